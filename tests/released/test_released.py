@@ -1,0 +1,56 @@
+"""Programs and files from the first release, whose fixtures must never be written again."""
+
+import json
+import pickle
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+from sklearn.base import clone
+
+import textflock
+from tests.released import questions
+
+FIXTURES = Path(__file__).parents[1] / "fixtures"
+PICKLES, CHECKPOINTS = FIXTURES / "pickles-v1", FIXTURES / "checkpoints-v1"
+ANSWERS = json.loads((PICKLES / "answers.json").read_bytes())
+
+
+def unpickled(name):
+    return pickle.loads((PICKLES / f"{name}.pickle").read_bytes())
+
+
+def test_every_name_parameter_and_flag_is_still_there():
+    now = questions.interface()
+    for name, parameters in json.loads((FIXTURES / "interface-0.1.json").read_bytes()).items():
+        assert set(parameters) <= set(now[name]), name
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
+@pytest.mark.parametrize("name", ANSWERS)
+def test_a_pickle_gives_the_answers_that_it_gave(name):
+    found = questions.answers_of(unpickled(name))
+    for question, expected in ANSWERS[name].items():
+        if np.asarray(expected).dtype.kind == "f":
+            tolerance = 1e-5 if question == "transform" else 1e-12  # BLAS, in single precision
+            np.testing.assert_allclose(found[question], expected, tolerance, tolerance)
+        else:
+            assert found[question] == expected, question
+
+
+@pytest.mark.parametrize("name", ["SilhouetteSwarm", "Cludipso", "Chameleon", "KMajorClust"])
+def test_a_pickled_estimator_fits_again(name):
+    assert set(clone(unpickled(name)).fit_predict(questions.points(0))) == {0, 1, 2}
+
+
+@pytest.mark.parametrize("stage", ["rows", "merges"])
+@pytest.mark.parametrize("distance", ["delta", "context"])
+def test_a_checkpoint_resumes_to_the_tree_that_it_would_have_given(distance, stage, tmp_path):
+    path = shutil.copy(CHECKPOINTS / f"{distance}-{stage}.checkpoint", tmp_path)
+    expected = json.loads((CHECKPOINTS / "answers.json").read_bytes())[distance]
+    domains = textflock.read_domains(CHECKPOINTS / "memories.tsv")
+    for _ in range(2):  # the second run reads what the first one saved
+        tree = textflock.cluster_domains(domains, distance, top=4, checkpoint=path)
+        np.testing.assert_allclose(tree.distances, expected["distances"], rtol=1e-12)
+        np.testing.assert_allclose(tree.merges, expected["merges"], rtol=1e-12)
