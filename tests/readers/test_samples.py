@@ -44,4 +44,7 @@ def test_the_labelled_texts_read_exactly(data):
     for path in paths:
         table = read_texts(path, need_labels=True)
         rows = [list(row) for row in zip(table.labels, table.texts, strict=True)]
-        assert rows == rows_of(gzip.decompress(path.read_bytes()))
+        expected = rows_of(gzip.decompress(path.read_bytes()))
+        if path.name.startswith("sib200"):  # its makers wrapped and doubled every quote
+            expected = list(csv.reader(map("\t".join, expected), delimiter="\t"))
+        assert rows == expected
