@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 INSTALL := "$(BIN)/python" -m pip install --quiet
 PYTEST := "$(BIN)/python" -m pytest
-KERNELS := pyproject.toml setup.py $(wildcard ext/*)
+KERNELS := pyproject.toml setup.py $(wildcard ext/*/*)
 
 .PHONY: demo test lint sanitize wheel bench bench-long tools clean
 

@@ -28,9 +28,9 @@ def model_hub():
         pytest.skip(f"the model hub cannot be reached ({type(error).__name__})")
 
 
-@pytest.fixture(params=["baseline", "avx2"])
+@pytest.fixture(params=["baseline", "avx2", "avx512"])
 def simd(request, monkeypatch):
-    """Runs a test on each instruction set. Without AVX2, both runs take the baseline."""
+    """Runs a test on each instruction set. One that the processor lacks gives way to its best."""
     monkeypatch.setenv("TEXTFLOCK_SIMD", request.param)
     return request.param
 

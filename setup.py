@@ -1,4 +1,4 @@
-"""Builds each ext/NAME.pyx as textflock._kernels.NAME. TEXTFLOCK_BUILD chooses how:
+"""Builds each ext/SUBJECT/NAME.pyx as textflock._kernels.NAME. TEXTFLOCK_BUILD chooses how:
 
 abi3         against the stable ABI of Python 3.11, so that one wheel serves all later versions
 per-version  against this Python's full API, to measure what abi3 costs
@@ -23,6 +23,7 @@ FOLDER = f"build/{BUILD}"
 
 # Cython's own support code, which would otherwise be compiled into every kernel.
 RUNTIME = "textflock._kernels._runtime"
+HEADERS = sorted(path.as_posix() for path in Path("ext").glob("*/*.h"))
 
 # No contraction into fused multiply-adds: every instruction set must round alike.
 FLAGS = (
@@ -40,6 +41,7 @@ def extension(name: str, source: str) -> Extension:
         name,
         [source],
         include_dirs=["ext"],
+        depends=HEADERS,
         define_macros=[("Py_LIMITED_API", "0x030B0000")] if ABI3 else [],
         py_limited_api=ABI3,
         extra_compile_args=SANITIZED_FLAGS if SANITIZED else FLAGS,
@@ -49,7 +51,7 @@ def extension(name: str, source: str) -> Extension:
 
 kernels = [
     extension(f"textflock._kernels.{source.stem}", source.as_posix())
-    for source in sorted(Path("ext").glob("*.pyx"))
+    for source in sorted(Path("ext").glob("*/*.pyx"))
 ]
 setup(
     ext_modules=cythonize(

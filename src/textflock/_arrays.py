@@ -1,11 +1,34 @@
 """The array types that kernels take, and small helpers for runs and labels."""
 
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
+Singles = NDArray[np.float32]
+Reals = NDArray[np.floating[Any]]
+Bytes = NDArray[np.uint8]
 Int32s = NDArray[np.int32]
 Int64s = NDArray[np.int64]
+Poll = Callable[[], None]  # which a kernel calls now and then, to let Ctrl-C in
+
+
+class SparseRows(NamedTuple):
+    """A CSR matrix as kernels take it, or the columns of a CSC one."""
+
+    starts: Int64s
+    indices: Int64s
+    values: Floats
+
+    @classmethod
+    def of(cls, compressed: Any) -> "SparseRows":
+        return cls(
+            np.ascontiguousarray(compressed.indptr, np.int64),
+            np.ascontiguousarray(compressed.indices, np.int64),
+            np.ascontiguousarray(compressed.data, np.float64),
+        )
 
 
 def offsets_of(lengths: NDArray[np.integer] | list[int]) -> Int64s:

@@ -11,7 +11,8 @@ from scipy.spatial.distance import pdist
 
 from tests.hierarchy.samples import points
 from textflock import linkage, linkage_vector, silhouette_curve, silhouette_samples
-from textflock._kernels import agglomerate
+from textflock._kernels import crew, point_tree
+from textflock._linkage.merging import Source
 
 
 def everything(seed, n=300):
@@ -38,14 +39,14 @@ def test_a_child_process_can_use_threads_after_its_parent_has():
 
 def test_python_runs_during_a_single_call_of_the_merging_kernel():
     n = 6000
-    rows = agglomerate.ClusterRows(n, 0, False, None)
-    rows.read_points(np.random.default_rng(0).random((n // 8 + 4, 33, 8)), 0)
-    job = agglomerate.Agglomeration(rows, np.empty((n - 1, 4)))
-    thread, seen = threading.Thread(target=job.advance, args=(n,)), set()
+    panels, merges = np.random.default_rng(0).random((n // 8 + 4, 33, 8)), np.zeros((n - 1, 4))
+    source = Source(n, "single", None, panels=panels, metric="euclidean")
+    arguments = source, merges, np.zeros(crew.N_BYTES, np.uint8), 2 * n, None  # it never polls
+    thread, seen = threading.Thread(target=point_tree.link, args=arguments), set()
     thread.start()
     while thread.is_alive():
-        seen.add(job.n_merged)
-    assert seen - {0, n - 1}
+        seen.add((bool(merges[0, 2]), bool(merges[-1, 2])))
+    assert (True, False) in seen
 
 
 @pytest.mark.parametrize("n_jobs", [1, 2])

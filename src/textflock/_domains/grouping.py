@@ -13,7 +13,7 @@ from textflock._domains.corpus import Corpus
 from textflock._domains.distances.bags import WORD_COST
 from textflock._domains.held_out import HeldOut, split_off
 from textflock._domains.tree import DomainTree
-from textflock._kernels.regroup import Grouping
+from textflock._kernels.regroup import Regrouper
 from textflock._parallel import run_tasks, spans_by_cost, stop_if_cancelled
 from textflock._progress import progress
 from textflock._seeds import Seed, generator
@@ -49,16 +49,18 @@ class Grouper:
         labels = tree.cut(k).astype(np.int64)
         starts = self._counts.indptr.astype(np.int64)
         words: Int32s = self._counts.indices.astype(np.int32, copy=False)
-        grouping = Grouping(starts, words, self._counts.data.astype(np.int32), labels, k, WORD_COST)
+        regrouper = Regrouper(
+            starts, words, self._counts.data.astype(np.int32), labels, k, WORD_COST
+        )
         blocks = spans_by_cost(np.diff(starts) + k, _ENTRIES_PER_CALL)
         for _ in range(_MOST_SWEEPS):
             moves = 0
             for block in blocks:
                 stop_if_cancelled()
-                moves += grouping.sweep(*block)
+                moves += regrouper.sweep(*block)
             if moves <= _SETTLED_SHARE * len(labels):
                 break
-        return grouping.score(), labels
+        return regrouper.score(), labels
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from textflock._checks import real_number, whole_number
 from textflock._domains.corpus import Corpus
 from textflock._domains.held_out import Domains
-from textflock._kernels.regroup import Grouping
+from textflock._kernels.regroup import Regrouper
 from textflock._parallel import run_tasks, stop_if_cancelled
 from textflock._progress import progress
 from textflock._seeds import Seed, generator
@@ -31,16 +31,16 @@ def _bisect(
     words = np.unique(bags.indices, return_inverse=True)[1].astype(np.int32)
     rows = bags.indptr.astype(np.int64), words, bags.data.astype(np.int32)
     n = bags.shape[0]
-    whole = Grouping(*rows, np.zeros(n, np.int64), 1, 0).score()
+    whole = Regrouper(*rows, np.zeros(n, np.int64), 1, 0).score()
     best = -math.inf, np.zeros(n, bool)
     for _ in range(_STARTS):
         labels = rng.permutation(n) % 2
-        grouping = Grouping(*rows, labels, 2, 0)
+        regrouper = Regrouper(*rows, labels, 2, 0)
         for _ in range(_MOST_SWEEPS):
             stop_if_cancelled()
-            if not grouping.sweep(0, n):
+            if not regrouper.sweep(0, n):
                 break
-        gain = (grouping.score() - whole) / bags.data.sum()
+        gain = (regrouper.score() - whole) / bags.data.sum()
         if gain > best[0] and least_size <= labels.sum() <= n - least_size:
             best = gain, labels == 1
     return best

@@ -1,10 +1,6 @@
-import numpy as np
-from numpy.typing import NDArray
+from textflock._arrays import Bytes, Floats, Int64s, SparseRows
 
-from textflock._arrays import Floats, Int64s
-from textflock._pairwise.points import SparseRows
-
-def normalise(starts: Int64s, values: Floats, is_zero: NDArray[np.uint8]) -> None: ...
+def normalise(starts: Int64s, values: Floats, is_zero: Bytes) -> None: ...
 def fit_dense(
     points: Floats,
     members: Int64s,

@@ -1,8 +1,8 @@
 from collections.abc import Callable
 
-import numpy as np
-from numpy.typing import NDArray
 from typing_extensions import disjoint_base
+
+from textflock._arrays import Floats, Int64s, Singles
 
 N_DRAWS: int
 
@@ -10,26 +10,21 @@ N_DRAWS: int
 class Swarm:
     def __init__(
         self,
-        distances: NDArray[np.float64],
-        positions: NDArray[np.float32],
+        distances: Floats,
+        positions: Singles,
         n_clusters: int,
         swap: bool,
         inertia: float,
         personal: float,
         social: float,
         by_cluster: bool,
-        objective: Callable[[NDArray[np.int64]], float] | None,
+        objective: Callable[[Int64s], float] | None,
     ) -> None: ...
     @property
     def best_score(self) -> float: ...
     @property
     def n_evaluations(self) -> int: ...
-    def best_labels(self) -> NDArray[np.int64]: ...
+    def best_labels(self) -> Int64s: ...
     def place(self, particle: int) -> None: ...
     def score_starts(self) -> None: ...
-    def run(
-        self,
-        draws: NDArray[np.float64],
-        mutation_rates: NDArray[np.float64],
-        history: NDArray[np.float64],
-    ) -> None: ...
+    def run(self, draws: Floats, mutation_rates: Floats, history: Floats) -> None: ...

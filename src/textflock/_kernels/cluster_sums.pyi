@@ -1,9 +1,8 @@
-from textflock._arrays import Floats, Int64s
-from textflock._pairwise.matrix import Reals
+from typing import Any
 
-def add_matrix(
-    values: Reals, offsets: Int64s, layout: int, start: int, stop: int, labels: Int64s, sums: Floats
-) -> bool: ...
+from textflock._arrays import Floats, Int64s, Reals
+
+def add_matrix(matrix: Any, start: int, stop: int, labels: Int64s, sums: Floats) -> bool: ...
 def add_block(
     values: Reals,
     offsets: Int64s,
@@ -16,12 +15,5 @@ def add_block(
 ) -> bool: ...
 def score_points(sums: Floats, labels: Int64s, sizes: Floats, scores: Floats) -> None: ...
 def score_cuts(
-    values: Reals,
-    offsets: Int64s,
-    layout: int,
-    start: int,
-    stop: int,
-    children: Int64s,
-    nodes: Floats,
-    totals: Floats,
+    matrix: Any, tree: Any, by_clusters: bool, start: int, stop: int, totals: Floats
 ) -> bool: ...

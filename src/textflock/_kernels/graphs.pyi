@@ -1,27 +1,18 @@
-import numpy as np
-from numpy.typing import NDArray
+from textflock._arrays import Bytes, Floats, Int64s
 
 def follow_majority(
-    starts: NDArray[np.int64],
-    neighbours: NDArray[np.int64],
-    weights: NDArray[np.float64],
-    order: NDArray[np.int64],
-    labels: NDArray[np.int64],
-    sizes: NDArray[np.int64],
+    starts: Int64s,
+    neighbours: Int64s,
+    weights: Floats,
+    order: Int64s,
+    labels: Int64s,
+    sizes: Int64s,
     spare: int,
 ) -> int: ...
 def diffuse(
-    starts: NDArray[np.int64],
-    neighbours: NDArray[np.int64],
-    weights: NDArray[np.float64],
-    values: NDArray[np.float64],
-    n_steps: int,
+    starts: Int64s, neighbours: Int64s, weights: Floats, values: Floats, n_steps: int
 ) -> None: ...
 def improve_cut(
-    starts: NDArray[np.int64],
-    neighbours: NDArray[np.int64],
-    weights: NDArray[np.float64],
-    sides: NDArray[np.uint8],
-    least_side: int,
+    starts: Int64s, neighbours: Int64s, weights: Floats, sides: Bytes, least_side: int
 ) -> float: ...
-def contract(weights: NDArray[np.float64], n: int, stop: int) -> float: ...
+def contract(weights: Floats, n: int, stop: int) -> float: ...

@@ -1,14 +1,6 @@
-from collections.abc import Callable
-
-from typing_extensions import disjoint_base
-
-from textflock._arrays import Floats, Int32s
+from textflock._arrays import Floats, Int32s, Poll
 
 PARTNERS_AT_ONCE: int
-
-@disjoint_base
-class Scratch:
-    """Only the kernel itself uses it."""
 
 def joint_losses(
     anchor_counts: Int32s,
@@ -16,5 +8,5 @@ def joint_losses(
     vocabulary_size: float,
     node_of_id: Int32s,
     out: Floats,
-    poll: Callable[[], None],
+    poll: Poll,
 ) -> None: ...

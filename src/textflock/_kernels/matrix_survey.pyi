@@ -1,5 +1,4 @@
-from textflock._arrays import Floats, Int64s
-from textflock._pairwise.matrix import Reals
+from textflock._arrays import Floats, Int64s, Reals
 
 def survey_rows(
     values: Reals,

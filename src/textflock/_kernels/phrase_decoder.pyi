@@ -1,7 +1,6 @@
-from collections.abc import Callable
 from typing import Any, final
 
-from textflock._arrays import Floats, Int32s, Int64s
+from textflock._arrays import Floats, Int32s, Int64s, Poll
 
 LONGEST_PHRASE: int
 WINDOW: int
@@ -11,8 +10,6 @@ class Decoder:
     def __init__(
         self, table: Any, models: list[Any], shares: Floats, bias: Floats, search: Any, longest: int
     ) -> None: ...
-    def decode(
-        self, start: int, stop: int, poll: Callable[[], None]
-    ) -> tuple[float, list[int]]: ...
+    def decode(self, start: int, stop: int, poll: Poll) -> tuple[float, list[int]]: ...
 
 def guesses(model: Any, words: Int32s, word_start: Int64s) -> Floats: ...

@@ -3,7 +3,7 @@ from typing_extensions import disjoint_base
 from textflock._arrays import Int32s, Int64s
 
 @disjoint_base
-class Grouping:
+class Regrouper:
     def __init__(
         self,
         row_start: Int64s,

@@ -1,24 +1,8 @@
-from typing import final
+from typing import Any, final
 
-from typing_extensions import disjoint_base
-
-from textflock._arrays import Floats, Int64s
-from textflock._pairwise.matrix import Reals
-
-@disjoint_base
-class Crewed:
-    def help(self) -> bool: ...
-    def dismiss(self) -> None: ...
+from textflock._arrays import Bytes, Floats, Int64s, Poll
 
 @final
-class SpanningTree(Crewed):
-    def __init__(
-        self,
-        values: Reals,
-        offsets: Int64s,
-        limit: float,
-        pairs: Int64s,
-        lengths: Floats,
-        merges: Floats,
-    ) -> None: ...
-    def advance(self, steps: int) -> bool: ...
+class SpanningTree:
+    def __init__(self, matrix: Any, limit: float, pairs: Int64s, lengths: Floats) -> None: ...
+    def link(self, merges: Floats, crew: Bytes, steps_a_poll: int, poll: Poll) -> None: ...

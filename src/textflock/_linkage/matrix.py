@@ -18,7 +18,7 @@ from textflock._linkage.merging import (
     span_matrix,
 )
 from textflock._linkage.survey import NonFiniteError, survey_matrix
-from textflock._pairwise.matrix import DistanceMatrix, Layout, as_numbers
+from textflock._pairwise.matrix import DistanceMatrix, as_numbers
 from textflock._pairwise.points import pack
 from textflock._parallel import thread_count
 
@@ -89,7 +89,7 @@ def _link(
     n_threads: int,
 ) -> Floats:
     survey = survey_matrix(matrix, n_threads, short_edges=method == "single")
-    if matrix.layout == Layout.BY_COLUMNS and not survey.symmetric:
+    if matrix.by_columns and not survey.symmetric:
         upper = matrix.condensed(matrix.values.dtype)
         return _link(upper, method, stored, True, optimal_ordering, n_threads)
     if method == "single":
@@ -104,7 +104,7 @@ def _link(
         return tree
     from scipy.cluster.hierarchy import optimal_leaf_ordering
 
-    if matrix.layout != Layout.CONDENSED:
+    if not matrix.is_condensed:
         matrix = matrix.condensed(np.float64)
     return np.asarray(optimal_leaf_ordering(tree, np.require(matrix.values, np.float64, "W")))
 
@@ -123,7 +123,7 @@ def _given_matrix(array: NDArray[Any], stored: np.dtype[Any]) -> DistanceMatrix:
     matrix = DistanceMatrix.of(array, stored)
     if matrix.n < 2:
         raise ValueError("at least two points are needed")
-    if matrix.layout != Layout.CONDENSED:
+    if not matrix.is_condensed:
         diagonal = matrix.diagonal()
         i = int(np.abs(diagonal).argmax())
         if not abs(diagonal[i]) <= 1e-5 * np.abs(matrix.row(i)).max():

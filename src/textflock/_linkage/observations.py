@@ -1,18 +1,20 @@
 """SciPy's distances between observations, to the bit, on threads."""
 
 from functools import cache
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from textflock._arrays import Floats
-from textflock._kernels import pairwise
+from textflock._kernels import point_distances
 from textflock._pairwise.matrix import DistanceMatrix
-from textflock._pairwise.points import Metric, describe_non_finite, largest_magnitude, pack
+from textflock._pairwise.points import KernelMetric, describe_non_finite, largest_magnitude, pack
 from textflock._parallel import run_tasks, spans
 
-_OURS = {metric.name: metric for metric in Metric if metric != Metric.expanded_euclidean}
+_OURS: dict[str, KernelMetric] = {
+    name: name for name in get_args(KernelMetric) if name != "expanded"
+}
 _SEUCLIDEAN = ("seuclidean", "se", "s")
 _MAHALANOBIS = ("mahalanobis", "mahal", "mah")
 _PRODUCTS_A_TASK = 1 << 27
@@ -25,7 +27,7 @@ def check_shape(points: NDArray[Any]) -> None:
         )
 
 
-def own_metric(points: NDArray[Any], metric: Any) -> Metric | None:
+def own_metric(points: NDArray[Any], metric: Any) -> KernelMetric | None:
     """Our kernel for `metric`, if there is one and every distance is sure to be finite."""
     if not isinstance(metric, str) or metric not in _OURS or not largest_magnitude(points) < 1e140:
         return None
@@ -43,8 +45,8 @@ def _cosines_match_scipy() -> bool:
 
     n = 16
     points, matrix = np.sin(np.arange(n * 37.0) ** 2).reshape(n, -1), DistanceMatrix.empty(n, float)
-    panels = pack(points, Metric.cosine)
-    pairwise.fill_dense(panels, Metric.cosine, 0, 0, n, True, matrix.values, matrix.offsets)
+    panels = pack(points, "cosine")
+    point_distances.fill_dense(panels, "cosine", 0, 0, n, True, matrix.values, matrix.offsets)
     return np.array_equal(matrix.values, pdist(points, "cosine"))
 
 
@@ -73,7 +75,9 @@ def distance_matrix(
 
         def fill(part: tuple[int, int]) -> None:
             offsets = matrix.offsets[part[0] : part[1]]
-            pairwise.fill_dense(panels, ours, part[0], part[0], n, True, matrix.values, offsets)
+            point_distances.fill_dense(
+                panels, ours, part[0], part[0], n, True, matrix.values, offsets
+            )
 
     else:
         wide = np.ascontiguousarray(points, np.float64)

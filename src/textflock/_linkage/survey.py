@@ -7,7 +7,7 @@ import numpy as np
 
 from textflock._arrays import Floats, Int64s
 from textflock._kernels import matrix_survey
-from textflock._pairwise.matrix import DistanceMatrix, Layout, describe_distance, triangle_spans
+from textflock._pairwise.matrix import DistanceMatrix, describe_distance, triangle_spans
 from textflock._parallel import run_tasks, spans
 
 _ENTRIES_A_TASK = 1 << 21
@@ -21,7 +21,6 @@ class NonFiniteError(ValueError):
 
 class Survey(NamedTuple):
     neighbours: Int64s  # each point's first nearest among the later points
-    distances: Floats
     limit: float  # every edge shorter than this is in `pairs` and `lengths`
     pairs: Int64s
     lengths: Floats
@@ -49,12 +48,11 @@ def survey_matrix(matrix: DistanceMatrix, n_threads: int, *, short_edges: bool) 
     i = int(distances.argmin())
     return Survey(
         neighbours,
-        distances,
         limit if all(complete) else -math.inf,
         np.concatenate(all_pairs),
         np.concatenate(all_lengths),
         describe_distance(i, neighbours[i], distances[i]) if distances[i] < 0 else "",
-        matrix.layout != Layout.CONDENSED and _check_symmetry(matrix, n_threads),
+        not matrix.is_condensed and _check_symmetry(matrix, n_threads),
     )
 
 

@@ -10,7 +10,7 @@ from textflock._checks import one_of
 from textflock._linkage import observations
 from textflock._linkage.merging import EUCLIDEAN_METHODS, as_linkage, merge_points
 from textflock._pairwise.matrix import as_numbers, describe_distance
-from textflock._pairwise.points import Metric, describe_non_finite, pack
+from textflock._pairwise.points import describe_non_finite, pack
 from textflock._parallel import stop_if_cancelled, thread_count
 
 _EXTRA_ARGUMENTS = {"minkowski": "p", "seuclidean": "V", "mahalanobis": "VI"}
@@ -49,8 +49,8 @@ def linkage_vector(
         raise ValueError(f"`method={method}` requires the distance metric to be Euclidean")
     if cell := describe_non_finite(points):
         raise ValueError(f"X must contain only finite values, but {cell}")
-    panels = pack(points, Metric.sqeuclidean, centred=True)
-    tree = merge_points(panels, n, Metric.sqeuclidean, method, None, n_threads)
+    panels = pack(points, "sqeuclidean", centred=True)
+    tree = merge_points(panels, n, "sqeuclidean", method, None, n_threads)
     if method != "ward":
         tree[:, 2] = np.sqrt(tree[:, 2])
     return tree

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from textflock._arrays import Floats, Int32s, Int64s, offsets_of, ranges
+from textflock._arrays import Floats, Int32s, Int64s, SparseRows, offsets_of, ranges
 from textflock._kernels.phrase_decoder import LONGEST_PHRASE, guesses
 from textflock._lm import Estimate
 from textflock._mt.bitext import Bitext, Hashes, Text
@@ -18,8 +18,6 @@ if TYPE_CHECKING:
 
 # A translation of a phrase stays if it is among the most frequent overall, or in some domain.
 _KEPT_OVERALL, _KEPT_BY_DOMAIN = 20, 3
-
-Rows = tuple[Int64s, Int32s, Floats]  # a sparse matrix with a column for each domain
 
 
 @dataclass(frozen=True)
@@ -69,7 +67,8 @@ class PhraseTable:
         self.option_start = offsets_of(np.concatenate([n_options, ones]))
         self.word_start = offsets_of(np.concatenate([length, ones]))
         self.words = np.concatenate([bitext.target.ids[ranges(start, length)], copied])
-        self.pairs, self.phrases = _rows(vstack([counts, once])), _rows(vstack([totals, once]))
+        self.pairs = SparseRows.of(vstack([counts, once], format="csr"))
+        self.phrases = SparseRows.of(vstack([totals, once], format="csr"))
         self._features = np.vstack([features, np.outer(ones, [0, 0, 0, 1])])
 
     def weigh(self, weights: Weights, background: Estimate) -> None:
@@ -84,11 +83,6 @@ class PhraseTable:
         for scale, feature in zip(scales, self._features.T, strict=True):
             self.fixed += scale * feature
         self.guess = guesses(background, self.words, self.word_start)
-
-
-def _rows(matrix: "csr_array[np.float64]") -> Rows:
-    matrix = matrix.tocsr()
-    return matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32), matrix.data * 1.0
 
 
 def _look_up(bitext: Bitext, source: Text) -> tuple[Int32s, list[_Options]]:

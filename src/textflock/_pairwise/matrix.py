@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from enum import IntEnum
 from itertools import pairwise
 from typing import Any
 
@@ -11,25 +10,18 @@ import numpy as np
 from numpy.lib.stride_tricks import as_strided
 from numpy.typing import DTypeLike, NDArray
 
-from textflock._arrays import Int64s
+from textflock._arrays import Int64s, Reals
 from textflock._memory import require_memory
-
-Reals = NDArray[np.floating[Any]]
-
-
-class Layout(IntEnum):
-    BY_ROWS = 0
-    BY_COLUMNS = 1
-    CONDENSED = 2
 
 
 @dataclass(frozen=True)
 class DistanceMatrix:
-    """Entry (i, j) is values[offsets[i] + j], with i and j swapped if BY_COLUMNS."""
+    """Entry (i, j) is values[offsets[i] + j], with i and j swapped if `by_columns`."""
 
     values: Reals
     offsets: Int64s
-    layout: Layout
+    is_condensed: bool = False
+    by_columns: bool = False
 
     @classmethod
     def of(cls, array: NDArray[Any], copy_as: DTypeLike = np.float64) -> "DistanceMatrix":
@@ -38,25 +30,24 @@ class DistanceMatrix:
             offsets = condensed_offsets(_points_in_condensed(len(array)))
             if not (is_native(array) and array.flags.c_contiguous):
                 array = converted(array, copy_as)
-            return cls(array, offsets, Layout.CONDENSED)
+            return cls(array, offsets, is_condensed=True)
         if array.ndim != 2 or array.shape[0] != array.shape[1] or not array.size:
             raise ValueError(
                 f"precomputed distances must be square or condensed, not of shape {array.shape}"
             )
-        n, layout = len(array), Layout.BY_ROWS
         if not is_native(array) or min(array.strides) != array.itemsize:
             array = converted(array, copy_as)
-        if array.strides[1] != array.itemsize:
-            array, layout = array.T, Layout.BY_COLUMNS
-        step = array.strides[0] // array.itemsize
+        if by_columns := array.strides[1] != array.itemsize:
+            array = array.T
+        n, step = len(array), array.strides[0] // array.itemsize
         values = as_strided(array, ((n - 1) * step + n,), (array.itemsize,), writeable=False)
-        return cls(values, step * np.arange(n, dtype=np.int64), layout)
+        return cls(values, step * np.arange(n, dtype=np.int64), by_columns=by_columns)
 
     @classmethod
     def empty(cls, n: int, dtype: DTypeLike, advice: str = "") -> "DistanceMatrix":
         size = n * (n - 1) // 2
         require_memory(size * np.dtype(dtype).itemsize, f"a matrix of {n:,} points", advice)
-        return cls(np.empty(size, dtype), condensed_offsets(n), Layout.CONDENSED)
+        return cls(np.empty(size, dtype), condensed_offsets(n), is_condensed=True)
 
     @property
     def n(self) -> int:
@@ -73,20 +64,21 @@ class DistanceMatrix:
         """A copy of the upper triangle."""
         copy = DistanceMatrix.empty(self.n, dtype)
         for i in range(self.n - 1):
-            by_columns = self.layout == Layout.BY_COLUMNS
-            upper = self.values[self.offsets[i + 1 :] + i] if by_columns else self.row(i, i + 1)
+            upper = (
+                self.values[self.offsets[i + 1 :] + i] if self.by_columns else self.row(i, i + 1)
+            )
             copy.row(i, i + 1)[:] = upper
         return copy
 
     def bad_entries(self, *, negative: bool) -> Iterator[str]:
         """Describes each row's first entry that is not finite or, if asked, is negative."""
         for i in range(self.n):
-            start = i + 1 if self.layout == Layout.CONDENSED else 0
+            start = i + 1 if self.is_condensed else 0
             row = self.row(i, start)
             bad = ~np.isfinite(row) | (negative & (row < 0))
             if bad.any():
                 j = start + int(bad.argmax())
-                pair = (j, i) if self.layout == Layout.BY_COLUMNS else (i, j)
+                pair = (j, i) if self.by_columns else (i, j)
                 yield describe_distance(*pair, row[j - start])
 
 

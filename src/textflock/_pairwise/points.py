@@ -1,43 +1,20 @@
 """Observations, dense or sparse, as the kernels read them."""
 
-from enum import IntEnum
-from typing import Any, NamedTuple
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-from textflock._arrays import Floats, Int64s
-from textflock._kernels import pairwise
+from textflock._arrays import Floats
+from textflock._kernels import point_distances
 from textflock._memory import require_memory
 from textflock._pairwise.matrix import converted, is_native
 
-
-class Metric(IntEnum):
-    """As in ext/point_loops.h. All but the last give SciPy's distances to the bit."""
-
-    euclidean = 0
-    sqeuclidean = 1
-    cityblock = 2
-    chebyshev = 3
-    cosine = 4
-    expanded_euclidean = 5
+# All but "expanded", a quicker Euclidean distance, give SciPy's distances to the bit.
+KernelMetric = Literal["euclidean", "sqeuclidean", "cityblock", "chebyshev", "cosine", "expanded"]
 
 
-class SparseRows(NamedTuple):
-    starts: Int64s
-    indices: Int64s
-    values: Floats
-
-    @classmethod
-    def of(cls, compressed: Any) -> "SparseRows":
-        return cls(
-            np.ascontiguousarray(compressed.indptr, np.int64),
-            np.ascontiguousarray(compressed.indices, np.int64),
-            np.ascontiguousarray(compressed.data, np.float64),
-        )
-
-
-def pack(points: NDArray[Any], metric: Metric, *, centred: bool = False) -> Floats:
+def pack(points: NDArray[Any], metric: KernelMetric, *, centred: bool = False) -> Floats:
     """Panels of eight points, padded to whole 32s."""
     n, d = points.shape
     n_panels = 4 * -(-n // 32)
@@ -50,8 +27,8 @@ def pack(points: NDArray[Any], metric: Metric, *, centred: bool = False) -> Floa
         low, high = points.min(axis=0).astype(float), points.max(axis=0).astype(float)
         origin = np.where(low >= high / 2, low, np.where(high <= low / 2, high, 0))
     panels = np.zeros((n_panels, d + 1, 8))
-    pairwise.pack(points, origin, panels)
-    if metric == Metric.cosine:
+    point_distances.pack(points, origin, panels)
+    if metric == "cosine":
         panels[:, d] = np.sqrt(panels[:, d])
     return panels
 

@@ -9,10 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from textflock._arrays import Floats, Int64s, offsets_of
+from textflock._arrays import Floats, Int64s, SparseRows, offsets_of
 from textflock._kernels import centroid_gaps
 from textflock._pairwise.matrix import converted, is_native
-from textflock._pairwise.points import SparseRows
 from textflock._silhouette.grouping import COST_A_CALL, Grouping
 
 # measure(start, means) fills means[point - start, cluster].

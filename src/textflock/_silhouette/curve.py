@@ -32,16 +32,14 @@ def silhouette_curve(
         raise ValueError(f"the distances are between {matrix.n} points, but Z joins {n}")
     if n == 1:
         return np.array([np.nan])
-    nodes, height = _describe_nodes(tree, by_clusters), block_height(COST_A_CALL / n)
+    height = block_height(COST_A_CALL / n)
 
     def score_stripe(stripe: tuple[int, int]) -> Any:
         totals = np.zeros((n, 4))
         for start in range(*stripe, height):
             stop_if_cancelled()
             part = start, min(start + height, stripe[1])
-            if cluster_sums.score_cuts(
-                matrix.values, matrix.offsets, matrix.layout, *part, tree.children, nodes, totals
-            ):
+            if cluster_sums.score_cuts(matrix, tree, by_clusters, *part, totals):
                 raise bad_distances(next(matrix.bad_entries(negative=True), None))
         return totals[:, 0] + totals[:, 1] + totals[:, 2] + totals[:, 3]
 
@@ -50,11 +48,3 @@ def silhouette_curve(
     curve /= np.arange(1, n + 1) if by_clusters else n
     curve[0] = np.nan
     return curve
-
-
-def _describe_nodes(tree: MergeTree, by_clusters: bool) -> Floats:
-    """The fields of tf_node in ext/sum_loops.h. A point alone scores 0, so its weight is 0."""
-    sizes = tree.sizes
-    weights = (sizes > 1) / (sizes if by_clusters else 1)
-    middles = tree.starts + (sizes - 1) / 2
-    return np.column_stack([middles, sizes / 2, 1 / sizes, 1 / np.maximum(sizes - 1, 1), weights])

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from textflock._arrays import Floats
 from textflock._kernels import cluster_sums
-from textflock._pairwise.matrix import DistanceMatrix, Layout, describe_distance
+from textflock._pairwise.matrix import DistanceMatrix, describe_distance
 from textflock._silhouette.grouping import COST_A_CALL, Grouping
 
 
@@ -37,12 +37,10 @@ def score_matrix(matrix: DistanceMatrix, groups: Grouping, n_threads: int) -> Fl
 
     def sums_of(start: int, stop: int) -> Floats:
         sums, labels = groups.new_sums(stop - start), groups.labels
-        refuse_if(
-            cluster_sums.add_matrix(values, offsets, matrix.layout, start, stop, labels, sums)
-        )
+        refuse_if(cluster_sums.add_matrix(matrix, start, stop, labels, sums))
         return sums
 
-    if matrix.layout == Layout.CONDENSED and groups.can_mirror(any_size=True):
+    if matrix.is_condensed and groups.can_mirror(any_size=True):
         scores = groups.score_by_mirroring(add_rows, 1, n_threads)
     else:
         scores = groups.score_in_blocks(sums_of, min(512, max(128, COST_A_CALL / n)), n_threads)

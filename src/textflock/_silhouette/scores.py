@@ -9,19 +9,19 @@ from numpy.typing import ArrayLike, NDArray
 from textflock._arrays import Floats, Int64s
 from textflock._checks import one_of, whole_number
 from textflock._pairwise.matrix import DistanceMatrix, as_numbers
-from textflock._pairwise.points import Metric, describe_non_finite, largest_magnitude
+from textflock._pairwise.points import KernelMetric, describe_non_finite, largest_magnitude
 from textflock._parallel import thread_count
 from textflock._silhouette import precomputed, streamed
 from textflock._silhouette.centroids import score_by_centroids
 from textflock._silhouette.grouping import AVERAGES, Grouping, as_labels
 from textflock._sparse import checked_sparse
 
-_KERNELS = {
-    **dict.fromkeys(["euclidean", "l2", "nan_euclidean"], Metric.euclidean),
-    **dict.fromkeys(["cityblock", "l1", "manhattan"], Metric.cityblock),
-    "chebyshev": Metric.chebyshev,
-    "cosine": Metric.cosine,
-    "sqeuclidean": Metric.sqeuclidean,
+_KERNELS: dict[str, KernelMetric] = {
+    **dict.fromkeys(["euclidean", "l2", "nan_euclidean"], "euclidean"),
+    **dict.fromkeys(["cityblock", "l1", "manhattan"], "cityblock"),
+    "chebyshev": "chebyshev",
+    "cosine": "cosine",
+    "sqeuclidean": "sqeuclidean",
 }
 
 
@@ -126,19 +126,19 @@ def _score(
         raise ValueError(f"X contains NaN or infinity: {describe_non_finite(data)}")
     plain = isinstance(metric, str) and set(arguments) <= {"working_memory"}
     kernel = _KERNELS.get(metric) if plain else None
-    if kernel is None or (not dense and kernel in (Metric.cityblock, Metric.chebyshev)):
+    if kernel is None or (not dense and kernel in ("cityblock", "chebyshev")):
         return streamed.score_by_scikit_learn(data, metric, arguments, groups, n_threads)
 
     points = data if dense else _compact_copy(data)
-    if kernel != Metric.cosine and largest and not 1e-100 < largest < 1e100:
+    if kernel != "cosine" and largest and not 1e-100 < largest < 1e100:
         # Silhouettes have no unit, and a power of two changes no digit.
         exponent = -math.frexp(largest)[1]
         if dense:
             points = np.ldexp(points, exponent)
         else:
             points.data = np.ldexp(points.data, exponent)
-    if kernel in (Metric.cosine, Metric.sqeuclidean):
-        return score_by_centroids(points, groups, n_threads, cosine=kernel == Metric.cosine)
+    if kernel in ("cosine", "sqeuclidean"):
+        return score_by_centroids(points, groups, n_threads, cosine=kernel == "cosine")
     if dense:
         return streamed.score_dense(points, kernel, groups, n_threads)
     return streamed.score_sparse_euclidean(points, groups, n_threads)

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from textflock._arrays import Floats, Int64s
-from textflock._kernels import cluster_sums, pairwise
-from textflock._pairwise.points import Metric, SparseRows, pack
+from textflock._arrays import Floats, Int64s, SparseRows
+from textflock._kernels import cluster_sums, point_distances
+from textflock._pairwise.points import KernelMetric, pack
 from textflock._parallel import stop_if_cancelled
 from textflock._silhouette.grouping import Grouping
 
@@ -20,12 +20,14 @@ _MANY_FEATURES = 16  # from here, a dot product saves more than its check for ca
 _BORROWED_BLOCK_MIB = 64
 
 
-def score_dense(points: NDArray[Any], metric: Metric, groups: Grouping, n_threads: int) -> Floats:
+def score_dense(
+    points: NDArray[Any], metric: KernelMetric, groups: Grouping, n_threads: int
+) -> Floats:
     d = points.shape[1]
-    if metric == Metric.euclidean and d >= _MANY_FEATURES:
-        metric = Metric.expanded_euclidean
-    panels = pack(points, metric, centred=metric == Metric.expanded_euclidean)
-    fill = partial(pairwise.fill_dense, panels, metric)
+    if metric == "euclidean" and d >= _MANY_FEATURES:
+        metric = "expanded"
+    panels = pack(points, metric, centred=metric == "expanded")
+    fill = partial(point_distances.fill_dense, panels, metric)
     return _stream(fill, 64, 1024, 2 + d / 8, groups, n_threads)
 
 
@@ -34,7 +36,7 @@ def score_sparse_euclidean(points: Any, groups: Grouping, n_threads: int) -> Flo
     rows, columns = SparseRows.of(points), SparseRows.of(points.tocsc())
 
     def fill(top: int, left: int, right: int, upper: bool, block: Floats, offsets: Int64s) -> None:
-        pairwise.fill_sparse(rows, columns, squares, top, left, block, offsets)
+        point_distances.fill_sparse(rows, columns, squares, top, left, block, offsets)
 
     return _stream(fill, 8, len(squares), 8, groups, n_threads)
 

@@ -1,0 +1,198 @@
+/* Compiles a header of hot loops once for each instruction set.
+ *
+ * The header names itself in TF_LOOPS and includes this file, which includes it back for each set.
+ * A loop is either plain C, which the compiler vectorises, or uses `lanes` and the v_ operations.
+ * Every set must give the same bits: fix the order of each sum in the source, and fuse nothing.
+ *
+ * `lanes` holds four doubles. A header whose loops suit any TF_WIDTH also defines TF_ANY_WIDTH, and
+ * gets the widest. A new set, such as NEON, needs its operations, a pass below, and TF_PICK. */
+#ifndef TEXTFLOCK_LANES_H
+#define TEXTFLOCK_LANES_H
+
+#include <float.h>
+#include <math.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "common/simd.h"
+
+#define TF_MANTISSA 0x000FFFFFFFFFFFFFULL
+#define TF_ONE 0x3FF0000000000000ULL
+#define TF_TWO_TO_52 0x4330000000000000ULL
+
+TF_INLINE uint64_t tf_bits(double x) { uint64_t u; memcpy(&u, &x, 8); return u; }
+TF_INLINE double tf_double(uint64_t u) { double x; memcpy(&x, &u, 8); return x; }
+
+/* Stored distances are doubles, or floats if `narrow`. Arithmetic is always in doubles. */
+TF_INLINE double tf_value(const void *data, int narrow, int64_t at) {
+    return narrow ? ((const float *)data)[at] : ((const double *)data)[at];
+}
+
+TF_INLINE void tf_set_value(void *data, int narrow, int64_t at, double value) {
+    if (narrow) ((float *)data)[at] = (float)value;
+    else ((double *)data)[at] = value;
+}
+
+TF_INLINE const void *tf_address(const void *data, int narrow, int64_t at) {
+    return (const char *)data + at * (narrow ? 4 : 8);
+}
+
+typedef struct { double at[4]; } lanes_baseline;
+
+#define TF_LANEWISE(name, parameters, value)             \
+    TF_INLINE lanes_baseline name##_baseline parameters { \
+        lanes_baseline out;                              \
+        for (int l = 0; l < 4; l++) out.at[l] = (value); \
+        return out;                                      \
+    }
+#define TF_BINARY(name, value) TF_LANEWISE(name, (lanes_baseline a, lanes_baseline b), value)
+
+TF_LANEWISE(v_all, (double value), value)
+TF_LANEWISE(v_read, (const void *data, int narrow, int64_t at), tf_value(data, narrow, at + l))
+TF_LANEWISE(v_gather, (const double *data, const int32_t *at), data[at[l]])
+TF_LANEWISE(v_sqrt, (lanes_baseline a), sqrt(a.at[l]))
+TF_LANEWISE(v_abs, (lanes_baseline a), fabs(a.at[l]))
+/* A positive normal number is its mantissa, from 1 to 2, times 2 to the power of its exponent. */
+TF_LANEWISE(v_mantissa, (lanes_baseline a), tf_double((tf_bits(a.at[l]) & TF_MANTISSA) | TF_ONE))
+TF_LANEWISE(v_exponent, (lanes_baseline a), (int)(tf_bits(a.at[l]) >> 52) - 1023)
+TF_BINARY(v_add, a.at[l] + b.at[l])
+TF_BINARY(v_sub, a.at[l] - b.at[l])
+TF_BINARY(v_mul, a.at[l] * b.at[l])
+TF_BINARY(v_div, a.at[l] / b.at[l])
+/* Both give b if either is NaN. */
+TF_BINARY(v_min, a.at[l] < b.at[l] ? a.at[l] : b.at[l])
+TF_BINARY(v_max, a.at[l] > b.at[l] ? a.at[l] : b.at[l])
+TF_LANEWISE(v_if_less, (lanes_baseline a, lanes_baseline b, lanes_baseline yes, lanes_baseline no),
+            a.at[l] < b.at[l] ? yes.at[l] : no.at[l])
+
+TF_INLINE void v_store_baseline(double *to, lanes_baseline a) {
+    for (int l = 0; l < 4; l++) to[l] = a.at[l];
+}
+
+TF_INLINE int v_any_less_baseline(lanes_baseline a, lanes_baseline b) {
+    return (a.at[0] < b.at[0]) | (a.at[1] < b.at[1]) | (a.at[2] < b.at[2]) | (a.at[3] < b.at[3]);
+}
+
+TF_INLINE void v_transpose_baseline(const lanes_baseline *rows, lanes_baseline *columns) {
+    for (int c = 0; c < 4; c++)
+        for (int l = 0; l < 4; l++) columns[c].at[l] = rows[l].at[c];
+}
+
+#if TF_X86
+#define TF_FOR_AVX2 __attribute__((target("avx2")))
+typedef __m256d lanes_avx2;
+#define v_all_avx2 _mm256_set1_pd
+#define v_sqrt_avx2 _mm256_sqrt_pd
+#define v_abs_avx2(a) _mm256_andnot_pd(_mm256_set1_pd(-0.0), a)
+#define v_mantissa_avx2(a) ((__m256d)(((__m256i)(a) & TF_MANTISSA) | TF_ONE))
+#define v_exponent_avx2(a) \
+    ((__m256d)(_mm256_srli_epi64((__m256i)(a), 52) | TF_TWO_TO_52) - (0x1p52 + 1023))
+#define v_add_avx2 _mm256_add_pd
+#define v_sub_avx2 _mm256_sub_pd
+#define v_mul_avx2 _mm256_mul_pd
+#define v_div_avx2 _mm256_div_pd
+#define v_min_avx2 _mm256_min_pd
+#define v_max_avx2 _mm256_max_pd
+#define v_if_less_avx2(a, b, yes, no) _mm256_blendv_pd(no, yes, _mm256_cmp_pd(a, b, _CMP_LT_OQ))
+#define v_store_avx2 _mm256_storeu_pd
+#define v_any_less_avx2(a, b) _mm256_movemask_pd(_mm256_cmp_pd(a, b, _CMP_LT_OQ))
+
+TF_INLINE TF_FOR_AVX2 __m256d v_read_avx2(const void *data, int narrow, int64_t at) {
+    return narrow ? _mm256_cvtps_pd(_mm_loadu_ps((const float *)data + at))
+                  : _mm256_loadu_pd((const double *)data + at);
+}
+
+/* Four plain loads: hardware gathers are slower on AMD and on microcode-patched Intel. */
+TF_INLINE TF_FOR_AVX2 __m256d v_gather_avx2(const double *data, const int32_t *at) {
+    uint64_t low, high;
+    memcpy(&low, at, 8);
+    memcpy(&high, at + 2, 8);
+    return _mm256_set_pd(data[high >> 32], data[(uint32_t)high], data[low >> 32], data[(uint32_t)low]);
+}
+
+TF_INLINE TF_FOR_AVX2 void v_transpose_avx2(const __m256d *rows, __m256d *columns) {
+    for (int c = 0; c < 2; c++) {
+        __m256d top = c ? _mm256_unpackhi_pd(rows[0], rows[1]) : _mm256_unpacklo_pd(rows[0], rows[1]);
+        __m256d end = c ? _mm256_unpackhi_pd(rows[2], rows[3]) : _mm256_unpacklo_pd(rows[2], rows[3]);
+        columns[c] = _mm256_insertf128_pd(top, _mm256_castpd256_pd128(end), 1);
+        columns[c + 2] = _mm256_permute2f128_pd(top, end, 0x31);
+    }
+}
+
+/* Eight lanes, with the operations that TF_ANY_WIDTH loops use. */
+#define TF_FOR_AVX512 __attribute__((target("avx512vl")))
+typedef __m512d lanes_avx512;
+#define v_all_avx512 _mm512_set1_pd
+#define v_load_avx512 _mm512_loadu_pd
+#define v_store_avx512 _mm512_storeu_pd
+#define v_sqrt_avx512 _mm512_sqrt_pd
+#define v_abs_avx512 _mm512_abs_pd
+#define v_add_avx512 _mm512_add_pd
+#define v_sub_avx512 _mm512_sub_pd
+#define v_mul_avx512 _mm512_mul_pd
+#define v_div_avx512 _mm512_div_pd
+#define v_min_avx512 _mm512_min_pd
+#define v_max_avx512 _mm512_max_pd
+#define v_any_less_avx512(a, b) _mm512_cmp_pd_mask(a, b, _CMP_LT_OQ)
+#endif
+
+#define v_load_baseline(from) v_read_baseline(from, 0, 0)
+#define v_load_avx2 _mm256_loadu_pd
+
+#define lanes TF_OP(lanes)
+#define TF_WIDTH (int)(sizeof(lanes) / sizeof(double))
+#define v_all TF_OP(v_all)
+#define v_read TF_OP(v_read)
+#define v_load TF_OP(v_load)
+#define v_gather TF_OP(v_gather)
+#define v_store TF_OP(v_store)
+#define v_sqrt TF_OP(v_sqrt)
+#define v_abs TF_OP(v_abs)
+#define v_mantissa TF_OP(v_mantissa)
+#define v_exponent TF_OP(v_exponent)
+#define v_add TF_OP(v_add)
+#define v_sub TF_OP(v_sub)
+#define v_mul TF_OP(v_mul)
+#define v_div TF_OP(v_div)
+#define v_min TF_OP(v_min)
+#define v_max TF_OP(v_max)
+#define v_if_less TF_OP(v_if_less)
+#define v_any_less TF_OP(v_any_less)
+#define v_transpose TF_OP(v_transpose)
+
+/* A TF_LOOP is called through TF_PICK. A TF_PART is inlined, so its constant arguments fold. */
+#define TF_LOOP static inline TF_TARGET
+#define TF_PART TF_INLINE TF_TARGET
+#endif
+
+#ifdef TF_LOOPS
+#define TF_NAME(name) name##_baseline
+#define TF_OP(name) name##_baseline
+#define TF_TARGET
+#include TF_LOOPS
+#undef TF_NAME
+#undef TF_OP
+#undef TF_TARGET
+
+#if TF_X86
+#define TF_NAME(name) name##_avx2
+#define TF_OP(name) name##_avx2
+#define TF_TARGET TF_FOR_AVX2
+#include TF_LOOPS
+#undef TF_NAME
+#undef TF_TARGET
+
+#define TF_NAME(name) name##_avx512
+#define TF_TARGET TF_FOR_AVX512
+#ifdef TF_ANY_WIDTH
+#undef TF_OP
+#define TF_OP(name) name##_avx512
+#endif
+#include TF_LOOPS
+#undef TF_NAME
+#undef TF_OP
+#undef TF_TARGET
+#endif
+#undef TF_ANY_WIDTH
+#undef TF_LOOPS
+#endif

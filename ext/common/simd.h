@@ -1,0 +1,46 @@
+/* The one choice of instruction set, made at run time. lanes.h says how to write a loop for it. */
+#ifndef TEXTFLOCK_SIMD_H
+#define TEXTFLOCK_SIMD_H
+
+#include <stdlib.h>
+#include <string.h>
+
+#if defined(__GNUC__)
+#define TF_INLINE static inline __attribute__((always_inline))
+#define TF_RESTRICT __restrict__
+#define TF_PREFETCH(address) __builtin_prefetch(address)
+#else
+#define TF_INLINE static __forceinline
+#define TF_RESTRICT __restrict
+#define TF_PREFETCH(address) ((void)0)
+#endif
+
+typedef enum { TF_BASELINE, TF_AVX2, TF_AVX512 } tf_simd;
+
+/* Each family of processors says which set is its best, and how to call a loop on a given set. */
+#if defined(__GNUC__) && defined(__x86_64__)
+#include <immintrin.h>
+#define TF_X86 1
+#define TF_BEST (__builtin_cpu_supports("avx512vl") ? TF_AVX512 \
+                 : __builtin_cpu_supports("avx2") ? TF_AVX2 : TF_BASELINE)
+#define TF_PICK(name, simd, ...) \
+    ((simd) == TF_AVX512 ? name##_avx512 : (simd) == TF_AVX2 ? name##_avx2 : name##_baseline)(__VA_ARGS__)
+#else
+#define TF_X86 0
+#define TF_BEST TF_BASELINE
+#define TF_PICK(name, simd, ...) name##_baseline(__VA_ARGS__)
+#endif
+
+static inline const char *tf_simd_name(tf_simd simd) {
+    return simd == TF_AVX512 ? "avx512" : simd == TF_AVX2 ? "avx2" : "baseline";
+}
+
+/* The best set, or a lower one that TEXTFLOCK_SIMD names. The GIL guards the environment. */
+static inline tf_simd tf_chosen_simd(void) {
+    const char *named = getenv("TEXTFLOCK_SIMD");
+    for (tf_simd simd = TF_BASELINE; named && simd < TF_BEST; simd++)
+        if (strcmp(named, tf_simd_name(simd)) == 0) return simd;
+    return TF_BEST;
+}
+
+#endif

@@ -1,0 +1,110 @@
+"""Moves domains between clusters while that raises the likelihood of their pooled counts.
+
+A cluster with counts c_w and total N scores sum(c_w ln c_w - word_cost) - N ln N over the words
+that it holds. For each word, `holder` and `held` list the clusters that have it, and how often.
+"""
+
+from libc.stdint cimport int32_t, int64_t
+
+from common.x_log_x cimport fill_table, x_log_x
+
+import numpy as np
+
+fill_table()
+
+cdef double LEAST_GAIN = 1e-6  # far above rounding, so that moves cannot cycle
+
+
+cdef class Regrouper:
+    """Takes the domains' counts as sparse rows, none empty, and changes `labels` in place."""
+
+    cdef const int64_t[::1] row_start
+    cdef const int32_t[::1] words, counts
+    cdef int64_t[::1] labels, start, stop, size, total, own_total
+    cdef int32_t[::1] holder, held
+    cdef double[::1] gain
+    cdef double word_cost
+
+    def __init__(self, row_start, words, counts, labels, Py_ssize_t n_clusters, double word_cost):
+        self.row_start, self.words, self.counts, self.labels = row_start, words, counts, labels
+        self.word_cost = word_cost
+        room = np.minimum(np.bincount(words), n_clusters)
+        starts = np.cumsum(room) - room
+        self.start, self.stop = starts, starts.copy()
+        self.holder, self.held = np.zeros((2, room.sum()), np.int32)
+        self.size, self.total = np.zeros((2, n_clusters), np.int64)
+        self.own_total = np.add.reduceat(counts, row_start[:len(labels)], dtype=np.int64)
+        self.gain = np.empty(n_clusters)
+        cdef Py_ssize_t d
+        with nogil:
+            for d in range(self.labels.shape[0]):
+                self._add(d, self.labels[d], 1)
+
+    cdef inline double _term(self, int64_t count) noexcept nogil:
+        return x_log_x(count) - self.word_cost * (count > 0)
+
+    cdef void _add(self, Py_ssize_t d, int32_t cluster, int sign) noexcept nogil:
+        cdef int64_t e, at, end
+        cdef int32_t word
+        for e in range(self.row_start[d], self.row_start[d + 1]):
+            word = self.words[e]
+            at, end = self.start[word], self.stop[word]
+            while at < end and self.holder[at] != cluster:
+                at += 1
+            if at == end:
+                self.holder[at], self.held[at], self.stop[word] = cluster, 0, end + 1
+            self.held[at] += sign * self.counts[e]
+            if self.held[at] == 0:
+                self.holder[at], self.held[at] = self.holder[end - 1], self.held[end - 1]
+                self.stop[word] = end - 1
+        self.size[cluster] += sign
+        self.total[cluster] += sign * self.own_total[d]
+
+    cdef int32_t _best_cluster(self, Py_ssize_t d) noexcept nogil:
+        cdef int32_t own = self.labels[d], best = own, cluster, count, word
+        cdef double *gain = &self.gain[0]
+        cdef const int32_t *holder = &self.holder[0]
+        cdef const int32_t *held = &self.held[0]
+        cdef int64_t e, at, rest, mine = self.own_total[d]
+        cdef double alone
+        for cluster in range(self.gain.shape[0]):
+            rest = self.total[cluster] - (mine if cluster == own else 0)
+            gain[cluster] = x_log_x(rest) - x_log_x(rest + mine)
+        for e in range(self.row_start[d], self.row_start[d + 1]):
+            word, count = self.words[e], self.counts[e]
+            alone = self._term(count)
+            for at in range(self.start[word], self.stop[word]):
+                rest = held[at] - (count if holder[at] == own else 0)
+                gain[holder[at]] += self._term(rest + count) - self._term(rest) - alone
+        for cluster in range(self.gain.shape[0]):
+            if gain[cluster] > gain[best] + LEAST_GAIN:
+                best = cluster
+        return best
+
+    def sweep(self, Py_ssize_t first, Py_ssize_t last):
+        """Offers each of these domains its best cluster, emptying none. Counts the moves."""
+        cdef Py_ssize_t d, moves = 0
+        cdef int32_t best
+        with nogil:
+            for d in range(first, last):
+                if self.size[self.labels[d]] == 1:
+                    continue
+                best = self._best_cluster(d)
+                if best != self.labels[d]:
+                    self._add(d, self.labels[d], -1)
+                    self._add(d, best, 1)
+                    self.labels[d] = best
+                    moves += 1
+        return moves
+
+    def score(self):
+        cdef Py_ssize_t word, cluster
+        cdef int64_t at
+        cdef double result = 0
+        with nogil:
+            for word in range(self.start.shape[0]):
+                for at in range(self.start[word], self.stop[word]):
+                    result += self._term(self.held[at])
+            for cluster in range(self.total.shape[0]):
+                result -= x_log_x(self.total[cluster])
+        return result

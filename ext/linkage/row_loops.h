@@ -1,0 +1,82 @@
+/* Updates of one row of distances. See lanes.h for how this file is compiled. */
+#ifndef TF_NAME
+
+enum { TF_SINGLE, TF_COMPLETE, TF_AVERAGE, TF_WEIGHTED, TF_WARD, TF_CENTROID, TF_MEDIAN };
+
+#define TF_LOOPS "linkage/row_loops.h"
+#include "common/lanes.h"
+#define tf_next_below(...) TF_PICK(next_below, __VA_ARGS__)
+#define tf_lower_to(...) TF_PICK(lower_to, __VA_ARGS__)
+#define tf_copy_living(...) TF_PICK(copy_living, __VA_ARGS__)
+#define tf_join_rows(...) TF_PICK(join_rows, __VA_ARGS__)
+#define tf_weigh_for_ward(...) TF_PICK(weigh_for_ward, __VA_ARGS__)
+
+#else
+
+/* The first place from `at` where row < bounds, or `stop`. */
+TF_LOOP int64_t TF_NAME(next_below)(const double *row, const double *bounds, int64_t at,
+                                    int64_t stop) {
+    while (at + 8 <= stop && !(v_any_less(v_load(row + at), v_load(bounds + at)) |
+                               v_any_less(v_load(row + at + 4), v_load(bounds + at + 4))))
+        at += 8;
+    while (at < stop && !(row[at] < bounds[at])) at++;
+    return at;
+}
+
+TF_LOOP void TF_NAME(lower_to)(double *TF_RESTRICT bounds, const double *row, int64_t n) {
+    for (int64_t i = 0; i < n; i++) bounds[i] = row[i] < bounds[i] ? row[i] : bounds[i];
+}
+
+/* Copies a row, with infinity for the clusters that are gone. Works in whole fours. */
+TF_LOOP void TF_NAME(copy_living)(double *to, const void *from, int narrow, const double *sizes,
+                                  int64_t start, int64_t stop) {
+    for (int64_t i = start & ~3; i < stop; i += 4)
+        v_store(to + i,
+                v_if_less(v_all(0), v_load(sizes + i), v_read(from, narrow, i), v_all(INFINITY)));
+}
+
+/* The Lance-Williams update of row y on joining x. Ties are decided by the last bit, so each
+ * formula rounds in the order that SciPy's does. Infinite entries stay infinite. */
+TF_LOOP void TF_NAME(join_rows)(int method, const double *x, double *TF_RESTRICT y,
+                                const double *sizes, int64_t n, double nx, double ny, double gap,
+                                int narrow) {
+    const double both = nx + ny;
+    int64_t i;
+    switch (method) {
+    case TF_COMPLETE:
+        for (i = 0; i < n; i++) y[i] = x[i] > y[i] ? x[i] : y[i];
+        break;
+    case TF_AVERAGE:
+        for (i = 0; i < n; i++) y[i] = (nx * x[i] + ny * y[i]) / both;
+        break;
+    case TF_WEIGHTED:
+        for (i = 0; i < n; i++) y[i] = 0.5 * (x[i] + y[i]);
+        break;
+    case TF_WARD:
+        for (i = 0; i < n; i++) {
+            double share = 1.0 / (both + sizes[i]);
+            y[i] = sqrt((sizes[i] + nx) * share * x[i] * x[i] +
+                        (sizes[i] + ny) * share * y[i] * y[i] - sizes[i] * share * gap * gap);
+        }
+        break;
+    case TF_CENTROID:
+        for (i = 0; i < n; i++)
+            y[i] = sqrt((nx * x[i] * x[i] + ny * y[i] * y[i] - nx * ny * gap * gap / both) / both);
+        break;
+    case TF_MEDIAN:
+        for (i = 0; i < n; i++) y[i] = sqrt(0.5 * (x[i] * x[i] + y[i] * y[i]) - 0.25 * gap * gap);
+        break;
+    }
+    /* A distance must read the same before and after it is stored. */
+    if (narrow)
+        for (i = 0; i < n; i++) y[i] = (float)y[i];
+}
+
+/* Turns squared distances between centroids into Ward's distances. */
+TF_LOOP void TF_NAME(weigh_for_ward)(double *TF_RESTRICT row, const double *sizes, double size,
+                                     int64_t start, int64_t stop) {
+    for (int64_t i = start; i < stop; i++)
+        row[i] = sqrt(2 * size * sizes[i] / (size + sizes[i]) * row[i]);
+}
+
+#endif

@@ -1,0 +1,28 @@
+from libc.stdint cimport int64_t
+
+from common.simd cimport Simd
+
+
+cdef extern from "linkage/row_loops.h" nogil:
+    enum:
+        TF_SINGLE, TF_COMPLETE, TF_AVERAGE, TF_WEIGHTED, TF_WARD, TF_CENTROID, TF_MEDIAN
+
+    int64_t next_below "tf_next_below"(
+        Simd simd, const double *row, const double *bounds, int64_t at, int64_t stop) noexcept
+    void lower_to "tf_lower_to"(Simd simd, double *bounds, const double *row, int64_t n) noexcept
+    void copy_living "tf_copy_living"(
+        Simd simd, double *to, const void *source, bint narrow, const double *sizes,
+        int64_t start, int64_t stop) noexcept
+    void join_rows "tf_join_rows"(
+        Simd simd, int method, const double *x, double *y, const double *sizes, int64_t n,
+        double nx, double ny, double gap, bint narrow) noexcept
+    void weigh_for_ward "tf_weigh_for_ward"(
+        Simd simd, double *row, const double *sizes, double size, int64_t start,
+        int64_t stop) noexcept
+
+
+cdef inline int method_named(str name) except -1:
+    return {
+        "single": TF_SINGLE, "complete": TF_COMPLETE, "average": TF_AVERAGE, "ward": TF_WARD,
+        "weighted": TF_WEIGHTED, "centroid": TF_CENTROID, "median": TF_MEDIAN,
+    }[name]

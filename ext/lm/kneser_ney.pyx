@@ -1,0 +1,127 @@
+"""Interpolated modified Kneser-Ney: estimating a model from packed counts, and scoring with it."""
+
+from libc.math cimport log
+from libc.stdint cimport int32_t, int64_t
+
+from common.simd cimport prefetch
+from lm.ngram_walk cimport Edge, Model, step, view_model
+from lm.ngrams cimport (CLOSE_ID, FIRST_WORD_ID, OPEN, POLL_MASK, ROOT, Counts, discounted,
+                        freed_mass, set_discounts, view_of)
+from lm.pair_hash cimport home_slot, pair_key, slots_for
+
+import numpy as np
+
+
+def sizes(packed):
+    """The numbers of predicted tokens, of nodes and of nodes with ids."""
+    cdef Counts c = view_of(packed)
+    return c.raw[ROOT], c.n_nodes, c.n_shared
+
+
+def links(packed):
+    """Views of the level bounds, and of each node's context and suffix."""
+    cdef const int32_t[::1] cells = packed
+    cdef Counts c = view_of(cells)
+    cdef Py_ssize_t level = c.level - &cells[0], context = c.context - &cells[0]
+    both = packed[context:context + 2 * <Py_ssize_t>c.n_nodes]
+    return packed[level:level + c.order + 2], both[:c.n_nodes], both[c.n_nodes:]
+
+
+def estimate(packed, double vocabulary_size):
+    """Each node's probability and back-off weight, and the orders whose discounts fell back."""
+    cdef Counts c = view_of(packed)
+    probabilities, backoffs = np.empty(c.n_nodes), np.ones(c.n_contexts)
+    cdef double[::1] p = probabilities, backoff = backoffs
+    cdef double discount[4]
+    cdef int32_t n, g, h
+    fallbacks = []
+    p[ROOT] = 1 / vocabulary_size
+    for n in range(1, c.order + 1):
+        if set_discounts(c.tally + 6 * n, discount):
+            fallbacks.append(n)
+        with nogil:
+            for h in range(c.level[n - 1], c.level[n]):
+                if c.followers[h].total:
+                    backoff[h] = freed_mass(&c.followers[h], discount) / c.followers[h].total
+            for g in range(c.level[n], c.level[n + 1]):
+                h = c.context[g]
+                p[g] = (discounted(c.count[g], discount) / c.followers[h].total
+                        + backoff[h] * p[c.suffix[g]])
+    return probabilities, backoffs, fallbacks
+
+
+def shared_terms(packed, const double[::1] p, const double[::1] backoff):
+    """The id, raw count and log weight of each node that has an id.
+
+    A word's log probability telescopes into one term for each known n-gram that ends in it and
+    one for each known context before it. So the log-likelihood of another corpus is the dot
+    product of its raw counts with these weights, and the root's stands for <unk>.
+    """
+    cdef Counts c = view_of(packed)
+    ids, values = np.empty(c.n_shared, np.int32), np.empty((c.n_shared, 2))
+    cdef int32_t[::1] id = ids
+    cdef double[:, ::1] value = values
+    cdef int32_t e, g
+    cdef double ratio
+    with nogil:
+        for e in range(c.n_shared):
+            g = c.shared[e].node
+            ratio = p[g] if g == ROOT else p[g] / (backoff[c.context[g]] * p[c.suffix[g]])
+            id[e] = c.shared[e].id
+            value[e, 0] = c.raw[g]
+            value[e, 1] = log(ratio * backoff[g] if g < c.n_contexts else ratio)
+    return ids, values
+
+
+def last_words(packed):
+    """The id of each node's last word."""
+    cdef Counts c = view_of(packed)
+    words = np.zeros(c.n_nodes, np.int32)
+    cdef int32_t[::1] word = words
+    cdef int32_t e, g
+    with nogil:
+        for e in range(c.shared_level[1], c.shared_level[2]):
+            word[c.shared[e].node] = c.shared[e].id
+        for g in range(c.level[2], c.n_nodes):
+            word[g] = word[c.suffix[g]]
+    return words
+
+
+def index_edges(packed, poll):
+    """The hash table from (context, word) to node that `score` walks."""
+    cdef Counts c = view_of(packed)
+    cdef const int32_t[::1] word = last_words(packed)
+    table = np.zeros((slots_for(c.n_nodes), 3), np.int32)
+    cdef int32_t[:, ::1] cells = table
+    cdef Edge *edges = <Edge *>&cells[0, 0]
+    cdef size_t mask = cells.shape[0] - 1, at
+    cdef int32_t g
+    with nogil:
+        for g in range(OPEN + 1, c.n_nodes):
+            if g & POLL_MASK == POLL_MASK:
+                with gil:
+                    poll()
+            if g + 16 < c.n_nodes:
+                prefetch(edges + home_slot(pair_key(c.context[g + 16], word[g + 16]), mask))
+            at = home_slot(pair_key(c.context[g], word[g]), mask)
+            while edges[at].word:
+                at = (at + 1) & mask
+            edges[at] = Edge(c.context[g], word[g], g)
+    return table
+
+
+def score(packed, probability, backoff, edges, const int32_t[::1] ids,
+          const int64_t[::1] offsets, double[::1] out):
+    """Writes the probability of every word and </s> in turn. Unknown words may have id -1."""
+    cdef Model model = view_model(packed, probability, backoff, edges)
+    cdef Py_ssize_t s, at = 0
+    cdef int64_t i
+    cdef int32_t state
+    with nogil:
+        for s in range(offsets.shape[0] - 1):
+            state = OPEN if model.counts.order > 1 else ROOT
+            for i in range(offsets[s], offsets[s + 1]):
+                out[at] = step(&model, &state, ids[i] + FIRST_WORD_ID if ids[i] >= 0 else -1)
+                at += 1
+            out[at] = step(&model, &state, CLOSE_ID)
+            at += 1

@@ -1,0 +1,164 @@
+"""Counts the n-grams of one corpus, and gives ids to those that several corpora share."""
+
+from libc.stdint cimport int32_t, int64_t, uint64_t
+from libc.string cimport memset
+
+from common.scratch cimport scratch
+from common.simd cimport prefetch
+from lm.ngrams cimport CLOSE_ID, FIRST_WORD_ID, MAX_ORDER, OPEN, POLL_MASK, ROOT, Node
+from lm.pair_hash cimport home_slot, pair_key, slots_for
+
+import numpy as np
+
+HIGHEST_ORDER = MAX_ORDER
+RESERVED_IDS = FIRST_WORD_ID
+
+cdef enum:
+    AHEAD = 16
+
+
+cdef Py_ssize_t number_level(const int32_t *below, int32_t *here, Py_ssize_t length, bint unigrams,
+                             Node *nodes, int32_t first, int32_t *slots, size_t mask,
+                             object poll) except -1 nogil:
+    """From the node that ends at each position (or its id), the node one order up, or -1."""
+    cdef Py_ssize_t i, size = 0
+    cdef int32_t left, right, found
+    cdef size_t at
+    memset(slots, 0xFF, (mask + 1) * sizeof(int32_t))
+    for i in range(length):
+        if i & POLL_MASK == POLL_MASK:
+            with gil:
+                poll()
+        if i + AHEAD < length and not unigrams:
+            prefetch(slots + home_slot(pair_key(below[i + AHEAD - 1], below[i + AHEAD]), mask))
+        right = below[i]
+        if unigrams:
+            left = ROOT
+        elif right <= OPEN or below[i - 1] < 0:
+            here[i] = -1
+            continue
+        else:
+            left = below[i - 1]
+        at = home_slot(pair_key(left, right), mask)
+        while True:
+            found = slots[at]
+            if found < 0:
+                found = slots[at] = size
+                nodes[size] = Node(left, right, 0, -1)
+                size += 1
+                break
+            if nodes[found].suffix == right and nodes[found].context == left:
+                break
+            at = (at + 1) & mask
+        nodes[found].raw += 1
+        here[i] = first + found
+    if unigrams:
+        for i in range(size):
+            nodes[i].id, nodes[i].suffix = nodes[i].suffix, ROOT
+    return size
+
+
+def count_ngrams(const int32_t[::1] ids, const int64_t[::1] offsets, int order, poll):
+    """The trie of one or more sentences, and its level bounds. Only unigrams have ids yet."""
+    cdef Py_ssize_t sentences = offsets.shape[0] - 1, s, at = 0, size
+    cdef Py_ssize_t length = offsets[sentences] - offsets[0] + 2 * sentences
+    cdef int32_t[:, ::1] ending = np.empty((2, length), np.int32)
+    cdef int32_t[::1] slots = np.empty(slots_for(length), np.int32)
+    room = np.empty((length, 4), np.int32)
+    cdef int32_t[:, ::1] nodes = room
+    cdef int32_t first = 1
+    cdef int64_t i
+    cdef int n
+    with nogil:
+        for s in range(sentences):
+            ending[1, at] = OPEN
+            for i in range(offsets[s], offsets[s + 1]):
+                at += 1
+                ending[1, at] = ids[i] + FIRST_WORD_ID
+            ending[1, at + 1] = CLOSE_ID
+            at += 2
+    parts = [np.array([[ROOT, ROOT, length - sentences, ROOT]], np.int32)]
+    bounds = [0, 1]
+    for n in range(1, order + 1):
+        with nogil:
+            size = number_level(&ending[n % 2, 0], &ending[1 - n % 2, 0], length, n == 1,
+                                <Node *>&nodes[0, 0], first, &slots[0], slots.shape[0] - 1, poll)
+        parts.append(room[:size].copy() if n < order else room[:size])
+        first += size
+        bounds.append(first)
+    return np.concatenate(parts), np.array(bounds, np.int32)
+
+
+cdef struct Span:
+    Node *nodes
+    int32_t start, stop
+
+
+cdef inline bint may_be_shared(const Node *nodes, int32_t g) noexcept nogil:
+    return (nodes[nodes[g].context].id | nodes[nodes[g].suffix].id) >= 0
+
+
+cdef int find_repeats(const uint64_t *keys, Py_ssize_t count, int32_t *first_use,
+                      int32_t *slots, size_t mask, object poll) except -1 nogil:
+    """Sets first_use[i] to where keys[i] first occurs, or to -1 if it occurs only once."""
+    cdef Py_ssize_t i
+    cdef size_t at
+    cdef int32_t found
+    memset(slots, 0xFF, (mask + 1) * sizeof(int32_t))
+    for i in range(count):
+        if i & POLL_MASK == POLL_MASK:
+            with gil:
+                poll()
+        if i + 2 * AHEAD < count:
+            prefetch(slots + home_slot(keys[i + 2 * AHEAD], mask))
+            prefetch(keys + max(0, slots[home_slot(keys[i + AHEAD], mask)]))
+        at = home_slot(keys[i], mask)
+        while slots[at] >= 0 and keys[slots[at]] != keys[i]:
+            at = (at + 1) & mask
+        found = first_use[i] = slots[at]
+        if found < 0:
+            slots[at] = i
+        else:
+            first_use[found] = found
+    return 0
+
+
+def share_level(list tries, int n, int32_t next_id, poll):
+    """Gives ids from `next_id` on to the n-grams that are in two tries or more."""
+    cdef Py_ssize_t n_tries = len(tries), t, total = 0, count = 0
+    cdef int32_t[:, ::1] trie
+    cdef const int32_t[::1] level
+    cdef list owned = []
+    cdef Span *spans = <Span *>scratch(owned, n_tries, sizeof(Span))
+    for t in range(n_tries):
+        trie, level = tries[t]
+        spans[t] = Span(<Node *>&trie[0, 0], level[n], level[n + 1])
+        total += level[n + 1] - level[n]
+    cdef uint64_t[::1] keys = np.empty(total + 1, np.uint64)
+    cdef Node *nodes
+    cdef int32_t g
+    with nogil:
+        for t in range(n_tries):
+            nodes = spans[t].nodes
+            for g in range(spans[t].start, spans[t].stop):
+                keys[count] = pair_key(nodes[nodes[g].context].id, nodes[nodes[g].suffix].id)
+                count += may_be_shared(nodes, g)
+    cdef int32_t[::1] ids = np.empty(count + 1, np.int32)
+    cdef int32_t[::1] slots = np.empty(slots_for(count), np.int32)
+    cdef bint candidate
+    with nogil:
+        find_repeats(&keys[0], count, &ids[0], &slots[0], slots.shape[0] - 1, poll)
+        for t in range(count):
+            if ids[t] == t:
+                ids[t] = next_id
+                next_id += 1
+            elif ids[t] >= 0:
+                ids[t] = ids[ids[t]]
+        count = 0
+        for t in range(n_tries):
+            nodes = spans[t].nodes
+            for g in range(spans[t].start, spans[t].stop):
+                candidate = may_be_shared(nodes, g)
+                nodes[g].id = ids[count] | (candidate - 1)
+                count += candidate
+    return next_id

@@ -1,0 +1,91 @@
+"""Blocks of distances between points."""
+
+from libc.math cimport sqrt
+from libc.stdint cimport int64_t
+
+from common.distance_matrix cimport Matrix, set_value, view_matrix
+from common.simd cimport Simd, chosen_simd
+from common.sparse_rows cimport SparseRows, squared_gap, view_rows
+from pairwise.point_loops cimport metric_named, point_at, point_rows
+
+ctypedef fused real:
+    float
+    double
+
+cdef enum:
+    WIDEST = 512
+
+
+def pack(const real[:, :] points, const double[::1] origin, double[:, :, ::1] panels):
+    """Lays `points - origin` out as point_loops.h describes, with squared norms."""
+    cdef int64_t i, f, d = points.shape[1]
+    cdef double even, odd, last
+    cdef double *point
+    with nogil:
+        for i in range(points.shape[0]):
+            point, even, odd = point_at(&panels[0, 0, 0], d, i), 0, 0
+            for f in range(d):
+                point[8 * f] = points[i, f] - origin[f]
+            for f in range(d // 2):  # in the order of the cosine's own sum
+                even += point[16 * f] * point[16 * f]
+                odd += point[16 * f + 8] * point[16 * f + 8]
+            last = point[8 * (d - 1)] if d % 2 else 0
+            point[8 * d] = even + odd + last * last
+
+
+def fill_dense(
+    const double[:, :, ::1] panels, str metric_name, int64_t top, int64_t left, int64_t right,
+    bint upper, values, offsets,
+):
+    """Sets values[offsets[i - top] + j] for left <= j < right, and if `upper` only for j > i."""
+    cdef Matrix out = view_matrix(values, offsets)
+    cdef int64_t bottom = top + len(offsets), d = panels.shape[1] - 1
+    cdef int64_t i, j, four, first, stop, start = left & ~7
+    # The columns in hand stay in the cache while every row passes over them.
+    cdef int64_t span = min(<int64_t>WIDEST, 8 * (1 + 2048 // (d + 1)))
+    cdef double rows[4 * WIDEST]
+    cdef const double *row
+    cdef int metric = metric_named(metric_name)
+    cdef Simd simd = chosen_simd()
+    with nogil:
+        while start < right:
+            stop = min(start + span, right)
+            for four in range(top & ~3, min(bottom, stop) if upper else bottom, 4):
+                first = max(start, four & ~7) if upper else start
+                point_rows(simd, metric, &panels[0, 0, 0], d, four, first, stop, rows, WIDEST)
+                for i in range(max(four, top), min(four + 4, bottom)):
+                    row = rows + (i - four) * WIDEST
+                    for j in range(max(first, left, i + 1 if upper else 0), stop):
+                        set_value(out.data, out.narrow, out.offsets[i - top] + j, row[j - first])
+            start = stop
+
+
+def fill_sparse(
+    rows, columns, const double[::1] squares, int64_t top, int64_t left, double[::1] out,
+    const int64_t[::1] offsets,
+):
+    """Sets out[offsets[i - top] + j] to the Euclidean distance, for all j from `left` on.
+
+    `rows` and `columns` are the same points by row and by feature; `squares` their squared norms.
+    """
+    cdef SparseRows points = view_rows(rows), features = view_rows(columns)
+    cdef int64_t i, j, e, k, feature, n = squares.shape[0]
+    cdef double value, both
+    cdef double *row
+    with nogil:
+        for i in range(top, top + offsets.shape[0]):
+            row = &out[offsets[i - top] + left]
+            for j in range(n - left):
+                row[j] = 0
+            for e in range(points.starts[i], points.starts[i + 1]):
+                feature, value = points.indices[e], points.values[e]
+                k = features.starts[feature + 1] - 1
+                while k >= features.starts[feature] and features.indices[k] >= left:
+                    row[features.indices[k] - left] += value * features.values[k]
+                    k -= 1
+            for j in range(left, n):
+                both = squares[i] + squares[j]
+                value = both - 2 * row[j - left]
+                row[j - left] = value if value >= 1e-3 * both else squared_gap(&points, i, j)
+            for j in range(n - left):
+                row[j] = sqrt(row[j])

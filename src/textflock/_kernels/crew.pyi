@@ -1,0 +1,6 @@
+from textflock._arrays import Bytes
+
+N_BYTES: int
+
+def assist(crew: Bytes) -> bool: ...
+def dismiss(crew: Bytes) -> None: ...

@@ -1,0 +1,22 @@
+from textflock._arrays import Floats, Int64s, Reals, SparseRows
+
+def pack(points: Reals, origin: Floats, panels: Floats) -> None: ...
+def fill_dense(
+    panels: Floats,
+    metric_name: str,
+    top: int,
+    left: int,
+    right: int,
+    upper: bool,
+    values: Reals,
+    offsets: Int64s,
+) -> None: ...
+def fill_sparse(
+    rows: SparseRows,
+    columns: SparseRows,
+    squares: Floats,
+    top: int,
+    left: int,
+    out: Floats,
+    offsets: Int64s,
+) -> None: ...
