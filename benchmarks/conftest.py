@@ -3,7 +3,7 @@ from functools import cache
 import pytest
 
 from benchmarks import tables
-from textflock._storage import atomic_file
+from textflock._output.files import atomic_file
 
 machine = cache(tables.machine)
 

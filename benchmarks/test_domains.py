@@ -24,7 +24,7 @@ from benchmarks.tables import best_time, duration, ratio
 from textflock import cluster_domains, domain_distances, group_domains
 from textflock._domains.corpus import Corpus
 from textflock._domains.held_out import HeldOut
-from textflock._parallel import thread_count
+from textflock._execution.threads import thread_count
 
 SAMPLED_PAIRS = 60
 CUTS = {40: (5, 10), 200: (5, 20), 2150: (5, 20, 100), 20_000: (100,)}

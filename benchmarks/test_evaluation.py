@@ -14,7 +14,7 @@ from benchmarks.tables import duration, ratio
 from tests.evaluation.rivals import Copying, NearestSegment
 from textflock import PhraseEngine, cluster_domains, evaluate, hold_out
 from textflock._cli.evaluate import spread_cuts
-from textflock._evaluation.groupings import clusters_of
+from textflock._groupings.labels import clusters_of
 
 STRATA = 6  # of clusters by size, each of which gives a sample
 SAMPLED_TOKENS, MOST_SAMPLED = 1_000_000, 24  # from one stratum

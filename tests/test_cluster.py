@@ -2,7 +2,7 @@ import pickle
 
 import numpy as np
 
-from textflock._cluster import _Parcel
+from textflock._execution.cluster import _Parcel
 
 
 def test_arrays_reach_a_worker_aligned():

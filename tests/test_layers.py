@@ -1,49 +1,62 @@
-"""Imports run one way, as docs/architecture.md says."""
+"""Imports run one way and names have one meaning, as docs/architecture.md says."""
 
 import ast
-from graphlib import TopologicalSorter
+import re
+from collections import defaultdict
 from pathlib import Path
 
 import textflock
 
 PACKAGE = Path(textflock.__file__).parent
-# From the top down. Whatever is not named here lies below them all.
+# From the top down. A package imports only from the rows below its own.
 LAYERS = [
     {"__main__"},
     {"_cli"},
-    {"_report", "_plots", "_readers"},
-    {"_evaluation", "_export", "_mt"},
-    {"_domains", "_texts"},
-    {"hierarchy", "metrics"},
-    {"_lm", "_linkage", "_silhouette", "_metrics", "_pairwise", "_merge_tree"},
+    {"_report", "_plots"},
+    {"_readers", "_evaluation", "_export", "_mt"},
+    {"_groupings"},
+    {"_domains", "_texts", "hierarchy", "metrics"},
+    {"_lm", "_linkage", "_silhouette", "_metrics"},
+    {"_pairwise", "_tokens"},
+    {"_output"},
+    {"_execution"},
+    {"_validation"},
+    {"_kernels"},
+    {"__version__"},
 ]
+DEPTH = {part: depth for depth, layer in enumerate(LAYERS) for part in layer}
+MODULES = {
+    path.relative_to(PACKAGE): ast.parse(path.read_text(encoding="utf-8"))
+    for path in PACKAGE.rglob("*.py*")
+    if path.suffix in (".py", ".pyi") and path.with_suffix("") != PACKAGE / "__init__"
+}
 
 
-def depth(part):
-    return next((i for i, layer in enumerate(LAYERS) if part in layer), len(LAYERS))
-
-
-def imports_by_part():
-    found = {}
-    for path in PACKAGE.rglob("*.py"):
-        part = path.relative_to(PACKAGE).parts[0].removesuffix(".py")
-        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+def imports():
+    """(the importing package, the full name of what it imports)"""
+    for path, module in MODULES.items():
+        for node in ast.walk(module):
             if isinstance(node, ast.ImportFrom) and node.module.split(".")[0] == "textflock":
-                names = [f"{node.module}.{alias.name}".split(".")[1] for alias in node.names]
-                found.setdefault(part, set()).update(set(names) - {part})
-    del found["__init__"]  # it only names the public API for type checkers
-    return found
+                for alias in node.names:
+                    yield Path(path.parts[0]).stem, f"{node.module}.{alias.name}".split(".")[1:]
 
 
-def test_no_layer_imports_from_above():
-    imports = imports_by_part()
-    assert "_lm" in imports["_domains"]
-    upward = [(a, b) for a, used in imports.items() for b in used if depth(b) < depth(a)]
-    assert upward == []
+def test_a_package_imports_only_from_the_layers_below_it():
+    used = {(part, name[0]) for part, name in imports() if name[0] != part}
+    assert ("_domains", "_lm") in used
+    assert [(part, other) for part, other in used if DEPTH[other] <= DEPTH[part]] == []
 
 
-def test_there_is_no_cycle_and_the_two_papers_stay_apart():
-    imports = imports_by_part()
-    TopologicalSorter(imports).prepare()
-    assert "_texts" not in imports["_domains"]
-    assert "_domains" not in imports["_texts"]
+def test_a_name_with_an_underscore_stays_in_its_module():
+    assert [name for _, name in imports() if len(name) > 1 and name[-1].startswith("_")] == []
+
+
+def test_no_two_types_share_a_name():
+    homes = defaultdict(set)
+    for path, module in MODULES.items():
+        for node in module.body:
+            source = ast.unparse(node)
+            if found := re.match(r"(?:@.*\n)*(?:class )?([A-Z]+[a-z]\w*)(?!.* TypeVar\()", source):
+                homes[found[1]].add(path)
+    assert len(homes["Rows"]) == len(homes["Corpus"]) == 1
+    assert {name: paths for name, paths in homes.items() if len(paths) > 1} == {}

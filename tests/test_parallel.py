@@ -2,7 +2,7 @@ import threading
 
 import pytest
 
-from textflock._parallel import run_tasks, spans, stop_if_cancelled, thread_count
+from textflock._execution.threads import run_tasks, spans, stop_if_cancelled, thread_count
 
 
 def test_results_keep_the_order_of_the_items():

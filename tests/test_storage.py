@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from textflock._storage import atomic_file, load_archive, save_archive
+from textflock._output.archives import load_archive, save_archive
+from textflock._output.files import atomic_file
 
 
 def test_an_interrupted_write_leaves_the_old_file_and_no_draft(tmp_path):

@@ -17,21 +17,21 @@ if TYPE_CHECKING:
     from textflock._domains.splitting import split_domains as split_domains
     from textflock._domains.tree import DomainTree as DomainTree
     from textflock._evaluation.command_engine import CommandEngine as CommandEngine
-    from textflock._evaluation.engine import Document as Document
-    from textflock._evaluation.engine import Engine as Engine
     from textflock._evaluation.evaluator import evaluate as evaluate
     from textflock._evaluation.holding_out import hold_out as hold_out
-    from textflock._evaluation.processes import EngineError as EngineError
     from textflock._evaluation.result import Evaluation as Evaluation
+    from textflock._execution.processes import EngineError as EngineError
+    from textflock._execution.progress import show_progress as show_progress
     from textflock._export.router import Router as Router
     from textflock._export.writing import export_grouping as export_grouping
+    from textflock._groupings.engines import Document as Document
+    from textflock._groupings.engines import Engine as Engine
     from textflock._linkage import cut as cut
     from textflock._linkage import linkage as linkage
     from textflock._linkage import linkage_vector as linkage_vector
     from textflock._lm import NgramModel as NgramModel
     from textflock._lm import TextScore as TextScore
     from textflock._mt.engine import PhraseEngine as PhraseEngine
-    from textflock._progress import show_progress as show_progress
     from textflock._readers import read_domains as read_domains
     from textflock._silhouette import silhouette_curve as silhouette_curve
     from textflock._silhouette import silhouette_samples as silhouette_samples
@@ -52,11 +52,11 @@ _HOMES = {
     "Cludipso": "_texts.cludipso",
     "CommandEngine": "_evaluation.command_engine",
     "ContextAnalyser": "_domains.analyser",
-    "Document": "_evaluation.engine",
+    "Document": "_groupings.engines",
     "DomainDistance": "_domains.distances.base",
     "DomainTree": "_domains.tree",
-    "Engine": "_evaluation.engine",
-    "EngineError": "_evaluation.processes",
+    "Engine": "_groupings.engines",
+    "EngineError": "_execution.processes",
     "Evaluation": "_evaluation.result",
     "KMajorClust": "_texts.majorclust",
     "NgramModel": "_lm",
@@ -77,7 +77,7 @@ _HOMES = {
     "linkage": "_linkage",
     "linkage_vector": "_linkage",
     "read_domains": "_readers",
-    "show_progress": "_progress",
+    "show_progress": "_execution.progress",
     "silhouette_curve": "_silhouette",
     "silhouette_samples": "_silhouette",
     "silhouette_score": "_silhouette",

@@ -31,7 +31,7 @@ from scipy.cluster.hierarchy import (
 )
 from scipy.cluster.hierarchy import dendrogram as _dendrogram
 
-from textflock._arrays import Floats
+from textflock._kernels.arrays import Floats
 from textflock._linkage import linkage
 from textflock._linkage.guards import guarded as _guarded
 

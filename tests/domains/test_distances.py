@@ -136,7 +136,7 @@ def test_own_distances_merge_the_lowest_of_tied_pairs(seed):
     ("matrix", "message"),
     [
         ([[0, np.nan], [np.nan, 0]], "between 'a' and 'b' is nan"),
-        ([[0, 1], [2, 0]], "not symmetric"),
+        ([[0, 1], [2, 0]], "must be symmetric"),
         ([[0]], "shape"),
     ],
 )

@@ -15,9 +15,9 @@ from distributed import Client, LocalCluster
 
 from tests.domains import plain
 from textflock import cluster_domains, domain_distances
-from textflock._cluster import map_on_cluster
 from textflock._domains import first_matrix
 from textflock._domains.clustering import DISTANCES
+from textflock._execution.cluster import map_on_cluster
 
 ROOT = Path(__file__).parents[2]
 DOMAINS = plain.random_domains(0, 12, 40)

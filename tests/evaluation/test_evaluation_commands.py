@@ -7,7 +7,7 @@ import pytest
 from tests.texts.test_text_commands import rows, run
 from textflock import Router, evaluate
 from textflock._cli.evaluate import spread_cuts
-from textflock._escaping import write_csv
+from textflock._output.tables import write_csv
 
 
 def write_memories(path, domains):

@@ -8,7 +8,7 @@ import pytest
 
 from textflock import ContextAnalyser, Router, export_grouping, read_domains
 from textflock._export import layout
-from textflock._storage import load_archive, save_archive
+from textflock._output.archives import load_archive, save_archive
 
 FIXTURE = Path(__file__).parents[1] / "fixtures" / "grouping-v1"
 

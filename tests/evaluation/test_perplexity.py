@@ -14,7 +14,7 @@ from textflock import (
     export_grouping,
     hold_out,
 )
-from textflock._evaluation.models import ClusterModels
+from textflock._groupings.models import ClusterModels
 
 
 def targets(segments):

@@ -9,7 +9,7 @@ import pytest
 from tests.evaluation.rivals import Copying, NearestSegment
 from textflock import Document, PhraseEngine, evaluate
 from textflock._domains.corpus import Corpus
-from textflock._evaluation.models import ClusterModels
+from textflock._groupings.models import ClusterModels
 from textflock._kernels.phrase_decoder import LONGEST_PHRASE, WINDOW, Decoder
 from textflock._mt import phrase_table
 from textflock._mt.bitext import LONGEST_TARGET, Bitext, Text

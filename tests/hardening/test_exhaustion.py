@@ -13,7 +13,7 @@ import pytest
 
 from tests.hardening.jobs import jobs
 from tests.packaging.project import ROOT
-from textflock._parallel import run_tasks
+from textflock._execution.threads import run_tasks
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 

@@ -12,7 +12,7 @@ import pytest
 import textflock as tf
 from tests.hardening import arrays
 from textflock._domains.checkpoint import RunState
-from textflock._storage import load_archive, save_archive
+from textflock._output.archives import load_archive, save_archive
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning", "ignore::RuntimeWarning")
 

@@ -7,7 +7,8 @@ from scipy.spatial.distance import pdist, squareform
 
 from tests.hierarchy.samples import KINDS, awkward_forms, column, peak_bytes, points
 from textflock import linkage, linkage_vector
-from textflock._linkage import METHODS, observations, survey
+from textflock._linkage import METHODS, merging
+from textflock._pairwise import condensed
 from textflock._pairwise.matrix import condensed_offsets
 
 VECTOR_METHODS = ("single", "ward", "centroid", "median")
@@ -100,7 +101,7 @@ def test_threads_change_nothing(method):
 
 @pytest.mark.parametrize("limit", [-np.inf, 1.5, np.inf])
 def test_single_linkage_survives_a_bad_guess_at_the_short_edges(limit, monkeypatch):
-    monkeypatch.setattr(survey, "_short_edge_limit", lambda matrix: limit)
+    monkeypatch.setattr(merging, "_short_edge_limit", lambda matrix: limit)
     y = pdist(points("grid", 500))
     assert_same_tree(linkage(y), scipy_hierarchy.linkage(y))
 
@@ -125,9 +126,9 @@ def test_metrics_give_scipys_tree(metric, kind, simd):
 
 
 def test_cosines_come_from_scipy_if_it_rounds_otherwise(monkeypatch):
-    monkeypatch.setattr(observations, "_cosines_match_scipy", lambda: False)
+    monkeypatch.setattr(condensed, "_cosines_match_scipy", lambda: False)
     X = points("words", 70)
-    assert observations.own_metric(X, "cosine") is None
+    assert condensed.own_metric(X, "cosine") is None
     assert_same_tree(
         linkage(X, "average", "cosine"), scipy_hierarchy.linkage(X, "average", "cosine")
     )

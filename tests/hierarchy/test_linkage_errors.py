@@ -6,8 +6,9 @@ from scipy.cluster import hierarchy as scipy_hierarchy
 from scipy.spatial.distance import squareform
 
 from tests.hierarchy.samples import points
-from textflock import _memory, linkage, linkage_vector
+from textflock import linkage, linkage_vector
 from textflock._linkage import METHODS
+from textflock._validation import memory
 
 ZERO_ROW = [[0, 0], [0, 1], [1, 1]]
 
@@ -106,7 +107,7 @@ def test_what_scipy_accepts_but_is_likely_wrong_draws_a_warning():
     assert_array_equal(tree, scipy_hierarchy.linkage([-1e-16, 1, 1], "average"))
     with pytest.warns(scipy_hierarchy.ClusterWarning, match='metric="precomputed"'):
         linkage(square)
-    with pytest.warns(scipy_hierarchy.ClusterWarning, match=r"\(0, 0\) is 1.0, not 0"):
+    with pytest.warns(scipy_hierarchy.ClusterWarning, match=r"diagonal, such as 1.0 at \(0, 0\)"):
         linkage(square + np.eye(3), metric="precomputed")
 
 
@@ -134,8 +135,8 @@ def test_a_containers_limit_counts(membership, folder, limit_file, used, tmp_pat
     (tmp_path / folder / limit_file).write_text("100000000\n")
     (tmp_path / folder / "memory.stat").write_text(f"file 7\n{used} 20000000\n")
     (tmp_path / "membership").write_text(f"1:cpu:/\n{membership}\n")
-    monkeypatch.setattr(_memory, "_CGROUPS", tmp_path)
-    monkeypatch.setattr(_memory, "_MEMBERSHIP", tmp_path / "membership")
-    _memory.require_memory(80_000_000, "this")
+    monkeypatch.setattr(memory, "_CGROUPS", tmp_path)
+    monkeypatch.setattr(memory, "_MEMBERSHIP", tmp_path / "membership")
+    memory.require_memory(80_000_000, "this")
     with pytest.raises(MemoryError, match=r"this needs 90\.0 MB of memory, and 80\.0 MB is"):
-        _memory.require_memory(90_000_000, "this")
+        memory.require_memory(90_000_000, "this")

@@ -8,7 +8,7 @@ from sklearn import metrics
 
 from tests.hierarchy.samples import KINDS, awkward_forms, column, peak_bytes, points
 from textflock import cut, linkage, silhouette_curve, silhouette_samples, silhouette_score
-from textflock._silhouette.grouping import Grouping
+from textflock._silhouette.sums import Clusters
 
 STORED = {"metric": "precomputed"}
 
@@ -26,7 +26,7 @@ def reference(X, labels, metric):
 
 @pytest.fixture(params=[True, False], ids=["mirrored", "by-rows"])
 def _both_ways(request, monkeypatch):
-    monkeypatch.setattr(Grouping, "can_mirror", lambda self, any_size: request.param)
+    monkeypatch.setattr(Clusters, "can_mirror", lambda self, any_size: request.param)
 
 
 @pytest.mark.usefixtures("_both_ways")

@@ -2,7 +2,8 @@ import csv
 import re
 from pathlib import PureWindowsPath
 
-from textflock._escaping import printable, safe_file_name, write_csv
+from textflock._output.escaping import printable, safe_file_name
+from textflock._output.tables import write_csv
 
 NAMES = [
     *("", ".", "..", "../up", "/root", "a/b", "a_b", "a\\b", "C:x", "a\0b", "-rf", "a.", "a "),

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from textflock._inputs import as_domains, as_texts
+from textflock._validation.inputs import as_domains, as_texts
 
 TEXTS = ["a b", "c"]
 PAIRS = [("a", "b"), ("c", "d")]

@@ -8,9 +8,9 @@ from typing import Any
 import click
 
 from textflock import __version__
-from textflock._escaping import printable
-from textflock._extras import MissingExtraError
-from textflock._progress import show_progress
+from textflock._execution.progress import show_progress
+from textflock._output.escaping import printable
+from textflock._validation.extras import MissingExtraError
 
 # Each names a module here that defines `command`, imported only when it is needed.
 _COMMANDS: tuple[str, ...] = ("domains", "texts", "compare", "evaluate", "export", "route")

@@ -5,17 +5,17 @@ from typing import Any
 
 import click
 
-from textflock._checks import one_of
 from textflock._cli import options, text_options
 from textflock._cli.compare_output import CompareOutcome
 from textflock._cli.output import deliver
 from textflock._cli.reading import text_options as reading_options
 from textflock._cli.record import RecordedCommand
 from textflock._cli.staging import prepare
-from textflock._escaping import printable
+from textflock._output.escaping import printable
 from textflock._readers import read_texts
 from textflock._texts.comparison import compare
 from textflock._texts.methods import METHODS
+from textflock._validation.arguments import one_of
 
 
 @click.command("compare", cls=RecordedCommand)

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from textflock._cli.output import ReportedOutcome
-from textflock._escaping import write_csv
+from textflock._output.tables import write_csv
 from textflock._plots.texts import plot_bars, plot_boxes
 from textflock._readers import TextTable
 from textflock._report import Page

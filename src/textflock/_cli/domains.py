@@ -5,20 +5,20 @@ from typing import Any
 
 import click
 
-from textflock._checks import whole_number
 from textflock._cli import domain_options, options
 from textflock._cli.domains_output import DomainsOutcome
 from textflock._cli.output import deliver
 from textflock._cli.reading import domain_options as reading_options
 from textflock._cli.record import RecordedCommand
 from textflock._cli.staging import prepare
-from textflock._domains.clustering import Method
+from textflock._domains.clustering import Recipe
 from textflock._domains.corpus import Corpus
 from textflock._domains.grouping import DEFAULT_TOLERANCE, Choice, choose_k
 from textflock._domains.splitting import split_domains
 from textflock._domains.study import PAPER_METHODS, find_models, run_study
 from textflock._readers import read_domains
-from textflock._report.topics import Topics
+from textflock._report.keywords import Keywords
+from textflock._validation.arguments import whole_number
 
 
 def _count_or_auto(
@@ -118,7 +118,7 @@ def command(
     if paper and (distance or linkage or models):
         raise click.UsageError("--paper takes neither --distance, --linkage nor --models")
     domains = read_domains(paths, **reading)
-    main_side = Method(distance, side=side).chosen_side
+    main_side = Recipe(distance, side=side).chosen_side
     if split is not None:
         domains = split_domains(
             domains, split, random_state=seed, side=main_side, tokenizer=tokenizer, n_jobs=n_jobs
@@ -126,9 +126,9 @@ def command(
     corpus = Corpus(domains, order, tokenizer, n_jobs)
     given = None if models is None else find_models(models, corpus.names)
     pairs = list(PAPER_METHODS) if paper else [(distance, linkage or "refit")]
-    methods = [Method(*pair, side, top, language, given) for pair in pairs]
-    for method in methods:  # a missing side should show before any long work
-        corpus.numbered(method.chosen_side)
+    recipes = [Recipe(*pair, side, top, language, given) for pair in pairs]
+    for recipe in recipes:  # a missing side should show before any long work
+        corpus.numbered(recipe.chosen_side)
     k: int | Choice | None = None
     if isinstance(n_clusters, int):
         k = whole_number("-k", n_clusters, 1, len(corpus))
@@ -137,5 +137,7 @@ def command(
     if n_clusters == "auto":
         k = choose_k(corpus, main_side, tolerance, seed)
 
-    study = run_study(corpus, methods, k, refine, checkpoint, scheduler)
-    deliver(DomainsOutcome(study, Topics(corpus, side, language), split is not None), out, as_json)
+    study = run_study(corpus, recipes, k, refine, checkpoint, scheduler)
+    deliver(
+        DomainsOutcome(study, Keywords(corpus, side, language), split is not None), out, as_json
+    )

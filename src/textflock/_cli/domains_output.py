@@ -10,16 +10,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from textflock._arrays import members_of
 from textflock._cli.output import ReportedOutcome
 from textflock._cli.record import strings_of
-from textflock._domains.naming import describe_members, width_of
 from textflock._domains.study import REFINED, Study
-from textflock._escaping import printable, write_csv
+from textflock._kernels.arrays import members_of
+from textflock._output.escaping import printable
+from textflock._output.naming import describe_members, width_of
+from textflock._output.tables import write_csv
 from textflock._plots.domains import plot_dendrograms, plot_silhouettes
 from textflock._report import Page
 from textflock._report.domains import domains_page
-from textflock._report.topics import Topics
+from textflock._report.keywords import Keywords
 
 _SHOWN_CLUSTERS, _WIDTH, _INDENT = 25, 100, 14
 _MOST_LINES = 3  # of names for one cluster; more names are summed up in one line
@@ -36,7 +37,7 @@ class DomainsOutcome(ReportedOutcome):
     """`in_parts` says that the domains are parts of split memories."""
 
     study: Study
-    topics: Topics
+    keywords: Keywords
     in_parts: bool
 
     def read(self) -> Iterable[Iterable[str]]:
@@ -47,7 +48,7 @@ class DomainsOutcome(ReportedOutcome):
         return {} if others else first.settings
 
     def page(self) -> Page:
-        return domains_page(self.study, self.topics)
+        return domains_page(self.study, self.keywords)
 
     def summary(self) -> list[str]:
         study, corpus = self.study, self.study.corpus
@@ -78,7 +79,7 @@ class DomainsOutcome(ReportedOutcome):
                 listed = [describe_members(names, width=_WIDTH - _INDENT)]
             lines.append(f"{label:4} {f'({len(members):,})':>7}  {listed[0]}")
             lines += [" " * _INDENT + line for line in listed[1:]]
-            if words := self.topics.of(members.tolist()):
+            if words := self.keywords.of(members.tolist()):
                 lines.append(f"{'':{_INDENT}}about: {_wrapped(words, 8)[0].removesuffix(',')}")
         if rest := clusters[_SHOWN_CLUSTERS:]:
             held = sum(len(members) for _, members in rest)
@@ -115,7 +116,7 @@ class DomainsOutcome(ReportedOutcome):
                 "cluster": label,
                 "size": len(members),
                 "segments": int(segments[members].sum()),
-                "keywords": self.topics.of(members.tolist()),
+                "keywords": self.keywords.of(members.tolist()),
                 "members": [corpus.names[d] for d in members],
             }
             for label, members in enumerate(members_of(labels))
@@ -164,7 +165,7 @@ class DomainsOutcome(ReportedOutcome):
         paper = len(study.trees) > 1
         for name, keys in (_PAPER_FIGURES if paper else {"dendrogram": [*study.trees]}).items():
             trees = {study.title(key): (study.trees[key], study.k_of(key)) for key in keys}
-            plot_dendrograms(folder / f"{name}.png", trees, self.topics.of)
+            plot_dendrograms(folder / f"{name}.png", trees, self.keywords.of)
         curves = {study.title(key): curve for key, curve in study.curves.items()}
         name = "figure-3-silhouettes" if paper else "silhouettes"
         plot_silhouettes(folder / f"{name}.png", curves)

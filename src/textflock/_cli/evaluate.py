@@ -8,26 +8,27 @@ from typing import Any
 import click
 import numpy as np
 
-from textflock._arrays import Int64s
 from textflock._cli import domain_options, groupings, options
 from textflock._cli.evaluate_output import EvaluateOutcome
 from textflock._cli.output import deliver
 from textflock._cli.reading import domain_options as reading_options
 from textflock._cli.record import RecordedCommand
 from textflock._cli.staging import prepare
-from textflock._domains.clustering import DEFAULT_DISTANCE, DISTANCES, Method, build_tree
+from textflock._domains.clustering import DEFAULT_DISTANCE, DISTANCES, Recipe, build_tree
 from textflock._domains.corpus import Corpus
 from textflock._domains.grouping import Grouper
-from textflock._domains.held_out import Domains
 from textflock._domains.study import key_of
 from textflock._domains.tree import DomainTree
 from textflock._evaluation.command_engine import DEFAULT_TIMEOUT, CommandEngine
-from textflock._evaluation.engine import Engine
-from textflock._evaluation.evaluator import DEFAULT_SAMPLE, Design, Evaluator, cut_sizes, label_rows
+from textflock._evaluation.evaluator import DEFAULT_SAMPLE, Design, Evaluator
 from textflock._evaluation.holding_out import hold_out
 from textflock._evaluation.result import TOLERANCES
 from textflock._evaluation.scoring import BLEU_TOKENIZERS
+from textflock._groupings.engines import Engine
+from textflock._groupings.labels import cut_sizes, label_rows
+from textflock._kernels.arrays import Int64s
 from textflock._readers import read_domains
+from textflock._validation.inputs import Domains
 
 _EVERY_CUT_UP_TO, _SPREAD_CUTS = 200, 50
 _DEFAULT_SHARE = 0.1
@@ -179,7 +180,7 @@ def command(
     distances += ("delta", "perplexity", DEFAULT_DISTANCE) if paper else ()
     if not distances and (linkage or not (trees or grouping)):
         distances = (DEFAULT_DISTANCE,)
-    methods = [Method(d, linkage or "refit", side, top, language) for d in dict.fromkeys(distances)]
+    recipes = [Recipe(d, linkage or "refit", side, top, language) for d in dict.fromkeys(distances)]
     translator = _engine(bleu, engine, timeout, order, n_jobs)
     design = Design(
         "target", top, window, language, drop_seen, translator, sample or None, bleu_tokenizer, seed
@@ -209,7 +210,7 @@ def command(
     prepare(out)
 
     evaluator = Evaluator(corpus, test, design)
-    built = {key_of(method): build_tree(corpus, method) for method in methods}
+    built = {key_of(recipe): build_tree(corpus, recipe) for recipe in recipes}
     rows = {title: label_rows(tree, corpus.names, sizes) for title, tree in built.items()}
     if refined:
         rows["refined"] = _refined(corpus, side, sizes)

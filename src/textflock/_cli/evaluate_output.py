@@ -12,15 +12,16 @@ import numpy as np
 from textflock._cli.output import ReportedOutcome
 from textflock._cli.record import strings_of
 from textflock._domains.corpus import Corpus
-from textflock._domains.held_out import Domains
-from textflock._domains.naming import shorten
 from textflock._domains.tree import DomainTree
-from textflock._escaping import printable, safe_file_name, write_csv
 from textflock._evaluation.result import MEASURES, Evaluation, margin_in_words
+from textflock._output.escaping import printable, safe_file_name
+from textflock._output.naming import shorten
+from textflock._output.tables import write_csv
 from textflock._plots.evaluation import plot_curves, plot_tree
 from textflock._report import Page
 from textflock._report.evaluation import evaluation_page
-from textflock._report.topics import Topics
+from textflock._report.keywords import Keywords
+from textflock._validation.inputs import Domains
 
 _SHOWN_CUTS, _SHOWN_DOMAINS = 12, 5
 _PAPER_FIGURES = {"delta": "figure-4-delta", "perplexity": "figure-5-perplexity"}
@@ -76,10 +77,10 @@ class EvaluateOutcome(ReportedOutcome):
         return lines
 
     def page(self) -> Page:
-        topics = Topics(self.corpus, None, self.language)
+        keywords = Keywords(self.corpus, None, self.language)
         trees = self.trees | self.given_trees
         return evaluation_page(
-            self.corpus, topics, self.evaluations, trees, self.tolerances, self._conditions()
+            self.corpus, keywords, self.evaluations, trees, self.tolerances, self._conditions()
         )
 
     def document(self) -> dict[str, Any]:

@@ -12,15 +12,15 @@ from textflock._cli.output import Outcome, show
 from textflock._cli.reading import domain_options as reading_options
 from textflock._cli.record import RecordedCommand, strings_of
 from textflock._domains.grouping import group_domains
-from textflock._domains.held_out import Domains
-from textflock._domains.naming import describe_members
 from textflock._domains.tree import DomainTree
-from textflock._escaping import printable
-from textflock._evaluation.evaluator import label_rows
 from textflock._export.corpora import FORMATS
 from textflock._export.router import Router
 from textflock._export.writing import export_grouping, require_replaceable
+from textflock._groupings.labels import label_rows
+from textflock._output.escaping import printable
+from textflock._output.naming import describe_members
 from textflock._readers import read_domains
+from textflock._validation.inputs import Domains
 
 
 @click.command("export", cls=RecordedCommand)

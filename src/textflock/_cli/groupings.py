@@ -4,8 +4,8 @@ from pathlib import Path
 
 import click
 
-from textflock._escaping import inert
-from textflock._evaluation.groupings import Label, checked_labels
+from textflock._groupings.labels import Label, checked_labels
+from textflock._output.tables import inert
 from textflock._readers import read_texts
 
 _USUAL_COLUMNS = ("cluster", "label", "refined")

@@ -12,10 +12,10 @@ import click
 
 from textflock._cli.record import record
 from textflock._cli.staging import staged
-from textflock._extras import MissingExtraError
-from textflock._json import to_json
+from textflock._output.files import atomic_file
+from textflock._output.strict_json import to_json
 from textflock._report import Page, write_report
-from textflock._storage import atomic_file
+from textflock._validation.extras import MissingExtraError
 
 JSON_VERSION = 1  # rises only if a field goes, or changes its meaning
 _REPORT, _RESULTS = "report.html", "results.json"

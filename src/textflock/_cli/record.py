@@ -13,7 +13,7 @@ from typing import Any
 import click
 
 from textflock import __version__
-from textflock._inputs import Segment
+from textflock._validation.inputs import Segment
 
 _ARGUMENTS, _WARNINGS = "textflock.arguments", "textflock.warnings"
 _LIBRARIES = ("numpy", "scipy", "scikit-learn")

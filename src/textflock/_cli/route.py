@@ -12,13 +12,12 @@ from textflock._cli.output import Outcome, show
 from textflock._cli.reading import domain_options as reading_options
 from textflock._cli.record import RecordedCommand, strings_of
 from textflock._domains.corpus import side_of
-from textflock._domains.held_out import Domains
-from textflock._domains.naming import describe_members
-from textflock._escaping import printable
-from textflock._evaluation.groupings import Label
 from textflock._export.router import Router
-from textflock._inputs import as_domains
+from textflock._groupings.labels import Label
+from textflock._output.escaping import printable
+from textflock._output.naming import describe_members
 from textflock._readers import read_domains
+from textflock._validation.inputs import Domains, as_domains
 
 Routes = dict[str, dict[Label, float]]
 

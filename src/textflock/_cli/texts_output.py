@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from textflock._cli.output import ReportedOutcome
-from textflock._escaping import printable, write_csv
+from textflock._output.escaping import printable
+from textflock._output.tables import write_csv
 from textflock._plots.texts import plot_choice
 from textflock._readers import TextTable
 from textflock._report import Page

@@ -5,9 +5,9 @@ import numpy as np
 from textflock._domains.checkpoint import RunState
 from textflock._domains.distances.base import Distance
 from textflock._domains.distances.outside import CheckedDistance
+from textflock._execution.progress import progress
+from textflock._execution.threads import stop_if_cancelled
 from textflock._kernels import closest_pair
-from textflock._parallel import stop_if_cancelled
-from textflock._progress import progress
 
 
 def agglomerate(state: RunState, distance: Distance | CheckedDistance) -> None:

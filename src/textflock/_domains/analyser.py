@@ -1,21 +1,19 @@
 """The context analyser: from a text to a distribution over domains."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from textflock._arrays import Floats, Int32s, Int64s
-from textflock._checks import whole_number
 from textflock._domains.corpus import Corpus
-from textflock._domains.distances.bags import document_frequencies, unit_vector
+from textflock._domains.distances.bags import unit_vector
 from textflock._domains.distances.sparse import Bag, split_rows
-from textflock._inputs import as_texts
 from textflock._kernels import postings
+from textflock._kernels.arrays import Csr, Floats, Int32s, Int64s
 from textflock._tokens import Language, Tokenizer, number_texts, term_counts
-
-if TYPE_CHECKING:
-    from scipy.sparse import csr_array
+from textflock._tokens.terms import document_frequencies
+from textflock._validation.arguments import whole_number
+from textflock._validation.inputs import as_texts
 
 
 def check_top(top: int | None) -> int | None:
@@ -30,9 +28,7 @@ class ContextTerms:
         self._columns = {stem: column for column, stem in enumerate(stems)}
 
     @classmethod
-    def learn(
-        cls, corpus: Corpus, side: str, language: str | None
-    ) -> tuple["ContextTerms", "csr_array[np.float64]"]:
+    def learn(cls, corpus: Corpus, side: str, language: str | None) -> tuple["ContextTerms", Csr]:
         """The terms of the domains, and their bags. N and df stay fixed through any merge."""
         texts = corpus.numbered(side)
         spoken = Language.of(texts, language)

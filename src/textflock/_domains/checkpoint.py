@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from textflock._arrays import Floats
-from textflock._memory import require_memory
-from textflock._storage import StrPath, load_archive, remove_drafts, save_archive
+from textflock._kernels.arrays import Floats
+from textflock._output.archives import load_archive, save_archive
+from textflock._output.files import StrPath, remove_drafts
+from textflock._validation.memory import require_memory
 
 _KIND = "textflock checkpoint"
 _VERSION = 1

@@ -6,9 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from textflock._arrays import Floats
-from textflock._checks import one_of
-from textflock._cluster import connected
 from textflock._domains.agglomerate import agglomerate
 from textflock._domains.analyser import ContextTerms, check_top
 from textflock._domains.checkpoint import RunState
@@ -20,10 +17,13 @@ from textflock._domains.distances.language_models import CrossPerplexity, Delta
 from textflock._domains.distances.outside import CheckedDistance, cross_perplexities
 from textflock._domains.first_matrix import fill_lower, mirror
 from textflock._domains.tree import DomainTree, merges_of
+from textflock._execution.cluster import connected
+from textflock._kernels.arrays import Floats
 from textflock._linkage import METHODS
 from textflock._linkage import linkage as matrix_linkage
-from textflock._storage import StrPath
+from textflock._output.files import StrPath
 from textflock._tokens import Language, Tokenizer
+from textflock._validation.arguments import one_of
 
 DISTANCES = ("perplexity", "delta", "context", "tfidf", "information", "continuation")
 LINKAGES = ("refit", *METHODS)
@@ -32,7 +32,7 @@ _SQUARING_LINKAGES = ("ward", "centroid", "median")
 
 
 @dataclass(frozen=True)
-class Method:
+class Recipe:
     """One way to build a tree. `side=None` is the target, or the source for `context`."""
 
     distance: str | DomainDistance | None = None
@@ -100,26 +100,26 @@ class Method:
 
 
 def _first_stage(
-    corpus: Corpus, method: Method, checkpoint: StrPath | None, client: Any
+    corpus: Corpus, recipe: Recipe, checkpoint: StrPath | None, client: Any
 ) -> tuple[RunState, Distance | CheckedDistance | None]:
     """A state whose first matrix is whole, and the distance that can take it further."""
-    if method.name == "custom" or method.models is not None:
+    if recipe.name == "custom" or recipe.models is not None:
         if checkpoint is not None or client is not None:
             raise ValueError("checkpoints and Dask work only with textflock's own distances")
         state = RunState(len(corpus))
-        if isinstance(method.distance, DomainDistance):
-            checked = CheckedDistance(method.distance, corpus.names)
+        if isinstance(recipe.distance, DomainDistance):
+            checked = CheckedDistance(recipe.distance, corpus.names)
             state.matrix = checked.all_pairs()
             return state, checked
-        state.matrix = cross_perplexities(corpus, method.chosen_side, method.models or {})
+        state.matrix = cross_perplexities(corpus, recipe.chosen_side, recipe.models or {})
         return state, None
 
     settings = None
     if checkpoint is not None:
-        settings = {"input": corpus.digest(method.chosen_side), **method.settings(corpus)}
+        settings = {"input": corpus.digest(recipe.chosen_side), **recipe.settings(corpus)}
     state = RunState(len(corpus), checkpoint, settings)
     with connected(client) as cluster:
-        distance = method.build(corpus)
+        distance = recipe.build(corpus)
         fill_lower(state, distance, corpus.n_threads, cluster)
     if not state.merges:
         mirror(state.matrix, corpus.n_threads)
@@ -127,10 +127,10 @@ def _first_stage(
 
 
 def build_tree(
-    corpus: Corpus, method: Method, checkpoint: StrPath | None = None, client: Any = None
+    corpus: Corpus, recipe: Recipe, checkpoint: StrPath | None = None, client: Any = None
 ) -> DomainTree:
-    state, distance = _first_stage(corpus, method, checkpoint, client)
-    if method.linkage == "refit" and distance is not None:
+    state, distance = _first_stage(corpus, recipe, checkpoint, client)
+    if recipe.linkage == "refit" and distance is not None:
         agglomerate(state, distance)
         state.save()
         merges = np.array(state.merges)
@@ -141,12 +141,12 @@ def build_tree(
         state.save()
         del distance
         condensed = squareform(state.matrix, checks=False)
-        if method.linkage in _SQUARING_LINKAGES:  # squaring would turn negative into far
+        if recipe.linkage in _SQUARING_LINKAGES:  # squaring would turn negative into far
             np.maximum(condensed, 0, out=condensed)
         merges = merges_of(
-            matrix_linkage(condensed, method.linkage, preserve_input=False, n_jobs=corpus.n_threads)
+            matrix_linkage(condensed, recipe.linkage, preserve_input=False, n_jobs=corpus.n_threads)
         )
-    return DomainTree(corpus.names, state.matrix, merges, method.settings(corpus))
+    return DomainTree(corpus.names, state.matrix, merges, recipe.settings(corpus))
 
 
 def domain_distances(
@@ -164,8 +164,8 @@ def domain_distances(
     client: Any = None,
 ) -> Floats:
     """The square matrix of distances between the domains. See `cluster_domains` for arguments."""
-    method = Method(distance, "single", side, top, language, models)
-    state, _ = _first_stage(Corpus(domains, order, tokenizer, n_jobs), method, checkpoint, client)
+    recipe = Recipe(distance, "single", side, top, language, models)
+    state, _ = _first_stage(Corpus(domains, order, tokenizer, n_jobs), recipe, checkpoint, client)
     state.save()
     return state.matrix
 
@@ -200,5 +200,5 @@ def cluster_domains(
     checkpoint: a file where the run saves its state, and from which it resumes.
     client: a Dask client or scheduler address, which computes the first matrix.
     """
-    method = Method(distance, linkage, side, top, language, models)
-    return build_tree(Corpus(domains, order, tokenizer, n_jobs), method, checkpoint, client)
+    recipe = Recipe(distance, linkage, side, top, language, models)
+    return build_tree(Corpus(domains, order, tokenizer, n_jobs), recipe, checkpoint, client)

@@ -4,19 +4,16 @@ import hashlib
 import json
 from itertools import chain
 from operator import itemgetter
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from textflock._arrays import Int32s, Int64s, offsets_of
-from textflock._checks import one_of
-from textflock._inputs import Segment, as_domains
+from textflock._execution.threads import thread_count
+from textflock._kernels.arrays import Csr, Int32s, Int64s, offsets_of
 from textflock._lm import CountedCorpora, check_order, continuation_counts
-from textflock._parallel import thread_count
 from textflock._tokens import NumberedTexts, Tokenizer, check_tokenizer, number_texts, term_counts
-
-if TYPE_CHECKING:
-    from scipy.sparse import csr_array
+from textflock._validation.arguments import one_of
+from textflock._validation.inputs import Segment, as_domains
 
 SIDES = ("source", "target")
 
@@ -84,7 +81,7 @@ class Corpus:
         """Each domain's predicted tokens: its words, and a </s> for each segment."""
         return np.diff(self.numbered(side).offsets[self.bounds] + self.bounds)
 
-    def bags(self, side: str, term_of_word: Int32s | None = None) -> "csr_array[np.float64]":
+    def bags(self, side: str, term_of_word: Int32s | None = None) -> Csr:
         """Each domain's counts of words, or of the terms that they stand for."""
         texts = self.numbered(side)
         if term_of_word is None:
@@ -93,7 +90,7 @@ class Corpus:
         bags = term_counts(texts.ids, texts.offsets[self.bounds], term_of_word, n_terms)
         return bags.tocsc().tocsr()  # the quickest way to sort the columns
 
-    def continuations(self, side: str) -> "csr_array[np.float64]":
+    def continuations(self, side: str) -> Csr:
         """For each domain, the number of distinct tokens before each word and before </s>."""
         return continuation_counts(self.numbered(side), self.bounds, self.n_threads)
 

@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from textflock._arrays import Floats
-from textflock._cluster import map_on_cluster
 from textflock._domains.checkpoint import RunState
 from textflock._domains.distances.base import Distance
+from textflock._execution.cluster import map_on_cluster
+from textflock._execution.progress import progress
+from textflock._execution.threads import run_tasks, spans, spans_by_cost
+from textflock._kernels.arrays import Floats
 from textflock._kernels.closest_pair import mirror_lower
-from textflock._parallel import run_tasks, spans, spans_by_cost
-from textflock._progress import progress
 
 _THREAD_BLOCK_SECONDS = 0.004
 _CLUSTER_BLOCKS = 256

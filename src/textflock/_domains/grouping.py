@@ -6,18 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from textflock._arrays import Int32s, Int64s
-from textflock._checks import real_number, whole_number
-from textflock._domains.clustering import Method, build_tree
+from textflock._domains.clustering import Recipe, build_tree
 from textflock._domains.corpus import Corpus
 from textflock._domains.distances.bags import WORD_COST
 from textflock._domains.held_out import HeldOut, split_off
 from textflock._domains.tree import DomainTree
+from textflock._execution.progress import progress
+from textflock._execution.threads import run_tasks, spans_by_cost, stop_if_cancelled
+from textflock._kernels.arrays import Int32s, Int64s, by_first_use
 from textflock._kernels.regroup import Regrouper
-from textflock._parallel import run_tasks, spans_by_cost, stop_if_cancelled
-from textflock._progress import progress
-from textflock._seeds import Seed, generator
 from textflock._tokens import Tokenizer
+from textflock._validation.arguments import Seed, generator, real_number, whole_number
 
 DEFAULT_TOLERANCE = 0.02
 _MOST_SWEEPS = 30
@@ -33,7 +32,7 @@ class Grouper:
     def __init__(self, corpus: Corpus, side: str, tree: DomainTree | None = None) -> None:
         self._n_threads = corpus.n_threads
         self._counts = corpus.continuations(side)
-        self._trees = [build_tree(corpus, Method("tfidf", "ward", side))]
+        self._trees = [build_tree(corpus, Recipe("tfidf", "ward", side))]
         if tree is not None:
             if not isinstance(tree, DomainTree) or tree.names != corpus.names:
                 raise ValueError("tree must be a DomainTree of the same domains, in the same order")
@@ -41,9 +40,7 @@ class Grouper:
 
     def labels(self, k: int) -> Int64s:
         refined = run_tasks(lambda tree: self._refine(tree, k), self._trees, self._n_threads)
-        _, labels = max(refined, key=lambda result: result[0])
-        _, first, inverse = np.unique(labels, return_index=True, return_inverse=True)
-        return np.argsort(np.argsort(first))[inverse]  # numbered by first appearance, like a cut
+        return by_first_use(max(refined, key=lambda result: result[0])[1])[0]
 
     def _refine(self, tree: DomainTree, k: int) -> tuple[float, Int64s]:
         labels = tree.cut(k).astype(np.int64)

@@ -7,14 +7,12 @@ from itertools import chain
 import numpy as np
 from numpy.typing import NDArray
 
-from textflock._arrays import Floats, Int32s, Int64s, members_of, offsets_of, ranges
 from textflock._domains.corpus import Corpus, side_of
-from textflock._inputs import Segment
+from textflock._execution.threads import run_tasks
+from textflock._kernels.arrays import Floats, Int32s, Int64s, members_of, offsets_of, ranges
 from textflock._lm import Estimate
-from textflock._parallel import run_tasks
 from textflock._tokens import number_texts
-
-Domains = dict[str, list[Segment]]
+from textflock._validation.inputs import Domains, Segment
 
 
 def split_off(domains: Domains, share: float, rng: np.random.Generator) -> tuple[Domains, Domains]:

@@ -1,31 +1,26 @@
 """The paper's finer granularity: a mixed memory becomes parts, by clustering its segments."""
 
 import math
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from textflock._checks import real_number, whole_number
 from textflock._domains.corpus import Corpus
-from textflock._domains.held_out import Domains
+from textflock._execution.progress import progress
+from textflock._execution.threads import run_tasks, stop_if_cancelled
+from textflock._kernels.arrays import Csr, Int64s
 from textflock._kernels.regroup import Regrouper
-from textflock._parallel import run_tasks, stop_if_cancelled
-from textflock._progress import progress
-from textflock._seeds import Seed, generator
 from textflock._tokens import Tokenizer, term_counts
-
-if TYPE_CHECKING:
-    from scipy.sparse import csr_array
+from textflock._validation.arguments import Seed, generator, real_number, whole_number
+from textflock._validation.inputs import Domains
 
 _STARTS = 4
 _MOST_SWEEPS = 20
 
-Rows = NDArray[np.intp]
-
 
 def _bisect(
-    bags: "csr_array[np.float64]", least_size: int, rng: np.random.Generator
+    bags: Csr, least_size: int, rng: np.random.Generator
 ) -> tuple[float, NDArray[np.bool_]]:
     """The best split in two that was found, and the nats a token that it gains."""
     words = np.unique(bags.indices, return_inverse=True)[1].astype(np.int32)
@@ -74,10 +69,10 @@ def split_domains(
 
     with progress("Splitting", len(corpus)) as advance:
 
-        def parts_of(d: int) -> list[Rows]:
+        def parts_of(d: int) -> list[Int64s]:
             own = bags[corpus.bounds[d] : corpus.bounds[d + 1]]
             worded = np.diff(own.indptr) > 0
-            done: list[Rows] = []
+            done: list[Int64s] = []
             waiting = [np.flatnonzero(worded)]
             while waiting:
                 rows = waiting.pop(0)

@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from textflock._arrays import Floats
-from textflock._domains.clustering import Method, build_tree
+from textflock._domains.clustering import Recipe, build_tree
 from textflock._domains.corpus import Corpus
 from textflock._domains.grouping import Choice, Grouper
 from textflock._domains.tree import DomainTree
+from textflock._kernels.arrays import Floats
 
 # (distance, linkage), with the paper's symbol for each.
 PAPER_METHODS = {
@@ -29,9 +29,9 @@ _HIGHEST_USEFUL_PEAK, _OVERVIEW = 50, 20
 _CHAINED_SHARE, _LEAST_CHAINED_K = 0.8, 5
 
 
-def key_of(method: Method) -> str:
+def key_of(recipe: Recipe) -> str:
     """A method's name in files and columns."""
-    return method.name if method.linkage == "refit" else f"{method.name}-{method.linkage}"
+    return recipe.name if recipe.linkage == "refit" else f"{recipe.name}-{recipe.linkage}"
 
 
 @dataclass(frozen=True)
@@ -112,24 +112,24 @@ class Study:
 
 def run_study(
     corpus: Corpus,
-    methods: list[Method],
+    recipes: list[Recipe],
     k: int | Choice | None,
     refine: bool,
     checkpoints: Path | None,
     client: Any,
 ) -> Study:
     trees = {}
-    for method in methods:
-        key = key_of(method)
+    for recipe in recipes:
+        key = key_of(recipe)
         checkpoint = None if checkpoints is None else checkpoints / f"{key}.checkpoint"
-        trees[key] = build_tree(corpus, method, checkpoint, client)
+        trees[key] = build_tree(corpus, recipe, checkpoint, client)
     choice, k = (k, k.n_clusters) if isinstance(k, Choice) else (None, k)
     labels: dict[str, NDArray[np.integer]] = {}
     if k is not None:
         labels = {key: tree.cut(k) for key, tree in trees.items()}
         if refine:
-            start = trees[key_of(methods[0])]
-            labels[REFINED] = Grouper(corpus, methods[0].chosen_side, start).labels(k)
+            start = trees[key_of(recipes[0])]
+            labels[REFINED] = Grouper(corpus, recipes[0].chosen_side, start).labels(k)
     return Study(corpus, trees, k, labels, choice)
 
 

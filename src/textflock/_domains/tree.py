@@ -6,12 +6,13 @@ from typing import TYPE_CHECKING, Any, overload
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from textflock._arrays import Floats
-from textflock._checks import one_of, real_number
-from textflock._frames import frame
+from textflock._kernels.arrays import Floats
 from textflock._linkage import cut
+from textflock._output.archives import load_archive, save_archive
+from textflock._output.files import StrPath
+from textflock._output.frames import frame
 from textflock._silhouette import silhouette_curve
-from textflock._storage import StrPath, load_archive, save_archive
+from textflock._validation.arguments import one_of, real_number
 
 if TYPE_CHECKING:
     from pandas import DataFrame

@@ -10,11 +10,11 @@ from itertools import islice
 from pathlib import Path
 from tempfile import mkdtemp
 
-from textflock._checks import real_number
-from textflock._evaluation.engine import Document, Memories
-from textflock._evaluation.lines import one_line, write_lines
-from textflock._evaluation.processes import EngineError, run_program
-from textflock._storage import StrPath
+from textflock._execution.processes import EngineError, run_program
+from textflock._groupings.engines import Document, Memories
+from textflock._output.files import StrPath
+from textflock._output.tables import one_line, write_lines
+from textflock._validation.arguments import real_number
 
 DEFAULT_TIMEOUT = 3600.0
 

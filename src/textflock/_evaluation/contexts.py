@@ -1,25 +1,20 @@
 """Test documents, and the weights that the context analyser gives them at each cut."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain, pairwise
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from textflock._arrays import Floats, Int32s, Int64s, offsets_of
 from textflock._domains.analyser import ContextTerms
 from textflock._domains.corpus import Corpus, side_of
 from textflock._domains.distances.bags import unit_vector
-from textflock._domains.distances.sparse import Bag, split_rows
-from textflock._domains.held_out import Domains
-from textflock._evaluation.models import Members
+from textflock._domains.distances.sparse import Bag
+from textflock._execution.threads import run_tasks
+from textflock._groupings.models import Members, pooled_bags
 from textflock._kernels import best_matches, postings
-from textflock._memory import require_memory
-from textflock._parallel import run_tasks
-
-if TYPE_CHECKING:
-    from scipy.sparse import csr_array
+from textflock._kernels.arrays import Floats, Int32s, Int64s, offsets_of
+from textflock._validation.inputs import Domains
+from textflock._validation.memory import require_memory
 
 
 @dataclass(frozen=True)
@@ -41,16 +36,6 @@ class Cut:
         """For each document, the serials of all that decides its scores."""
         views: Int64s = np.append(self.serials, -1)[np.column_stack([self.own, self.best])]
         return views
-
-
-def pooled_bags(bags: "csr_array[np.float64]", clusters: Sequence[Members]) -> list[Bag]:
-    from scipy.sparse import csr_array
-
-    domains = np.fromiter(chain.from_iterable(clusters), np.int64)
-    starts = offsets_of([len(members) for members in clusters])
-    shape = len(clusters), bags.shape[0]
-    holds: csr_array[np.float64] = csr_array((np.ones(len(domains)), domains, starts), shape)
-    return split_rows((holds @ bags).sorted_indices())
 
 
 class Documents:

@@ -6,23 +6,24 @@ from typing import Any
 
 import numpy as np
 
-from textflock._arrays import Floats, Int64s
-from textflock._checks import one_of, whole_number
 from textflock._domains.analyser import check_top
 from textflock._domains.corpus import SIDES, Corpus
 from textflock._domains.held_out import HeldOut
 from textflock._domains.tree import DomainTree
 from textflock._evaluation.contexts import Documents
-from textflock._evaluation.engine import Engine, require_pairs
-from textflock._evaluation.groupings import checked_labels, clusters_of, same_domains
 from textflock._evaluation.holding_out import checked_test
 from textflock._evaluation.perplexity import Losses
 from textflock._evaluation.result import Evaluation, Translations
-from textflock._evaluation.scoring import Scorer, metrics
+from textflock._evaluation.scoring import Bootstrap, metrics
 from textflock._evaluation.translation import Translator
-from textflock._inputs import as_domains
-from textflock._progress import progress
+from textflock._execution.progress import progress
+from textflock._groupings.engines import Engine, require_pairs
+from textflock._groupings.labels import clusters_of, label_rows
+from textflock._kernels.arrays import Floats, Int64s
 from textflock._tokens import Tokenizer
+from textflock._tokens.numbering import tokenizer_named
+from textflock._validation.arguments import one_of, whole_number
+from textflock._validation.inputs import as_domains
 
 DEFAULT_SAMPLE = 2000
 
@@ -57,15 +58,6 @@ class Design:
             metrics(self.bleu_tokenizer)
 
 
-def cut_sizes(n_clusters: int | Iterable[int] | None, n_domains: int) -> list[int]:
-    if n_clusters is None:
-        return list(range(1, n_domains + 1))
-    given = n_clusters if isinstance(n_clusters, Iterable) else [n_clusters]
-    if not (sizes := [whole_number("n_clusters", k, 1, n_domains) for k in given]):
-        raise ValueError("n_clusters is empty")
-    return sizes
-
-
 class Evaluator:
     """Whatever does not depend on the grouping is done once, and serves any number of them."""
 
@@ -79,13 +71,13 @@ class Evaluator:
         self._documents = Documents(corpus, test, design.top, design.window, design.language)
         self._losses = Losses(self._held_out, self._documents, corpus.n_threads)
         self._translator: Translator | None = None
-        self._scorers: list[Scorer] = []
+        self._bootstraps: list[Bootstrap] = []
         if design.engine is not None:
             self._translator = Translator(
                 design.engine, corpus, self._documents, design.sample, design.seed
             )
-            self._scorers = [
-                Scorer(metric, self._translator.references, design.seed)
+            self._bootstraps = [
+                Bootstrap(metric, self._translator.references, design.seed)
                 for metric in metrics(design.bleu_tokenizer)
             ]
 
@@ -115,9 +107,9 @@ class Evaluator:
         translations = None
         if self._translator is not None:
             by_cut = [lines[k] for k in wanted[:-1]]
-            bleu, chrf = (scorer.compare(by_cut, lines[n]) for scorer in self._scorers)
-            for name, scorer in zip(("bleu", "chrf"), self._scorers, strict=True):
-                baseline[name] = scorer.score(lines[n])
+            bleu, chrf = (bootstrap.compare(by_cut, lines[n]) for bootstrap in self._bootstraps)
+            for name, bootstrap in zip(("bleu", "chrf"), self._bootstraps, strict=True):
+                baseline[name] = bootstrap.score(lines[n])
             sources, references = self._translator.sources, self._translator.references
             translations = Translations(sources, references, by_cut, bleu, chrf)
         return Evaluation(
@@ -154,27 +146,6 @@ class Evaluator:
                 "seed": design.seed,
             }
         return settings
-
-
-def tokenizer_named(name: str, given: Tokenizer, what: str) -> Tokenizer:
-    """The tokenizer that `what` was made with, unless another is given."""
-    if given is None and name == "custom":
-        raise ValueError(f"{what} was made with a tokenizer of your own: pass it as tokenizer")
-    return given if given is not None or name == "default" else name
-
-
-def label_rows(grouping: Any, names: list[str], n_clusters: int | Iterable[int] | None) -> Int64s:
-    """For each cut of a tree, or for one flat grouping, a row of labels in the order of `names`."""
-    if isinstance(grouping, DomainTree):
-        same_domains(grouping.names, names, "the tree")
-        place = {name: d for d, name in enumerate(grouping.names)}
-        columns = grouping.cut(cut_sizes(n_clusters, len(names)))
-        return columns[[place[name] for name in names]].T.astype(np.int64)
-    if n_clusters is not None:
-        raise ValueError("n_clusters needs a tree: a flat grouping has only one number of clusters")
-    labels = checked_labels(grouping, names)
-    numbers = {label: number for number, label in enumerate(dict.fromkeys(labels))}
-    return np.array([[numbers[label] for label in labels]], np.int64)
 
 
 def evaluate(

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from textflock._checks import real_number, whole_number
 from textflock._domains.corpus import SIDES, side_of
-from textflock._domains.held_out import Domains, split_off
-from textflock._inputs import as_domains
+from textflock._domains.held_out import split_off
+from textflock._validation.arguments import real_number, whole_number
+from textflock._validation.inputs import Domains, as_domains
 
 
 @dataclass(frozen=True)

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from textflock._arrays import Floats, ranges
 from textflock._domains.held_out import HeldOut
 from textflock._evaluation.contexts import Cut, Documents
-from textflock._evaluation.models import BACKGROUND_SHARE, ClusterModels
+from textflock._execution.threads import run_tasks
+from textflock._groupings.models import BACKGROUND_SHARE, ClusterModels
+from textflock._kernels.arrays import Floats, ranges
 from textflock._lm import Estimate
-from textflock._memory import require_memory
-from textflock._parallel import run_tasks
+from textflock._validation.memory import require_memory
 
 
 class Losses:

@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from textflock._arrays import Floats, Int64s
-from textflock._checks import one_of, real_number
 from textflock._evaluation.holding_out import Overlap
 from textflock._evaluation.scoring import Scores
-from textflock._frames import chosen_frame
+from textflock._kernels.arrays import Floats, Int64s
+from textflock._output.frames import chosen_frame
+from textflock._validation.arguments import one_of, real_number
 
 if TYPE_CHECKING:
     from pandas import DataFrame

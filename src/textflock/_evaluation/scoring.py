@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from textflock._arrays import Floats
-from textflock._checks import one_of
-from textflock._extras import require
-from textflock._parallel import spans
+from textflock._execution.threads import spans
+from textflock._kernels.arrays import Floats
+from textflock._validation.arguments import one_of
+from textflock._validation.extras import require
 
 RESAMPLES = 1000
 # Those of sacrebleu's tokenisers that need no download and no further package.
@@ -43,7 +43,7 @@ def metrics(bleu_tokenizer: str) -> list[Any]:
     return [sacrebleu.BLEU(tokenize=tokenizer, force=True), sacrebleu.CHRF()]
 
 
-class Scorer:
+class Bootstrap:
     """sacrebleu's public calls would extract every segment's statistics again at every cut."""
 
     def __init__(self, metric: Any, references: list[str], seed: int) -> None:

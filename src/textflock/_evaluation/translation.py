@@ -8,8 +8,8 @@ import numpy as np
 
 from textflock._domains.corpus import Corpus, side_of
 from textflock._evaluation.contexts import Cut, Documents
-from textflock._evaluation.engine import Document, Engine, Memories
-from textflock._evaluation.processes import EngineError
+from textflock._execution.processes import EngineError
+from textflock._groupings.engines import Document, Engine, Memories
 
 
 class Translator:

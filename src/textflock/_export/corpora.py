@@ -6,10 +6,10 @@ from pathlib import Path
 from xml.sax.saxutils import escape
 
 from textflock import __version__
-from textflock._checks import one_of
 from textflock._domains.corpus import SIDES, side_of
-from textflock._domains.held_out import Domains
-from textflock._evaluation.lines import write_lines
+from textflock._output.tables import write_lines
+from textflock._validation.arguments import one_of
+from textflock._validation.inputs import Domains
 
 FORMATS = ("text", "tmx")
 

@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from textflock._arrays import offsets_of
 from textflock._domains.analyser import ContextIndex, ContextTerms, check_top
-from textflock._evaluation.groupings import Label
-from textflock._storage import load_archive, save_archive
+from textflock._groupings.labels import Label
+from textflock._kernels.arrays import offsets_of
+from textflock._output.archives import load_archive, save_archive
 from textflock._tokens import Language
 
 MANIFEST, INDEX, BACKGROUND = "grouping.json", "context.index", "background.arpa"

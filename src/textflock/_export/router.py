@@ -5,12 +5,12 @@ from pathlib import Path
 from typing import Any
 
 from textflock._domains.corpus import side_of
-from textflock._evaluation.evaluator import tokenizer_named
-from textflock._evaluation.groupings import Label
 from textflock._export import layout
-from textflock._inputs import as_domains
-from textflock._storage import StrPath
+from textflock._groupings.labels import Label
+from textflock._output.files import StrPath
 from textflock._tokens import Tokenizer, check_tokenizer
+from textflock._tokens.numbering import tokenizer_named
+from textflock._validation.inputs import as_domains
 
 
 class Router:

@@ -4,20 +4,18 @@ from pathlib import Path
 from typing import Any
 
 from textflock import __version__
-from textflock._checks import whole_number
 from textflock._domains.analyser import ContextIndex, ContextTerms, check_top
 from textflock._domains.corpus import Corpus
-from textflock._evaluation.contexts import pooled_bags
-from textflock._evaluation.groupings import checked_labels, clusters_of
-from textflock._evaluation.models import BACKGROUND_SHARE, Members
+from textflock._execution.progress import progress
 from textflock._export import layout
 from textflock._export.corpora import CorpusWriter
-from textflock._folders import atomic_folder
+from textflock._groupings.labels import checked_labels, clusters_of
+from textflock._groupings.models import BACKGROUND_SHARE, Members, pooled_bags
 from textflock._lm import Estimate
 from textflock._lm.arpa import write_arpa
-from textflock._progress import progress
-from textflock._storage import StrPath
+from textflock._output.files import StrPath, atomic_folder
 from textflock._tokens import Tokenizer
+from textflock._validation.arguments import whole_number
 
 
 def export_grouping(

@@ -1,4 +1,4 @@
-from textflock._arrays import Floats, Int32s, Int64s
+from textflock._kernels.arrays import Floats, Int32s, Int64s
 
 def rank_rows(cosines: Floats, best: Int32s, totals: Floats) -> None: ...
 def store_merge(

@@ -1,4 +1,4 @@
-from textflock._arrays import Bytes, Floats, Int64s, SparseRows
+from textflock._kernels.arrays import Bytes, Floats, Int64s, SparseRows
 
 def normalise(starts: Int64s, values: Floats, is_zero: Bytes) -> None: ...
 def fit_dense(

@@ -1,5 +1,5 @@
 from typing import Any
 
-from textflock._arrays import Bytes, Floats, Poll
+from textflock._kernels.arrays import Bytes, Floats, Poll
 
 def link(source: Any, merges: Floats, crew: Bytes, steps_a_poll: int, poll: Poll) -> int: ...

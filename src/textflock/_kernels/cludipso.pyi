@@ -2,7 +2,7 @@ from collections.abc import Callable
 
 from typing_extensions import disjoint_base
 
-from textflock._arrays import Floats, Int64s, Singles
+from textflock._kernels.arrays import Floats, Int64s, Singles
 
 N_DRAWS: int
 

@@ -1,4 +1,4 @@
-from textflock._arrays import Bytes
+from textflock._kernels.arrays import Bytes
 
 N_BYTES: int
 

@@ -1,4 +1,4 @@
-from textflock._arrays import Bytes, Floats, Int64s
+from textflock._kernels.arrays import Bytes, Floats, Int64s
 
 def follow_majority(
     starts: Int64s,

@@ -1,4 +1,4 @@
-from textflock._arrays import Floats, Int32s, Poll
+from textflock._kernels.arrays import Floats, Int32s, Poll
 
 PARTNERS_AT_ONCE: int
 

@@ -1,4 +1,4 @@
-from textflock._arrays import Floats, Int64s, Reals
+from textflock._kernels.arrays import Floats, Int64s, Reals
 
 def survey_rows(
     values: Reals,

@@ -1,4 +1,4 @@
-from textflock._arrays import Int32s, Int64s, Poll
+from textflock._kernels.arrays import Int32s, Int64s, Poll
 
 HIGHEST_ORDER: int
 RESERVED_IDS: int

@@ -1,6 +1,6 @@
 from typing import Any, final
 
-from textflock._arrays import Floats, Int32s, Int64s, Poll
+from textflock._kernels.arrays import Floats, Int32s, Int64s, Poll
 
 LONGEST_PHRASE: int
 WINDOW: int

@@ -1,4 +1,4 @@
-from textflock._arrays import Floats, Int64s, Reals, SparseRows
+from textflock._kernels.arrays import Floats, Int64s, Reals, SparseRows
 
 def pack(points: Reals, origin: Floats, panels: Floats) -> None: ...
 def fill_dense(

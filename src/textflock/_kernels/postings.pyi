@@ -1,4 +1,4 @@
-from textflock._arrays import Floats, Int32s, Int64s
+from textflock._kernels.arrays import Floats, Int32s, Int64s
 
 DOT: int
 CROSS: int

@@ -1,6 +1,6 @@
 from typing_extensions import disjoint_base
 
-from textflock._arrays import Int32s, Int64s
+from textflock._kernels.arrays import Int32s, Int64s
 
 @disjoint_base
 class Regrouper:

@@ -1,6 +1,6 @@
 from typing import Any, final
 
-from textflock._arrays import Bytes, Floats, Int64s, Poll
+from textflock._kernels.arrays import Bytes, Floats, Int64s, Poll
 
 @final
 class SpanningTree:

@@ -1,6 +1,6 @@
 from typing_extensions import disjoint_base
 
-from textflock._arrays import Floats, Int64s, Singles
+from textflock._kernels.arrays import Floats, Int64s, Singles
 
 def objective(mean_silhouette: float, sizes: Floats, least_size: float) -> float: ...
 def score_rows(

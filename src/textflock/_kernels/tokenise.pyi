@@ -2,7 +2,7 @@ import numpy as np
 from numpy.typing import NDArray
 from typing_extensions import disjoint_base
 
-from textflock._arrays import Bytes, Int32s, Int64s
+from textflock._kernels.arrays import Bytes, Int32s, Int64s
 
 SPACE: int
 LETTER: int

@@ -5,11 +5,11 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from textflock._arrays import Int64s
-from textflock._checks import whole_number
 from textflock._kernels import merge_trees
-from textflock._memory import require_memory
-from textflock._merge_tree import MergeTree
+from textflock._kernels.arrays import Int64s
+from textflock._validation.arguments import whole_number
+from textflock._validation.memory import require_memory
+from textflock._validation.trees import MergeTree
 
 
 def cut(Z: ArrayLike, n_clusters: int | Iterable[int], *, min_size: int = 1) -> Int64s:

@@ -8,7 +8,7 @@ from typing import Any, TypeVar, cast
 import numpy as np
 from scipy.cluster.hierarchy import is_valid_linkage
 
-from textflock._merge_tree import MergeTree
+from textflock._validation.trees import MergeTree
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 

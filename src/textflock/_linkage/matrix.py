@@ -6,21 +6,23 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from textflock._arrays import Floats
-from textflock._checks import one_of
-from textflock._linkage import observations
+from textflock._execution.threads import thread_count
+from textflock._kernels.arrays import Floats
 from textflock._linkage.merging import (
-    EUCLIDEAN_METHODS,
     METHODS,
+    check_observations,
     merge_matrix,
     merge_points,
     new_pool,
     span_matrix,
+    survey_for,
 )
-from textflock._linkage.survey import NonFiniteError, survey_matrix
-from textflock._pairwise.matrix import DistanceMatrix, as_numbers
+from textflock._pairwise.checks import BadDistanceError, bad_distance, diagonal_fault
+from textflock._pairwise.condensed import blame, condensed_distances, own_metric
+from textflock._pairwise.matrix import DistanceMatrix
 from textflock._pairwise.points import pack
-from textflock._parallel import thread_count
+from textflock._validation.arguments import one_of
+from textflock._validation.arrays import as_numbers
 
 # Up to this many features, computing a row of distances beats reading it from a matrix.
 _FEW_FEATURES = 24
@@ -63,21 +65,23 @@ def linkage(
     if array.ndim not in (1, 2):
         raise ValueError(f"y must be 1 or 2 dimensional, not of shape {array.shape}")
     if array.ndim == 1 or metric == "precomputed":
-        matrix = _given_matrix(array, stored)
+        matrix = DistanceMatrix.of(array, stored)
+        if matrix.n < 2:
+            raise ValueError("at least two points are needed")
         expendable = not preserve_input or not np.may_share_memory(matrix.values, array)
         return _link(matrix, method, stored, expendable, optimal_ordering, n_threads)
 
-    _check_observations(array, method, metric)
+    _check_points(array, method, metric)
     n, d = array.shape
-    ours = observations.own_metric(array, metric) if d <= _FEW_FEATURES else None
+    ours = own_metric(array, metric) if d <= _FEW_FEATURES else None
     if ours is not None and not optimal_ordering:
         pool = None if method == "single" else new_pool(n, stored)
         return merge_points(pack(array, ours), n, ours, method, pool, n_threads)
-    matrix = observations.distance_matrix(array, metric, stored, n_threads)
+    matrix = condensed_distances(array, metric, stored, n_threads)
     try:
         return _link(matrix, method, stored, True, optimal_ordering, n_threads)
-    except NonFiniteError as error:
-        raise ValueError(f"{error}: {observations.blame(array, metric)}") from None
+    except BadDistanceError as error:
+        raise ValueError(f"{error}: {blame(array, metric)}") from None
 
 
 def _link(
@@ -88,18 +92,21 @@ def _link(
     optimal_ordering: bool,
     n_threads: int,
 ) -> Floats:
-    survey = survey_matrix(matrix, n_threads, short_edges=method == "single")
+    survey = survey_for(method, matrix, n_threads)
+    if not matrix.is_condensed and (fault := diagonal_fault(matrix.diagonal(), survey.slack)):
+        _warn(f"{fault}. The diagonal is ignored")
     if matrix.by_columns and not survey.symmetric:
         upper = matrix.condensed(matrix.values.dtype)
         return _link(upper, method, stored, True, optimal_ordering, n_threads)
+    negative = str(bad_distance(matrix, below=0)) if survey.least < 0 else ""
     if method == "single":
         tree = span_matrix(matrix, survey, n_threads)
     else:
         in_place = expendable and not optimal_ordering and matrix.values.flags.writeable
         pool = None if in_place and matrix.values.dtype == stored else new_pool(matrix.n, stored)
-        tree = merge_matrix(matrix, survey, method, pool, n_threads)
-    if survey.negative:
-        _warn(f"{survey.negative}, and SciPy's fcluster and dendrogram refuse negative heights")
+        tree = merge_matrix(matrix, survey, method, pool, n_threads, negative)
+    if negative:
+        _warn(f"{negative}, and SciPy's fcluster and dendrogram refuse negative heights")
     if not optimal_ordering:
         return tree
     from scipy.cluster.hierarchy import optimal_leaf_ordering
@@ -119,22 +126,8 @@ def _stored(dtype: Any) -> np.dtype[Any]:
     raise ValueError(f"dtype must be float32 or float64, not {dtype!r}")
 
 
-def _given_matrix(array: NDArray[Any], stored: np.dtype[Any]) -> DistanceMatrix:
-    matrix = DistanceMatrix.of(array, stored)
-    if matrix.n < 2:
-        raise ValueError("at least two points are needed")
-    if not matrix.is_condensed:
-        diagonal = matrix.diagonal()
-        i = int(np.abs(diagonal).argmax())
-        if not abs(diagonal[i]) <= 1e-5 * np.abs(matrix.row(i)).max():
-            _warn(f"entry ({i}, {i}) is {diagonal[i]}, not 0: are these distances? It is ignored")
-    return matrix
-
-
-def _check_observations(points: NDArray[Any], method: str, metric: Any) -> None:
-    if method in EUCLIDEAN_METHODS and metric != "euclidean":
-        raise ValueError(f"`method={method}` requires the distance metric to be Euclidean")
-    observations.check_shape(points)
+def _check_points(points: NDArray[Any], method: str, metric: Any) -> None:
+    check_observations(points, method, metric)
     if (
         points.shape[0] == points.shape[1]
         and np.allclose(points.diagonal(), 0)

@@ -1,20 +1,21 @@
 """Runs the linkage kernels, and turns their merges into SciPy's linkage matrix."""
 
+import math
 from collections.abc import Callable
 from functools import partial
-from typing import Literal, NamedTuple, get_args
+from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
-from numpy.typing import DTypeLike
+from numpy.typing import DTypeLike, NDArray
 
-from textflock._arrays import Bytes, Floats, Int64s, Poll, Reals
+from textflock._execution.threads import run_tasks, stop_if_cancelled
 from textflock._kernels import closest_first, crew, merge_trees, neighbour_chain, point_tree
+from textflock._kernels.arrays import Bytes, Floats, Int64s, Poll, Reals
 from textflock._kernels.spanning_tree import SpanningTree
-from textflock._linkage.survey import Survey
-from textflock._memory import require_memory
+from textflock._pairwise.checks import Survey, survey_matrix
 from textflock._pairwise.matrix import DistanceMatrix
 from textflock._pairwise.points import KernelMetric
-from textflock._parallel import run_tasks, stop_if_cancelled
+from textflock._validation.memory import require_memory
 
 EuclideanLinkage = Literal["ward", "centroid", "median"]
 Linkage = Literal["single", "complete", "average", "weighted", EuclideanLinkage]
@@ -25,6 +26,7 @@ _INVERTING = ("centroid", "median")  # a later merge may be lower than an earlie
 _ENTRIES_A_CALL = 1 << 23  # under 0.1 s, after which Python looks for Ctrl-C
 _ENTRIES_A_THREAD = 900  # a shorter share of a row is not worth handing over
 _MOST_THREADS = 4
+_SHORT_EDGES_A_POINT = 12
 
 
 class Source(NamedTuple):
@@ -40,6 +42,15 @@ class Source(NamedTuple):
     metric: KernelMetric | None = None
 
 
+def check_observations(points: NDArray[Any], method: str, metric: object) -> None:
+    if method in EUCLIDEAN_METHODS and metric != "euclidean":
+        raise ValueError(f"`method={method}` requires the distance metric to be Euclidean")
+    if points.ndim != 2 or len(points) < 2:
+        raise ValueError(
+            f"observations must be the rows of a matrix, and at least two: got shape {points.shape}"
+        )
+
+
 def new_pool(n: int, dtype: DTypeLike) -> Reals:
     """Room for the rows of merged clusters. Only the part that gets used takes memory."""
     # With m merged clusters alive, at most n - m clusters are, and a row is at most 4/3 as wide.
@@ -52,6 +63,26 @@ def new_pool(n: int, dtype: DTypeLike) -> Reals:
     return np.empty(size, dtype)
 
 
+def survey_for(method: str, matrix: DistanceMatrix, n_threads: int) -> Survey:
+    """Single linkage has its short edges listed on the way: see ext/linkage/spanning_tree.pyx."""
+    if method != "single":
+        return survey_matrix(matrix, n_threads)
+    room = 8 * _SHORT_EDGES_A_POINT * matrix.n
+    return survey_matrix(matrix, n_threads, _short_edge_limit(matrix), room)
+
+
+def _short_edge_limit(matrix: DistanceMatrix) -> float:
+    """Estimated from a fixed sample. It decides the speed alone, never the result."""
+    n = matrix.n
+    draws = np.arange(1, 4 * n)  # a low-discrepancy sequence, from the plastic number
+    i, j = (draws * 0.7548776662466927 % 1 * n, draws * 0.5698402909980532 % 1 * n)
+    low, high = np.minimum(i, j).astype(np.int64), np.maximum(i, j).astype(np.int64)
+    sample = matrix.values[(matrix.offsets[low] + high)[low < high]]
+    rank = len(sample) * 2 * _SHORT_EDGES_A_POINT // n
+    limit = float(np.partition(sample, rank)[rank]) if rank < len(sample) else -math.inf
+    return limit if math.isfinite(limit) else -math.inf
+
+
 def span_matrix(matrix: DistanceMatrix, survey: Survey, n_threads: int) -> Floats:
     merges = np.empty((matrix.n - 1, 4))
     tree = SpanningTree(matrix, survey.limit, survey.pairs, survey.lengths)
@@ -60,11 +91,16 @@ def span_matrix(matrix: DistanceMatrix, survey: Survey, n_threads: int) -> Float
 
 
 def merge_matrix(
-    matrix: DistanceMatrix, survey: Survey, method: str, pool: Reals | None, n_threads: int
+    matrix: DistanceMatrix,
+    survey: Survey,
+    method: str,
+    pool: Reals | None,
+    n_threads: int,
+    negative: str,
 ) -> Floats:
-    """Without a pool, overwrites the matrix."""
+    """Without a pool, overwrites the matrix. `negative` describes any distance below 0."""
     source = Source(matrix.n, method, pool, matrix, survey.symmetric, survey.neighbours)
-    return _merge(source, matrix.n, n_threads, survey.negative)
+    return _merge(source, matrix.n, n_threads, negative)
 
 
 def merge_points(
@@ -83,7 +119,7 @@ def _merge(source: Source, row_cost: int, n_threads: int, negative: str = "") ->
     if stuck_at == -1 and np.isfinite(merges[:, 2]).all():
         return as_linkage(merges, method)
     if negative:
-        raise ValueError(f"{method} linkage is undefined here: {negative}")
+        raise ValueError(f"{method} linkage is undefined here. {negative}")
     raise ValueError(
         f"{method} linkage overflowed at merge {merges.any(axis=1).sum()}, in the cluster of "
         f"point {stuck_at}: scale the input down"

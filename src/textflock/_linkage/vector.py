@@ -5,13 +5,19 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from textflock._arrays import Floats
-from textflock._checks import one_of
-from textflock._linkage import observations
-from textflock._linkage.merging import EUCLIDEAN_METHODS, as_linkage, merge_points
-from textflock._pairwise.matrix import as_numbers, describe_distance
+from textflock._execution.threads import stop_if_cancelled, thread_count
+from textflock._kernels.arrays import Floats
+from textflock._linkage.merging import (
+    EUCLIDEAN_METHODS,
+    as_linkage,
+    check_observations,
+    merge_points,
+)
+from textflock._pairwise.checks import bad_entry
+from textflock._pairwise.condensed import blame, fitted_arguments, own_metric
 from textflock._pairwise.points import describe_non_finite, pack
-from textflock._parallel import stop_if_cancelled, thread_count
+from textflock._validation.arguments import one_of
+from textflock._validation.arrays import as_numbers
 
 _EXTRA_ARGUMENTS = {"minkowski": "p", "seuclidean": "V", "mahalanobis": "VI"}
 
@@ -37,16 +43,14 @@ def linkage_vector(
         thread_count(n_jobs),
     )
     points = as_numbers("X", X)
-    observations.check_shape(points)
+    check_observations(points, method, metric)
     if extraarg is not None and metric not in _EXTRA_ARGUMENTS:
         raise ValueError(f"extraarg goes only with the metrics {', '.join(_EXTRA_ARGUMENTS)}")
     n = len(points)
     if method == "single":
-        if (ours := observations.own_metric(points, metric)) is not None:
+        if (ours := own_metric(points, metric)) is not None:
             return merge_points(pack(points, ours), n, ours, method, None, n_threads)
         return _span_by_scipy(np.array(points, np.float64, order="C"), metric, extraarg)
-    if metric != "euclidean":
-        raise ValueError(f"`method={method}` requires the distance metric to be Euclidean")
     if cell := describe_non_finite(points):
         raise ValueError(f"X must contain only finite values, but {cell}")
     panels = pack(points, "sqeuclidean", centred=True)
@@ -61,7 +65,7 @@ def _span_by_scipy(points: Floats, metric: Any, extraarg: Any) -> Floats:
     from scipy.spatial.distance import cdist
 
     arguments = (
-        observations.fitted_arguments(points, metric)
+        fitted_arguments(points, metric)
         if extraarg is None
         else {_EXTRA_ARGUMENTS[metric]: extraarg}
     )
@@ -72,8 +76,8 @@ def _span_by_scipy(points: Floats, metric: Any, extraarg: Any) -> Floats:
         row = cdist(points[newest : newest + 1], points.take(outside, 0), metric, **arguments)[0]
         if not (finite := np.isfinite(row)).all():
             at = finite.argmin()
-            where = describe_distance(newest, outside[at], row[at])
-            raise ValueError(f"{where}: {observations.blame(points, metric)}")
+            where = bad_entry(newest, outside[at], row[at])
+            raise ValueError(f"{where}: {blame(points, metric)}")
         at = np.minimum(keys, row, out=keys).argmin()
         merge[:3] = newest, outside[at], keys[at]
         newest, outside, keys = outside[at], np.delete(outside, at), np.delete(keys, at)

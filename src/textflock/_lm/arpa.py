@@ -5,9 +5,9 @@ from typing import IO
 
 import numpy as np
 
+from textflock._execution.threads import spans
 from textflock._kernels import kneser_ney
 from textflock._lm.estimate import Estimate
-from textflock._parallel import spans
 
 _MARKER = re.compile(r"\\*<(s|/s|unk|UNK)>")
 _UNWRITABLE = re.compile(r"[\s\0]|^$")

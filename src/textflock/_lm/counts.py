@@ -3,20 +3,16 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import pairwise
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from textflock._arrays import Floats, Int32s, Int64s, offsets_of
-from textflock._checks import whole_number
+from textflock._execution.progress import progress
+from textflock._execution.threads import run_tasks, spans_by_cost, stop_if_cancelled
 from textflock._kernels import kneser_ney, ngram_count, ngram_merge
+from textflock._kernels.arrays import Csr, Floats, Int32s, Int64s, offsets_of
 from textflock._kernels.joint_likelihood import PARTNERS_AT_ONCE, joint_losses
-from textflock._parallel import run_tasks, spans_by_cost, stop_if_cancelled
-from textflock._progress import progress
 from textflock._tokens import NumberedTexts
-
-if TYPE_CHECKING:
-    from scipy.sparse import csr_array
+from textflock._validation.arguments import whole_number
 
 _NODES_PER_CALL = 40_000_000  # about 0.1 s of the joint likelihood
 _NODES_PER_THREAD = 200_000  # less work than this does not pay for starting a thread
@@ -27,9 +23,7 @@ def check_order(order: int) -> int:
     return whole_number("order", order, 1, ngram_count.HIGHEST_ORDER)
 
 
-def continuation_counts(
-    texts: NumberedTexts, bounds: Int64s, n_threads: int
-) -> "csr_array[np.float64]":
+def continuation_counts(texts: NumberedTexts, bounds: Int64s, n_threads: int) -> Csr:
     """Each corpus's unigram counts as Kneser-Ney takes them, by n-gram id, with sorted columns."""
     from scipy.sparse import csr_array
 

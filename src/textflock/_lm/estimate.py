@@ -4,9 +4,9 @@ from functools import cached_property
 
 import numpy as np
 
-from textflock._arrays import Floats, Int32s, Int64s
+from textflock._execution.threads import run_tasks, spans_by_cost, stop_if_cancelled
 from textflock._kernels import kneser_ney
-from textflock._parallel import run_tasks, spans_by_cost, stop_if_cancelled
+from textflock._kernels.arrays import Floats, Int32s, Int64s
 
 _TOKENS_PER_CALL = 200_000
 

@@ -8,16 +8,16 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from textflock._arrays import Floats
-from textflock._checks import whole_number
-from textflock._frames import frame
-from textflock._inputs import as_texts
+from textflock._execution.threads import thread_count
+from textflock._kernels.arrays import Floats
 from textflock._lm.arpa import write_arpa
 from textflock._lm.counts import CountedCorpora, check_order
 from textflock._lm.estimate import Estimate
-from textflock._parallel import thread_count
-from textflock._storage import StrPath, atomic_file
+from textflock._output.files import StrPath, atomic_file
+from textflock._output.frames import frame
 from textflock._tokens import Tokenizer, number_texts
+from textflock._validation.arguments import whole_number
+from textflock._validation.inputs import as_texts
 
 if TYPE_CHECKING:
     from pandas import DataFrame

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from textflock._arrays import Floats
-from textflock._extras import require
+from textflock._kernels.arrays import Floats
 from textflock._lm.arpa import arpa_word
 from textflock._tokens import NumberedTexts
+from textflock._validation.extras import require
 
 
 def kenlm_lines(texts: NumberedTexts) -> list[bytes]:

@@ -1,1 +1,1 @@
-"""Validity measures, and the checked distances that they and the text clusterers share."""
+"""Measures of how good a clustering is."""

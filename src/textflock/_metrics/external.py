@@ -1,8 +1,10 @@
 """Agreement between a clustering and the true classes."""
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from scipy import sparse
+
+from textflock._validation.arrays import label_codes
 
 
 def f_measure(labels_true: ArrayLike, labels_pred: ArrayLike) -> float:
@@ -22,19 +24,6 @@ def accuracy(labels_true: ArrayLike, labels_pred: ArrayLike) -> float:
 
     table = _contingency(labels_true, labels_pred).toarray()
     return float(table[linear_sum_assignment(table, maximize=True)].sum() / table.sum())
-
-
-def label_codes(labels: ArrayLike, name: str = "labels") -> NDArray[np.int64]:
-    """Labels of any sortable kind as 0, 1, 2, ... in sorted order."""
-    values = np.asarray(labels)
-    if values.ndim != 1 or not len(values):
-        raise ValueError(f"{name} must be a flat, non-empty sequence, not of shape {values.shape}")
-    if (missing := np.flatnonzero(values != values)).size:
-        raise ValueError(f"{name} has a missing value at position {missing[0]}")
-    try:
-        return np.unique(values, return_inverse=True)[1].astype(np.int64, copy=False)
-    except TypeError as error:
-        raise ValueError(f"{name} must be all numbers or all strings: {error}") from error
 
 
 def _contingency(labels_true: ArrayLike, labels_pred: ArrayLike) -> "sparse.coo_array[np.int64]":

@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from textflock._arrays import Floats, members_of
+from textflock._execution.threads import stop_if_cancelled, thread_count
+from textflock._kernels.arrays import Floats, Labels, members_of
 from textflock._kernels.graphs import contract
-from textflock._metrics.external import label_codes
-from textflock._metrics.pairwise import Labels, checked_rows, distance_matrix, similarities
-from textflock._parallel import stop_if_cancelled, thread_count
+from textflock._pairwise.blocks import similarities, square_distances
+from textflock._pairwise.rows import checked_rows
+from textflock._validation.arrays import label_codes
 
 # A measure prepares what it needs from (distances, metric) once, then scores many labellings.
 Scorer = Callable[[Labels], float]
@@ -61,7 +62,7 @@ def _score(measure: Measure, X: Any, labels: ArrayLike, metric: str, n_jobs: int
     X, codes = checked_rows(X, metric), label_codes(labels)
     if len(codes) != X.shape[0]:
         raise ValueError(f"X has {X.shape[0]} rows, but labels has {len(codes)} entries")
-    return measure(distance_matrix(X, metric, thread_count(n_jobs)), metric)(codes)
+    return measure(square_distances(X, metric, thread_count(n_jobs)), metric)(codes)
 
 
 def dunn_scorer(distances: Floats, metric: str) -> Scorer:

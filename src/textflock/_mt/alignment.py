@@ -8,13 +8,13 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from textflock._arrays import Int64s, offsets_of, ranges
-from textflock._evaluation.processes import run_program
-from textflock._extras import require
+from textflock._execution.processes import run_program
+from textflock._execution.progress import progress
+from textflock._execution.threads import run_tasks
+from textflock._kernels.arrays import Int64s, offsets_of, ranges
 from textflock._mt import aligner_process
-from textflock._parallel import run_tasks
-from textflock._progress import progress
 from textflock._tokens import NumberedTexts
+from textflock._validation.extras import require
 
 _LONGEST = 60  # tokens on a side. Alignment costs their product, so longer sentences get none
 _FULL_STOPS = frozenset(".!?。！？")

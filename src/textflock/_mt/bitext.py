@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from textflock._arrays import Floats, Int64s, offsets_of
+from textflock._kernels.arrays import Floats, Int64s, offsets_of
 from textflock._tokens import NumberedTexts
 
 LONGEST_TARGET = 8

@@ -5,11 +5,11 @@ from itertools import chain, pairwise
 
 import numpy as np
 
-from textflock._arrays import Floats
 from textflock._domains.corpus import Corpus, side_of
-from textflock._evaluation.engine import Document, Memories, require_pairs
-from textflock._evaluation.models import BACKGROUND_SHARE, ClusterModels, Members
-from textflock._extras import require
+from textflock._execution.threads import run_tasks, spans, stop_if_cancelled, thread_count
+from textflock._groupings.engines import Document, Memories, require_pairs
+from textflock._groupings.models import BACKGROUND_SHARE, ClusterModels, Members
+from textflock._kernels.arrays import Floats
 from textflock._kernels.phrase_decoder import Decoder
 from textflock._lm import check_order
 from textflock._mt.alignment import align
@@ -17,8 +17,8 @@ from textflock._mt.bitext import Bitext, Text
 from textflock._mt.phrase_table import PhraseTable
 from textflock._mt.spelling import Speller
 from textflock._mt.weights import Weights
-from textflock._parallel import run_tasks, spans, stop_if_cancelled, thread_count
 from textflock._tokens import number_texts
+from textflock._validation.extras import require
 
 _SENTENCES_PER_TASK = 200
 

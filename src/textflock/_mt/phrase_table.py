@@ -1,20 +1,16 @@
 """The phrase table of some source sentences, with its counts kept apart by domain."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
-from textflock._arrays import Floats, Int32s, Int64s, SparseRows, offsets_of, ranges
+from textflock._execution.threads import stop_if_cancelled
+from textflock._kernels.arrays import Csr, Floats, Int32s, Int64s, SparseRows, offsets_of, ranges
 from textflock._kernels.phrase_decoder import LONGEST_PHRASE, guesses
 from textflock._lm import Estimate
 from textflock._mt.bitext import Bitext, Hashes, Text
 from textflock._mt.weights import Weights
-from textflock._parallel import stop_if_cancelled
-
-if TYPE_CHECKING:
-    from scipy.sparse import csr_array
 
 # A translation of a phrase stays if it is among the most frequent overall, or in some domain.
 _KEPT_OVERALL, _KEPT_BY_DOMAIN = 20, 3
@@ -28,8 +24,8 @@ class _Options:
     target_start: Int64s
     target_length: Int64s
     log_lexical: Floats  # columns: target given source, source given target
-    counts: "csr_array[np.float64]"
-    totals: "csr_array[np.float64]"
+    counts: Csr
+    totals: Csr
 
 
 class PhraseTable:
@@ -59,7 +55,7 @@ class PhraseTable:
         copied, which = np.unique(copies[lacking], return_inverse=True)
         phrase_at[lacking, 0] = len(n_options) + which
         ones = np.ones(len(copied), np.int64)
-        once: csr_array[np.float64] = csr_array(
+        once: Csr = csr_array(
             (np.ones(len(ones)), 0 * ones, offsets_of(ones)), (len(ones), bitext.n_domains)
         )
 

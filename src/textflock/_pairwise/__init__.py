@@ -1,1 +1,1 @@
-"""Distances between all pairs of points: stored, or computed in blocks."""
+"""The only home of distances between points: their rows, their matrices and their checks."""

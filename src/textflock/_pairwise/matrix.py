@@ -1,7 +1,6 @@
 """A user's square or condensed distances, as the kernels read them: in place if at all possible."""
 
 import math
-from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
@@ -10,8 +9,8 @@ import numpy as np
 from numpy.lib.stride_tricks import as_strided
 from numpy.typing import DTypeLike, NDArray
 
-from textflock._arrays import Int64s, Reals
-from textflock._memory import require_memory
+from textflock._kernels.arrays import Int64s, Reals
+from textflock._validation.memory import require_memory
 
 
 @dataclass(frozen=True)
@@ -70,21 +69,6 @@ class DistanceMatrix:
             copy.row(i, i + 1)[:] = upper
         return copy
 
-    def bad_entries(self, *, negative: bool) -> Iterator[str]:
-        """Describes each row's first entry that is not finite or, if asked, is negative."""
-        for i in range(self.n):
-            start = i + 1 if self.is_condensed else 0
-            row = self.row(i, start)
-            bad = ~np.isfinite(row) | (negative & (row < 0))
-            if bad.any():
-                j = start + int(bad.argmax())
-                pair = (j, i) if self.by_columns else (i, j)
-                yield describe_distance(*pair, row[j - start])
-
-
-def describe_distance(i: int, j: int, value: Any) -> str:
-    return f"the distance between points {i} and {j} is {'NaN' if np.isnan(value) else value}"
-
 
 def condensed_offsets(n: int) -> Int64s:
     i = np.arange(n, dtype=np.int64)
@@ -95,21 +79,6 @@ def triangle_spans(n: int, count: int) -> list[tuple[int, int]]:
     """At most `count` ranges of rows, from multiples of 8, that share the upper triangle."""
     starts = {int(n * (1 - math.sqrt(1 - part / count))) & ~7 for part in range(count)}
     return list(pairwise([*sorted(starts), n]))
-
-
-def as_numbers(name: str, given: Any) -> NDArray[Any]:
-    """An array of real numbers, not copied if it is one already."""
-    if hasattr(given, "tocsr"):
-        raise ValueError(f"{name} must be dense here: convert it with .toarray()")
-    array = np.asarray(given)
-    if array.dtype.kind in "biuf":
-        return array
-    if array.dtype.kind not in "OSU":
-        raise ValueError(f"{name} must hold real numbers, not {array.dtype}")
-    try:
-        return array.astype(np.float64)
-    except (TypeError, ValueError) as error:
-        raise ValueError(f"{name} must hold real numbers: {error}") from None
 
 
 def is_native(array: NDArray[Any]) -> bool:

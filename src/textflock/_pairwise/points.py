@@ -5,10 +5,11 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from textflock._arrays import Floats
 from textflock._kernels import point_distances
-from textflock._memory import require_memory
+from textflock._kernels.arrays import Floats
 from textflock._pairwise.matrix import converted, is_native
+from textflock._pairwise.rows import is_sparse
+from textflock._validation.memory import require_memory
 
 # All but "expanded", a quicker Euclidean distance, give SciPy's distances to the bit.
 KernelMetric = Literal["euclidean", "sqeuclidean", "cityblock", "chebyshev", "cosine", "expanded"]
@@ -40,7 +41,7 @@ def largest_magnitude(values: NDArray[Any]) -> float:
 
 def describe_non_finite(points: Any) -> str:
     """Names the first cell that is NaN or infinite, if there is one."""
-    if hasattr(points, "tocoo"):
+    if is_sparse(points):
         cells = points.tocoo()
         bad = ~np.isfinite(cells.data)
         rows, columns, values = cells.row[bad], cells.col[bad], cells.data[bad]

@@ -6,9 +6,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from textflock._extras import require
+from textflock._output.files import atomic_file
 from textflock._plots.fonts import cover_text, warn_of
-from textflock._storage import atomic_file
+from textflock._validation.extras import require
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

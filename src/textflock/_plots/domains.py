@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from textflock._arrays import Floats, members_of
-from textflock._domains.naming import describe_members, shorten, width_of
 from textflock._domains.tree import DomainTree
-from textflock._escaping import printable
+from textflock._kernels.arrays import Floats, members_of
+from textflock._output.escaping import printable
+from textflock._output.naming import describe_members, shorten, width_of
 from textflock._plots.canvas import COLOURS, saved_figure
 
 if TYPE_CHECKING:
@@ -19,11 +19,11 @@ MOST_LEAVES = 60  # a larger tree is drawn from its cut at this many clusters up
 _LABEL_WIDTH, _WORDS_WIDTH = 52, 42
 _GREY = "#777777"
 
-Keywords = Callable[[list[int]], list[str]]
+Describe = Callable[[list[int]], list[str]]
 
 
 def plot_dendrograms(
-    path: Path, trees: Mapping[str, tuple[DomainTree, int]], keywords: Keywords
+    path: Path, trees: Mapping[str, tuple[DomainTree, int]], keywords: Describe
 ) -> None:
     """The trees side by side, each coloured by its cut at k. Folded leaves get a bar and words."""
     n = len(next(iter(trees.values()))[0].names)
@@ -42,7 +42,7 @@ def plot_dendrograms(
                 beside[0].set_ylim(axes.get_ylim())
 
 
-def _draw_sizes(axes: "Axes", leaves: list[tuple[list[int], str]], keywords: Keywords) -> None:
+def _draw_sizes(axes: "Axes", leaves: list[tuple[list[int], str]], keywords: Describe) -> None:
     for row, (members, colour) in enumerate(leaves):
         axes.barh(row, len(members), color=colour, alpha=0.25)
         words = keywords(members)[:4]

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from textflock._escaping import printable
 from textflock._evaluation.result import MEASURES, Evaluation
+from textflock._output.escaping import printable
 from textflock._plots.canvas import COLOURS, saved_figure
 
 if TYPE_CHECKING:

@@ -5,15 +5,15 @@ from pathlib import Path
 
 import numpy as np
 
-from textflock._arrays import Floats
-from textflock._escaping import printable
+from textflock._kernels.arrays import Floats
+from textflock._output.escaping import printable
 from textflock._plots.canvas import COLOURS, saved_figure
 
 # The F-measure of every run, by corpus and then by method. A method that failed has no runs.
-Scores = Mapping[str, Mapping[str, Floats]]
+FMeasures = Mapping[str, Mapping[str, Floats]]
 
 
-def plot_boxes(path: Path, scores: Scores) -> None:
+def plot_boxes(path: Path, scores: FMeasures) -> None:
     """The paper's Figure 2: the spread of F over runs, in a panel for each corpus."""
     columns = min(len(scores), 3)
     rows = -(-len(scores) // columns)
@@ -35,7 +35,7 @@ def plot_boxes(path: Path, scores: Scores) -> None:
             axes.set(title=printable(corpus), ylabel="F-measure", ylim=(0, 1.03))
 
 
-def plot_bars(path: Path, scores: Scores) -> None:
+def plot_bars(path: Path, scores: FMeasures) -> None:
     """The paper's Figure 3: mean F, in a group of bars for each corpus."""
     methods = list(next(iter(scores.values())))
     width = 0.8 / len(methods)

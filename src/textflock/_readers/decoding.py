@@ -8,11 +8,11 @@ from collections.abc import Generator
 from importlib import import_module
 from pathlib import Path
 
-from textflock._progress import progress
+from textflock._execution.progress import progress
+from textflock._output.files import StrPath
 from textflock._readers import limits
 from textflock._readers.reporting import broken, option
 from textflock._readers.settings import Settings
-from textflock._storage import StrPath
 
 COMPRESSED_SUFFIXES = (".gz", ".xz", ".bz2")
 _UNPACKERS = {

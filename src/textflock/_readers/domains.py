@@ -4,7 +4,6 @@ from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 from itertools import compress, groupby
 
-from textflock._inputs import Segment, as_texts
 from textflock._readers.cleaning import clean_name, collapse_spaces, note_lookalikes, recompose
 from textflock._readers.files import File, Paths, find_files, name_files
 from textflock._readers.headers import Table
@@ -19,8 +18,9 @@ from textflock._readers.languages import (
 from textflock._readers.parallel_files import ParallelFiles, join_parallel
 from textflock._readers.reporting import Report, file_progress, option, some
 from textflock._readers.settings import Settings
-from textflock._readers.table_units import Columns
+from textflock._readers.table_units import WantedColumns
 from textflock._readers.tables import read_table_or_lines
+from textflock._validation.inputs import Domains, Segment, as_texts
 
 _BATCH = 128  # units, which stay in the cache from one pass to the next
 _ONE_DOMAIN_FORMATS = ("xml", "po", "mo", "parallel")
@@ -41,7 +41,7 @@ def read_domains(
     header: bool | None = None,
     sheet: str | None = None,
     skip_broken: bool = False,
-) -> dict[str, list[Segment]]:
+) -> Domains:
     """Reads translation memories, tables and plain text into domains, sorted by name.
 
     A file is a domain, unless it is a table with a domain column. A segment is a (source, target)
@@ -58,7 +58,7 @@ def read_domains(
     report = Report(skip_broken)
     settings = Settings(encoding, delimiter, quoted, header, sheet, report)
     languages = requested_tag("source_lang", source_lang), requested_tag("target_lang", target_lang)
-    columns = Columns(domain_column, source_column, target_column, languages)
+    columns = WantedColumns(domain_column, source_column, target_column, languages)
     if isinstance(only, set | frozenset):
         only = sorted(only)
     wanted = None if only is None else set(map(clean_name, as_texts(only, "only")))
@@ -87,7 +87,7 @@ def read_domains(
         report.warn()
 
 
-def _read(file: File, columns: Columns, settings: Settings) -> list[Units]:
+def _read(file: File, columns: WantedColumns, settings: Settings) -> list[Units]:
     if isinstance(file, ParallelFiles):
         found = [file.read(settings)]
     elif file.format == "xml":
@@ -132,10 +132,10 @@ def _select(
 
 def _gather(
     memories: list[tuple[str, Units]], requested: tuple[str | None, str | None], report: Report
-) -> dict[str, list[Segment]]:
+) -> Domains:
     source, target = infer_languages([units for _, units in memories], *requested)
     note_varieties([units for _, units in memories], target, report)
-    domains: dict[str, list[Segment]] = {}
+    domains: Domains = {}
     lacking = []
     for name, units in memories:
         with report.reading(among_others=len(memories) > 1):
@@ -165,7 +165,7 @@ def _gather(
 
 
 def _add(
-    domains: dict[str, list[Segment]],
+    domains: Domains,
     name: str,
     units: Units,
     sides: Sequence[list[str]],

@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from textflock._output.files import StrPath
 from textflock._readers.cleaning import clean_name
 from textflock._readers.decoding import COMPRESSED_SUFFIXES
 from textflock._readers.reporting import Report
-from textflock._storage import StrPath
 
 Paths = StrPath | Iterable[StrPath]
 

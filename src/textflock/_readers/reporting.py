@@ -7,7 +7,7 @@ from contextlib import contextmanager, nullcontext
 from itertools import islice
 from pathlib import Path
 
-from textflock._progress import progress
+from textflock._execution.progress import progress
 
 
 class BrokenFileError(ValueError):

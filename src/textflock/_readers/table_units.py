@@ -33,7 +33,7 @@ _NOT_LANGUAGES = ("id", "no", "nr")
 
 
 @dataclass
-class Columns:
+class WantedColumns:
     """The columns and languages that the user asked for."""
 
     domain: str | int | None

@@ -8,9 +8,9 @@ from pathlib import Path
 from string import Template
 from typing import Any
 
-from textflock._json import to_json
+from textflock._output.files import atomic_file
+from textflock._output.strict_json import to_json
 from textflock._report.blocks import Page, readable
-from textflock._storage import atomic_file
 
 _SCRIPTS = ("dom", "search", "charts", "tables", "clusters", "texts", "dendrogram", "tree", "main")
 _LONGEST_SETTING = 400

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from textflock._escaping import printable
+from textflock._output.escaping import printable
 
 Block = dict[str, Any]
 Curve = Mapping[int, float]

@@ -9,12 +9,12 @@ from textflock._domains.corpus import Corpus
 from textflock._domains.study import REFINED, Study
 from textflock._domains.tree import DomainTree
 from textflock._report.blocks import Block, Page, curves, readable, table
-from textflock._report.topics import Topics
+from textflock._report.keywords import Keywords
 
 
 def explorer(
     corpus: Corpus,
-    topics: Topics,
+    keywords: Keywords,
     trees: Mapping[str, tuple[DomainTree, int]],
     charts: list[Block],
     refined: NDArray[np.integer] | None = None,
@@ -30,14 +30,14 @@ def explorer(
                 "k": k,
                 "children": tree.linkage[:, :2].astype(int),
                 "heights": [float(f"{height:.6g}") for height in tree.linkage[:, 2]],
-                "keywords": _listed(topics.of_nodes(tree.linkage)),
+                "keywords": _listed(keywords.of_nodes(tree.linkage)),
             }
             for title, (tree, k) in trees.items()
         ],
         "charts": charts,
         "refined": None
         if refined is None
-        else {"labels": refined, "keywords": _listed(topics.of_clusters(refined))},
+        else {"labels": refined, "keywords": _listed(keywords.of_clusters(refined))},
     }
 
 
@@ -45,7 +45,7 @@ def _listed(keywords: list[list[str]]) -> list[str]:
     return [readable(", ".join(words)) for words in keywords]
 
 
-def domains_page(study: Study, topics: Topics) -> Page:
+def domains_page(study: Study, keywords: Keywords) -> Page:
     corpus, first = study.corpus, next(iter(study.trees))
     silhouettes = {
         study.title(key): dict(enumerate(curve, 1)) for key, curve in study.curves.items()
@@ -55,7 +55,7 @@ def domains_page(study: Study, topics: Topics) -> Page:
         note = "Of refined groupings, on text that was held out. Lower is better."
         charts.append(curves("Validation perplexity", {REFINED: study.choice.perplexities}, note))
     trees = {study.title(key): (tree, study.k_of(key)) for key, tree in study.trees.items()}
-    blocks = [explorer(corpus, topics, trees, charts, study.labels.get(REFINED))]
+    blocks = [explorer(corpus, keywords, trees, charts, study.labels.get(REFINED))]
     facts = {"domains": f"{len(corpus):,}", "segments": f"{corpus.bounds[-1]:,}"}
     if study.k is not None or len(trees) == 1:
         facts["clusters in assignments.csv"] = f"{study.k_of(first):,}"

@@ -2,20 +2,20 @@
 
 from collections.abc import Mapping
 
-from textflock._arrays import members_of
 from textflock._domains.corpus import Corpus
 from textflock._domains.tree import DomainTree
 from textflock._evaluation.result import MEASURES, Evaluation, margin_in_words
+from textflock._kernels.arrays import members_of
 from textflock._report.blocks import Block, Page, curves, readable, table
 from textflock._report.domains import explorer
-from textflock._report.topics import Topics
+from textflock._report.keywords import Keywords
 
 Evaluations = Mapping[str, Evaluation]
 
 
 def evaluation_page(
     corpus: Corpus,
-    topics: Topics,
+    keywords: Keywords,
     evaluations: Evaluations,
     trees: Mapping[str, DomainTree],
     tolerances: Mapping[str, float],
@@ -28,11 +28,11 @@ def evaluation_page(
     blocks = [_answers(evaluations, tolerances), _gains(evaluations, ks)]
     if trees:
         opened = {readable(title): (tree, ks[title]) for title, tree in trees.items()}
-        blocks.insert(1, explorer(corpus, topics, opened, charts))
+        blocks.insert(1, explorer(corpus, keywords, opened, charts))
     else:
         blocks[1:1] = charts
     if flat := {title: one for title, one in evaluations.items() if title not in trees}:
-        blocks.append(_members(flat, ks, topics))
+        blocks.append(_members(flat, ks, keywords))
     facts = {
         "domains": f"{len(corpus):,}",
         "test segments": f"{first.overlap.segments:,}",
@@ -80,12 +80,12 @@ def _gains(evaluations: Evaluations, ks: Mapping[str, int]) -> Block:
     return table("Small domains that merged", columns, rows, note)
 
 
-def _members(evaluations: Evaluations, ks: Mapping[str, int], topics: Topics) -> Block:
+def _members(evaluations: Evaluations, ks: Mapping[str, int], keywords: Keywords) -> Block:
     rows = []
     for title, one in evaluations.items():
         labels = one.labels[one.n_clusters.tolist().index(ks[title])]
         for number, members in enumerate(members_of(labels)):
-            words = ", ".join(topics.of(members.tolist()))
+            words = ", ".join(keywords.of(members.tolist()))
             rows += [[title, ks[title], number, words, one.names[d]] for d in members]
     columns = {"Grouping": None, "k": 0, "Cluster": 0, "Key words": None, "Domain": None}
     return table("Clusters of the groupings that have no tree", columns, rows)

@@ -7,8 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from textflock._arrays import members_of
-from textflock._metrics.pairwise import Labels
+from textflock._kernels.arrays import Labels, members_of
 from textflock._readers import TextTable
 from textflock._report.blocks import Block, Page, curves, readable, table
 from textflock._texts.clustering import TextClusters
@@ -23,7 +22,7 @@ _SHOWN_CLASSES = 3
 
 
 @dataclass(frozen=True)
-class _Grouping:
+class _Clustering:
     title: str
     labels: Labels
     keywords: list[list[str]]
@@ -47,8 +46,8 @@ def texts_page(source: TextTable, found: TextClusters, scores: Mapping[str, floa
     if found.curve:
         note = f"No number of clusters was given; {found.n_clusters} was chosen from this curve."
         blocks.append(curves("Merit of each k", {"merit": found.curve}, note, found.n_clusters))
-    grouping = _Grouping(found.method, found.labels, found.keywords, found.typical)
-    blocks.append({"type": "texts", "corpora": [_corpus("", source, [grouping], 1)]})
+    clustering = _Clustering(found.method, found.labels, found.keywords, found.typical)
+    blocks.append({"type": "texts", "corpora": [_corpus("", source, [clustering], 1)]})
     return Page("Clusters of texts", facts, findings, blocks)
 
 
@@ -96,7 +95,7 @@ def _winner(rows: list[dict[str, Any]]) -> str:
 
 def _median_runs(
     comparison: Comparison, corpus: str, sources: Mapping[str, TextTable], language: str | None
-) -> list[_Grouping]:
+) -> list[_Clustering]:
     """Each method's run of median F-measure, the best first."""
     terms = find_terms(sources[corpus].texts, language, None)
     medians = [
@@ -104,18 +103,18 @@ def _median_runs(
         for method in comparison.representations
         if (runs := comparison.runs_of(corpus, method))
     ]
-    groupings = []
+    clusterings = []
     for run in sorted(medians, key=lambda run: -run.f):
         labels = run.labels.astype(np.int64)
         k = int(labels.max()) + 1
         title = f"{METHODS[run.task.method].title}: median run, seed {run.task.seed}, F {run.f:.3f}"
-        groupings.append(_Grouping(title, labels, keywords(terms, labels, k), [[]] * k))
-    return groupings
+        clusterings.append(_Clustering(title, labels, keywords(terms, labels, k), [[]] * k))
+    return clusterings
 
 
-def _corpus(name: str, source: TextTable, groupings: list[_Grouping], n_corpora: int) -> Block:
+def _corpus(name: str, source: TextTable, clusterings: list[_Clustering], n_corpora: int) -> Block:
     """Sizes, key words and shares of classes count every text, even where `rows` is a sample."""
-    rows = _sample(source.texts, groupings, n_corpora)
+    rows = _sample(source.texts, clusterings, n_corpora)
     texts = [source.texts[row] for row in rows.tolist()]
     notes = []
     if len(rows) < len(source.texts):
@@ -133,26 +132,28 @@ def _corpus(name: str, source: TextTable, groupings: list[_Grouping], n_corpora:
         "texts": [readable(text, LONGEST_TEXT) for text in texts],
         "classNames": [readable(label, LONGEST_TEXT) for label in numbers],
         "classes": source.labels and [numbers[source.labels[row]] for row in rows.tolist()],
-        "groupings": [_described(grouping, source.labels, rows) for grouping in groupings],
+        "groupings": [_described(clustering, source.labels, rows) for clustering in clusterings],
     }
 
 
-def _sample(texts: list[str], groupings: list[_Grouping], n_corpora: int) -> Labels:
+def _sample(texts: list[str], clusterings: list[_Clustering], n_corpora: int) -> Labels:
     """All rows if they fit, and otherwise a fixed draw, with some of each cluster."""
     characters = max(1, sum(min(len(text), LONGEST_TEXT) for text in texts))
     room = min(MOST_TEXTS, len(texts) * MOST_CHARACTERS // characters) // n_corpora
     drawn = [np.random.default_rng(0).permutation(len(texts))[:room]]
-    for grouping in groupings:
-        drawn += [np.array(rows, np.int64) for rows in grouping.typical]
-        drawn += [rows[:5] for rows in members_of(grouping.labels)]
+    for clustering in clusterings:
+        drawn += [np.array(rows, np.int64) for rows in clustering.typical]
+        drawn += [rows[:5] for rows in members_of(clustering.labels)]
     return np.unique(np.concatenate(drawn))
 
 
-def _described(grouping: _Grouping, classes: Sequence[str] | None, rows: Labels) -> Block:
-    clusters = zip(members_of(grouping.labels), grouping.keywords, grouping.typical, strict=True)
+def _described(clustering: _Clustering, classes: Sequence[str] | None, rows: Labels) -> Block:
+    clusters = zip(
+        members_of(clustering.labels), clustering.keywords, clustering.typical, strict=True
+    )
     return {
-        "title": grouping.title,
-        "labels": grouping.labels[rows],
+        "title": clustering.title,
+        "labels": clustering.labels[rows],
         "clusters": [
             {
                 "size": len(members),

@@ -9,22 +9,23 @@ from typing import Any
 
 import numpy as np
 
-from textflock._arrays import Floats, Int64s, SparseRows, offsets_of
 from textflock._kernels import centroid_gaps
+from textflock._kernels.arrays import Floats, Int64s, SparseRows, offsets_of
 from textflock._pairwise.matrix import converted, is_native
-from textflock._silhouette.grouping import COST_A_CALL, Grouping
+from textflock._pairwise.rows import is_sparse
+from textflock._silhouette.sums import COST_A_CALL, Clusters
 
 # measure(start, means) fills means[point - start, cluster].
-Measure = Callable[[int, Floats], None]
+Means = Callable[[int, Floats], None]
 
 # Parallel rows of different lengths are this far apart once rounded to unit length.
 _ROUNDING = 1e-29
 
 
-def score_by_centroids(points: Any, groups: Grouping, n_threads: int, *, cosine: bool) -> Floats:
+def score_by_centroids(points: Any, clusters: Clusters, n_threads: int, *, cosine: bool) -> Floats:
     """Overwrites sparse points. As in scikit-learn, a zero row is at cosine distance 1 from all."""
-    (n, d), k = points.shape, len(groups.sizes)
-    dense = isinstance(points, np.ndarray)
+    (n, d), k = points.shape, len(clusters.sizes)
+    dense = not is_sparse(points)
     if dense and (
         cosine or not (is_native(points) and points.flags.c_contiguous) or points.itemsize != 8
     ):
@@ -35,8 +36,8 @@ def score_by_centroids(points: Any, groups: Grouping, n_threads: int, *, cosine:
         values = points.ravel() if dense else points.data
         centroid_gaps.normalise(starts.astype(np.int64), values, is_zero.view(np.uint8))
     members = np.flatnonzero(~is_zero)
-    members = members[np.argsort(groups.labels[members], kind="stable")].astype(np.int64)
-    counts = np.bincount(groups.labels[members], minlength=k)
+    members = members[np.argsort(clusters.labels[members], kind="stable")].astype(np.int64)
+    counts = np.bincount(clusters.labels[members], minlength=k)
     measure = (_fit_dense if dense else _fit_sparse)(points, members, offsets_of(counts))
 
     def sums_of(start: int, stop: int) -> Floats:
@@ -45,16 +46,16 @@ def score_by_centroids(points: Any, groups: Grouping, n_threads: int, *, cosine:
         if cosine:
             sums[sums < _ROUNDING] = 0
         sums *= counts
-        sums += 2 * (groups.sizes - counts)
+        sums += 2 * (clusters.sizes - counts)
         return sums.T
 
     cost_a_point = k * (4 + points.size / n)
-    scores = groups.score_in_blocks(sums_of, COST_A_CALL / cost_a_point, n_threads)
+    scores = clusters.score_in_blocks(sums_of, COST_A_CALL / cost_a_point, n_threads)
     scores[is_zero] = 0
     return scores
 
 
-def _fit_dense(points: Floats, members: Int64s, member_starts: Int64s) -> Measure:
+def _fit_dense(points: Floats, members: Int64s, member_starts: Int64s) -> Means:
     k = len(member_starts) - 1
     (anchors, shifts), variances = np.zeros((2, k, points.shape[1])), np.zeros(k)
     centroid_gaps.fit_dense(points, members, member_starts, anchors, shifts, variances)
@@ -63,7 +64,7 @@ def _fit_dense(points: Floats, members: Int64s, member_starts: Int64s) -> Measur
     )
 
 
-def _fit_sparse(points: Any, members: Int64s, member_starts: Int64s) -> Measure:
+def _fit_sparse(points: Any, members: Int64s, member_starts: Int64s) -> Means:
     from scipy.sparse import csr_array
 
     k, d, rows = len(member_starts) - 1, points.shape[1], SparseRows.of(points)

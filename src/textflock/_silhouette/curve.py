@@ -5,14 +5,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from textflock._arrays import Floats
-from textflock._checks import one_of
+from textflock._execution.threads import run_tasks, spans, stop_if_cancelled, thread_count
 from textflock._kernels import cluster_sums
-from textflock._merge_tree import MergeTree
-from textflock._pairwise.matrix import as_numbers
-from textflock._parallel import run_tasks, spans, stop_if_cancelled, thread_count
-from textflock._silhouette.grouping import AVERAGES, COST_A_CALL, block_height
-from textflock._silhouette.precomputed import bad_distances, checked_matrix
+from textflock._kernels.arrays import Floats
+from textflock._pairwise.checks import bad_distance
+from textflock._silhouette.precomputed import checked_matrix
+from textflock._silhouette.sums import AVERAGES, COST_A_CALL, block_height
+from textflock._validation.arguments import one_of
+from textflock._validation.arrays import as_numbers
+from textflock._validation.trees import MergeTree
 
 _MOST_STRIPES = 32
 
@@ -40,7 +41,7 @@ def silhouette_curve(
             stop_if_cancelled()
             part = start, min(start + height, stripe[1])
             if cluster_sums.score_cuts(matrix, tree, by_clusters, *part, totals):
-                raise bad_distances(next(matrix.bad_entries(negative=True), None))
+                raise bad_distance(matrix, below=0)
         return totals[:, 0] + totals[:, 1] + totals[:, 2] + totals[:, 3]
 
     stripes = spans(n, block_height(max(n / _MOST_STRIPES, COST_A_CALL / 8 / n)))

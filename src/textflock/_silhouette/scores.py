@@ -4,17 +4,18 @@ import math
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from textflock._arrays import Floats, Int64s
-from textflock._checks import one_of, whole_number
-from textflock._pairwise.matrix import DistanceMatrix, as_numbers
+from textflock._execution.threads import thread_count
+from textflock._kernels.arrays import Floats, Int64s, Labels
+from textflock._pairwise.matrix import DistanceMatrix
 from textflock._pairwise.points import KernelMetric, describe_non_finite, largest_magnitude
-from textflock._parallel import thread_count
+from textflock._pairwise.rows import Rows, checked_sparse, is_sparse
 from textflock._silhouette import precomputed, streamed
 from textflock._silhouette.centroids import score_by_centroids
-from textflock._silhouette.grouping import AVERAGES, Grouping, as_labels
-from textflock._sparse import checked_sparse
+from textflock._silhouette.sums import AVERAGES, Clusters, as_labels
+from textflock._validation.arguments import one_of, whole_number
+from textflock._validation.arrays import as_numbers, label_codes
 
 _KERNELS: dict[str, KernelMetric] = {
     **dict.fromkeys(["euclidean", "l2", "nan_euclidean"], "euclidean"),
@@ -39,7 +40,7 @@ def silhouette_samples(
         **kwds: Passed to the metric.
     """
     data, given = _checked(X, labels, metric)
-    return _score(data, Grouping.of(given), metric, kwds, thread_count(n_jobs))
+    return _score(data, Clusters.of(given), metric, kwds, thread_count(n_jobs))
 
 
 def silhouette_score(
@@ -65,18 +66,20 @@ def silhouette_score(
 
         size = whole_number("sample_size", sample_size, 1)
         chosen = check_random_state(random_state).permutation(len(given))[:size]
-        data, given = _subset(data, chosen, metric == "precomputed"), given[chosen]
-    groups = Grouping.of(given)
-    scores = _score(data, groups, metric, kwds, thread_count(n_jobs))
+        data, given = _subset(data, chosen, metric == "precomputed"), label_codes(given[chosen])
+    clusters = Clusters.of(given)
+    scores = _score(data, clusters, metric, kwds, thread_count(n_jobs))
     if average == "clusters":
-        return float(np.mean(np.bincount(groups.labels, scores) / groups.sizes))
+        return float(np.mean(np.bincount(clusters.labels, scores) / clusters.sizes))
     return float(scores.mean())
 
 
-def _checked(X: Any, labels: ArrayLike, metric: Any) -> tuple[Any, NDArray[Any]]:
+def _checked(X: Any, labels: ArrayLike, metric: Any) -> tuple[Rows, Labels]:
     if not (isinstance(metric, str) or callable(metric)):
         raise ValueError(f"metric must be a name or a function, not {metric!r}")
-    data = _as_csr(X) if hasattr(X, "tocsr") else as_numbers("X", X)
+    if is_sparse(X) and (X.ndim != 2 or X.dtype.kind not in "biuf"):
+        raise ValueError(f"sparse X must be 2D and real, not {X.ndim}D and {X.dtype}")
+    data = checked_sparse(X) if is_sparse(X) else as_numbers("X", X)
     if data.ndim == 1 and metric == "precomputed":
         matrix = DistanceMatrix.of(data)
         return matrix.values, as_labels(labels, matrix.n)
@@ -86,14 +89,6 @@ def _checked(X: Any, labels: ArrayLike, metric: Any) -> tuple[Any, NDArray[Any]]
             'Condensed distances need metric="precomputed"'
         )
     return data, as_labels(labels, data.shape[0])
-
-
-def _as_csr(X: Any) -> Any:
-    from scipy.sparse import csr_array
-
-    if X.ndim != 2 or X.dtype.kind not in "biuf":
-        raise ValueError(f"sparse X must be 2D and real, not {X.ndim}D and {X.dtype}")
-    return csr_array(checked_sparse(X))
 
 
 def _subset(data: Any, chosen: Int64s, is_distances: bool) -> Any:
@@ -113,13 +108,13 @@ def _subset(data: Any, chosen: Int64s, is_distances: bool) -> Any:
 
 
 def _score(
-    data: Any, groups: Grouping, metric: Any, arguments: dict[str, Any], n_threads: int
+    data: Any, clusters: Clusters, metric: Any, arguments: dict[str, Any], n_threads: int
 ) -> Floats:
-    dense = isinstance(data, np.ndarray)
+    dense = not is_sparse(data)
     if metric == "precomputed":
         if dense:
-            return precomputed.score_matrix(precomputed.checked_matrix(data), groups, n_threads)
-        return precomputed.score_sparse_matrix(data, groups, n_threads)
+            return precomputed.score_matrix(precomputed.checked_matrix(data), clusters, n_threads)
+        return precomputed.score_sparse_matrix(data, clusters, n_threads)
 
     largest = largest_magnitude(data if dense else data.data)
     if not math.isfinite(largest):
@@ -127,7 +122,7 @@ def _score(
     plain = isinstance(metric, str) and set(arguments) <= {"working_memory"}
     kernel = _KERNELS.get(metric) if plain else None
     if kernel is None or (not dense and kernel in ("cityblock", "chebyshev")):
-        return streamed.score_by_scikit_learn(data, metric, arguments, groups, n_threads)
+        return streamed.score_by_scikit_learn(data, metric, arguments, clusters, n_threads)
 
     points = data if dense else _compact_copy(data)
     if kernel != "cosine" and largest and not 1e-100 < largest < 1e100:
@@ -138,10 +133,10 @@ def _score(
         else:
             points.data = np.ldexp(points.data, exponent)
     if kernel in ("cosine", "sqeuclidean"):
-        return score_by_centroids(points, groups, n_threads, cosine=kernel == "cosine")
+        return score_by_centroids(points, clusters, n_threads, cosine=kernel == "cosine")
     if dense:
-        return streamed.score_dense(points, kernel, groups, n_threads)
-    return streamed.score_sparse_euclidean(points, groups, n_threads)
+        return streamed.score_dense(points, kernel, clusters, n_threads)
+    return streamed.score_sparse_euclidean(points, clusters, n_threads)
 
 
 def _compact_copy(points: Any) -> Any:

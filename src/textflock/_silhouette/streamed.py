@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from textflock._arrays import Floats, Int64s, SparseRows
+from textflock._execution.threads import stop_if_cancelled
 from textflock._kernels import cluster_sums, point_distances
+from textflock._kernels.arrays import Floats, Int64s, SparseRows
 from textflock._pairwise.points import KernelMetric, pack
-from textflock._parallel import stop_if_cancelled
-from textflock._silhouette.grouping import Grouping
+from textflock._pairwise.rows import for_scikit_learn, is_sparse
+from textflock._silhouette.sums import Clusters
 
 # fill(top, left, right, upper, block, offsets) sets block[offsets[i - top] + j] to distance (i, j).
 Fill = Callable[[int, int, int, bool, Floats, Int64s], None]
@@ -21,35 +22,33 @@ _BORROWED_BLOCK_MIB = 64
 
 
 def score_dense(
-    points: NDArray[Any], metric: KernelMetric, groups: Grouping, n_threads: int
+    points: NDArray[Any], metric: KernelMetric, clusters: Clusters, n_threads: int
 ) -> Floats:
     d = points.shape[1]
     if metric == "euclidean" and d >= _MANY_FEATURES:
         metric = "expanded"
     panels = pack(points, metric, centred=metric == "expanded")
     fill = partial(point_distances.fill_dense, panels, metric)
-    return _stream(fill, 64, 1024, 2 + d / 8, groups, n_threads)
+    return _stream(fill, 64, 1024, 2 + d / 8, clusters, n_threads)
 
 
-def score_sparse_euclidean(points: Any, groups: Grouping, n_threads: int) -> Floats:
+def score_sparse_euclidean(points: Any, clusters: Clusters, n_threads: int) -> Floats:
     squares = np.asarray(points.power(2).sum(axis=1), np.float64).ravel()
     rows, columns = SparseRows.of(points), SparseRows.of(points.tocsc())
 
     def fill(top: int, left: int, right: int, upper: bool, block: Floats, offsets: Int64s) -> None:
         point_distances.fill_sparse(rows, columns, squares, top, left, block, offsets)
 
-    return _stream(fill, 8, len(squares), 8, groups, n_threads)
+    return _stream(fill, 8, len(squares), 8, clusters, n_threads)
 
 
 def score_by_scikit_learn(
-    points: Any, metric: Any, arguments: dict[str, Any], groups: Grouping, n_threads: int
+    points: Any, metric: Any, arguments: dict[str, Any], clusters: Clusters, n_threads: int
 ) -> Floats:
     """For the metrics that have no kernel here. As there, an undefined silhouette is 0."""
-    from scipy.sparse import csr_matrix
     from sklearn.metrics import pairwise_distances_chunked
 
-    if not isinstance(points, np.ndarray):  # it sorts rows in place, and wants 32-bit indices
-        points = csr_matrix((points.data, points.indices, points.indptr), points.shape, copy=True)
+    points = for_scikit_learn(points) if is_sparse(points) else points
 
     def score(distances: NDArray[Any], start: int) -> Floats:
         stop_if_cancelled()
@@ -57,13 +56,13 @@ def score_by_scikit_learn(
         height, n = block.shape
         if not callable(metric):
             np.fill_diagonal(block[:, start:], 0)
-        sums, offsets = groups.new_sums(height), n * np.arange(height, dtype=np.int64)
-        cluster_sums.add_block(block.ravel(), offsets, start, 0, n, False, groups.labels, sums)
-        return groups.score(sums, start, start + height)
+        sums, offsets = clusters.new_sums(height), n * np.arange(height, dtype=np.int64)
+        cluster_sums.add_block(block.ravel(), offsets, start, 0, n, False, clusters.labels, sums)
+        return clusters.score(sums, start, start + height)
 
-    memory = max(_BORROWED_BLOCK_MIB, len(groups.labels) >> 16)
+    memory = max(_BORROWED_BLOCK_MIB, len(clusters.labels) >> 16)
     # Threads cost joblib some 10 ms to start, and a user's function may not be safe on them.
-    n_jobs = 1 if callable(metric) or len(groups.labels) < 1000 else n_threads
+    n_jobs = 1 if callable(metric) or len(clusters.labels) < 1000 else n_threads
     arguments = {"working_memory": memory, "n_jobs": n_jobs, **arguments}
     blocks = pairwise_distances_chunked(points, reduce_func=score, metric=metric, **arguments)
     scores: Floats = np.concatenate(list(blocks))
@@ -71,9 +70,9 @@ def score_by_scikit_learn(
 
 
 def _stream(
-    fill: Fill, height: int, width: int, cost_a_pair: float, groups: Grouping, n_threads: int
+    fill: Fill, height: int, width: int, cost_a_pair: float, clusters: Clusters, n_threads: int
 ) -> Floats:
-    n, mirror = len(groups.labels), groups.can_mirror(any_size=False)
+    n, mirror = len(clusters.labels), clusters.can_mirror(any_size=False)
 
     def add_rows(start: int, stop: int, sums: Floats) -> None:
         block = np.empty(height * (width + 8))
@@ -84,14 +83,14 @@ def _stream(
                 right, offsets = min(left + width, n), rows - left
                 fill(top, left, right, mirror, block, offsets)
                 cluster_sums.add_block(
-                    block, offsets, top, left, right, mirror, groups.labels, sums
+                    block, offsets, top, left, right, mirror, clusters.labels, sums
                 )
 
     def sums_of(start: int, stop: int) -> Floats:
-        sums = groups.new_sums(stop - start)
+        sums = clusters.new_sums(stop - start)
         add_rows(start, stop, sums)
         return sums
 
     if mirror:
-        return groups.score_by_mirroring(add_rows, cost_a_pair, n_threads)
-    return groups.score_in_blocks(sums_of, height, n_threads)
+        return clusters.score_by_mirroring(add_rows, cost_a_pair, n_threads)
+    return clusters.score_in_blocks(sums_of, height, n_threads)

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from sklearn.base import BaseEstimator, ClusterMixin
 
-from textflock._checks import whole_number
-from textflock._metrics.pairwise import Labels
+from textflock._kernels.arrays import Labels
+from textflock._validation.arguments import whole_number
 
 
 class Clusterer(ClusterMixin, BaseEstimator):  # type: ignore[misc]

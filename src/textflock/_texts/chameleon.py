@@ -7,14 +7,13 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 
-from textflock._arrays import Floats
-from textflock._checks import real_number, whole_number
-from textflock._memory import require_memory
-from textflock._metrics.pairwise import Labels, checked_rows
-from textflock._parallel import thread_count
-from textflock._seeds import Seed, generator
+from textflock._execution.threads import thread_count
+from textflock._kernels.arrays import Floats, Labels
+from textflock._pairwise.rows import checked_rows
 from textflock._texts.base import Clusterer, cluster_count
 from textflock._texts.graphs import Graph, bisect, neighbour_graph
+from textflock._validation.arguments import Seed, generator, real_number, whole_number
+from textflock._validation.memory import require_memory
 
 
 class Chameleon(Clusterer):

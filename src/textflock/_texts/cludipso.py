@@ -6,16 +6,16 @@ from typing import Any, Self
 
 import numpy as np
 
-from textflock._arrays import Floats
-from textflock._checks import one_of, real_number, whole_number
+from textflock._execution.progress import progress
+from textflock._execution.threads import run_tasks, spans, stop_if_cancelled, thread_count
+from textflock._kernels.arrays import Floats, Labels
 from textflock._kernels.cludipso import N_DRAWS, Swarm
-from textflock._memory import require_memory
 from textflock._metrics import internal
-from textflock._metrics.pairwise import Labels, checked_rows, distance_matrix
-from textflock._parallel import run_tasks, spans, stop_if_cancelled, thread_count
-from textflock._progress import progress
-from textflock._seeds import Seed, generator
+from textflock._pairwise.blocks import square_distances
+from textflock._pairwise.rows import checked_rows
 from textflock._texts.base import Clusterer, cluster_count
+from textflock._validation.arguments import Seed, generator, one_of, real_number, whole_number
+from textflock._validation.memory import require_memory
 
 _SILHOUETTES = ("silhouette", "sample_silhouette")
 # Each with the sign that makes higher better.
@@ -115,7 +115,7 @@ class Cludipso(Clusterer):
             f"CLUDIPSO with {n_particles:,} particles on {n:,} rows",
             "SilhouetteSwarm needs no matrix of distances",
         )
-        distances = _on_exact_grid(distance_matrix(X, self.metric, n_threads))
+        distances = _on_exact_grid(square_distances(X, self.metric, n_threads))
         scorer, sign = self._scorer(distances)
         positions = np.empty((n_particles, n), np.float32)
         for position in positions:

@@ -7,12 +7,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from textflock._checks import one_of
-from textflock._frames import Columns, chosen_frame
-from textflock._inputs import as_texts
-from textflock._metrics.pairwise import Labels, Rows, dense, nonzero_rows, serial_blas, unit_rows
-from textflock._parallel import thread_count
-from textflock._seeds import Seed, generator
+from textflock._execution.blas import serial_blas
+from textflock._execution.threads import thread_count
+from textflock._kernels.arrays import Labels
+from textflock._output.frames import Columns, chosen_frame
+from textflock._pairwise.rows import Rows, dense, nonzero_rows, unit_rows
 from textflock._texts import summaries
 from textflock._texts.base import by_size, cluster_count
 from textflock._texts.methods import METHODS, distinct_texts, label_texts
@@ -20,6 +19,8 @@ from textflock._texts.swarm.estimator import SilhouetteSwarm
 from textflock._texts.swarm.refining import scored
 from textflock._texts.swarm.space import Space, averaging
 from textflock._texts.vectorizer import TextVectorizer
+from textflock._validation.arguments import Seed, generator, one_of
+from textflock._validation.inputs import as_texts
 
 if TYPE_CHECKING:
     from pandas import DataFrame

@@ -10,15 +10,16 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.metrics import normalized_mutual_info_score
 
-from textflock._arrays import Floats
-from textflock._cluster import connected, map_on_cluster
-from textflock._metrics.external import accuracy, f_measure, label_codes
-from textflock._metrics.pairwise import Labels, Rows
-from textflock._parallel import run_tasks, thread_count
-from textflock._progress import progress
+from textflock._execution.cluster import connected, map_on_cluster
+from textflock._execution.progress import progress
+from textflock._execution.threads import run_tasks, thread_count
+from textflock._kernels.arrays import Floats, Labels
+from textflock._metrics.external import accuracy, f_measure
+from textflock._pairwise.rows import Rows
 from textflock._texts.base import by_size
 from textflock._texts.methods import METHODS, Distinct, distinct_texts, label_texts
 from textflock._texts.vectorizer import TextVectorizer
+from textflock._validation.arrays import label_codes
 
 
 @dataclass(frozen=True)

@@ -1,19 +1,19 @@
 """Nearest-neighbour graphs and their bisection."""
 
 import math
-from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from textflock._arrays import Floats
+from textflock._execution.threads import stop_if_cancelled
+from textflock._kernels.arrays import Csr, Floats, Labels
 from textflock._kernels.graphs import diffuse, improve_cut
-from textflock._memory import require_memory
-from textflock._metrics.pairwise import Labels, Rows, map_distances, similarities
-from textflock._parallel import stop_if_cancelled
+from textflock._pairwise.blocks import map_distances, similarities
+from textflock._pairwise.rows import Rows
+from textflock._validation.memory import require_memory
 
-Graph: TypeAlias = "sparse.csr_array[np.float64]"
+Graph = Csr
 
 _TRIES = 4
 

@@ -8,13 +8,11 @@ again. Joined views cancel each other's accidents.
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import linalg, sparse
 
-from textflock._metrics.pairwise import Rows
-from textflock._parallel import run_tasks, spans, stop_if_cancelled
-
-Singles = NDArray[np.float32]
+from textflock._execution.threads import run_tasks, spans, stop_if_cancelled
+from textflock._kernels.arrays import Singles
+from textflock._pairwise.rows import Rows
 
 _BLOCK = 8192
 _POWER_STEPS = 5

@@ -7,13 +7,13 @@ import numpy as np
 from scipy import sparse
 from sklearn.exceptions import ConvergenceWarning
 
-from textflock._checks import whole_number
+from textflock._execution.threads import stop_if_cancelled, thread_count
+from textflock._kernels.arrays import Labels
 from textflock._kernels.graphs import follow_majority
-from textflock._metrics.pairwise import Labels, checked_rows
-from textflock._parallel import stop_if_cancelled, thread_count
-from textflock._seeds import Seed, generator
+from textflock._pairwise.rows import checked_rows
 from textflock._texts.base import Clusterer, cluster_count
 from textflock._texts.graphs import Graph, csr_parts, neighbour_graph
+from textflock._validation.arguments import Seed, generator, whole_number
 
 
 class KMajorClust(Clusterer):

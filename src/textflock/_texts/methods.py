@@ -7,12 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.cluster import KMeans
 
-from textflock._metrics.pairwise import Labels, Rows, serial_blas, thread_pools
-from textflock._seeds import Seed, generator
+from textflock._execution.blas import serial_blas, thread_pools
+from textflock._kernels.arrays import Labels, by_first_use
+from textflock._pairwise.rows import Rows
 from textflock._texts.chameleon import Chameleon
 from textflock._texts.cludipso import Cludipso
 from textflock._texts.majorclust import KMajorClust
 from textflock._texts.swarm.estimator import SilhouetteSwarm
+from textflock._validation.arguments import Seed, generator
 
 
 @dataclass(frozen=True)
@@ -54,10 +56,9 @@ def distinct_texts(counts: Rows, embedded: NDArray[np.float32] | None = None) ->
         keys += np.einsum("ij,j->i", embedded.view(np.uint32), salts, dtype=np.uint64)
         usable |= embedded.any(axis=1)
     rows = np.flatnonzero(usable)
-    _, firsts, groups = np.unique(keys[rows], return_index=True, return_inverse=True)
     places = np.full(len(keys), -1, np.int64)
-    places[rows] = np.argsort(np.argsort(firsts))[groups]
-    return Distinct(rows[np.sort(firsts)], places)
+    places[rows], firsts = by_first_use(keys[rows])
+    return Distinct(rows[firsts], places)
 
 
 def label_texts(

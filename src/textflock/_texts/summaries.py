@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from textflock._arrays import members_of
-from textflock._metrics.pairwise import Labels, Rows, dense
-from textflock._texts.swarm.space import membership
-from textflock._texts.terms import Terms, inverse_frequencies, tfidf
+from textflock._kernels.arrays import Labels, members_of
+from textflock._pairwise.rows import Rows, dense, membership
+from textflock._texts.terms import Terms, tfidf
 from textflock._tokens import is_unspaced
+from textflock._tokens.terms import inverse_frequencies
 
 N_KEYWORDS = 10
 N_TYPICAL = 5
@@ -15,7 +15,7 @@ N_TYPICAL = 5
 def keywords(terms: Terms, labels: Labels, k: int) -> list[list[str]]:
     """The terms whose mean TF-IDF weight in a cluster most exceeds that outside it."""
     weights = tfidf(terms.counts, inverse_frequencies(terms.counts))
-    sums = membership(labels, k, np.ones(len(labels))).tocsr() @ weights
+    sums = membership(labels, k).tocsr() @ weights
     totals = sums.sum(axis=0)
     found = []
     for cluster, size in enumerate(np.bincount(labels)):

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from textflock._arrays import Floats, Int32s, Int64s
-from textflock._metrics.pairwise import Rows
+from textflock._kernels.arrays import Floats, Int32s, Int64s
+from textflock._pairwise.rows import Rows
 from textflock._tokens import Language, NumberedTexts, is_unspaced, number_texts, term_counts
 
 
@@ -66,15 +66,6 @@ def _character_pairs(
     columns = np.arange(len(codes), dtype=np.int32)
     names = [words[code // len(words)] + words[code % len(words)] for code in codes.tolist()]
     return names, term_counts(ids.astype(np.int32), offsets, columns, len(codes))
-
-
-def document_frequencies(counts: Rows) -> Int64s:
-    return np.bincount(counts.indices, minlength=counts.shape[1])
-
-
-def inverse_frequencies(counts: Rows) -> Floats:
-    """scikit-learn's smoothed IDF."""
-    return np.asarray(1 + np.log((1 + counts.shape[0]) / (1 + document_frequencies(counts))))
 
 
 def tfidf(counts: Rows, idf: Floats) -> Rows:

@@ -8,20 +8,16 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from textflock._checks import one_of, whole_number
-from textflock._inputs import as_texts
-from textflock._metrics.pairwise import Rows, nonzero_rows, serial_blas
-from textflock._parallel import thread_count
+from textflock._execution.blas import serial_blas
+from textflock._execution.threads import thread_count
+from textflock._kernels.arrays import Singles
+from textflock._pairwise.rows import Rows, nonzero_rows
 from textflock._texts import latent
 from textflock._texts.embeddings import embedded_texts
-from textflock._texts.latent import Singles
-from textflock._texts.terms import (
-    Terms,
-    document_frequencies,
-    find_terms,
-    inverse_frequencies,
-    tfidf,
-)
+from textflock._texts.terms import Terms, find_terms, tfidf
+from textflock._tokens.terms import document_frequencies, inverse_frequencies
+from textflock._validation.arguments import one_of, whole_number
+from textflock._validation.inputs import as_texts
 
 REPRESENTATIONS = ("latent", "tfidf", "embeddings")
 

@@ -9,7 +9,7 @@ import numpy as np
 import Stemmer
 import stop_words
 
-from textflock._arrays import Int32s
+from textflock._kernels.arrays import Int32s
 from textflock._tokens.characters import is_unspaced
 from textflock._tokens.numbering import NumberedTexts
 

@@ -6,9 +6,9 @@ from functools import partial
 
 import numpy as np
 
-from textflock._arrays import Int32s, Int64s, offsets_of
+from textflock._execution.threads import run_tasks, spans_by_cost, stop_if_cancelled, thread_count
+from textflock._kernels.arrays import Int32s, Int64s, offsets_of
 from textflock._kernels.tokenise import Vocabulary
-from textflock._parallel import run_tasks, spans_by_cost, stop_if_cancelled, thread_count
 from textflock._tokens.characters import ENTRIES, UTF32, code_points
 
 Tokenizer = Callable[[str], Iterable[str]] | str | None
@@ -103,3 +103,10 @@ def _number_with(split: Callable[[str], Iterable[str]], texts: list[str]) -> Num
         ids += map(numbers.__getitem__, tokens)
         offsets.append(len(ids))
     return NumberedTexts(list(numbers), np.array(ids, np.int32), np.array(offsets, np.int64))
+
+
+def tokenizer_named(name: str, given: Tokenizer, what: str) -> Tokenizer:
+    """The tokenizer that `what` was made with, unless another is given."""
+    if given is None and name == "custom":
+        raise ValueError(f"{what} was made with a tokenizer of your own: pass it as tokenizer")
+    return given if given is not None or name == "default" else name

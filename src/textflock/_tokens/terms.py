@@ -1,22 +1,15 @@
 """Bags of words."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
-from textflock._arrays import Int32s, Int64s
+from textflock._execution.threads import spans_by_cost, stop_if_cancelled
+from textflock._kernels.arrays import Csr, Floats, Int32s, Int64s
 from textflock._kernels.term_counts import count_terms
-from textflock._parallel import spans_by_cost, stop_if_cancelled
-
-if TYPE_CHECKING:
-    from scipy.sparse import csr_array
 
 _BATCH_TOKENS = 1 << 22
 
 
-def term_counts(
-    ids: Int32s, offsets: Int64s, term_of_word: Int32s, n_terms: int
-) -> "csr_array[np.float64]":
+def term_counts(ids: Int32s, offsets: Int64s, term_of_word: Int32s, n_terms: int) -> Csr:
     """One row of counts for each run of `ids`, its columns in order of first use, not sorted.
 
     Word w counts towards column `term_of_word[w]`, or is dropped if that is negative.
@@ -35,3 +28,12 @@ def term_counts(
     size = int(starts[-1])
     pointers = starts.astype(np.int32) if size < 2**31 else starts
     return csr_array((counts[:size].copy(), terms[:size].copy(), pointers), (n_rows, n_terms))
+
+
+def document_frequencies(counts: Csr) -> Int64s:
+    return np.bincount(counts.indices, minlength=counts.shape[1])
+
+
+def inverse_frequencies(counts: Csr) -> Floats:
+    """scikit-learn's smoothed IDF."""
+    return np.asarray(1 + np.log((1 + counts.shape[0]) / (1 + document_frequencies(counts))))

@@ -1,16 +1,13 @@
 """Distances between bags of words."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from textflock._arrays import Floats, Int64s
 from textflock._domains.distances.sparse import Bag, SparseDistance, Vector, split_rows
 from textflock._kernels import postings
-
-if TYPE_CHECKING:
-    from scipy.sparse import csr_array
+from textflock._kernels.arrays import Csr, Floats, Int64s
+from textflock._tokens.terms import inverse_frequencies
 
 # Nats for each distinct word of a cluster. Maximum likelihood alone charges nothing for a new
 # word, whereas a smoothed model pays for it on held-out text. Values from 2 to 4 do about as well.
@@ -25,14 +22,10 @@ def unit_vector(bag: Bag, weighting: Weighting) -> Vector:
     return bag[0], (weights / np.sqrt((weights * weights).sum()))[:, None]
 
 
-def document_frequencies(bags: "csr_array[np.float64]") -> Int64s:
-    return np.bincount(bags.indices, minlength=bags.shape[1])
-
-
 class Cosines(SparseDistance):
     """Similarities, not distances. A merged cluster is weighted anew from its pooled counts."""
 
-    def __init__(self, bags: "csr_array[np.float64]", weighting: Weighting, n_threads: int):
+    def __init__(self, bags: Csr, weighting: Weighting, n_threads: int):
         self._bags, self._weighting = dict(enumerate(split_rows(bags))), weighting
         vectors = [unit_vector(bag, weighting) for bag in self._bags.values()]
         super().__init__(vectors, bags.shape[1], postings.DOT, n_threads)
@@ -48,8 +41,8 @@ class Cosines(SparseDistance):
 class Tfidf(Cosines):
     """The Euclidean distance between unit vectors of (1 + ln tf) (1 + ln((N + 1)/(df + 1)))."""
 
-    def __init__(self, bags: "csr_array[np.float64]", n_threads: int) -> None:
-        self._idf = 1 + np.log((bags.shape[0] + 1) / (document_frequencies(bags) + 1))
+    def __init__(self, bags: Csr, n_threads: int) -> None:
+        self._idf = inverse_frequencies(bags)
         super().__init__(bags, self._weights, n_threads)
 
     def _weights(self, bag: Bag) -> Floats:
@@ -68,7 +61,7 @@ class Information(SparseDistance):
     word, and the distance may be negative.
     """
 
-    def __init__(self, bags: "csr_array[np.float64]", n_threads: int, word_cost: float = 0.0):
+    def __init__(self, bags: Csr, n_threads: int, word_cost: float = 0.0):
         self._bonus = word_cost
         vectors = [(columns, counts[:, None]) for columns, counts in split_rows(bags)]
         self._totals: Floats = np.asarray(bags.sum(axis=1))

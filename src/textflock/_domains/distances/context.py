@@ -1,26 +1,19 @@
 """The paper's context distance."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
-from textflock._arrays import Floats, Int64s
 from textflock._domains.distances.bags import Cosines, Weighting
 from textflock._domains.distances.base import Distance
 from textflock._domains.first_matrix import first_matrix
+from textflock._execution.threads import run_tasks, spans
 from textflock._kernels import best_matches
-from textflock._parallel import run_tasks, spans
-
-if TYPE_CHECKING:
-    from scipy.sparse import csr_array
+from textflock._kernels.arrays import Csr, Floats, Int64s
 
 
 class Context(Distance):
     """d_CA = 2 - Pr(j given D_i) - Pr(i given D_j)."""
 
-    def __init__(
-        self, bags: "csr_array[np.float64]", weighting: Weighting, top: int | None, n_threads: int
-    ) -> None:
+    def __init__(self, bags: Csr, weighting: Weighting, top: int | None, n_threads: int) -> None:
         n = bags.shape[0]
         super().__init__(np.full(n, 3e-5 + 2e-8 * n))
         self._source = Cosines(bags, weighting, n_threads)

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from textflock._arrays import Floats, Int32s, Int64s
 from textflock._domains.distances.base import Distance
 from textflock._domains.distances.sparse import SparseDistance, Vector
+from textflock._execution.threads import run_tasks
 from textflock._kernels import kneser_ney, postings
+from textflock._kernels.arrays import Floats, Int32s, Int64s
 from textflock._lm import CountedCorpora, Estimate
-from textflock._parallel import run_tasks
 
 
 class _Clusters:

@@ -6,11 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from textflock._arrays import Floats, Int64s
 from textflock._domains.corpus import Corpus
 from textflock._domains.distances.base import DomainDistance
+from textflock._execution.progress import progress
+from textflock._kernels.arrays import Floats, Int64s
 from textflock._lm.outside import kenlm_lines, kenlm_losses
-from textflock._progress import progress
+from textflock._pairwise.checks import survey_matrix
+from textflock._pairwise.matrix import DistanceMatrix
 
 
 class CheckedDistance:
@@ -25,8 +27,7 @@ class CheckedDistance:
         np.fill_diagonal(matrix, 0)
         for i, row in enumerate(matrix):
             self._check_finite(row, i, np.arange(n))
-        if not np.allclose(matrix, matrix.T):
-            raise ValueError("the distance's all_pairs gave a matrix that is not symmetric")
+        survey_matrix(DistanceMatrix.of(matrix), 1)  # as in `delta`, a distance may be negative
         return np.triu(matrix) + np.triu(matrix).T
 
     def merge(self, i: int, j: int) -> None:

@@ -2,17 +2,13 @@
 
 from abc import abstractmethod
 from itertools import pairwise
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from textflock._arrays import Floats, Int32s, Int64s
 from textflock._domains.distances.base import Distance
+from textflock._execution.threads import run_tasks, spans
 from textflock._kernels import postings
-from textflock._parallel import run_tasks, spans
-
-if TYPE_CHECKING:
-    from scipy.sparse import csr_array
+from textflock._kernels.arrays import Csr, Floats, Int32s, Int64s
 
 Vector = tuple[Int32s, Floats]  # columns, and one row of values for each
 Bag = tuple[Int32s, Floats]  # sorted columns, and their counts
@@ -67,6 +63,6 @@ class SparseDistance(Distance):
         return self._finish(i, others, self._sums(i, len(self._vectors))[others])
 
 
-def split_rows(matrix: "csr_array[np.float64]") -> list[Bag]:
+def split_rows(matrix: Csr) -> list[Bag]:
     columns, counts = matrix.indices.astype(np.int32, copy=False), matrix.data
     return [(columns[a:b], counts[a:b]) for a, b in pairwise(matrix.indptr.tolist())]

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from textflock._metrics.pairwise import unit_rows
-from textflock._parallel import thread_count
-from textflock._texts.latent import Singles
+from textflock._execution.threads import thread_count
+from textflock._kernels.arrays import Singles
+from textflock._pairwise.rows import unit_rows
 
 
 def embedded_texts(texts: list[str], embeddings: Any, n_jobs: int | None) -> Singles | None:

@@ -5,9 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from textflock._arrays import Int64s
-from textflock._extras import require
-from textflock._texts.latent import Singles
+from textflock._kernels.arrays import Int64s, Singles
+from textflock._validation.extras import require
 
 
 class Bert:

@@ -7,13 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from textflock._arrays import Int64s, members_of
-from textflock._extras import require
-from textflock._metrics.pairwise import serial_blas
-from textflock._parallel import run_tasks, spans
-from textflock._progress import progress
+from textflock._execution.blas import serial_blas
+from textflock._execution.progress import progress
+from textflock._execution.threads import run_tasks, spans
+from textflock._kernels.arrays import Int64s, Singles, members_of
 from textflock._texts.embeddings.bert import Bert
-from textflock._texts.latent import Singles
+from textflock._validation.extras import require
 
 _BATCH_TOKENS = 512
 _POOLINGS: dict[str, Callable[[Singles], Singles]] = {

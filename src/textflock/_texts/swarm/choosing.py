@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 
-from textflock._progress import progress
+from textflock._execution.progress import progress
 from textflock._texts.swarm.search import Search
 
 _STEP = 1.35

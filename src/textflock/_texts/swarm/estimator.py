@@ -6,23 +6,17 @@ from typing import Any, Self
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from textflock._checks import one_of, whole_number
-from textflock._metrics.pairwise import (
-    Labels,
-    Rows,
-    checked_rows,
-    nonzero_rows,
-    serial_blas,
-    unit_rows,
-)
-from textflock._parallel import thread_count
-from textflock._progress import progress
-from textflock._seeds import Seed, generator
+from textflock._execution.blas import serial_blas
+from textflock._execution.progress import progress
+from textflock._execution.threads import thread_count
+from textflock._kernels.arrays import Labels
+from textflock._pairwise.rows import Rows, checked_rows, nonzero_rows, unit_rows
 from textflock._texts.base import Clusterer, by_size, cluster_count
 from textflock._texts.swarm.choosing import choose_k
 from textflock._texts.swarm.refining import Rule, Solution, refined, scored
 from textflock._texts.swarm.search import N_LEVELS, Search
 from textflock._texts.swarm.space import Space
+from textflock._validation.arguments import Seed, generator, one_of, whole_number
 
 # Beyond so many rows (or so many for each cluster), the swarm flies over a random sample.
 _SAMPLE, _SAMPLE_A_CLUSTER = 30_000, 100

@@ -4,10 +4,10 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import squareform
 
+from textflock._execution.threads import run_tasks, spans, stop_if_cancelled
+from textflock._kernels.arrays import Labels
 from textflock._kernels.swarm import Particle
 from textflock._linkage import cut, linkage
-from textflock._metrics.pairwise import Labels
-from textflock._parallel import run_tasks, spans, stop_if_cancelled
 from textflock._texts.swarm.groups import Groups
 
 _MOVES_A_CALL = 32

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from textflock._arrays import Floats
-from textflock._metrics.pairwise import Labels
-from textflock._texts.swarm.space import Singles, Space, averaging, membership
+from textflock._kernels.arrays import Floats, Labels, Singles
+from textflock._pairwise.rows import membership
+from textflock._texts.swarm.space import Space, averaging
 
 _PASSES = 3
 
@@ -45,7 +45,7 @@ def find_groups(space: Space, count: int, least: int, rng: np.random.Generator) 
     if count >= n:
         return np.arange(n)
     seeds = rng.choice(n, count, replace=False)
-    means = membership(seeds, n, np.ones(count)).T
+    means = membership(seeds, n, 1, np.float32).T
     for _ in range(_PASSES):
         labels = np.unique(_nearest(space, means), return_inverse=True)[1]
         means = averaging(labels, labels.max() + 1)

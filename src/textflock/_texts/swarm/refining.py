@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from textflock._arrays import Floats
+from textflock._kernels.arrays import Floats, Labels, Singles
 from textflock._kernels.swarm import assign_rows, objective, score_rows
-from textflock._metrics.pairwise import Labels, Rows, dense
-from textflock._texts.swarm.space import Singles, Space, averaging, membership
+from textflock._pairwise.rows import Rows, dense, membership
+from textflock._texts.swarm.space import Space, averaging
 
 _LEAST_GAIN = 2e-5
 
@@ -57,8 +57,8 @@ def scored(space: Space, labels: Labels, k: int, least_size: float) -> Solution:
         space.centres(means),
         lambda rows, to_means: score_rows(to_means, labels[rows], sizes, near[rows], out[rows]),
     )
-    slopes = membership(labels, k, out[:, 1] / (sizes[labels] + 1))
-    slopes += membership(near, k, out[:, 2] / (sizes[near] + 1))
+    slopes = membership(labels, k, out[:, 1] / (sizes[labels] + 1), np.float32)
+    slopes += membership(near, k, out[:, 2] / (sizes[near] + 1), np.float32)
     centres = space.centres(sparse.vstack([means, slopes], format="csc"))
     offsets = space.products(means, centres[:, k:]).diagonal()
     value = objective(out[:, 0].mean(), sizes, least_size)

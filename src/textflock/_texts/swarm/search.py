@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from textflock._memory import require_memory
-from textflock._metrics.pairwise import Labels
+from textflock._kernels.arrays import Labels
 from textflock._texts.swarm.flight import fly, seeded_start, tree_starts
 from textflock._texts.swarm.groups import Groups, find_groups
 from textflock._texts.swarm.refining import Solution, refined, scored
 from textflock._texts.swarm.space import Space
+from textflock._validation.memory import require_memory
 
 N_LEVELS = 2
 MOST_PASSES = 30

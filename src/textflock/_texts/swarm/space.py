@@ -5,27 +5,18 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy import sparse
 
-from textflock._arrays import Floats
-from textflock._metrics.pairwise import Labels, Rows, dense, is_sparse
-from textflock._parallel import run_tasks, spans
+from textflock._execution.threads import run_tasks, spans
+from textflock._kernels.arrays import Labels, Singles
+from textflock._pairwise.rows import Rows, dense, is_sparse, membership
 
-Singles = NDArray[np.float32]
 Result = TypeVar("Result")
 
 _BLOCK_CELLS = 1 << 19
 
 
-def membership(labels: Labels, k: int, weights: Floats) -> Rows:
-    """A k x n matrix with each row's weight in the place of its label."""
-    n = len(labels)
-    return sparse.csc_array((weights.astype(np.float32), labels, np.arange(n + 1)), (k, n))
-
-
 def averaging(labels: Labels, k: int) -> Rows:
-    return membership(labels, k, 1 / np.bincount(labels)[labels])
+    return membership(labels, k, 1 / np.bincount(labels)[labels], np.float32)
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from textflock._arrays import Int64s
 from textflock._kernels import merge_trees
-from textflock._pairwise.matrix import as_numbers
+from textflock._kernels.arrays import Int64s
+from textflock._validation.arrays import as_numbers
 
 
 class MergeTree(NamedTuple):

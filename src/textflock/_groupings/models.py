@@ -1,10 +1,14 @@
-"""The language models of a grouping's clusters, refitted only where the grouping changed."""
+"""What stands for a cluster of domains: its language model, and its bag of words."""
 
 from collections.abc import Sequence
 
-from textflock._arrays import Int32s
+import numpy as np
+
+from textflock._domains.distances.sparse import Bag, split_rows
+from textflock._execution.threads import run_tasks
+from textflock._kernels.arrays import Csr, Int32s
 from textflock._lm import CountedCorpora, Estimate
-from textflock._parallel import run_tasks
+from textflock._pairwise.rows import membership
 
 Members = tuple[int, ...]  # a cluster, as its domains in rising order
 
@@ -12,7 +16,7 @@ BACKGROUND_SHARE = 0.5  # of a mixture, as in ModernMT
 
 
 class ClusterModels:
-    """`background` is the model of all the text."""
+    """Refits only where the grouping changed. `background` is the model of all the text."""
 
     def __init__(self, corpora: CountedCorpora, vocabulary_size: int, n_threads: int) -> None:
         self._corpora, self._vocabulary_size, self._n_threads = corpora, vocabulary_size, n_threads
@@ -46,3 +50,10 @@ class ClusterModels:
         new = sorted((members for members in clusters if members not in models), key=len)[::-1]
         models.update(zip(new, run_tasks(fit, new, self._n_threads), strict=True))
         return [models[members] for members in clusters]
+
+
+def pooled_bags(bags: Csr, clusters: Sequence[Members]) -> list[Bag]:
+    """Each cluster's bag of words, from its domains' bags."""
+    labels = np.repeat(np.arange(len(clusters)), [len(members) for members in clusters])
+    pooled = membership(labels, len(clusters)).tocsr() @ bags[np.concatenate(clusters)]
+    return split_rows(pooled.sorted_indices())

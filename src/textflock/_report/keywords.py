@@ -9,9 +9,10 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from textflock._arrays import Floats, members_of
 from textflock._domains.corpus import Corpus, side_of
-from textflock._texts.terms import find_terms, inverse_frequencies, tfidf
+from textflock._kernels.arrays import Floats, members_of
+from textflock._texts.terms import find_terms, tfidf
+from textflock._tokens.terms import inverse_frequencies
 
 N_KEYWORDS = 8
 _TERMS_PER_DOMAIN = 100
@@ -19,7 +20,7 @@ _UNIT = 1e6  # whole-number weights add up the same in any order
 _WORD = re.compile(r"[^\d_]{2,}")
 
 
-class Topics:
+class Keywords:
     """Ranks a group's terms by their TF-IDF weight in it, times its share of that term's weight.
 
     Each domain counts alike, through its heaviest terms. Like the context analyser, this reads

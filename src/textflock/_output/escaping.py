@@ -1,16 +1,10 @@
 """Users' text stays text in everything that we print or write."""
 
-import csv
 import hashlib
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
-
-from textflock._storage import StrPath, atomic_file
 
 _REORDERING = "\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069"  # of the rest of the line
-_FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]")
-_NUMBER = re.compile(r"[+-][0-9]+([.,][0-9]+)?([eE][+-]?[0-9]+)?")
 _DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)")  # reserved on Windows
 
 
@@ -37,17 +31,3 @@ def safe_file_name(name: str) -> str:
     if plain == name != "":
         return name
     return f"{plain}+{hashlib.sha256(name.encode(errors='surrogatepass')).hexdigest()[:12]}"
-
-
-def write_csv(path: StrPath, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """Writes a table atomically; text that a spreadsheet would run gets a leading apostrophe."""
-    with atomic_file(path, text=True) as file:
-        writer = csv.writer(file)
-        writer.writerow(map(inert, header))
-        writer.writerows(map(inert, row) for row in rows)
-
-
-def inert(cell: object) -> object:
-    if isinstance(cell, str) and _FORMULA.match(cell) and not _NUMBER.fullmatch(cell):
-        return "'" + cell
-    return cell

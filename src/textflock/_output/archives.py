@@ -1,51 +1,17 @@
-"""Atomic writes, and versioned archives of arrays that hold no pickle."""
+"""Versioned archives of arrays that hold no pickle."""
 
 import json
-import os
-import secrets
 import zipfile
 import zlib
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
-from pathlib import Path
-from typing import IO, Any
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-StrPath = str | os.PathLike[str]
+from textflock._output.files import StrPath, atomic_file
 
 _HEADER = "header.json"
-
-
-@contextmanager
-def atomic_file(path: StrPath, *, text: bool = False) -> Iterator[IO[Any]]:
-    """A file that takes the place of `path` once it is whole. Text is UTF-8, newlines as given."""
-    target = Path(os.path.realpath(path))
-    draft = target.with_name(f"{_draft_prefix(target)}{secrets.token_hex(8)}.tmp")
-    try:
-        with draft.open("x", encoding="utf-8", newline="") if text else draft.open("xb") as file:
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        os.replace(draft, target)
-    except OSError as error:
-        if error.errno and error.filename in (None, str(draft)):
-            raise OSError(error.errno, error.strerror, os.fspath(path)) from None
-        raise
-    finally:
-        draft.unlink(missing_ok=True)
-
-
-def _draft_prefix(target: Path) -> str:
-    return f".textflock-{zlib.crc32(os.fsencode(target.name)):08x}-"
-
-
-def remove_drafts(path: StrPath) -> None:
-    """Deletes what killed processes left of their attempts to write `path`."""
-    target = Path(os.path.realpath(path))
-    for draft in target.parent.glob(f"{_draft_prefix(target)}*.tmp"):
-        draft.unlink(missing_ok=True)
 
 
 def save_archive(

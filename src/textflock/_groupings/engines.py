@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Protocol, runtime_checkable
 
-from textflock._inputs import Segment
+from textflock._validation.inputs import Segment
 
 Memories = Mapping[str, Sequence[tuple[str, str]]]
 

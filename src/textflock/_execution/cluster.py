@@ -6,8 +6,8 @@ from contextlib import contextmanager
 from copy import deepcopy
 from typing import Any, TypeVar
 
-from textflock._extras import require
-from textflock._parallel import single_threaded
+from textflock._execution.threads import single_threaded
+from textflock._validation.extras import require
 
 Shared = TypeVar("Shared")
 Item = TypeVar("Item")

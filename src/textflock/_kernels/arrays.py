@@ -1,10 +1,13 @@
 """The array types that kernels take, and small helpers for runs and labels."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 Floats = NDArray[np.float64]
 Singles = NDArray[np.float32]
@@ -12,6 +15,8 @@ Reals = NDArray[np.floating[Any]]
 Bytes = NDArray[np.uint8]
 Int32s = NDArray[np.int32]
 Int64s = NDArray[np.int64]
+Labels = Int64s  # a cluster's number, from 0, for each item
+Csr: TypeAlias = "csr_array[np.float64]"
 Poll = Callable[[], None]  # which a kernel calls now and then, to let Ctrl-C in
 
 
@@ -43,6 +48,12 @@ def ranges(starts: NDArray[np.integer], lengths: NDArray[np.integer]) -> Int64s:
     offsets = offsets_of(lengths)
     places: Int64s = np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1])
     return places
+
+
+def by_first_use(values: NDArray[Any]) -> tuple[Labels, Int64s]:
+    """The values as numbers from 0 in order of first appearance, and where each first appears."""
+    _, firsts, inverse = np.unique(values, return_index=True, return_inverse=True)
+    return np.argsort(np.argsort(firsts))[inverse], np.sort(firsts)
 
 
 def members_of(labels: NDArray[np.integer]) -> list[Int64s]:

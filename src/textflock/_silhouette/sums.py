@@ -2,15 +2,16 @@
 
 import warnings
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from textflock._arrays import Floats, Int64s
+from textflock._execution.threads import run_tasks, spans, stop_if_cancelled
 from textflock._kernels import cluster_sums
+from textflock._kernels.arrays import Floats, Labels
 from textflock._pairwise.matrix import triangle_spans
-from textflock._parallel import run_tasks, spans, stop_if_cancelled
+from textflock._validation.arrays import label_codes
 
 AVERAGES = ("samples", "clusters")
 
@@ -19,21 +20,18 @@ _SUMS_A_CALL = 1 << 17
 _SUMS_IN_ALL = 1 << 24
 
 
-class Grouping(NamedTuple):
-    labels: Int64s  # 0 to k - 1
+class Clusters(NamedTuple):
+    labels: Labels
     sizes: Floats
 
     @classmethod
-    def of(cls, given: NDArray[Any]) -> "Grouping":
-        try:
-            _, labels, sizes = np.unique(given, return_inverse=True, return_counts=True)
-        except TypeError as error:
-            raise ValueError(f"labels must be all numbers or all strings: {error}") from None
+    def of(cls, labels: Labels) -> "Clusters":
+        sizes = np.bincount(labels)
         if not 1 < len(sizes) < len(labels):
             raise ValueError(
                 f"Number of labels is {len(sizes)}. Valid values are 2 to n_samples - 1 (inclusive)"
             )
-        return cls(labels.astype(np.int64, copy=False), sizes.astype(np.float64))
+        return cls(labels, sizes.astype(np.float64))
 
     def new_sums(self, n_points: int) -> Floats:
         """Zeros for sums[cluster, point], each row an odd number of whole cache lines."""
@@ -94,7 +92,7 @@ def block_height(about: float) -> int:
     return 8 * max(1, int(about) // 8)
 
 
-def as_labels(given: ArrayLike, n: int) -> NDArray[Any]:
+def as_labels(given: ArrayLike, n: int) -> Labels:
     labels = np.asarray(given)
     if labels.ndim == 2 and labels.shape[1] == 1:
         from sklearn.exceptions import DataConversionWarning
@@ -105,11 +103,6 @@ def as_labels(given: ArrayLike, n: int) -> NDArray[Any]:
         raise ValueError(f"labels should be a 1d array, not of shape {labels.shape}")
     if len(labels) != n:
         raise ValueError(f"inconsistent numbers of samples: {n} points and {len(labels)} labels")
-    if labels.dtype.kind in "fO":
-        try:
-            missing = ~np.isfinite(labels) if labels.dtype.kind == "f" else labels != labels
-        except TypeError as error:  # pandas' NA
-            raise ValueError(f"labels must not be missing: {error}") from None
-        if missing.any():
-            raise ValueError(f"labels contains NaN or infinity, first at {missing.argmax()}")
-    return labels
+    if labels.dtype.kind == "f" and not (finite := np.isfinite(labels)).all():
+        raise ValueError(f"labels contains NaN or infinity, first at {finite.argmin()}")
+    return label_codes(labels)

@@ -4,7 +4,12 @@ from collections.abc import Iterable, Sequence, Set
 from numbers import Integral
 from typing import Any
 
-from textflock._evaluation.models import Members
+import numpy as np
+
+from textflock._domains.tree import DomainTree
+from textflock._groupings.models import Members
+from textflock._kernels.arrays import Int64s
+from textflock._validation.arguments import whole_number
 
 Label = int | str
 
@@ -45,3 +50,26 @@ def same_domains(found: Iterable[str], names: Sequence[str], what: str) -> None:
         raise ValueError(f"{what} lacks the domain {min(missing)!r}")
     if extra := set(found).difference(names):
         raise ValueError(f"{what} has a domain {min(extra)!r} that is not in the training text")
+
+
+def cut_sizes(n_clusters: int | Iterable[int] | None, n_domains: int) -> list[int]:
+    if n_clusters is None:
+        return list(range(1, n_domains + 1))
+    given = n_clusters if isinstance(n_clusters, Iterable) else [n_clusters]
+    if not (sizes := [whole_number("n_clusters", k, 1, n_domains) for k in given]):
+        raise ValueError("n_clusters is empty")
+    return sizes
+
+
+def label_rows(grouping: Any, names: list[str], n_clusters: int | Iterable[int] | None) -> Int64s:
+    """For each cut of a tree, or for one flat grouping, a row of labels in the order of `names`."""
+    if isinstance(grouping, DomainTree):
+        same_domains(grouping.names, names, "the tree")
+        place = {name: d for d, name in enumerate(grouping.names)}
+        columns = grouping.cut(cut_sizes(n_clusters, len(names)))
+        return columns[[place[name] for name in names]].T.astype(np.int64)
+    if n_clusters is not None:
+        raise ValueError("n_clusters needs a tree: a flat grouping has only one number of clusters")
+    labels = checked_labels(grouping, names)
+    numbers = {label: number for number, label in enumerate(dict.fromkeys(labels))}
+    return np.array([[numbers[label] for label in labels]], np.int64)

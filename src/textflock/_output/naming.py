@@ -3,7 +3,7 @@
 import unicodedata
 from collections import Counter
 
-from textflock._escaping import printable
+from textflock._output.escaping import printable
 
 
 def width_of(text: str) -> int:

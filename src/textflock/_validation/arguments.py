@@ -4,6 +4,8 @@ import math
 from collections.abc import Collection
 from numbers import Integral, Real
 
+import numpy as np
+
 
 def whole_number(name: str, value: object, least: int, most: int | None = None) -> int:
     if isinstance(value, Integral) and not isinstance(value, bool):
@@ -29,3 +31,15 @@ def one_of(name: str, value: object, choices: Collection[str]) -> str:
     if isinstance(value, str) and value in choices:
         return value
     raise ValueError(f"unknown {name} {value!r}: choose one of {', '.join(choices)}")
+
+
+Seed = int | np.random.RandomState | np.random.Generator | None
+
+
+def generator(random_state: Seed) -> np.random.Generator:
+    """A generator of our own, so that NumPy's global one is neither read nor disturbed."""
+    if isinstance(random_state, np.random.RandomState):
+        return np.random.default_rng(random_state.randint(2**31, size=4))
+    if random_state is None or isinstance(random_state, np.random.Generator):
+        return np.random.default_rng(random_state)
+    return np.random.default_rng(whole_number("random_state", random_state, 0))

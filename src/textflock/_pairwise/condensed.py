@@ -1,4 +1,4 @@
-"""SciPy's distances between observations, to the bit, on threads."""
+"""SciPy's `pdist`, to the bit, on threads. Ties in `linkage` turn on that last bit."""
 
 from functools import cache
 from typing import Any, get_args
@@ -6,11 +6,11 @@ from typing import Any, get_args
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from textflock._arrays import Floats
+from textflock._execution.threads import run_tasks, spans
 from textflock._kernels import point_distances
+from textflock._kernels.arrays import Floats
 from textflock._pairwise.matrix import DistanceMatrix
 from textflock._pairwise.points import KernelMetric, describe_non_finite, largest_magnitude, pack
-from textflock._parallel import run_tasks, spans
 
 _OURS: dict[str, KernelMetric] = {
     name: name for name in get_args(KernelMetric) if name != "expanded"
@@ -18,13 +18,6 @@ _OURS: dict[str, KernelMetric] = {
 _SEUCLIDEAN = ("seuclidean", "se", "s")
 _MAHALANOBIS = ("mahalanobis", "mahal", "mah")
 _PRODUCTS_A_TASK = 1 << 27
-
-
-def check_shape(points: NDArray[Any]) -> None:
-    if points.ndim != 2 or len(points) < 2:
-        raise ValueError(
-            f"observations must be the rows of a matrix, and at least two: got shape {points.shape}"
-        )
 
 
 def own_metric(points: NDArray[Any], metric: Any) -> KernelMetric | None:
@@ -62,7 +55,7 @@ def fitted_arguments(points: Floats, metric: Any) -> dict[str, Any]:
     return {}
 
 
-def distance_matrix(
+def condensed_distances(
     points: NDArray[Any], metric: Any, dtype: DTypeLike, n_threads: int
 ) -> DistanceMatrix:
     from scipy.spatial.distance import cdist

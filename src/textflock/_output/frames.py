@@ -3,8 +3,8 @@
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
-from textflock._checks import one_of
-from textflock._extras import require
+from textflock._validation.arguments import one_of
+from textflock._validation.extras import require
 
 if TYPE_CHECKING:
     from pandas import DataFrame

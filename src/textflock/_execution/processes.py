@@ -10,7 +10,7 @@ from contextlib import suppress
 from tempfile import TemporaryFile
 from typing import IO
 
-from textflock._parallel import stop_if_cancelled
+from textflock._execution.threads import stop_if_cancelled
 
 _POLL_SECONDS = 0.1
 _QUOTED_BYTES = 400

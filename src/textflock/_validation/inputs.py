@@ -7,6 +7,7 @@ from itertools import chain
 from typing import Any
 
 Segment = str | tuple[str, str]
+Domains = dict[str, list[Segment]]
 
 
 def as_texts(texts: Any, name: str = "texts") -> list[str]:
@@ -21,7 +22,7 @@ def as_texts(texts: Any, name: str = "texts") -> list[str]:
     return [_as_string(item, f"{name}[{index}]") for index, item in enumerate(items)]
 
 
-def as_domains(domains: Any) -> dict[str, list[Segment]]:
+def as_domains(domains: Any) -> Domains:
     """Named lists of segments, in the given order, from a mapping or a frame with a domain column.
 
     A segment is a string or a (source, target) pair. No domain may be empty.
@@ -32,7 +33,7 @@ def as_domains(domains: Any) -> dict[str, list[Segment]]:
         raise ValueError("domains must map names to segments; to read files, use read_domains")
     if not hasattr(domains, "items"):
         raise ValueError(f"domains must map names to segments, not be a {type(domains).__name__}")
-    checked: dict[str, list[Segment]] = {}
+    checked: Domains = {}
     for key, segments in domains.items():
         name = str(key)
         if name in checked:

@@ -1,0 +1,1 @@
+"""Where and how work runs: threads, Dask, other programs, signals and progress."""

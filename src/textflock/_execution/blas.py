@@ -1,0 +1,39 @@
+"""Holding other libraries' threads back, so that they round alike on every machine."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from typing import Any
+
+
+class _BlasLimit:
+    """BLAS has one setting for the whole process, so overlapping users must share a limit."""
+
+    lock = threading.Lock()
+    users = 0
+    limiter: Any = None
+
+
+@cache
+def thread_pools() -> Any:
+    import sklearn.cluster  # noqa: F401  (loads every BLAS and OpenMP runtime that we use)
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
+
+
+@contextmanager
+def serial_blas() -> Iterator[None]:
+    """Keeps BLAS on one thread: how it rounds may depend on how it shares out its work."""
+    with _BlasLimit.lock:
+        if not _BlasLimit.users:
+            _BlasLimit.limiter = thread_pools().limit(limits=1, user_api="blas")
+        _BlasLimit.users += 1
+    try:
+        yield
+    finally:
+        with _BlasLimit.lock:
+            _BlasLimit.users -= 1
+            if not _BlasLimit.users:
+                _BlasLimit.limiter.restore_original_limits()

@@ -1,0 +1,1 @@
+"""What evaluating, exporting and translating under a grouping of domains all need."""

@@ -1,0 +1,36 @@
+"""Tables and lines of users' text, for spreadsheets and other programs to read."""
+
+import csv
+import re
+from collections.abc import Iterable, Sequence
+
+from textflock._output.files import StrPath, atomic_file
+
+_FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]")
+_NUMBER = re.compile(r"[+-][0-9]+([.,][0-9]+)?([eE][+-]?[0-9]+)?")
+_BREAKS = re.compile("\r\n|[\0\n\r\v\f\x1c-\x1e\x85\u2028\u2029]")
+_SURROGATES = re.compile("[\ud800-\udfff]")
+
+
+def one_line(text: str) -> str:
+    """A break that any reader might honour would shift one side of a corpus against the other."""
+    return text if text.isprintable() else _SURROGATES.sub("\ufffd", _BREAKS.sub(" ", text))
+
+
+def write_lines(path: StrPath, texts: Iterable[str]) -> None:
+    with open(path, "w", encoding="utf-8", newline="") as file:
+        file.writelines(one_line(text) + "\n" for text in texts)
+
+
+def write_csv(path: StrPath, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Writes a table atomically; text that a spreadsheet would run gets a leading apostrophe."""
+    with atomic_file(path, text=True) as file:
+        writer = csv.writer(file)
+        writer.writerow(map(inert, header))
+        writer.writerows(map(inert, row) for row in rows)
+
+
+def inert(cell: object) -> object:
+    if isinstance(cell, str) and _FORMULA.match(cell) and not _NUMBER.fullmatch(cell):
+        return "'" + cell
+    return cell

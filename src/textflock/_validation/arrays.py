@@ -1,0 +1,38 @@
+"""Users' arrays of numbers and of labels."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from textflock._kernels.arrays import Labels
+
+
+def as_numbers(name: str, given: Any) -> NDArray[Any]:
+    """An array of real numbers, not copied if it is one already."""
+    if hasattr(given, "tocsr"):
+        raise ValueError(f"{name} must be dense here: convert it with .toarray()")
+    array = np.asarray(given)
+    if array.dtype.kind in "biuf":
+        return array
+    if array.dtype.kind not in "OSU":
+        raise ValueError(f"{name} must hold real numbers, not {array.dtype}")
+    try:
+        return array.astype(np.float64)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"{name} must hold real numbers: {error}") from None
+
+
+def label_codes(labels: ArrayLike, name: str = "labels") -> Labels:
+    """Labels of any sortable kind as 0, 1, 2, ... in sorted order."""
+    values = np.asarray(labels)
+    if values.ndim != 1 or not len(values):
+        raise ValueError(f"{name} must be a flat, non-empty sequence, not of shape {values.shape}")
+    try:  # pandas' NA can be neither compared nor sorted
+        if (missing := np.flatnonzero(values != values)).size:
+            raise ValueError(f"{name} has a missing value at position {missing[0]}")
+        return np.unique(values, return_inverse=True)[1].astype(np.int64, copy=False)
+    except TypeError as error:
+        raise ValueError(
+            f"{name} must be all numbers or all strings, none missing: {error}"
+        ) from error
