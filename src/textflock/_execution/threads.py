@@ -4,13 +4,15 @@ Threads last for one call, because a standing pool (or OpenMP's) hangs after for
 their tasks without regard to the thread count, so results never depend on it.
 """
 
+import _thread
 import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cache
-from itertools import pairwise
+from itertools import pairwise, repeat
 from numbers import Integral
+from queue import SimpleQueue
 from typing import TypeVar, cast
 
 import numpy as np
@@ -25,7 +27,8 @@ class _Cancelled(BaseException):
 
 
 class _Worker(threading.local):
-    stop: threading.Event | None = None
+    # Within shared work: the errors of its tasks by index, any of which stops the others.
+    errors: dict[int, BaseException] | None = None
 
 
 _worker = _Worker()
@@ -45,7 +48,7 @@ def thread_count(n_jobs: int | None) -> int:
         isinstance(n_jobs, bool) or not isinstance(n_jobs, Integral) or n_jobs == 0
     ):
         raise ValueError(f"n_jobs must be None or a whole number other than 0, not {n_jobs!r}")
-    if _worker.stop is not None:
+    if _worker.errors is not None:
         return 1
     if n_jobs is not None and n_jobs > 0:
         return int(n_jobs)
@@ -57,18 +60,18 @@ def thread_count(n_jobs: int | None) -> int:
 
 
 @contextmanager
-def single_threaded(stop: threading.Event | None = None) -> Iterator[None]:
+def single_threaded() -> Iterator[None]:
     """Marks this thread as one of several, so that work nested in the block starts no more."""
-    outer, _worker.stop = _worker.stop, stop or threading.Event()
+    outer, _worker.errors = _worker.errors, {}
     try:
         yield
     finally:
-        _worker.stop = outer
+        _worker.errors = outer
 
 
 def stop_if_cancelled() -> None:
     """Signals reach the main thread alone, so long tasks call this between kernel calls."""
-    if _worker.stop is not None and _worker.stop.is_set():
+    if _worker.errors:
         raise _Cancelled
 
 
@@ -80,7 +83,7 @@ def run_tasks(
     Ctrl-C is felt between tasks: keep each near 0.1 s, or have it call `stop_if_cancelled`.
     If tasks fail, the error of the earliest item is raised, as it would be on one thread.
     """
-    if n_threads <= 1 or len(items) <= 1 or _worker.stop is not None:
+    if n_threads <= 1 or len(items) <= 1 or _worker.errors is not None:
         inline = []
         for item in items:
             stop_if_cancelled()
@@ -90,39 +93,58 @@ def run_tasks(
     results: list[Result | None] = [None] * len(items)
     errors: dict[int, BaseException] = {}
     pending = iter(range(len(items)))
-    stop = threading.Event()
 
     def work() -> None:
-        index = len(items)
+        _worker.errors, index = errors, len(items)
         try:
-            with single_threaded(stop):
-                while not stop.is_set() and (index := next(pending, len(items))) < len(items):
-                    results[index] = task(items[index])
+            while not errors and (index := next(pending, len(items))) < len(items):
+                results[index] = task(items[index])
         except _Cancelled:
             pass
         except BaseException as error:
             errors[index if isinstance(error, Exception) else -1] = error
-            stop.set()
 
-    threads = [threading.Thread(target=work) for _ in range(min(n_threads, len(items)) - 1)]
+    helpers = _Helpers(work)
     try:
-        with suppress(RuntimeError):  # no room for another thread: those running do its share
-            for thread in threads:
-                thread.start()
+        helpers.start(min(n_threads, len(items)) - 1)
         work()
-        _join(threads)
+        helpers.wait()
+    except BaseException as error:
+        errors[-1] = error
     finally:
-        stop.set()
-        _join(threads)
+        _worker.errors = None
+    helpers.wait()
     if errors:
         raise errors[min(errors)]
     return cast(list[Result], results)
 
 
-def _join(threads: list[threading.Thread]) -> None:
-    for thread in threads:
-        if thread.is_alive():
-            thread.join()
+class _Helpers:
+    """Threads whose start and end Ctrl-C cannot cut in two.
+
+    An interrupt inside `threading.Thread.start` leaves a thread that can never be joined, and one
+    inside `join` can mark a running thread as ended. So each step here is one call into C.
+    """
+
+    def __init__(self, work: Callable[[], None]) -> None:
+        self._work, self._news = work, SimpleQueue[None]()
+        self._started: list[int] = []
+        self._ended: list[None] = []
+
+    def start(self, count: int) -> None:
+        with suppress(RuntimeError):  # no room for another thread: those running do its share
+            self._started += map(_thread.start_new_thread, repeat(self._run, count), repeat(()))
+
+    def _run(self) -> None:
+        try:
+            self._work()
+        finally:
+            self._ended.append(None)
+            self._news.put(None)
+
+    def wait(self) -> None:
+        while len(self._ended) < len(self._started):
+            self._news.get()
 
 
 def spans(total: int, size: int) -> list[tuple[int, int]]:
