@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from functools import cache, partial
+from typing import Any, Literal, get_args
 
 import numpy as np
 
@@ -13,7 +14,8 @@ from textflock._validation.extras import require
 
 RESAMPLES = 1000
 # Those of sacrebleu's tokenisers that need no download and no further package.
-BLEU_TOKENIZERS = ("13a", "intl", "zh", "char", "none")
+BleuTokenizer = Literal["13a", "intl", "zh", "char", "none"]
+BLEU_TOKENIZERS = get_args(BleuTokenizer)
 
 _RESAMPLES_AT_ONCE = 50
 
@@ -36,30 +38,62 @@ class Scores:
     signature: str
 
 
-def metrics(bleu_tokenizer: str) -> list[Any]:
-    """BLEU and chrF. `force` only silences a hint about text that looks tokenised."""
-    sacrebleu = require("sacrebleu", "mt")
-    tokenizer = one_of("bleu_tokenizer", bleu_tokenizer, BLEU_TOKENIZERS)
-    return [sacrebleu.BLEU(tokenize=tokenizer, force=True), sacrebleu.CHRF()]
+class _Bleu:
+    def __init__(self, tokenizer: str) -> None:
+        # `force` only silences a hint about text that looks tokenised.
+        self.metric = require("sacrebleu", "mt").BLEU(tokenize=tokenizer, force=True)
+
+    def statistics(self, translation: str, reference: str) -> list[int]:
+        found = self.metric.corpus_score([translation], [[reference]])
+        return [found.sys_len, found.ref_len, *found.counts, *found.totals]
+
+    def scores(self, sums: Floats) -> Floats:
+        compute, smoothing = self.metric.compute_bleu, self.metric.smooth_method
+        rows = sums.astype(np.int64).tolist()
+        return np.array([compute(row[2:6], row[6:], *row[:2], smoothing).score for row in rows])
+
+
+class _Chrf:
+    """sacrebleu gives out its character n-grams but not its counts, so we match and sum them."""
+
+    def __init__(self) -> None:
+        self.metric = require("sacrebleu", "mt").CHRF()
+        extract = require("sacrebleu.metrics.helpers", "mt").extract_all_char_ngrams
+        self._ngrams = partial(extract, max_order=self.metric.char_order)
+        self._reference_ngrams = cache(self._ngrams)
+
+    def statistics(self, translation: str, reference: str) -> list[int]:
+        """For each order: the translation's n-grams, the reference's, and those in both."""
+        counts: list[int] = []
+        for ours, theirs in zip(
+            self._ngrams(translation), self._reference_ngrams(reference), strict=True
+        ):
+            matches = sum(min(ours[ngram], theirs[ngram]) for ngram in ours.keys() & theirs.keys())
+            counts += ours.total() if theirs else 0, theirs.total(), matches
+        return counts
+
+    def scores(self, sums: Floats) -> Floats:
+        """Popović (2015): the F-score of the mean precision and recall, over the orders present."""
+        ours, theirs, matches = sums.T.reshape(-1, 3, len(sums)).swapaxes(0, 1)
+        orders, weight = np.maximum(((ours > 0) & (theirs > 0)).sum(axis=0), 1), self.metric.beta**2
+        precision, recall = (sum(matches / np.maximum(n, 1)) / orders for n in (ours, theirs))
+        both = weight * precision + recall
+        scores: Floats = 100 * ((1 + weight) * precision * recall / np.where(both > 0, both, 1))
+        return scores
+
+
+def metrics(bleu_tokenizer: str) -> tuple[_Bleu, _Chrf]:
+    return _Bleu(one_of("bleu_tokenizer", bleu_tokenizer, BLEU_TOKENIZERS)), _Chrf()
 
 
 class Bootstrap:
-    """sacrebleu's public calls would extract every segment's statistics again at every cut."""
+    """A corpus's score follows from sums over its segments, so each segment is counted once."""
 
-    def __init__(self, metric: Any, references: list[str], seed: int) -> None:
-        self._metric, self._seed = metric, seed
-        self._references = metric._cache_references([references])
-        self._known: dict[tuple[int, str], list[int]] = {}
-
-    def _statistics(self, translations: Sequence[str]) -> Floats:
-        metric = self._metric
-        for i, line in enumerate(translations):
-            if (i, line) not in self._known:
-                prepared = metric._preprocess_segment(line)
-                self._known[i, line] = metric._compute_segment_statistics(
-                    prepared, self._references[i]
-                )
-        return np.array([self._known[key] for key in enumerate(translations)], np.float64)
+    def __init__(self, metric: _Bleu | _Chrf, references: list[str], seed: int) -> None:
+        self._metric, self._references, self._seed = metric, references, seed
+        self._statistics = cache(metric.statistics)
+        metric.metric.corpus_score([""], [[""]])  # which its signature needs
+        self._signature = str(metric.metric.get_signature())
 
     def _draws(self) -> Any:
         """How often each resample holds each segment. Row 0 is the test text itself."""
@@ -69,16 +103,13 @@ class Bootstrap:
             row[:] = np.bincount(rng.integers(n, size=n), minlength=n)
         return draws
 
-    def _resampled(self, translations: Sequence[str], draws: Any) -> list[float]:
-        statistics = self._statistics(translations)
-        return [
-            self._metric._compute_score_from_stats(sums).score
-            for start, stop in spans(len(draws), _RESAMPLES_AT_ONCE)
-            for sums in (draws[start:stop] @ statistics).astype(np.int64).tolist()
-        ]
+    def _resampled(self, translations: Sequence[str], draws: Any) -> Floats:
+        statistics = np.array(list(map(self._statistics, translations, self._references)), float)
+        sums = [draws[slice(*span)] @ statistics for span in spans(len(draws), _RESAMPLES_AT_ONCE)]
+        return self._metric.scores(np.concatenate(sums))
 
     def score(self, translations: Sequence[str]) -> float:
-        return self._resampled(translations, np.ones((1, len(translations))))[0]
+        return float(self._resampled(translations, np.ones((1, len(translations))))[0])
 
     def compare(self, systems: Sequence[Sequence[str]], baseline: Sequence[str]) -> Scores:
         draws = self._draws()
@@ -88,4 +119,4 @@ class Bootstrap:
         by_chance = np.abs(resampled - resampled.mean(axis=1, keepdims=True))
         p_value = (1 + (by_chance >= np.abs(real)[:, None]).sum(axis=1)) / (1 + RESAMPLES)
         low, high = np.percentile(resampled, [2.5, 97.5], axis=1)
-        return Scores(scores[:, 0], real, low, high, p_value, str(self._metric.get_signature()))
+        return Scores(scores[:, 0], real, low, high, p_value, self._signature)
