@@ -9,20 +9,20 @@ from pathlib import Path
 
 from textflock._readers import limits
 from textflock._readers.headers import HEAD_ROWS, Recogniser, Row, Table, could_be_header, is_blank
-from textflock._readers.reporting import BrokenFileError, broken, option
+from textflock._readers.quoting import blocks_of, infer_quoting, lines_of, row_reader
+from textflock._readers.reporting import broken, option
 from textflock._readers.rows import NumberedRow, columns_of, locate_header, make_table
 from textflock._readers.settings import Settings
 
 _DELIMITERS = "\t,;|"
 _NO_DELIMITER = "\uffff"  # not a character, so each line of a one-column table stays whole
-_BLOCK = 1 << 14
 
 Body = tuple[list[list[str]], Sequence[int]]
 
 
 def has_header(text: str, recognise: Recogniser) -> bool:
     """Whether a plain text file is really a table, as Excel's "Unicode Text" is."""
-    lines = [line for line in islice(_lines(text), 10) if line.strip()]
+    lines = [line for line in islice(lines_of(text), 10) if line.strip()]
     for index, line in enumerate(lines[:5]):
         for delimiter in filter(line.__contains__, _DELIMITERS):
             row = line.split(delimiter)
@@ -50,9 +50,18 @@ def parse_delimited(text: str, path: Path, recognise: Recogniser, settings: Sett
         delimiter = _NO_DELIMITER
     header_line = head[count - 1][0] if count else 1
     first_line = header_line + sum(cell.count("\n") for cell in header) + bool(count)
-    above = list(islice(_lines(text), first_line - 1))
-    body = _Body(text, sum(map(len, above)), first_line, delimiter, header, path)
-    columns, lines = body.read(settings, bool(count) and above[header_line - 1].startswith('"'))
+    above = list(islice(lines_of(text), first_line - 1))
+    start, quoted = sum(map(len, above)), settings.quoted
+    if quoted is None and text.find('"', start) >= 0:
+        tabs = delimiter == "\t" or (delimiter == _NO_DELIMITER and ".csv" not in path.name.lower())
+        if count and above[header_line - 1].startswith('"'):
+            quoted = True
+        else:
+            quoted, doubt = infer_quoting(text, start, delimiter, header, tabs)
+            if doubt:
+                settings.report.note(f"{doubt}; --quoted or --no-quoted (quoted=) settles it", path)
+    body = _Body(text, start, first_line, delimiter, header, path)
+    columns, lines = body.quoted() if quoted else body.literal()
     return make_table(path, head[:count], columns, lines, recognise, settings)
 
 
@@ -81,12 +90,7 @@ def _choose_delimiter(
 
 def _lenient_rows(text: str, delimiter: str, quoted: bool) -> Iterator[NumberedRow]:
     """Good enough to find the header by. What is wrong with the rows is said later."""
-    reader = csv.reader(
-        _lines(text),
-        delimiter=delimiter,
-        skipinitialspace=delimiter != " ",
-        quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
-    )
+    reader = row_reader(text, 0, delimiter, quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE)
     line = 1
     try:
         for row in reader:
@@ -94,19 +98,6 @@ def _lenient_rows(text: str, delimiter: str, quoted: bool) -> Iterator[NumberedR
             line = reader.line_num + 1
     except csv.Error:
         yield line, ["(too long)"]
-
-
-def _blocks(text: str, start: int) -> Iterator[str]:
-    """Whole lines, a cache's worth at a time."""
-    size = 1 << 12  # small at first, for those who want only the head
-    while start < len(text):
-        end = text.find("\n", start + size) + 1 or len(text)
-        yield text[start:end].removesuffix("\n")
-        start, size = end, min(2 * size, _BLOCK)
-
-
-def _lines(text: str, start: int = 0) -> Iterator[str]:
-    return (line + "\n" for block in _blocks(text, start) for line in block.split("\n"))
 
 
 class _Body:
@@ -118,69 +109,11 @@ class _Body:
         self.text, self.start, self.first_line = text, start, first_line
         self.delimiter, self.header, self.path = delimiter, header, path
 
-    def read(self, settings: Settings, header_quoted: bool) -> Body:
-        if settings.quoted is not None:
-            return self.quoted() if settings.quoted else self.literal()
-        if self.text.find('"', self.start) < 0:
-            return self.literal()
-        tabs = self.delimiter == "\t" or (
-            self.delimiter == _NO_DELIMITER and ".csv" not in self.path.name.lower()
-        )
-        try:
-            quoted = self.quoted()
-        except BrokenFileError as error:
-            if header_quoted:
-                raise
-            try:
-                literal = self.literal()
-            except BrokenFileError:
-                if tabs and '""' not in self.text:
-                    raise
-                raise error from None
-            if not tabs:
-                self._note(settings, "quotes do not pair up, so they are read as text")
-            return literal
-        if not tabs or header_quoted:
-            return quoted
-        try:
-            literal = self.literal()
-        except BrokenFileError:
-            return quoted
-        return self._choose(quoted, literal, settings)
-
-    def _choose(self, quoted: Body, literal: Body, settings: Settings) -> Body:
-        """Both readings give a whole table: see which one a writer of such files could mean."""
-        cells = [cell.strip() for column in literal[0] for cell in column if '"' in cell]
-        wrapped = [cell for cell in cells if cell.startswith('"')]
-        if not wrapped:
-            return literal
-        if len(quoted[1]) == len(literal[1]):
-            # A writer that quotes leaves no bare quote in a cell, and doubles those that it wraps.
-            if len(wrapped) < len(cells):
-                return literal
-            if (
-                any('""' in cell[1:-1] or cell == '""' for cell in wrapped)
-                # Excel wraps the cells that hold a comma.
-                or all(("," in cell) == (cell[:1] == '"') for c in literal[0] for cell in c)
-                or any(sum(cell[:1] == '"' for cell in c) == len(c) > 1 for c in literal[0])
-            ):
-                return quoted
-        self._note(settings, "quotes could wrap cells, but are read as text")
-        return literal
-
-    def _note(self, settings: Settings, what: str) -> None:
-        settings.report.note(f"{what}; --quoted or --no-quoted (quoted=) settles it", self.path)
-
     def quoted(self) -> Body:
         return columns_of(self._quoted_rows(), self.header, self.path)
 
     def _quoted_rows(self) -> Iterator[NumberedRow]:
-        reader = csv.reader(
-            _lines(self.text, self.start),
-            delimiter=self.delimiter,
-            skipinitialspace=self.delimiter != " ",
-            strict=True,
-        )
+        reader = row_reader(self.text, self.start, self.delimiter, strict=True)
         line = self.first_line
         try:
             for row in reader:
@@ -197,7 +130,7 @@ class _Body:
         columns: list[list[str]] = [[] for _ in self.header]
         lines = array("q")
         first = self.first_line
-        for block in _blocks(self.text, self.start):
+        for block in blocks_of(self.text, self.start):
             count = block.count("\n") + 1
             if parts := self._even_columns(block, count):
                 lines.extend(range(first, first + count))

@@ -31,6 +31,11 @@ def locate_header(
     return index + 1, rows[index]
 
 
+def fits(row: Row, header: Row) -> bool:
+    """Whether a row lacks only cells that have no name, and has only empty ones to spare."""
+    return len(row) >= (extent(header) or len(header)) and extent(row) <= len(header)
+
+
 def columns_of(
     rows: Iterable[NumberedRow], header: Row, path: Path, *, ragged: bool = False
 ) -> tuple[list[list[str]], list[int]]:
