@@ -3,6 +3,7 @@
 import re
 from itertools import chain
 from pathlib import Path
+from typing import Literal, get_args
 from xml.sax.saxutils import escape
 
 from textflock import __version__
@@ -10,10 +11,11 @@ from textflock._domains.corpus import SIDES, side_of
 from textflock._output.tables import write_lines
 from textflock._validation.arguments import one_of
 from textflock._validation.inputs import Domains
+from textflock._validation.languages import tag_for_files
 
-FORMATS = ("text", "tmx")
+CorpusFormat = Literal["text", "tmx"]
+FORMATS = get_args(CorpusFormat)
 
-_TAG = re.compile(r"[A-Za-z]{2,3}(-[A-Za-z0-9]{1,8})*")
 _NOT_XML = re.compile("[\0-\x08\v\f\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
@@ -28,9 +30,9 @@ class CorpusWriter:
         self._plain = kinds.pop()
         if self._tmx and self._plain:
             raise ValueError("TMX needs (source, target) pairs, but the domains hold plain text")
-        self._tags = SIDES
+        self._tags: tuple[str, ...] = SIDES
         if source_lang is not None and target_lang is not None:
-            self._tags = _tag(source_lang), _tag(target_lang)
+            self._tags = tag_for_files(source_lang), tag_for_files(target_lang)
             if self._tags[0].lower() == self._tags[1].lower():
                 raise ValueError(f"the source and target languages are both {source_lang!r}")
         elif self._tmx:
@@ -64,12 +66,6 @@ class CorpusWriter:
                     )
                     file.write(f"<tu>{origin}{variants}</tu>\n")
             file.write("</body>\n</tmx>\n")
-
-
-def _tag(language: object) -> str:
-    if isinstance(language, str) and _TAG.fullmatch(tag := language.replace("_", "-")):
-        return tag
-    raise ValueError(f"{language!r} is not a language tag such as en or pt-BR")
 
 
 def _xml(text: str) -> str:

@@ -13,7 +13,6 @@ from textflock._readers.languages import (
     choose_sides,
     infer_languages,
     note_varieties,
-    requested_tag,
 )
 from textflock._readers.parallel_files import ParallelFiles, join_parallel
 from textflock._readers.reporting import Report, file_progress, option, some
@@ -21,6 +20,7 @@ from textflock._readers.settings import Settings
 from textflock._readers.table_units import WantedColumns
 from textflock._readers.tables import read_table_or_lines
 from textflock._validation.inputs import Domains, Segment, as_texts
+from textflock._validation.languages import requested_tag
 
 _BATCH = 128  # units, which stay in the cache from one pass to the next
 _ONE_DOMAIN_FORMATS = ("xml", "po", "mo", "parallel")

@@ -1,17 +1,14 @@
 """Choosing the two sides of a memory by language tag."""
 
-import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from pathlib import Path
 
 from textflock._readers.reporting import Report, broken, option, some
+from textflock._validation.languages import normal_tag, primary
 
 # Stand-ins for the tag of a side whose language the file does not give.
 SOURCE, TARGET, ONLY_SIDE = "<source>", "<target>", "<text>"
-
-_TAG = re.compile(r"[a-z]{2,3}(-[a-z]{4})?(-[a-z]{2}|-\d{3})?")
 
 
 @dataclass
@@ -34,50 +31,6 @@ def bilingual(
     """Units from a file that knows which side is which, and perhaps their languages."""
     source, target = normal_tag(source or "") or SOURCE, normal_tag(target or "") or TARGET
     return Units(path, {source: sources, TARGET if target == source else target: targets}, source)
-
-
-@lru_cache(maxsize=1024)
-def normal_tag(tag: str) -> str:
-    """Lower case with hyphens, and two letters for a language that has such a code."""
-    tag = re.sub(r"[_@]", "-", tag.strip().lower())
-    if len(language := primary(tag)) == 3 and language.isalpha():
-        from langcodes import standardize_tag, tag_is_valid
-
-        if tag_is_valid(language):
-            tag = primary(standardize_tag(language)) + tag[3:]
-    return "" if tag == "und" else tag
-
-
-def primary(tag: str) -> str:
-    return tag.partition("-")[0]
-
-
-def as_language(name: str, requested: Collection[str | None] = ()) -> str | None:
-    """The tag that a column's name or a file's suffix stands for, if it is one."""
-    if not _TAG.fullmatch(name.strip().lower().replace("_", "-")):
-        return None
-    tag = normal_tag(name)
-    if any(other and primary(other) == primary(tag) for other in requested):
-        return tag
-    from langcodes import tag_is_valid
-
-    # Most words of three letters are the code of some language: "log", "bak", "src".
-    return tag if len(primary(tag)) == 2 and tag_is_valid(tag) else None
-
-
-def language_named(name: str) -> str | None:
-    """The tag of a widely used language, from its English name in lower case."""
-    from stop_words import LANGUAGE_MAPPING
-
-    return next((str(tag) for tag, known in LANGUAGE_MAPPING.items() if known == name), None)
-
-
-def requested_tag(name: str, value: object) -> str | None:
-    if value is None:
-        return None
-    if not isinstance(value, str) or not normal_tag(value):
-        raise ValueError(f"{name} must be a language tag such as 'en' or 'pt-BR', not {value!r}")
-    return normal_tag(value)
 
 
 def infer_languages(

@@ -4,15 +4,9 @@ from dataclasses import dataclass
 
 from textflock._readers.cleaning import clean_names
 from textflock._readers.headers import Row, Table, could_be_header, key
-from textflock._readers.languages import (
-    ONLY_SIDE,
-    SOURCE,
-    Units,
-    as_language,
-    bilingual,
-    language_named,
-)
+from textflock._readers.languages import ONLY_SIDE, SOURCE, Units, bilingual
 from textflock._readers.reporting import broken, option
+from textflock._validation.languages import as_language, language_named
 
 _DOMAIN = ("domain", "domains", "domain name")
 _SOURCE = ("source text", "source segment", "src text", "msgid"), ("source", "src"), ("original",)

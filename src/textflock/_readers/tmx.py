@@ -4,9 +4,10 @@ from collections.abc import Collection
 from pathlib import Path
 
 from textflock._readers import limits
-from textflock._readers.languages import Units, normal_tag, primary
+from textflock._readers.languages import Units
 from textflock._readers.reporting import Report
 from textflock._readers.xml_stream import Attributes, RefusedError, SegmentText
+from textflock._validation.languages import normal_tag, primary
 
 
 class Tmx(SegmentText):

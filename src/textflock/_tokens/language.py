@@ -12,6 +12,7 @@ import stop_words
 from textflock._kernels.arrays import Int32s
 from textflock._tokens.characters import is_unspaced
 from textflock._tokens.numbering import NumberedTexts
+from textflock._validation.languages import english_names, normal_tag, primary
 
 # Function words only: the packaged English list also holds topics such as "computer" and "fire".
 _ENGLISH = """
@@ -29,7 +30,7 @@ _ENGLISH = """
     whereas whether which while who whoever whom whose why will with within without would wouldn
     yet you your yours yourself yourselves
 """
-_NAME_OF_CODE = {**stop_words.LANGUAGE_MAPPING, "no": "norwegian", "nn": "norwegian"}
+_NAME_OF_CODE = english_names()
 _DETECTION_WORDS = 300
 _LEAST_STOP_WORDS = 3  # fewer can be chance: "cat" is a stop word in Romanian
 _LEAST_STOP_WORD_SHARE = 0.08  # running text has 0.25 or more; chance matches stay near 0.02
@@ -55,8 +56,8 @@ class Language:
         """From a name ("italian"), a tag ("it", "pt-BR") or "none"."""
         known = {"none", *_NAME_OF_CODE.values(), *Stemmer.algorithms()}
         if isinstance(language, str):
-            code = language.lower().replace("_", "-").partition("-")[0]
-            if (name := _NAME_OF_CODE.get(code, language.lower())) in known:
+            name = language.lower()
+            if name in known or (name := _NAME_OF_CODE.get(primary(normal_tag(name)), "")):
                 return cls(name)
         raise ValueError(f"unknown language {language!r}: choose one of {', '.join(sorted(known))}")
 
