@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from benchmarks.tables import best_time, duration, figure
+from tests.cli.running import run
 from tests.report.conftest import browser, opened  # noqa: F401
-from tests.report.running import run
 from textflock._readers import read_texts
 
 PAINTED = "new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))"

@@ -9,7 +9,7 @@ import sys
 import threading
 from collections.abc import Callable
 from functools import wraps
-from typing import Any
+from typing import Any, Literal, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -34,6 +34,8 @@ from scipy.cluster.hierarchy import dendrogram as _dendrogram
 from textflock._kernels.arrays import Floats
 from textflock._linkage import linkage
 from textflock._linkage.guards import guarded as _guarded
+from textflock._linkage.merging import Linkage
+from textflock._pairwise.condensed import MetricLike
 
 __all__ = [
     "ClusterNode",
@@ -71,10 +73,12 @@ __all__ = [
     "weighted",
 ]
 
+_Criterion = Literal["inconsistent", "distance", "maxclust", "monocrit", "maxclust_monocrit"]
+
 _recursion_limit_lock = threading.RLock()
 
 
-def _shorthand(method: str) -> Callable[[ArrayLike], Floats]:
+def _shorthand(method: Linkage) -> Callable[[ArrayLike], Floats]:
     def link(y: ArrayLike) -> Floats:
         return linkage(y, method)
 
@@ -100,16 +104,16 @@ maxdists = _guarded(_scipy.maxdists)
 maxinconsts = _guarded(_scipy.maxinconsts)
 maxRstat = _guarded(_scipy.maxRstat)
 optimal_leaf_ordering = _guarded(_scipy.optimal_leaf_ordering, counts=True)
-_fcluster = _guarded(_scipy.fcluster)
+_fcluster: Callable[..., Any] = _guarded(_scipy.fcluster)
 
 
 def fcluster(
-    Z: Any,
-    t: Any,
-    criterion: Any = "inconsistent",
+    Z: ArrayLike,
+    t: float,
+    criterion: _Criterion = "inconsistent",
     depth: int = 2,
-    R: Any = None,
-    monocrit: Any = None,
+    R: ArrayLike | None = None,
+    monocrit: ArrayLike | None = None,
 ) -> NDArray[np.int32]:
     """SciPy's `fcluster`. It never splits tied merges: `textflock.cut` gives exactly k groups."""
     if criterion in ("maxclust", "maxclust_monocrit") and not t >= 1:
@@ -119,12 +123,12 @@ def fcluster(
 
 def fclusterdata(
     X: ArrayLike,
-    t: Any,
-    criterion: Any = "inconsistent",
-    metric: Any = "euclidean",
+    t: float,
+    criterion: _Criterion = "inconsistent",
+    metric: MetricLike = "euclidean",
     depth: int = 2,
-    method: str = "single",
-    R: Any = None,
+    method: Linkage = "single",
+    R: ArrayLike | None = None,
 ) -> NDArray[np.int32]:
     """`fcluster` of the `linkage` of the observations `X`."""
     from scipy.spatial.distance import pdist
@@ -134,7 +138,9 @@ def fclusterdata(
         raise TypeError("The observation matrix X must be an n by m array.")
     # Unlike SciPy's linkage, this function lets any metric go with any method.
     plain = metric == "euclidean" and points.shape[0] != points.shape[1]
-    tree = linkage(points if plain else pdist(points, metric), method, preserve_input=False)
+    tree = linkage(
+        points if plain else pdist(points, cast(Any, metric)), method, preserve_input=False
+    )
     return fcluster(tree, t, criterion, depth, R)
 
 

@@ -4,9 +4,10 @@ from scipy.cluster import hierarchy
 from scipy.spatial.distance import squareform
 
 from tests.domains import plain
+from tests.hardening.jobs import synthetic_texts
 from textflock import ContextAnalyser, NgramModel, cluster_domains, domain_distances
-from textflock._domains.clustering import DISTANCES
 from textflock._domains.distances import sparse
+from textflock._domains.recipe import DISTANCES
 
 
 def assert_same_merges(ours, expected, **tolerance):
@@ -62,12 +63,15 @@ def test_reference_values_of_kenlm_are_reproduced(twelve, reference):
 
 
 @pytest.mark.parametrize("distance", DISTANCES)
-def test_threads_and_instruction_sets_change_no_bit(twelve, distance, monkeypatch):
+def test_threads_and_instruction_sets_change_no_bit(distance, monkeypatch, threaded):
     monkeypatch.setattr(sparse, "_COLUMNS_PER_TASK", 500)
-    expected = cluster_domains(twelve, distance, n_jobs=1)
-    for n_jobs, level in [(2, "avx2"), (5, "baseline")]:
+    texts = synthetic_texts(24_000, np.random.default_rng(0))
+    domains = {f"d{d}": texts[40 * d**2 : 40 * (d + 1) ** 2] for d in range(24)}
+    expected = cluster_domains(domains, distance, n_jobs=1)
+    for n_jobs, level in [(2, "avx512"), (3, "avx2"), (5, "baseline")]:
         monkeypatch.setenv("TEXTFLOCK_SIMD", level)
-        tree = cluster_domains(twelve, distance, n_jobs=n_jobs)
+        with threaded("joint_losses" if distance == "delta" else "_sums"):
+            tree = cluster_domains(domains, distance, n_jobs=n_jobs)
         np.testing.assert_array_equal(tree.distances, expected.distances)
         np.testing.assert_array_equal(tree.merges, expected.merges)
 

@@ -45,12 +45,13 @@ def test_a_given_tree_is_a_second_start():
         group_domains(plain.random_domains(0, 3), 2, tree=cluster_domains(domains))
 
 
-def test_k_is_found_on_validation_text():
+def test_k_is_found_on_validation_text(threaded):
     rng = np.random.default_rng(0)
     topics = np.arange(24) % 6
     domains = {f"d{d}": topical_lines(rng, topic, 30) for d, topic in enumerate(topics)}
-    for n_jobs in (1, 3):
-        assert group_domains(domains, n_jobs=n_jobs).tolist() == topics.tolist()
+    with threaded("choose_k"):
+        for n_jobs in (1, 3):
+            assert group_domains(domains, n_jobs=n_jobs).tolist() == topics.tolist()
     assert group_domains(domains, tolerance=10).max() == 0
     choice = choose_k(Corpus(domains), "target", 0.15, 0)
     tried, k = choice.perplexities, choice.n_clusters
@@ -76,12 +77,13 @@ def test_real_memories_are_grouped_better_than_by_ward(data):
     assert held_out.perplexity(group_domains(train, 5)) < ward
 
 
-def test_only_mixed_memories_are_split_and_no_segment_is_lost():
+def test_only_mixed_memories_are_split_and_no_segment_is_lost(threaded):
     rng = np.random.default_rng(0)
     topics = rng.integers(3, size=300)
     mixed = [("source", topical_lines(rng, topic, 1)[0]) for topic in topics]
     domains = {"pure": topical_lines(rng, 0, 300), "mixed": [*mixed, ("blank", "")]}
-    parts = split_domains(domains)
+    with threaded("split_domains"):
+        parts = split_domains(domains, n_jobs=2)
     assert list(parts) == ["pure", "mixed#1", "mixed#2", "mixed#3"]
     assert parts == split_domains(domains, n_jobs=1)
     assert parts["pure"] == domains["pure"]

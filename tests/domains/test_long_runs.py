@@ -8,6 +8,7 @@ import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -15,8 +16,11 @@ from distributed import Client, LocalCluster
 
 from tests.domains import plain
 from textflock import cluster_domains, domain_distances
-from textflock._domains import first_matrix
-from textflock._domains.clustering import DISTANCES
+from textflock._domains import clustering, corpus
+from textflock._domains.distances.sparse import SparseDistance
+from textflock._domains.recipe import DISTANCES, Recipe
+from textflock._domains.study import PAPER_METHODS
+from textflock._execution import cluster
 from textflock._execution.cluster import map_on_cluster
 
 ROOT = Path(__file__).parents[2]
@@ -86,17 +90,68 @@ def test_a_checkpoint_of_another_run_is_refused_and_kept(tmp_path, change, named
     assert (tmp_path / "state").read_bytes() == before
 
 
+def forbid_first_rows(monkeypatch):
+    """In this process alone. Dask's workers are others."""
+    monkeypatch.setattr(SparseDistance, "first_row", lambda *_: pytest.fail("a row was computed"))
+
+
+@pytest.mark.parametrize("distance", ["context", "perplexity"])
+def test_one_checkpoint_serves_the_matrix_and_then_the_trees(distance, tmp_path, monkeypatch):
+    run, saved = (
+        {"domains": DOMAINS, "distance": distance, "top": 3},
+        {"checkpoint": tmp_path / "s"},
+    )
+    trees = {name: cluster_domains(**run, linkage=name) for name in ("ward", "single", "refit")}
+    domain_distances(**run, **saved)
+    forbid_first_rows(monkeypatch)
+    for name in (*trees, "refit"):
+        assert_same_tree(cluster_domains(**run, **saved, linkage=name), trees[name])
+        np.testing.assert_array_equal(domain_distances(**run, **saved), trees[name].distances)
+
+
+@pytest.mark.parametrize("step", ["fsync", "replace"])
+def test_two_runs_on_one_checkpoint_both_finish(step, tmp_path, monkeypatch):
+    def run():
+        return cluster_domains(DOMAINS, checkpoint=tmp_path / "state")
+
+    def second_run_starts(*arguments):  # while the first is saving
+        monkeypatch.undo()
+        trees.append(run())
+        getattr(os, step)(*arguments)
+
+    trees = []
+    monkeypatch.setattr(os, step, second_run_starts)
+    trees.append(run())
+    assert_same_tree(*trees)
+    assert os.listdir(tmp_path) == ["state"]
+
+
+def test_the_papers_five_trees_count_once_and_share_their_matrix(monkeypatch):
+    expected = [cluster_domains(DOMAINS, *pair) for pair in PAPER_METHODS]
+    counting = Mock(wraps=corpus.CountedCorpora)
+    filling = Mock(wraps=clustering.fill_lower)
+    monkeypatch.setattr(corpus, "CountedCorpora", counting)
+    monkeypatch.setattr(clustering, "fill_lower", filling)
+    trees = clustering.build_trees(corpus.Corpus(DOMAINS), [Recipe(*p) for p in PAPER_METHODS])
+    assert (counting.call_count, filling.call_count) == (1, 3)
+    for pair in zip(trees.values(), expected, strict=True):
+        assert_same_tree(*pair)
+        assert pair[0].settings == pair[1].settings
+
+
 @pytest.fixture(scope="module")
 def client():
     options = {"n_workers": 2, "threads_per_worker": 1, "dashboard_address": None}
-    with LocalCluster(host="127.0.0.1", **options) as cluster, Client(cluster) as connection:
+    with LocalCluster(host="127.0.0.1", **options) as local, Client(local) as connection:
         yield connection
 
 
 @pytest.mark.parametrize("distance", DISTANCES)
-def test_dask_gives_the_same_bits(client, distance):
+def test_dask_does_the_work_and_gives_the_same_bits(client, distance, monkeypatch):
+    expected = domain_distances(DOMAINS, distance)
+    forbid_first_rows(monkeypatch)
     ours = domain_distances(DOMAINS, distance, client=client.scheduler.address)
-    np.testing.assert_array_equal(ours, domain_distances(DOMAINS, distance))
+    np.testing.assert_array_equal(ours, expected)
 
 
 def test_shared_data_reaches_each_worker_once(client):
@@ -114,17 +169,17 @@ def test_killed_workers_change_nothing(client, monkeypatch, victims):
     pids = list(client.run(os.getpid).values())[:victims]
     domains = plain.random_domains(1, 60, 40)
 
-    def killing_map(cluster, function, shared, items):
+    def killing_map(connection, function, shared, items):
         def slowly(*arguments):
             time.sleep(0.03)
             return function(*arguments)
 
-        for done, result in enumerate(map_on_cluster(cluster, slowly, shared, items)):
+        for done, result in enumerate(map_on_cluster(connection, slowly, shared, items)):
             while done == 3 and pids:
                 os.kill(pids.pop(), signal.SIGKILL)
             yield result
 
-    monkeypatch.setattr(first_matrix, "map_on_cluster", killing_map)
+    monkeypatch.setattr(cluster, "map_on_cluster", killing_map)
     tree = cluster_domains(domains, "delta", client=client)
     assert not pids
     assert_same_tree(tree, cluster_domains(domains, "delta"))
@@ -160,8 +215,9 @@ def merges_of_delta(_=None):
 
 
 @pytest.mark.filterwarnings("ignore:.*fork")
-def test_runs_agree_after_fork_and_from_several_threads():
-    expected = merges_of_delta()
+def test_runs_agree_after_fork_and_from_several_threads(threaded):
+    with threaded():
+        expected = merges_of_delta()
     with ThreadPoolExecutor(4) as threads:
         assert list(threads.map(merges_of_delta, range(8))) == [expected] * 8
     child = multiprocessing.get_context("fork").Process(

@@ -90,10 +90,11 @@ def test_each_domain_is_scored_by_a_model_of_its_clusters_text(split, order, sid
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_a_cut_does_not_depend_on_the_cuts_before_it_or_on_threads(seed):
+def test_a_cut_does_not_depend_on_the_cuts_before_it_or_on_threads(seed, threaded):
     train, test = hold_out(plain.random_domains(seed, n=9, words=60), 0.3, random_state=seed)
     tree = cluster_domains(train)
-    whole = evaluate(tree, train, test, top=3, n_jobs=3)
+    with threaded("_score_missing"):
+        whole = evaluate(tree, train, test, top=3, n_jobs=3)
     for k in range(1, 10):
         alone = evaluate(tree.cut(k), train, test, top=3, n_jobs=1)
         assert alone.perplexity[0] == whole.perplexity[k - 1]

@@ -1,5 +1,7 @@
 """A call of each kind of work, on synthetic input whose size grows with `scale`."""
 
+import _thread
+import time
 from functools import partial
 
 import numpy as np
@@ -11,6 +13,14 @@ import textflock as tf
 def synthetic_texts(count, rng):
     words = rng.zipf(1.3, (count, 10)) % 5000 + 7 * rng.integers(4, size=(count, 1))
     return [" ".join(f"w{word}" for word in row) for row in words.tolist()]
+
+
+def assert_threads_end(count_before):
+    """A thread that has done its work may take a moment more to go."""
+    deadline = time.monotonic() + 10
+    while _thread._count() > count_before and time.monotonic() < deadline:
+        time.sleep(0.01)
+    assert _thread._count() <= count_before
 
 
 def jobs(scale, n_jobs):

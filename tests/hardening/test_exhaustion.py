@@ -1,5 +1,6 @@
 """Running out of memory or threads, and Ctrl-C, at many points of each kind of work."""
 
+import _thread
 import os
 import signal
 import subprocess
@@ -11,7 +12,7 @@ import numpy as np
 import psutil
 import pytest
 
-from tests.hardening.jobs import jobs
+from tests.hardening.jobs import assert_threads_end, jobs
 from tests.packaging.project import ROOT
 from textflock._execution.threads import run_tasks
 
@@ -81,7 +82,7 @@ def test_work_goes_on_when_no_thread_can_start():
 # Python itself drops an interrupt that lands in a finaliser.
 @pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning")
 def test_ctrl_c_at_any_moment_spoils_no_later_call():
-    interrupted, threads = 0, set(threading.enumerate())
+    interrupted, known, count = 0, set(threading.enumerate()), _thread._count()
     usual = signal.signal(signal.SIGALRM, signal.default_int_handler)
     try:
         for name, job in jobs(12, n_jobs=2).items():
@@ -100,7 +101,5 @@ def test_ctrl_c_at_any_moment_spoils_no_later_call():
         signal.setitimer(signal.ITIMER_REAL, 0)
         signal.signal(signal.SIGALRM, usual)
     assert interrupted > 0
-    for thread in set(threading.enumerate()) - threads:
-        if not thread.daemon:
-            thread.join(10)
-            assert not thread.is_alive()
+    assert all(thread.daemon for thread in set(threading.enumerate()) - known)
+    assert_threads_end(count)

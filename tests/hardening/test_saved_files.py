@@ -44,7 +44,7 @@ KINDS = {
     "tree": (lambda path: tf.cluster_domains(DOMAINS).save(path), use_tree),
     **{
         f"checkpoint of {distance}": (partial(stop_halfway, distance), partial(resume, distance))
-        for distance in ("delta", "continuation")
+        for distance in ("delta", "continuation", "context")
     },
 }
 

@@ -123,3 +123,16 @@ def test_a_guess_at_the_code_page_is_never_silent(write):
     with pytest.warns(UserWarning, match=r"so read as \S+; if that is wrong, set --encoding"):
         read_lines(path)
     assert read_lines(path, encoding="cp1252") == [text]
+
+
+def test_the_code_page_must_fit_the_whole_file(write):
+    lines = ["plain words"] * 30_000 + ["Die Gebühr beträgt 5 €"]
+    with pytest.warns(UserWarning, match="not UTF-8"):
+        assert read_lines(write("doc.txt", "\n".join(lines).encode("cp1252"))) == lines
+
+
+@pytest.mark.parametrize(
+    "text", ["1+1 +AGE- più", '<meta charset="koi8-r"> più', "~{a~} \x1b$B\x01 b"]
+)
+def test_valid_utf_8_is_never_guessed_at(write, text):
+    assert read_lines(write("doc.txt", text)) == [text]

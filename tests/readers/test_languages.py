@@ -100,3 +100,14 @@ def test_the_target_alone_picks_from_a_folder_of_catalogues(write, tmp_path):
         read_domains(tmp_path)
     with pytest.warns(UserWarning, match=r"skipped the units .*de\.po"):
         assert read_domains(tmp_path, target_lang="it") == {"it": PAIRS}
+
+
+@pytest.mark.parametrize(
+    "spellings",
+    [("iw", "he-IL", "heb"), ("in", "id", "ind"), ("tl", "fil", "tgl"), ("it-Latn", "it", "ita")],
+)
+def test_an_old_or_long_spelling_is_the_same_language(spellings, write, tmp_path):
+    for name, tag in zip("abc", spellings, strict=True):
+        write(f"{name}.tmx", tmx(PAIRS, "en", tag))
+    for given in (None, *spellings):
+        assert read_domains(tmp_path, target_lang=given) == dict.fromkeys("abc", PAIRS)

@@ -6,6 +6,7 @@ import pytest
 
 from tests.readers.documents import PAIRS, delimited, jsonl, po, tmx, xlsx
 from textflock import read_domains
+from textflock._readers.delimited import _Body
 
 HEADER = ("domain", "source", "target")
 ROWS = [HEADER, ("santé", *PAIRS[2]), ("law", *PAIRS[0]), ("law", *PAIRS[1])]
@@ -187,3 +188,18 @@ def test_lines_are_counted_across_a_long_file(write):
     path = write("m.tsv", TSV + "a\tb\tc\n" * 9000 + "\n" + "a\tb\tc\n" * 9000 + "\tb\tc\n")
     with pytest.raises(ValueError, match="line 18006: this row has nothing"):
         read_domains(path)
+
+
+@pytest.mark.parametrize("name", ["quoted.tsv", "unquoted.tsv", "clean.csv", "break-in-cell.tsv"])
+def test_a_table_is_parsed_once(write, name, monkeypatch):
+    parsed = []
+    for way in (_Body.quoted, _Body.literal):
+        monkeypatch.setattr(
+            _Body, way.__name__, lambda body, way=way: parsed.append(way) or way(body)
+        )
+    assert read_domains(write(name, SAME[name])) == DOMAINS
+    assert len(parsed) == 1
+
+
+def test_a_blank_line_does_not_hide_a_single_columns_quoting(write):
+    assert read_domains(write("m.tsv", 'text\na\n\n"say ""so"""\n')) == {"m": ["a", 'say "so"']}

@@ -1,4 +1,4 @@
-"""Programs and files from the first release, whose fixtures must never be written again."""
+"""Programs and files from earlier releases, whose fixtures must never be written again."""
 
 import json
 import pickle
@@ -44,10 +44,12 @@ def test_a_pickled_estimator_fits_again(name):
     assert set(clone(unpickled(name)).fit_predict(questions.points(0))) == {0, 1, 2}
 
 
-@pytest.mark.parametrize("stage", ["rows", "merges"])
+@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("stage", ["rows", "matrix", "merges"])
 @pytest.mark.parametrize("distance", ["delta", "context"])
-def test_a_checkpoint_resumes_to_the_tree_that_it_would_have_given(distance, stage, tmp_path):
-    path = shutil.copy(CHECKPOINTS / f"{distance}-{stage}.checkpoint", tmp_path)
+def test_a_checkpoint_resumes_to_the_same_tree(distance, stage, version, tmp_path):
+    saved = FIXTURES / f"checkpoints-v{version}" / f"{distance}-{stage}.checkpoint"
+    path = shutil.copy(saved, tmp_path)
     expected = json.loads((CHECKPOINTS / "answers.json").read_bytes())[distance]
     domains = textflock.read_domains(CHECKPOINTS / "memories.tsv")
     for _ in range(2):  # the second run reads what the first one saved

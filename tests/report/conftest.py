@@ -3,17 +3,6 @@ import shutil
 
 import pytest
 
-from textflock._cli import main, output
-
-
-@pytest.fixture
-def no_figures(monkeypatch):
-    """Saves the time that PNG files take."""
-    for name in main.list_commands(None):  # which imports its outcome
-        main.get_command(None, name)
-    for outcome in output.ReportedOutcome.__subclasses__():
-        monkeypatch.setattr(outcome, "draw", lambda self, folder: None)
-
 
 @pytest.fixture(scope="module")
 def browser():

@@ -107,11 +107,11 @@ def test_incremental_silhouette_is_fresh_after_10000_cycles(objective, update):
 
 def test_instruction_sets_agree_to_the_bit(monkeypatch):
     histories = []
-    for level in ("baseline", "avx2"):
+    for level in ("baseline", "avx2", "avx512"):
         monkeypatch.setenv("TEXTFLOCK_SIMD", level)
         swarm = Cludipso(4, metric="precomputed", n_cycles=200, random_state=0)
         histories.append(swarm.fit(some_distances(301)).history_)
-    np.testing.assert_array_equal(*histories)
+    np.testing.assert_array_equal(histories[1:], histories[:1] * 2)
 
 
 def test_balanced_starts_keep_their_sizes():

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import silhouette_score
 
+from tests.hardening.jobs import synthetic_texts
 from textflock import cluster_texts, metrics
 from textflock._texts.methods import METHODS
 
@@ -86,10 +87,17 @@ def test_chinese():
 
 
 @every_method
-def test_one_seed_gives_one_result(tickets, method):
-    first, second = (
-        cluster_texts(tickets.texts, 7, method=method, random_state=3, n_jobs=n) for n in (1, 3)
+def test_one_seed_gives_one_result(method, threaded):
+    texts = synthetic_texts(
+        20_000 if method in ("swarm", "kmeans") else 600, np.random.default_rng(0)
     )
+    shared = {"swarm": ["fly", "map", "write"], "kmeans": ["number_texts"]}.get(
+        method, ["map_distances"]
+    )
+    with threaded(*shared):
+        first, second = (
+            cluster_texts(texts, 7, method=method, random_state=3, n_jobs=n) for n in (1, 3)
+        )
     np.testing.assert_array_equal(first.labels, second.labels)
 
 

@@ -68,9 +68,10 @@ def test_exactly_k_clusters_among_duplicates_and_zero_rows(make, seed):
         assert set(make(k).fit_predict(X)) == set(range(k))
 
 
-def test_one_seed_gives_one_result_on_any_number_of_threads(make):
+def test_one_seed_gives_one_result_on_any_number_of_threads(make, threaded):
     X = np.random.default_rng(0).normal(size=(700, 20))
-    first, second = (make(5, n_jobs=n_jobs).fit_predict(X) for n_jobs in (1, 3))
+    with threaded():
+        first, second = (make(5, n_jobs=n_jobs).fit_predict(X) for n_jobs in (1, 3))
     np.testing.assert_array_equal(first, second)
     assert (make(5, random_state=1).fit_predict(X) != first).any()
 

@@ -54,8 +54,9 @@ def test_our_bert_equals_onnx_runtime(folder):
     np.testing.assert_array_equal(ours[0], ours[4])
 
 
-def test_threads_change_nothing(folder):
-    np.testing.assert_array_equal(embed(folder, n_jobs=1), embed(folder, n_jobs=3))
+def test_threads_change_nothing(folder, threaded):
+    with threaded("encode"):
+        np.testing.assert_array_equal(embed(folder, n_jobs=1), embed(folder, n_jobs=3))
 
 
 def test_a_models_own_pooling_is_used_or_refused(folder):

@@ -57,13 +57,14 @@ def test_the_kernel_follows_the_definition(texts):
     assert tokens_of(texts) == [plain_tokens(text) for text in texts]
 
 
-def test_numbers_are_in_order_of_first_use_for_any_thread_count():
+def test_numbers_are_in_order_of_first_use_for_any_thread_count(threaded):
     rng = np.random.default_rng(0)
     texts = [" ".join(f"w{n}" for n in rng.integers(30_000, size=50)) for _ in range(3000)]
     words = list(dict.fromkeys(" ".join(texts).split()))
-    for n_jobs in (1, 2, 5):
-        assert number_texts(texts, n_jobs=n_jobs).words == words
-        assert tokens_of(texts, n_jobs=n_jobs) == [text.split() for text in texts]
+    with threaded("number_texts"):
+        for n_jobs in (1, 2, 5):
+            assert number_texts(texts, n_jobs=n_jobs).words == words
+            assert tokens_of(texts, n_jobs=n_jobs) == [text.split() for text in texts]
 
 
 def test_own_tokenizers_see_the_text_as_it_is():

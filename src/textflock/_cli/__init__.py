@@ -1,5 +1,6 @@
 """The `textflock` command: one module for each subcommand."""
 
+import signal
 import sys
 import warnings
 from importlib import import_module
@@ -9,7 +10,9 @@ import click
 
 from textflock import __version__
 from textflock._execution.progress import show_progress
+from textflock._execution.signals import ending_as_on_ctrl_c
 from textflock._output.escaping import printable
+from textflock._output.ledger import one_run
 from textflock._validation.extras import MissingExtraError
 
 # Each names a module here that defines `command`, imported only when it is needed.
@@ -33,12 +36,12 @@ class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         """Turns expected failures into one line each, never a traceback."""
         try:
-            with warnings.catch_warnings(), show_progress():
+            with warnings.catch_warnings(), show_progress(), one_run(), ending_as_on_ctrl_c():
                 warnings.showwarning = lambda message, *_, **__: _say("Warning", message)
                 return super().invoke(ctx)
-        except KeyboardInterrupt:
+        except KeyboardInterrupt as interrupt:
             click.echo("Interrupted.", err=True)
-            sys.exit(130)
+            sys.exit(128 + (interrupt.args[0] if interrupt.args else signal.SIGINT))
         except BrokenPipeError:
             raise  # click ends quietly
         except OSError as error:

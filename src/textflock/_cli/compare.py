@@ -7,14 +7,14 @@ import click
 
 from textflock._cli import options, text_options
 from textflock._cli.compare_output import CompareOutcome
-from textflock._cli.output import deliver
+from textflock._cli.output import deliver, prepare
 from textflock._cli.reading import text_options as reading_options
 from textflock._cli.record import RecordedCommand
-from textflock._cli.staging import prepare
 from textflock._output.escaping import printable
 from textflock._readers import read_texts
 from textflock._texts.comparison import compare
 from textflock._texts.methods import METHODS
+from textflock._texts.vectorizer import Representation
 from textflock._validation.arguments import one_of
 
 
@@ -50,7 +50,7 @@ def command(
     paths: tuple[Path, ...],
     methods: tuple[str, ...],
     runs: int,
-    representation: str | None,
+    representation: Representation | None,
     embeddings: str | None,
     language: str | None,
     seed: int,

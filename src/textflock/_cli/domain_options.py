@@ -4,8 +4,9 @@ from pathlib import Path
 
 import click
 
-from textflock._domains.clustering import DEFAULT_DISTANCE, DISTANCES, LINKAGES
 from textflock._domains.corpus import SIDES
+from textflock._domains.recipe import DEFAULT_DISTANCE, DISTANCES, LINKAGES
+from textflock._tokens.numbering import TOKENIZER_NAMES
 
 paths = click.argument(
     "paths", nargs=-1, required=True, type=click.Path(path_type=Path), metavar="PATH..."
@@ -28,7 +29,7 @@ order = click.option(
 )
 tokenizer = click.option(
     "--tokenizer",
-    type=click.Choice(["default", "whitespace"]),
+    type=click.Choice(TOKENIZER_NAMES[:2]),
     default="default",
     callback=lambda ctx, param, name: None if name == "default" else name,
     help="Use whitespace for text that is already tokenised.",

@@ -7,17 +7,17 @@ import click
 
 from textflock._cli import domain_options, options
 from textflock._cli.domains_output import DomainsOutcome
-from textflock._cli.output import deliver
+from textflock._cli.output import deliver, prepare
 from textflock._cli.reading import domain_options as reading_options
 from textflock._cli.record import RecordedCommand
-from textflock._cli.staging import prepare
-from textflock._domains.clustering import Recipe
-from textflock._domains.corpus import Corpus
+from textflock._domains.corpus import Corpus, Side
 from textflock._domains.grouping import DEFAULT_TOLERANCE, Choice, choose_k
+from textflock._domains.recipe import DistanceName, DomainLinkage, Recipe
 from textflock._domains.splitting import split_domains
 from textflock._domains.study import PAPER_METHODS, find_models, run_study
 from textflock._readers import read_domains
 from textflock._report.keywords import Keywords
+from textflock._tokens import Tokenizer
 from textflock._validation.arguments import whole_number
 
 
@@ -89,15 +89,15 @@ def _count_or_auto(
 def command(
     paths: tuple[Path, ...],
     n_clusters: int | str | None,
-    distance: str | None,
-    linkage: str | None,
+    distance: DistanceName | None,
+    linkage: DomainLinkage | None,
     paper: bool,
     refine: bool,
     tolerance: float,
     split: int | None,
-    side: str | None,
+    side: Side | None,
     order: int,
-    tokenizer: str | None,
+    tokenizer: Tokenizer,
     top: int | None,
     language: str | None,
     models: Path | None,

@@ -10,24 +10,30 @@ import numpy as np
 
 from textflock._cli import domain_options, groupings, options
 from textflock._cli.evaluate_output import EvaluateOutcome
-from textflock._cli.output import deliver
+from textflock._cli.output import deliver, prepare
 from textflock._cli.reading import domain_options as reading_options
 from textflock._cli.record import RecordedCommand
-from textflock._cli.staging import prepare
-from textflock._domains.clustering import DEFAULT_DISTANCE, DISTANCES, Recipe, build_tree
-from textflock._domains.corpus import Corpus
+from textflock._domains.clustering import build_trees
+from textflock._domains.corpus import Corpus, Side
 from textflock._domains.grouping import Grouper
-from textflock._domains.study import key_of
+from textflock._domains.recipe import (
+    DEFAULT_DISTANCE,
+    DISTANCES,
+    DistanceName,
+    DomainLinkage,
+    Recipe,
+)
 from textflock._domains.tree import DomainTree
 from textflock._evaluation.command_engine import DEFAULT_TIMEOUT, CommandEngine
 from textflock._evaluation.evaluator import DEFAULT_SAMPLE, Design, Evaluator
 from textflock._evaluation.holding_out import hold_out
 from textflock._evaluation.result import TOLERANCES
-from textflock._evaluation.scoring import BLEU_TOKENIZERS
+from textflock._evaluation.scoring import BLEU_TOKENIZERS, BleuTokenizer
 from textflock._groupings.engines import Engine
 from textflock._groupings.labels import cut_sizes, label_rows
 from textflock._kernels.arrays import Int64s
 from textflock._readers import read_domains
+from textflock._tokens import Tokenizer
 from textflock._validation.inputs import Domains
 
 _EVERY_CUT_UP_TO, _SPREAD_CUTS = 200, 50
@@ -139,8 +145,8 @@ _RANGE = re.compile(r"\s*([0-9]{1,9})(?:-([0-9]{1,9}))?\s*")
 def command(
     paths: tuple[Path, ...],
     cuts: str | None,
-    distances: tuple[str, ...],
-    linkage: str | None,
+    distances: tuple[DistanceName, ...],
+    linkage: DomainLinkage | None,
     paper: bool,
     refined: bool,
     trees: tuple[Path, ...],
@@ -154,14 +160,14 @@ def command(
     engine: str | None,
     timeout: float,
     sample: int,
-    bleu_tokenizer: str,
+    bleu_tokenizer: BleuTokenizer,
     tolerance: float,
     bleu_tolerance: float,
     window: int | None,
     top: int | None,
-    side: str | None,
+    side: Side | None,
     order: int,
-    tokenizer: str | None,
+    tokenizer: Tokenizer,
     language: str | None,
     seed: int,
     out: Path | None,
@@ -210,7 +216,7 @@ def command(
     prepare(out)
 
     evaluator = Evaluator(corpus, test, design)
-    built = {key_of(recipe): build_tree(corpus, recipe) for recipe in recipes}
+    built = build_trees(corpus, recipes)
     rows = {title: label_rows(tree, corpus.names, sizes) for title, tree in built.items()}
     if refined:
         rows["refined"] = _refined(corpus, side, sizes)
@@ -246,7 +252,7 @@ def _read_test(paths: tuple[Path, ...], reading: dict[str, Any]) -> Domains:
     return test if only is None else {name: test[name] for name in only if name in test}
 
 
-def _refined(corpus: Corpus, side: str | None, sizes: list[int]) -> Int64s:
+def _refined(corpus: Corpus, side: Side | None, sizes: list[int]) -> Int64s:
     grouper = Grouper(corpus, side or "target", None)
     return np.array([grouper.labels(k) for k in sizes], np.int64)
 

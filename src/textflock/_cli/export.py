@@ -13,13 +13,15 @@ from textflock._cli.reading import domain_options as reading_options
 from textflock._cli.record import RecordedCommand, strings_of
 from textflock._domains.grouping import group_domains
 from textflock._domains.tree import DomainTree
-from textflock._export.corpora import FORMATS
+from textflock._export.corpora import FORMATS, CorpusFormat
 from textflock._export.router import Router
 from textflock._export.writing import export_grouping, require_replaceable
-from textflock._groupings.labels import label_rows
+from textflock._groupings.labels import Grouping, label_rows
 from textflock._output.escaping import printable
+from textflock._output.ledger import will_replace
 from textflock._output.naming import describe_members
 from textflock._readers import read_domains
+from textflock._tokens import Tokenizer
 from textflock._validation.inputs import Domains
 
 
@@ -64,9 +66,9 @@ def command(
     tree: Path | None,
     grouping: Path | None,
     grouping_column: str | None,
-    corpus_format: str,
+    corpus_format: CorpusFormat,
     order: int,
-    tokenizer: str | None,
+    tokenizer: Tokenizer,
     top: int | None,
     language: str | None,
     as_json: bool,
@@ -80,8 +82,9 @@ def command(
     if (grouping is None) == (n_clusters is None) or (grouping and tree):
         raise click.UsageError("give -k, or --tree with -k, or --grouping")
     require_replaceable(out)
+    will_replace(out)
     domains = read_domains(paths, **reading)
-    labels: Any
+    labels: Grouping
     if grouping is not None:
         labels = groupings.read_grouping(grouping, grouping_column, list(domains))
     elif tree is not None:

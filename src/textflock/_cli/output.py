@@ -1,6 +1,5 @@
 """How every command hands over its result: a summary or JSON, and a folder with a report."""
 
-import json
 import sys
 import warnings
 from abc import ABC, abstractmethod
@@ -11,14 +10,14 @@ from typing import Any
 import click
 
 from textflock._cli.record import record
-from textflock._cli.staging import staged
-from textflock._output.files import atomic_file
+from textflock._output.files import atomic_file, staged
+from textflock._output.ledger import RESULTS, checksum, earlier_output
 from textflock._output.strict_json import to_json
 from textflock._report import Page, write_report
 from textflock._validation.extras import MissingExtraError
 
 JSON_VERSION = 1  # rises only if a field goes, or changes its meaning
-_REPORT, _RESULTS = "report.html", "results.json"
+_REPORT = "report.html"
 
 
 class Outcome(ABC):
@@ -57,6 +56,14 @@ class ReportedOutcome(Outcome):
         """What the report shows."""
 
 
+def prepare(out: Path | None) -> None:
+    """Makes the folder and tries it, so that a bad one shows before any long work."""
+    if out is not None:
+        out.mkdir(parents=True, exist_ok=True)
+        with staged(out):
+            pass
+
+
 def show(outcome: Outcome, as_json: bool) -> None:
     _echo(to_json(_document(outcome)) if as_json else "\n".join(outcome.summary()))
 
@@ -68,7 +75,7 @@ def deliver(outcome: ReportedOutcome, out: Path | None, as_json: bool) -> None:
         return
     try:
         results = _fill(out, outcome)
-    except OSError:
+    except (OSError, ValueError):
         if not as_json:  # long work should not vanish with its files
             show(outcome, as_json)
         raise
@@ -99,28 +106,14 @@ def _fill(out: Path, outcome: ReportedOutcome) -> str:
             outcome.draw(drafts)
         except MissingExtraError as error:
             warnings.warn(f"only {_REPORT} has the figures; as PNG files, {error}", stacklevel=1)
-        files = sorted([_REPORT, _RESULTS, *(path.name for path in drafts.iterdir())])
-        _spare_input(out, files)
-        if left := [name for name in _earlier_files(out) if name not in files]:
+        files = sorted([_REPORT, RESULTS, *(path.name for path in drafts.iterdir())])
+        if left := sorted(earlier_output(out).difference(files)):
             warnings.warn(f"{out} still holds {', '.join(left)} from an earlier run", stacklevel=1)
         document = _document(outcome)
         document["run"]["files"] = files
         write_report(drafts / _REPORT, outcome.page(), document["run"])
-        with atomic_file(drafts / _RESULTS, text=True) as file:
+        tables = [*sorted(drafts.iterdir()), *(out / name for name in left)]
+        document["run"]["checksums"] = {t.name: checksum(t) for t in tables if t.suffix == ".csv"}
+        with atomic_file(drafts / RESULTS, text=True) as file:
             file.write((results := to_json(document)) + "\n")
     return results
-
-
-def _spare_input(out: Path, files: list[str]) -> None:
-    written = {out.resolve() / name for name in files}
-    for path in click.get_current_context().params["paths"]:
-        if path.resolve() in written:
-            raise ValueError(f"the results would replace the input {path}: choose another --out")
-
-
-def _earlier_files(out: Path) -> list[str]:
-    try:
-        listed = json.loads((out / _RESULTS).read_bytes())["run"]["files"]
-        return [name for name in listed if (out / name).exists()]
-    except (OSError, ValueError, LookupError, TypeError):
-        return []

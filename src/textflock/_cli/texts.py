@@ -7,15 +7,16 @@ import click
 import numpy as np
 
 from textflock._cli import options, text_options
-from textflock._cli.output import deliver
+from textflock._cli.output import deliver, prepare
 from textflock._cli.reading import text_options as reading_options
 from textflock._cli.record import RecordedCommand
-from textflock._cli.staging import prepare
 from textflock._cli.texts_output import TextsOutcome
+from textflock._output.ledger import as_input
 from textflock._readers import read_texts
 from textflock._texts.clustering import cluster_texts
 from textflock._texts.comparison import agreement
-from textflock._texts.methods import METHODS
+from textflock._texts.methods import METHODS, MethodName
+from textflock._texts.vectorizer import Representation
 
 
 @click.command("texts", cls=RecordedCommand)
@@ -49,8 +50,8 @@ from textflock._texts.methods import METHODS
 def command(
     paths: tuple[Path, ...],
     n_clusters: int | None,
-    method: str,
-    representation: str | None,
+    method: MethodName,
+    representation: Representation | None,
     embeddings: str | None,
     language: str | None,
     seed: int,
@@ -87,6 +88,6 @@ def _array_or_model(embeddings: str | None) -> Any:
     if embeddings is None or not embeddings.lower().endswith(".npy"):
         return embeddings
     try:
-        return np.load(embeddings, mmap_mode="r", allow_pickle=False)
+        return np.load(as_input(embeddings), mmap_mode="r", allow_pickle=False)
     except (ValueError, EOFError) as error:
         raise ValueError(f"{embeddings} is not a NumPy array of numbers, or is damaged") from error

@@ -8,13 +8,14 @@ from textflock._domains.distances.outside import CheckedDistance
 from textflock._execution.progress import progress
 from textflock._execution.threads import stop_if_cancelled
 from textflock._kernels import closest_pair
+from textflock._kernels.arrays import Floats
 
 
-def agglomerate(state: RunState, distance: Distance | CheckedDistance) -> None:
-    """Merges on from where `state` stands, until one cluster is left."""
+def agglomerate(state: RunState, distance: Distance | CheckedDistance) -> Floats:
+    """Merges on from where `state` stands, until one cluster is left. Returns all the merges."""
     matrix, merges, n = state.matrix, state.merges, len(state.matrix)
     if len(merges) == n - 1:
-        return
+        return np.array(merges)
     live = np.ones(n, bool)
     least, nearest = np.full(n, np.inf), np.arange(n)
     with progress("Merging", n - 1) as advance:
@@ -38,3 +39,4 @@ def agglomerate(state: RunState, distance: Distance | CheckedDistance) -> None:
                 closest_pair.store_merge(matrix, least, nearest, i, j, others, row)
                 state.save_if_due()
             advance(1)
+    return np.array(merges)

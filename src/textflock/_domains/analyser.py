@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from textflock._domains.corpus import Corpus
+from textflock._domains.corpus import Corpus, Side
 from textflock._domains.distances.bags import unit_vector
 from textflock._domains.distances.sparse import Bag, split_rows
 from textflock._kernels import postings
@@ -13,7 +13,7 @@ from textflock._kernels.arrays import Csr, Floats, Int32s, Int64s
 from textflock._tokens import Language, Tokenizer, number_texts, term_counts
 from textflock._tokens.terms import document_frequencies
 from textflock._validation.arguments import whole_number
-from textflock._validation.inputs import as_texts
+from textflock._validation.inputs import DomainsLike, as_texts
 
 
 def check_top(top: int | None) -> int | None:
@@ -28,7 +28,7 @@ class ContextTerms:
         self._columns = {stem: column for column, stem in enumerate(stems)}
 
     @classmethod
-    def learn(cls, corpus: Corpus, side: str, language: str | None) -> tuple["ContextTerms", Csr]:
+    def learn(cls, corpus: Corpus, side: Side, language: str | None) -> tuple["ContextTerms", Csr]:
         """The terms of the domains, and their bags. N and df stay fixed through any merge."""
         texts = corpus.numbered(side)
         spoken = Language.of(texts, language)
@@ -81,9 +81,9 @@ class ContextAnalyser:
 
     def __init__(
         self,
-        domains: Any,
+        domains: DomainsLike,
         *,
-        side: str = "source",
+        side: Side = "source",
         top: int | None = 10,
         language: str | None = None,
         tokenizer: Tokenizer = None,

@@ -8,17 +8,18 @@ import numpy as np
 
 from textflock._kernels.arrays import Floats
 from textflock._output.archives import load_archive, save_archive
-from textflock._output.files import StrPath, remove_drafts
+from textflock._output.files import remove_drafts
+from textflock._output.ledger import StrPath
 from textflock._validation.memory import require_memory
 
 _KIND = "textflock checkpoint"
-_VERSION = 1
+_VERSION = 2
 _LEAST_SECONDS = 5.0
 _WORK_PER_SAVE = 20  # saving takes at most a twentieth of the time
 
 
 class RunState:
-    """The first matrix in the lower triangle, Algorithm 1's queue in the upper, and the merges.
+    """A distance's first rows in the lower triangle, Algorithm 1's queue in the upper, the merges.
 
     With a `path`, the state is read from there if it exists, and saved there as work goes on.
     """
@@ -42,7 +43,10 @@ class RunState:
         saved = header.get("settings")
         if not isinstance(saved, dict):
             raise ValueError(f"the checkpoint {path} is damaged")
-        if changed := [key for key, value in self._settings.items() if saved.get(key) != value]:
+        changed = [key for key, value in self._settings.items() if saved.get(key) != value]
+        if "linkage" in changed and not np.size(arrays.get("merges", ())):
+            changed.remove("linkage")  # the first rows serve any linkage
+        if changed:
             raise ValueError(
                 f"the checkpoint {path} was made with other {', '.join(changed)}: "
                 "delete it, or name another"
@@ -53,6 +57,9 @@ class RunState:
             self._check()
         except (KeyError, OverflowError, TypeError, ValueError) as error:
             raise ValueError(f"the checkpoint {path} is damaged") from error
+        self._settings = saved | self._settings
+        if header["version"] == 1 and saved.get("distance") == "context":
+            self.rows_done[:] = False  # they held the distances, where we now keep the cosines
 
     def _check(self) -> None:
         """The kernels trust the merges, and that only live pairs are in the queue."""
@@ -78,6 +85,13 @@ class RunState:
         start = time.monotonic()
         merges = np.array(self.merges).reshape(-1, 3)
         arrays = {"matrix": self.matrix, "rows_done": self.rows_done, "merges": merges}
-        save_archive(self._path, _KIND, _VERSION, {"settings": self._settings}, arrays)
+        while True:
+            try:
+                save_archive(self._path, _KIND, _VERSION, {"settings": self._settings}, arrays)
+                break
+            except FileNotFoundError:
+                # A second run that starts on this checkpoint takes our draft for a dead run's.
+                if not os.path.isdir(os.path.dirname(os.path.realpath(self._path))):
+                    raise
         end = time.monotonic()
         self._due = end + max(_LEAST_SECONDS, _WORK_PER_SAVE * (end - start))

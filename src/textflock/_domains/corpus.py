@@ -1,10 +1,11 @@
-"""Named domains, each side tokenised at most once."""
+"""Named domains, each side tokenised and counted once."""
 
 import hashlib
 import json
+from copy import copy
 from itertools import chain
 from operator import itemgetter
-from typing import Any
+from typing import Literal, get_args
 
 import numpy as np
 
@@ -13,12 +14,13 @@ from textflock._kernels.arrays import Csr, Int32s, Int64s, offsets_of
 from textflock._lm import CountedCorpora, check_order, continuation_counts
 from textflock._tokens import NumberedTexts, Tokenizer, check_tokenizer, number_texts, term_counts
 from textflock._validation.arguments import one_of
-from textflock._validation.inputs import Segment, as_domains
+from textflock._validation.inputs import DomainsLike, Segment, as_domains
 
-SIDES = ("source", "target")
+Side = Literal["source", "target"]
+SIDES: tuple[Side, ...] = get_args(Side)
 
 
-def side_of(segments: list[Segment], side: str) -> list[str]:
+def side_of(segments: list[Segment], side: Side) -> list[str]:
     """A plain string stands for either side."""
     which = SIDES.index(side)
     if str not in set(map(type, segments)):
@@ -31,7 +33,7 @@ class Corpus:
 
     def __init__(
         self,
-        domains: Any,
+        domains: DomainsLike,
         order: int = 3,
         tokenizer: Tokenizer = None,
         n_jobs: int | None = None,
@@ -57,7 +59,7 @@ class Corpus:
     def tokenizer_name(self) -> str:
         return "custom" if callable(self.tokenizer) else self.tokenizer or "default"
 
-    def numbered(self, side: str) -> NumberedTexts:
+    def numbered(self, side: Side) -> NumberedTexts:
         if one_of("side", side, SIDES) not in self._numbered:
             texts = list(chain.from_iterable(side_of(part, side) for part in self.domains.values()))
             numbered = number_texts(texts, self.tokenizer, n_jobs=self.n_threads)
@@ -68,20 +70,22 @@ class Corpus:
             self._numbered[side] = numbered
         return self._numbered[side]
 
-    def count(self, side: str) -> CountedCorpora:
-        """New counts, which the caller may use up."""
-        return CountedCorpora(self.numbered(side), self.bounds, self.order, self.n_threads)
-
-    def counted(self, side: str) -> CountedCorpora:
+    def counted(self, side: Side) -> CountedCorpora:
         if side not in self._counted:
-            self._counted[side] = self.count(side)
+            texts = self.numbered(side)
+            self._counted[side] = CountedCorpora(texts, self.bounds, self.order, self.n_threads)
         return self._counted[side]
 
-    def tokens(self, side: str) -> Int64s:
+    def take_counts(self, side: Side, *, keep: bool) -> CountedCorpora:
+        """Counts that the caller may use up. Unless we `keep` ours, that frees their memory."""
+        counted = self.counted(side)
+        return copy(counted) if keep else copy(self._counted.pop(side))
+
+    def tokens(self, side: Side) -> Int64s:
         """Each domain's predicted tokens: its words, and a </s> for each segment."""
         return np.diff(self.numbered(side).offsets[self.bounds] + self.bounds)
 
-    def bags(self, side: str, term_of_word: Int32s | None = None) -> Csr:
+    def bags(self, side: Side, term_of_word: Int32s | None = None) -> Csr:
         """Each domain's counts of words, or of the terms that they stand for."""
         texts = self.numbered(side)
         if term_of_word is None:
@@ -90,11 +94,11 @@ class Corpus:
         bags = term_counts(texts.ids, texts.offsets[self.bounds], term_of_word, n_terms)
         return bags.tocsc().tocsr()  # the quickest way to sort the columns
 
-    def continuations(self, side: str) -> Csr:
+    def continuations(self, side: Side) -> Csr:
         """For each domain, the number of distinct tokens before each word and before </s>."""
         return continuation_counts(self.numbered(side), self.bounds, self.n_threads)
 
-    def digest(self, side: str) -> str:
+    def digest(self, side: Side) -> str:
         """Changes whenever the names or the tokens do, whatever made the tokens."""
         texts = self.numbered(side)
         digest = hashlib.sha256(json.dumps([self.names, texts.words]).encode())

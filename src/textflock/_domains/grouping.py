@@ -2,14 +2,14 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
-from textflock._domains.clustering import Recipe, build_tree
-from textflock._domains.corpus import Corpus
+from textflock._domains.clustering import build_tree
+from textflock._domains.corpus import Corpus, Side
 from textflock._domains.distances.bags import WORD_COST
 from textflock._domains.held_out import HeldOut, split_off
+from textflock._domains.recipe import Recipe
 from textflock._domains.tree import DomainTree
 from textflock._execution.progress import progress
 from textflock._execution.threads import run_tasks, spans_by_cost, stop_if_cancelled
@@ -17,6 +17,7 @@ from textflock._kernels.arrays import Int32s, Int64s, by_first_use
 from textflock._kernels.regroup import Regrouper
 from textflock._tokens import Tokenizer
 from textflock._validation.arguments import Seed, generator, real_number, whole_number
+from textflock._validation.inputs import DomainsLike
 
 DEFAULT_TOLERANCE = 0.02
 _MOST_SWEEPS = 30
@@ -29,7 +30,7 @@ _K_GROWTH = 1.3
 class Grouper:
     """Refines the cuts of Ward's tree on TF-IDF, and of `tree` if given, and keeps the better."""
 
-    def __init__(self, corpus: Corpus, side: str, tree: DomainTree | None = None) -> None:
+    def __init__(self, corpus: Corpus, side: Side, tree: DomainTree | None = None) -> None:
         self._n_threads = corpus.n_threads
         self._counts = corpus.continuations(side)
         self._trees = [build_tree(corpus, Recipe("tfidf", "ward", side))]
@@ -68,7 +69,7 @@ class Choice:
     perplexities: dict[int, float]
 
 
-def choose_k(corpus: Corpus, side: str, tolerance: float, random_state: Seed) -> Choice:
+def choose_k(corpus: Corpus, side: Side, tolerance: float, random_state: Seed) -> Choice:
     """The smallest k whose validation perplexity is within `tolerance` of the best.
 
     It tries a geometric ladder of k, then bisects the step on which the limit is crossed.
@@ -102,13 +103,13 @@ def choose_k(corpus: Corpus, side: str, tolerance: float, random_state: Seed) ->
 
 
 def group_domains(
-    domains: Any,
+    domains: DomainsLike,
     n_clusters: int | None = None,
     *,
     random_state: Seed = 0,
     tolerance: float = DEFAULT_TOLERANCE,
     tree: DomainTree | None = None,
-    side: str = "target",
+    side: Side = "target",
     order: int = 3,
     tokenizer: Tokenizer = None,
     n_jobs: int | None = None,

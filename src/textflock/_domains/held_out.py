@@ -7,7 +7,7 @@ from itertools import chain
 import numpy as np
 from numpy.typing import NDArray
 
-from textflock._domains.corpus import Corpus, side_of
+from textflock._domains.corpus import Corpus, Side, side_of
 from textflock._execution.threads import run_tasks
 from textflock._kernels.arrays import Floats, Int32s, Int64s, members_of, offsets_of, ranges
 from textflock._lm import Estimate
@@ -36,7 +36,7 @@ def _sides(segment: Segment) -> tuple[str, ...]:
 class HeldOut:
     """Test segments in the numbering of a training corpus. The vocabulary covers both."""
 
-    def __init__(self, corpus: Corpus, test: Mapping[str, list[Segment]], side: str) -> None:
+    def __init__(self, corpus: Corpus, test: Mapping[str, list[Segment]], side: Side) -> None:
         self.corpora = corpus.counted(side)
         self._n_threads = corpus.n_threads
         segments = [test.get(name, []) for name in corpus.names]

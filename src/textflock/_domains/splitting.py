@@ -1,19 +1,18 @@
 """The paper's finer granularity: a mixed memory becomes parts, by clustering its segments."""
 
 import math
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from textflock._domains.corpus import Corpus
+from textflock._domains.corpus import Corpus, Side
 from textflock._execution.progress import progress
 from textflock._execution.threads import run_tasks, stop_if_cancelled
 from textflock._kernels.arrays import Csr, Int64s
 from textflock._kernels.regroup import Regrouper
 from textflock._tokens import Tokenizer, term_counts
 from textflock._validation.arguments import Seed, generator, real_number, whole_number
-from textflock._validation.inputs import Domains
+from textflock._validation.inputs import Domains, DomainsLike
 
 _STARTS = 4
 _MOST_SWEEPS = 20
@@ -42,13 +41,13 @@ def _bisect(
 
 
 def split_domains(
-    domains: Any,
+    domains: DomainsLike,
     max_parts: int = 4,
     *,
     min_segments: int = 50,
     min_gain: float = 0.4,
     random_state: Seed = 0,
-    side: str = "target",
+    side: Side = "target",
     tokenizer: Tokenizer = None,
     n_jobs: int | None = None,
 ) -> Domains:

@@ -9,14 +9,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from textflock._domains.clustering import Recipe, build_tree
+from textflock._domains.clustering import build_trees
 from textflock._domains.corpus import Corpus
 from textflock._domains.grouping import Choice, Grouper
+from textflock._domains.recipe import DistanceName, DomainLinkage, Recipe
 from textflock._domains.tree import DomainTree
 from textflock._kernels.arrays import Floats
 
 # (distance, linkage), with the paper's symbol for each.
-PAPER_METHODS = {
+PAPER_METHODS: dict[tuple[DistanceName, DomainLinkage], str] = {
     ("perplexity", "refit"): "d_PP",
     ("delta", "refit"): "d_Δ",
     ("perplexity", "single"): "d_PPcls",
@@ -27,11 +28,6 @@ REFINED = "refined"
 # In large collections the silhouette peaks at pairs of near-duplicates, which gives no overview.
 _HIGHEST_USEFUL_PEAK, _OVERVIEW = 50, 20
 _CHAINED_SHARE, _LEAST_CHAINED_K = 0.8, 5
-
-
-def key_of(recipe: Recipe) -> str:
-    """A method's name in files and columns."""
-    return recipe.name if recipe.linkage == "refit" else f"{recipe.name}-{recipe.linkage}"
 
 
 @dataclass(frozen=True)
@@ -118,17 +114,13 @@ def run_study(
     checkpoints: Path | None,
     client: Any,
 ) -> Study:
-    trees = {}
-    for recipe in recipes:
-        key = key_of(recipe)
-        checkpoint = None if checkpoints is None else checkpoints / f"{key}.checkpoint"
-        trees[key] = build_tree(corpus, recipe, checkpoint, client)
+    trees = build_trees(corpus, recipes, checkpoints, client)
     choice, k = (k, k.n_clusters) if isinstance(k, Choice) else (None, k)
     labels: dict[str, NDArray[np.integer]] = {}
     if k is not None:
         labels = {key: tree.cut(k) for key, tree in trees.items()}
         if refine:
-            start = trees[key_of(recipes[0])]
+            start = trees[recipes[0].key]
             labels[REFINED] = Grouper(corpus, recipes[0].chosen_side, start).labels(k)
     return Study(corpus, trees, k, labels, choice)
 

@@ -1,7 +1,7 @@
 """The result of clustering domains."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, overload
+from typing import TYPE_CHECKING, Any, Literal, get_args, overload
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike, NDArray
 from textflock._kernels.arrays import Floats
 from textflock._linkage import cut
 from textflock._output.archives import load_archive, save_archive
-from textflock._output.files import StrPath
 from textflock._output.frames import frame
+from textflock._output.ledger import StrPath, as_input
 from textflock._silhouette import silhouette_curve
 from textflock._validation.arguments import one_of, real_number
 
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 _KIND = "textflock domain tree"
 _VERSION = 1
+_Table = Literal["merges", "clusters", "distances"]
 
 
 class DomainTree:
@@ -69,7 +70,7 @@ class DomainTree:
         return silhouette_curve(floored, self.linkage)
 
     def to_frame(
-        self, table: str | None = None, *, n_clusters: int | Sequence[int] | None = None
+        self, table: _Table | None = None, *, n_clusters: int | Sequence[int] | None = None
     ) -> "DataFrame":
         """One of the tree's tables as a pandas frame: "clusters" given `n_clusters`, or "merges".
 
@@ -80,7 +81,7 @@ class DomainTree:
         """
         if table is None:
             table = "merges" if n_clusters is None else "clusters"
-        one_of("table", table, ("merges", "clusters", "distances"))
+        one_of("table", table, get_args(_Table))
         if (table == "clusters") != (n_clusters is not None):
             raise ValueError('the table "clusters" needs n_clusters, and no other table takes it')
         if n_clusters is not None:
@@ -114,7 +115,7 @@ class DomainTree:
     def load(cls, path: StrPath) -> "DomainTree":
         from scipy.spatial.distance import squareform
 
-        header, arrays = load_archive(path, _KIND, _VERSION)
+        header, arrays = load_archive(as_input(path), _KIND, _VERSION)
         try:
             distances = squareform(arrays["distances"].astype(np.float64, copy=False))
             return cls(header["names"], distances, arrays["merges"], header["settings"])

@@ -10,9 +10,10 @@ from itertools import islice
 from pathlib import Path
 from tempfile import mkdtemp
 
+from textflock._domains.corpus import SIDES, Side
 from textflock._execution.processes import EngineError, run_program
 from textflock._groupings.engines import Document, Memories
-from textflock._output.files import StrPath
+from textflock._output.ledger import StrPath
 from textflock._output.tables import one_line, write_lines
 from textflock._validation.arguments import real_number
 
@@ -43,7 +44,7 @@ class CommandEngine:
             raise EngineError(f"the engine {self._arguments[0]!r} is not a program that can be run")
         self._timeout = None if timeout is None else real_number("timeout", timeout, 0)
         self._folder: Path | None = None
-        self._training: dict[str, dict[str, str]] = {}
+        self._training: dict[str, dict[Side, str]] = {}
 
     def train(self, domains: Memories) -> None:
         self._folder = folder = Path(mkdtemp(prefix="textflock-"))
@@ -51,7 +52,7 @@ class CommandEngine:
         (folder / "work").mkdir()
         self._training = {}
         for number, (name, pairs) in enumerate(domains.items()):
-            files = {side: str(folder / f"{number}.{side}") for side in ("source", "target")}
+            files = {side: str(folder / f"{number}.{side}") for side in SIDES}
             for side, path in enumerate(files.values()):
                 write_lines(path, (pair[side] for pair in pairs))
             self._training[name] = files

@@ -7,23 +7,23 @@ from typing import Any
 import numpy as np
 
 from textflock._domains.analyser import check_top
-from textflock._domains.corpus import SIDES, Corpus
+from textflock._domains.corpus import SIDES, Corpus, Side
 from textflock._domains.held_out import HeldOut
 from textflock._domains.tree import DomainTree
 from textflock._evaluation.contexts import Documents
 from textflock._evaluation.holding_out import checked_test
 from textflock._evaluation.perplexity import Losses
 from textflock._evaluation.result import Evaluation, Translations
-from textflock._evaluation.scoring import Bootstrap, metrics
+from textflock._evaluation.scoring import BleuTokenizer, Bootstrap, metrics
 from textflock._evaluation.translation import Translator
 from textflock._execution.progress import progress
 from textflock._groupings.engines import Engine, require_pairs
-from textflock._groupings.labels import clusters_of, label_rows
+from textflock._groupings.labels import Grouping, clusters_of, label_rows
 from textflock._kernels.arrays import Floats, Int64s
 from textflock._tokens import Tokenizer
 from textflock._tokens.numbering import tokenizer_named
 from textflock._validation.arguments import one_of, whole_number
-from textflock._validation.inputs import as_domains
+from textflock._validation.inputs import DomainsLike, as_domains
 
 DEFAULT_SAMPLE = 2000
 
@@ -32,14 +32,14 @@ DEFAULT_SAMPLE = 2000
 class Design:
     """How groupings are judged. See `evaluate` for the fields."""
 
-    side: str = "target"
+    side: Side = "target"
     top: int | None = 10
     window: int | None = None
     language: str | None = None
     drop_seen: bool = False
     engine: Engine | None = None
     sample: int | None = DEFAULT_SAMPLE
-    bleu_tokenizer: str = "13a"
+    bleu_tokenizer: BleuTokenizer = "13a"
     seed: int = 0
 
     def __post_init__(self) -> None:
@@ -61,7 +61,7 @@ class Design:
 class Evaluator:
     """Whatever does not depend on the grouping is done once, and serves any number of them."""
 
-    def __init__(self, corpus: Corpus, test: Any, design: Design) -> None:
+    def __init__(self, corpus: Corpus, test: DomainsLike, design: Design) -> None:
         self._corpus, self._design = corpus, design
         test, self._overlap = checked_test(test, corpus.domains, design.drop_seen)
         if design.engine is not None:
@@ -149,19 +149,19 @@ class Evaluator:
 
 
 def evaluate(
-    tree: Any,
-    train: Any,
-    test: Any,
+    tree: DomainTree | Grouping,
+    train: DomainsLike,
+    test: DomainsLike,
     *,
     n_clusters: int | Iterable[int] | None = None,
     engine: Engine | None = None,
     sample: int | None = DEFAULT_SAMPLE,
-    bleu_tokenizer: str = "13a",
+    bleu_tokenizer: BleuTokenizer = "13a",
     drop_seen: bool = False,
     top: int | None = 10,
     window: int | None = None,
     language: str | None = None,
-    side: str = "target",
+    side: Side = "target",
     order: int | None = None,
     tokenizer: Tokenizer = None,
     random_state: int = 0,

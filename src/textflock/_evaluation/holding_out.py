@@ -5,12 +5,10 @@ from dataclasses import dataclass
 from itertools import chain
 from typing import Any
 
-import numpy as np
-
 from textflock._domains.corpus import SIDES, side_of
 from textflock._domains.held_out import split_off
-from textflock._validation.arguments import real_number, whole_number
-from textflock._validation.inputs import Domains, as_domains
+from textflock._validation.arguments import Seed, generator, real_number, whole_number
+from textflock._validation.inputs import Domains, DomainsLike, as_domains
 
 
 @dataclass(frozen=True)
@@ -26,7 +24,7 @@ class Overlap:
 
 
 def hold_out(
-    domains: Any, share: float = 0.1, *, every: int | None = None, random_state: int = 0
+    domains: DomainsLike, share: float = 0.1, *, every: int | None = None, random_state: Seed = 0
 ) -> tuple[Domains, Domains]:
     """(train, test): a seeded `share` of each domain is held out, or else each `every`-th segment.
 
@@ -34,7 +32,7 @@ def hold_out(
     """
     checked = as_domains(domains)
     if every is None:
-        rng = np.random.default_rng(whole_number("random_state", random_state, 0))
+        rng = generator(random_state)
         train, test = split_off(checked, real_number("share", share, 0, 1), rng)
     else:
         step = whole_number("every", every, 2)

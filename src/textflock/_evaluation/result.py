@@ -1,7 +1,7 @@
 """The result of an evaluation, and the paper's two questions."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
@@ -147,7 +147,7 @@ class Evaluation:
                 columns[f"{name}_{part}"] = getattr(scores, part)
         return {name: column.tolist() for name, column in columns.items()}
 
-    def to_frame(self, table: str = "cuts") -> "DataFrame":
+    def to_frame(self, table: Literal["cuts", "domains"] = "cuts") -> "DataFrame":
         """A pandas frame of the "cuts", or of the "domains" at every cut."""
         return chosen_frame(table, {"cuts": self.curves, "domains": self._domain_columns})
 

@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from copy import deepcopy
-from typing import Any, TypeVar
+from typing import Any, Protocol, TypeVar
 
-from textflock._execution.threads import single_threaded
+from textflock._execution.threads import run_tasks, single_threaded
 from textflock._validation.extras import require
 
 Shared = TypeVar("Shared")
@@ -17,8 +17,17 @@ _ATTEMPTS = 3
 _CONNECT_SECONDS = 10
 
 
+class _Client(Protocol):
+    """Stands for `distributed.Client`, which need not be installed."""
+
+    def scatter(self, data: Any) -> Any: ...
+
+
+Scheduler = _Client | str | None
+
+
 @contextmanager
-def connected(scheduler: Any) -> Iterator[Any]:
+def connected(scheduler: Scheduler) -> Iterator[Any]:
     """A client: `scheduler` itself, or one for this block if it is an address. None stays None."""
     if scheduler is None:
         yield None
@@ -51,6 +60,22 @@ class _Parcel:
 def _run(function: Callable[[Any, Item], Result], shared: _Parcel, item: _Parcel) -> Result:
     with single_threaded():  # Dask already runs one task on each core
         return function(shared.content, item.content)
+
+
+def share_out(
+    function: Callable[[Shared, Item], Result],
+    shared: Shared,
+    items: Sequence[Item],
+    keep: Callable[[int, Result], object],
+    n_threads: int,
+    client: Any,
+) -> None:
+    """`keep(index, function(shared, items[index]))` for each item, on the cluster or threads."""
+    if client is None:
+        run_tasks(lambda i: keep(i, function(shared, items[i])), range(len(items)), n_threads)
+    else:
+        for finished in map_on_cluster(client, function, shared, items):
+            keep(*finished)
 
 
 def map_on_cluster(

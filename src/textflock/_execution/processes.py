@@ -10,6 +10,7 @@ from contextlib import suppress
 from tempfile import TemporaryFile
 from typing import IO
 
+from textflock._execution.signals import uninterrupted
 from textflock._execution.threads import stop_if_cancelled
 
 _POLL_SECONDS = 0.1
@@ -32,19 +33,17 @@ def run_program(
     with TemporaryFile() as stdin, TemporaryFile() as stdout, TemporaryFile() as stderr:
         stdin.write(given)
         stdin.seek(0)
+        process, started = None, time.monotonic()
         try:
-            process = subprocess.Popen(
-                arguments,
-                stdin=stdin,
-                stdout=stdout,
-                stderr=stderr,
-                env={**os.environ, **variables},
-                start_new_session=True,
-            )
-        except OSError as error:
-            raise EngineError(f"{what} cannot be started: {error.strerror}") from error
-        started = time.monotonic()
-        try:
+            with uninterrupted():  # or the program could start, and we not know it
+                process = subprocess.Popen(
+                    arguments,
+                    stdin=stdin,
+                    stdout=stdout,
+                    stderr=stderr,
+                    env={**os.environ, **variables},
+                    start_new_session=True,
+                )
             while process.poll() is None:
                 stop_if_cancelled()
                 if timeout is not None and time.monotonic() - started > timeout:
@@ -53,8 +52,10 @@ def run_program(
                     )
                 with suppress(subprocess.TimeoutExpired):
                     process.wait(_POLL_SECONDS)
+        except OSError as error:
+            raise EngineError(f"{what} cannot be started: {error.strerror}") from error
         finally:
-            if process.returncode is None:
+            if process is not None and process.returncode is None:
                 _kill(process)
         if status := process.returncode:
             how = f"failed with status {status}" if status > 0 else f"died of signal {-status}"

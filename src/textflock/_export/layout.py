@@ -12,8 +12,9 @@ import numpy as np
 from textflock._domains.analyser import ContextIndex, ContextTerms, check_top
 from textflock._groupings.labels import Label
 from textflock._kernels.arrays import offsets_of
-from textflock._output.archives import load_archive, save_archive
+from textflock._output.archives import check_stamp, load_archive, save_archive
 from textflock._tokens import Language
+from textflock._tokens.numbering import TOKENIZER_NAMES
 
 MANIFEST, INDEX, BACKGROUND = "grouping.json", "context.index", "background.arpa"
 
@@ -76,13 +77,7 @@ def load_manifest(folder: Path) -> tuple[list[ExportedCluster], dict[str, Any]]:
         raise ValueError(f"{folder} is not an exported grouping: it has no {MANIFEST}")
     try:
         manifest = json.loads((folder / MANIFEST).read_bytes())
-        if manifest["format"] != _KIND:
-            raise ValueError(f"it holds a {manifest['format']}")
-        if not 1 <= manifest["version"] <= _VERSION:
-            raise ValueError(
-                f"it has format version {manifest['version']}, and this release reads up to "
-                f"{_VERSION}; upgrade textflock"
-            )
+        check_stamp(manifest, _KIND, _VERSION)
         clusters = [
             ExportedCluster(
                 entry["label"],
@@ -95,7 +90,7 @@ def load_manifest(folder: Path) -> tuple[list[ExportedCluster], dict[str, Any]]:
         ]
         if len({cluster.label for cluster in clusters}) < len(clusters):
             raise ValueError("two clusters have one label")
-        if manifest["settings"]["tokenizer"] not in ("default", "whitespace", "custom"):
+        if manifest["settings"]["tokenizer"] not in TOKENIZER_NAMES:
             raise ValueError("its tokenizer is unknown")
         return clusters, manifest["settings"]
     except (KeyError, TypeError, RecursionError, json.JSONDecodeError, UnicodeError) as error:

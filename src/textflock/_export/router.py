@@ -2,15 +2,14 @@
 
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
 
 from textflock._domains.corpus import side_of
 from textflock._export import layout
 from textflock._groupings.labels import Label
-from textflock._output.files import StrPath
+from textflock._output.ledger import StrPath
 from textflock._tokens import Tokenizer, check_tokenizer
 from textflock._tokens.numbering import tokenizer_named
-from textflock._validation.inputs import as_domains
+from textflock._validation.inputs import DomainsLike, as_domains
 
 
 class Router:
@@ -38,7 +37,7 @@ class Router:
         labels = list(self.clusters)
         return {labels[c]: share for c, share in zip(best, shares.tolist(), strict=True)}
 
-    def assign(self, domains: Any) -> dict[str, Label | None]:
+    def assign(self, domains: DomainsLike) -> dict[str, Label | None]:
         """For each new domain, the cluster that its source side most resembles, if any."""
         return {
             name: next(iter(self.distribution(side_of(segments, "source"))), None)

@@ -1,29 +1,31 @@
 """Exporting a grouping."""
 
+import os
 from pathlib import Path
-from typing import Any
 
 from textflock import __version__
 from textflock._domains.analyser import ContextIndex, ContextTerms, check_top
 from textflock._domains.corpus import Corpus
 from textflock._execution.progress import progress
 from textflock._export import layout
-from textflock._export.corpora import CorpusWriter
-from textflock._groupings.labels import checked_labels, clusters_of
+from textflock._export.corpora import CorpusFormat, CorpusWriter
+from textflock._groupings.labels import Grouping, checked_labels, clusters_of
 from textflock._groupings.models import BACKGROUND_SHARE, Members, pooled_bags
 from textflock._lm import Estimate
 from textflock._lm.arpa import write_arpa
-from textflock._output.files import StrPath, atomic_folder
+from textflock._output.files import draft_of
+from textflock._output.ledger import StrPath
 from textflock._tokens import Tokenizer
 from textflock._validation.arguments import whole_number
+from textflock._validation.inputs import DomainsLike
 
 
 def export_grouping(
-    domains: Any,
-    labels: Any,
+    domains: DomainsLike,
+    labels: Grouping,
     folder: StrPath,
     *,
-    corpus_format: str = "text",
+    corpus_format: CorpusFormat = "text",
     source_lang: str | None = None,
     target_lang: str | None = None,
     order: int = 3,
@@ -55,7 +57,9 @@ def export_grouping(
         size = whole_number("vocabulary_size", vocabulary_size, size, 2**63)
     tokens = corpus.tokens("target")
 
-    with atomic_folder(folder) as draft, progress("Exporting", 2 * int(tokens.sum())) as advance:
+    Path(os.path.realpath(folder)).parent.mkdir(parents=True, exist_ok=True)
+    with draft_of(folder) as draft, progress("Exporting", 2 * int(tokens.sum())) as advance:
+        draft.mkdir()
 
         def write_model(path: Path, members: Members) -> Path:
             model = Estimate(counted.joined([counted.counts[d] for d in members]), size)

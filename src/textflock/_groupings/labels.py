@@ -1,6 +1,6 @@
 """Flat groupings, as users give them."""
 
-from collections.abc import Iterable, Sequence, Set
+from collections.abc import Iterable, Mapping, Sequence, Set
 from numbers import Integral
 from typing import Any
 
@@ -12,6 +12,8 @@ from textflock._kernels.arrays import Int64s
 from textflock._validation.arguments import whole_number
 
 Label = int | str
+# A label for each domain: in their order, or by their names.
+Grouping = Iterable[Label | np.integer[Any]] | Mapping[Any, Label | np.integer[Any]]
 
 
 def clusters_of(labels: Iterable[Label]) -> dict[Label, Members]:

@@ -10,6 +10,7 @@ from textflock._execution.threads import thread_count
 from textflock._kernels.arrays import Floats
 from textflock._linkage.merging import (
     METHODS,
+    Linkage,
     check_observations,
     merge_matrix,
     merge_points,
@@ -18,7 +19,7 @@ from textflock._linkage.merging import (
     survey_for,
 )
 from textflock._pairwise.checks import BadDistanceError, bad_distance, diagonal_fault
-from textflock._pairwise.condensed import blame, condensed_distances, own_metric
+from textflock._pairwise.condensed import MetricLike, blame, condensed_distances, own_metric
 from textflock._pairwise.matrix import DistanceMatrix
 from textflock._pairwise.points import pack
 from textflock._validation.arguments import one_of
@@ -30,8 +31,8 @@ _FEW_FEATURES = 24
 
 def linkage(
     y: ArrayLike,
-    method: str = "single",
-    metric: Any = "euclidean",
+    method: Linkage = "single",
+    metric: MetricLike = "euclidean",
     optimal_ordering: bool = False,
     *,
     preserve_input: bool = True,

@@ -1,6 +1,6 @@
 """Linkage of observations in memory that grows with n, not with its square."""
 
-from typing import Any
+from typing import Any, Literal, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -8,25 +8,26 @@ from numpy.typing import ArrayLike
 from textflock._execution.threads import stop_if_cancelled, thread_count
 from textflock._kernels.arrays import Floats
 from textflock._linkage.merging import (
-    EUCLIDEAN_METHODS,
+    EuclideanLinkage,
     as_linkage,
     check_observations,
     merge_points,
 )
 from textflock._pairwise.checks import bad_entry
-from textflock._pairwise.condensed import blame, fitted_arguments, own_metric
+from textflock._pairwise.condensed import MetricLike, blame, fitted_arguments, own_metric
 from textflock._pairwise.points import describe_non_finite, pack
 from textflock._validation.arguments import one_of
 from textflock._validation.arrays import as_numbers
 
+_VectorLinkage = Literal["single", EuclideanLinkage]
 _EXTRA_ARGUMENTS = {"minkowski": "p", "seuclidean": "V", "mahalanobis": "VI"}
 
 
 def linkage_vector(
     X: ArrayLike,
-    method: str = "single",
-    metric: Any = "euclidean",
-    extraarg: Any = None,
+    method: _VectorLinkage = "single",
+    metric: MetricLike = "euclidean",
+    extraarg: ArrayLike | None = None,
     *,
     n_jobs: int | None = None,
 ) -> Floats:
@@ -39,7 +40,7 @@ def linkage_vector(
     `extraarg` is p for "minkowski", V for "seuclidean" and VI for "mahalanobis".
     """
     method, n_threads = (
-        one_of("method", method, ("single", *EUCLIDEAN_METHODS)),
+        one_of("method", method, get_args(_VectorLinkage)),
         thread_count(n_jobs),
     )
     points = as_numbers("X", X)

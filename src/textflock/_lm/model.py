@@ -2,7 +2,6 @@
 
 import math
 import warnings
-from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -13,11 +12,12 @@ from textflock._kernels.arrays import Floats
 from textflock._lm.arpa import write_arpa
 from textflock._lm.counts import CountedCorpora, check_order
 from textflock._lm.estimate import Estimate
-from textflock._output.files import StrPath, atomic_file
+from textflock._output.files import atomic_file
 from textflock._output.frames import frame
+from textflock._output.ledger import StrPath
 from textflock._tokens import Tokenizer, number_texts
 from textflock._validation.arguments import whole_number
-from textflock._validation.inputs import as_texts
+from textflock._validation.inputs import TextsLike, as_texts
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -50,7 +50,7 @@ class NgramModel:
     @classmethod
     def fit(
         cls,
-        sentences: Iterable[str],
+        sentences: TextsLike,
         order: int = 3,
         *,
         vocabulary_size: int | None = None,
@@ -92,7 +92,7 @@ class NgramModel:
         """The orders that took the fixed discounts."""
         return tuple(self._estimate.fallback_orders)
 
-    def score(self, sentences: Iterable[str], *, n_jobs: int | None = None) -> TextScore:
+    def score(self, sentences: TextsLike, *, n_jobs: int | None = None) -> TextScore:
         texts = number_texts(_sentences(sentences), self._tokenizer, n_jobs=n_jobs)
         ids = texts.ids_in(self._numbers)[texts.ids]
         logs = np.log(self._estimate.token_probabilities(ids, texts.offsets, thread_count(n_jobs)))
@@ -106,7 +106,7 @@ class NgramModel:
             sentence_log10=np.add.reduceat(logs, starts) / math.log(10),
         )
 
-    def perplexity(self, sentences: Iterable[str], *, n_jobs: int | None = None) -> float:
+    def perplexity(self, sentences: TextsLike, *, n_jobs: int | None = None) -> float:
         """The perplexity of all `sentences` together, unknown words included."""
         return self.score(sentences, n_jobs=n_jobs).perplexity
 
@@ -119,7 +119,7 @@ class NgramModel:
         return f"<NgramModel of order {self.order}, vocabulary size {self.vocabulary_size:,}>"
 
 
-def _sentences(sentences: Iterable[str]) -> list[str]:
+def _sentences(sentences: TextsLike) -> list[str]:
     texts = as_texts(sentences, "sentences")
     if not texts:
         raise ValueError("sentences is empty: give at least one sentence")

@@ -9,6 +9,7 @@ import numpy as np
 
 from textflock._kernels.arrays import Floats
 from textflock._lm.arpa import arpa_word
+from textflock._output.ledger import as_input
 from textflock._tokens import NumberedTexts
 from textflock._validation.extras import require
 
@@ -24,8 +25,7 @@ def kenlm_losses(model: Any, lines: list[bytes]) -> Floats:
     """Each line's negative log-likelihood under a `kenlm.Model`, or an ARPA or binary file."""
     kenlm = require("kenlm", "kenlm")
     if isinstance(model, str | os.PathLike):
-        path = os.fspath(model)
-        os.stat(path)
+        path = os.fspath(as_input(model))
         config = kenlm.Config()
         config.show_progress = False
         config.arpa_complain = kenlm.ARPALoadComplain.NONE

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,8 +10,8 @@ from textflock._execution.threads import stop_if_cancelled, thread_count
 from textflock._kernels.arrays import Floats, Labels, members_of
 from textflock._kernels.graphs import contract
 from textflock._pairwise.blocks import similarities, square_distances
-from textflock._pairwise.rows import checked_rows
-from textflock._validation.arrays import label_codes
+from textflock._pairwise.rows import Metric, checked_rows
+from textflock._validation.arrays import MatrixLike, label_codes
 
 # A measure prepares what it needs from (distances, metric) once, then scores many labellings.
 Scorer = Callable[[Labels], float]
@@ -20,7 +19,7 @@ Measure = Callable[[Floats, str], Scorer]
 
 
 def dunn(
-    X: Any, labels: ArrayLike, *, metric: str = "euclidean", n_jobs: int | None = None
+    X: MatrixLike, labels: ArrayLike, *, metric: Metric = "euclidean", n_jobs: int | None = None
 ) -> float:
     """The least distance between clusters over the greatest within one. Higher is better.
 
@@ -30,7 +29,7 @@ def dunn(
 
 
 def davies_bouldin(
-    X: Any, labels: ArrayLike, *, metric: str = "euclidean", n_jobs: int | None = None
+    X: MatrixLike, labels: ArrayLike, *, metric: Metric = "euclidean", n_jobs: int | None = None
 ) -> float:
     """The mean, over clusters, of the worst ratio of scatter to separation. Lower is better.
 
@@ -41,7 +40,7 @@ def davies_bouldin(
 
 
 def expected_density(
-    X: Any, labels: ArrayLike, *, metric: str = "cosine", n_jobs: int | None = None
+    X: MatrixLike, labels: ArrayLike, *, metric: Metric = "cosine", n_jobs: int | None = None
 ) -> float:
     """How much denser the clusters are than the whole similarity graph. Higher is better.
 
@@ -52,17 +51,19 @@ def expected_density(
 
 
 def lambda_measure(
-    X: Any, labels: ArrayLike, *, metric: str = "cosine", n_jobs: int | None = None
+    X: MatrixLike, labels: ArrayLike, *, metric: Metric = "cosine", n_jobs: int | None = None
 ) -> float:
     """The sum of each cluster's size times its similarity graph's minimum cut. Higher is better."""
     return _score(lambda_scorer, X, labels, metric, n_jobs)
 
 
-def _score(measure: Measure, X: Any, labels: ArrayLike, metric: str, n_jobs: int | None) -> float:
-    X, codes = checked_rows(X, metric), label_codes(labels)
-    if len(codes) != X.shape[0]:
-        raise ValueError(f"X has {X.shape[0]} rows, but labels has {len(codes)} entries")
-    return measure(square_distances(X, metric, thread_count(n_jobs)), metric)(codes)
+def _score(
+    measure: Measure, X: MatrixLike, labels: ArrayLike, metric: str, n_jobs: int | None
+) -> float:
+    rows, codes = checked_rows(X, metric), label_codes(labels)
+    if len(codes) != rows.shape[0]:
+        raise ValueError(f"X has {rows.shape[0]} rows, but labels has {len(codes)} entries")
+    return measure(square_distances(rows, metric, thread_count(n_jobs)), metric)(codes)
 
 
 def dunn_scorer(distances: Floats, metric: str) -> Scorer:

@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from textflock._output.files import StrPath, atomic_file
+from textflock._output.files import atomic_file
+from textflock._output.ledger import StrPath
 
 _HEADER = "header.json"
 
@@ -38,13 +39,7 @@ def load_archive(
         try:
             with zipfile.ZipFile(file) as archive:
                 header = json.loads(archive.read(_HEADER))
-                if header["format"] != kind:
-                    raise ValueError(f"it holds a {header['format']}")
-                if not 1 <= header["version"] <= newest_version:
-                    raise ValueError(
-                        f"it has format version {header['version']}, and this release reads up "
-                        f"to {newest_version}; upgrade textflock"
-                    )
+                check_stamp(header, kind, newest_version)
                 names = [name for name in archive.namelist() if name.endswith(".npy")]
                 return header, {name[:-4]: _read_array(archive, name) for name in names}
         except ValueError as error:
@@ -59,6 +54,16 @@ def load_archive(
             TypeError,
         ) as error:
             raise ValueError(f"{path} is not a {kind}, or is damaged") from error
+
+
+def check_stamp(header: Mapping[str, Any], kind: str, newest_version: int) -> None:
+    if header["format"] != kind:
+        raise ValueError(f"it holds a {header['format']}")
+    if not 1 <= header["version"] <= newest_version:
+        raise ValueError(
+            f"it has format version {header['version']}, and this release reads up to "
+            f"{newest_version}; upgrade textflock"
+        )
 
 
 def _read_array(archive: zipfile.ZipFile, name: str) -> NDArray[Any]:

@@ -4,7 +4,8 @@ import csv
 import re
 from collections.abc import Iterable, Sequence
 
-from textflock._output.files import StrPath, atomic_file
+from textflock._output.files import atomic_file
+from textflock._output.ledger import StrPath
 
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]")
 _NUMBER = re.compile(r"[+-][0-9]+([.,][0-9]+)?([eE][+-]?[0-9]+)?")

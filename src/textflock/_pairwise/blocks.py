@@ -8,7 +8,8 @@ import numpy as np
 from textflock._execution.blas import serial_blas
 from textflock._execution.threads import run_tasks, spans
 from textflock._kernels.arrays import Floats
-from textflock._pairwise.rows import Rows, dense, for_scikit_learn, is_sparse, unit_rows
+from textflock._pairwise.rows import Rows, dense, for_scikit_learn, unit_rows
+from textflock._validation.arrays import is_sparse
 from textflock._validation.memory import require_memory
 
 Result = TypeVar("Result")

@@ -1,5 +1,6 @@
 """SciPy's `pdist`, to the bit, on threads. Ties in `linkage` turn on that last bit."""
 
+from collections.abc import Callable
 from functools import cache
 from typing import Any, get_args
 
@@ -11,6 +12,9 @@ from textflock._kernels import point_distances
 from textflock._kernels.arrays import Floats
 from textflock._pairwise.matrix import DistanceMatrix
 from textflock._pairwise.points import KernelMetric, describe_non_finite, largest_magnitude, pack
+
+# A name that SciPy or scikit-learn knows, or a function of two rows.
+MetricLike = str | Callable[..., Any]
 
 _OURS: dict[str, KernelMetric] = {
     name: name for name in get_args(KernelMetric) if name != "expanded"

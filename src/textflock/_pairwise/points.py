@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from textflock._kernels import point_distances
 from textflock._kernels.arrays import Floats
 from textflock._pairwise.matrix import converted, is_native
-from textflock._pairwise.rows import is_sparse
+from textflock._validation.arrays import is_sparse
 from textflock._validation.memory import require_memory
 
 # All but "expanded", a quicker Euclidean distance, give SciPy's distances to the bit.

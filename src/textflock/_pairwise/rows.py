@@ -9,15 +9,11 @@ from textflock._execution.threads import spans
 from textflock._kernels.arrays import Floats, Labels
 from textflock._pairwise.checks import require_distances
 from textflock._validation.arguments import one_of
+from textflock._validation.arrays import is_sparse
 from textflock._validation.memory import require_memory
 
 Rows: TypeAlias = Any  # a dense or CSR matrix of floats, as `checked_rows` returns
 Metric = Literal["cosine", "euclidean", "manhattan", "precomputed"]
-
-
-def is_sparse(X: Any) -> bool:
-    """Without importing SciPy, which dense input may never need."""
-    return hasattr(X, "tocsr")
 
 
 def checked_sparse(X: Any) -> Rows:

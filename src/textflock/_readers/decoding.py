@@ -5,11 +5,12 @@ import lzma
 import zlib
 from collections import deque
 from collections.abc import Generator
+from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 
 from textflock._execution.progress import progress
-from textflock._output.files import StrPath
+from textflock._output.ledger import StrPath, as_input
 from textflock._readers import limits
 from textflock._readers.reporting import broken, option
 from textflock._readers.settings import Settings
@@ -21,18 +22,11 @@ _UNPACKERS = {
     **{b"BZh%d%s" % (n, mark): "bz2" for n in range(1, 10) for mark in (b"1AY&SY", b"\x17rE8P")},
 }
 _CHUNK = 1 << 16
-# Too rare to be worth a guess: short texts in Windows-1252 are often taken for them.
-_UNLIKELY = [
-    *(f"iso8859-{part}" for part in (3, 4, 10, 13, 14, 15, 16)),
-    *(f"cp{page}" for page in (437, 720, 737, 775, *range(850, 866), 869, 1006)),
-    *("ibm855", "iso-8859-1", "iso-8859-13", "hp-roman8"),
-    *("macroman", "maciceland", "maclatin2", "macturkish"),
-]
 
 
 def read_chunks(path: Path, *, look_ahead: bool = True) -> Generator[bytes, None, None]:
     """A file's content, unpacked if its first bytes say that it is compressed."""
-    with path.open("rb") as file, progress("Reading", path.stat().st_size) as advance:
+    with as_input(path).open("rb") as file, progress("Reading", path.stat().st_size) as advance:
         start = file.peek(10)
         unpacker = next((name for mark, name in _UNPACKERS.items() if start.startswith(mark)), None)
         content = import_module(unpacker).open(file) if unpacker else file
@@ -62,29 +56,7 @@ def read_bytes(path: Path) -> bytes:
 
 def decode(data: bytes, path: Path, settings: Settings, declared: str | None = None) -> str:
     """`data` as text. `declared` is the encoding that the file claims for itself."""
-    if settings.encoding:
-        try:
-            text = data.decode(settings.encoding)
-        except UnicodeDecodeError as error:
-            line = data[: error.start].decode(settings.encoding, "replace").count("\n") + 1
-            raise broken(path, f"this is not {settings.encoding} text", line) from None
-    elif data in (b"", codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):
-        return ""
-    else:
-        from bs4.dammit import UnicodeDammit
-
-        expected = ["utf-8", declared.lower()] if declared else ["utf-8"]
-        unlikely = [name for name in _UNLIKELY if name not in expected]
-        result = UnicodeDammit(data, user_encodings=expected, exclude_encodings=unlikely)
-        if result.unicode_markup is None or result.contains_replacement_characters:
-            raise broken(path, f"this is not text, or needs {option('encoding')}")
-        text = result.unicode_markup
-        if result.original_encoding not in (*expected, result.detector.sniffed_encoding):
-            settings.report.note(
-                f"not UTF-8, so read as {result.original_encoding}; "
-                f"if that is wrong, set {option('encoding')}",
-                path,
-            )
+    text = _decoded(data, path, settings, declared)
     if text.count("\0", 0, 1000) > 3 + min(len(text), 1000) // 50:
         raise broken(
             path,
@@ -92,6 +64,33 @@ def decode(data: bytes, path: Path, settings: Settings, declared: str | None = N
             f"set {option('encoding')} to utf-16-le or utf-16-be",
         )
     return text.removeprefix("\ufeff").removesuffix("\x1a")
+
+
+def _decoded(data: bytes, path: Path, settings: Settings, declared: str | None) -> str:
+    encoding, guessed = settings.encoding, False
+    if encoding is None:
+        for stated in filter(None, ("utf-8", declared)):  # editors leave a declaration stale
+            with suppress(UnicodeError, LookupError):
+                return data.decode(stated)
+        import chardet
+
+        # Among all code pages, a short text in Windows-1252 is often taken for a DOS or Mac one.
+        data = data.removeprefix(codecs.BOM_UTF8)
+        found = chardet.detect(
+            data, max_bytes=len(data), encoding_era=chardet.EncodingEra.MODERN_WEB
+        )
+        if (encoding := found["encoding"]) is None:
+            raise broken(path, f"this is not text, or needs {option('encoding')}")
+        guessed = found["confidence"] < 1  # a byte-order mark is certain
+    try:
+        text = data.decode(encoding)
+    except UnicodeDecodeError as error:
+        line = data[: error.start].decode(encoding, "replace").count("\n") + 1
+        raise broken(path, f"this is not {encoding} text; see {option('encoding')}", line) from None
+    if guessed:
+        advice = f"if that is wrong, set {option('encoding')}"
+        settings.report.note(f"not UTF-8, so read as {encoding.lower()}; {advice}", path)
+    return text
 
 
 def unix_newlines(text: str) -> str:

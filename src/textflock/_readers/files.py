@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from textflock._output.files import StrPath
+from textflock._output.ledger import StrPath, earlier_output, is_replaced
 from textflock._readers.cleaning import clean_name
 from textflock._readers.decoding import COMPRESSED_SUFFIXES
 from textflock._readers.reporting import Report
@@ -77,8 +77,10 @@ def _walk(folder: Path, report: Report) -> Iterator[File]:
         hidden = {name for name in subfolders + names if name.startswith((".", "~$", "__MACOSX"))}
         for name in sorted(hidden):
             report.skip_file(Path(parent, name), "hidden")
-        subfolders[:] = sorted(set(subfolders) - hidden)
-        for name in sorted(set(names) - hidden):
+        subfolders[:] = [
+            n for n in sorted(set(subfolders) - hidden) if not is_replaced(Path(parent, n))
+        ]
+        for name in sorted(set(names) - hidden - earlier_output(Path(parent))):
             file = File(Path(parent, name), folder)
             if file.format == "plain" and file.stem.lower() in _ABOUT_THE_FOLDER:
                 report.skip_file(file.path, "notes on the folder")

@@ -9,7 +9,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from textflock._domains.corpus import Corpus, side_of
+from textflock._domains.corpus import Corpus, Side, side_of
 from textflock._kernels.arrays import Floats, members_of
 from textflock._texts.terms import find_terms, tfidf
 from textflock._tokens.terms import inverse_frequencies
@@ -27,7 +27,7 @@ class Keywords:
     the source side unless told otherwise.
     """
 
-    def __init__(self, corpus: Corpus, side: str | None, language: str | None) -> None:
+    def __init__(self, corpus: Corpus, side: Side | None, language: str | None) -> None:
         texts = [" . ".join(side_of(part, side or "source")) for part in corpus.domains.values()]
         terms = find_terms(texts, language, corpus.n_threads)
         wanted = [j for j, word in enumerate(terms.spellings) if _WORD.fullmatch(word)]

@@ -12,8 +12,8 @@ import numpy as np
 from textflock._kernels import centroid_gaps
 from textflock._kernels.arrays import Floats, Int64s, SparseRows, offsets_of
 from textflock._pairwise.matrix import converted, is_native
-from textflock._pairwise.rows import is_sparse
 from textflock._silhouette.sums import COST_A_CALL, Clusters
+from textflock._validation.arrays import is_sparse
 
 # measure(start, means) fills means[point - start, cluster].
 Means = Callable[[int, Floats], None]

@@ -10,7 +10,7 @@ from textflock._kernels import cluster_sums
 from textflock._kernels.arrays import Floats
 from textflock._pairwise.checks import bad_distance
 from textflock._silhouette.precomputed import checked_matrix
-from textflock._silhouette.sums import AVERAGES, COST_A_CALL, block_height
+from textflock._silhouette.sums import AVERAGES, COST_A_CALL, Average, block_height
 from textflock._validation.arguments import one_of
 from textflock._validation.arrays import as_numbers
 from textflock._validation.trees import MergeTree
@@ -19,7 +19,7 @@ _MOST_STRIPES = 32
 
 
 def silhouette_curve(
-    distances: ArrayLike, Z: ArrayLike, *, average: str = "samples", n_jobs: int | None = None
+    distances: ArrayLike, Z: ArrayLike, *, average: Average = "samples", n_jobs: int | None = None
 ) -> Floats:
     """The silhouette score of `cut(Z, k)` for every k, in about n^2 work.
 

@@ -8,14 +8,15 @@ from numpy.typing import ArrayLike
 
 from textflock._execution.threads import thread_count
 from textflock._kernels.arrays import Floats, Int64s, Labels
+from textflock._pairwise.condensed import MetricLike
 from textflock._pairwise.matrix import DistanceMatrix
 from textflock._pairwise.points import KernelMetric, describe_non_finite, largest_magnitude
-from textflock._pairwise.rows import Rows, checked_sparse, is_sparse
+from textflock._pairwise.rows import Rows, checked_sparse
 from textflock._silhouette import precomputed, streamed
 from textflock._silhouette.centroids import score_by_centroids
-from textflock._silhouette.sums import AVERAGES, Clusters, as_labels
+from textflock._silhouette.sums import AVERAGES, Average, Clusters, as_labels
 from textflock._validation.arguments import one_of, whole_number
-from textflock._validation.arrays import as_numbers, label_codes
+from textflock._validation.arrays import MatrixLike, as_numbers, is_sparse, label_codes
 
 _KERNELS: dict[str, KernelMetric] = {
     **dict.fromkeys(["euclidean", "l2", "nan_euclidean"], "euclidean"),
@@ -27,7 +28,12 @@ _KERNELS: dict[str, KernelMetric] = {
 
 
 def silhouette_samples(
-    X: Any, labels: ArrayLike, *, metric: Any = "euclidean", n_jobs: int | None = None, **kwds: Any
+    X: MatrixLike,
+    labels: ArrayLike,
+    *,
+    metric: MetricLike = "euclidean",
+    n_jobs: int | None = None,
+    **kwds: Any,
 ) -> Floats:
     """Each sample's silhouette, as `sklearn.metrics.silhouette_samples` gives it, in float64.
 
@@ -44,13 +50,13 @@ def silhouette_samples(
 
 
 def silhouette_score(
-    X: Any,
+    X: MatrixLike,
     labels: ArrayLike,
     *,
-    metric: Any = "euclidean",
+    metric: MetricLike = "euclidean",
     sample_size: int | None = None,
-    random_state: Any = None,
-    average: str = "samples",
+    random_state: int | np.random.RandomState | None = None,
+    average: Average = "samples",
     n_jobs: int | None = None,
     **kwds: Any,
 ) -> float:

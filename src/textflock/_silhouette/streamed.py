@@ -11,8 +11,9 @@ from textflock._execution.threads import stop_if_cancelled
 from textflock._kernels import cluster_sums, point_distances
 from textflock._kernels.arrays import Floats, Int64s, SparseRows
 from textflock._pairwise.points import KernelMetric, pack
-from textflock._pairwise.rows import for_scikit_learn, is_sparse
+from textflock._pairwise.rows import for_scikit_learn
 from textflock._silhouette.sums import Clusters
+from textflock._validation.arrays import is_sparse
 
 # fill(top, left, right, upper, block, offsets) sets block[offsets[i - top] + j] to distance (i, j).
 Fill = Callable[[int, int, int, bool, Floats, Int64s], None]

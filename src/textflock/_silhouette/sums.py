@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,7 +13,8 @@ from textflock._kernels.arrays import Floats, Labels
 from textflock._pairwise.matrix import triangle_spans
 from textflock._validation.arrays import label_codes
 
-AVERAGES = ("samples", "clusters")
+Average = Literal["samples", "clusters"]
+AVERAGES = get_args(Average)
 
 COST_A_CALL = 1 << 22  # in distances read, which makes a few milliseconds
 _SUMS_A_CALL = 1 << 17

@@ -2,17 +2,18 @@
 
 import heapq
 import math
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from scipy import sparse
 
 from textflock._execution.threads import thread_count
 from textflock._kernels.arrays import Floats, Labels
-from textflock._pairwise.rows import checked_rows
+from textflock._pairwise.rows import Metric, checked_rows
 from textflock._texts.base import Clusterer, cluster_count
 from textflock._texts.graphs import Graph, bisect, neighbour_graph
 from textflock._validation.arguments import Seed, generator, real_number, whole_number
+from textflock._validation.arrays import MatrixLike
 from textflock._validation.memory import require_memory
 
 
@@ -45,7 +46,7 @@ class Chameleon(Clusterer):
         self,
         n_clusters: int = 2,
         *,
-        metric: str = "cosine",
+        metric: Metric = "cosine",
         n_neighbors: int = 10,
         part_size: int | None = None,
         alpha: float = 2.0,
@@ -60,19 +61,19 @@ class Chameleon(Clusterer):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def fit(self, X: Any, y: object = None) -> Self:
+    def fit(self, X: MatrixLike, y: object = None) -> Self:
         """Clusters the rows of `X`: dense, sparse, or a square matrix of distances."""
         n_neighbors = whole_number("n_neighbors", self.n_neighbors, 1)
         alpha = real_number("alpha", self.alpha, 0, 100)
         rng, n_threads = generator(self.random_state), thread_count(self.n_jobs)
-        X = checked_rows(X, self.metric, self)
-        n = X.shape[0]
+        rows = checked_rows(X, self.metric, self)
+        n = rows.shape[0]
         k = cluster_count(self.n_clusters, n)
         if self.part_size is None:
             part_size = min(max(8, math.ceil(n / 10)), math.ceil(n / (2 * k)))
         else:
             part_size = whole_number("part_size", self.part_size, 1)
-        graph = neighbour_graph(X, self.metric, n_neighbors, n_threads)
+        graph = neighbour_graph(rows, self.metric, n_neighbors, n_threads)
         parts = _partition(graph, part_size, k, rng)
         self.part_labels_ = _labels_of(parts)
         self.labels_ = _labels_of(_merge(graph, parts, k, alpha, rng))

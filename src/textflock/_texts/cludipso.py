@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from typing import Any, Self
+from typing import Literal, Self, get_args
 
 import numpy as np
 
@@ -12,11 +12,14 @@ from textflock._kernels.arrays import Floats, Labels
 from textflock._kernels.cludipso import N_DRAWS, Swarm
 from textflock._metrics import internal
 from textflock._pairwise.blocks import square_distances
-from textflock._pairwise.rows import checked_rows
+from textflock._pairwise.rows import Metric, checked_rows
 from textflock._texts.base import Clusterer, cluster_count
 from textflock._validation.arguments import Seed, generator, one_of, real_number, whole_number
+from textflock._validation.arrays import MatrixLike
 from textflock._validation.memory import require_memory
 
+_Update = Literal["swap", "copy"]
+_Init = Literal["random", "balanced"]
 _SILHOUETTES = ("silhouette", "sample_silhouette")
 # Each with the sign that makes higher better.
 _MEASURES: dict[str, tuple[internal.Measure, int]] = {
@@ -61,11 +64,11 @@ class Cludipso(Clusterer):
         self,
         n_clusters: int = 2,
         *,
-        metric: str = "cosine",
+        metric: Metric = "cosine",
         n_particles: int = 50,
         n_cycles: int = 10_000,
-        update: str = "swap",
-        init: str = "random",
+        update: _Update = "swap",
+        init: _Init = "random",
         objective: str | Callable[..., float] = "silhouette",
         inertia: float = 0.9,
         personal: float = 1.0,
@@ -90,11 +93,11 @@ class Cludipso(Clusterer):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def fit(self, X: Any, y: object = None) -> Self:
+    def fit(self, X: MatrixLike, y: object = None) -> Self:
         """Clusters the rows of `X`: dense, sparse, or a square matrix of distances."""
         n_particles = whole_number("n_particles", self.n_particles, 1)
-        swap = one_of("update", self.update, ("swap", "copy")) == "swap"
-        balanced = one_of("init", self.init, ("random", "balanced")) == "balanced"
+        swap = one_of("update", self.update, get_args(_Update)) == "swap"
+        balanced = one_of("init", self.init, get_args(_Init)) == "balanced"
         if not callable(self.objective):
             one_of("objective", self.objective, (*_SILHOUETTES, *_MEASURES))
         inertia = real_number("inertia", self.inertia, 0, 1)
@@ -102,8 +105,8 @@ class Cludipso(Clusterer):
         social = real_number("social", self.social, 0, 1e6)
         rates = self._mutation_rates()
         rng, n_threads = generator(self.random_state), thread_count(self.n_jobs)
-        X = checked_rows(X, self.metric, self)
-        n = X.shape[0]
+        rows = checked_rows(X, self.metric, self)
+        n = rows.shape[0]
         k = cluster_count(self.n_clusters, n)
         if k == 1:
             self.labels_, self.score_ = np.zeros(n, np.int64), math.nan
@@ -115,7 +118,7 @@ class Cludipso(Clusterer):
             f"CLUDIPSO with {n_particles:,} particles on {n:,} rows",
             "SilhouetteSwarm needs no matrix of distances",
         )
-        distances = _on_exact_grid(square_distances(X, self.metric, n_threads))
+        distances = _on_exact_grid(square_distances(rows, self.metric, n_threads))
         scorer, sign = self._scorer(distances)
         positions = np.empty((n_particles, n), np.float32)
         for position in positions:

@@ -3,7 +3,7 @@
 import math
 import warnings
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
@@ -14,13 +14,14 @@ from textflock._output.frames import Columns, chosen_frame
 from textflock._pairwise.rows import Rows, dense, nonzero_rows, unit_rows
 from textflock._texts import summaries
 from textflock._texts.base import by_size, cluster_count
-from textflock._texts.methods import METHODS, distinct_texts, label_texts
+from textflock._texts.embeddings import Embeddings
+from textflock._texts.methods import METHODS, MethodName, distinct_texts, label_texts
 from textflock._texts.swarm.estimator import SilhouetteSwarm
 from textflock._texts.swarm.refining import scored
 from textflock._texts.swarm.space import Space, averaging
-from textflock._texts.vectorizer import TextVectorizer
+from textflock._texts.vectorizer import Representation, TextVectorizer
 from textflock._validation.arguments import Seed, generator, one_of
-from textflock._validation.inputs import as_texts
+from textflock._validation.inputs import TextsLike, as_texts
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -47,7 +48,7 @@ class TextClusters:
     typical: list[list[int]]
     empty: Labels
     curve: dict[int, float] | None
-    method: str
+    method: MethodName
     vectorizer: TextVectorizer
     _assigner: Any
     _names: Labels
@@ -60,7 +61,7 @@ class TextClusters:
     def sizes(self) -> Labels:
         return np.bincount(self.labels)
 
-    def predict(self, texts: Any, *, embeddings: Any = None) -> Labels:
+    def predict(self, texts: TextsLike, *, embeddings: Embeddings = None) -> Labels:
         """The cluster of each new text. One without any known term goes where empty texts went.
 
         The swarm and k-means assign by their own rules; the others take the nearest centroid.
@@ -71,7 +72,7 @@ class TextClusters:
             labels[known] = self._names[self._assigner.predict(vectors[known])]
         return labels
 
-    def to_frame(self, table: str = "texts") -> "DataFrame":
+    def to_frame(self, table: Literal["texts", "clusters", "curve"] = "texts") -> "DataFrame":
         """A pandas frame of the "texts" in input order, the "clusters", or the "curve" over k."""
         curve = self.curve or {}
         tables = {
@@ -113,13 +114,13 @@ class _Centroids:
 
 
 def cluster_texts(
-    texts: Any,
+    texts: TextsLike,
     n_clusters: int | None = None,
     *,
-    method: str = "swarm",
-    representation: str | None = None,
+    method: MethodName = "swarm",
+    representation: Representation | None = None,
     language: str | None = None,
-    embeddings: Any = None,
+    embeddings: Embeddings = None,
     random_state: Seed = None,
     n_jobs: int | None = None,
 ) -> TextClusters:

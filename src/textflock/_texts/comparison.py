@@ -10,23 +10,23 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.metrics import normalized_mutual_info_score
 
-from textflock._execution.cluster import connected, map_on_cluster
+from textflock._execution.cluster import connected, share_out
 from textflock._execution.progress import progress
-from textflock._execution.threads import run_tasks, thread_count
+from textflock._execution.threads import thread_count
 from textflock._kernels.arrays import Floats, Labels
 from textflock._metrics.external import accuracy, f_measure
 from textflock._pairwise.rows import Rows
 from textflock._texts.base import by_size
-from textflock._texts.methods import METHODS, Distinct, distinct_texts, label_texts
-from textflock._texts.vectorizer import TextVectorizer
+from textflock._texts.methods import METHODS, Distinct, MethodName, distinct_texts, label_texts
+from textflock._texts.vectorizer import Representation, TextVectorizer
 from textflock._validation.arrays import label_codes
 
 
 @dataclass(frozen=True)
 class Task:
     corpus: str
-    method: str
-    representation: str
+    method: MethodName
+    representation: Representation
     seed: int
 
 
@@ -59,14 +59,14 @@ class Comparison:
     """`shapes` has each corpus's numbers of texts and classes; `failures`, why runs are missing."""
 
     shapes: dict[str, tuple[int, int]]
-    representations: dict[str, str]
+    representations: dict[MethodName, Representation]
     runs: list[Run]
-    failures: dict[tuple[str, str], str]
+    failures: dict[tuple[str, MethodName], str]
 
-    def runs_of(self, corpus: str, method: str) -> list[Run]:
+    def runs_of(self, corpus: str, method: MethodName) -> list[Run]:
         return [run for run in self.runs if (run.task.corpus, run.task.method) == (corpus, method)]
 
-    def values(self, corpus: str, method: str, measure: str) -> Floats:
+    def values(self, corpus: str, method: MethodName, measure: str) -> Floats:
         return np.array([getattr(run, measure) for run in self.runs_of(corpus, method)])
 
     def summary(self) -> list[dict[str, Any]]:
@@ -115,10 +115,10 @@ def run_once(shared: Shared, task: Task) -> Run | str:
 
 def compare(
     corpora: Mapping[str, tuple[list[str], Sequence[str]]],
-    methods: Sequence[str],
+    methods: Sequence[MethodName],
     seeds: Sequence[int],
     *,
-    representation: str | None = None,
+    representation: Representation | None = None,
     language: str | None = None,
     embeddings: str | None = None,
     n_jobs: int | None = None,
@@ -171,10 +171,5 @@ def _map_runs(
             outcomes[index] = outcome
             advance(1)
 
-        if cluster is None:
-            numbered = list(enumerate(tasks))
-            run_tasks(lambda t: keep(t[0], run_once(shared, t[1])), numbered, thread_count(n_jobs))
-        else:
-            for finished in map_on_cluster(cluster, run_once, shared, tasks):
-                keep(*finished)
+        share_out(run_once, shared, tasks, keep, thread_count(n_jobs), cluster)
     return [outcomes[index] for index in range(len(tasks))]

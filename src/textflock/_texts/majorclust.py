@@ -1,7 +1,7 @@
 """MajorClust, held to a given number of clusters."""
 
 import warnings
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from scipy import sparse
@@ -10,10 +10,11 @@ from sklearn.exceptions import ConvergenceWarning
 from textflock._execution.threads import stop_if_cancelled, thread_count
 from textflock._kernels.arrays import Labels
 from textflock._kernels.graphs import follow_majority
-from textflock._pairwise.rows import checked_rows
+from textflock._pairwise.rows import Metric, checked_rows
 from textflock._texts.base import Clusterer, cluster_count
 from textflock._texts.graphs import Graph, csr_parts, neighbour_graph
 from textflock._validation.arguments import Seed, generator, whole_number
+from textflock._validation.arrays import MatrixLike
 
 
 class KMajorClust(Clusterer):
@@ -45,7 +46,7 @@ class KMajorClust(Clusterer):
         self,
         n_clusters: int = 2,
         *,
-        metric: str = "cosine",
+        metric: Metric = "cosine",
         n_neighbors: int | None = 10,
         max_iter: int = 300,
         random_state: Seed = None,
@@ -58,15 +59,15 @@ class KMajorClust(Clusterer):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def fit(self, X: Any, y: object = None) -> Self:
+    def fit(self, X: MatrixLike, y: object = None) -> Self:
         """Clusters the rows of `X`: dense, sparse, or a square matrix of distances."""
         max_iter = whole_number("max_iter", self.max_iter, 1)
         rng, n_threads = generator(self.random_state), thread_count(self.n_jobs)
-        X = checked_rows(X, self.metric, self)
-        n = X.shape[0]
+        rows = checked_rows(X, self.metric, self)
+        n = rows.shape[0]
         k = cluster_count(self.n_clusters, n)
         count = n if self.n_neighbors is None else whole_number("n_neighbors", self.n_neighbors, 1)
-        graph = neighbour_graph(X, self.metric, count, n_threads)
+        graph = neighbour_graph(rows, self.metric, count, n_threads)
         linked = np.flatnonzero(np.diff(graph.indptr))
         if len(linked) < 2 * k:
             linked = np.arange(n)

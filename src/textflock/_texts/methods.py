@@ -1,7 +1,7 @@
 """The methods by name, and the one rule for empty and duplicate texts that they all follow."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +14,7 @@ from textflock._texts.chameleon import Chameleon
 from textflock._texts.cludipso import Cludipso
 from textflock._texts.majorclust import KMajorClust
 from textflock._texts.swarm.estimator import SilhouetteSwarm
+from textflock._texts.vectorizer import Representation
 from textflock._validation.arguments import Seed, generator
 
 
@@ -21,10 +22,11 @@ from textflock._validation.arguments import Seed, generator
 class Method:
     title: str
     estimator: Any
-    representation: str
+    representation: Representation
 
 
-METHODS = {
+MethodName = Literal["kmeans", "kmajorclust", "chameleon", "cludipso", "swarm"]
+METHODS: dict[MethodName, Method] = {
     "kmeans": Method("k-means", KMeans, "tfidf"),
     "kmajorclust": Method("K-MajorClust", KMajorClust, "tfidf"),
     "chameleon": Method("CHAMELEON", Chameleon, "tfidf"),
@@ -62,7 +64,12 @@ def distinct_texts(counts: Rows, embedded: NDArray[np.float32] | None = None) ->
 
 
 def label_texts(
-    method: str, vectors: Rows, distinct: Distinct, k: int, random_state: Seed, n_jobs: int | None
+    method: MethodName,
+    vectors: Rows,
+    distinct: Distinct,
+    k: int,
+    random_state: Seed,
+    n_jobs: int | None,
 ) -> tuple[Labels, Any]:
     """Each text's cluster, and the fitted estimator, if any was needed.
 
@@ -83,7 +90,9 @@ def label_texts(
     return labels, estimator
 
 
-def _fitted(method: str, vectors: Rows, k: int, random_state: Seed, n_jobs: int | None) -> Any:
+def _fitted(
+    method: MethodName, vectors: Rows, k: int, random_state: Seed, n_jobs: int | None
+) -> Any:
     if method != "kmeans":
         return METHODS[method].estimator(k, random_state=random_state, n_jobs=n_jobs).fit(vectors)
     rng = generator(random_state)

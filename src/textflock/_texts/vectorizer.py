@@ -1,7 +1,7 @@
 """Texts as vectors."""
 
 import os
-from typing import Any, Self
+from typing import Any, Literal, Self, get_args
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,13 +13,14 @@ from textflock._execution.threads import thread_count
 from textflock._kernels.arrays import Singles
 from textflock._pairwise.rows import Rows, nonzero_rows
 from textflock._texts import latent
-from textflock._texts.embeddings import embedded_texts
+from textflock._texts.embeddings import Embeddings, embedded_texts
 from textflock._texts.terms import Terms, find_terms, tfidf
 from textflock._tokens.terms import document_frequencies, inverse_frequencies
 from textflock._validation.arguments import one_of, whole_number
-from textflock._validation.inputs import as_texts
+from textflock._validation.inputs import TextsLike, as_texts
 
-REPRESENTATIONS = ("latent", "tfidf", "embeddings")
+Representation = Literal["latent", "tfidf", "embeddings"]
+REPRESENTATIONS = get_args(Representation)
 
 
 class TextVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
@@ -49,11 +50,11 @@ class TextVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     def __init__(
         self,
-        representation: str = "latent",
+        representation: Representation = "latent",
         *,
         n_clusters: int | None = None,
         language: str | None = None,
-        embeddings: Any = None,
+        embeddings: Embeddings = None,
         n_jobs: int | None = None,
     ) -> None:
         self.representation = representation
@@ -62,14 +63,14 @@ class TextVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         self.embeddings = embeddings
         self.n_jobs = n_jobs
 
-    def fit(self, X: Any, y: object = None) -> Self:
+    def fit(self, X: TextsLike, y: object = None) -> Self:
         self.fit_transform(X)
         return self
 
-    def fit_transform(self, X: Any, y: object = None) -> Rows:
+    def fit_transform(self, X: TextsLike, y: object = None) -> Rows:
         return self._learn(*self._read(as_texts(X)))
 
-    def transform(self, X: Any, *, embeddings: Any = None) -> Rows:
+    def transform(self, X: TextsLike, *, embeddings: Embeddings = None) -> Rows:
         """Vectors of new texts. Terms that `fit` did not see are ignored."""
         check_is_fitted(self)
         texts = as_texts(X)

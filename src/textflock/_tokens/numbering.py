@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import partial
+from typing import Literal, cast
 
 import numpy as np
 
@@ -11,7 +12,8 @@ from textflock._kernels.arrays import Int32s, Int64s, offsets_of
 from textflock._kernels.tokenise import Vocabulary
 from textflock._tokens.characters import ENTRIES, UTF32, code_points
 
-Tokenizer = Callable[[str], Iterable[str]] | str | None
+Tokenizer = Callable[[str], Iterable[str]] | Literal["whitespace"] | None
+TOKENIZER_NAMES = ("default", "whitespace", "custom")  # as stored files have them
 
 _BATCH_CHARACTERS = 1 << 17
 
@@ -109,4 +111,4 @@ def tokenizer_named(name: str, given: Tokenizer, what: str) -> Tokenizer:
     """The tokenizer that `what` was made with, unless another is given."""
     if given is None and name == "custom":
         raise ValueError(f"{what} was made with a tokenizer of your own: pass it as tokenizer")
-    return given if given is not None or name == "default" else name
+    return given if given is not None or name == "default" else cast(Tokenizer, name)

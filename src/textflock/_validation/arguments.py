@@ -3,8 +3,12 @@
 import math
 from collections.abc import Collection
 from numbers import Integral, Real
+from typing import TypeVar, cast
 
 import numpy as np
+
+Name = TypeVar("Name", bound=str)
+Seed = int | np.random.RandomState | np.random.Generator | None
 
 
 def whole_number(name: str, value: object, least: int, most: int | None = None) -> int:
@@ -27,13 +31,10 @@ def real_number(
     raise ValueError(f"{name} must be a number{bounds}, not {value!r}")
 
 
-def one_of(name: str, value: object, choices: Collection[str]) -> str:
+def one_of(name: str, value: object, choices: Collection[Name]) -> Name:
     if isinstance(value, str) and value in choices:
-        return value
+        return cast(Name, value)
     raise ValueError(f"unknown {name} {value!r}: choose one of {', '.join(choices)}")
-
-
-Seed = int | np.random.RandomState | np.random.Generator | None
 
 
 def generator(random_state: Seed) -> np.random.Generator:

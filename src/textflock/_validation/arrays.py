@@ -1,6 +1,6 @@
 """Users' arrays of numbers and of labels."""
 
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -8,9 +8,21 @@ from numpy.typing import ArrayLike, NDArray
 from textflock._kernels.arrays import Labels
 
 
+class _Sparse(Protocol):
+    def tocsr(self) -> Any: ...
+
+
+MatrixLike = ArrayLike | _Sparse
+
+
+def is_sparse(X: Any) -> bool:
+    """Without importing SciPy, which dense input may never need."""
+    return hasattr(X, "tocsr")
+
+
 def as_numbers(name: str, given: Any) -> NDArray[Any]:
     """An array of real numbers, not copied if it is one already."""
-    if hasattr(given, "tocsr"):
+    if is_sparse(given):
         raise ValueError(f"{name} must be dense here: convert it with .toarray()")
     array = np.asarray(given)
     if array.dtype.kind in "biuf":

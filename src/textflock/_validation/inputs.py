@@ -4,8 +4,25 @@ import os
 import sys
 from collections.abc import Iterable, Mapping, Set
 from itertools import chain
-from typing import Any
+from typing import Any, Protocol
 
+
+class Frame(Protocol):
+    """A table of pandas, polars or Arrow."""
+
+    @property
+    def columns(self) -> Any: ...
+    @property
+    def shape(self) -> Any: ...
+
+
+class _ByName(Protocol):
+    def items(self) -> Iterable[tuple[object, Iterable[str | Iterable[str]] | Frame]]: ...
+
+
+# As users give them, and then once they are checked.
+TextsLike = Iterable[str] | Frame
+DomainsLike = _ByName | Frame
 Segment = str | tuple[str, str]
 Domains = dict[str, list[Segment]]
 

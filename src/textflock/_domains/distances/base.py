@@ -6,7 +6,9 @@ from typing import Protocol, runtime_checkable
 import numpy as np
 from numpy.typing import ArrayLike
 
+from textflock._execution.threads import run_tasks, spans
 from textflock._kernels.arrays import Floats, Int64s
+from textflock._kernels.closest_pair import mirror_lower
 
 
 @runtime_checkable
@@ -27,6 +29,7 @@ class Distance(ABC):
     """A distance of ours. Its first matrix comes row by row, so that it can be shared out.
 
     Row r runs from domain `ranking[r]` to the domains `ranking[:r]`, and takes about `seconds[r]`.
+    The rows fill the lower triangle of `rows` below, and are what a checkpoint keeps.
     """
 
     def __init__(self, seconds: Floats, ranking: Int64s | None = None) -> None:
@@ -44,3 +47,18 @@ class Distance(ABC):
 
     def first_rows(self, span: tuple[int, int]) -> list[Floats]:
         return [self.first_row(r) for r in range(*span)]
+
+    def start_merging(self, rows: Floats, n_threads: int, *, queue: bool) -> None:
+        """Fills the upper triangle with distances if `queue`: a resumed run has its own."""
+        if queue:
+            mirror(rows, n_threads)
+
+    def first_matrix(self, rows: Floats, n_threads: int) -> Floats:
+        """Turns `rows` into the square matrix of distances between the original domains."""
+        return mirror(rows, n_threads)
+
+
+def mirror(matrix: Floats, n_threads: int) -> Floats:
+    """Overwrites the upper triangle with the lower."""
+    run_tasks(lambda span: mirror_lower(matrix, *span), spans(len(matrix), 256), n_threads)
+    return matrix

@@ -3,42 +3,54 @@
 import numpy as np
 
 from textflock._domains.distances.bags import Cosines, Weighting
-from textflock._domains.distances.base import Distance
-from textflock._domains.first_matrix import first_matrix
+from textflock._domains.distances.base import mirror
 from textflock._execution.threads import run_tasks, spans
 from textflock._kernels import best_matches
 from textflock._kernels.arrays import Csr, Floats, Int64s
+from textflock._validation.memory import require_memory
 
 
-class Context(Distance):
-    """d_CA = 2 - Pr(j given D_i) - Pr(i given D_j)."""
+class Context(Cosines):
+    """d_CA = 2 - Pr(j given D_i) - Pr(i given D_j).
+
+    Its first rows are the cosines, which are the costly part. A distance needs whole rows of them.
+    """
 
     def __init__(self, bags: Csr, weighting: Weighting, top: int | None, n_threads: int) -> None:
+        super().__init__(bags, weighting, n_threads)
         n = bags.shape[0]
-        super().__init__(np.full(n, 3e-5 + 2e-8 * n))
-        self._source = Cosines(bags, weighting, n_threads)
-        self._cosines = first_matrix(self._source, n_threads)
-        np.fill_diagonal(self._cosines, np.diff(bags.indptr) > 0)
-        self._live = np.ones(n, bool)
-        self._keeps_all = top is None or top >= n
+        self._has_words, self._keeps_all = np.diff(bags.indptr) > 0, top is None or top >= n
         self._best = np.empty((n, 0 if top is None or self._keeps_all else top), np.int32)
+        self._cosines = np.empty((0, 0))
+
+    def start_merging(self, rows: Floats, n_threads: int, *, queue: bool) -> None:
+        n = len(rows)
+        self._cosines = np.empty((0, 0))  # frees any from before
+        require_memory(rows.nbytes, f"the cosines of {n:,} domains")
+        self._cosines, self._live = mirror(rows.copy(), n_threads), np.ones(n, bool)
+        np.fill_diagonal(self._cosines, self._has_words)
         self._totals = self._cosines.sum(axis=1)
         if not self._keeps_all:
             run_tasks(self._rank, spans(n, 256), n_threads)
+        for i in range(n if queue else 0):
+            rows[i, i + 1 :] = self.distances_from(i, slice(i + 1, n))
+
+    def first_matrix(self, rows: Floats, n_threads: int) -> Floats:
+        self.start_merging(rows, n_threads, queue=False)
+        for i in range(len(rows)):
+            rows[i, :i] = self.distances_from(i, slice(i))
+        return mirror(rows, n_threads)
 
     def _rank(self, span: tuple[int, int]) -> None:
         rows = slice(*span)
         best_matches.rank_rows(self._cosines[rows], self._best[rows], self._totals[rows])
 
-    def first_row(self, r: int) -> Floats:
-        return self.distances_from(r, np.arange(r))
-
     def merge(self, i: int, j: int) -> None:
-        self._source.merge(i, j)
+        super().merge(i, j)
         self._live[[i, j]] = False
         others = np.flatnonzero(self._live)
         self._live[i] = True
-        cosines, row = self._cosines, self._source.distances_from(i, others)
+        cosines, row = self._cosines, super().distances_from(i, others)
         if self._keeps_all:
             self._totals[others] += row - cosines[i, others] - cosines[j, others]
         cosines[i, others], cosines[i, j] = row, 0
@@ -49,7 +61,7 @@ class Context(Distance):
         else:
             best_matches.store_merge(cosines, self._best, self._totals, i, j, others)
 
-    def distances_from(self, i: int, others: Int64s) -> Floats:
+    def distances_from(self, i: int, others: Int64s | slice) -> Floats:
         cosines = self._cosines[i, others]
         totals = np.maximum(self._totals, np.finfo(float).tiny)  # a bag may be empty
         outward, inward = cosines / totals[i], cosines / totals[others]

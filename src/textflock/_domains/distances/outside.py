@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from textflock._domains.corpus import Corpus
+from textflock._domains.corpus import Corpus, Side
 from textflock._domains.distances.base import DomainDistance
 from textflock._execution.progress import progress
 from textflock._kernels.arrays import Floats, Int64s
@@ -52,7 +52,7 @@ def _shaped(method: str, answer: Any, shape: tuple[int, ...]) -> Floats:
     return array
 
 
-def cross_perplexities(corpus: Corpus, side: str, models: Mapping[str, Any]) -> Floats:
+def cross_perplexities(corpus: Corpus, side: Side, models: Mapping[str, Any]) -> Floats:
     """d_PP between the original domains, under the given KenLM models, loaded one at a time."""
     if not isinstance(models, Mapping):
         raise ValueError("models must map each domain's name to a path or a kenlm.Model")

@@ -4,13 +4,18 @@ import os
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from textflock._execution.threads import thread_count
 from textflock._kernels.arrays import Singles
+from textflock._output.ledger import StrPath
 from textflock._pairwise.rows import unit_rows
 
+# A model's name or folder, or an array with a row for each text.
+Embeddings = StrPath | ArrayLike | None
 
-def embedded_texts(texts: list[str], embeddings: Any, n_jobs: int | None) -> Singles | None:
+
+def embedded_texts(texts: list[str], embeddings: Embeddings, n_jobs: int | None) -> Singles | None:
     """A row of length 1 for each text, or of zeros if it is blank."""
     if embeddings is None:
         return None

@@ -11,6 +11,7 @@ from textflock._execution.blas import serial_blas
 from textflock._execution.progress import progress
 from textflock._execution.threads import run_tasks, spans
 from textflock._kernels.arrays import Int64s, Singles, members_of
+from textflock._output.ledger import as_input
 from textflock._texts.embeddings.bert import Bert
 from textflock._validation.extras import require
 
@@ -68,7 +69,7 @@ class SentenceModel:
 
     def _file(self, name: str) -> Path | None:
         if Path(self.source).is_dir():
-            return path if (path := Path(self.source, name)).is_file() else None
+            return as_input(path) if (path := Path(self.source, name)).is_file() else None
         hub = require("huggingface_hub", "embeddings")
         errors = require("huggingface_hub.errors", "embeddings")
         repository = self.source if "/" in self.source else f"sentence-transformers/{self.source}"

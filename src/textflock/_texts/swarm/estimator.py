@@ -1,7 +1,7 @@
 """The swarm as a scikit-learn clusterer."""
 
 import math
-from typing import Any, Self
+from typing import Literal, Self, get_args
 
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
@@ -17,10 +17,12 @@ from textflock._texts.swarm.refining import Rule, Solution, refined, scored
 from textflock._texts.swarm.search import N_LEVELS, Search
 from textflock._texts.swarm.space import Space
 from textflock._validation.arguments import Seed, generator, one_of, whole_number
+from textflock._validation.arrays import MatrixLike
 
 # Beyond so many rows (or so many for each cluster), the swarm flies over a random sample.
 _SAMPLE, _SAMPLE_A_CLUSTER = 30_000, 100
 _PASSES_OVER_ALL = 3
+_SwarmMetric = Literal["cosine", "precomputed"]
 
 
 class SilhouetteSwarm(Clusterer):
@@ -59,7 +61,7 @@ class SilhouetteSwarm(Clusterer):
         self,
         n_clusters: int | None = None,
         *,
-        metric: str = "cosine",
+        metric: _SwarmMetric = "cosine",
         n_particles: int = 8,
         n_cycles: int = 12,
         n_groups: int | None = None,
@@ -78,15 +80,15 @@ class SilhouetteSwarm(Clusterer):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def fit(self, X: Any, y: object = None) -> Self:
+    def fit(self, X: MatrixLike, y: object = None) -> Self:
         """Clusters the rows of `X`: dense, sparse, or a square matrix of distances."""
-        one_of("metric", self.metric, ("cosine", "precomputed"))
+        one_of("metric", self.metric, get_args(_SwarmMetric))
         max_clusters = whole_number("max_clusters", self.max_clusters, 2)
-        X = checked_rows(X, self.metric, self)
-        n = X.shape[0]
+        rows = checked_rows(X, self.metric, self)
+        n = rows.shape[0]
         k = None if self.n_clusters is None else cluster_count(self.n_clusters, n)
-        self._scale = (float(X.max()) or 1) if self.metric == "precomputed" else 1
-        space, used = self._space(X)
+        self._scale = (float(rows.max()) or 1) if self.metric == "precomputed" else 1
+        space, used = self._space(rows)
         search = self._search(space)
         self.curve_: dict[int, float] | None = None
         with serial_blas():
@@ -108,15 +110,15 @@ class SilhouetteSwarm(Clusterer):
         self.labels_, self.n_clusters_ = labels, k
         return self
 
-    def predict(self, X: Any) -> Labels:
+    def predict(self, X: MatrixLike) -> Labels:
         """The cluster in which each new row would add most to the sum of all silhouettes.
 
         With metric="precomputed", `X` holds each new row's distances to the fitted rows.
         """
         check_is_fitted(self)
-        X = checked_rows(X, self.metric, self, reset=False)
-        labels = np.zeros(X.shape[0], np.int64)
-        space, used = self._space(X)
+        rows = checked_rows(X, self.metric, self, reset=False)
+        labels = np.zeros(rows.shape[0], np.int64)
+        space, used = self._space(rows)
         if self._names.any():
             with serial_blas():
                 labels[used] = self._names[self._rule.assign(space)]

@@ -8,7 +8,8 @@ import numpy as np
 
 from textflock._execution.threads import run_tasks, spans
 from textflock._kernels.arrays import Labels, Singles
-from textflock._pairwise.rows import Rows, dense, is_sparse, membership
+from textflock._pairwise.rows import Rows, dense, membership
+from textflock._validation.arrays import is_sparse
 
 Result = TypeVar("Result")
 

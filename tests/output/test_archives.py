@@ -2,22 +2,6 @@ import numpy as np
 import pytest
 
 from textflock._output.archives import load_archive, save_archive
-from textflock._output.files import atomic_file
-
-
-def test_an_interrupted_write_leaves_the_old_file_and_no_draft(tmp_path):
-    path = tmp_path / "out.txt"
-    path.write_text("old")
-
-    def write():
-        with atomic_file(path, text=True) as file:
-            file.write("new")
-            raise KeyboardInterrupt
-
-    with pytest.raises(KeyboardInterrupt):
-        write()
-    assert path.read_text() == "old"
-    assert list(tmp_path.iterdir()) == [path]
 
 
 def test_a_failed_write_names_the_file_that_was_asked_for(tmp_path):

@@ -3,7 +3,7 @@ import sys
 import numpy as np
 import pytest
 
-from tests.report.running import MEMORIES
+from tests.cli.running import MEMORIES
 from textflock import NgramModel, cluster_domains, cluster_texts, evaluate, read_domains
 
 

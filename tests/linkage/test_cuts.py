@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_array_equal
 from scipy.cluster import hierarchy as scipy_hierarchy
 
-from tests.hierarchy.samples import KINDS, column, points
+from tests.linkage.samples import KINDS, column, points
 from textflock import cut, hierarchy, linkage
 from textflock._linkage import METHODS
 

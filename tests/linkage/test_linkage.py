@@ -5,7 +5,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.cluster import hierarchy as scipy_hierarchy
 from scipy.spatial.distance import pdist, squareform
 
-from tests.hierarchy.samples import KINDS, awkward_forms, column, peak_bytes, points
+from tests.linkage.samples import KINDS, awkward_forms, column, peak_bytes, points
 from textflock import linkage, linkage_vector
 from textflock._linkage import METHODS, merging
 from textflock._pairwise import condensed
@@ -90,13 +90,21 @@ def test_real_text_distances_give_scipys_tree(data):
 
 
 @pytest.mark.parametrize("method", ["single", "average", "ward", "centroid"])
-def test_threads_change_nothing(method):
+def test_threads_change_nothing(method, threaded):
     X = points("duplicates", 2800)
     y = pdist(X)
     expected = scipy_hierarchy.linkage(y, method)
-    assert_same_tree(linkage(y, method, n_jobs=3), expected)
-    assert_same_tree(linkage(y, method, n_jobs=2, preserve_input=False), expected)
-    assert_same_tree(linkage(X, method, n_jobs=2), expected)
+    for given, options in [(y, {"n_jobs": 3}), (y, {"preserve_input": False}), (X, {})]:
+        with threaded("_with_crew"):
+            assert_same_tree(linkage(given, method, **{"n_jobs": 2} | options), expected)
+
+
+@pytest.mark.parametrize("method", VECTOR_METHODS)
+def test_threads_change_nothing_without_a_matrix(method, threaded):
+    X = points("duplicates", 2800)
+    with threaded("_with_crew"):
+        tree = linkage_vector(X, method, n_jobs=3)
+    assert_array_equal(tree, linkage_vector(X, method, n_jobs=1))
 
 
 @pytest.mark.parametrize("limit", [-np.inf, 1.5, np.inf])

@@ -6,7 +6,7 @@ from scipy import sparse
 from scipy.spatial.distance import pdist, squareform
 from sklearn import metrics
 
-from tests.hierarchy.samples import KINDS, awkward_forms, column, peak_bytes, points
+from tests.linkage.samples import KINDS, awkward_forms, column, peak_bytes, points
 from textflock import cut, linkage, silhouette_curve, silhouette_samples, silhouette_score
 from textflock._silhouette.sums import Clusters
 
@@ -149,18 +149,21 @@ def test_singletons_score_zero_and_clusters_can_count_equally():
     assert silhouette_score(X, labels, average="clusters") == pytest.approx((0.9 + 8 / 9) / 4)
 
 
-def test_threads_change_no_bit():
-    X, labels = points("words", 3100), random_labels(3100, 6)
+def test_threads_change_no_bit(threaded):
+    X, labels = points("words", 3100), random_labels(3100, 60)
     y, tree = pdist(X[:, :9]), linkage(X[:, :9])
     cases = [(y, "precomputed"), (squareform(y), "precomputed"), (X, "l2"), (X, "cosine")]
     for data, metric in [*cases, (sparse.csr_array(X), "l2")]:
-        one, three = (silhouette_samples(data, labels, metric=metric, n_jobs=n) for n in (1, 3))
+        with threaded():
+            one, three = (silhouette_samples(data, labels, metric=metric, n_jobs=n) for n in (1, 3))
         assert_array_equal(one, three)
     assert_allclose(one, silhouette_samples(X, labels), atol=1e-12)
     assert_allclose(
         *(silhouette_samples(data, labels, **STORED) for data, _ in cases[:2]), atol=1e-12
     )
-    assert_array_equal(silhouette_curve(y, tree, n_jobs=1), silhouette_curve(y, tree, n_jobs=3))
+    with threaded():
+        curves = [silhouette_curve(y, tree, n_jobs=n) for n in (1, 3)]
+    assert_array_equal(*curves)
 
 
 @pytest.mark.unsanitized

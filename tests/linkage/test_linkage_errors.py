@@ -5,7 +5,7 @@ from scipy import sparse
 from scipy.cluster import hierarchy as scipy_hierarchy
 from scipy.spatial.distance import squareform
 
-from tests.hierarchy.samples import points
+from tests.linkage.samples import points
 from textflock import linkage, linkage_vector
 from textflock._linkage import METHODS
 from textflock._validation import memory

@@ -9,7 +9,8 @@ import pytest
 from numpy.testing import assert_array_equal
 from scipy.spatial.distance import pdist
 
-from tests.hierarchy.samples import points
+from tests.hardening.jobs import assert_threads_end
+from tests.linkage.samples import points
 from textflock import linkage, linkage_vector, silhouette_curve, silhouette_samples
 from textflock._kernels import crew, point_tree
 from textflock._linkage.merging import Source
@@ -29,8 +30,9 @@ def test_many_python_threads_at_once():
         assert_array_equal(list(pool.map(everything, range(32))), list(map(everything, range(32))))
 
 
-def test_a_child_process_can_use_threads_after_its_parent_has():
-    expected = everything(0, 2000)
+def test_a_child_process_can_use_threads_after_its_parent_has(threaded):
+    with threaded("_with_crew"):
+        expected = everything(0, 2000)
     with multiprocessing.get_context("spawn" if sys.platform == "win32" else "fork").Pool(
         1
     ) as pool:
@@ -52,7 +54,7 @@ def test_python_runs_during_a_single_call_of_the_merging_kernel():
 @pytest.mark.parametrize("n_jobs", [1, 2])
 @pytest.mark.parametrize("job", ["single", "ward", "median", "silhouette"])
 def test_ctrl_c_stops_a_job_of_many_minutes(job, n_jobs):
-    X, threads = points("smooth", 1_000_000), threading.active_count()
+    X, threads = points("smooth", 1_000_000), _thread._count()
     timer = threading.Timer(0.4, _thread.interrupt_main)
 
     def run():
@@ -65,4 +67,4 @@ def test_ctrl_c_stops_a_job_of_many_minutes(job, n_jobs):
     with pytest.raises(KeyboardInterrupt):
         run()
     timer.join()
-    assert threading.active_count() <= threads
+    assert_threads_end(threads)

@@ -94,7 +94,7 @@ def test_a_failed_export_leaves_the_earlier_one_whole(
     before, rename = contents(tmp_path), Path.rename
 
     def fail(path, target, *_):
-        if path.suffix == ".tmp":
+        if path.parent.name.startswith(".textflock"):
             raise error
         return rename(path, target)
 

@@ -3,16 +3,15 @@
 import errno
 import os
 import shlex
-import signal
 import sys
 
 import numpy as np
 import pytest
 from click.testing import CliRunner
 
-from tests.report.running import MEMORIES, TICKETS, run, strict, write_table
+from tests.cli.running import MEMORIES, TICKETS, run, strict, write_table
 from textflock import cluster_domains, read_domains
-from textflock._cli import main, output, staging
+from textflock._cli import main, output
 from textflock._output.strict_json import to_json
 
 
@@ -74,11 +73,11 @@ def test_the_record_has_the_warnings_and_follows_the_input(tmp_path):
 
 
 @pytest.mark.usefixtures("no_figures")
-@pytest.mark.parametrize("step", range(6))
+@pytest.mark.parametrize("step", range(10))
 @pytest.mark.parametrize("fault", [OSError(errno.ENOSPC, "No space left"), KeyboardInterrupt()])
 def test_a_failure_at_any_file_leaves_the_earlier_run_whole(tmp_path, monkeypatch, step, fault):
     run("domains", MEMORIES, "-k", 2, "--out", tmp_path)
-    before, steps = contents(tmp_path), iter(range(6))
+    before, steps = contents(tmp_path), iter(range(10))
     assert len(before) == 6
 
     def fsync(descriptor):
@@ -91,26 +90,6 @@ def test_a_failure_at_any_file_leaves_the_earlier_run_whole(tmp_path, monkeypatc
     assert contents(tmp_path) == before
     assert ".textflock" not in result.stderr
     assert ("k = 3" in result.stdout) == full
-
-
-def test_ctrl_c_waits_until_all_files_have_moved(tmp_path, monkeypatch):
-    def replace(source, target, replace=os.replace):
-        replace(source, target)
-        signal.raise_signal(signal.SIGINT)
-
-    def write():
-        with staging.staged(tmp_path) as drafts:
-            for name in "abc":
-                (drafts / name).write_text("new")
-
-    monkeypatch.setattr(os, "replace", replace)
-    usual = signal.signal(signal.SIGINT, signal.default_int_handler)
-    try:
-        with pytest.raises(KeyboardInterrupt):
-            write()
-    finally:
-        signal.signal(signal.SIGINT, usual)
-    assert contents(tmp_path) == dict.fromkeys("abc", b"new")
 
 
 @pytest.mark.usefixtures("no_figures")

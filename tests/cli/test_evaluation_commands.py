@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from tests.texts.test_text_commands import rows, run
+from tests.cli.test_text_commands import rows, run
 from textflock import Router, evaluate
 from textflock._cli.evaluate import spread_cuts
 from textflock._output.tables import write_csv

@@ -1,4 +1,8 @@
+import itertools
+import sys
 import threading
+import time
+from contextlib import suppress
 
 import pytest
 
@@ -45,3 +49,39 @@ def test_a_failure_cancels_running_tasks():
 
 def test_spans_cover_the_range():
     assert spans(7, 3) == [(0, 3), (3, 6), (6, 7)]
+
+
+def test_tasks_run_side_by_side():
+    together = threading.Barrier(3, timeout=60)
+    assert sorted(run_tasks(lambda _: together.wait(), range(3), 3)) == [0, 1, 2]
+
+
+def test_ctrl_c_after_any_call_leaves_no_task_running_and_no_thread_half_started():
+    """Python delivers a signal as a function is entered, or as one in C returns."""
+    running, known = set(), set(threading.enumerate())
+
+    def task(index):
+        if threading.get_ident() != threading.main_thread().ident:
+            running.add(index)
+            time.sleep(0.002)
+            running.remove(index)
+        time.sleep(0.001)
+
+    for moment in itertools.count():
+        events = itertools.count()
+
+        def interrupt(frame, event, argument, events=events, moment=moment):
+            if event in ("call", "c_return") and next(events) == moment:
+                raise KeyboardInterrupt
+
+        with suppress(KeyboardInterrupt):
+            sys.setprofile(interrupt)
+            try:
+                run_tasks(task, range(6), 3)
+            finally:
+                sys.setprofile(None)
+            break
+        assert not running
+        assert set(threading.enumerate()) <= known
+        assert thread_count(2) == 2
+    assert moment > 10

@@ -179,8 +179,9 @@ def test_misuse_is_explained(engine, memories):
         PhraseEngine().train({"a": [("x " * 99, "y")]})
 
 
-def test_threads_and_other_cuts_do_not_change_translations(mt, split, tree):
-    whole = evaluate(tree, *split, engine=PhraseEngine(n_jobs=3), top=2)
+def test_threads_and_other_cuts_do_not_change_translations(mt, split, tree, threaded):
+    with threaded("translate", "_both_ways"):
+        whole = evaluate(tree, *split, engine=PhraseEngine(n_jobs=3), top=2)
     alone = evaluate(tree, *split, n_clusters=4, engine=PhraseEngine(n_jobs=1), top=2)
     assert alone.translations.by_cut == whole.translations.by_cut[3:4]
 

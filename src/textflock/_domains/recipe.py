@@ -1,0 +1,94 @@
+"""The ways to build a tree of domains, and the distance that each one uses."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Literal, get_args
+
+from textflock._domains.analyser import ContextTerms, check_top
+from textflock._domains.corpus import SIDES, Corpus, Side
+from textflock._domains.distances.bags import WORD_COST, Information, Tfidf
+from textflock._domains.distances.base import Distance, DomainDistance
+from textflock._domains.distances.context import Context
+from textflock._domains.distances.language_models import CrossPerplexity, Delta
+from textflock._linkage.merging import Linkage
+from textflock._tokens import Language
+from textflock._validation.arguments import one_of
+
+NgramDistance = Literal["perplexity", "delta"]
+DistanceName = Literal[NgramDistance, "context", "tfidf", "information", "continuation"]
+DomainLinkage = Literal["refit", Linkage]
+DISTANCES: tuple[DistanceName, ...] = get_args(DistanceName)
+LINKAGES: tuple[DomainLinkage, ...] = get_args(DomainLinkage)
+DEFAULT_DISTANCE: DistanceName = "continuation"
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """One way to build a tree. `side=None` is the target, or the source for `context`."""
+
+    distance: DistanceName | DomainDistance | None = None
+    linkage: DomainLinkage | None = "refit"  # None asks for the first matrix alone
+    side: Side | None = None
+    top: int | None = 10
+    language: str | None = None
+    models: Mapping[str, Any] | None = None
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.distance, DomainDistance | None):
+            one_of("distance", self.distance, DISTANCES)
+        one_of("side", self.chosen_side, SIDES)
+        check_top(self.top)
+        if self.language is not None:
+            Language.named(self.language)
+        if self.models is not None and (self.name != "perplexity" or self.linkage == "refit"):
+            raise ValueError(
+                "given models cannot be refitted: use them with the perplexity distance "
+                "and another linkage, such as single or complete"
+            )
+
+    @property
+    def name(self) -> DistanceName | Literal["custom"]:
+        if self.distance is None:
+            return DEFAULT_DISTANCE
+        return self.distance if isinstance(self.distance, str) else "custom"
+
+    @property
+    def chosen_side(self) -> Side:
+        default: Side = "source" if self.name == "context" else "target"
+        return default if self.side is None else self.side
+
+    @property
+    def key(self) -> str:
+        """Its name in files and columns."""
+        return self.name if self.linkage == "refit" else f"{self.name}-{self.linkage}"
+
+    def settings(self, corpus: Corpus) -> dict[str, Any]:
+        """Everything but the text that decides the tree."""
+        settings = {
+            "distance": self.name,
+            "linkage": self.linkage,
+            "side": self.chosen_side,
+            "order": corpus.order,
+            "tokenizer": corpus.tokenizer_name,
+        }
+        if self.name == "context":
+            language = Language.of(corpus.numbered(self.chosen_side), self.language)
+            settings |= {"top": check_top(self.top), "language": language.name}
+        return {key: value for key, value in settings.items() if key != "linkage" or value}
+
+    def build(self, corpus: Corpus, *, keep_counts: bool) -> Distance:
+        side, n_threads = self.chosen_side, corpus.n_threads
+        match self.name:
+            case "perplexity":
+                return CrossPerplexity(corpus.take_counts(side, keep=keep_counts), n_threads)
+            case "delta":
+                return Delta(corpus.take_counts(side, keep=keep_counts), n_threads)
+            case "context":
+                terms, bags = ContextTerms.learn(corpus, side, self.language)
+                return Context(bags, terms.weights, self.top, n_threads)
+            case "tfidf":
+                return Tfidf(corpus.bags(side), n_threads)
+            case "information":
+                return Information(corpus.bags(side), n_threads)
+            case _:
+                return Information(corpus.continuations(side), n_threads, WORD_COST)

@@ -1,0 +1,102 @@
+import inspect
+import json
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+
+from textflock import cluster_domains, hold_out, read_domains
+from textflock._cli import main, output
+from textflock._execution import threads
+from textflock._readers import read_texts
+
+
+@pytest.fixture(scope="session")
+def memories_path():
+    return Path(__file__).parents[1] / "examples" / "memories.tsv"
+
+
+@pytest.fixture(scope="session")
+def memories(memories_path):
+    return read_domains(memories_path)
+
+
+@pytest.fixture(scope="session")
+def split(memories):
+    return hold_out(memories, every=3)
+
+
+@pytest.fixture(scope="session")
+def tree(split):
+    return cluster_domains(split[0])
+
+
+@pytest.fixture(scope="session")
+def real_slice(data):
+    """Reads a named slice of the real memories, and splits it as the benchmarks do."""
+    everything = read_domains(data / "memories" / "en-it.tsv.xz")
+
+    def read(name):
+        names = (data / "memories" / f"{name}.txt").read_text().splitlines()
+        return hold_out({name: everything[name] for name in sorted(names)}, every=10)
+
+    return read
+
+
+@pytest.fixture(scope="session")
+def mt():
+    pytest.importorskip("sacrebleu")
+    pytest.importorskip("thot")
+
+
+@pytest.fixture(scope="session")
+def reference(data):
+    """Values computed with KenLM's own lmplz and query."""
+    return json.loads((data / "reference" / "en-it-12.json").read_text())
+
+
+@pytest.fixture(scope="session")
+def twelve(data, reference):
+    return read_domains(data / "memories" / "en-it.tsv.xz", only=reference["names"])
+
+
+@pytest.fixture(scope="session")
+def tickets_path():
+    return Path(__file__).parents[1] / "examples" / "tickets.tsv"
+
+
+@pytest.fixture(scope="session")
+def tickets(tickets_path):
+    return read_texts(tickets_path, need_labels=True)
+
+
+@pytest.fixture
+def no_figures(monkeypatch):
+    """Saves the time that PNG files take."""
+    for name in main.list_commands(None):  # which imports its outcome
+        main.get_command(None, name)
+    for outcome in output.ReportedOutcome.__subclasses__():
+        monkeypatch.setattr(outcome, "draw", lambda self, folder: None)
+
+
+@pytest.fixture
+def threaded(monkeypatch):
+    """`with threaded("f"):` fails unless the block starts threads, and from a function f if named.
+
+    Small input runs on one thread whatever `n_jobs` is, and would prove nothing about threads.
+    """
+    callers, start = [], threads._Helpers.start
+
+    def note_and_start(self, count):
+        callers.append(inspect.currentframe().f_back.f_back.f_code.co_name)
+        start(self, count)
+
+    @contextmanager
+    def block(*functions):
+        callers.clear()
+        yield
+        assert callers, "no thread was started"
+        assert set(functions) <= set(callers)
+
+    monkeypatch.setattr(threads._Helpers, "start", note_and_start)
+    return block
