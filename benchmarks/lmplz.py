@@ -10,7 +10,7 @@ from functools import cache
 from pathlib import Path
 
 from textflock._lm.outside import kenlm_lines
-from textflock._tokens import number_texts
+from textflock._tokens.numbering import number_texts
 
 BUILD = Path(__file__).parents[1] / "build" / "kenlm"
 VERSION = "0.3.0"

@@ -26,7 +26,7 @@ def serve():
 
     from tests.hardening.jobs import jobs, synthetic_texts
     from textflock import linkage
-    from textflock._tokens import number_texts
+    from textflock._tokens.numbering import number_texts
 
     warnings.simplefilter("ignore")
     rng = np.random.default_rng(0)

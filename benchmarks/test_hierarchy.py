@@ -15,8 +15,8 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 
 import textflock
 from benchmarks.tables import best_time, duration, figure, ratio
-from textflock._linkage import METHODS
-from textflock._readers import read_texts
+from textflock._linkage.merging import METHODS
+from textflock._readers.texts import read_texts
 
 SIZES = [2_000, 10_000, pytest.param(20_000, marks=pytest.mark.long)]
 KINDS = ["2-d", "128-d", "text"]

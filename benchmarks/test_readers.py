@@ -15,7 +15,7 @@ from translate.storage.tmx import tmxfile
 
 from benchmarks.tables import best_time, duration, ratio
 from textflock import read_domains
-from textflock._readers import read_texts
+from textflock._readers.texts import read_texts
 
 UNIT = """<tu creationdate="20240101T120000Z" creationid="someone" usagecount="3">
   <prop type="x-project">Project</prop><prop type="x-context">{context}</prop>

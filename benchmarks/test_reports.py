@@ -8,7 +8,7 @@ import pytest
 from benchmarks.tables import best_time, duration, figure
 from tests.cli.running import run
 from tests.report.conftest import browser, opened  # noqa: F401
-from textflock._readers import read_texts
+from textflock._readers.texts import read_texts
 
 PAINTED = "new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))"
 

@@ -16,7 +16,7 @@ from sklearn.preprocessing import Normalizer
 
 from benchmarks.tables import best_time, duration, figure, ratio
 from textflock import Cludipso, TextVectorizer, cluster_texts, metrics
-from textflock._readers import read_texts
+from textflock._readers.texts import read_texts
 
 SAMPLED_CALLS = 500
 # Synthetic: 12 words a text, by Zipf's law, 40% from one of 20 topics and the rest from a common

@@ -15,7 +15,7 @@ from sklearn.cluster import KMeans
 from threadpoolctl import threadpool_limits
 
 from textflock import SilhouetteSwarm, TextVectorizer, cluster_texts, metrics
-from textflock._readers import read_texts
+from textflock._readers.texts import read_texts
 from textflock._texts.swarm.refining import scored
 from textflock._texts.swarm.space import Space
 

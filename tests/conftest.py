@@ -8,7 +8,7 @@ import pytest
 from textflock import cluster_domains, hold_out, read_domains
 from textflock._cli import main, output
 from textflock._execution import threads
-from textflock._readers import read_texts
+from textflock._readers.texts import read_texts
 
 
 @pytest.fixture(scope="session")

@@ -7,6 +7,9 @@ a lower bound, so it is scanned again only if that bound comes out on top.
 from libc.math cimport INFINITY
 from libc.stdint cimport int64_t
 
+from common.simd cimport Simd, chosen_simd
+from pairwise.scan_loops cimport first_least
+
 cdef enum:
     TILE = 32
 
@@ -22,33 +25,27 @@ def mirror_lower(double[:, ::1] matrix, Py_ssize_t start, Py_ssize_t stop):
 
 
 def scan_row(const double[:, ::1] matrix, double[::1] least, int64_t[::1] nearest, Py_ssize_t i):
+    cdef Simd simd = chosen_simd()
     with nogil:
-        scan(&matrix[i, 0], matrix.shape[0], i, &least[0], &nearest[0])
+        scan(simd, &matrix[i, 0], matrix.shape[0], i, &least[0], &nearest[0])
 
 
-cdef void scan(const double *row, Py_ssize_t n, Py_ssize_t i, double *least,
+cdef void scan(Simd simd, const double *row, Py_ssize_t n, Py_ssize_t i, double *least,
                int64_t *nearest) noexcept nogil:
-    cdef Py_ssize_t j, best = i
-    cdef double value = INFINITY
-    for j in range(i + 1, n):
-        if row[j] < value:
-            value, best = row[j], j
-    least[i], nearest[i] = value, best
+    cdef int64_t best = first_least(simd, row, i + 1, n)
+    least[i], nearest[i] = INFINITY if best < 0 else row[best], max(best, i)
 
 
 def find_closest(const double[:, ::1] matrix, double[::1] least, int64_t[::1] nearest):
     """The lowest (i, j) among the closest pairs."""
-    cdef Py_ssize_t n = matrix.shape[0], i, best
-    cdef double value
+    cdef Py_ssize_t n = matrix.shape[0], best
+    cdef Simd simd = chosen_simd()
     with nogil:
         while True:
-            best, value = 0, least[0]
-            for i in range(1, n):
-                if least[i] < value:
-                    best, value = i, least[i]
+            best = max(first_least(simd, &least[0], 0, n), 0)
             if nearest[best] >= 0:
                 break
-            scan(&matrix[best, 0], n, best, &least[0], &nearest[0])
+            scan(simd, &matrix[best, 0], n, best, &least[0], &nearest[0])
     return best, nearest[best]
 
 
@@ -57,6 +54,7 @@ def store_merge(double[:, ::1] matrix, double[::1] least, int64_t[::1] nearest, 
     """Removes cluster j, and gives cluster i < j its new distances to the live `others`."""
     cdef Py_ssize_t e, other
     cdef double distance
+    cdef Simd simd = chosen_simd()
     with nogil:
         matrix[i, j] = least[j] = INFINITY
         for e in range(others.shape[0]):
@@ -71,4 +69,4 @@ def store_merge(double[:, ::1] matrix, double[::1] least, int64_t[::1] nearest, 
             matrix[other, i] = distance
             if distance < least[other] or (distance == least[other] and i < nearest[other]):
                 least[other], nearest[other] = distance, i
-        scan(&matrix[i, 0], matrix.shape[0], i, &least[0], &nearest[0])
+        scan(simd, &matrix[i, 0], matrix.shape[0], i, &least[0], &nearest[0])

@@ -52,9 +52,8 @@ def diffuse(
                     values[node] = 0.25 * values[node] + 0.75 * total / degree
 
 
-cdef inline void set_gain(double[::1] tree, int64_t node, double gain) noexcept nogil:
+cdef inline void set_gain(double *tree, int64_t at, double gain) noexcept nogil:
     """Sets a leaf of a tournament tree, whose every inner node holds its greater child."""
-    cdef int64_t at = tree.shape[0] // 2 + node
     tree[at] = gain
     while at > 1:
         at //= 2
@@ -64,8 +63,8 @@ cdef inline void set_gain(double[::1] tree, int64_t node, double gain) noexcept 
         tree[at] = gain
 
 
-cdef inline int64_t top_node(double[::1] tree) noexcept nogil:
-    cdef int64_t at = 1, leaves = tree.shape[0] // 2
+cdef inline int64_t top_node(const double *tree, int64_t leaves) noexcept nogil:
+    cdef int64_t at = 1
     while at < leaves:
         at = 2 * at + (tree[2 * at] != tree[at])
     return at - leaves
@@ -78,7 +77,7 @@ def improve_cut(
     """One pass of Fiduccia and Mattheyses over `sides`. Returns the fall in the cut's weight."""
     cdef int64_t n = sides.shape[0], leaves = 1 << int(sides.shape[0]).bit_length()
     cdef double[:, ::1] trees = np.full((2, 2 * leaves), -np.inf)
-    cdef double[::1] left = trees[0], right = trees[1]
+    cdef double *tree
     cdef int64_t[::1] moved = np.empty(n, np.int64)
     cdef int64_t patience = 50 + n // 10
     cdef int64_t node, other, edge, n_right = 0, n_moved = 0, n_kept = 0
@@ -89,32 +88,24 @@ def improve_cut(
             gain = 0
             for edge in range(starts[node], starts[node + 1]):
                 gain += weights[edge] if sides[neighbours[edge]] != sides[node] else -weights[edge]
-            if sides[node]:
-                set_gain(right, node, gain)
-            else:
-                set_gain(left, node, gain)
+            set_gain(&trees[sides[node], 0], leaves + node, gain)
             n_right += sides[node]
         while n_moved - n_kept < patience:
             # A side may fall one below its least size on the way to a better cut.
-            side = n - n_right < least_side or (n_right >= least_side and right[1] > left[1])
+            side = n - n_right < least_side or (
+                n_right >= least_side and trees[1, 1] > trees[0, 1])
             if trees[side, 1] == -INFINITY:
                 break
             fall += trees[side, 1]
-            if side:
-                node = top_node(right)
-                set_gain(right, node, -INFINITY)
-            else:
-                node = top_node(left)
-                set_gain(left, node, -INFINITY)
+            node = top_node(&trees[side, 0], leaves)
+            set_gain(&trees[side, 0], leaves + node, -INFINITY)
             sides[node] = not side
             n_right += -1 if side else 1
             for edge in range(starts[node], starts[node + 1]):
                 other = neighbours[edge]
                 gain = 2 * weights[edge] if sides[other] == side else -2 * weights[edge]
-                if sides[other]:
-                    set_gain(right, other, right[leaves + other] + gain)
-                else:
-                    set_gain(left, other, left[leaves + other] + gain)
+                tree = &trees[sides[other], 0]
+                set_gain(tree, leaves + other, tree[leaves + other] + gain)
             moved[n_moved] = node
             n_moved += 1
             if fall > best_fall + 1e-9 and least_side <= n_right <= n - least_side:

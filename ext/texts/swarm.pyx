@@ -38,18 +38,14 @@ cdef inline Silhouette silhouette(double own, double near) noexcept nogil:
     return Silhouette((b - a) * scale, b * scale * scale, -a * scale * scale)
 
 
-cdef double penalised(double mean, const double[::1] sizes, double least_size) noexcept nogil:
+cpdef double objective(double mean, const double[::1] sizes, double least_size) noexcept nogil:
+    """The mean silhouette, less up to a k-th of it for each cluster below `least_size`."""
     cdef Py_ssize_t cluster
     cdef double missing = 0
     for cluster in range(sizes.shape[0]):
         if sizes[cluster] < least_size:
             missing += (least_size - sizes[cluster]) / (least_size - 1)
     return mean - fabs(mean) * missing / sizes.shape[0]
-
-
-def objective(double mean_silhouette, const double[::1] sizes, double least_size):
-    """The mean silhouette, less up to a k-th of it for each cluster below `least_size`."""
-    return penalised(mean_silhouette, sizes, least_size)
 
 
 def score_rows(
@@ -304,7 +300,7 @@ cdef class Particle:
             total += self.weights[group] * self.values[group]
         for cluster in range(self.k):
             self.stale[cluster] = False
-        return penalised(total / n_rows, self.sizes, self.least_size)
+        return objective(total / n_rows, self.sizes, self.least_size)
 
     cdef bint reassign(self) noexcept nogil:
         """Moves sub-groups near the disturbance to their nearest other clusters, if they gain."""

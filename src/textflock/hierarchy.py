@@ -9,69 +9,33 @@ import sys
 import threading
 from collections.abc import Callable
 from functools import wraps
-from typing import Any, Literal, cast
+from typing import TYPE_CHECKING, Any, Literal, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.cluster import hierarchy as _scipy
-from scipy.cluster.hierarchy import (
-    ClusterNode,
-    ClusterWarning,
-    DisjointSet,
-    correspond,
-    cut_tree,
-    is_isomorphic,
-    is_monotonic,
-    is_valid_im,
-    is_valid_linkage,
-    num_obs_linkage,
-    set_link_color_palette,
-    to_mlab_linkage,
-    to_tree,
-)
-from scipy.cluster.hierarchy import dendrogram as _dendrogram
+from scipy.cluster.hierarchy import ClusterNode as ClusterNode
+from scipy.cluster.hierarchy import ClusterWarning as ClusterWarning
+from scipy.cluster.hierarchy import DisjointSet as DisjointSet
+from scipy.cluster.hierarchy import correspond as correspond
+from scipy.cluster.hierarchy import cut_tree as cut_tree
+from scipy.cluster.hierarchy import is_isomorphic as is_isomorphic
+from scipy.cluster.hierarchy import is_monotonic as is_monotonic
+from scipy.cluster.hierarchy import is_valid_im as is_valid_im
+from scipy.cluster.hierarchy import is_valid_linkage as is_valid_linkage
+from scipy.cluster.hierarchy import num_obs_linkage as num_obs_linkage
+from scipy.cluster.hierarchy import set_link_color_palette as set_link_color_palette
+from scipy.cluster.hierarchy import to_mlab_linkage as to_mlab_linkage
+from scipy.cluster.hierarchy import to_tree as to_tree
 
 from textflock._kernels.arrays import Floats
-from textflock._linkage import linkage
 from textflock._linkage.guards import guarded as _guarded
+from textflock._linkage.matrix import linkage as linkage
 from textflock._linkage.merging import Linkage
 from textflock._pairwise.condensed import MetricLike
 
-__all__ = [
-    "ClusterNode",
-    "ClusterWarning",
-    "DisjointSet",
-    "average",
-    "centroid",
-    "complete",
-    "cophenet",
-    "correspond",
-    "cut_tree",
-    "dendrogram",
-    "fcluster",
-    "fclusterdata",
-    "from_mlab_linkage",
-    "inconsistent",
-    "is_isomorphic",
-    "is_monotonic",
-    "is_valid_im",
-    "is_valid_linkage",
-    "leaders",
-    "leaves_list",
-    "linkage",
-    "maxRstat",
-    "maxdists",
-    "maxinconsts",
-    "median",
-    "num_obs_linkage",
-    "optimal_leaf_ordering",
-    "set_link_color_palette",
-    "single",
-    "to_mlab_linkage",
-    "to_tree",
-    "ward",
-    "weighted",
-]
+if not TYPE_CHECKING:  # a checker goes by the names in this file
+    __all__ = sorted({*_scipy.__all__, "ClusterWarning"})
 
 _Criterion = Literal["inconsistent", "distance", "maxclust", "monocrit", "maxclust_monocrit"]
 
@@ -105,6 +69,7 @@ maxinconsts = _guarded(_scipy.maxinconsts)
 maxRstat = _guarded(_scipy.maxRstat)
 optimal_leaf_ordering = _guarded(_scipy.optimal_leaf_ordering, counts=True)
 _fcluster: Callable[..., Any] = _guarded(_scipy.fcluster)
+_dendrogram = _scipy.dendrogram  # taken now, since a user may put ours in its place
 
 
 def fcluster(

@@ -7,7 +7,7 @@ from scipy.cluster import hierarchy as scipy_hierarchy
 
 from tests.linkage.samples import KINDS, column, points
 from textflock import cut, hierarchy, linkage
-from textflock._linkage import METHODS
+from textflock._linkage.merging import METHODS
 
 
 @pytest.mark.parametrize("kind", KINDS)

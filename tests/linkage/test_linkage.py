@@ -7,7 +7,8 @@ from scipy.spatial.distance import pdist, squareform
 
 from tests.linkage.samples import KINDS, awkward_forms, column, peak_bytes, points
 from textflock import linkage, linkage_vector
-from textflock._linkage import METHODS, merging
+from textflock._linkage import merging
+from textflock._linkage.merging import METHODS
 from textflock._pairwise import condensed
 from textflock._pairwise.matrix import condensed_offsets
 
@@ -80,7 +81,7 @@ def test_real_text_distances_give_scipys_tree(data):
     from sklearn.feature_extraction.text import TfidfVectorizer
     from sklearn.metrics.pairwise import cosine_distances
 
-    from textflock._readers import read_texts
+    from textflock._readers.texts import read_texts
 
     texts = read_texts([data / "texts" / "stackoverflow.tsv.gz"]).texts[:1500]
     y = squareform(cosine_distances(TfidfVectorizer().fit_transform(texts)), checks=False)

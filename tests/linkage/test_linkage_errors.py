@@ -7,7 +7,7 @@ from scipy.spatial.distance import squareform
 
 from tests.linkage.samples import points
 from textflock import linkage, linkage_vector
-from textflock._linkage import METHODS
+from textflock._linkage.merging import METHODS
 from textflock._validation import memory
 
 ZERO_ROW = [[0, 0], [0, 1], [1, 1]]

@@ -16,7 +16,7 @@ from textflock._mt.bitext import LONGEST_TARGET, Bitext, Text
 from textflock._mt.phrase_table import PhraseTable
 from textflock._mt.spelling import Speller
 from textflock._mt.weights import Weights
-from textflock._tokens import number_texts
+from textflock._tokens.numbering import number_texts
 
 
 def random_bitext(seed):

@@ -6,7 +6,7 @@ import pytest
 
 from tests.readers.documents import PAIRS, mo, po, tmx, xliff2
 from textflock import read_domains
-from textflock._readers import read_lines
+from textflock._readers.decoding import read_lines
 
 ENGLISH, ITALIAN = ("".join(f"{text}\n" for text in side) for side in zip(*PAIRS, strict=True))
 

@@ -6,7 +6,7 @@ import lzma
 import warnings
 
 from textflock import read_domains
-from textflock._readers import read_texts
+from textflock._readers.texts import read_texts
 
 
 def test_every_sample_gives_its_count_and_first_pair(data):

@@ -4,8 +4,8 @@ from click.testing import CliRunner
 
 from tests.readers.documents import delimited, jsonl, xlsx
 from textflock import read_domains
-from textflock._cli.reading import domain_options, text_options
-from textflock._readers import TextTable, read_texts
+from textflock._cli.reading import domain_reading, text_reading
+from textflock._readers.texts import TextTable, read_texts
 
 TEXTS = ["The match ended in a draw, sadly", 'A "great" goal', "Shares fell  again today"]
 LABELS = ["sport", "sport", "money"]
@@ -110,9 +110,9 @@ def test_the_commands_options_are_the_readers_arguments(write):
 
     only = str(write("only.txt", "\ufeffy\r\n\r\n"))
     assert (
-        run(domain_options, read_domains, "--only", only, "--target-column=a") == "{'y': ['two']}\n"
+        run(domain_reading, read_domains, "--only", only, "--target-column=a") == "{'y': ['two']}\n"
     )
-    assert "['one', 'two']" in run(text_options, read_texts, "--text-column=a", "--delimiter=;")
+    assert "['one', 'two']" in run(text_reading, read_texts, "--text-column=a", "--delimiter=;")
 
 
 def test_numbers_are_never_taken_for_the_texts(write):

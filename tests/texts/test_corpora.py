@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from textflock._readers import read_texts
+from textflock._readers.texts import read_texts
 from textflock._texts.comparison import compare
 
 

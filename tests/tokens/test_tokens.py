@@ -9,7 +9,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from textflock._tokens import Language, is_unspaced, number_texts, term_counts
+from textflock._tokens.characters import is_unspaced
+from textflock._tokens.language import Language
+from textflock._tokens.numbering import number_texts
+from textflock._tokens.terms import term_counts
 
 
 def tokens_of(texts, **options):

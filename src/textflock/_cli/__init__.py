@@ -35,9 +35,15 @@ class _Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         """Turns expected failures into one line each, never a traceback."""
+        ctx.obj = []  # the warnings, for the record of the run
+
+        def warn(message: Warning | str, *_: object, **__: object) -> None:
+            ctx.obj.append(str(message))
+            _say("Warning", message)
+
         try:
             with warnings.catch_warnings(), show_progress(), one_run(), ending_as_on_ctrl_c():
-                warnings.showwarning = lambda message, *_, **__: _say("Warning", message)
+                warnings.showwarning = warn
                 return super().invoke(ctx)
         except KeyboardInterrupt as interrupt:
             click.echo("Interrupted.", err=True)
@@ -51,7 +57,9 @@ class _Commands(click.Group):
         sys.exit(1)
 
 
-@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "show_default": True}
+)
 @click.version_option(__version__, prog_name="textflock")
 def main() -> None:
     """Cluster translation memories and short texts."""

@@ -7,58 +7,45 @@ import click
 
 from textflock._cli import options, text_options
 from textflock._cli.compare_output import CompareOutcome
+from textflock._cli.options import POSITIVE, option
 from textflock._cli.output import deliver, prepare
-from textflock._cli.reading import text_options as reading_options
+from textflock._cli.reading import take_reading, text_reading
 from textflock._cli.record import RecordedCommand
 from textflock._output.escaping import printable
-from textflock._readers import read_texts
+from textflock._readers.texts import read_texts
 from textflock._texts.comparison import compare
 from textflock._texts.methods import METHODS
-from textflock._texts.vectorizer import Representation
 from textflock._validation.arguments import one_of
 
 
 @click.command("compare", cls=RecordedCommand)
-@click.argument(
-    "paths", nargs=-1, required=True, type=click.Path(path_type=Path), metavar="CORPUS..."
+@options.paths("CORPUS...")
+@option(
+    "--methods --method A,B", str, f"Any of {', '.join(METHODS)}.  [default: all]", multiple=True
 )
-@click.option(
-    "--methods",
-    "--method",
-    multiple=True,
-    metavar="A,B",
-    help=f"Any of {', '.join(METHODS)}.  [default: all]",
-)
-@click.option(
-    "--runs",
-    type=click.IntRange(min=1),
+@option(
+    "--runs N",
+    POSITIVE,
+    "Runs of each method on each corpus, with seeds from --seed up.",
     default=50,
-    show_default=True,
-    metavar="N",
-    help="Runs of each method on each corpus, with seeds from --seed up.",
 )
 @text_options.representation
-@click.option("--embeddings", metavar="MODEL", help="Name or folder of a sentence-embedding model.")
+@option("--embeddings MODEL", str, "Name or folder of a sentence-embedding model.")
 @options.language
 @options.seed
 @options.out
 @options.json
 @options.jobs
 @options.scheduler
-@reading_options
+@text_reading
 def command(
     paths: tuple[Path, ...],
     methods: tuple[str, ...],
     runs: int,
-    representation: Representation | None,
-    embeddings: str | None,
-    language: str | None,
     seed: int,
     out: Path | None,
     as_json: bool,
-    n_jobs: int | None,
-    scheduler: str | None,
-    **reading: Any,
+    **given: Any,
 ) -> None:
     """Compare methods on labelled corpora, each a table or a folder of class folders.
 
@@ -67,23 +54,16 @@ def command(
     """
     asked = [name.strip() for name in ",".join(methods or METHODS).split(",")]
     chosen = [one_of("method", name, METHODS) for name in asked]
+    reading = take_reading(given)
     tables = {
         name: read_texts(path, need_labels=True, **reading) for name, path in _named(paths).items()
     }
     prepare(out)
-    comparison = compare(
-        {name: (table.texts, table.labels or []) for name, table in tables.items()},
-        chosen,
-        range(seed, seed + runs),
-        representation=representation,
-        language=language,
-        embeddings=embeddings,
-        n_jobs=n_jobs,
-        client=scheduler,
-    )
+    corpora = {name: (table.texts, table.labels or []) for name, table in tables.items()}
+    comparison = compare(corpora, chosen, range(seed, seed + runs), **given)
     if not comparison.runs:
         raise ValueError("every run failed")
-    deliver(CompareOutcome(comparison, tables, language), out, as_json)
+    deliver(CompareOutcome(comparison, tables, given["language"]), out, as_json)
 
 
 def _named(paths: tuple[Path, ...]) -> dict[str, Path]:

@@ -8,8 +8,8 @@ from typing import Any
 from textflock._cli.output import ReportedOutcome
 from textflock._output.tables import write_csv
 from textflock._plots.texts import plot_bars, plot_boxes
-from textflock._readers import TextTable
-from textflock._report import Page
+from textflock._readers.texts import TextTable
+from textflock._report.blocks import Page
 from textflock._report.texts import comparison_page
 from textflock._texts.comparison import Comparison
 from textflock._texts.methods import METHODS
@@ -66,7 +66,7 @@ class CompareOutcome(ReportedOutcome):
 
     def write(self, folder: Path) -> None:
         for name, rows in {"summary": self.comparison.summary(), "runs": self._runs()}.items():
-            write_csv(folder / f"{name}.csv", list(rows[0]), (list(row.values()) for row in rows))
+            write_csv(folder / f"{name}.csv", rows[0], (row.values() for row in rows))
 
     def draw(self, folder: Path) -> None:
         scores = {

@@ -7,17 +7,18 @@ import click
 
 from textflock._cli import domain_options, options
 from textflock._cli.domains_output import DomainsOutcome
+from textflock._cli.options import AMOUNT, FOLDER, option
 from textflock._cli.output import deliver, prepare
-from textflock._cli.reading import domain_options as reading_options
+from textflock._cli.reading import domain_reading
 from textflock._cli.record import RecordedCommand
 from textflock._domains.corpus import Corpus, Side
 from textflock._domains.grouping import DEFAULT_TOLERANCE, Choice, choose_k
 from textflock._domains.recipe import DistanceName, DomainLinkage, Recipe
 from textflock._domains.splitting import split_domains
 from textflock._domains.study import PAPER_METHODS, find_models, run_study
-from textflock._readers import read_domains
+from textflock._readers.domains import read_domains
 from textflock._report.keywords import Keywords
-from textflock._tokens import Tokenizer
+from textflock._tokens.numbering import Tokenizer
 from textflock._validation.arguments import whole_number
 
 
@@ -32,14 +33,9 @@ def _count_or_auto(
 
 
 @click.command("domains", cls=RecordedCommand)
-@domain_options.paths
-@click.option(
-    "-k",
-    "--clusters",
-    "n_clusters",
-    metavar="K",
-    callback=_count_or_auto,
-    help="Group into K clusters; 'auto' chooses K on validation text.",
+@options.paths("PATH...")
+@options.clusters(
+    str, "Group into K clusters; 'auto' chooses K on validation text.", callback=_count_or_auto
 )
 @domain_options.distance
 @domain_options.linkage
@@ -47,45 +43,37 @@ def _count_or_auto(
 @click.option(
     "--refine/--no-refine",
     default=True,
+    show_default=False,
     help="Beside the plain cut at K, give a grouping refined by moving domains.  [default: yes]",
 )
-@click.option(
-    "--tolerance",
-    type=click.FloatRange(min=0),
+@option(
+    "--tolerance FRACTION",
+    AMOUNT,
+    "With -k auto, how much perplexity to give up for fewer clusters.",
     default=DEFAULT_TOLERANCE,
-    show_default=True,
-    metavar="FRACTION",
-    help="With -k auto, how much perplexity to give up for fewer clusters.",
 )
-@click.option(
-    "--split",
-    type=click.IntRange(min=2),
-    metavar="PARTS",
-    help="First split each mixed memory into at most this many parts.",
+@option(
+    "--split PARTS",
+    click.IntRange(min=2),
+    "First split each mixed memory into at most this many parts.",
 )
 @domain_options.side
 @domain_options.order
 @domain_options.tokenizer
 @domain_options.top
 @options.language
-@click.option(
-    "--models",
-    type=click.Path(exists=True, file_okay=False, path_type=Path),
-    metavar="DIR",
-    help="Your own KenLM models, NAME.arpa or NAME.bin, for perplexity without refit.",
+@option(
+    "--models DIR",
+    click.Path(exists=True, file_okay=False, path_type=Path),
+    "Your own KenLM models, NAME.arpa or NAME.bin, for perplexity without refit.",
 )
-@click.option(
-    "--checkpoint",
-    type=click.Path(file_okay=False, path_type=Path),
-    metavar="DIR",
-    help="Save the run's state here, and resume from it.",
-)
+@option("--checkpoint DIR", FOLDER, "Save the run's state here, and resume from it.")
 @options.seed
 @options.out
 @options.json
 @options.jobs
 @options.scheduler
-@reading_options
+@domain_reading
 def command(
     paths: tuple[Path, ...],
     n_clusters: int | str | None,
@@ -106,7 +94,7 @@ def command(
     out: Path | None,
     as_json: bool,
     n_jobs: int | None,
-    scheduler: str | None,
+    client: str | None,
     **reading: Any,
 ) -> None:
     """Cluster translation memories, or any named corpora, into a tree.
@@ -137,7 +125,7 @@ def command(
     if n_clusters == "auto":
         k = choose_k(corpus, main_side, tolerance, seed)
 
-    study = run_study(corpus, recipes, k, refine, checkpoint, scheduler)
+    study = run_study(corpus, recipes, k, refine, checkpoint, client)
     deliver(
         DomainsOutcome(study, Keywords(corpus, side, language), split is not None), out, as_json
     )

@@ -1,6 +1,5 @@
 """What `textflock domains` prints and writes."""
 
-import math
 import textwrap
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -12,13 +11,14 @@ from numpy.typing import NDArray
 
 from textflock._cli.output import ReportedOutcome
 from textflock._cli.record import strings_of
+from textflock._domains.corpus import SIDES, side_of
 from textflock._domains.study import REFINED, Study
 from textflock._kernels.arrays import members_of
 from textflock._output.escaping import printable
 from textflock._output.naming import describe_members, width_of
-from textflock._output.tables import write_csv
+from textflock._output.tables import write_columns, write_csv
 from textflock._plots.domains import plot_dendrograms, plot_silhouettes
-from textflock._report import Page
+from textflock._report.blocks import Page
 from textflock._report.domains import domains_page
 from textflock._report.keywords import Keywords
 
@@ -126,9 +126,7 @@ class DomainsOutcome(ReportedOutcome):
         study = self.study
         for key, tree in study.trees.items():
             tree.save(folder / f"{key}.tree")
-        columns = (labels.tolist() for labels in study.groupings.values())
-        rows = zip(study.corpus.names, *columns, strict=True)
-        write_csv(folder / "assignments.csv", ["domain", *study.groupings], rows)
+        write_columns(folder / "assignments.csv", {"domain": study.corpus.names, **study.groupings})
         write_csv(
             folder / "clusters.csv",
             ["grouping", "cluster", "size", "segments", "keywords"],
@@ -138,27 +136,17 @@ class DomainsOutcome(ReportedOutcome):
                 for row in self._clusters(labels)
             ),
         )
-        write_csv(
-            folder / "silhouettes.csv",
-            ["k", *study.curves],
-            (
-                [k, *("" if math.isnan(score) else score for score in scores)]
-                for k, scores in enumerate(np.transpose([*study.curves.values()]).tolist(), 1)
-            ),
-        )
+        ks = range(1, len(study.corpus) + 1)
+        write_columns(folder / "silhouettes.csv", {"k": ks, **study.curves})
         if study.choice is not None:
             tried = study.choice.perplexities.items()
             write_csv(folder / "validation.csv", ["k", "perplexity"], tried)
         if self.in_parts:
-            write_csv(
-                folder / "parts.csv",
-                ["domain", "source", "target"],
-                (
-                    (name, segment, segment) if isinstance(segment, str) else (name, *segment)
-                    for name, segments in study.corpus.domains.items()
-                    for segment in segments
-                ),
-            )
+            parts = [
+                {"domain": [name] * len(own), **{side: side_of(own, side) for side in SIDES}}
+                for name, own in study.corpus.domains.items()
+            ]
+            write_columns(folder / "parts.csv", *parts)
 
     def draw(self, folder: Path) -> None:
         study = self.study

@@ -10,8 +10,9 @@ import numpy as np
 
 from textflock._cli import domain_options, groupings, options
 from textflock._cli.evaluate_output import EvaluateOutcome
+from textflock._cli.options import AMOUNT, FILE, NOT_NEGATIVE, PATH, POSITIVE, option
 from textflock._cli.output import deliver, prepare
-from textflock._cli.reading import domain_options as reading_options
+from textflock._cli.reading import domain_reading
 from textflock._cli.record import RecordedCommand
 from textflock._domains.clustering import build_trees
 from textflock._domains.corpus import Corpus, Side
@@ -32,8 +33,8 @@ from textflock._evaluation.scoring import BLEU_TOKENIZERS, BleuTokenizer
 from textflock._groupings.engines import Engine
 from textflock._groupings.labels import cut_sizes, label_rows
 from textflock._kernels.arrays import Int64s
-from textflock._readers import read_domains
-from textflock._tokens import Tokenizer
+from textflock._readers.domains import read_domains
+from textflock._tokens.numbering import Tokenizer
 from textflock._validation.inputs import Domains
 
 _EVERY_CUT_UP_TO, _SPREAD_CUTS = 200, 50
@@ -42,14 +43,13 @@ _RANGE = re.compile(r"\s*([0-9]{1,9})(?:-([0-9]{1,9}))?\s*")
 
 
 @click.command("evaluate", cls=RecordedCommand)
-@domain_options.paths
-@click.option(
-    "-k",
-    "--clusters",
-    "cuts",
-    metavar="LIST",
-    help=f"The cuts, such as 1-10,20 or all.  [default: all, or {_SPREAD_CUTS} of them "
+@options.paths("PATH...")
+@option(
+    "-k --clusters LIST",
+    str,
+    f"The cuts, such as 1-10,20 or all.  [default: all, or {_SPREAD_CUTS} of them "
     f"above {_EVERY_CUT_UP_TO} domains]",
+    "cuts",
 )
 @click.option(
     "--distance",
@@ -61,76 +61,46 @@ _RANGE = re.compile(r"\s*([0-9]{1,9})(?:-([0-9]{1,9}))?\s*")
 @domain_options.linkage
 @click.option("--paper", is_flag=True, help="Compare delta, perplexity and the default distance.")
 @click.option("--refined", is_flag=True, help="Also judge the refined grouping at each k.")
-@click.option(
-    "--tree",
-    "trees",
-    type=groupings.FILE,
-    multiple=True,
-    metavar="FILE",
-    help="Judge a saved tree. May be repeated.",
-)
+@option("--tree FILE", FILE, "Judge a saved tree. May be repeated.", "trees", multiple=True)
 @groupings.grouping
 @groupings.column
-@click.option(
-    "--test",
+@option(
+    "--test PATH",
+    PATH,
+    "Test text, under the same domain names.  [default: split off]",
     "test_paths",
-    type=click.Path(path_type=Path),
     multiple=True,
-    metavar="PATH",
-    help="Test text, under the same domain names.  [default: split off]",
 )
-@click.option(
-    "--test-share",
-    type=click.FloatRange(0, 1, min_open=True, max_open=True),
-    metavar="FRACTION",
-    help=f"Hold out this much of each domain, at random.  [default: {_DEFAULT_SHARE}]",
+@option(
+    "--test-share FRACTION",
+    click.FloatRange(0, 1, min_open=True, max_open=True),
+    f"Hold out this much of each domain, at random.  [default: {_DEFAULT_SHARE}]",
 )
-@click.option(
-    "--test-every", type=click.IntRange(min=2), metavar="N", help="Hold out segments N, 2N, ..."
-)
+@option("--test-every N", click.IntRange(min=2), "Hold out segments N, 2N, ...")
 @click.option("--drop-seen", is_flag=True, help="Drop test segments that training has too.")
 @click.option("--bleu", is_flag=True, help="Also measure BLEU and chrF, with the built-in engine.")
-@click.option("--engine", metavar="COMMAND", help="Measure them with this program instead.")
-@click.option(
-    "--timeout",
-    type=click.FloatRange(min=0, min_open=True),
+@option("--engine COMMAND", str, "Measure them with this program instead.")
+@option(
+    "--timeout SECONDS",
+    click.FloatRange(min=0, min_open=True),
+    "For each run of that program.",
     default=DEFAULT_TIMEOUT,
-    show_default=True,
-    metavar="SECONDS",
-    help="For each run of that program.",
 )
-@click.option(
-    "--sample",
-    type=click.IntRange(min=0),
-    default=DEFAULT_SAMPLE,
-    show_default=True,
-    metavar="N",
-    help="Test segments to translate; 0 takes all.",
+@option(
+    "--sample N", NOT_NEGATIVE, "Test segments to translate; 0 takes all.", default=DEFAULT_SAMPLE
 )
-@click.option(
-    "--bleu-tokenizer", type=click.Choice(BLEU_TOKENIZERS), default="13a", show_default=True
-)
-@click.option(
-    "--tolerance",
-    type=click.FloatRange(min=0),
+@click.option("--bleu-tokenizer", type=click.Choice(BLEU_TOKENIZERS), default="13a")
+@option(
+    "--tolerance FRACTION",
+    AMOUNT,
+    "How much perplexity to give up for fewer clusters.",
     default=TOLERANCES["perplexity"],
-    show_default=True,
-    metavar="FRACTION",
-    help="How much perplexity to give up for fewer clusters.",
 )
-@click.option(
-    "--bleu-tolerance",
-    type=click.FloatRange(min=0),
-    default=TOLERANCES["bleu"],
-    show_default=True,
-    metavar="POINTS",
-    help="The same for BLEU and chrF.",
+@option(
+    "--bleu-tolerance POINTS", AMOUNT, "The same for BLEU and chrF.", default=TOLERANCES["bleu"]
 )
-@click.option(
-    "--window",
-    type=click.IntRange(min=1),
-    metavar="N",
-    help="Test segments that share one context.  [default: all of a domain's]",
+@option(
+    "--window N", POSITIVE, "Test segments that share one context.  [default: all of a domain's]"
 )
 @domain_options.top
 @domain_options.side
@@ -141,7 +111,7 @@ _RANGE = re.compile(r"\s*([0-9]{1,9})(?:-([0-9]{1,9}))?\s*")
 @options.out
 @options.json
 @options.jobs
-@reading_options
+@domain_reading
 def command(
     paths: tuple[Path, ...],
     cuts: str | None,

@@ -1,6 +1,5 @@
 """What `textflock evaluate` prints and writes."""
 
-import math
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass
 from itertools import chain
@@ -16,9 +15,9 @@ from textflock._domains.tree import DomainTree
 from textflock._evaluation.result import MEASURES, Evaluation, margin_in_words
 from textflock._output.escaping import printable, safe_file_name
 from textflock._output.naming import shorten
-from textflock._output.tables import write_csv
+from textflock._output.tables import write_columns
 from textflock._plots.evaluation import plot_curves, plot_tree
-from textflock._report import Page
+from textflock._report.blocks import Page
 from textflock._report.evaluation import evaluation_page
 from textflock._report.keywords import Keywords
 from textflock._validation.inputs import Domains
@@ -110,26 +109,13 @@ class EvaluateOutcome(ReportedOutcome):
     def write(self, folder: Path) -> None:
         for title, tree in self.trees.items():
             tree.save(folder / f"{title}.tree")
-        curves = {title: evaluation.curves() for title, evaluation in self.evaluations.items()}
-        write_csv(
-            folder / "curves.csv",
-            ["grouping", *next(iter(curves.values()))],
-            (
-                (title, *row)
-                for title, own in curves.items()
-                for row in zip(*own.values(), strict=True)
-            ),
-        )
-        tables = {title: one._domain_columns() for title, one in self.evaluations.items()}
-        write_csv(
-            folder / "domains.csv",
-            ["grouping", *next(iter(tables.values()))],
-            (
-                (title, *("" if isinstance(x, float) and math.isnan(x) else x for x in row))
-                for title, columns in tables.items()
-                for row in zip(*(column.tolist() for column in columns.values()), strict=True)
-            ),
-        )
+        for name, columns_of in {
+            "curves": Evaluation.curves,
+            "domains": Evaluation._domain_columns,
+        }.items():
+            tables = {title: columns_of(one) for title, one in self.evaluations.items()}
+            parts = ({"grouping": [title] * len(own["k"]), **own} for title, own in tables.items())
+            write_columns(folder / f"{name}.csv", *parts)
 
     def draw(self, folder: Path) -> None:
         plot_curves(folder / "curves.png", self.evaluations)

@@ -8,48 +8,34 @@ from typing import Any
 import click
 
 from textflock._cli import domain_options, groupings, options
+from textflock._cli.options import FILE, PATH, POSITIVE, option
 from textflock._cli.output import Outcome, show
-from textflock._cli.reading import domain_options as reading_options
+from textflock._cli.reading import domain_reading, take_reading
 from textflock._cli.record import RecordedCommand, strings_of
 from textflock._domains.grouping import group_domains
 from textflock._domains.tree import DomainTree
-from textflock._export.corpora import FORMATS, CorpusFormat
+from textflock._export.corpora import FORMATS
 from textflock._export.router import Router
 from textflock._export.writing import export_grouping, require_replaceable
 from textflock._groupings.labels import Grouping, label_rows
 from textflock._output.escaping import printable
 from textflock._output.ledger import will_replace
 from textflock._output.naming import describe_members
-from textflock._readers import read_domains
-from textflock._tokens import Tokenizer
+from textflock._readers.domains import read_domains
 from textflock._validation.inputs import Domains
 
 
 @click.command("export", cls=RecordedCommand)
-@domain_options.paths
-@click.option(
-    "--out",
-    type=click.Path(path_type=Path),
-    required=True,
-    metavar="DIR",
-    help="A new or empty folder, or an earlier export to replace.",
-)
-@click.option(
-    "-k",
-    "--clusters",
-    "n_clusters",
-    type=click.IntRange(min=1),
-    metavar="K",
-    help="Group into K clusters, or cut --tree at K.",
-)
-@click.option("--tree", type=groupings.FILE, metavar="FILE", help="A saved tree.")
+@options.paths("PATH...")
+@option("--out DIR", PATH, "A new or empty folder, or an earlier export to replace.", required=True)
+@options.clusters(POSITIVE, "Group into K clusters, or cut --tree at K.")
+@option("--tree FILE", FILE, "A saved tree.")
 @groupings.grouping
 @groupings.column
 @click.option(
     "--corpus-format",
     type=click.Choice(FORMATS),
     default="text",
-    show_default=True,
     help="Parallel text files, or TMX, which needs --source-lang and --target-lang.",
 )
 @domain_options.order
@@ -58,7 +44,7 @@ from textflock._validation.inputs import Domains
 @options.language
 @options.json
 @options.jobs
-@reading_options
+@domain_reading
 def command(
     paths: tuple[Path, ...],
     out: Path,
@@ -66,14 +52,8 @@ def command(
     tree: Path | None,
     grouping: Path | None,
     grouping_column: str | None,
-    corpus_format: CorpusFormat,
-    order: int,
-    tokenizer: Tokenizer,
-    top: int | None,
-    language: str | None,
     as_json: bool,
-    n_jobs: int | None,
-    **reading: Any,
+    **given: Any,
 ) -> None:
     """Export a grouping of domains, for an engine and for `textflock route`.
 
@@ -82,7 +62,9 @@ def command(
     if (grouping is None) == (n_clusters is None) or (grouping and tree):
         raise click.UsageError("give -k, or --tree with -k, or --grouping")
     require_replaceable(out)
-    will_replace(out)
+    if out.resolve() not in map(Path.resolve, paths):  # then it is input, and will be refused
+        will_replace(out)
+    reading = take_reading(given)
     domains = read_domains(paths, **reading)
     labels: Grouping
     if grouping is not None:
@@ -90,20 +72,10 @@ def command(
     elif tree is not None:
         [labels] = label_rows(DomainTree.load(tree), list(domains), n_clusters)
     else:
-        labels = group_domains(domains, n_clusters, order=order, tokenizer=tokenizer, n_jobs=n_jobs)
-    export_grouping(
-        domains,
-        labels,
-        out,
-        corpus_format=corpus_format,
-        source_lang=reading["source_lang"],
-        target_lang=reading["target_lang"],
-        order=order,
-        tokenizer=tokenizer,
-        top=top,
-        language=language,
-        n_jobs=n_jobs,
-    )
+        shared = {name: given[name] for name in ("order", "tokenizer", "n_jobs")}
+        labels = group_domains(domains, n_clusters, **shared)
+    languages = {name: reading[name] for name in ("source_lang", "target_lang")}
+    export_grouping(domains, labels, out, **languages, **given)
     show(ExportOutcome(domains, Router(out)), as_json)
 
 

@@ -2,26 +2,23 @@
 
 from pathlib import Path
 
-import click
-
+from textflock._cli.options import FILE, option
 from textflock._groupings.labels import Label, checked_labels
 from textflock._output.tables import inert
-from textflock._readers import read_texts
+from textflock._readers.texts import read_texts
 
 _USUAL_COLUMNS = ("cluster", "label", "refined")
 
-FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
-grouping = click.option(
-    "--grouping",
-    type=FILE,
-    metavar="FILE",
-    help="A table with a domain column and a column of labels, such as assignments.csv.",
+grouping = option(
+    "--grouping FILE",
+    FILE,
+    "A table with a domain column and a column of labels, such as assignments.csv.",
 )
-column = click.option(
-    "--grouping-column",
-    metavar="NAME",
-    help=f"The labels' column.  [default: the only one, or {', '.join(_USUAL_COLUMNS)}]",
+column = option(
+    "--grouping-column NAME",
+    str,
+    f"The labels' column.  [default: the only one, or {', '.join(_USUAL_COLUMNS)}]",
 )
 
 

@@ -13,7 +13,8 @@ from textflock._cli.record import record
 from textflock._output.files import atomic_file, staged
 from textflock._output.ledger import RESULTS, checksum, earlier_output
 from textflock._output.strict_json import to_json
-from textflock._report import Page, write_report
+from textflock._report.assembly import write_report
+from textflock._report.blocks import Page
 from textflock._validation.extras import MissingExtraError
 
 JSON_VERSION = 1  # rises only if a field goes, or changes its meaning

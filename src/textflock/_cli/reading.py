@@ -1,39 +1,35 @@
 """Options that say how input is read. Their values are keyword arguments for the readers."""
 
-from collections.abc import Callable
-from typing import Any, TypeVar
+from inspect import signature
+from typing import Any
 
 import click
 
-from textflock._readers import read_lines
-
-Command = TypeVar("Command", bound=Callable[..., Any])
+from textflock._cli.options import Option, option
+from textflock._readers.decoding import read_lines
+from textflock._readers.domains import read_domains
 
 
 def _listed_names(ctx: click.Context, param: click.Parameter, path: str | None) -> list[str] | None:
     return None if path is None else read_lines(path)
 
 
-def _column(role: str, holds: str) -> Callable[[Command], Command]:
-    return click.option(
-        f"--{role}-column",
-        metavar="NAME",
-        help=f"Column of a table that holds {holds}.  [default: inferred]",
+def _column(role: str, holds: str) -> Option:
+    return option(
+        f"--{role}-column NAME", str, f"Column of a table that holds {holds}.  [default: inferred]"
     )
 
 
-def _language(side: str) -> Callable[[Command], Command]:
-    return click.option(
-        f"--{side}-lang",
-        metavar="TAG",
-        help=f"The {side} language, such as en or pt-BR.  [default: inferred]",
+def _language(side: str) -> Option:
+    return option(
+        f"--{side}-lang TAG", str, f"The {side} language, such as en or pt-BR.  [default: inferred]"
     )
 
 
-def _with_file_options(command: Command, *options: Callable[[Command], Command]) -> Command:
+def _with_file_options(command: Any, *options: Option) -> Any:
     file_options = [
-        click.option("--encoding", metavar="NAME", help="Encoding of text files, such as cp1252."),
-        click.option("--delimiter", metavar="CHAR", help="What separates cells, such as ; or tab."),
+        option("--encoding NAME", str, "Encoding of text files, such as cp1252."),
+        option("--delimiter CHAR", str, "What separates cells, such as ; or tab."),
         click.option(
             "--quoted/--no-quoted",
             default=None,
@@ -44,26 +40,25 @@ def _with_file_options(command: Command, *options: Callable[[Command], Command])
             default=None,
             help="Whether a table's first row names its columns. If not, they are 1, 2, ...",
         ),
-        click.option("--sheet", metavar="NAME", help="Sheet of a workbook to read."),
+        option("--sheet NAME", str, "Sheet of a workbook to read."),
         click.option(
             "--skip-broken", is_flag=True, help="Report files that cannot be read, and go on."
         ),
     ]
-    for option in reversed([*options, *file_options]):
-        command = option(command)
+    for add in reversed([*options, *file_options]):
+        command = add(command)
     return command
 
 
-def domain_options(command: Command) -> Command:
+def domain_reading(command: Any) -> Any:
     """Adds the options of `read_domains`."""
     return _with_file_options(
         command,
-        click.option(
-            "--only",
-            type=click.Path(dir_okay=False),
+        option(
+            "--only FILE",
+            click.Path(dir_okay=False),
+            "Keep only the domains that FILE names, one a line.",
             callback=_listed_names,
-            metavar="FILE",
-            help="Keep only the domains that FILE names, one a line.",
         ),
         _language("source"),
         _language("target"),
@@ -73,6 +68,12 @@ def domain_options(command: Command) -> Command:
     )
 
 
-def text_options(command: Command) -> Command:
+def text_reading(command: Any) -> Any:
     """Adds the options of `read_texts`."""
     return _with_file_options(command, _column("text", "the texts"), _column("label", "the labels"))
+
+
+def take_reading(given: dict[str, Any]) -> dict[str, Any]:
+    """Takes the reader's options out of all that a command was `given`."""
+    names = [*signature(read_domains).parameters, "text_column", "label_column"]
+    return {name: given.pop(name) for name in names if name in given}

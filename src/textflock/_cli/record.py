@@ -5,7 +5,6 @@ import os
 import platform
 import shlex
 import subprocess
-import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from importlib import metadata
 from typing import Any
@@ -15,29 +14,17 @@ import click
 from textflock import __version__
 from textflock._validation.inputs import Segment
 
-_ARGUMENTS, _WARNINGS = "textflock.arguments", "textflock.warnings"
+_ARGUMENTS = "textflock.arguments"
 _LIBRARIES = ("numpy", "scipy", "scikit-learn")
 _PRESENTATION = ("--out", "--json", "--labels")  # these change no result
 
 
 class RecordedCommand(click.Command):
-    """Keeps its arguments as they were typed, and the warnings that it gives."""
+    """Keeps its arguments as they were typed."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         ctx.meta[_ARGUMENTS] = list(args)
         return super().parse_args(ctx, args)
-
-    def invoke(self, ctx: click.Context) -> Any:
-        given = ctx.meta[_WARNINGS] = []
-        show = warnings.showwarning
-
-        def keep(message: Warning | str, *details: Any, **more: Any) -> None:
-            given.append(str(message))
-            show(message, *details, **more)
-
-        with warnings.catch_warnings():
-            warnings.showwarning = keep
-            return super().invoke(ctx)
 
 
 def record(resolved: Mapping[str, Any], read: Iterable[Iterable[str]]) -> dict[str, Any]:
@@ -62,7 +49,7 @@ def record(resolved: Mapping[str, Any], read: Iterable[Iterable[str]]) -> dict[s
             "python": platform.python_version(),
             **{name: metadata.version(name) for name in _LIBRARIES},
         },
-        "warnings": ctx.meta[_WARNINGS],
+        "warnings": ctx.obj,
     }
 
 

@@ -9,14 +9,14 @@ import click
 
 from textflock._cli import options
 from textflock._cli.output import Outcome, show
-from textflock._cli.reading import domain_options as reading_options
+from textflock._cli.reading import domain_reading
 from textflock._cli.record import RecordedCommand, strings_of
 from textflock._domains.corpus import side_of
 from textflock._export.router import Router
 from textflock._groupings.labels import Label
 from textflock._output.escaping import printable
 from textflock._output.naming import describe_members
-from textflock._readers import read_domains
+from textflock._readers.domains import read_domains
 from textflock._validation.inputs import Domains, as_domains
 
 Routes = dict[str, dict[Label, float]]
@@ -24,11 +24,9 @@ Routes = dict[str, dict[Label, float]]
 
 @click.command("route", cls=RecordedCommand)
 @click.argument("folder", type=click.Path(path_type=Path))
-@click.argument(
-    "paths", nargs=-1, required=True, type=click.Path(path_type=Path), metavar="FILE..."
-)
+@options.paths("FILE...")
 @options.json
-@reading_options
+@domain_reading
 def command(folder: Path, paths: tuple[Path, ...], as_json: bool, **reading: Any) -> None:
     """Give each document's distribution over the clusters that `textflock export` wrote to FOLDER.
 

@@ -7,36 +7,27 @@ import click
 import numpy as np
 
 from textflock._cli import options, text_options
+from textflock._cli.options import POSITIVE, option
 from textflock._cli.output import deliver, prepare
-from textflock._cli.reading import text_options as reading_options
+from textflock._cli.reading import take_reading, text_reading
 from textflock._cli.record import RecordedCommand
 from textflock._cli.texts_output import TextsOutcome
 from textflock._output.ledger import as_input
-from textflock._readers import read_texts
+from textflock._readers.texts import read_texts
 from textflock._texts.clustering import cluster_texts
 from textflock._texts.comparison import agreement
-from textflock._texts.methods import METHODS, MethodName
-from textflock._texts.vectorizer import Representation
+from textflock._texts.methods import METHODS
 
 
 @click.command("texts", cls=RecordedCommand)
-@click.argument(
-    "paths", nargs=-1, required=True, type=click.Path(path_type=Path), metavar="FILE..."
-)
-@click.option(
-    "-k",
-    "--clusters",
-    "n_clusters",
-    type=click.IntRange(min=1),
-    metavar="K",
-    help="Number of clusters.  [default: chosen from the texts]",
-)
-@click.option("--method", type=click.Choice(list(METHODS)), default="swarm", show_default=True)
+@options.paths("FILE...")
+@options.clusters(POSITIVE, "Number of clusters.  [default: chosen from the texts]")
+@click.option("--method", type=click.Choice(list(METHODS)), default="swarm")
 @text_options.representation
-@click.option(
-    "--embeddings",
-    metavar="MODEL",
-    help="Name or folder of a sentence-embedding model, or a .npy file with a row for each text.",
+@option(
+    "--embeddings MODEL",
+    str,
+    "Name or folder of a sentence-embedding model, or a .npy file with a row for each text.",
 )
 @options.language
 @options.seed
@@ -46,20 +37,15 @@ from textflock._texts.vectorizer import Representation
 @options.out
 @options.json
 @options.jobs
-@reading_options
+@text_reading
 def command(
     paths: tuple[Path, ...],
-    n_clusters: int | None,
-    method: MethodName,
-    representation: Representation | None,
     embeddings: str | None,
-    language: str | None,
     seed: int,
     only_labels: bool,
     out: Path | None,
     as_json: bool,
-    n_jobs: int | None,
-    **reading: Any,
+    **given: Any,
 ) -> None:
     """Cluster short texts: lines of a file, rows of a table, or files in a folder.
 
@@ -68,18 +54,10 @@ def command(
     """
     if only_labels and as_json:
         raise click.UsageError("give either --labels or --json")
-    table = read_texts(paths, **reading)
+    table = read_texts(paths, **take_reading(given))
     prepare(out)
-    clusters = cluster_texts(
-        table.texts,
-        n_clusters,
-        method=method,
-        representation=representation,
-        language=language,
-        embeddings=_array_or_model(embeddings),
-        random_state=seed,
-        n_jobs=n_jobs,
-    )
+    vectors = _array_or_model(embeddings)
+    clusters = cluster_texts(table.texts, embeddings=vectors, random_state=seed, **given)
     scores = None if table.labels is None else agreement(table.labels, clusters.labels)
     deliver(TextsOutcome(table, clusters, scores, only_labels), out, as_json)
 

@@ -7,10 +7,10 @@ from typing import Any
 
 from textflock._cli.output import ReportedOutcome
 from textflock._output.escaping import printable
-from textflock._output.tables import write_csv
+from textflock._output.tables import write_columns, write_csv
 from textflock._plots.texts import plot_choice
-from textflock._readers import TextTable
-from textflock._report import Page
+from textflock._readers.texts import TextTable
+from textflock._report.blocks import Page
 from textflock._report.texts import texts_page
 from textflock._texts.clustering import TextClusters
 
@@ -97,7 +97,7 @@ class TextsOutcome(ReportedOutcome):
             while name in columns:
                 name = f"input_{name}"
             columns[name] = cells
-        write_csv(folder / "labels.csv", list(columns), zip(*columns.values(), strict=True))
+        write_columns(folder / "labels.csv", columns)
         described = zip(clusters.sizes.tolist(), clusters.keywords, clusters.typical, strict=True)
         write_csv(
             folder / "clusters.csv",

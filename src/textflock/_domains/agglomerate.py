@@ -4,14 +4,13 @@ import numpy as np
 
 from textflock._domains.checkpoint import RunState
 from textflock._domains.distances.base import Distance
-from textflock._domains.distances.outside import CheckedDistance
 from textflock._execution.progress import progress
 from textflock._execution.threads import stop_if_cancelled
 from textflock._kernels import closest_pair
 from textflock._kernels.arrays import Floats
 
 
-def agglomerate(state: RunState, distance: Distance | CheckedDistance) -> Floats:
+def agglomerate(state: RunState, distance: Distance) -> Floats:
     """Merges on from where `state` stands, until one cluster is left. Returns all the merges."""
     matrix, merges, n = state.matrix, state.merges, len(state.matrix)
     if len(merges) == n - 1:

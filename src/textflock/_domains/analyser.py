@@ -10,8 +10,9 @@ from textflock._domains.distances.bags import unit_vector
 from textflock._domains.distances.sparse import Bag, split_rows
 from textflock._kernels import postings
 from textflock._kernels.arrays import Csr, Floats, Int32s, Int64s
-from textflock._tokens import Language, Tokenizer, number_texts, term_counts
-from textflock._tokens.terms import document_frequencies
+from textflock._tokens.language import Language
+from textflock._tokens.numbering import Tokenizer, number_texts
+from textflock._tokens.terms import document_frequencies, term_counts
 from textflock._validation.arguments import whole_number
 from textflock._validation.inputs import DomainsLike, as_texts
 
@@ -57,19 +58,18 @@ class ContextIndex:
         vectors = [unit_vector(bag, terms.weights) for bag in bags]
         self._index = postings.invert(vectors, len(terms.stems), 1)
 
-    def distribution(self, query: Bag) -> tuple[Int64s, Floats]:
-        """The best clusters, best first, and their shares. Both are empty if nothing matches."""
-        cosines = np.zeros(len(self.bags))
-        vector = unit_vector(query, self.terms.weights)
+    def cosines(self, query: Bag) -> Floats:
+        cosines, vector = np.zeros(len(self.bags)), unit_vector(query, self.terms.weights)
         postings.accumulate(postings.DOT, *self._index, *vector, cosines)
+        return cosines
+
+    def distribution_of(self, text: Any, tokenizer: Tokenizer) -> dict[int, float]:
+        """The best clusters' shares, best first. There are none if nothing matches."""
+        lines = [text] if isinstance(text, str) else as_texts(text, "text")
+        cosines = self.cosines(*self.terms.bags_of(lines, np.array([0, len(lines)]), tokenizer))
         best = np.argsort(-cosines, kind="stable")[: self.top]
         best = best[cosines[best] > 0]
-        return best, cosines[best] / cosines[best].sum()
-
-    def distribution_of(self, text: Any, tokenizer: Tokenizer) -> tuple[Int64s, Floats]:
-        lines = [text] if isinstance(text, str) else as_texts(text, "text")
-        [query] = self.terms.bags_of(lines, np.array([0, len(lines)]), tokenizer)
-        return self.distribution(query)
+        return dict(zip(best.tolist(), (cosines[best] / cosines[best].sum()).tolist(), strict=True))
 
 
 class ContextAnalyser:
@@ -100,5 +100,5 @@ class ContextAnalyser:
 
         A text that matches nothing gets no weights.
         """
-        best, shares = self._index.distribution_of(text, self._tokenizer)
-        return {self._names[d]: share for d, share in zip(best, shares.tolist(), strict=True)}
+        shares = self._index.distribution_of(text, self._tokenizer)
+        return {self._names[d]: share for d, share in shares.items()}

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from textflock._domains.tree import live_after
 from textflock._kernels.arrays import Floats
 from textflock._output.archives import load_archive, save_archive
 from textflock._output.files import remove_drafts
@@ -62,13 +63,9 @@ class RunState:
             self.rows_done[:] = False  # they held the distances, where we now keep the cosines
 
     def _check(self) -> None:
-        """The kernels trust the merges, and that only live pairs are in the queue."""
+        """The kernels trust that only live pairs are in the queue."""
         n = len(self.matrix)
-        live = np.ones(n, bool)
-        for i, j, _ in self.merges:
-            if not (0 <= i < j < n and live[i] and live[j]):
-                raise ValueError(f"clusters {i} and {j} cannot merge")
-            live[j] = False
+        live = np.isin(np.arange(n), list(live_after(self.merges, n)))
         finished = len(self.merges) == n - 1
         for i, row in enumerate(self.matrix):
             queue = np.where(live[i + 1 :], np.isfinite(row[i + 1 :]), row[i + 1 :] == np.inf)

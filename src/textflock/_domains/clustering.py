@@ -9,17 +9,17 @@ import numpy as np
 from textflock._domains.agglomerate import agglomerate
 from textflock._domains.checkpoint import RunState
 from textflock._domains.corpus import Corpus, Side
-from textflock._domains.distances.base import DomainDistance, mirror
-from textflock._domains.distances.outside import CheckedDistance, cross_perplexities
+from textflock._domains.distances.base import DomainDistance
+from textflock._domains.distances.outside import cross_perplexities
 from textflock._domains.first_matrix import fill_lower
 from textflock._domains.recipe import LINKAGES, DistanceName, DomainLinkage, NgramDistance, Recipe
 from textflock._domains.tree import DomainTree, merges_of
 from textflock._execution.cluster import Scheduler, connected
 from textflock._kernels.arrays import Floats
-from textflock._linkage import linkage as matrix_linkage
+from textflock._linkage.matrix import linkage as matrix_linkage
 from textflock._linkage.merging import EUCLIDEAN_METHODS, Linkage
 from textflock._output.ledger import StrPath
-from textflock._tokens import Tokenizer
+from textflock._tokens.numbering import Tokenizer
 from textflock._validation.arguments import one_of
 from textflock._validation.inputs import DomainsLike
 
@@ -61,14 +61,8 @@ def _measure(
     if recipe.name == "custom" or recipe.models is not None:
         if checkpoint is not None or client is not None:
             raise ValueError("checkpoints and Dask work only with textflock's own distances")
-        state = RunState(len(corpus))
-        if not isinstance(recipe.distance, DomainDistance):
-            return cross_perplexities(corpus, recipe.chosen_side, recipe.models or {}), None
-        checked = CheckedDistance(recipe.distance, corpus.names)
-        state.matrix = checked.all_pairs()
-        merges = agglomerate(state, checked) if refit else None
-        return mirror(state.matrix, n_threads), merges
-
+        if recipe.models is not None:
+            return cross_perplexities(corpus, recipe.chosen_side, recipe.models), None
     settings = None
     if checkpoint is not None:
         settings = {"input": corpus.digest(recipe.chosen_side), **recipe.settings(corpus)}

@@ -11,8 +11,9 @@ import numpy as np
 
 from textflock._execution.threads import thread_count
 from textflock._kernels.arrays import Csr, Int32s, Int64s, offsets_of
-from textflock._lm import CountedCorpora, check_order, continuation_counts
-from textflock._tokens import NumberedTexts, Tokenizer, check_tokenizer, number_texts, term_counts
+from textflock._lm.counts import CountedCorpora, check_order, continuation_counts
+from textflock._tokens.numbering import NumberedTexts, Tokenizer, check_tokenizer, number_texts
+from textflock._tokens.terms import term_counts
 from textflock._validation.arguments import one_of
 from textflock._validation.inputs import DomainsLike, Segment, as_domains
 

@@ -12,10 +12,10 @@ from textflock._domains.held_out import HeldOut, split_off
 from textflock._domains.recipe import Recipe
 from textflock._domains.tree import DomainTree
 from textflock._execution.progress import progress
-from textflock._execution.threads import run_tasks, spans_by_cost, stop_if_cancelled
-from textflock._kernels.arrays import Int32s, Int64s, by_first_use
+from textflock._execution.threads import run_tasks, spans_by_cost
+from textflock._kernels.arrays import Csr, Int64s, Labels, by_first_use
 from textflock._kernels.regroup import Regrouper
-from textflock._tokens import Tokenizer
+from textflock._tokens.numbering import Tokenizer
 from textflock._validation.arguments import Seed, generator, real_number, whole_number
 from textflock._validation.inputs import DomainsLike
 
@@ -25,6 +25,20 @@ _SETTLED_SHARE = 0.005  # the last few moves cost whole sweeps and gain next to 
 _ENTRIES_PER_CALL = 50_000
 _VALIDATION_SHARE = 0.1
 _K_GROWTH = 1.3
+
+
+def regroup(
+    counts: Csr, labels: Labels, word_cost: float, most_sweeps: int, settled: float
+) -> float:
+    """Changes `labels` in place until a sweep makes at most `settled` moves. Returns the score."""
+    starts, k = counts.indptr.astype(np.int64), int(labels.max()) + 1
+    words = counts.indices.astype(np.int32, copy=False)
+    regrouper = Regrouper(starts, words, counts.data.astype(np.int32), labels, k, word_cost)
+    blocks = spans_by_cost(np.diff(starts) + k, _ENTRIES_PER_CALL)
+    for _ in range(most_sweeps):
+        if sum(run_tasks(lambda block: regrouper.sweep(*block), blocks, 1)) <= settled:
+            break
+    return regrouper.score()
 
 
 class Grouper:
@@ -45,20 +59,8 @@ class Grouper:
 
     def _refine(self, tree: DomainTree, k: int) -> tuple[float, Int64s]:
         labels = tree.cut(k).astype(np.int64)
-        starts = self._counts.indptr.astype(np.int64)
-        words: Int32s = self._counts.indices.astype(np.int32, copy=False)
-        regrouper = Regrouper(
-            starts, words, self._counts.data.astype(np.int32), labels, k, WORD_COST
-        )
-        blocks = spans_by_cost(np.diff(starts) + k, _ENTRIES_PER_CALL)
-        for _ in range(_MOST_SWEEPS):
-            moves = 0
-            for block in blocks:
-                stop_if_cancelled()
-                moves += regrouper.sweep(*block)
-            if moves <= _SETTLED_SHARE * len(labels):
-                break
-        return regrouper.score(), labels
+        settled = _SETTLED_SHARE * len(labels)
+        return regroup(self._counts, labels, WORD_COST, _MOST_SWEEPS, settled), labels
 
 
 @dataclass(frozen=True)

@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 
 from textflock._domains.corpus import Corpus, Side, side_of
 from textflock._execution.threads import run_tasks
-from textflock._kernels.arrays import Floats, Int32s, Int64s, members_of, offsets_of, ranges
-from textflock._lm import Estimate
-from textflock._tokens import number_texts
+from textflock._kernels.arrays import Floats, Int64s, members_of, offsets_of, ranges
+from textflock._lm.estimate import Estimate
+from textflock._tokens.numbering import number_texts
 from textflock._validation.inputs import Domains, Segment
 
 
@@ -48,15 +48,8 @@ class HeldOut:
         self.bounds = offsets_of([len(part) for part in segments])
         self.tokens = self.tokens_between(self.bounds)
 
-    def model(self, counts: Int32s) -> Estimate:
-        return Estimate(counts, self.vocabulary_size)
-
-    def probabilities(self, model: Estimate, start: int, stop: int) -> Floats:
-        """Of every token of the test segments from `start` to `stop`."""
-        return model.token_probabilities(self._ids, self._offsets[start : stop + 1])
-
     def probabilities_of(self, model: Estimate, segments: Int64s) -> Floats:
-        """The same, for any list of test segments."""
+        """Of every token of those test segments."""
         lengths = self._offsets[segments + 1] - self._offsets[segments]
         ids = self._ids[ranges(self._offsets[segments], lengths)]
         return model.token_probabilities(ids, offsets_of(lengths))
@@ -65,15 +58,13 @@ class HeldOut:
         """The predicted tokens of consecutive runs of test segments."""
         return np.diff(self._offsets[bounds] + bounds)
 
-    def loss(self, model: Estimate, domain: int) -> float:
-        return -float(np.log(self.probabilities(model, *self.bounds[domain : domain + 2])).sum())
-
     def perplexity(self, labels: NDArray[np.integer]) -> float:
         """Pooled over all test tokens, each domain under its own cluster's model alone."""
 
         def cluster_loss(members: Int64s) -> float:
-            model = self.model(self.corpora.joined([self.corpora.counts[d] for d in members]))
-            return sum(self.loss(model, d) for d in members)
+            model = self.corpora.model_of(members, self.vocabulary_size)
+            parts = (self._offsets[self.bounds[d] : self.bounds[d + 1] + 1] for d in members)
+            return -sum(float(np.log(model.token_probabilities(self._ids, x)).sum()) for x in parts)
 
         losses = run_tasks(cluster_loss, members_of(labels), self._n_threads)
         return math.exp(sum(losses) / self.tokens.sum())

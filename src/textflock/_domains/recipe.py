@@ -10,8 +10,9 @@ from textflock._domains.distances.bags import WORD_COST, Information, Tfidf
 from textflock._domains.distances.base import Distance, DomainDistance
 from textflock._domains.distances.context import Context
 from textflock._domains.distances.language_models import CrossPerplexity, Delta
+from textflock._domains.distances.outside import CheckedDistance
 from textflock._linkage.merging import Linkage
-from textflock._tokens import Language
+from textflock._tokens.language import Language
 from textflock._validation.arguments import one_of
 
 NgramDistance = Literal["perplexity", "delta"]
@@ -78,6 +79,8 @@ class Recipe:
 
     def build(self, corpus: Corpus, *, keep_counts: bool) -> Distance:
         side, n_threads = self.chosen_side, corpus.n_threads
+        if isinstance(self.distance, DomainDistance):
+            return CheckedDistance(self.distance, corpus.names)
         match self.name:
             case "perplexity":
                 return CrossPerplexity(corpus.take_counts(side, keep=keep_counts), n_threads)

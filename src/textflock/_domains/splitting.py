@@ -6,11 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from textflock._domains.corpus import Corpus, Side
+from textflock._domains.grouping import regroup
 from textflock._execution.progress import progress
-from textflock._execution.threads import run_tasks, stop_if_cancelled
+from textflock._execution.threads import run_tasks
 from textflock._kernels.arrays import Csr, Int64s
-from textflock._kernels.regroup import Regrouper
-from textflock._tokens import Tokenizer, term_counts
+from textflock._tokens.numbering import Tokenizer
+from textflock._tokens.terms import term_counts
 from textflock._validation.arguments import Seed, generator, real_number, whole_number
 from textflock._validation.inputs import Domains, DomainsLike
 
@@ -22,19 +23,12 @@ def _bisect(
     bags: Csr, least_size: int, rng: np.random.Generator
 ) -> tuple[float, NDArray[np.bool_]]:
     """The best split in two that was found, and the nats a token that it gains."""
-    words = np.unique(bags.indices, return_inverse=True)[1].astype(np.int32)
-    rows = bags.indptr.astype(np.int64), words, bags.data.astype(np.int32)
-    n = bags.shape[0]
-    whole = Regrouper(*rows, np.zeros(n, np.int64), 1, 0).score()
+    bags, n = bags[:, np.unique(bags.indices)], bags.shape[0]
+    whole = regroup(bags, np.zeros(n, np.int64), 0, 0, 0)
     best = -math.inf, np.zeros(n, bool)
     for _ in range(_STARTS):
         labels = rng.permutation(n) % 2
-        regrouper = Regrouper(*rows, labels, 2, 0)
-        for _ in range(_MOST_SWEEPS):
-            stop_if_cancelled()
-            if not regrouper.sweep(0, n):
-                break
-        gain = (regrouper.score() - whole) / bags.data.sum()
+        gain = (regroup(bags, labels, 0, _MOST_SWEEPS, 0) - whole) / bags.data.sum()
         if gain > best[0] and least_size <= labels.sum() <= n - least_size:
             best = gain, labels == 1
     return best

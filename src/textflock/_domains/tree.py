@@ -1,21 +1,20 @@
 """The result of clustering domains."""
 
-from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Literal, get_args, overload
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, Literal, get_args, overload
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from textflock._kernels.arrays import Floats
-from textflock._linkage import cut
+from textflock._linkage.cuts import cut
+from textflock._linkage.merging import as_linkage
 from textflock._output.archives import load_archive, save_archive
-from textflock._output.frames import frame
+from textflock._output.frames import DataFrame, frame
 from textflock._output.ledger import StrPath, as_input
-from textflock._silhouette import silhouette_curve
+from textflock._silhouette.curve import silhouette_curve
 from textflock._validation.arguments import one_of, real_number
-
-if TYPE_CHECKING:
-    from pandas import DataFrame
 
 _KIND = "textflock domain tree"
 _VERSION = 1
@@ -71,7 +70,7 @@ class DomainTree:
 
     def to_frame(
         self, table: _Table | None = None, *, n_clusters: int | Sequence[int] | None = None
-    ) -> "DataFrame":
+    ) -> DataFrame:
         """One of the tree's tables as a pandas frame: "clusters" given `n_clusters`, or "merges".
 
         "merges": a row for each merge, with the `k` that it leaves and the silhouette there.
@@ -127,19 +126,22 @@ class DomainTree:
         return f"<DomainTree of {len(self.names):,} domains{settings}>"
 
 
-def linkage_of(merges: Floats) -> Floats:
-    n = len(merges) + 1
-    node, size = {i: i for i in range(n)}, dict.fromkeys(range(n), 1)
-    rows = []
-    for step, (i, j, distance) in enumerate(merges.tolist()):
-        if not (i < j and i in node and j in node and np.isfinite(distance)):
+def live_after(merges: Iterable[Sequence[float]], n: int) -> set[float]:
+    """The clusters that are left. Kernels trust merges, so those of a file are checked here."""
+    live: set[float] = set(range(n))
+    for step, (i, j, distance) in enumerate(merges):
+        if not (i < j and i in live and j in live and math.isfinite(distance)):
             raise ValueError(f"merge {step} is not of live clusters i < j at a finite distance")
-        size[i] += size[j]
-        rows.append((*sorted((node[i], node.pop(j))), distance, size[i]))
-        node[i] = n + step
-    linkage = np.array(rows, np.float64)
-    linkage[:, 2] = np.maximum.accumulate(np.maximum(linkage[:, 2], 0))
-    return linkage
+        live.remove(j)
+    return live
+
+
+def linkage_of(merges: Floats) -> Floats:
+    live_after(merges.tolist(), len(merges) + 1)
+    heights = np.maximum.accumulate(np.maximum(merges[:, 2], 0))
+    return as_linkage(
+        np.ascontiguousarray(np.column_stack([merges[:, :2], heights, heights])), "single"
+    )
 
 
 def merges_of(linkage: Floats) -> Floats:

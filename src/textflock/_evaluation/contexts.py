@@ -5,13 +5,12 @@ from itertools import chain, pairwise
 
 import numpy as np
 
-from textflock._domains.analyser import ContextTerms
+from textflock._domains.analyser import ContextIndex, ContextTerms
 from textflock._domains.corpus import Corpus, side_of
-from textflock._domains.distances.bags import unit_vector
 from textflock._domains.distances.sparse import Bag
 from textflock._execution.threads import run_tasks
 from textflock._groupings.models import Members, pooled_bags
-from textflock._kernels import best_matches, postings
+from textflock._kernels import best_matches
 from textflock._kernels.arrays import Floats, Int32s, Int64s, offsets_of
 from textflock._validation.inputs import Domains
 from textflock._validation.memory import require_memory
@@ -58,8 +57,7 @@ class Documents:
         self.terms, self._bags = ContextTerms.learn(corpus, "source", language)
         sources = side_of(self.segments, "source")
         queries = self.terms.bags_of(sources, self.bounds, corpus.tokenizer)
-        vectors = [unit_vector(query, self.terms.weights) for query in queries]
-        self._queries = postings.invert(vectors, len(self.terms.stems), 1)
+        self._queries = ContextIndex(self.terms, queries, None)
         self._top, self._n_threads = top or len(corpus), corpus.n_threads
         require_memory(8 * len(self) * len(corpus), "the table of contexts", "Try a wider window.")
         self._cosines = np.zeros((len(self), len(corpus)))  # a cluster's, under its first domain
@@ -76,10 +74,7 @@ class Documents:
         new = [members for members in clusters if members not in live]
 
         def compare(task: tuple[Members, Bag]) -> None:
-            cosines = np.zeros(len(self))
-            vector = unit_vector(task[1], self.terms.weights)
-            postings.accumulate(postings.DOT, *self._queries, *vector, cosines)
-            self._cosines[:, task[0][0]] = cosines
+            self._cosines[:, task[0][0]] = self._queries.cosines(task[1])
 
         if new:
             tasks = list(zip(new, pooled_bags(self._bags, new), strict=True))

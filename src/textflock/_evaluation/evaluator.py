@@ -20,8 +20,7 @@ from textflock._execution.progress import progress
 from textflock._groupings.engines import Engine, require_pairs
 from textflock._groupings.labels import Grouping, clusters_of, label_rows
 from textflock._kernels.arrays import Floats, Int64s
-from textflock._tokens import Tokenizer
-from textflock._tokens.numbering import tokenizer_named
+from textflock._tokens.numbering import Tokenizer, tokenizer_named
 from textflock._validation.arguments import one_of, whole_number
 from textflock._validation.inputs import DomainsLike, as_domains
 

@@ -7,7 +7,7 @@ from textflock._evaluation.contexts import Cut, Documents
 from textflock._execution.threads import run_tasks
 from textflock._groupings.models import BACKGROUND_SHARE, ClusterModels
 from textflock._kernels.arrays import Floats, ranges
-from textflock._lm import Estimate
+from textflock._lm.estimate import Estimate
 from textflock._validation.memory import require_memory
 
 

@@ -1,18 +1,15 @@
 """The result of an evaluation, and the paper's two questions."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 import numpy as np
 
 from textflock._evaluation.holding_out import Overlap
 from textflock._evaluation.scoring import Scores
 from textflock._kernels.arrays import Floats, Int64s
-from textflock._output.frames import chosen_frame
+from textflock._output.frames import DataFrame, chosen_frame
 from textflock._validation.arguments import one_of, real_number
-
-if TYPE_CHECKING:
-    from pandas import DataFrame
 
 MEASURES = {
     "perplexity": "own-cluster perplexity",
@@ -147,7 +144,7 @@ class Evaluation:
                 columns[f"{name}_{part}"] = getattr(scores, part)
         return {name: column.tolist() for name, column in columns.items()}
 
-    def to_frame(self, table: Literal["cuts", "domains"] = "cuts") -> "DataFrame":
+    def to_frame(self, table: Literal["cuts", "domains"] = "cuts") -> DataFrame:
         """A pandas frame of the "cuts", or of the "domains" at every cut."""
         return chosen_frame(table, {"cuts": self.curves, "domains": self._domain_columns})
 

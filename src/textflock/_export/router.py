@@ -7,8 +7,7 @@ from textflock._domains.corpus import side_of
 from textflock._export import layout
 from textflock._groupings.labels import Label
 from textflock._output.ledger import StrPath
-from textflock._tokens import Tokenizer, check_tokenizer
-from textflock._tokens.numbering import tokenizer_named
+from textflock._tokens.numbering import Tokenizer, check_tokenizer, tokenizer_named
 from textflock._validation.inputs import DomainsLike, as_domains
 
 
@@ -33,9 +32,9 @@ class Router:
 
         A text that matches nothing gets no weights, and is for the background model alone.
         """
-        best, shares = self._index.distribution_of(text, self._tokenizer)
+        shares = self._index.distribution_of(text, self._tokenizer)
         labels = list(self.clusters)
-        return {labels[c]: share for c, share in zip(best, shares.tolist(), strict=True)}
+        return {labels[c]: share for c, share in shares.items()}
 
     def assign(self, domains: DomainsLike) -> dict[str, Label | None]:
         """For each new domain, the cluster that its source side most resembles, if any."""

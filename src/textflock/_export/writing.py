@@ -11,11 +11,10 @@ from textflock._export import layout
 from textflock._export.corpora import CorpusFormat, CorpusWriter
 from textflock._groupings.labels import Grouping, checked_labels, clusters_of
 from textflock._groupings.models import BACKGROUND_SHARE, Members, pooled_bags
-from textflock._lm import Estimate
 from textflock._lm.arpa import write_arpa
 from textflock._output.files import draft_of
 from textflock._output.ledger import StrPath
-from textflock._tokens import Tokenizer
+from textflock._tokens.numbering import Tokenizer
 from textflock._validation.arguments import whole_number
 from textflock._validation.inputs import DomainsLike
 
@@ -62,7 +61,7 @@ def export_grouping(
         draft.mkdir()
 
         def write_model(path: Path, members: Members) -> Path:
-            model = Estimate(counted.joined([counted.counts[d] for d in members]), size)
+            model = counted.model_of(members, size)
             with path.open("w", encoding="utf-8", errors="surrogatepass", newline="") as file:
                 write_arpa(file, model, corpus.numbered("target").words)
             advance(int(tokens[list(members)].sum()))

@@ -7,7 +7,8 @@ import numpy as np
 from textflock._domains.distances.sparse import Bag, split_rows
 from textflock._execution.threads import run_tasks
 from textflock._kernels.arrays import Csr, Int32s
-from textflock._lm import CountedCorpora, Estimate
+from textflock._lm.counts import CountedCorpora
+from textflock._lm.estimate import Estimate
 from textflock._pairwise.rows import membership
 
 Members = tuple[int, ...]  # a cluster, as its domains in rising order

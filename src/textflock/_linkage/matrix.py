@@ -11,9 +11,9 @@ from textflock._kernels.arrays import Floats
 from textflock._linkage.merging import (
     METHODS,
     Linkage,
+    Source,
     check_observations,
-    merge_matrix,
-    merge_points,
+    merge,
     new_pool,
     span_matrix,
     survey_for,
@@ -57,11 +57,8 @@ def linkage(
     Returns:
         The (n - 1, 4) float64 linkage matrix: two clusters, their distance, and their joint size.
     """
-    method, stored, n_threads = (
-        one_of("method", method, METHODS),
-        _stored(dtype),
-        thread_count(n_jobs),
-    )
+    one_of("method", method, METHODS)
+    stored, n_threads = _stored(dtype), thread_count(n_jobs)
     array = as_numbers("y", y)
     if array.ndim not in (1, 2):
         raise ValueError(f"y must be 1 or 2 dimensional, not of shape {array.shape}")
@@ -77,7 +74,7 @@ def linkage(
     ours = own_metric(array, metric) if d <= _FEW_FEATURES else None
     if ours is not None and not optimal_ordering:
         pool = None if method == "single" else new_pool(n, stored)
-        return merge_points(pack(array, ours), n, ours, method, pool, n_threads)
+        return merge(Source(n, method, pool, panels=pack(array, ours), metric=ours), n_threads)
     matrix = condensed_distances(array, metric, stored, n_threads)
     try:
         return _link(matrix, method, stored, True, optimal_ordering, n_threads)
@@ -105,7 +102,8 @@ def _link(
     else:
         in_place = expendable and not optimal_ordering and matrix.values.flags.writeable
         pool = None if in_place and matrix.values.dtype == stored else new_pool(matrix.n, stored)
-        tree = merge_matrix(matrix, survey, method, pool, n_threads, negative)
+        source = Source(matrix.n, method, pool, matrix, survey.symmetric, survey.neighbours)
+        tree = merge(source, n_threads, negative)
     if negative:
         _warn(f"{negative}, and SciPy's fcluster and dendrogram refuse negative heights")
     if not optimal_ordering:

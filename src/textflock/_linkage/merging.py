@@ -30,7 +30,10 @@ _SHORT_EDGES_A_POINT = 12
 
 
 class Source(NamedTuple):
-    """Where ext/linkage/cluster_rows.pxd gets distances from: a matrix, or else panels."""
+    """Where ext/linkage/cluster_rows.pxd gets distances from: a matrix, or else panels.
+
+    Panels are overwritten. Without a pool so is the matrix, and panels hold the clusters' centres.
+    """
 
     n: int
     method: str
@@ -75,9 +78,8 @@ def _short_edge_limit(matrix: DistanceMatrix) -> float:
     """Estimated from a fixed sample. It decides the speed alone, never the result."""
     n = matrix.n
     draws = np.arange(1, 4 * n)  # a low-discrepancy sequence, from the plastic number
-    i, j = (draws * 0.7548776662466927 % 1 * n, draws * 0.5698402909980532 % 1 * n)
-    low, high = np.minimum(i, j).astype(np.int64), np.maximum(i, j).astype(np.int64)
-    sample = matrix.values[(matrix.offsets[low] + high)[low < high]]
+    i, j = (np.outer([0.7548776662466927, 0.5698402909980532], draws) % 1 * n).astype(np.int64)
+    sample = matrix.between(i[i != j], j[i != j])
     rank = len(sample) * 2 * _SHORT_EDGES_A_POINT // n
     limit = float(np.partition(sample, rank)[rank]) if rank < len(sample) else -math.inf
     return limit if math.isfinite(limit) else -math.inf
@@ -90,28 +92,9 @@ def span_matrix(matrix: DistanceMatrix, survey: Survey, n_threads: int) -> Float
     return as_linkage(merges, "single")
 
 
-def merge_matrix(
-    matrix: DistanceMatrix,
-    survey: Survey,
-    method: str,
-    pool: Reals | None,
-    n_threads: int,
-    negative: str,
-) -> Floats:
-    """Without a pool, overwrites the matrix. `negative` describes any distance below 0."""
-    source = Source(matrix.n, method, pool, matrix, survey.symmetric, survey.neighbours)
-    return _merge(source, matrix.n, n_threads, negative)
-
-
-def merge_points(
-    panels: Floats, n: int, metric: KernelMetric, method: str, pool: Reals | None, n_threads: int
-) -> Floats:
-    """Overwrites the panels. Without a pool, clusters are represented by their centres."""
-    source = Source(n, method, pool, panels=panels, metric=metric)
-    return _merge(source, max(n, panels.size // 16), n_threads)
-
-
-def _merge(source: Source, row_cost: int, n_threads: int, negative: str = "") -> Floats:
+def merge(source: Source, n_threads: int, negative: str = "") -> Floats:
+    """The linkage matrix. `negative` describes any distance below 0, to blame if this fails."""
+    row_cost = source.n if source.panels is None else max(source.n, source.panels.size // 16)
     method, merges = source.method, np.zeros((source.n - 1, 4))
     link = closest_first.link if method in _INVERTING else neighbour_chain.link
     link = point_tree.link if method == "single" else link

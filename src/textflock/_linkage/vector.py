@@ -9,9 +9,10 @@ from textflock._execution.threads import stop_if_cancelled, thread_count
 from textflock._kernels.arrays import Floats
 from textflock._linkage.merging import (
     EuclideanLinkage,
+    Source,
     as_linkage,
     check_observations,
-    merge_points,
+    merge,
 )
 from textflock._pairwise.checks import bad_entry
 from textflock._pairwise.condensed import MetricLike, blame, fitted_arguments, own_metric
@@ -39,23 +40,20 @@ def linkage_vector(
 
     `extraarg` is p for "minkowski", V for "seuclidean" and VI for "mahalanobis".
     """
-    method, n_threads = (
-        one_of("method", method, get_args(_VectorLinkage)),
-        thread_count(n_jobs),
-    )
-    points = as_numbers("X", X)
+    one_of("method", method, get_args(_VectorLinkage))
+    n_threads, points = thread_count(n_jobs), as_numbers("X", X)
     check_observations(points, method, metric)
     if extraarg is not None and metric not in _EXTRA_ARGUMENTS:
         raise ValueError(f"extraarg goes only with the metrics {', '.join(_EXTRA_ARGUMENTS)}")
     n = len(points)
     if method == "single":
         if (ours := own_metric(points, metric)) is not None:
-            return merge_points(pack(points, ours), n, ours, method, None, n_threads)
+            return merge(Source(n, method, None, panels=pack(points, ours), metric=ours), n_threads)
         return _span_by_scipy(np.array(points, np.float64, order="C"), metric, extraarg)
     if cell := describe_non_finite(points):
         raise ValueError(f"X must contain only finite values, but {cell}")
     panels = pack(points, "sqeuclidean", centred=True)
-    tree = merge_points(panels, n, "sqeuclidean", method, None, n_threads)
+    tree = merge(Source(n, method, None, panels=panels, metric="sqeuclidean"), n_threads)
     if method != "ward":
         tree[:, 2] = np.sqrt(tree[:, 2])
     return tree
@@ -72,7 +70,7 @@ def _span_by_scipy(points: Floats, metric: Any, extraarg: Any) -> Floats:
     )
     merges = np.empty((len(points) - 1, 4))
     newest, outside, keys = 0, np.arange(1, len(points)), np.full(len(merges), np.inf)
-    for merge in merges:
+    for step in merges:
         stop_if_cancelled()
         row = cdist(points[newest : newest + 1], points.take(outside, 0), metric, **arguments)[0]
         if not (finite := np.isfinite(row)).all():
@@ -80,6 +78,6 @@ def _span_by_scipy(points: Floats, metric: Any, extraarg: Any) -> Floats:
             where = bad_entry(newest, outside[at], row[at])
             raise ValueError(f"{where}: {blame(points, metric)}")
         at = np.minimum(keys, row, out=keys).argmin()
-        merge[:3] = newest, outside[at], keys[at]
+        step[:3] = newest, outside[at], keys[at]
         newest, outside, keys = outside[at], np.delete(outside, at), np.delete(keys, at)
     return as_linkage(merges, "single")

@@ -1,6 +1,6 @@
 """N-gram counts of many corpora, numbered once so that any of them join without their text."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import pairwise
 
@@ -11,7 +11,8 @@ from textflock._execution.threads import run_tasks, spans_by_cost, stop_if_cance
 from textflock._kernels import kneser_ney, ngram_count, ngram_merge
 from textflock._kernels.arrays import Csr, Floats, Int32s, Int64s, offsets_of
 from textflock._kernels.joint_likelihood import PARTNERS_AT_ONCE, joint_losses
-from textflock._tokens import NumberedTexts
+from textflock._lm.estimate import Estimate
+from textflock._tokens.numbering import NumberedTexts
 from textflock._validation.arguments import whole_number
 
 _NODES_PER_CALL = 40_000_000  # about 0.1 s of the joint likelihood
@@ -97,6 +98,9 @@ class CountedCorpora:
             trie, level = ngram_merge.join(parts, scratch, stop_if_cancelled)
         del parts  # if nobody else holds them, they are freed before their sum is packed
         return ngram_merge.pack(trie, level, stop_if_cancelled)
+
+    def model_of(self, members: Iterable[int], vocabulary_size: int) -> Estimate:
+        return Estimate(self.joined([self.counts[c] for c in members]), vocabulary_size)
 
     def joint_losses(
         self, anchor: Int32s, others: list[Int32s], nodes: Int64s, n_threads: int = 1

@@ -23,10 +23,6 @@ class Estimate:
     def edges(self) -> Int32s:
         return kneser_ney.index_edges(self.counts, stop_if_cancelled)
 
-    def shared_terms(self) -> tuple[Int32s, Floats]:
-        """Ids, and (count, weight) rows: one corpus's counts times another's weights is -L."""
-        return kneser_ney.shared_terms(self.counts, self.probability, self.backoff)
-
     def token_probabilities(self, ids: Int32s, offsets: Int64s, n_threads: int = 1) -> Floats:
         """p of each word and </s> of the sentences between `offsets`. Unknown ids may be -1."""
         places = offsets - offsets[0] + np.arange(len(offsets))

@@ -3,7 +3,6 @@
 import math
 import warnings
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,14 +12,11 @@ from textflock._lm.arpa import write_arpa
 from textflock._lm.counts import CountedCorpora, check_order
 from textflock._lm.estimate import Estimate
 from textflock._output.files import atomic_file
-from textflock._output.frames import frame
+from textflock._output.frames import DataFrame, frame
 from textflock._output.ledger import StrPath
-from textflock._tokens import Tokenizer, number_texts
+from textflock._tokens.numbering import Tokenizer, number_texts
 from textflock._validation.arguments import whole_number
 from textflock._validation.inputs import TextsLike, as_texts
-
-if TYPE_CHECKING:
-    from pandas import DataFrame
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +29,7 @@ class TextScore:
     unknown_tokens: int
     sentence_log10: Floats
 
-    def to_frame(self) -> "DataFrame":
+    def to_frame(self) -> DataFrame:
         """A pandas frame with each sentence's log10 probability, in input order."""
         return frame({"log10": self.sentence_log10})
 

@@ -10,7 +10,7 @@ import numpy as np
 from textflock._kernels.arrays import Floats
 from textflock._lm.arpa import arpa_word
 from textflock._output.ledger import as_input
-from textflock._tokens import NumberedTexts
+from textflock._tokens.numbering import NumberedTexts
 from textflock._validation.extras import require
 
 

@@ -13,7 +13,7 @@ from textflock._execution.progress import progress
 from textflock._execution.threads import run_tasks
 from textflock._kernels.arrays import Int64s, offsets_of, ranges
 from textflock._mt import aligner_process
-from textflock._tokens import NumberedTexts
+from textflock._tokens.numbering import NumberedTexts
 from textflock._validation.extras import require
 
 _LONGEST = 60  # tokens on a side. Alignment costs their product, so longer sentences get none

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from textflock._kernels.arrays import Floats, Int64s, offsets_of
-from textflock._tokens import NumberedTexts
+from textflock._tokens.numbering import NumberedTexts
 
 LONGEST_TARGET = 8
 

@@ -11,13 +11,13 @@ from textflock._groupings.engines import Document, Memories, require_pairs
 from textflock._groupings.models import BACKGROUND_SHARE, ClusterModels, Members
 from textflock._kernels.arrays import Floats
 from textflock._kernels.phrase_decoder import Decoder
-from textflock._lm import check_order
+from textflock._lm.counts import check_order
 from textflock._mt.alignment import align
 from textflock._mt.bitext import Bitext, Text
 from textflock._mt.phrase_table import PhraseTable
 from textflock._mt.spelling import Speller
 from textflock._mt.weights import Weights
-from textflock._tokens import number_texts
+from textflock._tokens.numbering import number_texts
 from textflock._validation.extras import require
 
 _SENTENCES_PER_TASK = 200

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from textflock._execution.threads import stop_if_cancelled
 from textflock._kernels.arrays import Csr, Floats, Int32s, Int64s, SparseRows, offsets_of, ranges
 from textflock._kernels.phrase_decoder import LONGEST_PHRASE, guesses
-from textflock._lm import Estimate
+from textflock._lm.estimate import Estimate
 from textflock._mt.bitext import Bitext, Hashes, Text
 from textflock._mt.weights import Weights
 

@@ -7,7 +7,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from textflock._tokens import NumberedTexts, is_unspaced, number_texts
+from textflock._tokens.characters import is_unspaced
+from textflock._tokens.numbering import NumberedTexts, number_texts
 
 _SENTENCE_ENDS = frozenset(".!?")
 

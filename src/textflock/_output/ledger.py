@@ -6,28 +6,31 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TypeVar
 
 RESULTS = "results.json"
 
 StrPath = str | os.PathLike[str]
-AnyPath = TypeVar("AnyPath", bound=StrPath)
 
-# The name of each file that was read, by its identity, which links and other spellings share.
-_read: ContextVar[dict[object, StrPath]] = ContextVar("textflock_read")
-_replaced: ContextVar[set[str]] = ContextVar("textflock_replaced")
+
+@dataclass
+class _Run:
+    read: dict[object, StrPath] = field(default_factory=dict)  # by identity, which links share
+    replaced: str | None = None
+
+
+_run: ContextVar[_Run] = ContextVar("textflock_run")
 
 
 @contextmanager
 def one_run() -> Iterator[None]:
     """A command is one run. A Python program is none: it may well read a file and save over it."""
-    read, replaced = _read.set({}), _replaced.set(set())
+    token = _run.set(_Run())
     try:
         yield
     finally:
-        _read.reset(read)
-        _replaced.reset(replaced)
+        _run.reset(token)
 
 
 def _identity(path: StrPath) -> object:
@@ -35,20 +38,20 @@ def _identity(path: StrPath) -> object:
     return status.st_dev, status.st_ino or os.path.realpath(path)
 
 
-def as_input(path: AnyPath) -> AnyPath:
+def as_input(path: StrPath) -> Path:
     """Every reader passes the user's paths through this, as it opens them."""
-    _read.get({}).setdefault(_identity(path), path)
-    return path
+    _run.get(_Run()).read.setdefault(_identity(path), path)
+    return Path(path)
 
 
 def refuse_if_input(target: Path) -> None:
-    if (name := _read.get({}).get(_identity(target))) is not None:
+    if (name := _run.get(_Run()).read.get(_identity(target))) is not None:
         raise ValueError(f"the results would replace the input {name}: choose another --out")
 
 
 def will_replace(folder: Path) -> None:
-    """Says that the run writes the whole of `folder` anew."""
-    _replaced.get(set()).add(os.path.realpath(folder))
+    """Says that all of `folder` is earlier output, which the run writes anew."""
+    _run.get().replaced = os.path.realpath(folder)
 
 
 def checksum(path: Path) -> str:
@@ -63,6 +66,8 @@ def earlier_output(folder: Path) -> set[str]:
     """
     try:
         names = set(os.listdir(folder))
+        if os.path.realpath(folder) == _run.get(_Run()).replaced:
+            return names
         if RESULTS in names and (folder / RESULTS).is_file():
             with (folder / RESULTS).open("rb") as file:
                 if file.peek().startswith(b'{"format":"textflock '):
@@ -73,7 +78,3 @@ def earlier_output(folder: Path) -> set[str]:
     except (OSError, ValueError, LookupError, TypeError, AttributeError):
         pass
     return set()
-
-
-def is_replaced(folder: Path) -> bool:
-    return os.path.realpath(folder) in _replaced.get(set())

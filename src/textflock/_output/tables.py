@@ -2,7 +2,8 @@
 
 import csv
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping
+from itertools import chain
 
 from textflock._output.files import atomic_file
 from textflock._output.ledger import StrPath
@@ -23,15 +24,20 @@ def write_lines(path: StrPath, texts: Iterable[str]) -> None:
         file.writelines(one_line(text) + "\n" for text in texts)
 
 
-def write_csv(path: StrPath, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+def write_csv(path: StrPath, header: Iterable[str], rows: Iterable[Iterable[object]]) -> None:
     """Writes a table atomically; text that a spreadsheet would run gets a leading apostrophe."""
     with atomic_file(path, text=True) as file:
-        writer = csv.writer(file)
-        writer.writerow(map(inert, header))
-        writer.writerows(map(inert, row) for row in rows)
+        csv.writer(file).writerows(map(inert, row) for row in chain([header], rows))
+
+
+def write_columns(path: StrPath, *parts: Mapping[str, Iterable[object]]) -> None:
+    """One table from parts that have the same columns, one below the other."""
+    write_csv(
+        path, parts[0], chain.from_iterable(zip(*part.values(), strict=True) for part in parts)
+    )
 
 
 def inert(cell: object) -> object:
     if isinstance(cell, str) and _FORMULA.match(cell) and not _NUMBER.fullmatch(cell):
         return "'" + cell
-    return cell
+    return "" if cell != cell else cell  # NaN

@@ -56,6 +56,10 @@ class DistanceMatrix:
         """Stored row i from column `start` on. A condensed one starts at i + 1 or later."""
         return self.values[self.offsets[i] + start : self.offsets[i] + self.n]
 
+    def between(self, i: Int64s, j: Int64s) -> Reals:
+        """From the upper triangle as it is stored, for points that differ."""
+        return np.asarray(self.values[self.offsets[np.minimum(i, j)] + np.maximum(i, j)])
+
     def diagonal(self) -> Reals:
         return np.asarray(self.values[self.offsets + np.arange(self.n)])
 

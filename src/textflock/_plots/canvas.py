@@ -4,14 +4,19 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeAlias
 
 from textflock._output.files import atomic_file
 from textflock._plots.fonts import cover_text, warn_of
 from textflock._validation.extras import require
 
 if TYPE_CHECKING:
+    from matplotlib import axes as _axes
     from matplotlib.figure import Figure
+
+Axes: TypeAlias = "_axes.Axes"
+
+LINEAR_UP_TO = 100  # clusters
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
@@ -38,6 +43,17 @@ def saved_figure(path: Path, width: float, height: float) -> Iterator["Figure"]:
         with atomic_file(path) as file, warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Glyph .* missing from")  # one for each character
             figure.savefig(file, format=path.suffix[1:], dpi=130)
+
+
+def count_clusters_on(axes: Axes, most: int) -> None:
+    """Makes the x axis the number of clusters."""
+    from matplotlib.ticker import MaxNLocator
+
+    axes.set_xlabel("number of clusters")
+    if most > LINEAR_UP_TO:
+        axes.set_xscale("log")
+    else:
+        axes.xaxis.set_major_locator(MaxNLocator(integer=True))
 
 
 def _plain_log_ticks(figure: "Figure") -> None:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -10,10 +9,7 @@ from textflock._domains.tree import DomainTree
 from textflock._kernels.arrays import Floats, members_of
 from textflock._output.escaping import printable
 from textflock._output.naming import describe_members, shorten, width_of
-from textflock._plots.canvas import COLOURS, saved_figure
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+from textflock._plots.canvas import COLOURS, Axes, count_clusters_on, saved_figure
 
 MOST_LEAVES = 60  # a larger tree is drawn from its cut at this many clusters upwards
 _LABEL_WIDTH, _WORDS_WIDTH = 52, 42
@@ -42,7 +38,7 @@ def plot_dendrograms(
                 beside[0].set_ylim(axes.get_ylim())
 
 
-def _draw_sizes(axes: "Axes", leaves: list[tuple[list[int], str]], keywords: Describe) -> None:
+def _draw_sizes(axes: Axes, leaves: list[tuple[list[int], str]], keywords: Describe) -> None:
     for row, (members, colour) in enumerate(leaves):
         axes.barh(row, len(members), color=colour, alpha=0.25)
         words = keywords(members)[:4]
@@ -56,7 +52,7 @@ def _draw_sizes(axes: "Axes", leaves: list[tuple[list[int], str]], keywords: Des
 
 
 def _draw_tree(
-    axes: "Axes", tree: DomainTree, n_leaves: int, k: int | None
+    axes: Axes, tree: DomainTree, n_leaves: int, k: int | None
 ) -> list[tuple[list[int], str]]:
     """Returns each leaf's domains and colour, from the top."""
     n = len(tree.names)
@@ -92,7 +88,7 @@ def _draw_tree(
     return [(members[leaf], colour[leaf]) for leaf in leaves]
 
 
-def _set_scale(axes: "Axes", heights: Floats) -> float:
+def _set_scale(axes: Axes, heights: Floats) -> float:
     """Keeps a few high merges from squeezing the rest. Returns where the leaves stand."""
     label = "merge distance (running maximum)"
     if heights[0] > 0 and heights[-1] > 30 * heights[0]:
@@ -104,17 +100,12 @@ def _set_scale(axes: "Axes", heights: Floats) -> float:
 
 def plot_silhouettes(path: Path, curves: Mapping[str, Floats]) -> None:
     with saved_figure(path, 9, 4.5) as figure:
-        from matplotlib.ticker import MaxNLocator
-
         axes = figure.subplots()
         for index, (title, curve) in enumerate(curves.items()):
             marker = "os^vD"[index % 5] if len(curve) <= MOST_LEAVES else ""
             ks = np.arange(1, len(curve) + 1)
             axes.plot(ks, curve, marker=marker, markersize=4, color=COLOURS[index], label=title)
-        if len(ks) > 100:
-            axes.set_xscale("log")
-        else:
-            axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-        axes.set(xlabel="number of clusters", ylabel="silhouette")
+        count_clusters_on(axes, len(ks))
+        axes.set_ylabel("silhouette")
         axes.grid(alpha=0.25)
         figure.legend(loc="outside right upper", frameon=False)

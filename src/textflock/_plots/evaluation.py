@@ -2,18 +2,12 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from textflock._evaluation.result import MEASURES, Evaluation
 from textflock._output.escaping import printable
-from textflock._plots.canvas import COLOURS, saved_figure
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
-_LINEAR_UP_TO = 100  # domains
+from textflock._plots.canvas import COLOURS, LINEAR_UP_TO, Axes, count_clusters_on, saved_figure
 
 
 def plot_curves(path: Path, evaluations: Mapping[str, Evaluation]) -> None:
@@ -51,21 +45,15 @@ def plot_tree(path: Path, title: str, evaluation: Evaluation) -> None:
         lower.legend(frameon=False)
 
 
-def _curve(axes: "Axes", evaluation: Evaluation, measure: str, colour: str, label: str) -> None:
+def _curve(axes: Axes, evaluation: Evaluation, measure: str, colour: str, label: str) -> None:
     order = np.argsort(evaluation.n_clusters)
     values = getattr(evaluation, measure)[order]
-    style = "D" if len(order) == 1 else ".-" if len(order) <= _LINEAR_UP_TO else "-"
+    style = "D" if len(order) == 1 else ".-" if len(order) <= LINEAR_UP_TO else "-"
     axes.plot(evaluation.n_clusters[order], values, style, color=colour, label=label)
 
 
-def _frame(axes: "Axes", evaluation: Evaluation, measure: str) -> None:
-    from matplotlib.ticker import MaxNLocator
-
+def _frame(axes: Axes, evaluation: Evaluation, measure: str) -> None:
     label = "one model per domain"
     axes.axhline(evaluation.baseline[measure], color="grey", linestyle="--", lw=1, label=label)
-    axes.set(xlabel="number of clusters", ylabel=MEASURES[measure])
-    if len(evaluation.names) > _LINEAR_UP_TO:
-        axes.set_xscale("log")
-        axes.xaxis.set_major_formatter("{x:,g}")
-    else:
-        axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    axes.set_ylabel(MEASURES[measure])
+    count_clusters_on(axes, len(evaluation.names))

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from textflock._output.ledger import StrPath, earlier_output, is_replaced
+from textflock._output.ledger import StrPath, earlier_output
 from textflock._readers.cleaning import clean_name
 from textflock._readers.decoding import COMPRESSED_SUFFIXES
 from textflock._readers.reporting import Report
@@ -77,9 +77,7 @@ def _walk(folder: Path, report: Report) -> Iterator[File]:
         hidden = {name for name in subfolders + names if name.startswith((".", "~$", "__MACOSX"))}
         for name in sorted(hidden):
             report.skip_file(Path(parent, name), "hidden")
-        subfolders[:] = [
-            n for n in sorted(set(subfolders) - hidden) if not is_replaced(Path(parent, n))
-        ]
+        subfolders[:] = sorted(set(subfolders) - hidden)
         for name in sorted(set(names) - hidden - earlier_output(Path(parent))):
             file = File(Path(parent, name), folder)
             if file.format == "plain" and file.stem.lower() in _ABOUT_THE_FOLDER:

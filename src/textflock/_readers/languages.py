@@ -39,25 +39,17 @@ def infer_languages(
     """Fills in the languages that were not given, if all the files allow only one answer."""
     tags = sorted({tag for units in memories for tag in units.languages()})
 
-    try:
-        source = source or _infer_source(memories, tags, target)
-        return source, target or _only(_others(tags, source), "target")
-    except _AmbiguousError as side:
-        first_seen = {tag: units.path for units in memories[::-1] for tag in units.languages()}
-        raise ValueError(
-            f"cannot tell the {side} language: choose with {option('source_lang')} and "
-            f"{option('target_lang')} from {some([f'{t} ({first_seen[t]})' for t in tags])}"
-        ) from None
+    def only(candidates: set[str], side: str) -> str | None:
+        if len(candidates) > 1:
+            first_seen = {tag: units.path for units in memories[::-1] for tag in units.languages()}
+            raise ValueError(
+                f"cannot tell the {side} language: choose with {option('source_lang')} and "
+                f"{option('target_lang')} from {some([f'{t} ({first_seen[t]})' for t in tags])}"
+            )
+        return next(iter(candidates), None)
 
-
-class _AmbiguousError(Exception):
-    pass
-
-
-def _only(candidates: set[str], side: str) -> str | None:
-    if len(candidates) > 1:
-        raise _AmbiguousError(side)
-    return next(iter(candidates), None)
+    source = source or only(_possible_sources(memories, tags, target), "source")
+    return source, target or only(_others(tags, source), "target")
 
 
 def _others(tags: Collection[str], *known: str | None) -> set[str]:
@@ -65,11 +57,11 @@ def _others(tags: Collection[str], *known: str | None) -> set[str]:
     return set(map(primary, tags)) - {primary(tag) for tag in known if tag}
 
 
-def _infer_source(memories: Sequence[Units], tags: list[str], target: str | None) -> str | None:
+def _possible_sources(memories: Sequence[Units], tags: list[str], target: str | None) -> set[str]:
     declared = {units.source or SOURCE for units in memories} - {SOURCE}
     candidates = _others(declared, target)
     if len(declared) == 1 and candidates == _others(tags) and not any(u.presumed for u in memories):
-        return declared.pop()  # one language throughout, so only the whole tag tells the sides
+        return declared  # one language throughout, so only the whole tag tells the sides
     if not candidates:
         # A catalogue names only its target, which is no source unless English is asked for.
         into_english = primary(target or "") == "en"
@@ -79,7 +71,7 @@ def _infer_source(memories: Sequence[Units], tags: list[str], target: str | None
     for units in memories:
         if candidates and units.presumed and not candidates & _others(units.languages()):
             candidates.add(units.presumed)
-    return _only(candidates, "source")
+    return candidates
 
 
 def note_varieties(memories: Sequence[Units], target: str | None, report: Report) -> None:

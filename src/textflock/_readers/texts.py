@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
 from textflock._readers.cleaning import (
     clean_name,
@@ -42,16 +43,12 @@ def read_texts(
     text_column: str | int | None = None,
     label_column: str | int | None = None,
     need_labels: bool = False,
-    encoding: str | None = None,
-    delimiter: str | None = None,
-    quoted: bool | None = None,
-    header: bool | None = None,
-    sheet: str | None = None,
     skip_broken: bool = False,
+    **saved_as: Any,
 ) -> TextTable:
     """Reads text lines, tables, or a folder per class. The options are those of `read_domains`."""
     report = Report(skip_broken)
-    settings = Settings(encoding, delimiter, quoted, header, sheet, report)
+    settings = Settings(**saved_as, report=report)
     reader = _Reader(text_column, label_column, need_labels, settings)
     try:
         files = _readable(find_files(paths, report), report)

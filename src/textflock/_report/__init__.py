@@ -3,8 +3,3 @@
 Python describes a page as data, and the scripts in page/ draw it. They only ever make text nodes
 of that data, so nothing that users wrote can become markup.
 """
-
-from textflock._report.assembly import write_report
-from textflock._report.blocks import Page
-
-__all__ = ["Page", "write_report"]

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from textflock._kernels.arrays import Labels, members_of
-from textflock._readers import TextTable
+from textflock._readers.texts import TextTable
 from textflock._report.blocks import Block, Page, curves, readable, table
 from textflock._texts.clustering import TextClusters
 from textflock._texts.comparison import Comparison

@@ -104,12 +104,9 @@ def _subset(data: Any, chosen: Int64s, is_distances: bool) -> Any:
         if data.shape[0] != data.shape[1]:
             raise ValueError(f"precomputed distances must be square, not of shape {data.shape}")
         return data[np.ix_(chosen, chosen)]
-    offsets, subset = DistanceMatrix.of(data).offsets, DistanceMatrix.empty(len(chosen), data.dtype)
+    matrix, subset = DistanceMatrix.of(data), DistanceMatrix.empty(len(chosen), data.dtype)
     for k, point in enumerate(chosen):
-        others = chosen[k + 1 :]
-        subset.row(k, k + 1)[:] = data[
-            offsets[np.minimum(point, others)] + np.maximum(point, others)
-        ]
+        subset.row(k, k + 1)[:] = matrix.between(point, chosen[k + 1 :])
     return subset.values
 
 

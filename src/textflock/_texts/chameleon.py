@@ -7,12 +7,11 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from textflock._execution.threads import thread_count
 from textflock._kernels.arrays import Floats, Labels
-from textflock._pairwise.rows import Metric, checked_rows
-from textflock._texts.base import Clusterer, cluster_count
+from textflock._pairwise.rows import Metric
+from textflock._texts.base import Clusterer
 from textflock._texts.graphs import Graph, bisect, neighbour_graph
-from textflock._validation.arguments import Seed, generator, real_number, whole_number
+from textflock._validation.arguments import Seed, real_number, whole_number
 from textflock._validation.arrays import MatrixLike
 from textflock._validation.memory import require_memory
 
@@ -65,10 +64,8 @@ class Chameleon(Clusterer):
         """Clusters the rows of `X`: dense, sparse, or a square matrix of distances."""
         n_neighbors = whole_number("n_neighbors", self.n_neighbors, 1)
         alpha = real_number("alpha", self.alpha, 0, 100)
-        rng, n_threads = generator(self.random_state), thread_count(self.n_jobs)
-        rows = checked_rows(X, self.metric, self)
+        rows, k, rng, n_threads = self._checked(X)
         n = rows.shape[0]
-        k = cluster_count(self.n_clusters, n)
         if self.part_size is None:
             part_size = min(max(8, math.ceil(n / 10)), math.ceil(n / (2 * k)))
         else:

@@ -7,14 +7,14 @@ from typing import Literal, Self, get_args
 import numpy as np
 
 from textflock._execution.progress import progress
-from textflock._execution.threads import run_tasks, spans, stop_if_cancelled, thread_count
+from textflock._execution.threads import run_tasks, spans, stop_if_cancelled
 from textflock._kernels.arrays import Floats, Labels
 from textflock._kernels.cludipso import N_DRAWS, Swarm
 from textflock._metrics import internal
 from textflock._pairwise.blocks import square_distances
-from textflock._pairwise.rows import Metric, checked_rows
-from textflock._texts.base import Clusterer, cluster_count
-from textflock._validation.arguments import Seed, generator, one_of, real_number, whole_number
+from textflock._pairwise.rows import Metric
+from textflock._texts.base import Clusterer
+from textflock._validation.arguments import Seed, one_of, real_number, whole_number
 from textflock._validation.arrays import MatrixLike
 from textflock._validation.memory import require_memory
 
@@ -104,10 +104,8 @@ class Cludipso(Clusterer):
         personal = real_number("personal", self.personal, 0, 1e6)
         social = real_number("social", self.social, 0, 1e6)
         rates = self._mutation_rates()
-        rng, n_threads = generator(self.random_state), thread_count(self.n_jobs)
-        rows = checked_rows(X, self.metric, self)
+        rows, k, rng, n_threads = self._checked(X)
         n = rows.shape[0]
-        k = cluster_count(self.n_clusters, n)
         if k == 1:
             self.labels_, self.score_ = np.zeros(n, np.int64), math.nan
             self.history_, self.n_evaluations_ = np.full(len(rates), math.nan), 0

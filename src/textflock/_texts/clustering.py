@@ -3,14 +3,14 @@
 import math
 import warnings
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 import numpy as np
 
 from textflock._execution.blas import serial_blas
 from textflock._execution.threads import thread_count
 from textflock._kernels.arrays import Labels
-from textflock._output.frames import Columns, chosen_frame
+from textflock._output.frames import Columns, DataFrame, chosen_frame
 from textflock._pairwise.rows import Rows, dense, nonzero_rows, unit_rows
 from textflock._texts import summaries
 from textflock._texts.base import by_size, cluster_count
@@ -22,9 +22,6 @@ from textflock._texts.swarm.space import Space, averaging
 from textflock._texts.vectorizer import Representation, TextVectorizer
 from textflock._validation.arguments import Seed, generator, one_of
 from textflock._validation.inputs import TextsLike, as_texts
-
-if TYPE_CHECKING:
-    from pandas import DataFrame
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -72,7 +69,7 @@ class TextClusters:
             labels[known] = self._names[self._assigner.predict(vectors[known])]
         return labels
 
-    def to_frame(self, table: Literal["texts", "clusters", "curve"] = "texts") -> "DataFrame":
+    def to_frame(self, table: Literal["texts", "clusters", "curve"] = "texts") -> DataFrame:
         """A pandas frame of the "texts" in input order, the "clusters", or the "curve" over k."""
         curve = self.curve or {}
         tables = {

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from textflock._execution.threads import stop_if_cancelled
-from textflock._kernels.arrays import Csr, Floats, Labels
+from textflock._kernels.arrays import Csr, Floats, Labels, SparseRows
 from textflock._kernels.graphs import diffuse, improve_cut
 from textflock._pairwise.blocks import map_distances, similarities
 from textflock._pairwise.rows import Rows
@@ -42,11 +42,6 @@ def neighbour_graph(X: Rows, metric: str, n_neighbors: int, n_threads: int) -> G
     return both_ways
 
 
-def csr_parts(graph: Graph) -> tuple[Labels, Labels, Floats]:
-    """The arrays that the kernels take."""
-    return graph.indptr.astype(np.int64), graph.indices.astype(np.int64), graph.data
-
-
 def bisect(graph: Graph, rng: np.random.Generator) -> tuple[NDArray[np.bool_], Floats]:
     """A light cut that leaves each side at least a quarter of the nodes. It is approximate.
 
@@ -55,7 +50,7 @@ def bisect(graph: Graph, rng: np.random.Generator) -> tuple[NDArray[np.bool_], F
     """
     n = graph.shape[0]
     least_side = math.ceil(n / 4)
-    parts = csr_parts(graph)
+    parts = SparseRows.of(graph)
     tails, heads = np.repeat(np.arange(n), np.diff(graph.indptr)), graph.indices
 
     def attempt() -> tuple[NDArray[np.bool_], Floats]:

@@ -7,13 +7,13 @@ import numpy as np
 from scipy import sparse
 from sklearn.exceptions import ConvergenceWarning
 
-from textflock._execution.threads import stop_if_cancelled, thread_count
-from textflock._kernels.arrays import Labels
+from textflock._execution.threads import stop_if_cancelled
+from textflock._kernels.arrays import Labels, SparseRows
 from textflock._kernels.graphs import follow_majority
-from textflock._pairwise.rows import Metric, checked_rows
-from textflock._texts.base import Clusterer, cluster_count
-from textflock._texts.graphs import Graph, csr_parts, neighbour_graph
-from textflock._validation.arguments import Seed, generator, whole_number
+from textflock._pairwise.rows import Metric
+from textflock._texts.base import Clusterer
+from textflock._texts.graphs import Graph, neighbour_graph
+from textflock._validation.arguments import Seed, whole_number
 from textflock._validation.arrays import MatrixLike
 
 
@@ -62,10 +62,8 @@ class KMajorClust(Clusterer):
     def fit(self, X: MatrixLike, y: object = None) -> Self:
         """Clusters the rows of `X`: dense, sparse, or a square matrix of distances."""
         max_iter = whole_number("max_iter", self.max_iter, 1)
-        rng, n_threads = generator(self.random_state), thread_count(self.n_jobs)
-        rows = checked_rows(X, self.metric, self)
+        rows, k, rng, n_threads = self._checked(X)
         n = rows.shape[0]
-        k = cluster_count(self.n_clusters, n)
         count = n if self.n_neighbors is None else whole_number("n_neighbors", self.n_neighbors, 1)
         graph = neighbour_graph(rows, self.metric, count, n_threads)
         linked = np.flatnonzero(np.diff(graph.indptr))
@@ -80,7 +78,7 @@ class KMajorClust(Clusterer):
 def _majorclust(
     graph: Graph, k: int, max_iter: int, rng: np.random.Generator
 ) -> tuple[Labels, int]:
-    parts, edges = csr_parts(graph), graph.tocoo()
+    parts, edges = SparseRows.of(graph), graph.tocoo()
     labels = np.arange(graph.shape[0], dtype=np.int64)
     n_sweeps = 0
     while True:

@@ -7,7 +7,10 @@ from scipy import sparse
 
 from textflock._kernels.arrays import Floats, Int32s, Int64s
 from textflock._pairwise.rows import Rows
-from textflock._tokens import Language, NumberedTexts, is_unspaced, number_texts, term_counts
+from textflock._tokens.characters import is_unspaced
+from textflock._tokens.language import Language
+from textflock._tokens.numbering import NumberedTexts, number_texts
+from textflock._tokens.terms import term_counts
 
 
 @dataclass(frozen=True)

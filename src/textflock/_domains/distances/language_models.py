@@ -7,7 +7,8 @@ from textflock._domains.distances.sparse import SparseDistance, Vector
 from textflock._execution.threads import run_tasks
 from textflock._kernels import kneser_ney, postings
 from textflock._kernels.arrays import Floats, Int32s, Int64s
-from textflock._lm import CountedCorpora, Estimate
+from textflock._lm.counts import CountedCorpora
+from textflock._lm.estimate import Estimate
 
 
 class _Clusters:
@@ -36,7 +37,8 @@ class CrossPerplexity(SparseDistance):
         super().__init__(vectors, corpora.n_ids, postings.CROSS, n_threads)
 
     def _vector(self, counts: Int32s) -> Vector:
-        return Estimate(counts, self._clusters.corpora.vocabulary_size).shared_terms()
+        model = Estimate(counts, self._clusters.corpora.vocabulary_size)
+        return kneser_ney.shared_terms(counts, model.probability, model.backoff)
 
     def _merged_vector(self, i: int, j: int) -> Vector:
         return self._vector(self._clusters.merge(i, j))

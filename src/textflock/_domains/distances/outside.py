@@ -7,28 +7,29 @@ from typing import Any
 import numpy as np
 
 from textflock._domains.corpus import Corpus, Side
-from textflock._domains.distances.base import DomainDistance
+from textflock._domains.distances.base import Distance, DomainDistance
 from textflock._execution.progress import progress
 from textflock._kernels.arrays import Floats, Int64s
 from textflock._lm.outside import kenlm_lines, kenlm_losses
 from textflock._pairwise.checks import survey_matrix
 from textflock._pairwise.matrix import DistanceMatrix
+from textflock._validation.memory import require_memory
 
 
-class CheckedDistance:
+class CheckedDistance(Distance):
     """A user's distance, whose answers are checked before any kernel sees them."""
 
     def __init__(self, distance: DomainDistance, names: list[str]) -> None:
+        super().__init__(np.zeros(n := len(names)))
         self._distance, self._names = distance, names
-
-    def all_pairs(self) -> Floats:
-        n = len(self._names)
-        matrix = _shaped("all_pairs", self._distance.all_pairs(), (n, n))
-        np.fill_diagonal(matrix, 0)
-        for i, row in enumerate(matrix):
+        self._matrix = _shaped("all_pairs", distance.all_pairs(), (n, n))
+        np.fill_diagonal(self._matrix, 0)
+        for i, row in enumerate(self._matrix):
             self._check_finite(row, i, np.arange(n))
-        survey_matrix(DistanceMatrix.of(matrix), 1)  # as in `delta`, a distance may be negative
-        return np.triu(matrix) + np.triu(matrix).T
+        survey_matrix(DistanceMatrix.of(self._matrix), 1)  # as in `delta`, it may be negative
+
+    def first_row(self, r: int) -> Floats:
+        return self._matrix[:r, r]
 
     def merge(self, i: int, j: int) -> None:
         self._distance.merge(i, j)
@@ -64,6 +65,7 @@ def cross_perplexities(corpus: Corpus, side: Side, models: Mapping[str, Any]) ->
         "close to everything; train them all with the same lmplz --vocab_pad",
         stacklevel=2,
     )
+    require_memory(24 * len(corpus) ** 2, f"the distance matrix of {len(corpus):,} domains")
     lines = kenlm_lines(corpus.numbered(side))
     losses = np.empty((len(corpus), len(corpus)))
     with progress("Scoring with KenLM", len(corpus)) as advance:

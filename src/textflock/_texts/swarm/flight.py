@@ -7,7 +7,8 @@ from scipy.spatial.distance import squareform
 from textflock._execution.threads import run_tasks, spans, stop_if_cancelled
 from textflock._kernels.arrays import Labels
 from textflock._kernels.swarm import Particle
-from textflock._linkage import cut, linkage
+from textflock._linkage.cuts import cut
+from textflock._linkage.matrix import linkage
 from textflock._texts.swarm.groups import Groups
 
 _MOVES_A_CALL = 32
