@@ -6,6 +6,7 @@ from libc.stdint cimport int64_t, uint8_t
 cdef extern from "common/lanes.h" nogil:
     double value_at "tf_value"(const void *data, bint narrow, int64_t at) noexcept
     void set_value "tf_set_value"(void *data, bint narrow, int64_t at, double value) noexcept
+    void set_values "tf_set_values"(void *, bint, int64_t at, const double *, int64_t n) noexcept
     const void *address_of "tf_address"(const void *data, bint narrow, int64_t at) noexcept
 
 

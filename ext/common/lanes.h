@@ -33,6 +33,11 @@ TF_INLINE void tf_set_value(void *data, int narrow, int64_t at, double value) {
     else ((double *)data)[at] = value;
 }
 
+TF_INLINE void tf_set_values(void *data, int narrow, int64_t at, const double *values, int64_t n) {
+    if (narrow) for (int64_t j = 0; j < n; j++) ((float *)data)[at + j] = (float)values[j];
+    else if (n > 0) memcpy((double *)data + at, values, (size_t)n * sizeof(double));
+}
+
 TF_INLINE const void *tf_address(const void *data, int narrow, int64_t at) {
     return (const char *)data + at * (narrow ? 4 : 8);
 }

@@ -3,7 +3,7 @@
 from libc.math cimport sqrt
 from libc.stdint cimport int64_t
 
-from common.distance_matrix cimport Matrix, set_value, view_matrix
+from common.distance_matrix cimport Matrix, set_values, view_matrix
 from common.simd cimport Simd, chosen_simd
 from common.sparse_rows cimport SparseRows, squared_gap, view_rows
 from pairwise.point_loops cimport metric_named, point_at, point_rows
@@ -54,9 +54,9 @@ def fill_dense(
                 first = max(start, four & ~7) if upper else start
                 point_rows(simd, metric, &panels[0, 0, 0], d, four, first, stop, rows, WIDEST)
                 for i in range(max(four, top), min(four + 4, bottom)):
-                    row = rows + (i - four) * WIDEST
-                    for j in range(max(first, left, i + 1 if upper else 0), stop):
-                        set_value(out.data, out.narrow, out.offsets[i - top] + j, row[j - first])
+                    j = max(first, left, i + 1 if upper else 0)
+                    row = rows + (i - four) * WIDEST + j - first
+                    set_values(out.data, out.narrow, out.offsets[i - top] + j, row, stop - j)
             start = stop
 
 
