@@ -41,10 +41,12 @@ def machine():
     from cpuinfo import get_cpu_info
     from joblib import cpu_count
 
+    from textflock._kernels import simd
+
     processor = get_cpu_info()
-    vectors = ", AVX2" if "avx2" in processor.get("flags", ()) else ""
     name = processor.get("brand_raw", platform.machine())
-    return f"{cpu_count()} cores of {name}{vectors}; Python {platform.python_version()}"
+    vectors = simd.instruction_set().upper()
+    return f"{cpu_count()} cores of {name}, {vectors}; Python {platform.python_version()}"
 
 
 def with_row(page, name, row, keys=1):

@@ -51,7 +51,7 @@ def corpus(data, name):
 
 
 def test_cludipso_on_r8b(benchmark, data, table):
-    """Research code scores each of 50 particles in each of 10,000 cycles; a sample is timed."""
+    """The peer is one call for each position that is scored. A sample of calls is timed."""
     X = TextVectorizer("tfidf").fit_transform(corpus(data, "r8b").texts)
     distances = pairwise_distances(X, metric="cosine")
     positions = np.random.default_rng(0).integers(8, size=(SAMPLED_CALLS, X.shape[0]))
@@ -59,42 +59,42 @@ def test_cludipso_on_r8b(benchmark, data, table):
     for labels in positions:
         silhouette_score(distances, labels, metric="precomputed")
     a_call = (time.perf_counter() - start) / SAMPLED_CALLS
-    benchmark.pedantic(Cludipso(8, random_state=0, n_jobs=1).fit, (X,), rounds=5)
-    ours, theirs = benchmark.stats["median"], 50 * 10_000 * a_call
-    row = {
-        "corpus": "r8b",
-        "textflock": duration(ours),
-        "one scikit-learn call": duration(a_call),
-        "research code, extrapolated": duration(theirs),
-        "speed-up": ratio(theirs / ours),
-    }
-    table("cludipso", row)
+    swarm = benchmark.pedantic(Cludipso(8, random_state=0, n_jobs=1).fit, (X,), rounds=5)
+    ours = benchmark.stats["median"]
+    peers = {"only the particles that moved": swarm.n_evaluations_, "every particle": 50 * 10_000}
+    for scored, calls in peers.items():
+        row = {
+            "the loop scores": scored,
+            "calls": f"{calls:,}",
+            "its time, extrapolated": duration(calls * a_call),
+            "textflock": duration(ours),
+            "speed-up": ratio(calls * a_call / ours),
+        }
+        table("cludipso", row)
 
 
 @pytest.mark.parametrize("name", ["r8b", "agnews", "stackoverflow", "googlenews_t"])
 def test_raw_text_to_labels(benchmark, data, table, name):
     labelled = corpus(data, name)
     texts, k = labelled.texts, len(set(labelled.labels))
-    usual = make_pipeline(
-        TfidfVectorizer(stop_words="english", min_df=2, sublinear_tf=True),
-        TruncatedSVD(2 * k, random_state=0),
-        Normalizer(),
-        KMeans(k, n_init=10, random_state=0),
-    )
-    theirs = best_time(usual.fit, texts)
     result = benchmark.pedantic(cluster_texts, (texts, k), {"random_state": 0}, rounds=3)
     ours = benchmark.stats["min"]
-    found = (result.labels, usual[-1].labels_)
-    accuracies = (f"{100 * metrics.accuracy(labelled.labels, labels):.0f}" for labels in found)
-    row = {
-        "corpus": name,
-        "texts": f"{len(texts):,}",
-        "k": k,
-        "textflock": duration(ours),
-        "scikit-learn": duration(theirs),
-        "speed-up": ratio(theirs / ours),
-        "accuracy": " against ".join(accuracies),
-    }
+
+    def with_accuracy(seconds, labels):
+        return f"{duration(seconds)} ({100 * metrics.accuracy(labelled.labels, labels):.0f}%)"
+
+    row = {"corpus": name, "texts": f"{len(texts):,}", "k": k}
+    row["textflock"] = with_accuracy(ours, result.labels)
+    for title, starts in {"one start": 1, "ten starts": 10}.items():
+        usual = make_pipeline(
+            TfidfVectorizer(stop_words="english", min_df=2, sublinear_tf=True),
+            TruncatedSVD(2 * k, random_state=0),
+            Normalizer(),
+            KMeans(k, n_init=starts, random_state=0),
+        )
+        theirs = best_time(usual.fit, texts)
+        row[f"k-means, {title}"] = with_accuracy(theirs, usual[-1].labels_)
+        row[f"speed-up over {title}"] = ratio(theirs / ours)
     table("pipeline", row)
 
 
