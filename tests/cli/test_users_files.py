@@ -91,7 +91,24 @@ def test_results_that_later_runs_did_not_write_are_still_no_input(memories):
     for options in (["-k", "auto", "--split", 2], [], []):
         run("domains", "data", *options, "--out", "data/results")
     assert Path("data/results/parts.csv").exists()
-    assert read_domains("data") == read_domains("data/results/parts.csv") == memories
+    with pytest.warns(UserWarning, match="written by an earlier run"):
+        assert read_domains("data") == read_domains("data/results/parts.csv") == memories
+
+
+def test_an_export_is_no_part_of_the_corpus_around_it(memories):
+    shutil.copy("memories.tsv", "data")
+    run("export", "data", "-k", 2, "--out", "data/export")
+    with pytest.warns(UserWarning, match=r"skipped 9 files \(written by an earlier run\)"):
+        assert read_domains("data") == memories
+
+
+def test_a_table_that_the_first_release_listed_may_be_the_users():
+    """Its results.json has no checksums, and it could write over its input."""
+    Path("data/results.json").write_text(
+        '{"format":"textflock evaluate","run":{"files":["domains.csv","results.json"]}}'
+    )
+    shutil.copy("memories.tsv", "data/domains.csv")
+    refused("evaluate data --out data", Path("data/domains.csv"))
 
 
 def test_a_result_that_the_user_changed_is_theirs():

@@ -117,6 +117,25 @@ def test_windows_code_pages(write, encoding, text):
         assert read_lines(write("doc.txt", text.encode(encoding))) == [text]
 
 
+@pytest.mark.parametrize(
+    ("encoding", "text"),
+    [
+        ("iso8859-2", "Święta są już blisko, więc proszę złożyć zamówienie jeszcze dziś"),
+        ("iso8859-5", "Суд заседает сегодня, а решение будет завтра"),
+        ("cp866", "Суд заседает сегодня, а решение будет завтра"),
+        ("iso8859-7", "Άλλη μια παραγγελία επιβεβαιώθηκε και θα αποσταλεί σύντομα"),
+    ],
+)
+def test_older_code_pages(write, encoding, text):
+    with pytest.warns(UserWarning, match="not UTF-8"):
+        assert read_lines(write("doc.txt", f"{text}\n".encode(encoding) * 10)) == [text] * 10
+
+
+def test_a_marked_file_with_a_stray_byte_is_not_guessed_at(write):
+    with pytest.raises(ValueError, match="line 3: this is not utf-8"):
+        read_lines(write("doc.txt", "più\ngià\n".encode("utf-8-sig") + b"caff\xe8"))
+
+
 def test_a_guess_at_the_code_page_is_never_silent(write):
     text = "La corte è riunita: “più tardi”, perché è già l’ora"  # short enough to be misjudged
     path = write("doc.txt", text.encode("cp1252"))

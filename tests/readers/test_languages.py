@@ -103,10 +103,17 @@ def test_the_target_alone_picks_from_a_folder_of_catalogues(write, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "spellings",
-    [("iw", "he-IL", "heb"), ("in", "id", "ind"), ("tl", "fil", "tgl"), ("it-Latn", "it", "ita")],
+    "tags", [("tl", "fil"), ("mo", "ro"), ("sr-Latn-CS", "sr-Latn-RS"), ("sh", "sr-Latn")]
 )
-def test_an_old_or_long_spelling_is_the_same_language(spellings, write, tmp_path):
+def test_a_withdrawn_code_and_its_successor_keep_their_own_texts(tags, write):
+    variants = "".join(f'<tuv xml:lang="{tag}"><seg>{tag}</seg></tuv>' for tag in ("en", *tags))
+    path = write("a.tmx", f"<tmx><body><tu>{variants}</tu></body></tmx>")
+    for tag in tags:
+        assert read_domains(path, source_lang="en", target_lang=tag) == {"a": [("en", tag)]}
+
+
+@pytest.mark.parametrize("spellings", [("HE", "he_IL", "heb"), ("it-Latn", "it", "ita")])
+def test_a_long_spelling_is_the_same_language(spellings, write, tmp_path):
     for name, tag in zip("abc", spellings, strict=True):
         write(f"{name}.tmx", tmx(PAIRS, "en", tag))
     for given in (None, *spellings):

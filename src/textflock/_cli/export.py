@@ -19,7 +19,6 @@ from textflock._export.router import Router
 from textflock._export.writing import export_grouping, require_replaceable
 from textflock._groupings.labels import Grouping, label_rows
 from textflock._output.escaping import printable
-from textflock._output.ledger import will_replace
 from textflock._output.naming import describe_members
 from textflock._readers.domains import read_domains
 from textflock._validation.inputs import Domains
@@ -62,8 +61,6 @@ def command(
     if (grouping is None) == (n_clusters is None) or (grouping and tree):
         raise click.UsageError("give -k, or --tree with -k, or --grouping")
     require_replaceable(out)
-    if out.resolve() not in map(Path.resolve, paths):  # then it is input, and will be refused
-        will_replace(out)
     reading = take_reading(given)
     domains = read_domains(paths, **reading)
     labels: Grouping

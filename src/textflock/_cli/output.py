@@ -11,7 +11,7 @@ import click
 
 from textflock._cli.record import record
 from textflock._output.files import atomic_file, staged
-from textflock._output.ledger import RESULTS, checksum, earlier_output
+from textflock._output.ledger import RESULTS, checksum, earlier_results
 from textflock._output.strict_json import to_json
 from textflock._report.assembly import write_report
 from textflock._report.blocks import Page
@@ -108,7 +108,7 @@ def _fill(out: Path, outcome: ReportedOutcome) -> str:
         except MissingExtraError as error:
             warnings.warn(f"only {_REPORT} has the figures; as PNG files, {error}", stacklevel=1)
         files = sorted([_REPORT, RESULTS, *(path.name for path in drafts.iterdir())])
-        if left := sorted(earlier_output(out).difference(files)):
+        if left := sorted(earlier_results(out).difference(files)):
             warnings.warn(f"{out} still holds {', '.join(left)} from an earlier run", stacklevel=1)
         document = _document(outcome)
         document["run"]["files"] = files

@@ -12,6 +12,7 @@ from typing import Any
 import click
 
 from textflock import __version__
+from textflock._output.ledger import as_output
 from textflock._validation.inputs import Segment
 
 _ARGUMENTS = "textflock.arguments"
@@ -20,11 +21,13 @@ _PRESENTATION = ("--out", "--json", "--labels")  # these change no result
 
 
 class RecordedCommand(click.Command):
-    """Keeps its arguments as they were typed."""
+    """Keeps its arguments as they were typed, and tells the ledger where its results will go."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         ctx.meta[_ARGUMENTS] = list(args)
-        return super().parse_args(ctx, args)
+        rest = super().parse_args(ctx, args)
+        as_output(ctx.params.get("out"))
+        return rest
 
 
 def record(resolved: Mapping[str, Any], read: Iterable[Iterable[str]]) -> dict[str, Any]:

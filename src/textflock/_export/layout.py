@@ -13,10 +13,9 @@ from textflock._domains.analyser import ContextIndex, ContextTerms, check_top
 from textflock._groupings.labels import Label
 from textflock._kernels.arrays import offsets_of
 from textflock._output.archives import check_stamp, load_archive, save_archive
+from textflock._output.ledger import INDEX, MANIFEST
 from textflock._tokens.language import Language
 from textflock._tokens.numbering import TOKENIZER_NAMES
-
-MANIFEST, INDEX, BACKGROUND = "grouping.json", "context.index", "background.arpa"
 
 _KIND, _INDEX_KIND = "textflock grouping", "textflock context index"
 _VERSION = 1

@@ -6,7 +6,7 @@ from pathlib import Path
 from textflock._domains.corpus import side_of
 from textflock._export import layout
 from textflock._groupings.labels import Label
-from textflock._output.ledger import StrPath
+from textflock._output.ledger import BACKGROUND, StrPath
 from textflock._tokens.numbering import Tokenizer, check_tokenizer, tokenizer_named
 from textflock._validation.inputs import DomainsLike, as_domains
 
@@ -25,7 +25,7 @@ class Router:
         self._index = layout.load_index(Path(folder), clusters)
         self._tokenizer = tokenizer_named(self.settings["tokenizer"], tokenizer, str(folder))
         self.clusters = {cluster.label: cluster for cluster in clusters}
-        self.background = Path(folder, layout.BACKGROUND)
+        self.background = Path(folder, BACKGROUND)
 
     def distribution(self, text: str | Iterable[str]) -> dict[Label, float]:
         """Weights by label, largest first, for a source text or the lines of one document.

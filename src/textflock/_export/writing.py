@@ -13,7 +13,7 @@ from textflock._groupings.labels import Grouping, checked_labels, clusters_of
 from textflock._groupings.models import BACKGROUND_SHARE, Members, pooled_bags
 from textflock._lm.arpa import write_arpa
 from textflock._output.files import draft_of
-from textflock._output.ledger import StrPath
+from textflock._output.ledger import BACKGROUND, INDEX, MANIFEST, StrPath
 from textflock._tokens.numbering import Tokenizer
 from textflock._validation.arguments import whole_number
 from textflock._validation.inputs import DomainsLike
@@ -67,7 +67,7 @@ def export_grouping(
             advance(int(tokens[list(members)].sum()))
             return path
 
-        write_model(draft / layout.BACKGROUND, tuple(range(len(corpus))))
+        write_model(draft / BACKGROUND, tuple(range(len(corpus))))
         exported = []
         # Other labels are users' text, which stays out of file names.
         numbered = all(isinstance(label, int) for label in clusters)
@@ -82,7 +82,7 @@ def export_grouping(
             "order": corpus.order,
             "tokenizer": corpus.tokenizer_name,
             "vocabulary_size": size,
-            "background": layout.BACKGROUND,
+            "background": BACKGROUND,
             "background_share": BACKGROUND_SHARE,
         }
         layout.save(draft, exported, index, settings)
@@ -95,11 +95,13 @@ def require_replaceable(folder: Path) -> None:
         return
     if not folder.is_dir():
         raise ValueError(f"{folder} is a file: export to a new or empty folder")
+    if not os.access(folder, os.W_OK):
+        raise ValueError(f"{folder} is read-only, so an export cannot replace it")
     if folder.samefile("."):
         raise ValueError("an export replaces its folder, so that cannot be the current one")
     ours = set()
-    if (folder / layout.MANIFEST).exists():
-        ours = {folder / name for name in (layout.MANIFEST, layout.INDEX, layout.BACKGROUND)}
+    if (folder / MANIFEST).exists():
+        ours = {folder / name for name in (MANIFEST, INDEX, BACKGROUND)}
         for cluster in layout.load_manifest(folder)[0]:
             ours |= {cluster.model, *cluster.corpus}
     if others := sorted(

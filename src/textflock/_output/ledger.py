@@ -4,12 +4,13 @@ import hashlib
 import json
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from pathlib import Path
 
 RESULTS = "results.json"
+MANIFEST, INDEX, BACKGROUND = "grouping.json", "context.index", "background.arpa"  # of an export
 
 StrPath = str | os.PathLike[str]
 
@@ -17,7 +18,7 @@ StrPath = str | os.PathLike[str]
 @dataclass
 class _Run:
     read: dict[object, StrPath] = field(default_factory=dict)  # by identity, which links share
-    replaced: str | None = None
+    out: str | None = None
 
 
 _run: ContextVar[_Run] = ContextVar("textflock_run")
@@ -49,9 +50,12 @@ def refuse_if_input(target: Path) -> None:
         raise ValueError(f"the results would replace the input {name}: choose another --out")
 
 
-def will_replace(folder: Path) -> None:
-    """Says that all of `folder` is earlier output, which the run writes anew."""
-    _run.get().replaced = os.path.realpath(folder)
+def as_output(folder: Path | None) -> None:
+    _run.get(_Run()).out = os.path.realpath(folder) if folder else None
+
+
+def is_output(folder: Path) -> bool:
+    return os.path.realpath(folder) == _run.get(_Run()).out
 
 
 def checksum(path: Path) -> str:
@@ -59,22 +63,24 @@ def checksum(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def earlier_output(folder: Path) -> set[str]:
+def earlier_results(folder: Path) -> set[str]:
     """The names in `folder` that are a command's results, and so no part of anyone's corpus.
 
-    A table that has been changed since is the user's own.
+    A table is the user's own unless its checksum shows that it is as we wrote it.
     """
-    try:
-        names = set(os.listdir(folder))
-        if os.path.realpath(folder) == _run.get(_Run()).replaced:
-            return names
-        if RESULTS in names and (folder / RESULTS).is_file():
+    with suppress(OSError, ValueError, LookupError, TypeError, AttributeError):
+        if (folder / RESULTS).is_file():
             with (folder / RESULTS).open("rb") as file:
                 if file.peek().startswith(b'{"format":"textflock '):
                     run = json.load(file)["run"]
                     sums = run.get("checksums", {})
-                    listed = names & {*run["files"], *sums}
-                    return {n for n in listed if n not in sums or sums[n] == checksum(folder / n)}
-    except (OSError, ValueError, LookupError, TypeError, AttributeError):
-        pass
+                    listed = {*run["files"], *sums}.intersection(os.listdir(folder))
+                    tables = {name for name in listed if name.endswith(".csv")}
+                    return listed - {n for n in tables if sums.get(n) != checksum(folder / n)}
     return set()
+
+
+def earlier_export(names: list[str]) -> set[str]:
+    """Those of a folder's names that belong to an exported grouping."""
+    ours = {n for n in names if n in (MANIFEST, INDEX, BACKGROUND) or n.startswith("cluster-")}
+    return ours if {MANIFEST, INDEX} <= ours else set()

@@ -71,14 +71,13 @@ def _decoded(data: bytes, path: Path, settings: Settings, declared: str | None) 
     if encoding is None:
         for stated in filter(None, ("utf-8", declared)):  # editors leave a declaration stale
             with suppress(UnicodeError, LookupError):
-                return data.decode(stated)
+                return data.removeprefix(codecs.BOM_UTF8).decode(stated)
+    if encoding is None and data.startswith(codecs.BOM_UTF8):
+        encoding = "utf-8"  # and damaged, which the error below places
+    if encoding is None:
         import chardet
 
-        # Among all code pages, a short text in Windows-1252 is often taken for a DOS or Mac one.
-        data = data.removeprefix(codecs.BOM_UTF8)
-        found = chardet.detect(
-            data, max_bytes=len(data), encoding_era=chardet.EncodingEra.MODERN_WEB
-        )
+        found = chardet.detect(data, max_bytes=len(data), prefer_superset=True)
         if (encoding := found["encoding"]) is None:
             raise broken(path, f"this is not text, or needs {option('encoding')}")
         guessed = found["confidence"] < 1  # a byte-order mark is certain

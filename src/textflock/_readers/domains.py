@@ -5,7 +5,7 @@ from difflib import get_close_matches
 from itertools import compress, groupby
 
 from textflock._readers.cleaning import clean_name, collapse_spaces, note_lookalikes, recompose
-from textflock._readers.files import File, Paths, find_files, name_files
+from textflock._readers.files import MEMORY_FORMATS, File, Paths, find_files, name_files
 from textflock._readers.headers import Table
 from textflock._readers.languages import (
     ONLY_SIDE,
@@ -23,7 +23,7 @@ from textflock._validation.inputs import Domains, Segment, as_texts
 from textflock._validation.languages import requested_tag
 
 _BATCH = 128  # units, which stay in the cache from one pass to the next
-_ONE_DOMAIN_FORMATS = ("xml", "po", "mo", "parallel")
+_ONE_DOMAIN_FORMATS = (*MEMORY_FORMATS, "parallel")
 
 
 def read_domains(

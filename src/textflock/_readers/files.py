@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from textflock._output.ledger import StrPath, earlier_output
+from textflock._output.ledger import StrPath, earlier_export, earlier_results, is_output
 from textflock._readers.cleaning import clean_name
 from textflock._readers.decoding import COMPRESSED_SUFFIXES
 from textflock._readers.reporting import Report
@@ -26,6 +26,7 @@ _FORMATS = {
         *(".zip", ".tar", ".tgz", ".7z", ".zst", ".sdltm", ".sdlppx", ".mqxlz"),
     ),
 }
+TABLE_FORMATS, MEMORY_FORMATS = ("delimited", "json", "workbook"), ("xml", "po", "mo")
 _FORMAT_OF = {suffix: name for name, suffixes in _FORMATS.items() for suffix in suffixes}
 _ABOUT_THE_FOLDER = ("readme", "license", "licence", "copying")
 UNKNOWN_FORMAT = "not in a format that is read"
@@ -78,7 +79,12 @@ def _walk(folder: Path, report: Report) -> Iterator[File]:
         for name in sorted(hidden):
             report.skip_file(Path(parent, name), "hidden")
         subfolders[:] = sorted(set(subfolders) - hidden)
-        for name in sorted(set(names) - hidden - earlier_output(Path(parent))):
+        ours = earlier_results(Path(parent))
+        if Path(parent) != folder:  # an export that is named by itself is meant to be read
+            ours |= earlier_export(names)
+        for name in () if is_output(Path(parent)) else sorted(ours):  # a rerun warns of no more
+            report.skip_file(Path(parent, name), "written by an earlier run")
+        for name in sorted(set(names) - hidden - ours):
             file = File(Path(parent, name), folder)
             if file.format == "plain" and file.stem.lower() in _ABOUT_THE_FOLDER:
                 report.skip_file(file.path, "notes on the folder")

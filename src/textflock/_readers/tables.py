@@ -5,13 +5,12 @@ import re
 from textflock._readers.cleaning import recompose
 from textflock._readers.decoding import read_text, split_lines
 from textflock._readers.delimited import has_header, parse_delimited
-from textflock._readers.files import File
+from textflock._readers.files import TABLE_FORMATS, File
 from textflock._readers.headers import Recogniser, Table
 from textflock._readers.records import parse_records
 from textflock._readers.reporting import broken, option
 from textflock._readers.settings import Settings
 
-TABLE_FORMATS = ("delimited", "json", "workbook")
 _MEMORY = re.compile(r'(?:\s*<[?!][^>]*>)*\s*<(?:tmx|xliff)\s|(?:#.*\n|\n)*msgid ".*\nmsgstr "')
 
 

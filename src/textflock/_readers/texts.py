@@ -13,11 +13,18 @@ from textflock._readers.cleaning import (
     valid_text,
 )
 from textflock._readers.decoding import read_text
-from textflock._readers.files import UNKNOWN_FORMAT, File, Paths, find_files
+from textflock._readers.files import (
+    MEMORY_FORMATS,
+    TABLE_FORMATS,
+    UNKNOWN_FORMAT,
+    File,
+    Paths,
+    find_files,
+)
 from textflock._readers.headers import Row, Table, could_be_header, key
 from textflock._readers.reporting import Report, broken, file_progress, option, some
 from textflock._readers.settings import Settings
-from textflock._readers.tables import TABLE_FORMATS, read_table_or_lines
+from textflock._readers.tables import read_table_or_lines
 
 _TEXT = ("text", "texts")
 _PROSE = (
@@ -115,7 +122,7 @@ class _Reader:
         return len(names & (_USUAL | given)) + len(names & {*_TEXT, *given})
 
     def read(self, file: File, label: str | None) -> TextTable:
-        if file.format in ("xml", "po", "mo"):
+        if file.format in MEMORY_FORMATS:
             raise broken(file.path, "texts are read from plain lines and tables, not from this")
         if file.folder and file.format not in TABLE_FORMATS:
             part = TextTable(recompose([read_text(file.path, self.settings).strip()]), None, {})

@@ -2,24 +2,33 @@
 
 from collections.abc import Collection
 from functools import lru_cache
+from importlib import import_module
+from types import ModuleType
+from typing import Any
 
 
 @lru_cache(maxsize=1024)
 def normal_tag(tag: str) -> str:
-    """The standard spelling in lower case, or "" for no language. A bad tag is only tidied."""
-    spelled = tag.strip().lower().replace("_", "-").replace("@", "-")  # as in sr_RS@latin
-    return "" if (standard := _standard(spelled) or spelled) == "und" else standard
+    """Lower case with hyphens, the language by its shortest code, and "" for no language.
+
+    Withdrawn codes are not replaced: one memory may hold both mo and ro, with different texts.
+    """
+    tag = tag.strip().lower().replace("_", "-").replace("@", "-")  # as in sr_RS@latin
+    if len(code := primary(tag)) == 3 and code.isalpha() and _langcodes().tag_is_valid(code):
+        tag = primary(_langcodes().standardize_tag(code)) + tag[3:]
+    return "" if tag == "und" else tag
 
 
-def _standard(tag: str) -> str | None:
-    if not tag:
-        return None
-    import langcodes
+def _langcodes() -> ModuleType:
+    return import_module("langcodes")
 
+
+def _parts(tag: str) -> dict[str, Any]:
+    """A tag's language, script, territory and so on. One that is malformed has none."""
     try:
-        return langcodes.standardize_tag(tag).lower()
+        return dict(_langcodes().get(tag.strip(), normalize=False).to_dict())
     except ValueError:
-        return None
+        return {}
 
 
 def primary(tag: str) -> str:
@@ -28,18 +37,13 @@ def primary(tag: str) -> str:
 
 def as_language(name: str, requested: Collection[str | None] = ()) -> str | None:
     """The tag that a column's name or a file's suffix stands for, if it is one."""
-    if (tag := _standard(name)) is None:
+    if not {"language"} <= _parts(name).keys() <= {"language", "script", "territory"}:
         return None
-    import langcodes
-
-    language = langcodes.get(tag)
-    if not language.to_dict().keys() <= {"language", "script", "territory"}:
-        return None
+    tag = normal_tag(name)
     if any(other and primary(other) == primary(tag) for other in requested):
         return tag
     # Most words of three letters are the code of some language: "log", "bak", "src".
-    short = 2 in (len(primary(tag)), len(primary(name.replace("_", "-"))))
-    return tag if short and language.is_valid() else None
+    return tag if len(primary(tag)) == 2 and _langcodes().tag_is_valid(tag) else None
 
 
 def requested_tag(name: str, value: object) -> str | None:
@@ -53,7 +57,7 @@ def requested_tag(name: str, value: object) -> str | None:
 def tag_for_files(value: object) -> str:
     """A user's tag as they spelled it, if it may go into a file's name or an attribute."""
     tag = value.replace("_", "-") if isinstance(value, str) else ""
-    if not (_standard(primary(tag)) and tag.isascii() and all(map(str.isalnum, tag.split("-")))):
+    if not (_parts(primary(tag)) and tag.isascii() and all(map(str.isalnum, tag.split("-")))):
         raise ValueError(f"{value!r} is not a language tag such as en or pt-BR")
     return tag
 
