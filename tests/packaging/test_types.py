@@ -24,6 +24,9 @@ tf.export_grouping(domains, {"a": "law", "b": 1}, "out")
 tf.silhouette_score(sparse.csr_array(np.eye(3)), [0, 0, 1], metric="cosine")
 tf.hierarchy.fcluster(tf.linkage([[0.0], [1.0]], "ward"), 2, "maxclust")
 tf.Cludipso(2, metric="euclidean", update="copy").fit(np.eye(3))
+k = np.argmax(tree.silhouettes()) + 1
+tree.cut(k), tree.cut(np.arange(2, 5)), tf.cut(tree.linkage, k), tf.group_domains(domains, k)
+tf.cluster_texts(texts, k, random_state=k), tf.SilhouetteSwarm(k), tf.Cludipso(k)
 
 tf.cluster_texts(123)  # wrong
 tf.cluster_texts([1, 2])  # wrong

@@ -14,7 +14,6 @@ from textflock._report.texts import comparison_page
 from textflock._texts.comparison import Comparison
 from textflock._texts.methods import METHODS
 
-_MEASURES = ("f", "accuracy", "nmi", "seconds")
 _ROW = (
     "  {method:12} {representation:14} {runs:4} {f_min:6.2f} {f_mean:6.2f} {f_max:6.2f} "
     "{accuracy:8.2f} {nmi:5.2f} {seconds:8.3f}"
@@ -59,10 +58,7 @@ class CompareOutcome(ReportedOutcome):
         }
 
     def _runs(self) -> list[dict[str, Any]]:
-        return [
-            vars(run.task) | {measure: getattr(run, measure) for measure in _MEASURES}
-            for run in self.comparison.runs
-        ]
+        return [vars(run.task) | run.scores for run in self.comparison.runs]
 
     def write(self, folder: Path) -> None:
         for name, rows in {"summary": self.comparison.summary(), "runs": self._runs()}.items():

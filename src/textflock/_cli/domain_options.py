@@ -3,8 +3,10 @@
 import click
 
 from textflock._cli.options import NOT_NEGATIVE, option
+from textflock._domains.analyser import DEFAULT_TOP
 from textflock._domains.corpus import SIDES
 from textflock._domains.recipe import DEFAULT_DISTANCE, DISTANCES, LINKAGES
+from textflock._lm.counts import DEFAULT_ORDER
 from textflock._tokens.numbering import TOKENIZER_NAMES
 
 distance = click.option(
@@ -20,7 +22,7 @@ side = click.option(
     type=click.Choice(SIDES),
     help="Which side to compare.  [default: target, or source for context]",
 )
-order = option("--order N", int, "Of the language models.", default=3)
+order = option("--order N", int, "Of the language models.", default=DEFAULT_ORDER)
 tokenizer = click.option(
     "--tokenizer",
     type=click.Choice(TOKENIZER_NAMES[:2]),
@@ -33,6 +35,6 @@ top = option(
     "--top N",
     NOT_NEGATIVE,
     "Matches that the context analyser keeps; 0 keeps all.",
-    default=10,
+    default=DEFAULT_TOP,
     callback=lambda ctx, param, count: count or None,
 )

@@ -27,8 +27,8 @@ from textflock._domains.recipe import (
 from textflock._domains.tree import DomainTree
 from textflock._evaluation.command_engine import DEFAULT_TIMEOUT, CommandEngine
 from textflock._evaluation.evaluator import DEFAULT_SAMPLE, Design, Evaluator
-from textflock._evaluation.holding_out import hold_out
-from textflock._evaluation.result import TOLERANCES
+from textflock._evaluation.holding_out import DEFAULT_SHARE, hold_out
+from textflock._evaluation.result import MEASURES, TOLERANCES, TRANSLATION_MEASURES
 from textflock._evaluation.scoring import BLEU_TOKENIZERS, BleuTokenizer
 from textflock._groupings.engines import Engine
 from textflock._groupings.labels import cut_sizes, label_rows
@@ -38,7 +38,6 @@ from textflock._tokens.numbering import Tokenizer
 from textflock._validation.inputs import Domains
 
 _EVERY_CUT_UP_TO, _SPREAD_CUTS = 200, 50
-_DEFAULT_SHARE = 0.1
 _RANGE = re.compile(r"\s*([0-9]{1,9})(?:-([0-9]{1,9}))?\s*")
 
 
@@ -74,7 +73,7 @@ _RANGE = re.compile(r"\s*([0-9]{1,9})(?:-([0-9]{1,9}))?\s*")
 @option(
     "--test-share FRACTION",
     click.FloatRange(0, 1, min_open=True, max_open=True),
-    f"Hold out this much of each domain, at random.  [default: {_DEFAULT_SHARE}]",
+    f"Hold out this much of each domain, at random.  [default: {DEFAULT_SHARE}]",
 )
 @option("--test-every N", click.IntRange(min=2), "Hold out segments N, 2N, ...")
 @click.option("--drop-seen", is_flag=True, help="Drop test segments that training has too.")
@@ -162,13 +161,13 @@ def command(
         "target", top, window, language, drop_seen, translator, sample or None, bleu_tokenizer, seed
     )
     saved = {path: DomainTree.load(path) for path in trees}
-    tolerances = dict(zip(TOLERANCES, [tolerance] * 2 + [bleu_tolerance] * 2, strict=True))
+    tolerances = {m: bleu_tolerance if m in TRANSLATION_MEASURES else tolerance for m in MEASURES}
 
     train = read_domains(paths, **reading)
     if test_paths:
         test, split = _read_test(test_paths, reading), "given"
     else:
-        share = test_share or _DEFAULT_SHARE
+        share = test_share or DEFAULT_SHARE
         train, test = hold_out(train, share, every=test_every, random_state=seed)
         split = f"one in {test_every}, in order" if test_every else f"split off with seed {seed}"
         if trees or grouping:

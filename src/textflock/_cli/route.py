@@ -11,15 +11,11 @@ from textflock._cli import options
 from textflock._cli.output import Outcome, show
 from textflock._cli.reading import domain_reading
 from textflock._cli.record import RecordedCommand, strings_of
-from textflock._domains.corpus import side_of
-from textflock._export.router import Router
-from textflock._groupings.labels import Label
+from textflock._export.router import Router, Routes, routes_of
 from textflock._output.escaping import printable
 from textflock._output.naming import describe_members
 from textflock._readers.domains import read_domains
 from textflock._validation.inputs import Domains, as_domains
-
-Routes = dict[str, dict[Label, float]]
 
 
 @click.command("route", cls=RecordedCommand)
@@ -35,11 +31,7 @@ def command(folder: Path, paths: tuple[Path, ...], as_json: bool, **reading: Any
     """
     router = Router(folder)
     documents = as_domains(read_domains(paths, **reading))
-    routes = {
-        name: router.distribution(side_of(segments, "source"))
-        for name, segments in documents.items()
-    }
-    show(RouteOutcome(documents, routes, router), as_json)
+    show(RouteOutcome(documents, routes_of(router, documents), router), as_json)
 
 
 @dataclass(frozen=True)

@@ -9,12 +9,14 @@ from textflock._domains.corpus import Corpus, Side
 from textflock._domains.distances.bags import unit_vector
 from textflock._domains.distances.sparse import Bag, split_rows
 from textflock._kernels import postings
-from textflock._kernels.arrays import Csr, Floats, Int32s, Int64s
+from textflock._kernels.arrays import Csr, Floats, Int64s
 from textflock._tokens.language import Language
-from textflock._tokens.numbering import Tokenizer, number_texts
+from textflock._tokens.numbering import Tokenizer, ids_in, number_texts
 from textflock._tokens.terms import document_frequencies, term_counts
 from textflock._validation.arguments import whole_number
 from textflock._validation.inputs import DomainsLike, as_texts
+
+DEFAULT_TOP = 10
 
 
 def check_top(top: int | None) -> int | None:
@@ -45,7 +47,7 @@ class ContextTerms:
         """A bag for each run of new texts. Unknown stems would only scale all cosines alike."""
         numbered = number_texts(texts, tokenizer)
         stems, term_of_word = self.language.terms(numbered.words)
-        column: Int32s = np.array([*(self._columns.get(stem, -1) for stem in stems), -1], np.int32)
+        column = np.append(ids_in(self._columns, stems), np.int32(-1))
         offsets = numbered.offsets[bounds]
         return split_rows(term_counts(numbered.ids, offsets, column[term_of_word], len(self.stems)))
 
@@ -84,7 +86,7 @@ class ContextAnalyser:
         domains: DomainsLike,
         *,
         side: Side = "source",
-        top: int | None = 10,
+        top: int | None = DEFAULT_TOP,
         language: str | None = None,
         tokenizer: Tokenizer = None,
         n_jobs: int | None = None,

@@ -7,6 +7,7 @@ from typing import Any, cast, get_args
 import numpy as np
 
 from textflock._domains.agglomerate import agglomerate
+from textflock._domains.analyser import DEFAULT_TOP
 from textflock._domains.checkpoint import RunState
 from textflock._domains.corpus import Corpus, Side
 from textflock._domains.distances.base import DomainDistance
@@ -18,6 +19,7 @@ from textflock._execution.cluster import Scheduler, connected
 from textflock._kernels.arrays import Floats
 from textflock._linkage.matrix import linkage as matrix_linkage
 from textflock._linkage.merging import EUCLIDEAN_METHODS, Linkage
+from textflock._lm.counts import DEFAULT_ORDER
 from textflock._output.ledger import StrPath
 from textflock._tokens.numbering import Tokenizer
 from textflock._validation.arguments import one_of
@@ -96,10 +98,10 @@ def domain_distances(
     distance: DistanceName | DomainDistance | None = None,
     *,
     side: Side | None = None,
-    order: int = 3,
+    order: int = DEFAULT_ORDER,
     tokenizer: Tokenizer = None,
     n_jobs: int | None = None,
-    top: int | None = 10,
+    top: int | None = DEFAULT_TOP,
     language: str | None = None,
     models: Mapping[str, Any] | None = None,
     checkpoint: StrPath | None = None,
@@ -116,10 +118,10 @@ def cluster_domains(
     linkage: DomainLinkage = "refit",
     *,
     side: Side | None = None,
-    order: int = 3,
+    order: int = DEFAULT_ORDER,
     tokenizer: Tokenizer = None,
     n_jobs: int | None = None,
-    top: int | None = 10,
+    top: int | None = DEFAULT_TOP,
     language: str | None = None,
     models: Mapping[str, Any] | None = None,
     checkpoint: StrPath | None = None,

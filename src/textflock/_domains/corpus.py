@@ -11,7 +11,7 @@ import numpy as np
 
 from textflock._execution.threads import thread_count
 from textflock._kernels.arrays import Csr, Int32s, Int64s, offsets_of
-from textflock._lm.counts import CountedCorpora, check_order, continuation_counts
+from textflock._lm.counts import DEFAULT_ORDER, CountedCorpora, check_order, continuation_counts
 from textflock._tokens.numbering import NumberedTexts, Tokenizer, check_tokenizer, number_texts
 from textflock._tokens.terms import term_counts
 from textflock._validation.arguments import one_of
@@ -35,7 +35,7 @@ class Corpus:
     def __init__(
         self,
         domains: DomainsLike,
-        order: int = 3,
+        order: int = DEFAULT_ORDER,
         tokenizer: Tokenizer = None,
         n_jobs: int | None = None,
         *,
@@ -52,6 +52,7 @@ class Corpus:
         self.bounds = offsets_of([len(segments) for segments in self.domains.values()])
         self._numbered: dict[str, NumberedTexts] = {}
         self._counted: dict[str, CountedCorpora] = {}
+        self._continuations: dict[str, Csr] = {}
 
     def __len__(self) -> int:
         return len(self.names)
@@ -97,7 +98,10 @@ class Corpus:
 
     def continuations(self, side: Side) -> Csr:
         """For each domain, the number of distinct tokens before each word and before </s>."""
-        return continuation_counts(self.numbered(side), self.bounds, self.n_threads)
+        if side not in self._continuations:
+            counts = continuation_counts(self.numbered(side), self.bounds, self.n_threads)
+            self._continuations[side] = counts
+        return self._continuations[side]
 
     def digest(self, side: Side) -> str:
         """Changes whenever the names or the tokens do, whatever made the tokens."""

@@ -15,8 +15,9 @@ from textflock._execution.progress import progress
 from textflock._execution.threads import run_tasks, spans_by_cost
 from textflock._kernels.arrays import Csr, Int64s, Labels, by_first_use
 from textflock._kernels.regroup import Regrouper
+from textflock._lm.counts import DEFAULT_ORDER
 from textflock._tokens.numbering import Tokenizer
-from textflock._validation.arguments import Seed, generator, real_number, whole_number
+from textflock._validation.arguments import Seed, Whole, generator, real_number, whole_number
 from textflock._validation.inputs import DomainsLike
 
 DEFAULT_TOLERANCE = 0.02
@@ -106,13 +107,13 @@ def choose_k(corpus: Corpus, side: Side, tolerance: float, random_state: Seed) -
 
 def group_domains(
     domains: DomainsLike,
-    n_clusters: int | None = None,
+    n_clusters: Whole | None = None,
     *,
     random_state: Seed = 0,
     tolerance: float = DEFAULT_TOLERANCE,
     tree: DomainTree | None = None,
     side: Side = "target",
-    order: int = 3,
+    order: int = DEFAULT_ORDER,
     tokenizer: Tokenizer = None,
     n_jobs: int | None = None,
 ) -> Int64s:

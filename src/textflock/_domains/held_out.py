@@ -11,7 +11,7 @@ from textflock._domains.corpus import Corpus, Side, side_of
 from textflock._execution.threads import run_tasks
 from textflock._kernels.arrays import Floats, Int64s, members_of, offsets_of, ranges
 from textflock._lm.estimate import Estimate
-from textflock._tokens.numbering import number_texts
+from textflock._tokens.numbering import ids_in, number_texts
 from textflock._validation.inputs import Domains, Segment
 
 
@@ -42,7 +42,7 @@ class HeldOut:
         segments = [test.get(name, []) for name in corpus.names]
         lines = side_of(list(chain.from_iterable(segments)), side)
         texts = number_texts(lines, corpus.tokenizer, n_jobs=corpus.n_threads)
-        known = texts.ids_in({word: i for i, word in enumerate(corpus.numbered(side).words)})
+        known = ids_in({word: i for i, word in enumerate(corpus.numbered(side).words)}, texts.words)
         self.vocabulary_size = self.corpora.vocabulary_size + int((known < 0).sum())
         self._ids, self._offsets = known[texts.ids], texts.offsets
         self.bounds = offsets_of([len(part) for part in segments])

@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Literal, get_args
+from typing import Any, Literal, cast, get_args
 
-from textflock._domains.analyser import ContextTerms, check_top
+from textflock._domains.analyser import DEFAULT_TOP, ContextTerms, check_top
 from textflock._domains.corpus import SIDES, Corpus, Side
 from textflock._domains.distances.bags import WORD_COST, Information, Tfidf
 from textflock._domains.distances.base import Distance, DomainDistance
@@ -30,7 +30,7 @@ class Recipe:
     distance: DistanceName | DomainDistance | None = None
     linkage: DomainLinkage | None = "refit"  # None asks for the first matrix alone
     side: Side | None = None
-    top: int | None = 10
+    top: int | None = DEFAULT_TOP
     language: str | None = None
     models: Mapping[str, Any] | None = None
 
@@ -79,9 +79,7 @@ class Recipe:
 
     def build(self, corpus: Corpus, *, keep_counts: bool) -> Distance:
         side, n_threads = self.chosen_side, corpus.n_threads
-        if isinstance(self.distance, DomainDistance):
-            return CheckedDistance(self.distance, corpus.names)
-        match self.name:
+        match self.name:  # mypy reports a name that has no case
             case "perplexity":
                 return CrossPerplexity(corpus.take_counts(side, keep=keep_counts), n_threads)
             case "delta":
@@ -93,5 +91,7 @@ class Recipe:
                 return Tfidf(corpus.bags(side), n_threads)
             case "information":
                 return Information(corpus.bags(side), n_threads)
-            case _:
+            case "continuation":
                 return Information(corpus.continuations(side), n_threads, WORD_COST)
+            case "custom":
+                return CheckedDistance(cast(DomainDistance, self.distance), corpus.names)

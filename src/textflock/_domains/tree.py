@@ -14,10 +14,11 @@ from textflock._output.archives import load_archive, save_archive
 from textflock._output.frames import DataFrame, frame
 from textflock._output.ledger import StrPath, as_input
 from textflock._silhouette.curve import silhouette_curve
-from textflock._validation.arguments import one_of, real_number
+from textflock._validation.arguments import Whole, one_of, real_number
 
 _KIND = "textflock domain tree"
 _VERSION = 1
+_Counts = Whole | Sequence[Whole] | NDArray[np.integer]
 _Table = Literal["merges", "clusters", "distances"]
 
 
@@ -49,11 +50,11 @@ class DomainTree:
         self.linkage = linkage_of(self.merges)
 
     @overload
-    def cut(self, n_clusters: int | Sequence[int]) -> NDArray[np.integer]: ...
+    def cut(self, n_clusters: _Counts) -> NDArray[np.integer]: ...
     @overload
     def cut(self, *, threshold: float) -> NDArray[np.integer]: ...
     def cut(
-        self, n_clusters: int | Sequence[int] | None = None, *, threshold: float | None = None
+        self, n_clusters: _Counts | None = None, *, threshold: float | None = None
     ) -> NDArray[np.integer]:
         """A label for each domain: at k clusters, or before the first merge above `threshold`."""
         if (n_clusters is None) == (threshold is None):
@@ -69,7 +70,7 @@ class DomainTree:
         return silhouette_curve(floored, self.linkage)
 
     def to_frame(
-        self, table: _Table | None = None, *, n_clusters: int | Sequence[int] | None = None
+        self, table: _Table | None = None, *, n_clusters: _Counts | None = None
     ) -> DataFrame:
         """One of the tree's tables as a pandas frame: "clusters" given `n_clusters`, or "merges".
 
@@ -85,7 +86,11 @@ class DomainTree:
             raise ValueError('the table "clusters" needs n_clusters, and no other table takes it')
         if n_clusters is not None:
             labels = self.cut(n_clusters)
-            titles = ["cluster"] if labels.ndim == 1 else [f"k={k}" for k in np.ravel(n_clusters)]
+            titles = (
+                ["cluster"]
+                if labels.ndim == 1
+                else [f"k={k}" for k in np.ravel(np.asarray(n_clusters))]
+            )
             columns = zip(titles, np.atleast_2d(labels.T), strict=True)
             return frame({"domain": self.names, **dict(columns)})
         if table == "distances":

@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from textflock._domains.analyser import check_top
+from textflock._domains.analyser import DEFAULT_TOP, check_top
 from textflock._domains.corpus import SIDES, Corpus, Side
 from textflock._domains.held_out import HeldOut
 from textflock._domains.tree import DomainTree
 from textflock._evaluation.contexts import Documents
 from textflock._evaluation.holding_out import checked_test
 from textflock._evaluation.perplexity import Losses
-from textflock._evaluation.result import Evaluation, Translations
+from textflock._evaluation.result import TRANSLATION_MEASURES, Evaluation, Translations
 from textflock._evaluation.scoring import BleuTokenizer, Bootstrap, metrics
 from textflock._evaluation.translation import Translator
 from textflock._execution.progress import progress
@@ -21,7 +21,7 @@ from textflock._groupings.engines import Engine, require_pairs
 from textflock._groupings.labels import Grouping, clusters_of, label_rows
 from textflock._kernels.arrays import Floats, Int64s
 from textflock._tokens.numbering import Tokenizer, tokenizer_named
-from textflock._validation.arguments import one_of, whole_number
+from textflock._validation.arguments import Whole, one_of, whole_number
 from textflock._validation.inputs import DomainsLike, as_domains
 
 DEFAULT_SAMPLE = 2000
@@ -32,7 +32,7 @@ class Design:
     """How groupings are judged. See `evaluate` for the fields."""
 
     side: Side = "target"
-    top: int | None = 10
+    top: int | None = DEFAULT_TOP
     window: int | None = None
     language: str | None = None
     drop_seen: bool = False
@@ -107,7 +107,7 @@ class Evaluator:
         if self._translator is not None:
             by_cut = [lines[k] for k in wanted[:-1]]
             bleu, chrf = (bootstrap.compare(by_cut, lines[n]) for bootstrap in self._bootstraps)
-            for name, bootstrap in zip(("bleu", "chrf"), self._bootstraps, strict=True):
+            for name, bootstrap in zip(TRANSLATION_MEASURES, self._bootstraps, strict=True):
                 baseline[name] = bootstrap.score(lines[n])
             sources, references = self._translator.sources, self._translator.references
             translations = Translations(sources, references, by_cut, bleu, chrf)
@@ -152,12 +152,12 @@ def evaluate(
     train: DomainsLike,
     test: DomainsLike,
     *,
-    n_clusters: int | Iterable[int] | None = None,
+    n_clusters: Whole | Iterable[Whole] | None = None,
     engine: Engine | None = None,
     sample: int | None = DEFAULT_SAMPLE,
     bleu_tokenizer: BleuTokenizer = "13a",
     drop_seen: bool = False,
-    top: int | None = 10,
+    top: int | None = DEFAULT_TOP,
     window: int | None = None,
     language: str | None = None,
     side: Side = "target",

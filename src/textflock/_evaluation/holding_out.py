@@ -10,6 +10,8 @@ from textflock._domains.held_out import split_off
 from textflock._validation.arguments import Seed, generator, real_number, whole_number
 from textflock._validation.inputs import Domains, DomainsLike, as_domains
 
+DEFAULT_SHARE = 0.1
+
 
 @dataclass(frozen=True)
 class Overlap:
@@ -24,7 +26,11 @@ class Overlap:
 
 
 def hold_out(
-    domains: DomainsLike, share: float = 0.1, *, every: int | None = None, random_state: Seed = 0
+    domains: DomainsLike,
+    share: float = DEFAULT_SHARE,
+    *,
+    every: int | None = None,
+    random_state: Seed = 0,
 ) -> tuple[Domains, Domains]:
     """(train, test): a seeded `share` of each domain is held out, or else each `every`-th segment.
 

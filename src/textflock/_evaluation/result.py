@@ -9,7 +9,7 @@ from textflock._evaluation.holding_out import Overlap
 from textflock._evaluation.scoring import Scores
 from textflock._kernels.arrays import Floats, Int64s
 from textflock._output.frames import DataFrame, chosen_frame
-from textflock._validation.arguments import one_of, real_number
+from textflock._validation.arguments import Whole, one_of, real_number
 
 MEASURES = {
     "perplexity": "own-cluster perplexity",
@@ -17,12 +17,13 @@ MEASURES = {
     "bleu": "BLEU",
     "chrf": "chrF",
 }
+TRANSLATION_MEASURES = ("bleu", "chrf")  # of these, more is better
 # Fractions of the perplexities, and points of the others: 0.2 is the paper's own margin.
 TOLERANCES = {"perplexity": 0.02, "mixture_perplexity": 0.02, "bleu": 0.2, "chrf": 0.2}
 
 
 def margin_in_words(measure: str, tolerance: float) -> str:
-    return f"{100 * tolerance:g}%" if "perplexity" in measure else f"{tolerance:g} points"
+    return f"{tolerance:g} points" if measure in TRANSLATION_MEASURES else f"{100 * tolerance:g}%"
 
 
 @dataclass(frozen=True)
@@ -96,7 +97,7 @@ class Evaluation:
             TOLERANCES[measure] if tolerance is None else real_number("tolerance", tolerance, 0)
         )
         curve, baseline = getattr(self, measure), self.baseline[measure]
-        loss = baseline - curve if measure in ("bleu", "chrf") else curve / baseline - 1
+        loss = baseline - curve if measure in TRANSLATION_MEASURES else curve / baseline - 1
         return int(self.n_clusters[loss <= margin].min(initial=len(self.names)))
 
     def _telling_k(self, tolerance: float) -> int:
@@ -105,7 +106,7 @@ class Evaluation:
         finest = int(merged.max()) if len(merged) else len(self.names)
         return min(self.smallest_k("perplexity", tolerance), finest)
 
-    def small_domains(self, n_clusters: int, *, most_tokens: float | None = None) -> list[Change]:
+    def small_domains(self, n_clusters: Whole, *, most_tokens: float | None = None) -> list[Change]:
         """What merging did to the small domains at that cut, the greatest gain first.
 
         Small means at most `most_tokens` of training text; by default, the median. Domains that
@@ -137,7 +138,7 @@ class Evaluation:
             "perplexity": self.perplexity,
             "mixture_perplexity": self.mixture_perplexity,
         }
-        for name in ("bleu", "chrf") if self.translations else ():
+        for name in TRANSLATION_MEASURES if self.translations else ():
             scores = getattr(self.translations, name)
             columns[name] = scores.score
             for part in ("difference", "low", "high", "p_value"):

@@ -3,13 +3,14 @@
 import hashlib
 import json
 from dataclasses import dataclass
-from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from textflock._domains.analyser import ContextIndex, ContextTerms, check_top
+from textflock._domains.distances.sparse import split_rows
 from textflock._groupings.labels import Label
 from textflock._kernels.arrays import offsets_of
 from textflock._output.archives import check_stamp, load_archive, save_archive
@@ -117,7 +118,7 @@ def load_index(folder: Path, clusters: list[ExportedCluster]) -> ContextIndex:
         ):
             raise ValueError("its arrays disagree")
         terms = ContextTerms(Language.named(header["language"]), stems, idf)
-        bags = [(columns[a:b], counts[a:b]) for a, b in pairwise(starts)]
+        bags = split_rows(csr_array((counts, columns, starts), (len(clusters), len(stems))))
         return ContextIndex(terms, bags, check_top(header["top"]))
     except (IndexError, KeyError, TypeError, ValueError) as error:
         raise ValueError(f"{folder / INDEX} is damaged: {error}") from error

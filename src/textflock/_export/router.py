@@ -8,7 +8,9 @@ from textflock._export import layout
 from textflock._groupings.labels import Label
 from textflock._output.ledger import BACKGROUND, StrPath
 from textflock._tokens.numbering import Tokenizer, check_tokenizer, tokenizer_named
-from textflock._validation.inputs import DomainsLike, as_domains
+from textflock._validation.inputs import Domains, DomainsLike, as_domains
+
+Routes = dict[str, dict[Label, float]]
 
 
 class Router:
@@ -38,10 +40,12 @@ class Router:
 
     def assign(self, domains: DomainsLike) -> dict[str, Label | None]:
         """For each new domain, the cluster that its source side most resembles, if any."""
-        return {
-            name: next(iter(self.distribution(side_of(segments, "source"))), None)
-            for name, segments in as_domains(domains).items()
-        }
+        found = routes_of(self, as_domains(domains))
+        return {name: next(iter(weights), None) for name, weights in found.items()}
 
     def __repr__(self) -> str:
         return f"<Router over {len(self.clusters):,} clusters>"
+
+
+def routes_of(router: Router, domains: Domains) -> Routes:
+    return {name: router.distribution(side_of(part, "source")) for name, part in domains.items()}

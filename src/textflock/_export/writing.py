@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from textflock import __version__
-from textflock._domains.analyser import ContextIndex, ContextTerms, check_top
+from textflock._domains.analyser import DEFAULT_TOP, ContextIndex, ContextTerms, check_top
 from textflock._domains.corpus import Corpus
 from textflock._execution.progress import progress
 from textflock._export import layout
@@ -12,6 +12,7 @@ from textflock._export.corpora import CorpusFormat, CorpusWriter
 from textflock._groupings.labels import Grouping, checked_labels, clusters_of
 from textflock._groupings.models import BACKGROUND_SHARE, Members, pooled_bags
 from textflock._lm.arpa import write_arpa
+from textflock._lm.counts import DEFAULT_ORDER
 from textflock._output.files import draft_of
 from textflock._output.ledger import BACKGROUND, INDEX, MANIFEST, StrPath
 from textflock._tokens.numbering import Tokenizer
@@ -27,10 +28,10 @@ def export_grouping(
     corpus_format: CorpusFormat = "text",
     source_lang: str | None = None,
     target_lang: str | None = None,
-    order: int = 3,
+    order: int = DEFAULT_ORDER,
     tokenizer: Tokenizer = None,
     vocabulary_size: int | None = None,
-    top: int | None = 10,
+    top: int | None = DEFAULT_TOP,
     language: str | None = None,
     n_jobs: int | None = None,
 ) -> None:
@@ -61,9 +62,7 @@ def export_grouping(
         draft.mkdir()
 
         def write_model(path: Path, members: Members) -> Path:
-            model = counted.model_of(members, size)
-            with path.open("w", encoding="utf-8", errors="surrogatepass", newline="") as file:
-                write_arpa(file, model, corpus.numbered("target").words)
+            write_arpa(path, counted.model_of(members, size), corpus.numbered("target").words)
             advance(int(tokens[list(members)].sum()))
             return path
 

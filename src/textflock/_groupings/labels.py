@@ -9,7 +9,7 @@ import numpy as np
 from textflock._domains.tree import DomainTree
 from textflock._groupings.models import Members
 from textflock._kernels.arrays import Int64s
-from textflock._validation.arguments import whole_number
+from textflock._validation.arguments import Whole, whole_number
 
 Label = int | str
 # A label for each domain: in their order, or by their names.
@@ -54,7 +54,7 @@ def same_domains(found: Iterable[str], names: Sequence[str], what: str) -> None:
         raise ValueError(f"{what} has a domain {min(extra)!r} that is not in the training text")
 
 
-def cut_sizes(n_clusters: int | Iterable[int] | None, n_domains: int) -> list[int]:
+def cut_sizes(n_clusters: Whole | Iterable[Whole] | None, n_domains: int) -> list[int]:
     if n_clusters is None:
         return list(range(1, n_domains + 1))
     given = n_clusters if isinstance(n_clusters, Iterable) else [n_clusters]
@@ -63,7 +63,9 @@ def cut_sizes(n_clusters: int | Iterable[int] | None, n_domains: int) -> list[in
     return sizes
 
 
-def label_rows(grouping: Any, names: list[str], n_clusters: int | Iterable[int] | None) -> Int64s:
+def label_rows(
+    grouping: Any, names: list[str], n_clusters: Whole | Iterable[Whole] | None
+) -> Int64s:
     """For each cut of a tree, or for one flat grouping, a row of labels in the order of `names`."""
     if isinstance(grouping, DomainTree):
         same_domains(grouping.names, names, "the tree")

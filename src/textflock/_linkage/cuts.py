@@ -7,12 +7,12 @@ from numpy.typing import ArrayLike
 
 from textflock._kernels import merge_trees
 from textflock._kernels.arrays import Int64s
-from textflock._validation.arguments import whole_number
+from textflock._validation.arguments import Whole, whole_number
 from textflock._validation.memory import require_memory
 from textflock._validation.trees import MergeTree
 
 
-def cut(Z: ArrayLike, n_clusters: int | Iterable[int], *, min_size: int = 1) -> Int64s:
+def cut(Z: ArrayLike, n_clusters: Whole | Iterable[Whole], *, min_size: int = 1) -> Int64s:
     """Labels for exactly `n_clusters` groups, numbered from 0 in order of first appearance.
 
     The last merges of the linkage matrix `Z` are undone, whatever their heights, so ties and

@@ -8,16 +8,8 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from textflock._execution.threads import thread_count
 from textflock._kernels.arrays import Floats
-from textflock._linkage.merging import (
-    METHODS,
-    Linkage,
-    Source,
-    check_observations,
-    merge,
-    new_pool,
-    span_matrix,
-    survey_for,
-)
+from textflock._linkage import merging
+from textflock._linkage.merging import METHODS, Linkage, Source
 from textflock._pairwise.checks import BadDistanceError, bad_distance, diagonal_fault
 from textflock._pairwise.condensed import MetricLike, blame, condensed_distances, own_metric
 from textflock._pairwise.matrix import DistanceMatrix
@@ -73,8 +65,10 @@ def linkage(
     n, d = array.shape
     ours = own_metric(array, metric) if d <= _FEW_FEATURES else None
     if ours is not None and not optimal_ordering:
-        pool = None if method == "single" else new_pool(n, stored)
-        return merge(Source(n, method, pool, panels=pack(array, ours), metric=ours), n_threads)
+        pool = None if method == "single" else merging.new_pool(n, stored)
+        return merging.merge(
+            Source(n, method, pool, panels=pack(array, ours), metric=ours), n_threads
+        )
     matrix = condensed_distances(array, metric, stored, n_threads)
     try:
         return _link(matrix, method, stored, True, optimal_ordering, n_threads)
@@ -90,7 +84,7 @@ def _link(
     optimal_ordering: bool,
     n_threads: int,
 ) -> Floats:
-    survey = survey_for(method, matrix, n_threads)
+    survey = merging.survey_for(method, matrix, n_threads)
     if not matrix.is_condensed and (fault := diagonal_fault(matrix.diagonal(), survey.slack)):
         _warn(f"{fault}. The diagonal is ignored")
     if matrix.by_columns and not survey.symmetric:
@@ -98,12 +92,16 @@ def _link(
         return _link(upper, method, stored, True, optimal_ordering, n_threads)
     negative = str(bad_distance(matrix, below=0)) if survey.least < 0 else ""
     if method == "single":
-        tree = span_matrix(matrix, survey, n_threads)
+        tree = merging.span_matrix(matrix, survey, n_threads)
     else:
         in_place = expendable and not optimal_ordering and matrix.values.flags.writeable
-        pool = None if in_place and matrix.values.dtype == stored else new_pool(matrix.n, stored)
+        pool = (
+            None
+            if in_place and matrix.values.dtype == stored
+            else merging.new_pool(matrix.n, stored)
+        )
         source = Source(matrix.n, method, pool, matrix, survey.symmetric, survey.neighbours)
-        tree = merge(source, n_threads, negative)
+        tree = merging.merge(source, n_threads, negative)
     if negative:
         _warn(f"{negative}, and SciPy's fcluster and dendrogram refuse negative heights")
     if not optimal_ordering:
@@ -126,7 +124,7 @@ def _stored(dtype: Any) -> np.dtype[Any]:
 
 
 def _check_points(points: NDArray[Any], method: str, metric: Any) -> None:
-    check_observations(points, method, metric)
+    merging.check_observations(points, method, metric)
     if (
         points.shape[0] == points.shape[1]
         and np.allclose(points.diagonal(), 0)

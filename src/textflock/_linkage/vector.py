@@ -7,13 +7,8 @@ from numpy.typing import ArrayLike
 
 from textflock._execution.threads import stop_if_cancelled, thread_count
 from textflock._kernels.arrays import Floats
-from textflock._linkage.merging import (
-    EuclideanLinkage,
-    Source,
-    as_linkage,
-    check_observations,
-    merge,
-)
+from textflock._linkage import merging
+from textflock._linkage.merging import EuclideanLinkage, Source
 from textflock._pairwise.checks import bad_entry
 from textflock._pairwise.condensed import MetricLike, blame, fitted_arguments, own_metric
 from textflock._pairwise.points import describe_non_finite, pack
@@ -42,18 +37,20 @@ def linkage_vector(
     """
     one_of("method", method, get_args(_VectorLinkage))
     n_threads, points = thread_count(n_jobs), as_numbers("X", X)
-    check_observations(points, method, metric)
+    merging.check_observations(points, method, metric)
     if extraarg is not None and metric not in _EXTRA_ARGUMENTS:
         raise ValueError(f"extraarg goes only with the metrics {', '.join(_EXTRA_ARGUMENTS)}")
     n = len(points)
     if method == "single":
         if (ours := own_metric(points, metric)) is not None:
-            return merge(Source(n, method, None, panels=pack(points, ours), metric=ours), n_threads)
+            return merging.merge(
+                Source(n, method, None, panels=pack(points, ours), metric=ours), n_threads
+            )
         return _span_by_scipy(np.array(points, np.float64, order="C"), metric, extraarg)
     if cell := describe_non_finite(points):
         raise ValueError(f"X must contain only finite values, but {cell}")
     panels = pack(points, "sqeuclidean", centred=True)
-    tree = merge(Source(n, method, None, panels=panels, metric="sqeuclidean"), n_threads)
+    tree = merging.merge(Source(n, method, None, panels=panels, metric="sqeuclidean"), n_threads)
     if method != "ward":
         tree[:, 2] = np.sqrt(tree[:, 2])
     return tree
@@ -80,4 +77,4 @@ def _span_by_scipy(points: Floats, metric: Any, extraarg: Any) -> Floats:
         at = np.minimum(keys, row, out=keys).argmin()
         step[:3] = newest, outside[at], keys[at]
         newest, outside, keys = outside[at], np.delete(outside, at), np.delete(keys, at)
-    return as_linkage(merges, "single")
+    return merging.as_linkage(merges, "single")

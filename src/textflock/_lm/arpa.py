@@ -1,13 +1,15 @@
 """The ARPA text format."""
 
 import re
-from typing import IO
+from collections.abc import Iterator
 
 import numpy as np
 
 from textflock._execution.threads import spans
 from textflock._kernels import kneser_ney
 from textflock._lm.estimate import Estimate
+from textflock._output.files import atomic_file
+from textflock._output.ledger import StrPath
 
 _MARKER = re.compile(r"\\*<(s|/s|unk|UNK)>")
 _UNWRITABLE = re.compile(r"[\s\0]|^$")
@@ -25,7 +27,12 @@ def arpa_word(token: str) -> str:
     return token
 
 
-def write_arpa(file: IO[str], model: Estimate, words: list[str]) -> None:
+def write_arpa(path: StrPath, model: Estimate, words: list[str]) -> None:
+    with atomic_file(path) as file:
+        file.writelines(part.encode(errors="surrogatepass") for part in _parts(model, words))
+
+
+def _parts(model: Estimate, words: list[str]) -> Iterator[str]:
     level, context, _ = kneser_ney.links(model.counts)
     order = len(level) - 2
     last_word = kneser_ney.last_words(model.counts)
@@ -40,11 +47,11 @@ def write_arpa(file: IO[str], model: Estimate, words: list[str]) -> None:
     log_p[0], log_backoff[0] = log_p[0] + log_backoff[0], 0
 
     bounds = [0, *level[2:].tolist()]
-    file.write("\\data\\\n")
-    file.writelines(f"ngram {n}={bounds[n] - bounds[n - 1]}\n" for n in range(1, order + 1))
+    yield "\\data\\\n"
+    yield from (f"ngram {n}={bounds[n] - bounds[n - 1]}\n" for n in range(1, order + 1))
     shorter: list[str] = []
     for n in range(1, order + 1):
-        file.write(f"\n\\{n}-grams:\n")
+        yield f"\n\\{n}-grams:\n"
         nodes = slice(bounds[n - 1], bounds[n])
         grams = [spelled[word] for word in last_word[nodes].tolist()]
         if n > 1:
@@ -54,6 +61,6 @@ def write_arpa(file: IO[str], model: Estimate, words: list[str]) -> None:
         backoffs = log_backoff[nodes] if n < order else log_p[nodes]
         for start, stop in spans(len(grams), _LINES_PER_WRITE):
             columns = log_p[nodes][start:stop].tolist(), grams[start:stop], backoffs[start:stop]
-            file.write("".join(map(line.format, *columns)))
+            yield "".join(map(line.format, *columns))
         shorter = grams
-    file.write("\n\\end\\\n")
+    yield "\n\\end\\\n"

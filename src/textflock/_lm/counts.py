@@ -15,6 +15,8 @@ from textflock._lm.estimate import Estimate
 from textflock._tokens.numbering import NumberedTexts
 from textflock._validation.arguments import whole_number
 
+DEFAULT_ORDER = 3
+
 _NODES_PER_CALL = 40_000_000  # about 0.1 s of the joint likelihood
 _NODES_PER_THREAD = 200_000  # less work than this does not pay for starting a thread
 _PARTNER_COST = 4  # a node of the partner, in nodes of the anchor

@@ -9,12 +9,11 @@ import numpy as np
 from textflock._execution.threads import thread_count
 from textflock._kernels.arrays import Floats
 from textflock._lm.arpa import write_arpa
-from textflock._lm.counts import CountedCorpora, check_order
+from textflock._lm.counts import DEFAULT_ORDER, CountedCorpora, check_order
 from textflock._lm.estimate import Estimate
-from textflock._output.files import atomic_file
 from textflock._output.frames import DataFrame, frame
 from textflock._output.ledger import StrPath
-from textflock._tokens.numbering import Tokenizer, number_texts
+from textflock._tokens.numbering import Tokenizer, ids_in, number_texts
 from textflock._validation.arguments import whole_number
 from textflock._validation.inputs import TextsLike, as_texts
 
@@ -47,7 +46,7 @@ class NgramModel:
     def fit(
         cls,
         sentences: TextsLike,
-        order: int = 3,
+        order: int = DEFAULT_ORDER,
         *,
         vocabulary_size: int | None = None,
         tokenizer: Tokenizer = None,
@@ -90,7 +89,7 @@ class NgramModel:
 
     def score(self, sentences: TextsLike, *, n_jobs: int | None = None) -> TextScore:
         texts = number_texts(_sentences(sentences), self._tokenizer, n_jobs=n_jobs)
-        ids = texts.ids_in(self._numbers)[texts.ids]
+        ids = ids_in(self._numbers, texts.words)[texts.ids]
         logs = np.log(self._estimate.token_probabilities(ids, texts.offsets, thread_count(n_jobs)))
         known = np.insert(ids >= 0, texts.offsets[1:], True)
         starts = texts.offsets[:-1] + np.arange(len(texts.offsets) - 1)
@@ -108,8 +107,7 @@ class NgramModel:
 
     def to_arpa(self, path: StrPath) -> None:
         """Writes the model atomically. `kenlm` loads orders from 2 up to its compiled limit."""
-        with atomic_file(path, text=True) as file:
-            write_arpa(file, self._estimate, list(self._numbers))
+        write_arpa(path, self._estimate, list(self._numbers))
 
     def __repr__(self) -> str:
         return f"<NgramModel of order {self.order}, vocabulary size {self.vocabulary_size:,}>"

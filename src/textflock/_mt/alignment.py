@@ -13,7 +13,7 @@ from textflock._execution.progress import progress
 from textflock._execution.threads import run_tasks
 from textflock._kernels.arrays import Int64s, offsets_of, ranges
 from textflock._mt import aligner_process
-from textflock._tokens.numbering import NumberedTexts
+from textflock._tokens.numbering import NumberedTexts, ids_in
 from textflock._validation.extras import require
 
 _LONGEST = 60  # tokens on a side. Alignment costs their product, so longer sentences get none
@@ -33,7 +33,7 @@ def align(source: NumberedTexts, target: NumberedTexts, n_threads: int) -> tuple
         raise ValueError(f"no segment to train on has 1 to {_LONGEST} tokens on both sides")
     pairs = list(numbers)
     # A word that both languages spell alike is a hint for the names and codes that occur once.
-    alike = source.ids_in({word: i for i, word in enumerate(target.words)}).tolist()
+    alike = ids_in({word: i for i, word in enumerate(target.words)}, source.words).tolist()
     hints: list[Pair] = [((s,), (t,)) for s, t in enumerate(alike) if t >= 0]
     with progress("Aligning words", 1):
         links = list(_symmetrised(pairs, *_both_ways(pairs + hints, n_threads)))

@@ -11,13 +11,13 @@ from textflock._groupings.engines import Document, Memories, require_pairs
 from textflock._groupings.models import BACKGROUND_SHARE, ClusterModels, Members
 from textflock._kernels.arrays import Floats
 from textflock._kernels.phrase_decoder import Decoder
-from textflock._lm.counts import check_order
+from textflock._lm.counts import DEFAULT_ORDER, check_order
 from textflock._mt.alignment import align
 from textflock._mt.bitext import Bitext, Text
 from textflock._mt.phrase_table import PhraseTable
 from textflock._mt.spelling import Speller
 from textflock._mt.weights import Weights
-from textflock._tokens.numbering import number_texts
+from textflock._tokens.numbering import ids_in, number_texts
 from textflock._validation.extras import require
 
 _SENTENCES_PER_TASK = 200
@@ -30,7 +30,7 @@ class PhraseEngine:
     the given `order`. It is for comparing groupings, not for production, and needs the `mt` extra.
     """
 
-    def __init__(self, *, order: int = 3, n_jobs: int | None = None) -> None:
+    def __init__(self, *, order: int = DEFAULT_ORDER, n_jobs: int | None = None) -> None:
         require("thot", "mt")
         self._order, self._n_threads = check_order(order), thread_count(n_jobs)
         self._weights = Weights()
@@ -75,7 +75,7 @@ class _Trained:
         in_source = dict.fromkeys(self._source_words + texts.words)
         self._words = list(dict.fromkeys(self._target_words + texts.words))
         known, copies = (
-            texts.ids_in({word: i for i, word in enumerate(words)})[texts.ids]
+            ids_in({word: i for i, word in enumerate(words)}, texts.words)[texts.ids]
             for words in (in_source, self._words)
         )
         self.table = PhraseTable(self._bitext, Text(known, texts.offsets), copies)

@@ -11,12 +11,12 @@ from textflock._output.ledger import StrPath
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]")
 _NUMBER = re.compile(r"[+-][0-9]+([.,][0-9]+)?([eE][+-]?[0-9]+)?")
 _BREAKS = re.compile("\r\n|[\0\n\r\v\f\x1c-\x1e\x85\u2028\u2029]")
-_SURROGATES = re.compile("[\ud800-\udfff]")
+SURROGATES = re.compile("[\ud800-\udfff]")
 
 
 def one_line(text: str) -> str:
     """A break that any reader might honour would shift one side of a corpus against the other."""
-    return text if text.isprintable() else _SURROGATES.sub("\ufffd", _BREAKS.sub(" ", text))
+    return text if text.isprintable() else SURROGATES.sub("\ufffd", _BREAKS.sub(" ", text))
 
 
 def write_lines(path: StrPath, texts: Iterable[str]) -> None:

@@ -30,10 +30,7 @@ class DistanceMatrix:
             if not (is_native(array) and array.flags.c_contiguous):
                 array = converted(array, copy_as)
             return cls(array, offsets, is_condensed=True)
-        if array.ndim != 2 or array.shape[0] != array.shape[1] or not array.size:
-            raise ValueError(
-                f"precomputed distances must be square or condensed, not of shape {array.shape}"
-            )
+        require_square(array)
         if not is_native(array) or min(array.strides) != array.itemsize:
             array = converted(array, copy_as)
         if by_columns := array.strides[1] != array.itemsize:
@@ -72,6 +69,13 @@ class DistanceMatrix:
             )
             copy.row(i, i + 1)[:] = upper
         return copy
+
+
+def require_square(array: Any) -> None:
+    if array.ndim != 2 or not array.shape[0] == array.shape[1] > 0:
+        raise ValueError(
+            f"precomputed distances must be square or condensed, not of shape {array.shape}"
+        )
 
 
 def condensed_offsets(n: int) -> Int64s:

@@ -12,6 +12,11 @@ def valid_text(name: str) -> str:
     return name.encode(errors="backslashreplace").decode()
 
 
+def is_whole(value: object) -> bool:
+    """Spreadsheets and JSON writers turn 3 into 3.0, which should read as it was typed."""
+    return isinstance(value, float) and value.is_integer() and abs(value) < 1e15
+
+
 def clean_name(name: str) -> str:
     return normalize("NFC", " ".join(valid_text(name).split()))
 

@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from textflock._output.tables import SURROGATES
 from textflock._readers import limits
-from textflock._readers.cleaning import clean_name
+from textflock._readers.cleaning import clean_name, is_whole
 from textflock._readers.headers import Table
 from textflock._readers.reporting import broken
 
@@ -45,7 +46,7 @@ def parse_records(text: str, path: Path) -> Table:
     for column in columns.values():
         column += [""] * (len(lines) - len(column))
         if halves:  # a text that was cut in the middle of an emoji could not be written out
-            column[:] = [re.sub("[\ud800-\udfff]", "\ufffd", cell) for cell in column]
+            column[:] = [SURROGATES.sub("\ufffd", cell) for cell in column]
     return Table(path, columns, lines)
 
 
@@ -82,7 +83,7 @@ def _cells(
             yield prefix + name, value
         elif isinstance(value, dict):
             yield from _cells(value, f"{prefix}{name}.", depth + 1, path, line)
-        elif isinstance(value, float) and value.is_integer() and abs(value) < 1e15:
-            yield prefix + name, str(int(value))
+        elif is_whole(value):
+            yield prefix + name, f"{value:z.0f}"
         else:
             yield prefix + name, "" if value is None else json.dumps(value, ensure_ascii=False)

@@ -6,7 +6,7 @@ from pathlib import Path
 from textflock._readers import limits
 from textflock._readers.languages import Units
 from textflock._readers.reporting import Report
-from textflock._readers.xml_stream import Attributes, RefusedError, SegmentText
+from textflock._readers.xml_stream import TEXT_MARKUP, Attributes, RefusedError, SegmentText
 from textflock._validation.languages import normal_tag, primary
 
 
@@ -31,7 +31,7 @@ class Tmx(SegmentText):
         if depth > limits.NESTING:
             raise RefusedError(limits.TOO_DEEP)
         if self._segment_depth:
-            if self.listening and name not in ("hi", "g", "mrk", "pc"):
+            if self.listening and name not in TEXT_MARKUP:
                 self._code_depth, self.listening = depth, False
         elif name == "seg":
             self._segment_depth, self.listening = depth, self._side is not None

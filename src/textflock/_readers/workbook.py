@@ -12,6 +12,7 @@ from pathlib import Path
 import openpyxl
 
 from textflock._readers import limits
+from textflock._readers.cleaning import is_whole
 from textflock._readers.decoding import read_bytes, unix_newlines
 from textflock._readers.headers import Recogniser, Table, extent, key
 from textflock._readers.reporting import BrokenFileError, broken, option, some
@@ -92,8 +93,8 @@ def _as_text(value: object) -> str:
         return unix_newlines(_ESCAPE.sub(lambda match: chr(int(match[1], 16)), value))
     if isinstance(value, bool):
         return str(value).upper()
-    if isinstance(value, float) and value.is_integer() and abs(value) < 1e15:
-        return str(int(value))
+    if is_whole(value):
+        return f"{value:z.0f}"
     if isinstance(value, datetime.datetime) and value.time() == datetime.time():
         return value.date().isoformat()
     return str(value)

@@ -6,7 +6,7 @@ from pathlib import Path
 from textflock._readers import limits
 from textflock._readers.languages import Units, bilingual
 from textflock._readers.reporting import Report
-from textflock._readers.xml_stream import Attributes, RefusedError, SegmentText
+from textflock._readers.xml_stream import TEXT_MARKUP, Attributes, RefusedError, SegmentText
 
 _UNITS = ("trans-unit", "segment")
 _SIDES = ("source", "seg-source", "target")
@@ -55,7 +55,7 @@ class Xliff(SegmentText):
 
     def _start_inline(self, name: str, attributes: Attributes, depth: int) -> None:
         kind = attributes.get("mtype")
-        if name not in ("g", "mrk", "pc", "hi") or kind == "x-sdl-deleted":
+        if name not in TEXT_MARKUP or kind == "x-sdl-deleted":
             self._code_depth, self.listening = depth, False
         elif kind == "seg" and not self._marker[0]:
             mid = attributes.get("mid", f"#{len(self._side.segments)}")

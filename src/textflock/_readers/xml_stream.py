@@ -17,6 +17,7 @@ from textflock._readers.reporting import broken, option
 
 Attributes = dict[str, str]
 
+TEXT_MARKUP = ("hi", "g", "mrk", "pc")  # inline elements that hold text; the others hold codes
 _BAD_CHARACTER = {
     expat.errors.codes[message]
     for message in (expat.errors.XML_ERROR_INVALID_TOKEN, expat.errors.XML_ERROR_PARTIAL_CHAR)

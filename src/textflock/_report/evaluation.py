@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from textflock._domains.corpus import Corpus
 from textflock._domains.tree import DomainTree
-from textflock._evaluation.result import MEASURES, Evaluation, margin_in_words
+from textflock._evaluation.result import MEASURES, TRANSLATION_MEASURES, Evaluation, margin_in_words
 from textflock._kernels.arrays import members_of
 from textflock._report.blocks import Block, Page, curves, readable, table
 from textflock._report.domains import explorer
@@ -51,7 +51,7 @@ def _chart(evaluations: Evaluations, measure: str, k: int) -> Block:
         readable(title): dict(zip(one.n_clusters.tolist(), getattr(one, measure), strict=True))
         for title, one in evaluations.items()
     }
-    better = "Lower" if "perplexity" in measure else "Higher"
+    better = "Higher" if measure in TRANSLATION_MEASURES else "Lower"
     note = f"{better} is better. The level line is one model per domain."
     level = next(iter(evaluations.values())).baseline[measure]
     return curves(_heading(measure), series, note, k) | {"level": level}

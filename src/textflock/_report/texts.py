@@ -11,7 +11,7 @@ from textflock._kernels.arrays import Labels, members_of
 from textflock._readers.texts import TextTable
 from textflock._report.blocks import Block, Page, curves, readable, table
 from textflock._texts.clustering import TextClusters
-from textflock._texts.comparison import Comparison
+from textflock._texts.comparison import AGREEMENTS, Comparison
 from textflock._texts.methods import METHODS
 from textflock._texts.summaries import keywords
 from textflock._texts.terms import find_terms
@@ -39,8 +39,7 @@ def texts_page(source: TextTable, found: TextClusters, scores: Mapping[str, floa
         f"Language: {vectorizer.language_}."
     ]
     if scores:
-        names = {"f": "F-measure", "accuracy": "accuracy", "nmi": "NMI"}
-        facts |= {name: f"{scores[key]:.3f}" for key, name in names.items()}
+        facts |= {name: f"{scores[key]:.3f}" for key, (name, _) in AGREEMENTS.items()}
         findings.append("F-measure, accuracy and NMI compare the clusters with the input's labels.")
     blocks = []
     if found.curve:
@@ -99,15 +98,15 @@ def _median_runs(
     """Each method's run of median F-measure, the best first."""
     terms = find_terms(sources[corpus].texts, language, None)
     medians = [
-        sorted(runs, key=lambda run: run.f)[(len(runs) - 1) // 2]
+        sorted(runs, key=lambda run: run.scores["f"])[(len(runs) - 1) // 2]
         for method in comparison.representations
         if (runs := comparison.runs_of(corpus, method))
     ]
     clusterings = []
-    for run in sorted(medians, key=lambda run: -run.f):
-        labels = run.labels.astype(np.int64)
-        k = int(labels.max()) + 1
-        title = f"{METHODS[run.task.method].title}: median run, seed {run.task.seed}, F {run.f:.3f}"
+    for run in sorted(medians, key=lambda run: -run.scores["f"]):
+        labels, k = run.labels.astype(np.int64), int(run.labels.max()) + 1
+        method, f = METHODS[run.task.method].title, run.scores["f"]
+        title = f"{method}: median run, seed {run.task.seed}, F {f:.3f}"
         clusterings.append(_Clustering(title, labels, keywords(terms, labels, k), [[]] * k))
     return clusterings
 

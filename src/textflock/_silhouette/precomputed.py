@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from textflock._kernels import cluster_sums
 from textflock._kernels.arrays import Floats
 from textflock._pairwise.checks import OVERFLOW, bad_distance, bad_entry, diagonal_fault
-from textflock._pairwise.matrix import DistanceMatrix
+from textflock._pairwise.matrix import DistanceMatrix, require_square
 from textflock._pairwise.rows import membership
 from textflock._silhouette.sums import COST_A_CALL, Clusters
 
@@ -47,8 +47,7 @@ def score_matrix(matrix: DistanceMatrix, clusters: Clusters, n_threads: int) -> 
 def score_sparse_matrix(matrix: Any, clusters: Clusters, n_threads: int) -> Floats:
     """As in scikit-learn, an absent entry is a distance of 0."""
     n, k = len(clusters.labels), len(clusters.sizes)
-    if matrix.shape != (n, n):
-        raise ValueError(f"precomputed distances must be square, not of shape {matrix.shape}")
+    require_square(matrix)
     _check_diagonal(matrix.diagonal())
     if not (matrix.data.min(initial=0) >= 0 and np.isfinite(matrix.data.max(initial=0))):
         at = np.argmin(np.isfinite(matrix.data) & (matrix.data >= 0))

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from textflock._execution.threads import thread_count
 from textflock._kernels.arrays import Floats, Int64s, Labels
 from textflock._pairwise.condensed import MetricLike
-from textflock._pairwise.matrix import DistanceMatrix
+from textflock._pairwise.matrix import DistanceMatrix, require_square
 from textflock._pairwise.points import KernelMetric, describe_non_finite, largest_magnitude
 from textflock._pairwise.rows import Rows, checked_sparse
 from textflock._silhouette import precomputed, streamed
@@ -101,8 +101,7 @@ def _subset(data: Any, chosen: Int64s, is_distances: bool) -> Any:
     if not is_distances:
         return data[chosen]
     if data.ndim == 2:
-        if data.shape[0] != data.shape[1]:
-            raise ValueError(f"precomputed distances must be square, not of shape {data.shape}")
+        require_square(data)
         return data[np.ix_(chosen, chosen)]
     matrix, subset = DistanceMatrix.of(data), DistanceMatrix.empty(len(chosen), data.dtype)
     for k, point in enumerate(chosen):
@@ -124,7 +123,7 @@ def _score(
         raise ValueError(f"X contains NaN or infinity: {describe_non_finite(data)}")
     plain = isinstance(metric, str) and set(arguments) <= {"working_memory"}
     kernel = _KERNELS.get(metric) if plain else None
-    if kernel is None or (not dense and kernel in ("cityblock", "chebyshev")):
+    if kernel is None or (not dense and kernel not in ("euclidean", "sqeuclidean", "cosine")):
         return streamed.score_by_scikit_learn(data, metric, arguments, clusters, n_threads)
 
     points = data if dense else _compact_copy(data)

@@ -11,7 +11,7 @@ from textflock._kernels.arrays import Floats, Labels
 from textflock._pairwise.rows import Metric
 from textflock._texts.base import Clusterer
 from textflock._texts.graphs import Graph, bisect, neighbour_graph
-from textflock._validation.arguments import Seed, real_number, whole_number
+from textflock._validation.arguments import Seed, Whole, real_number, whole_number
 from textflock._validation.arrays import MatrixLike
 from textflock._validation.memory import require_memory
 
@@ -43,7 +43,7 @@ class Chameleon(Clusterer):
 
     def __init__(
         self,
-        n_clusters: int = 2,
+        n_clusters: Whole = 2,
         *,
         metric: Metric = "cosine",
         n_neighbors: int = 10,

@@ -14,7 +14,7 @@ from textflock._metrics import internal
 from textflock._pairwise.blocks import square_distances
 from textflock._pairwise.rows import Metric
 from textflock._texts.base import Clusterer
-from textflock._validation.arguments import Seed, one_of, real_number, whole_number
+from textflock._validation.arguments import Seed, Whole, one_of, real_number, whole_number
 from textflock._validation.arrays import MatrixLike
 from textflock._validation.memory import require_memory
 
@@ -62,7 +62,7 @@ class Cludipso(Clusterer):
 
     def __init__(
         self,
-        n_clusters: int = 2,
+        n_clusters: Whole = 2,
         *,
         metric: Metric = "cosine",
         n_particles: int = 50,

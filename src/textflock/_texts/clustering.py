@@ -20,7 +20,7 @@ from textflock._texts.swarm.estimator import SilhouetteSwarm
 from textflock._texts.swarm.refining import scored
 from textflock._texts.swarm.space import Space, averaging
 from textflock._texts.vectorizer import Representation, TextVectorizer
-from textflock._validation.arguments import Seed, generator, one_of
+from textflock._validation.arguments import Seed, Whole, generator, one_of
 from textflock._validation.inputs import TextsLike, as_texts
 
 
@@ -112,7 +112,7 @@ class _Centroids:
 
 def cluster_texts(
     texts: TextsLike,
-    n_clusters: int | None = None,
+    n_clusters: Whole | None = None,
     *,
     method: MethodName = "swarm",
     representation: Representation | None = None,

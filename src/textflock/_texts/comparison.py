@@ -2,7 +2,7 @@
 
 import time
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -21,6 +21,13 @@ from textflock._texts.methods import METHODS, Distinct, MethodName, distinct_tex
 from textflock._texts.vectorizer import Representation, TextVectorizer
 from textflock._validation.arrays import label_codes
 
+# The measures against true classes that commands report, with their titles.
+AGREEMENTS: dict[str, tuple[str, Callable[[Labels, Labels], float]]] = {
+    "f": ("F-measure", f_measure),
+    "accuracy": ("accuracy", accuracy),
+    "nmi": ("NMI", normalized_mutual_info_score),
+}
+
 
 @dataclass(frozen=True)
 class Task:
@@ -32,13 +39,10 @@ class Task:
 
 @dataclass(frozen=True)
 class Run:
-    """`seconds` leaves out the representation, which all runs share."""
+    """`scores` has the AGREEMENTS, and the "seconds" that it took after the representation."""
 
     task: Task
-    f: float
-    accuracy: float
-    nmi: float
-    seconds: float
+    scores: dict[str, float]
     labels: NDArray[np.unsignedinteger] = field(compare=False, repr=False)
 
 
@@ -67,7 +71,7 @@ class Comparison:
         return [run for run in self.runs if (run.task.corpus, run.task.method) == (corpus, method)]
 
     def values(self, corpus: str, method: MethodName, measure: str) -> Floats:
-        return np.array([getattr(run, measure) for run in self.runs_of(corpus, method)])
+        return np.array([run.scores[measure] for run in self.runs_of(corpus, method)])
 
     def summary(self) -> list[dict[str, Any]]:
         """A row for each corpus and method: the paper's Tables 2 and 3, with more columns."""
@@ -82,7 +86,8 @@ class Comparison:
                 "f_max": float(f.max()),
                 **{
                     measure: float(self.values(corpus, method, measure).mean())
-                    for measure in ("accuracy", "nmi", "seconds")
+                    for measure in (*AGREEMENTS, "seconds")
+                    if measure != "f"
                 },
             }
             for corpus in self.shapes
@@ -93,11 +98,7 @@ class Comparison:
 
 def agreement(classes: Any, labels: Labels) -> dict[str, float]:
     classes = label_codes(classes)
-    return {
-        "f": f_measure(classes, labels),
-        "accuracy": accuracy(classes, labels),
-        "nmi": float(normalized_mutual_info_score(classes, labels)),
-    }
+    return {key: float(measure(classes, labels)) for key, (_, measure) in AGREEMENTS.items()}
 
 
 def run_once(shared: Shared, task: Task) -> Run | str:
@@ -110,7 +111,7 @@ def run_once(shared: Shared, task: Task) -> Run | str:
         return str(error)
     seconds = time.perf_counter() - start
     kept = by_size(labels)[labels].astype(np.min_scalar_type(k))  # numbered as by `cluster_texts`
-    return Run(task, seconds=seconds, labels=kept, **agreement(corpus.classes, labels))
+    return Run(task, agreement(corpus.classes, labels) | {"seconds": seconds}, kept)
 
 
 def compare(

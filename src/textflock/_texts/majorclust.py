@@ -13,7 +13,7 @@ from textflock._kernels.graphs import follow_majority
 from textflock._pairwise.rows import Metric
 from textflock._texts.base import Clusterer
 from textflock._texts.graphs import Graph, neighbour_graph
-from textflock._validation.arguments import Seed, whole_number
+from textflock._validation.arguments import Seed, Whole, whole_number
 from textflock._validation.arrays import MatrixLike
 
 
@@ -44,7 +44,7 @@ class KMajorClust(Clusterer):
 
     def __init__(
         self,
-        n_clusters: int = 2,
+        n_clusters: Whole = 2,
         *,
         metric: Metric = "cosine",
         n_neighbors: int | None = 10,

@@ -9,7 +9,7 @@ from textflock._kernels.arrays import Floats, Int32s, Int64s
 from textflock._pairwise.rows import Rows
 from textflock._tokens.characters import is_unspaced
 from textflock._tokens.language import Language
-from textflock._tokens.numbering import NumberedTexts, number_texts
+from textflock._tokens.numbering import NumberedTexts, ids_in, number_texts
 from textflock._tokens.terms import term_counts
 
 
@@ -24,7 +24,7 @@ class Terms:
 
     def counts_in(self, vocabulary: dict[str, int]) -> Rows:
         """The counts in another vocabulary's columns, without the terms that it lacks."""
-        columns = np.array([vocabulary.get(name, -1) for name in self.names], np.int32)
+        columns = ids_in(vocabulary, self.names)
         known = np.flatnonzero(columns >= 0)
         counts = self.counts[:, known]
         shape = (counts.shape[0], len(vocabulary))

@@ -16,7 +16,7 @@ from textflock._texts import latent
 from textflock._texts.embeddings import Embeddings, embedded_texts
 from textflock._texts.terms import Terms, find_terms, tfidf
 from textflock._tokens.terms import document_frequencies, inverse_frequencies
-from textflock._validation.arguments import one_of, whole_number
+from textflock._validation.arguments import Whole, one_of, whole_number
 from textflock._validation.inputs import TextsLike, as_texts
 
 Representation = Literal["latent", "tfidf", "embeddings"]
@@ -52,7 +52,7 @@ class TextVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         self,
         representation: Representation = "latent",
         *,
-        n_clusters: int | None = None,
+        n_clusters: Whole | None = None,
         language: str | None = None,
         embeddings: Embeddings = None,
         n_jobs: int | None = None,

@@ -26,9 +26,10 @@ class NumberedTexts:
     ids: Int32s
     offsets: Int64s
 
-    def ids_in(self, numbers: Mapping[str, int]) -> Int32s:
-        """For each of our words, its number in another vocabulary, or -1."""
-        return np.array([numbers.get(word, -1) for word in self.words], np.int32)
+
+def ids_in(numbers: Mapping[str, int], words: Iterable[str]) -> Int32s:
+    """For each word, its number in a vocabulary, or -1."""
+    return np.array([numbers.get(word, -1) for word in words], np.int32)
 
 
 def check_tokenizer(tokenizer: object) -> None:

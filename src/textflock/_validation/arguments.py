@@ -3,12 +3,13 @@
 import math
 from collections.abc import Collection
 from numbers import Integral, Real
-from typing import TypeVar, cast
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
 Name = TypeVar("Name", bound=str)
-Seed = int | np.random.RandomState | np.random.Generator | None
+Whole = int | np.integer[Any]
+Seed = Whole | np.random.RandomState | np.random.Generator | None
 
 
 def whole_number(name: str, value: object, least: int, most: int | None = None) -> int:

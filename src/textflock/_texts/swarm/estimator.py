@@ -16,7 +16,7 @@ from textflock._texts.swarm.choosing import choose_k
 from textflock._texts.swarm.refining import Rule, Solution, refined, scored
 from textflock._texts.swarm.search import N_LEVELS, Search
 from textflock._texts.swarm.space import Space
-from textflock._validation.arguments import Seed, generator, one_of, whole_number
+from textflock._validation.arguments import Seed, Whole, generator, one_of, whole_number
 from textflock._validation.arrays import MatrixLike
 
 # Beyond so many rows (or so many for each cluster), the swarm flies over a random sample.
@@ -59,7 +59,7 @@ class SilhouetteSwarm(Clusterer):
 
     def __init__(
         self,
-        n_clusters: int | None = None,
+        n_clusters: Whole | None = None,
         *,
         metric: _SwarmMetric = "cosine",
         n_particles: int = 8,

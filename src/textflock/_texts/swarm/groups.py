@@ -6,6 +6,7 @@ import numpy as np
 
 from textflock._kernels.arrays import Floats, Labels, Singles
 from textflock._pairwise.rows import membership
+from textflock._texts.base import by_size
 from textflock._texts.swarm.space import Space, averaging
 
 _PASSES = 3
@@ -32,10 +33,8 @@ class Groups:
     def split_by(self, space: Space, labels: Labels) -> "Groups":
         """Finer sub-groups that cross no cluster. Each cluster's smallest scraps stay together."""
         m, k = len(self.weights), int(labels.max()) + 1
-        _, pieces, counts = np.unique(
-            self.of_row * k + labels, return_inverse=True, return_counts=True
-        )
-        ranks = np.argsort(np.argsort(-counts, kind="stable"))[pieces]
+        pieces = np.unique(self.of_row * k + labels, return_inverse=True)[1]
+        ranks = by_size(pieces)[pieces]
         return Groups.of(space, np.where(ranks < 2 * m, k + pieces, labels))
 
 
