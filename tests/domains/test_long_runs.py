@@ -19,7 +19,7 @@ from textflock import cluster_domains, domain_distances
 from textflock._domains import clustering, corpus
 from textflock._domains.distances.sparse import SparseDistance
 from textflock._domains.recipe import DISTANCES, Recipe
-from textflock._domains.study import PAPER_METHODS
+from textflock._domains.study import PAPER_METHODS, run_study
 from textflock._execution import cluster
 from textflock._execution.cluster import map_on_cluster
 
@@ -137,6 +137,13 @@ def test_the_papers_five_trees_count_once_and_share_their_matrix(monkeypatch):
     for pair in zip(trees.values(), expected, strict=True):
         assert_same_tree(*pair)
         assert pair[0].settings == pair[1].settings
+
+
+def test_a_tree_and_its_refined_grouping_count_continuations_once(monkeypatch):
+    counting = Mock(wraps=corpus.continuation_counts)
+    monkeypatch.setattr(corpus, "continuation_counts", counting)
+    run_study(corpus.Corpus(DOMAINS), [Recipe()], 2, True, None, None)
+    assert counting.call_count == 1
 
 
 @pytest.fixture(scope="module")

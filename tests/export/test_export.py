@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from textflock import ContextAnalyser, Router, export_grouping, read_domains
+from textflock import ContextAnalyser, NgramModel, Router, export_grouping, read_domains
 from textflock._export import layout
 from textflock._output.archives import load_archive, save_archive
 
@@ -58,6 +58,16 @@ def test_new_domains_are_assigned_without_clustering_again(memories, tmp_path):
     old = {name: pairs for name, pairs in memories.items() if name not in new}
     export_grouping(old, topics(old), tmp_path)
     assert Router(tmp_path).assign({**new, "x": ["zzz"]}) == {**topics(new), "x": None}
+
+
+@pytest.mark.filterwarnings("ignore:.*discount")
+def test_an_exported_model_is_the_file_that_the_model_itself_writes(tmp_path):
+    lines = ["a b \ud83d", "b c"]  # with half an emoji
+    export_grouping({"one": lines}, [0], tmp_path / "export")
+    NgramModel.fit(lines).to_arpa(tmp_path / "own.arpa")
+    assert (tmp_path / "own.arpa").read_bytes() == Router(
+        tmp_path / "export"
+    ).background.read_bytes()
 
 
 def test_plain_text_and_a_tokenizer_of_ones_own(tmp_path):
