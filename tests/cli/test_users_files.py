@@ -98,8 +98,9 @@ def test_results_that_later_runs_did_not_write_are_still_no_input(memories):
 def test_an_export_is_no_part_of_the_corpus_around_it(memories):
     shutil.copy("memories.tsv", "data")
     run("export", "data", "-k", 2, "--out", "data/export")
+    Path("data/export/cluster-mine.csv").write_text("source,target\na,b\n")
     with pytest.warns(UserWarning, match=r"skipped 9 files \(written by an earlier run\)"):
-        assert read_domains("data") == memories
+        assert read_domains("data") == memories | {"export/cluster-mine": [("a", "b")]}
 
 
 def test_a_table_that_the_first_release_listed_may_be_the_users():
@@ -109,6 +110,7 @@ def test_a_table_that_the_first_release_listed_may_be_the_users():
     )
     shutil.copy("memories.tsv", "data/domains.csv")
     refused("evaluate data --out data", Path("data/domains.csv"))
+    assert "may be an earlier run's result" in run("domains", "data").stderr
 
 
 def test_a_result_that_the_user_changed_is_theirs():

@@ -108,13 +108,13 @@ def _fill(out: Path, outcome: ReportedOutcome) -> str:
         except MissingExtraError as error:
             warnings.warn(f"only {_REPORT} has the figures; as PNG files, {error}", stacklevel=1)
         files = sorted([_REPORT, RESULTS, *(path.name for path in drafts.iterdir())])
-        if left := sorted(earlier_results(out).difference(files)):
+        if left := sorted(n for n, ours in earlier_results(out).items() if ours and n not in files):
             warnings.warn(f"{out} still holds {', '.join(left)} from an earlier run", stacklevel=1)
         document = _document(outcome)
         document["run"]["files"] = files
         write_report(drafts / _REPORT, outcome.page(), document["run"])
-        tables = [*sorted(drafts.iterdir()), *(out / name for name in left)]
-        document["run"]["checksums"] = {t.name: checksum(t) for t in tables if t.suffix == ".csv"}
+        tables = [*sorted(drafts.glob("*.csv")), *(out / name for name in left)]
+        document["run"]["checksums"] = {t.name: checksum(t) for t in tables}
         with atomic_file(drafts / RESULTS, text=True) as file:
             file.write((results := to_json(document)) + "\n")
     return results

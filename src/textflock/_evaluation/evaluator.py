@@ -20,6 +20,7 @@ from textflock._execution.progress import progress
 from textflock._groupings.engines import Engine, require_pairs
 from textflock._groupings.labels import Grouping, clusters_of, label_rows
 from textflock._kernels.arrays import Floats, Int64s
+from textflock._lm.counts import DEFAULT_ORDER
 from textflock._tokens.numbering import Tokenizer, tokenizer_named
 from textflock._validation.arguments import Whole, one_of, whole_number
 from textflock._validation.inputs import DomainsLike, as_domains
@@ -187,5 +188,5 @@ def evaluate(
     labels = label_rows(tree, list(train), n_clusters)
     made_with = tree.settings if isinstance(tree, DomainTree) else {}
     tokenizer = tokenizer_named(made_with.get("tokenizer", "default"), tokenizer, "the tree")
-    order = made_with.get("order", 3) if order is None else order
+    order = made_with.get("order", DEFAULT_ORDER) if order is None else order
     return Evaluator(Corpus(train, order, tokenizer, n_jobs, least=1), test, design).run(labels)

@@ -14,9 +14,8 @@ from textflock._groupings.models import BACKGROUND_SHARE, Members, pooled_bags
 from textflock._lm.arpa import write_arpa
 from textflock._lm.counts import DEFAULT_ORDER
 from textflock._output.files import draft_of
-from textflock._output.ledger import BACKGROUND, INDEX, MANIFEST, StrPath
+from textflock._output.ledger import BACKGROUND, MANIFEST, StrPath, earlier_export
 from textflock._tokens.numbering import Tokenizer
-from textflock._validation.arguments import whole_number
 from textflock._validation.inputs import DomainsLike
 
 
@@ -52,9 +51,7 @@ def export_grouping(
     terms, bags = ContextTerms.learn(corpus, "source", language)
     index = ContextIndex(terms, pooled_bags(bags, list(clusters.values())), top)
     counted = corpus.counted("target")
-    size = counted.vocabulary_size
-    if vocabulary_size is not None:
-        size = whole_number("vocabulary_size", vocabulary_size, size, 2**63)
+    size = counted.padded_size(vocabulary_size)
     tokens = corpus.tokens("target")
 
     Path(os.path.realpath(folder)).parent.mkdir(parents=True, exist_ok=True)
@@ -98,14 +95,10 @@ def require_replaceable(folder: Path) -> None:
         raise ValueError(f"{folder} is read-only, so an export cannot replace it")
     if folder.samefile("."):
         raise ValueError("an export replaces its folder, so that cannot be the current one")
-    ours = set()
     if (folder / MANIFEST).exists():
-        ours = {folder / name for name in (MANIFEST, INDEX, BACKGROUND)}
-        for cluster in layout.load_manifest(folder)[0]:
-            ours |= {cluster.model, *cluster.corpus}
-    if others := sorted(
-        path.name for path in folder.iterdir() if path not in ours or path.is_dir()
-    ):
+        layout.load_manifest(folder)  # which refuses one that is damaged, or of a later format
+    ours = earlier_export(folder)
+    if others := sorted(p.name for p in folder.iterdir() if p.name not in ours or p.is_dir()):
         raise ValueError(
             f"{folder} holds {others[0]!r}, which is no part of an export: "
             "export to a new or empty folder"

@@ -14,7 +14,6 @@ from textflock._lm.estimate import Estimate
 from textflock._output.frames import DataFrame, frame
 from textflock._output.ledger import StrPath
 from textflock._tokens.numbering import Tokenizer, ids_in, number_texts
-from textflock._validation.arguments import whole_number
 from textflock._validation.inputs import TextsLike, as_texts
 
 
@@ -62,9 +61,7 @@ class NgramModel:
         order = check_order(order)
         texts = number_texts(_sentences(sentences), tokenizer, n_jobs=n_jobs)
         corpus = CountedCorpora(texts, np.array([0, len(texts.offsets) - 1]), order, 1)
-        if vocabulary_size is None:
-            vocabulary_size = corpus.vocabulary_size
-        size = whole_number("vocabulary_size", vocabulary_size, corpus.vocabulary_size, 2**63)
+        size = corpus.padded_size(vocabulary_size)
         estimate = Estimate(corpus.counts[0], size)
         if estimate.fallback_orders:
             orders = ", ".join(map(str, estimate.fallback_orders))

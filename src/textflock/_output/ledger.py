@@ -11,6 +11,7 @@ from pathlib import Path
 
 RESULTS = "results.json"
 MANIFEST, INDEX, BACKGROUND = "grouping.json", "context.index", "background.arpa"  # of an export
+_NOT_OURS = OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError
 
 StrPath = str | os.PathLike[str]
 
@@ -63,24 +64,29 @@ def checksum(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def earlier_results(folder: Path) -> set[str]:
-    """The names in `folder` that are a command's results, and so no part of anyone's corpus.
+def earlier_results(folder: Path) -> dict[str, bool]:
+    """The names in `folder` that a command listed as its results, and whether they still are.
 
     A table is the user's own unless its checksum shows that it is as we wrote it.
     """
-    with suppress(OSError, ValueError, LookupError, TypeError, AttributeError):
+    with suppress(*_NOT_OURS):
         if (folder / RESULTS).is_file():
             with (folder / RESULTS).open("rb") as file:
                 if file.peek().startswith(b'{"format":"textflock '):
                     run = json.load(file)["run"]
                     sums = run.get("checksums", {})
-                    listed = {*run["files"], *sums}.intersection(os.listdir(folder))
-                    tables = {name for name in listed if name.endswith(".csv")}
-                    return listed - {n for n in tables if sums.get(n) != checksum(folder / n)}
+                    return {
+                        name: not name.endswith(".csv") or sums.get(name) == checksum(folder / name)
+                        for name in {*run["files"], *sums}.intersection(os.listdir(folder))
+                    }
+    return {}
+
+
+def earlier_export(folder: Path) -> set[str]:
+    """The names in `folder` that belong to an exported grouping."""
+    with suppress(*_NOT_OURS):
+        if (folder / MANIFEST).is_file():
+            clusters = json.loads((folder / MANIFEST).read_bytes())["clusters"]
+            listed = (name for entry in clusters for name in (entry["model"], *entry["corpus"]))
+            return {MANIFEST, INDEX, BACKGROUND, *listed}.intersection(os.listdir(folder))
     return set()
-
-
-def earlier_export(names: list[str]) -> set[str]:
-    """Those of a folder's names that belong to an exported grouping."""
-    ours = {n for n in names if n in (MANIFEST, INDEX, BACKGROUND) or n.startswith("cluster-")}
-    return ours if {MANIFEST, INDEX} <= ours else set()

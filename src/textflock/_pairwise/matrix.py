@@ -73,9 +73,8 @@ class DistanceMatrix:
 
 def require_square(array: Any) -> None:
     if array.ndim != 2 or not array.shape[0] == array.shape[1] > 0:
-        raise ValueError(
-            f"precomputed distances must be square or condensed, not of shape {array.shape}"
-        )
+        forms = "square or condensed" if isinstance(array, np.ndarray) else "square"
+        raise ValueError(f"precomputed distances must be {forms}, not of shape {array.shape}")
 
 
 def condensed_offsets(n: int) -> Int64s:

@@ -79,11 +79,7 @@ def _walk(folder: Path, report: Report) -> Iterator[File]:
         for name in sorted(hidden):
             report.skip_file(Path(parent, name), "hidden")
         subfolders[:] = sorted(set(subfolders) - hidden)
-        ours = earlier_results(Path(parent))
-        if Path(parent) != folder:  # an export that is named by itself is meant to be read
-            ours |= earlier_export(names)
-        for name in () if is_output(Path(parent)) else sorted(ours):  # a rerun warns of no more
-            report.skip_file(Path(parent, name), "written by an earlier run")
+        ours = _our_files(Path(parent), folder, report)
         for name in sorted(set(names) - hidden - ours):
             file = File(Path(parent, name), folder)
             if file.format == "plain" and file.stem.lower() in _ABOUT_THE_FOLDER:
@@ -94,6 +90,18 @@ def _walk(folder: Path, report: Report) -> Iterator[File]:
                 report.skip_file(file.path, "JSON, which is read only if named by itself")
             else:
                 yield file
+
+
+def _our_files(parent: Path, given: Path, report: Report) -> set[str]:
+    ours = set() if parent == given else earlier_export(parent)  # one given by name is to be read
+    for name, unchanged in sorted(earlier_results(parent).items()):
+        if unchanged:
+            ours.add(name)
+        else:
+            report.note("this may be an earlier run's result; if so, move it away", parent / name)
+    for name in () if is_output(parent) else sorted(ours):  # a rerun says what the first run said
+        report.skip_file(parent / name, "written by an earlier run")
+    return ours
 
 
 def name_files(files: list[File]) -> list[str]:

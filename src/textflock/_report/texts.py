@@ -56,7 +56,8 @@ def comparison_page(
     rows = [{**row, "method": METHODS[row["method"]].title} for row in comparison.summary()]
     names = list(dict.fromkeys(row["corpus"] for row in rows))
     columns: dict[str, int | None] = dict.fromkeys(["Corpus", "Method", "Representation"])
-    columns |= {"Runs": 0, "F min": 3, "F mean": 3, "F max": 3, "Accuracy": 3, "NMI": 3}
+    columns |= {"Runs": 0, "F min": 3, "F mean": 3, "F max": 3}
+    columns |= {title[0].upper() + title[1:]: 3 for title, _ in list(AGREEMENTS.values())[1:]}
     panels = [
         {
             "title": "{}: {:,} texts, {:,} classes".format(name, *comparison.shapes[name]),

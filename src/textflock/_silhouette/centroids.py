@@ -1,7 +1,7 @@
 """Cosine and squared Euclidean silhouettes, in time linear in the number of points.
 
 Between unit vectors the cosine distance is half the squared Euclidean one, and a mean of squared
-distances needs only the cluster's centroid and variance: see ext/centroid_gaps.pyx.
+distances needs only the cluster's centroid and variance: see ext/silhouette/centroid_gaps.pyx.
 """
 
 from collections.abc import Callable

@@ -21,7 +21,7 @@ from textflock._texts.methods import METHODS, Distinct, MethodName, distinct_tex
 from textflock._texts.vectorizer import Representation, TextVectorizer
 from textflock._validation.arrays import label_codes
 
-# The measures against true classes that commands report, with their titles.
+# The measures against true classes that commands report, with their titles. F comes first.
 AGREEMENTS: dict[str, tuple[str, Callable[[Labels, Labels], float]]] = {
     "f": ("F-measure", f_measure),
     "accuracy": ("accuracy", accuracy),
@@ -86,8 +86,7 @@ class Comparison:
                 "f_max": float(f.max()),
                 **{
                     measure: float(self.values(corpus, method, measure).mean())
-                    for measure in (*AGREEMENTS, "seconds")
-                    if measure != "f"
+                    for measure in (*AGREEMENTS, "seconds")[1:]
                 },
             }
             for corpus in self.shapes
