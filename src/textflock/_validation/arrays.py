@@ -5,7 +5,7 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from textflock._kernels.arrays import Labels
+from textflock._kernels.arrays import Floats, Labels
 
 
 class _Sparse(Protocol):
@@ -48,3 +48,26 @@ def label_codes(labels: ArrayLike, name: str = "labels") -> Labels:
         raise ValueError(
             f"{name} must be all numbers or all strings, none missing: {error}"
         ) from error
+
+
+def row_weights(sample_weight: Any, n: int, *, allow_zero: bool = False) -> Floats | None:
+    """A new array with a finite, positive weight for each of `n` rows. One number serves all."""
+    if sample_weight is None:
+        return None
+    given = as_numbers("sample_weight", sample_weight)
+    if given.ndim and given.shape != (n,):
+        raise ValueError(
+            f"sample_weight must have one weight for each of the {n} rows, not shape {given.shape}"
+        )
+    weights = np.full(n, given, np.float64)
+    valid = np.isfinite(weights) & (weights >= 0 if allow_zero else weights > 0)
+    if not valid.all():
+        row, rule = valid.argmin(), "not negative" if allow_zero else "above zero"
+        value = "NaN" if np.isnan(weights[row]) else weights[row]
+        raise ValueError(f"sample_weight must be finite and {rule}, but row {row} has {value}")
+    if not weights.any():
+        raise ValueError("sample_weight is zero for every row: at least one weight must be above 0")
+    with np.errstate(over="ignore"):
+        if not np.isfinite(weights.sum()):
+            raise ValueError("the sum of sample_weight overflows: scale the weights down")
+    return weights
