@@ -61,6 +61,7 @@ cdef inline ClusterRows *open_rows(source, crew, list owned) except NULL:
     cdef int64_t i, n = source.n, padded = row_stride(n + 32)
     cdef double *hot = <double *>zeros(owned, N_HOT * padded, sizeof(double))
     cdef double[:, :, ::1] panels = source.panels
+    cdef const double[::1] sizes = source.sizes
     rows.n = rows.alive = rows.width = n
     rows.crew, rows.chunk, rows.stride = view_crew(crew), LONGEST_CHUNK, row_stride(n)
     store.method, store.simd = method_named(source.method), chosen_simd()
@@ -71,7 +72,7 @@ cdef inline ClusterRows *open_rows(source, crew, list owned) except NULL:
     rows.bounds, rows.spare = reals(owned, padded, INFINITY), reals(owned, padded, 0)
     rows.kept = integers(owned, n, 0)
     for i in range(n):
-        rows.place_of[i], store.slots[i], store.sizes[i] = i, i, 1
+        rows.place_of[i], store.slots[i], store.sizes[i] = i, i, 1 if sizes is None else sizes[i]
     for i in range(N_HOT):
         rows.hot_rows[i], rows.hot_slots[i] = hot + i * padded, -1
     if source.pool is not None:

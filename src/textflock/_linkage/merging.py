@@ -43,6 +43,7 @@ class Source(NamedTuple):
     neighbours: Int64s | None = None
     panels: Floats | None = None
     metric: KernelMetric | None = None
+    sizes: Floats | None = None  # of the first clusters, if they are not all 1
 
 
 def check_observations(points: NDArray[Any], method: str, metric: object) -> None:
