@@ -1,0 +1,14 @@
+from textflock._kernels.arrays import Floats, Int64s, Reals
+
+def centre(
+    source: tuple[Reals, Floats], rows: Int64s, origin: Floats, out: Floats, squares: Floats
+) -> None: ...
+def finish(
+    source: tuple[Reals, Floats],
+    rows: Int64s,
+    row_squares: Floats,
+    columns: Int64s,
+    column_squares: Floats,
+    root: bool,
+    block: Floats,
+) -> None: ...
