@@ -1,0 +1,36 @@
+"""From the edges of minimum spanning trees to SciPy's single linkage, ties included."""
+
+import numpy as np
+
+from textflock._execution.threads import stop_if_cancelled
+from textflock._kernels.arrays import Floats, Int64s
+from textflock._kernels.prim_replay import PrimReplay
+from textflock._linkage.merging import as_linkage
+
+
+def tree_of_edges(
+    firsts: Int64s, pairs: Int64s, lengths: Floats, self_distances: Floats | None = None
+) -> Floats:
+    """The linkage matrix of all rows, where `firsts` is as `first_copies` gives it.
+
+    `pairs` of first copies, with their finite `lengths`, include each edge that lies in any minimum
+    spanning tree of the distinct rows. Other edges and repeats do no harm. `self_distances` has
+    each row's distance to a copy of itself, if that is not 0.
+    """
+    n = len(firsts)
+    merges = np.empty((n - 1, 4))
+    if _is_untied_tree(firsts, lengths):
+        merges[:, :2], merges[:, 2] = pairs, lengths
+    else:
+        pairs, lengths = np.ascontiguousarray(pairs), np.ascontiguousarray(lengths)
+        own = np.zeros(n) if self_distances is None else np.ascontiguousarray(self_distances)
+        PrimReplay(firsts, pairs, lengths, stop_if_cancelled).link(merges, own, stop_if_cancelled)
+    return as_linkage(merges, "single")
+
+
+def _is_untied_tree(firsts: Int64s, lengths: Floats) -> bool:
+    """If so, the order in which Prim's algorithm would find the edges makes no difference."""
+    if len(lengths) != len(firsts) - 1 or (firsts != np.arange(len(firsts))).any():
+        return False
+    rising = np.sort(lengths)
+    return bool((rising[1:] != rising[:-1]).all())

@@ -1,0 +1,61 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+from scipy.cluster.hierarchy import cophenet, linkage
+from scipy.sparse import csr_array
+from scipy.spatial.distance import pdist, squareform
+
+from tests.linkage.samples import KINDS, points
+from textflock._kernels import row_copies
+from textflock._linkage.spanning import tree_of_edges
+from textflock._pairwise.copies import first_copies
+
+
+def plain_firsts(X):
+    _, firsts, inverse = np.unique(X + 0.0, axis=0, return_index=True, return_inverse=True)
+    return firsts[inverse.ravel()]
+
+
+@pytest.mark.parametrize("form", [np.float32, np.float64, csr_array])
+@pytest.mark.parametrize(("n", "width"), [(1, 1), (2, 3), (500, 4), (9000, 300)])
+def test_first_copies(form, n, width):
+    rng = np.random.default_rng(n)
+    X = rng.integers(-1, 2, (1 + n // 2, width))[rng.integers(1 + n // 2, size=n)].astype(float)
+    X[(X == 0) & (rng.random(X.shape) < 0.5)] = -0.0
+    assert_array_equal(first_copies(form(X), 3), plain_firsts(X))
+
+
+def test_first_copies_of_a_read_only_map_and_of_empty_rows(tmp_path):
+    np.save(tmp_path / "X.npy", X := points("duplicates", 100))
+    assert_array_equal(first_copies(np.load(tmp_path / "X.npy", "r"), 1), plain_firsts(X))
+    for empty in csr_array((3, 5)), np.empty((3, 0)):
+        assert_array_equal(first_copies(empty, 1), [0, 0, 0])
+
+
+def test_rows_with_one_hash_are_still_told_apart():
+    X, firsts = points("grid", 200), np.empty(200, np.int64)
+    row_copies.match_dense(X, 0, 200, np.zeros(200, np.uint64), np.zeros(256, np.uint64), firsts)
+    assert_array_equal(firsts, plain_firsts(X))
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "cosine"])
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("n", [2, 3, 17, 300])
+@pytest.mark.parametrize("spare", [False, True])
+def test_the_edges_of_all_spanning_trees_give_scipys_tree(metric, kind, n, spare):
+    X, rng = points(kind, n, seed=n), np.random.default_rng(n)
+    firsts = first_copies(X, 1)
+    distinct = np.unique(firsts)
+    y = pdist(X[distinct], metric)
+    needed = y <= cophenet(linkage(y)) if len(y) else np.zeros(0, bool)
+    chosen = np.flatnonzero(needed)
+    if spare and len(y):
+        chosen = rng.permutation(np.r_[chosen, chosen, rng.integers(len(y), size=n)])
+    pairs = distinct[np.column_stack(np.triu_indices(len(distinct), 1))[chosen]]
+    own = np.diagonal(squareform(pdist(np.r_[X, X], metric)), n)
+    assert_array_equal(tree_of_edges(firsts, pairs, y[chosen], own), linkage(X, "single", metric))
+
+
+def test_too_few_edges_are_refused():
+    with pytest.raises(ValueError, match="do not join"):
+        tree_of_edges(np.arange(3), np.array([[0, 1]]), np.ones(1))
