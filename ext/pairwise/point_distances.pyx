@@ -60,32 +60,44 @@ def fill_dense(
             start = stop
 
 
+cdef int64_t first_from(const SparseRows *rows, int64_t row, int64_t index) noexcept nogil:
+    """Where the entries of a row with at least this index start."""
+    cdef int64_t middle, low = rows.starts[row], high = rows.starts[row + 1]
+    while low < high:
+        middle = (low + high) >> 1
+        if rows.indices[middle] < index:
+            low = middle + 1
+        else:
+            high = middle
+    return low
+
+
 def fill_sparse(
-    rows, columns, const double[::1] squares, int64_t top, int64_t left, double[::1] out,
-    const int64_t[::1] offsets,
+    rows, columns, const double[::1] squares, int64_t top, int64_t left, int64_t right,
+    double[::1] out, const int64_t[::1] offsets,
 ):
-    """Sets out[offsets[i - top] + j] to the Euclidean distance, for all j from `left` on.
+    """Sets out[offsets[i - top] + j] to the Euclidean distance, for left <= j < right.
 
     `rows` and `columns` are the same points by row and by feature; `squares` their squared norms.
     """
     cdef SparseRows points = view_rows(rows), features = view_rows(columns)
-    cdef int64_t i, j, e, k, feature, n = squares.shape[0]
+    cdef int64_t i, j, e, k, feature
     cdef double value, both
     cdef double *row
     with nogil:
         for i in range(top, top + offsets.shape[0]):
             row = &out[offsets[i - top] + left]
-            for j in range(n - left):
+            for j in range(right - left):
                 row[j] = 0
             for e in range(points.starts[i], points.starts[i + 1]):
                 feature, value = points.indices[e], points.values[e]
-                k = features.starts[feature + 1] - 1
+                k = first_from(&features, feature, right) - 1
                 while k >= features.starts[feature] and features.indices[k] >= left:
                     row[features.indices[k] - left] += value * features.values[k]
                     k -= 1
-            for j in range(left, n):
+            for j in range(left, right):
                 both = squares[i] + squares[j]
                 value = both - 2 * row[j - left]
                 row[j - left] = value if value >= 1e-3 * both else squared_gap(&points, i, j)
-            for j in range(n - left):
+            for j in range(right - left):
                 row[j] = sqrt(row[j])

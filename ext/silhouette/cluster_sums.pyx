@@ -21,6 +21,8 @@ cdef extern from "silhouette/sum_loops.h" nogil:
         const int64_t *labels, double *sums, int64_t stride) noexcept
     bint add_down "tf_add_down"(
         Simd simd, const void *row, bint narrow, int64_t count, double *sums) noexcept
+    void add_runs "tf_add_runs"(
+        Simd simd, const double *row, const int64_t *ends, int64_t n_runs, double *sums) noexcept
     void score_eight "tf_score_cuts"(
         Simd simd, const int64_t *children, const Node *nodes, int64_t n, const double *places,
         double *sums, double *totals) noexcept
@@ -161,6 +163,19 @@ def score_points(
             first += 64
 
 
+cdef Node *nodes_of(tree, bint by_clusters, list owned) except NULL:
+    cdef const int64_t[::1] sizes = tree.sizes, starts = tree.starts
+    cdef Node *nodes = <Node *>scratch(owned, sizes.shape[0], sizeof(Node))
+    cdef int64_t r
+    cdef double size
+    with nogil:
+        for r in range(sizes.shape[0]):  # a point alone scores 0, so its weight is 0
+            size = sizes[r]
+            nodes[r] = Node(starts[r] + (size - 1) / 2, size / 2, 1 / size, 1 / max(size - 1, 1),
+                            (size > 1) / (size if by_clusters else 1))
+    return nodes
+
+
 def score_cuts(matrix, tree, bint by_clusters, int64_t start, int64_t stop, double[:, ::1] totals):
     """Adds the silhouettes of points start..stop at every cut of a `MergeTree` to totals[k - 1].
 
@@ -168,22 +183,16 @@ def score_cuts(matrix, tree, bint by_clusters, int64_t start, int64_t stop, doub
     """
     cdef Block whole = view_whole(matrix)
     cdef const int64_t[:, ::1] children = tree.children
-    cdef const int64_t[::1] sizes = tree.sizes, starts = tree.starts
     cdef list owned = []
     cdef int64_t r, count, n = matrix.n
     cdef int64_t *leaves = integers(owned, n, 0)
-    cdef Node *nodes = <Node *>scratch(owned, 2 * n, sizeof(Node))
+    cdef Node *nodes = nodes_of(tree, by_clusters, owned)
     cdef Sums sums = Sums(leaves, reals(owned, 16 * n, 0), 8, start, chosen_simd())
-    cdef double size
     cdef double places[8]
     cdef bint bad = False, by_columns = matrix.by_columns
     with nogil:
         for r in range(n):
             leaves[r] = r
-        for r in range(2 * n - 1):  # a point alone scores 0, so its weight is 0
-            size = sizes[r]
-            nodes[r] = Node(starts[r] + (size - 1) / 2, size / 2, 1 / size, 1 / max(size - 1, 1),
-                            (size > 1) / (size if by_clusters else 1))
         while sums.first_point < stop:
             count = min(8, stop - sums.first_point)
             for r in range(8):
@@ -194,4 +203,54 @@ def score_cuts(matrix, tree, bint by_clusters, int64_t start, int64_t stop, doub
             for r in range(count):
                 bad |= not isfinite(sums.data[8 * (2 * n - 2) + r])
             sums.first_point += 8
+    return bad
+
+
+def add_tile(
+    const double[:, ::1] tile, const int64_t[::1] ends, double[:, ::1] across,
+    const int64_t[::1] row_groups, double[:, ::1] down,
+):
+    """Adds distances between points that are sorted by group to across[row, group].
+
+    The columns' groups are counted from 0 here, and end at `ends`. Unless `down` is None, each
+    distance is also added to down[its row's group, column].
+    """
+    cdef Simd simd = chosen_simd()
+    cdef bint mirror = down is not None
+    cdef int64_t i
+    with nogil:
+        for i in range(tile.shape[0]):
+            add_runs(simd, &tile[i, 0], &ends[0], ends.shape[0], &across[i, 0])
+            if mirror:
+                add_down(simd, &tile[i, 0], False, tile.shape[1], &down[row_groups[i], 0])
+
+
+def score_first_cuts(
+    top, bint by_clusters, const int64_t[::1] groups, const double[:, ::1] sums,
+    double[:, ::1] totals,
+):
+    """As `score_cuts`, for points in `groups`, which are the leaves of the `MergeTree` `top`.
+
+    It starts from sums[point, group], and returns whether any total of them was not finite.
+    """
+    cdef const int64_t[:, ::1] children = top.children
+    cdef list owned = []
+    cdef int64_t r, g, count, first = 0, k = sums.shape[1]
+    cdef Node *nodes = nodes_of(top, by_clusters, owned)
+    cdef double *eight = reals(owned, 16 * k, 0)
+    cdef double places[8]
+    cdef Simd simd = chosen_simd()
+    cdef bint bad = False
+    with nogil:
+        while first < sums.shape[0]:
+            count = min(8, sums.shape[0] - first)
+            for r in range(8):
+                places[r] = nodes[groups[first + r]].middle if r < count else -1
+            for g in range(k):
+                for r in range(count):
+                    eight[8 * g + r] = sums[first + r, g]
+            score_eight(simd, &children[0, 0], nodes, k, places, eight, &totals[0, 0])
+            for r in range(count):
+                bad |= not isfinite(eight[8 * (2 * k - 2) + r])
+            first += 8
     return bad

@@ -11,6 +11,7 @@ typedef struct {
 #include "common/lanes.h"
 #define tf_add_across(...) TF_PICK(add_across, __VA_ARGS__)
 #define tf_add_down(...) TF_PICK(add_down, __VA_ARGS__)
+#define tf_add_runs(...) TF_PICK(add_runs, __VA_ARGS__)
 #define tf_score_cuts(...) TF_PICK(score_cuts, __VA_ARGS__)
 #define tf_squared_offset(...) TF_PICK(squared_offset, __VA_ARGS__)
 
@@ -67,6 +68,23 @@ TF_LOOP int TF_NAME(add_down)(const void *row, int narrow, int64_t count, double
     return negative || v_any_less(least, v_all(0));
 }
 
+/* sums[r] += row[ends[r - 1]..ends[r]], where the first run starts at 0. */
+TF_LOOP void TF_NAME(add_runs)(const double *row, const int64_t *ends, int64_t n_runs,
+                               double *sums) {
+    for (int64_t r = 0, j = 0; r < n_runs; r++) {
+        double parts[4], total = 0;
+        if (j + 8 <= ends[r]) {
+            lanes low = v_all(0), high = v_all(0);
+            for (; j + 8 <= ends[r]; j += 8)
+                low = v_add(low, v_load(row + j)), high = v_add(high, v_load(row + j + 4));
+            v_store(parts, v_add(low, high));
+            total = (parts[0] + parts[1]) + (parts[2] + parts[3]);
+        }
+        for (; j < ends[r]; j++) total += row[j];
+        sums[r] += total;
+    }
+}
+
 /* Adds eight points' weighted silhouettes at every cut to totals[k - 1][0..4].
  *
  * sums[leaf][0..8] holds their distances, and has room for the other nodes. A split cannot raise
@@ -79,7 +97,7 @@ TF_LOOP void TF_NAME(score_cuts)(const int64_t *children, const tf_node *nodes, 
             v_store(sums + 8 * (n + step) + h, v_add(v_load(sums + 8 * children[2 * step] + h),
                                                      v_load(sums + 8 * children[2 * step + 1] + h)));
     for (int h = 0; h < 2; h++) own[h] = weight[h] = v_all(0), nearest[h] = v_all(DBL_MAX);
-    for (int64_t step = n - 2; step > 0; step--) {
+    for (int64_t step = n - 2; step >= 0; step--) {
         double *total = totals + 4 * (n - 1 - step);
         for (int h = 0; h < 2; h++) {
             for (int side = 0; side < 2; side++) {

@@ -17,3 +17,13 @@ def score_points(sums: Floats, labels: Int64s, sizes: Floats, scores: Floats) ->
 def score_cuts(
     matrix: Any, tree: Any, by_clusters: bool, start: int, stop: int, totals: Floats
 ) -> bool: ...
+def add_tile(
+    tile: Floats,
+    ends: Int64s,
+    across: Floats,
+    row_groups: Labels,
+    down: Floats | None,
+) -> None: ...
+def score_first_cuts(
+    top: Any, by_clusters: bool, groups: Labels, sums: Floats, totals: Floats
+) -> bool: ...

@@ -17,6 +17,7 @@ def fill_sparse(
     squares: Floats,
     top: int,
     left: int,
+    right: int,
     out: Floats,
     offsets: Int64s,
 ) -> None: ...

@@ -5,14 +5,16 @@ distances needs only the cluster's centroid and variance: see ext/silhouette/cen
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from textflock._kernels import centroid_gaps
 from textflock._kernels.arrays import Floats, Int64s, SparseRows, offsets_of
 from textflock._pairwise.matrix import converted, is_native
-from textflock._silhouette.sums import COST_A_CALL, Clusters
+from textflock._silhouette.sums import COST_A_CALL, Clusters, SumsOf
 from textflock._validation.arrays import is_sparse
 
 # measure(start, means) fills means[point - start, cluster].
@@ -23,8 +25,17 @@ _ROUNDING = 1e-29
 
 
 def score_by_centroids(points: Any, clusters: Clusters, n_threads: int, *, cosine: bool) -> Floats:
-    """Overwrites sparse points. As in scikit-learn, a zero row is at cosine distance 1 from all."""
-    (n, d), k = points.shape, len(clusters.sizes)
+    """Overwrites sparse points."""
+    sums_of = centroid_sums(points, clusters, cosine=cosine)
+    cost_a_point = len(clusters.sizes) * (4 + points.size / points.shape[0])
+    return clusters.score_in_blocks(
+        lambda start, stop: sums_of(start, stop).T, COST_A_CALL / cost_a_point, n_threads
+    )
+
+
+def centroid_sums(points: Any, clusters: Clusters, *, cosine: bool) -> SumsOf:
+    """Overwrites sparse points."""
+    n, d = points.shape
     dense = not is_sparse(points)
     if dense and (
         cosine or not (is_native(points) and points.flags.c_contiguous) or points.itemsize != 8
@@ -35,10 +46,25 @@ def score_by_centroids(points: Any, clusters: Clusters, n_threads: int, *, cosin
         starts = d * np.arange(n + 1) if dense else points.indptr
         values = points.ravel() if dense else points.data
         centroid_gaps.normalise(starts.astype(np.int64), values, is_zero.view(np.uint8))
-    members = np.flatnonzero(~is_zero)
+    fit = partial(_fit_dense if dense else _fit_sparse, points)
+    return sums_from_means(fit, clusters, is_zero, cosine=cosine)
+
+
+def sums_from_means(
+    fit: Callable[[Int64s, Int64s], Means],
+    clusters: Clusters,
+    is_zero: NDArray[np.bool_],
+    *,
+    cosine: bool,
+) -> SumsOf:
+    """`fit(members, member_starts)` is given each cluster's points, apart from the zero rows.
+
+    As in scikit-learn, a zero row is at cosine distance 1 from all, and so it scores 0.
+    """
+    k, members = len(clusters.sizes), np.flatnonzero(~is_zero)
     members = members[np.argsort(clusters.labels[members], kind="stable")].astype(np.int64)
-    counts = np.bincount(clusters.labels[members], minlength=k)
-    measure = (_fit_dense if dense else _fit_sparse)(points, members, offsets_of(counts))
+    counts = np.bincount(clusters.labels[members], minlength=k).astype(np.float64)
+    measure = fit(members, offsets_of(counts.astype(np.int64)))
 
     def sums_of(start: int, stop: int) -> Floats:
         sums = np.zeros((stop - start, k))
@@ -46,13 +72,12 @@ def score_by_centroids(points: Any, clusters: Clusters, n_threads: int, *, cosin
         if cosine:
             sums[sums < _ROUNDING] = 0
         sums *= counts
-        sums += 2 * (clusters.sizes - counts)
-        return sums.T
+        if len(members) < len(is_zero):
+            sums += 2 * (clusters.sizes - counts)
+            sums[is_zero[start:stop]] = 0
+        return sums
 
-    cost_a_point = k * (4 + points.size / n)
-    scores = clusters.score_in_blocks(sums_of, COST_A_CALL / cost_a_point, n_threads)
-    scores[is_zero] = 0
-    return scores
+    return sums_of
 
 
 def _fit_dense(points: Floats, members: Int64s, member_starts: Int64s) -> Means:

@@ -1,38 +1,116 @@
-"""The silhouette at every cut of a tree."""
+"""The silhouette at the cuts of a tree: checks the arguments, and chooses the way."""
 
-from typing import Any
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from textflock._execution.blas import serial_blas
+from textflock._execution.progress import progress
 from textflock._execution.threads import run_tasks, spans, stop_if_cancelled, thread_count
 from textflock._kernels import cluster_sums
 from textflock._kernels.arrays import Floats
 from textflock._pairwise.checks import bad_distance
+from textflock._pairwise.condensed import MetricLike
+from textflock._silhouette import curve_centroids, curve_tiles
+from textflock._silhouette.first_cuts import FirstCuts
+from textflock._silhouette.inputs import checked_input, for_kernel
 from textflock._silhouette.precomputed import checked_matrix
 from textflock._silhouette.sums import AVERAGES, COST_A_CALL, Average, block_height
-from textflock._validation.arguments import one_of
-from textflock._validation.arrays import as_numbers
+from textflock._validation.arguments import Whole, one_of, whole_number
+from textflock._validation.arrays import MatrixLike, as_numbers
 from textflock._validation.trees import MergeTree
 
 _MOST_STRIPES = 32
 
 
-def silhouette_curve(
-    distances: ArrayLike, Z: ArrayLike, *, average: Average = "samples", n_jobs: int | None = None
-) -> Floats:
-    """The silhouette score of `cut(Z, k)` for every k, in about n^2 work.
+def _taking_X(function: Callable[..., Floats]) -> Callable[..., Floats]:
+    """Gives the first argument a second name, since programs may use the released one."""
 
-    `distances` is square or condensed, and `average` is as in `silhouette_score`. Entry [k - 1] of
-    the result is the score at k clusters: NaN at k = 1, and 0 at k = n.
+    @wraps(function)
+    def call(*args: Any, **keywords: Any) -> Floats:
+        if "X" in keywords:
+            if args or "distances" in keywords:
+                raise TypeError(f"{function.__name__}() got both X and distances, its other name")
+            args = (keywords.pop("X"),)
+        return function(*args, **keywords)
+
+    return call
+
+
+@overload
+def silhouette_curve(
+    distances: MatrixLike,
+    Z: ArrayLike,
+    *,
+    average: Average = ...,
+    metric: MetricLike = ...,
+    max_clusters: Whole | None = ...,
+    n_jobs: int | None = ...,
+) -> Floats: ...
+@overload
+def silhouette_curve(
+    *,
+    X: MatrixLike,
+    Z: ArrayLike,
+    average: Average = ...,
+    metric: MetricLike = ...,
+    max_clusters: Whole | None = ...,
+    n_jobs: int | None = ...,
+) -> Floats: ...
+@_taking_X
+def silhouette_curve(
+    distances: MatrixLike,
+    Z: ArrayLike,
+    *,
+    average: Average = "samples",
+    metric: MetricLike = "precomputed",
+    max_clusters: Whole | None = None,
+    n_jobs: int | None = None,
+) -> Floats:
+    """The silhouette score of `cut(Z, k)`, for every k up to `max_clusters`.
+
+    Args:
+        distances: Also called `X`. Square or condensed distances or, with a `metric`, vectors in
+            rows: dense, memory-mapped or sparse. No matrix of their distances is built.
+        Z: A linkage matrix of those points.
+        average: As in `silhouette_score`.
+        metric: Anything that `silhouette_score` takes. "cosine" and "sqeuclidean" take time in
+            proportion to n times `max_clusters`, and the others to n^2.
+        max_clusters: The last cut to score. None, or more than n, means all n.
+        n_jobs: The most threads to use. The result does not depend on it.
+
+    Returns:
+        The score at k clusters in entry [k - 1]: NaN at k = 1, and 0 at k = n.
     """
     by_clusters = one_of("average", average, AVERAGES) == "clusters"
     n_threads, tree = thread_count(n_jobs), MergeTree.of(Z)
-    matrix, n = checked_matrix(as_numbers("distances", distances)), tree.n
+    k = tree.n
+    if max_clusters is not None:
+        k = min(k, whole_number("max_clusters", max_clusters, 1))
+    if metric == "precomputed":
+        curve = _score_matrix(distances, tree, by_clusters, n_threads)[:k]
+    else:
+        curve = _score_points(distances, metric, tree, k, by_clusters, n_threads)
+    curve /= np.arange(1, k + 1) if by_clusters else tree.n
+    curve[0] = np.nan
+    return curve
+
+
+def _score_matrix(distances: Any, tree: MergeTree, by_clusters: bool, n_threads: int) -> Floats:
+    array, n = as_numbers("distances", distances), tree.n
+    if array.ndim == 2 and len(array) == n != array.shape[1]:
+        raise ValueError(
+            f"precomputed distances must be square or condensed, not of shape {array.shape}. "
+            'Vectors need a metric, such as metric="cosine"'
+        )
+    matrix = checked_matrix(array)
     if matrix.n != n:
         raise ValueError(f"the distances are between {matrix.n} points, but Z joins {n}")
     if n == 1:
-        return np.array([np.nan])
+        return np.zeros(1)
     height = block_height(COST_A_CALL / n)
 
     def score_stripe(stripe: tuple[int, int]) -> Any:
@@ -42,10 +120,26 @@ def silhouette_curve(
             part = start, min(start + height, stripe[1])
             if cluster_sums.score_cuts(matrix, tree, by_clusters, *part, totals):
                 raise bad_distance(matrix, below=0)
+            advance(part[1] - start)
         return totals[:, 0] + totals[:, 1] + totals[:, 2] + totals[:, 3]
 
     stripes = spans(n, block_height(max(n / _MOST_STRIPES, COST_A_CALL / 8 / n)))
-    curve: Floats = np.sum(run_tasks(score_stripe, stripes, n_threads), axis=0)
-    curve /= np.arange(1, n + 1) if by_clusters else n
-    curve[0] = np.nan
+    with progress("silhouettes", n) as advance:
+        curve: Floats = np.sum(run_tasks(score_stripe, stripes, n_threads), axis=0)
     return curve
+
+
+def _score_points(
+    X: Any, metric: Any, tree: MergeTree, k: int, by_clusters: bool, n_threads: int
+) -> Floats:
+    data = checked_input(X, metric)
+    if data.shape[0] != tree.n:
+        raise ValueError(f"X has {data.shape[0]} rows, but Z joins {tree.n} points")
+    points, kernel = for_kernel(data, metric, {})
+    if k == 1:
+        return np.zeros(1)
+    cuts = FirstCuts.of(tree, k, by_clusters)
+    with serial_blas():
+        if kernel in ("cosine", "sqeuclidean"):
+            return curve_centroids.score_cuts(points, cuts, n_threads, cosine=kernel == "cosine")
+        return curve_tiles.score_cuts(points, metric, kernel, cuts, n_threads)

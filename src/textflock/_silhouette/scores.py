@@ -1,6 +1,5 @@
 """scikit-learn's two silhouette functions: checks the arguments, and chooses the way."""
 
-import math
 from typing import Any
 
 import numpy as np
@@ -10,21 +9,13 @@ from textflock._execution.threads import thread_count
 from textflock._kernels.arrays import Floats, Int64s, Labels
 from textflock._pairwise.condensed import MetricLike
 from textflock._pairwise.matrix import DistanceMatrix, require_square
-from textflock._pairwise.points import KernelMetric, describe_non_finite, largest_magnitude
-from textflock._pairwise.rows import Rows, checked_sparse
+from textflock._pairwise.rows import Rows
 from textflock._silhouette import precomputed, streamed
 from textflock._silhouette.centroids import score_by_centroids
+from textflock._silhouette.inputs import checked_input, for_kernel
 from textflock._silhouette.sums import AVERAGES, Average, Clusters, as_labels
 from textflock._validation.arguments import one_of, whole_number
-from textflock._validation.arrays import MatrixLike, as_numbers, is_sparse, label_codes
-
-_KERNELS: dict[str, KernelMetric] = {
-    **dict.fromkeys(["euclidean", "l2", "nan_euclidean"], "euclidean"),
-    **dict.fromkeys(["cityblock", "l1", "manhattan"], "cityblock"),
-    "chebyshev": "chebyshev",
-    "cosine": "cosine",
-    "sqeuclidean": "sqeuclidean",
-}
+from textflock._validation.arrays import MatrixLike, is_sparse, label_codes
 
 
 def silhouette_samples(
@@ -81,19 +72,10 @@ def silhouette_score(
 
 
 def _checked(X: Any, labels: ArrayLike, metric: Any) -> tuple[Rows, Labels]:
-    if not (isinstance(metric, str) or callable(metric)):
-        raise ValueError(f"metric must be a name or a function, not {metric!r}")
-    if is_sparse(X) and (X.ndim != 2 or X.dtype.kind not in "biuf"):
-        raise ValueError(f"sparse X must be 2D and real, not {X.ndim}D and {X.dtype}")
-    data = checked_sparse(X) if is_sparse(X) else as_numbers("X", X)
-    if data.ndim == 1 and metric == "precomputed":
+    data = checked_input(X, metric)
+    if data.ndim == 1:
         matrix = DistanceMatrix.of(data)
         return matrix.values, as_labels(labels, matrix.n)
-    if data.ndim != 2 or 0 in data.shape:
-        raise ValueError(
-            f"X must be a 2D array with a row for each sample, not of shape {data.shape}. "
-            'Condensed distances need metric="precomputed"'
-        )
     return data, as_labels(labels, data.shape[0])
 
 
@@ -118,34 +100,11 @@ def _score(
             return precomputed.score_matrix(precomputed.checked_matrix(data), clusters, n_threads)
         return precomputed.score_sparse_matrix(data, clusters, n_threads)
 
-    largest = largest_magnitude(data if dense else data.data)
-    if not math.isfinite(largest):
-        raise ValueError(f"X contains NaN or infinity: {describe_non_finite(data)}")
-    plain = isinstance(metric, str) and set(arguments) <= {"working_memory"}
-    kernel = _KERNELS.get(metric) if plain else None
-    if kernel is None or (not dense and kernel not in ("euclidean", "sqeuclidean", "cosine")):
-        return streamed.score_by_scikit_learn(data, metric, arguments, clusters, n_threads)
-
-    points = data if dense else _compact_copy(data)
-    if kernel != "cosine" and largest and not 1e-100 < largest < 1e100:
-        # Silhouettes have no unit, and a power of two changes no digit.
-        exponent = -math.frexp(largest)[1]
-        if dense:
-            points = np.ldexp(points, exponent)
-        else:
-            points.data = np.ldexp(points.data, exponent)
+    points, kernel = for_kernel(data, metric, arguments)
+    if kernel is None:
+        return streamed.score_by_scikit_learn(points, metric, arguments, clusters, n_threads)
     if kernel in ("cosine", "sqeuclidean"):
         return score_by_centroids(points, clusters, n_threads, cosine=kernel == "cosine")
     if dense:
         return streamed.score_dense(points, kernel, clusters, n_threads)
     return streamed.score_sparse_euclidean(points, clusters, n_threads)
-
-
-def _compact_copy(points: Any) -> Any:
-    """In float64, with sorted indices, no repeats, and not many more columns than values."""
-    copy = points.astype(np.float64, copy=True)
-    copy.sum_duplicates()
-    if copy.shape[1] <= copy.nnz + 1:
-        return copy
-    used, indices = np.unique(copy.indices, return_inverse=True)
-    return type(copy)((copy.data, indices, copy.indptr), shape=(copy.shape[0], len(used) + 1))

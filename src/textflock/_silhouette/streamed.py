@@ -18,7 +18,7 @@ from textflock._validation.arrays import is_sparse
 # fill(top, left, right, upper, block, offsets) sets block[offsets[i - top] + j] to distance (i, j).
 Fill = Callable[[int, int, int, bool, Floats, Int64s], None]
 
-_MANY_FEATURES = 16  # from here, a dot product saves more than its check for cancellation costs
+MANY_FEATURES = 16  # from here, a dot product saves more than its check for cancellation costs
 _BORROWED_BLOCK_MIB = 64
 
 
@@ -26,7 +26,7 @@ def score_dense(
     points: NDArray[Any], metric: KernelMetric, clusters: Clusters, n_threads: int
 ) -> Floats:
     d = points.shape[1]
-    if metric == "euclidean" and d >= _MANY_FEATURES:
+    if metric == "euclidean" and d >= MANY_FEATURES:
         metric = "expanded"
     panels = pack(points, metric, centred=metric == "expanded")
     fill = partial(point_distances.fill_dense, panels, metric)
@@ -34,13 +34,17 @@ def score_dense(
 
 
 def score_sparse_euclidean(points: Any, clusters: Clusters, n_threads: int) -> Floats:
+    return _stream(sparse_euclidean_fill(points), 8, points.shape[0], 8, clusters, n_threads)
+
+
+def sparse_euclidean_fill(points: Any) -> Fill:
     squares = np.asarray(points.power(2).sum(axis=1), np.float64).ravel()
     rows, columns = SparseRows.of(points), SparseRows.of(points.tocsc())
 
     def fill(top: int, left: int, right: int, upper: bool, block: Floats, offsets: Int64s) -> None:
-        point_distances.fill_sparse(rows, columns, squares, top, left, block, offsets)
+        point_distances.fill_sparse(rows, columns, squares, top, left, right, block, offsets)
 
-    return _stream(fill, 8, len(squares), 8, clusters, n_threads)
+    return fill
 
 
 def score_by_scikit_learn(

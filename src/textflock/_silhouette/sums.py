@@ -16,6 +16,9 @@ from textflock._validation.arrays import label_codes
 Average = Literal["samples", "clusters"]
 AVERAGES = get_args(Average)
 
+# sums_of(start, stop) gives the sums of distances as [point - start, cluster].
+SumsOf = Callable[[int, int], Floats]
+
 COST_A_CALL = 1 << 22  # in distances read, which makes a few milliseconds
 _SUMS_A_CALL = 1 << 17
 _SUMS_IN_ALL = 1 << 24

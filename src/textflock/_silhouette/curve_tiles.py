@@ -1,0 +1,137 @@
+"""The first cuts under any metric, from distances that are computed a tile at a time.
+
+A tile above the diagonal serves its columns' points as well as its rows'. What it gives to the
+columns must wait for their turn, as one sum for each group of rows. With the largest groups first,
+that is at most half of a sum for each point and group. Rows whose sums would not fit are not
+mirrored: they compute both triangles among themselves.
+"""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from textflock._execution.progress import progress
+from textflock._execution.threads import run_tasks, spans, stop_if_cancelled
+from textflock._kernels import cluster_sums, point_distances
+from textflock._kernels.arrays import Floats, Int64s
+from textflock._pairwise.checks import bad_entry
+from textflock._pairwise.condensed import blame, fitted_arguments
+from textflock._pairwise.points import KernelMetric, pack
+from textflock._pairwise.products import ProductRows
+from textflock._pairwise.rows import Rows, for_scikit_learn
+from textflock._silhouette.first_cuts import FirstCuts
+from textflock._silhouette.streamed import MANY_FEATURES, Fill, sparse_euclidean_fill
+from textflock._validation.arrays import is_sparse
+
+# tile(rows, columns) gives the distances between two ranges of places.
+Tile = Callable[[slice, slice], Floats]
+
+_SIDE = 1024
+_PRODUCTS_A_TILE = 1 << 30
+_MOST_WAITING = 1 << 26  # sums, of 8 bytes
+
+
+def score_cuts(
+    points: Rows, metric: Any, kernel: KernelMetric | None, cuts: FirstCuts, n_threads: int
+) -> Floats:
+    features = points.size / points.shape[0] + 1
+    side = min(_SIDE, int((_PRODUCTS_A_TILE / features) ** 0.5))
+    if kernel is None:
+        # A user's function may not be safe on threads.
+        side, n_threads = side // 2, 1 if callable(metric) else n_threads
+        tile = _borrowed_tile(points, metric, cuts.order)
+    elif is_sparse(points):
+        tile = partial(_filled, sparse_euclidean_fill(points[cuts.order]))
+    elif kernel == "euclidean" and points.shape[1] >= MANY_FEATURES:
+        tile = partial(_product_tile, ProductRows.of(points), cuts.order)
+    else:
+        panels = pack(points[cuts.order], kernel)
+        tile = partial(_filled, partial(point_distances.fill_dense, panels, kernel))
+    return _score(tile, cuts, cuts.height(side), max(side, 1), n_threads)
+
+
+def _score(tile: Tile, cuts: FirstCuts, height: int, width: int, n_threads: int) -> Floats:
+    n, groups = len(cuts.order), cuts.groups
+    blocks = spans(n, height)
+    # A tile is as wide as a block when it is mirrored, which is too slow if blocks are low.
+    n_mirrored = _blocks_to_mirror(groups, height) if 4 * height >= width else 0
+    rest = min(n, n_mirrored * height)
+    waiting = {
+        start: np.zeros((1 + groups[min(start, rest) - 1], stop - start))
+        for start, stop in (blocks[1:] if n_mirrored else [])
+    }
+
+    def measure(rows: slice, mirror: bool, span: tuple[int, int]) -> tuple[int, Floats]:
+        stop_if_cancelled()
+        columns, first = slice(*span), int(groups[span[0]])
+        ends = np.bincount(groups[columns] - first).cumsum()
+        across = np.zeros((rows.stop - rows.start, len(ends)))
+        down = waiting[span[0]] if mirror and columns != rows else None
+        cluster_sums.add_tile(tile(rows, columns), ends, across, groups[rows], down)
+        advance(len(across) * (span[1] - span[0]))
+        return first, across
+
+    def sums_of(start: int, stop: int) -> Floats:
+        sums, rows = np.zeros((stop - start, cuts.k)), slice(start, stop)
+        if (earlier := waiting.pop(start, None)) is not None:
+            sums[:, : len(earlier)] = earlier.T
+        if start < rest:
+            parts: Any = run_tasks(
+                partial(measure, rows, True), blocks[start // height :], n_threads
+            )
+        else:
+            parts = map(partial(measure, rows, False), unmirrored)
+        for first, across in parts:
+            sums[:, first : first + across.shape[1]] += across
+        return sums
+
+    unmirrored = [(rest + left, rest + right) for left, right in spans(n - rest, width)]
+    n_pairs = (n - rest) ** 2 + sum((b - a) * (n - a) for a, b in blocks[:n_mirrored])
+    with progress("silhouettes", n_pairs) as advance:
+        # A mirrored block needs all those before it, so threads share out its tiles instead.
+        totals = cuts.score_blocks(sums_of, blocks[:n_mirrored], 1)
+        return totals + cuts.score_blocks(sums_of, blocks[n_mirrored:], n_threads)
+
+
+def _blocks_to_mirror(groups: Int64s, height: int) -> int:
+    so_far = 1 + np.append(groups[height - 1 : -1 : height], groups[-1])
+    later_blocks = np.arange(len(so_far))[::-1]
+    n_waiting = height * (np.cumsum(so_far) + so_far * (later_blocks - 1))
+    return int(np.searchsorted(n_waiting, _MOST_WAITING, side="right"))
+
+
+def _product_tile(source: ProductRows, order: Int64s, rows: slice, columns: slice) -> Floats:
+    return source.distances(order[rows], order[columns])
+
+
+def _filled(fill: Fill, rows: slice, columns: slice) -> Floats:
+    block = np.empty((rows.stop - rows.start, columns.stop - columns.start))
+    offsets = block.shape[1] * np.arange(len(block), dtype=np.int64) - columns.start
+    fill(rows.start, columns.start, columns.stop, False, block.ravel(), offsets)
+    return block
+
+
+def _borrowed_tile(points: Rows, metric: Any, order: Int64s) -> Tile:
+    """scikit-learn's distances, for the metrics that have no kernel here."""
+    from sklearn.metrics import pairwise_distances
+
+    dense = not is_sparse(points)
+    if dense and points.dtype != bool:
+        points = np.asarray(points, np.float64)
+    rows_of = points if dense else for_scikit_learn(points).astype(np.float64, copy=False)
+    arguments = fitted_arguments(points, metric) if dense and isinstance(metric, str) else {}
+
+    def tile(rows: slice, columns: slice) -> Floats:
+        down, across = order[rows], order[columns]
+        block = pairwise_distances(rows_of[down], rows_of[across], metric, **arguments)
+        block = np.require(block, np.float64, ["C", "W"])
+        block[down[:, None] == across] = 0
+        if not (valid := np.isfinite(block) & (block >= 0)).all():
+            i, j = np.argwhere(~valid)[0]
+            cause = f": {blame(points, metric)}" if dense and np.isnan(block[i, j]) else ""
+            raise ValueError(f"{bad_entry(down[i], across[j], block[i, j])}{cause}")
+        return block
+
+    return tile
