@@ -60,6 +60,32 @@ def test_minimum_size_takes_the_first_cut_with_enough_large_groups():
         assert hierarchy.is_isomorphic(labels[labels >= 0], cuts[first][labels >= 0])
 
 
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("method", ["single", "ward", "centroid", "median"])
+def test_a_height_gives_scipys_groups(kind, method):
+    tree = linkage(points(kind, 60), method)
+    heights = np.r_[-1, tree[:, 2], np.nextafter(tree[:, 2], -1), np.inf]
+    for height, labels in zip(heights, cut(tree, height=heights).T, strict=True):
+        numbers, expected = {}, scipy_hierarchy.fcluster(tree, height, "distance")
+        assert labels.tolist() == [numbers.setdefault(label, len(numbers)) for label in expected]
+
+
+def test_a_height_with_a_minimum_size_and_at_the_ends():
+    tree = linkage(column(100, 0, 1, 2, 10, 11))
+    assert cut(tree, height=1).tolist() == [0, 1, 1, 1, 2, 2]
+    assert cut(tree, height=1, min_size=2).tolist() == [-1, 0, 0, 0, 1, 1]
+    assert cut(tree, height=0, min_size=2).tolist() == [-1] * 6
+    assert cut(np.empty((0, 4)), height=0).tolist() == [0]
+    with pytest.raises(ValueError, match="not both"):
+        cut(tree, 2, height=1)
+    for height in (np.nan, "1", True, [1, None]):
+        with pytest.raises(ValueError, match="height must be a number"):
+            cut(tree, height=height)
+    tree[3, 2] = np.nan
+    with pytest.raises(ValueError, match="row 3 of Z is NaN"):
+        cut(tree, height=1)
+
+
 @pytest.mark.parametrize("count", [0, -1, 5, 2.5, True, None, "2", [2, 0]])
 def test_impossible_counts_are_refused(count):
     with pytest.raises(ValueError, match="n_clusters must be a whole number from 1 to 4"):

@@ -24,7 +24,9 @@ def unpickled(name):
 def test_every_name_parameter_and_flag_is_still_there():
     now = questions.interface()
     for name, parameters in json.loads((FIXTURES / "interface-0.1.json").read_bytes()).items():
-        assert set(parameters) <= set(now[name]), name
+        # A parameter that was required may gain a default, since every released call gives it.
+        required = {parameter.partition("=")[0] for parameter in now[name]}
+        assert set(parameters) <= set(now[name]) | required, name
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")

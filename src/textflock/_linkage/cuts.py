@@ -6,28 +6,54 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from textflock._kernels import merge_trees
-from textflock._kernels.arrays import Int64s
-from textflock._validation.arguments import Whole, whole_number
+from textflock._kernels.arrays import Floats, Int64s, by_first_use
+from textflock._validation.arguments import Whole, real_number, whole_number
+from textflock._validation.arrays import as_numbers
 from textflock._validation.memory import require_memory
 from textflock._validation.trees import MergeTree
 
 
-def cut(Z: ArrayLike, n_clusters: Whole | Iterable[Whole], *, min_size: int = 1) -> Int64s:
-    """Labels for exactly `n_clusters` groups, numbered from 0 in order of first appearance.
+def cut(
+    Z: ArrayLike,
+    n_clusters: Whole | Iterable[Whole] | None = None,
+    *,
+    height: float | Iterable[float] | None = None,
+    min_size: int = 1,
+) -> Int64s:
+    """Labels for the groups of a linkage matrix, numbered from 0 in order of first appearance.
 
-    The last merges of the linkage matrix `Z` are undone, whatever their heights, so ties and
-    inversions cannot change the count. Several values of `n_clusters` give a column each.
+    Args:
+        Z: The linkage matrix.
+        n_clusters: Gives exactly this many groups. The last merges are undone, whatever their
+            heights, so ties and inversions cannot change the count.
+        height: Gives instead the largest groups that have no merge above this, as SciPy's
+            `fcluster(Z, height, "distance")` does.
+        min_size: The points of smaller groups are labelled -1. Such groups do not count towards
+            `n_clusters`.
 
-    With `min_size`, merges are undone until `n_clusters` groups have at least that many points.
-    The points of smaller groups are labelled -1.
+    Several values of `n_clusters` or of `height` give a column each.
     """
     tree = MergeTree.of(Z)
-    n, min_size = tree.n, whole_number("min_size", min_size, 1, tree.n)
-    wanted = n_clusters.tolist() if isinstance(n_clusters, np.ndarray) else n_clusters
-    counts = [
-        whole_number("n_clusters", count, 1, n)
-        for count in (wanted if isinstance(wanted, Iterable) else [wanted])
-    ]
+    min_size = whole_number("min_size", min_size, 1, tree.n)
+    if n_clusters is not None and height is not None:
+        raise ValueError("give n_clusters or height, not both")
+    if n_clusters is None and height is None:
+        raise ValueError(f"without a height, n_clusters must be a whole number from 1 to {tree.n}")
+    given = n_clusters if height is None else height
+    wanted = given.tolist() if isinstance(given, np.ndarray) else given
+    values = list(wanted) if isinstance(wanted, Iterable) else [wanted]
+    require_memory(8 * tree.n * len(values), f"cutting {tree.n:,} points {len(values):,} times")
+    if height is None:
+        counts = [whole_number("n_clusters", value, 1, tree.n) for value in values]
+        labels = _cut_by_count(tree, counts, min_size)
+    else:
+        limits = [real_number("height", value) for value in values]
+        labels = _cut_by_height(tree, as_numbers("Z", Z)[:, 2].astype(float), limits, min_size)
+    return labels.T if isinstance(wanted, Iterable) else labels[0]
+
+
+def _cut_by_count(tree: MergeTree, counts: list[int], min_size: int) -> Int64s:
+    n = tree.n
     # Undoing a merge adds at most one large group, so every count up to the greatest occurs.
     large = tree.sizes >= min_size
     gained = large[tree.children].sum(axis=1) - large[n:]
@@ -37,8 +63,26 @@ def cut(Z: ArrayLike, n_clusters: Whole | Iterable[Whole], *, min_size: int = 1)
             f"no cut of this tree has {max(counts)} groups of at least {min_size} points: "
             f"the most is {most_so_far[-1]}"
         )
-    require_memory(8 * n * len(counts), f"cutting {n:,} points {len(counts):,} times")
     labels, work = np.empty((len(counts), n), np.int64), np.empty((2, 2 * n), np.int64)
     for row, undone in zip(labels, np.searchsorted(most_so_far, counts), strict=True):
         merge_trees.label_groups(tree.children, tree.sizes, n - 1 - undone, min_size, work, row)
-    return labels.T if isinstance(wanted, Iterable) else labels[0]
+    return labels
+
+
+def _cut_by_height(tree: MergeTree, heights: Floats, limits: list[float], min_size: int) -> Int64s:
+    if (missing := np.isnan(heights)).any():
+        raise ValueError(f"the height in row {missing.argmax()} of Z is NaN")
+    n, labels = tree.n, np.empty((len(limits), tree.n), np.int64)
+    # In the order of the leaves, each merge closes the gap before its second child's first point.
+    gaps, firsts = tree.starts[tree.children[:, 1]], tree.starts[n:]
+    for row, limit in zip(labels, limits, strict=True):
+        is_open = np.zeros(n, bool)
+        is_open[gaps] = heights > limit
+        # After an inversion, a low merge is undone for the sake of a higher one inside it.
+        opened = np.cumsum(is_open)
+        is_open[gaps] = opened[firsts + tree.sizes[n:] - 1] > opened[firsts]
+        groups = np.cumsum(is_open)[tree.starts[:n]]
+        large = np.bincount(groups)[groups] >= min_size
+        row[:] = -1
+        row[large] = by_first_use(groups[large])[0]
+    return labels
