@@ -17,15 +17,27 @@ def tree_of_edges(
     spanning tree of the distinct rows. Other edges and repeats do no harm. `self_distances` has
     each row's distance to a copy of itself, if that is not 0.
     """
-    n = len(firsts)
-    merges = np.empty((n - 1, 4))
     if _is_untied_tree(firsts, lengths):
+        merges = np.empty((len(lengths), 4))
         merges[:, :2], merges[:, 2] = pairs, lengths
     else:
-        pairs, lengths = np.ascontiguousarray(pairs), np.ascontiguousarray(lengths)
-        own = np.zeros(n) if self_distances is None else np.ascontiguousarray(self_distances)
-        PrimReplay(firsts, pairs, lengths, stop_if_cancelled).link(merges, own, stop_if_cancelled)
+        merges = merges_in_prim_order(firsts, pairs, lengths, self_distances)
     return as_linkage(merges, "single")
+
+
+def merges_in_prim_order(
+    firsts: Int64s, pairs: Int64s, lengths: Floats, self_distances: Floats | None = None
+) -> Floats:
+    """Rows (the point that joined before, the point that joins, length, _), from row 0 onwards.
+
+    The arguments are those of `tree_of_edges`.
+    """
+    n = len(firsts)
+    merges = np.empty((n - 1, 4))
+    pairs, lengths = np.ascontiguousarray(pairs), np.ascontiguousarray(lengths)
+    own = np.zeros(n) if self_distances is None else np.ascontiguousarray(self_distances)
+    PrimReplay(firsts, pairs, lengths, stop_if_cancelled).link(merges, own, stop_if_cancelled)
+    return merges
 
 
 def _is_untied_tree(firsts: Int64s, lengths: Floats) -> bool:
