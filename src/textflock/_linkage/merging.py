@@ -44,6 +44,7 @@ class Source(NamedTuple):
     panels: Floats | None = None
     metric: KernelMetric | None = None
     sizes: Floats | None = None  # of the first clusters, if they are not all 1
+    runners_up: bool = False  # see ext/linkage/neighbour_chain.pyx
 
 
 def check_observations(points: NDArray[Any], method: str, metric: object) -> None:
@@ -95,13 +96,18 @@ def span_matrix(matrix: DistanceMatrix, survey: Survey, n_threads: int) -> Float
 
 def merge(source: Source, n_threads: int, negative: str = "") -> Floats:
     """The linkage matrix. `negative` describes any distance below 0, to blame if this fails."""
+    return as_linkage(find_merges(source, n_threads, negative), source.method)
+
+
+def find_merges(source: Source, n_threads: int, negative: str = "") -> Floats:
+    """Rows (point, point, distance, _), in the order in which they were found."""
     row_cost = source.n if source.panels is None else max(source.n, source.panels.size // 16)
     method, merges = source.method, np.zeros((source.n - 1, 4))
     link = closest_first.link if method in _INVERTING else neighbour_chain.link
     link = point_tree.link if method == "single" else link
     stuck_at = _with_crew(partial(link, source, merges), row_cost, n_threads)
     if stuck_at == -1 and np.isfinite(merges[:, 2]).all():
-        return as_linkage(merges, method)
+        return merges
     if negative:
         raise ValueError(f"{method} linkage is undefined here. {negative}")
     raise ValueError(
@@ -113,9 +119,24 @@ def merge(source: Source, n_threads: int, negative: str = "") -> Floats:
 def as_linkage(merges: Floats, method: str) -> Floats:
     """From rows (point, point, distance, _) in the order in which they were found."""
     if method not in _INVERTING:
-        merges = merges[np.argsort(merges[:, 2], kind="stable")]
-    merge_trees.name_clusters(merges, np.arange(2 * len(merges) + 1, dtype=np.int64))
+        merges = merges.take(_stable_order(merges[:, 2]), axis=0)
+    merge_trees.name_clusters(merges)
     return merges
+
+
+def _stable_order(heights: Floats) -> Int64s:
+    """NumPy's stable sort is not vectorised, so two of its unstable ones are quicker."""
+    n = len(heights)
+    if not 2048 < n < 1 << 31:
+        return np.argsort(heights, kind="stable")
+    heights = np.ascontiguousarray(heights)
+    order = np.argsort(heights)
+    rising = heights.take(order)
+    if (steps := rising[1:] != rising[:-1]).all():
+        return order
+    order[1:] |= np.cumsum(steps) << 32
+    order.sort()
+    return order & 0xFFFFFFFF
 
 
 def _with_crew(
