@@ -7,7 +7,8 @@ from scipy.spatial.distance import pdist, squareform
 
 from tests.linkage.samples import KINDS, points
 from textflock._kernels import row_copies
-from textflock._linkage.spanning import tree_of_edges
+from textflock._kernels.merge_order import in_order_of_height
+from textflock._linkage.spanning import merges_in_prim_order, tree_of_edges
 from textflock._pairwise.copies import first_copies
 
 
@@ -59,3 +60,19 @@ def test_the_edges_of_all_spanning_trees_give_scipys_tree(metric, kind, n, spare
 def test_too_few_edges_are_refused():
     with pytest.raises(ValueError, match="do not join"):
         tree_of_edges(np.arange(3), np.array([[0, 1]]), np.ones(1))
+
+
+def test_prims_order_starts_at_the_first_row_even_without_ties():
+    pairs, lengths = np.array([[1, 3], [2, 3], [0, 2]]), np.array([1.0, 2.0, 3.0])
+    merges = merges_in_prim_order(np.arange(4), pairs, lengths)
+    assert_array_equal(merges[:, :3], [[0, 2, 3], [2, 3, 2], [3, 1, 1]])
+
+
+@pytest.mark.parametrize("n", [0, 1, 5000])
+def test_merges_are_sorted_stably(n):
+    rng = np.random.default_rng(n)
+    any_size = rng.normal(size=500) * 10 ** rng.uniform(-320, 300, 500)
+    last_bits = 1 + np.arange(-50, 50) * 2.0**-52
+    merges = rng.normal(size=(n, 4))
+    merges[:, 2] = rng.choice(np.r_[any_size, last_bits, 0.0, -0.0, np.inf], n)
+    assert_array_equal(in_order_of_height(merges), merges[merges[:, 2].argsort(kind="stable")])

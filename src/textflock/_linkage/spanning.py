@@ -4,6 +4,8 @@ import numpy as np
 
 from textflock._execution.threads import stop_if_cancelled
 from textflock._kernels.arrays import Floats, Int64s
+from textflock._kernels.merge_order import in_order_of_height
+from textflock._kernels.merge_trees import name_clusters
 from textflock._kernels.prim_replay import PrimReplay
 from textflock._linkage.merging import as_linkage
 
@@ -17,12 +19,14 @@ def tree_of_edges(
     spanning tree of the distinct rows. Other edges and repeats do no harm. `self_distances` has
     each row's distance to a copy of itself, if that is not 0.
     """
-    if _is_untied_tree(firsts, lengths):
-        merges = np.empty((len(lengths), 4))
-        merges[:, :2], merges[:, 2] = pairs, lengths
-    else:
-        merges = merges_in_prim_order(firsts, pairs, lengths, self_distances)
-    return as_linkage(merges, "single")
+    if len(lengths) == len(firsts) - 1 and (firsts == np.arange(len(firsts))).all():
+        tree = in_order_of_height(np.column_stack([pairs, lengths, lengths]))
+        # Without ties, the order in which Prim's algorithm would find the edges changes nothing.
+        if (tree[1:, 2] != tree[:-1, 2]).all():
+            name_clusters(tree)
+            return tree
+        del tree
+    return as_linkage(merges_in_prim_order(firsts, pairs, lengths, self_distances), "single")
 
 
 def merges_in_prim_order(
@@ -38,11 +42,3 @@ def merges_in_prim_order(
     own = np.zeros(n) if self_distances is None else np.ascontiguousarray(self_distances)
     PrimReplay(firsts, pairs, lengths, stop_if_cancelled).link(merges, own, stop_if_cancelled)
     return merges
-
-
-def _is_untied_tree(firsts: Int64s, lengths: Floats) -> bool:
-    """If so, the order in which Prim's algorithm would find the edges makes no difference."""
-    if len(lengths) != len(firsts) - 1 or (firsts != np.arange(len(firsts))).any():
-        return False
-    rising = np.sort(lengths)
-    return bool((rising[1:] != rising[:-1]).all())

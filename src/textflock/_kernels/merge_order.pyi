@@ -1,0 +1,3 @@
+from textflock._kernels.arrays import Floats
+
+def in_order_of_height(merges: Floats) -> Floats: ...
