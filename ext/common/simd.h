@@ -9,10 +9,12 @@
 #define TF_INLINE static inline __attribute__((always_inline))
 #define TF_RESTRICT __restrict__
 #define TF_PREFETCH(address) __builtin_prefetch(address)
+#define TF_AS_LOOP _Pragma("GCC unroll 1") /* a short loop vectorises best if left rolled up */
 #else
 #define TF_INLINE static __forceinline
 #define TF_RESTRICT __restrict
 #define TF_PREFETCH(address) ((void)0)
+#define TF_AS_LOOP
 #endif
 
 typedef enum { TF_BASELINE, TF_AVX2, TF_AVX512 } tf_simd;
@@ -23,6 +25,7 @@ typedef enum { TF_BASELINE, TF_AVX2, TF_AVX512 } tf_simd;
 #define TF_X86 1
 #define TF_BEST (__builtin_cpu_supports("avx512vl") ? TF_AVX512 \
                  : __builtin_cpu_supports("avx2") ? TF_AVX2 : TF_BASELINE)
+#define TF_HAS_BYTE_PRODUCTS(simd) ((simd) == TF_AVX512 && __builtin_cpu_supports("avx512vnni"))
 #define TF_PICK(name, simd, ...) \
     ((simd) == TF_AVX512 ? name##_avx512 : (simd) == TF_AVX2 ? name##_avx2 : name##_baseline)(__VA_ARGS__)
 #else

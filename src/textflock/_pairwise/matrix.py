@@ -99,6 +99,13 @@ def converted(array: NDArray[Any], dtype: DTypeLike) -> Reals:
     return np.array(array, target, order="C")
 
 
+def contiguous_rows(array: NDArray[Any]) -> Reals:
+    """The array itself, or else a copy in the narrower of the two floats that holds its values."""
+    if is_native(array) and array.flags.c_contiguous:
+        return array
+    return converted(array, np.float32 if np.can_cast(array.dtype, np.float32) else np.float64)
+
+
 def _points_in_condensed(size: int) -> int:
     n = (1 + math.isqrt(1 + 8 * size)) // 2
     if size == 0:

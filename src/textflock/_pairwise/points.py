@@ -1,12 +1,12 @@
 """Observations, dense or sparse, as the kernels read them."""
 
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from textflock._kernels import point_distances
-from textflock._kernels.arrays import Floats
+from textflock._kernels.arrays import Csr, Floats, Int64s, SparseRows
 from textflock._pairwise.matrix import converted, is_native
 from textflock._validation.arrays import is_sparse
 from textflock._validation.memory import require_memory
@@ -32,6 +32,23 @@ def pack(points: NDArray[Any], metric: KernelMetric, *, centred: bool = False) -
     if metric == "cosine":
         panels[:, d] = np.sqrt(panels[:, d])
     return panels
+
+
+class SparsePoints(NamedTuple):
+    rows: SparseRows
+    columns: SparseRows
+    squares: Floats
+
+    @classmethod
+    def of(cls, points: Csr) -> "SparsePoints":
+        squares = np.asarray(points.power(2).sum(axis=1), np.float64).ravel()
+        return cls(SparseRows.of(points), SparseRows.of(points.tocsc()), squares)
+
+    def fill(
+        self, top: int, left: int, right: int, upper: bool, block: Floats, offsets: Int64s
+    ) -> None:
+        """As `fill_dense`, for Euclidean distances. It fills the lower triangle too."""
+        point_distances.fill_sparse(*self, top, left, right, block, offsets)
 
 
 def largest_magnitude(values: NDArray[Any]) -> float:

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from textflock._kernels import point_products
 from textflock._kernels.arrays import Floats, Int64s, Reals
-from textflock._pairwise.matrix import converted, is_native
+from textflock._pairwise.matrix import contiguous_rows, is_native
 from textflock._pairwise.rows import unit_rows
 
 Chosen = slice | NDArray[np.integer[Any]]
@@ -35,7 +35,7 @@ class ProductRows(NamedTuple):
         """
         points = np.asarray(X)
         if not is_native(points) or points.strides[1] != points.itemsize:
-            points = converted(points, np.float32 if np.can_cast(points.dtype, "f4") else float)
+            points = contiguous_rows(points)
         if not unit:
             return cls(points, np.ones(len(points)))
         squares = np.einsum("ij,ij->i", points, points, dtype=np.float64)
