@@ -5,6 +5,10 @@ import tracemalloc
 import numpy as np
 
 KINDS = ("smooth", "wide", "blobs", "grid", "duplicates", "words")
+HARD_KINDS = (
+    *("normal", "blobs", "grid", "binary", "duplicates", "near copies"),
+    *("far", "all scales", "all tied", "chain"),
+)
 
 
 def points(kind, n, seed=0):
@@ -22,6 +26,23 @@ def points(kind, n, seed=0):
     counts = np.zeros((n, 60))
     np.add.at(counts, (np.arange(n)[:, None], rng.integers(60, size=(n, 3))), 1)
     return counts / np.linalg.norm(counts, axis=1, keepdims=True)
+
+
+def hard_points(kind, n, d, rng):
+    """Each of HARD_KINDS troubles a bound, a centre or an order of merges in its own way."""
+    X = rng.normal(size=(n, d))
+    return {
+        "normal": X,
+        "blobs": X / 20 + X[rng.integers(min(n, 5), size=n)],
+        "grid": rng.integers(1, 5, (n, d)).astype(float),
+        "binary": np.maximum(X > 1.3, np.arange(d) == 0).astype(float),
+        "duplicates": X[rng.integers(1 + n // 3, size=n)],
+        "near copies": X[rng.integers(2, size=n)] + 1e-8 * X,
+        "far": X + 1e9,
+        "all scales": X * 10 ** rng.uniform(-12, 12, (n, 1)),
+        "all tied": np.eye(n),
+        "chain": X / 1000 + 1.05 ** np.arange(n)[:, None],
+    }[kind]
 
 
 def column(*values):

@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
+from scipy.sparse import csr_array
 from scipy.spatial.distance import pdist
 
 from tests.hardening.jobs import assert_threads_end
@@ -52,15 +53,19 @@ def test_python_runs_during_a_single_call_of_the_merging_kernel():
 
 
 @pytest.mark.parametrize("n_jobs", [1, 2])
-@pytest.mark.parametrize("job", ["single", "ward", "median", "silhouette"])
+@pytest.mark.parametrize("job", ["single", "ward", "complete", "median", "sparse", "silhouette"])
 def test_ctrl_c_stops_a_job_of_many_minutes(job, n_jobs):
     X, threads = points("smooth", 1_000_000), _thread._count()
-    timer = threading.Timer(0.4, _thread.interrupt_main)
+    if job in ("single", "ward", "complete"):  # in a plane they take a second
+        X = points("wide", 1_000_000)
+    timer = threading.Timer(1, _thread.interrupt_main)
 
     def run():
         timer.start()
         if job == "silhouette":
             silhouette_samples(X, np.arange(len(X)) % 2, n_jobs=n_jobs)
+        elif job == "sparse":
+            linkage_vector(csr_array(X), "average", "cosine", n_jobs=n_jobs)
         else:
             linkage_vector(X, job, n_jobs=n_jobs)
 

@@ -100,12 +100,21 @@ def test_threads_change_nothing(method, threaded):
             assert_same_tree(linkage(given, method, **{"n_jobs": 2} | options), expected)
 
 
-@pytest.mark.parametrize("method", VECTOR_METHODS)
-def test_threads_change_nothing_without_a_matrix(method, threaded):
-    X = points("duplicates", 2800)
-    with threaded("_with_crew"):
-        tree = linkage_vector(X, method, n_jobs=3)
-    assert_array_equal(tree, linkage_vector(X, method, n_jobs=1))
+@pytest.mark.parametrize(
+    ("job", "starter"),
+    [
+        (("single", "cityblock"), "_with_crew"),
+        (("centroid",), "_with_crew"),
+        (("median",), "_with_crew"),
+        (("single",), "scan"),
+        (("ward",), "scan"),
+    ],
+)
+def test_threads_change_nothing_without_a_matrix(job, starter, threaded):
+    X = np.tile(points("duplicates", 2800), 5)
+    with threaded(starter):
+        tree = linkage_vector(X, *job, n_jobs=3)
+    assert_array_equal(tree, linkage_vector(X, *job, n_jobs=1))
 
 
 @pytest.mark.parametrize("limit", [-np.inf, 1.5, np.inf])

@@ -1,13 +1,15 @@
 """Runs the linkage kernels, and turns their merges into SciPy's linkage matrix."""
 
 import math
+from bisect import bisect
 from collections.abc import Callable
 from functools import partial
-from typing import Any, Literal, NamedTuple, get_args
+from typing import Literal, NamedTuple, get_args
 
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import DTypeLike
 
+from textflock._execution.progress import progress
 from textflock._execution.threads import run_tasks, stop_if_cancelled
 from textflock._kernels import closest_first, crew, merge_trees, neighbour_chain, point_tree
 from textflock._kernels.arrays import Bytes, Floats, Int64s, Poll, Reals
@@ -15,6 +17,7 @@ from textflock._kernels.spanning_tree import SpanningTree
 from textflock._pairwise.checks import Survey, survey_matrix
 from textflock._pairwise.matrix import DistanceMatrix
 from textflock._pairwise.points import KernelMetric
+from textflock._pairwise.rows import Rows
 from textflock._validation.memory import require_memory
 
 EuclideanLinkage = Literal["ward", "centroid", "median"]
@@ -47,19 +50,23 @@ class Source(NamedTuple):
     runners_up: bool = False  # see ext/linkage/neighbour_chain.pyx
 
 
-def check_observations(points: NDArray[Any], method: str, metric: object) -> None:
+def check_observations(points: Rows, method: str, metric: object) -> None:
     if method in EUCLIDEAN_METHODS and metric != "euclidean":
         raise ValueError(f"`method={method}` requires the distance metric to be Euclidean")
-    if points.ndim != 2 or len(points) < 2:
+    if points.ndim != 2 or points.shape[0] < 2:
         raise ValueError(
             f"observations must be the rows of a matrix, and at least two: got shape {points.shape}"
         )
 
 
+def pool_size(n: int) -> int:
+    # With m merged clusters alive, at most n - m clusters are, and a row is at most 4/3 as wide.
+    return n * n // 3 + 64 * n
+
+
 def new_pool(n: int, dtype: DTypeLike) -> Reals:
     """Room for the rows of merged clusters. Only the part that gets used takes memory."""
-    # With m merged clusters alive, at most n - m clusters are, and a row is at most 4/3 as wide.
-    size = n * n // 3 + 64 * n
+    size = pool_size(n)
     require_memory(
         size * np.dtype(dtype).itemsize,
         f"linkage of {n:,} points",
@@ -88,9 +95,9 @@ def _short_edge_limit(matrix: DistanceMatrix) -> float:
 
 
 def span_matrix(matrix: DistanceMatrix, survey: Survey, n_threads: int) -> Floats:
-    merges = np.empty((matrix.n - 1, 4))
+    merges = np.zeros((matrix.n - 1, 4))
     tree = SpanningTree(matrix, survey.limit, survey.pairs, survey.lengths)
-    _with_crew(partial(tree.link, merges), matrix.n, n_threads)
+    _with_crew(partial(tree.link, merges), merges, matrix.n, n_threads)
     return as_linkage(merges, "single")
 
 
@@ -105,7 +112,7 @@ def find_merges(source: Source, n_threads: int, negative: str = "") -> Floats:
     method, merges = source.method, np.zeros((source.n - 1, 4))
     link = closest_first.link if method in _INVERTING else neighbour_chain.link
     link = point_tree.link if method == "single" else link
-    stuck_at = _with_crew(partial(link, source, merges), row_cost, n_threads)
+    stuck_at = _with_crew(partial(link, source, merges), merges, row_cost, n_threads)
     if stuck_at == -1 and np.isfinite(merges[:, 2]).all():
         return merges
     if negative:
@@ -140,20 +147,25 @@ def _stable_order(heights: Floats) -> Int64s:
 
 
 def _with_crew(
-    lead: Callable[[Bytes, int, Poll], int | None], row_cost: int, n_threads: int
+    lead: Callable[[Bytes, int, Poll], int | None], merges: Floats, row_cost: int, n_threads: int
 ) -> int | None:
-    """Runs `lead` on one thread, while the others take chunks of its rows."""
-    shared = np.zeros(crew.N_BYTES, np.uint8)
+    """Runs `lead` on one thread, while the others take chunks of its rows. It fills `merges`."""
+    shared, n_done = np.zeros(crew.N_BYTES, np.uint8), 0
+
+    def poll() -> None:
+        nonlocal n_done
+        stop_if_cancelled()
+        before, n_done = n_done, bisect(merges, False, n_done, key=lambda row: not row.any())
+        advance(n_done - before)
 
     def take_part(leads: bool) -> int | None:
         try:
             while not leads and crew.assist(shared):
                 stop_if_cancelled()
-            return (
-                lead(shared, 1 + _ENTRIES_A_CALL // row_cost, stop_if_cancelled) if leads else None
-            )
+            return lead(shared, 1 + _ENTRIES_A_CALL // row_cost, poll) if leads else None
         finally:
             crew.dismiss(shared)
 
     n_threads = max(1, min(n_threads, _MOST_THREADS, row_cost // _ENTRIES_A_THREAD))
-    return run_tasks(take_part, [True] + [False] * (n_threads - 1), n_threads)[0]
+    with progress("merging", len(merges)) as advance:
+        return run_tasks(take_part, [True] + [False] * (n_threads - 1), n_threads)[0]

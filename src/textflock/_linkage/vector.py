@@ -1,80 +1,109 @@
-"""Linkage of observations in memory that grows with n, not with its square."""
+"""`linkage_vector`: checks the arguments, and chooses a way to the tree that needs no matrix."""
 
 from typing import Any, Literal, get_args
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
-from textflock._execution.threads import stop_if_cancelled, thread_count
+from textflock._execution.cluster import Scheduler, connected
+from textflock._execution.threads import thread_count
 from textflock._kernels.arrays import Floats
-from textflock._linkage import merging
+from textflock._linkage import merging, single
 from textflock._linkage.merging import EuclideanLinkage, Source
-from textflock._pairwise.checks import bad_entry
-from textflock._pairwise.condensed import MetricLike, blame, fitted_arguments, own_metric
-from textflock._pairwise.points import describe_non_finite, pack
+from textflock._linkage.observations import (
+    VECTOR_METRICS,
+    as_rows,
+    checked_vectors,
+    checked_weights,
+)
+from textflock._linkage.reducible import REDUCIBLE, reducible_tree
+from textflock._pairwise.condensed import MetricLike, own_metric
+from textflock._pairwise.points import pack
+from textflock._pairwise.rows import Rows
 from textflock._validation.arguments import one_of
-from textflock._validation.arrays import as_numbers
+from textflock._validation.arrays import MatrixLike, is_sparse
+from textflock._validation.memory import require_memory
 
-_VectorLinkage = Literal["single", EuclideanLinkage]
+_VectorLinkage = Literal["single", "complete", "average", EuclideanLinkage]
 _EXTRA_ARGUMENTS = {"minkowski": "p", "seuclidean": "V", "mahalanobis": "VI"}
+_FEW_PRODUCTS = 1 << 23  # up to here, Ward's chains end before a screen is set up
 
 
 def linkage_vector(
-    X: ArrayLike,
+    X: MatrixLike,
     method: _VectorLinkage = "single",
     metric: MetricLike = "euclidean",
     extraarg: ArrayLike | None = None,
     *,
+    sample_weight: ArrayLike | None = None,
     n_jobs: int | None = None,
+    client: Scheduler = None,
 ) -> Floats:
-    """`linkage` of the rows of `X` with no matrix of distances, as in fastcluster.
+    """The exact `linkage` of the rows of `X`, with no matrix of all their distances.
 
-    "single" takes any metric of SciPy's, and gives SciPy's result. "ward", "centroid" and "median"
-    are Euclidean and work from the clusters' centres. That rounds differently, so where distances
-    tie they may choose another of the equally close pairs.
+    Single linkage gives SciPy's tree, ties included. The others give SciPy's tree unless distances
+    tie, where they may choose another of the equally close pairs.
 
-    `extraarg` is p for "minkowski", V for "seuclidean" and VI for "mahalanobis".
+    Args:
+        X: Rows, dense or sparse. Contiguous float32 and float64 are read in place, mapped or not.
+        method: single, complete, average, ward, centroid or median.
+        metric: Ward, centroid and median need "euclidean". Complete and average also take
+            "sqeuclidean" and "cosine", and single takes any metric of SciPy's.
+        extraarg: p for "minkowski", V for "seuclidean" and VI for "mahalanobis".
+        sample_weight: A positive number for each row, which then counts as that many copies.
+        n_jobs: The most threads to use. The result does not depend on it.
+        client: A Dask client or a scheduler's address, whose workers share the comparisons.
+
+    Returns:
+        The (n - 1, 4) linkage matrix. Its last column counts rows, whatever their weights.
     """
     one_of("method", method, get_args(_VectorLinkage))
-    n_threads, points = thread_count(n_jobs), as_numbers("X", X)
-    merging.check_observations(points, method, metric)
+    n_threads, rows = thread_count(n_jobs), as_rows(X)
+    merging.check_observations(rows, method, metric)
     if extraarg is not None and metric not in _EXTRA_ARGUMENTS:
         raise ValueError(f"extraarg goes only with the metrics {', '.join(_EXTRA_ARGUMENTS)}")
-    n = len(points)
-    if method == "single":
-        if (ours := own_metric(points, metric)) is not None:
-            return merging.merge(
-                Source(n, method, None, panels=pack(points, ours), metric=ours), n_threads
-            )
-        return _span_by_scipy(np.array(points, np.float64, order="C"), metric, extraarg)
-    if cell := describe_non_finite(points):
-        raise ValueError(f"X must contain only finite values, but {cell}")
-    panels = pack(points, "sqeuclidean", centred=True)
-    tree = merging.merge(Source(n, method, None, panels=panels, metric="sqeuclidean"), n_threads)
+    if method != "single" and metric not in VECTOR_METRICS:
+        raise ValueError(
+            f"{method} linkage without a matrix needs one of the metrics "
+            f"{', '.join(VECTOR_METRICS)}, not {metric!r}. `linkage` takes any metric"
+        )
+    weights = checked_weights(sample_weight, rows.shape[0])
+    with connected(client) as cluster:
+        if method == "single":
+            extra = None if extraarg is None else {_EXTRA_ARGUMENTS[str(metric)]: extraarg}
+            return _single(rows, metric, extra, n_threads, cluster)
+        rows = checked_vectors(rows, str(metric))
+        if method not in REDUCIBLE:
+            return _by_centres(_dense(rows, f"{method} linkage"), method, weights, n_threads)
+        plain = weights is None and cluster is None and not is_sparse(rows)
+        if method == "ward" and plain and len(rows) * (rows.size + 16 * len(rows)) < _FEW_PRODUCTS:
+            return _by_centres(rows, method, None, n_threads)
+        return reducible_tree(rows, method, str(metric), weights, n_threads, cluster)
+
+
+def _single(
+    rows: Rows, metric: Any, extra: dict[str, Any] | None, n_threads: int, client: Any
+) -> Floats:
+    if is_sparse(rows) and metric in VECTOR_METRICS:
+        return single.sparse_tree(checked_vectors(rows, metric), metric)
+    points = _dense(rows, f"the metric {metric!r}")
+    if (ours := own_metric(points, metric)) is not None:
+        return single.single_tree(points, ours, n_threads, client)
+    return single.tree_by_scipy(points, metric, extra)
+
+
+def _dense(rows: Rows, need: str) -> NDArray[Any]:
+    if not is_sparse(rows):
+        return np.asarray(rows)
+    require_memory(8 * rows.shape[0] * rows.shape[1], f"a dense copy of X, for {need},")
+    return np.asarray(rows.toarray())
+
+
+def _by_centres(X: NDArray[Any], method: str, weights: Floats | None, n_threads: int) -> Floats:
+    """Computes a cluster's distances to all the centres whenever they are needed."""
+    panels = pack(X, "sqeuclidean", centred=True)
+    source = Source(len(X), method, None, panels=panels, metric="sqeuclidean", sizes=weights)
+    tree = merging.merge(source, n_threads)
     if method != "ward":
         tree[:, 2] = np.sqrt(tree[:, 2])
     return tree
-
-
-def _span_by_scipy(points: Floats, metric: Any, extraarg: Any) -> Floats:
-    """Prim's algorithm, with a row of distances from SciPy at each step."""
-    from scipy.spatial.distance import cdist
-
-    arguments = (
-        fitted_arguments(points, metric)
-        if extraarg is None
-        else {_EXTRA_ARGUMENTS[metric]: extraarg}
-    )
-    merges = np.empty((len(points) - 1, 4))
-    newest, outside, keys = 0, np.arange(1, len(points)), np.full(len(merges), np.inf)
-    for step in merges:
-        stop_if_cancelled()
-        row = cdist(points[newest : newest + 1], points.take(outside, 0), metric, **arguments)[0]
-        if not (finite := np.isfinite(row)).all():
-            at = finite.argmin()
-            where = bad_entry(newest, outside[at], row[at])
-            raise ValueError(f"{where}: {blame(points, metric)}")
-        at = np.minimum(keys, row, out=keys).argmin()
-        step[:3] = newest, outside[at], keys[at]
-        newest, outside, keys = outside[at], np.delete(outside, at), np.delete(keys, at)
-    return merging.as_linkage(merges, "single")
