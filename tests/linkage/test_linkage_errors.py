@@ -3,6 +3,7 @@ import pytest
 from numpy.testing import assert_array_equal
 from scipy import sparse
 from scipy.cluster import hierarchy as scipy_hierarchy
+from scipy.sparse import csr_array
 from scipy.spatial.distance import squareform
 
 from tests.linkage.samples import points
@@ -68,7 +69,15 @@ def test_bad_input_is_explained(arguments, options, message):
     ("arguments", "message"),
     [
         (([1, 2, 3],), "rows of a matrix"),
-        ((ZERO_ROW, "average"), "unknown method"),
+        ((ZERO_ROW, "weighted"), "unknown method"),
+        ((ZERO_ROW, "average", "canberra"), "needs one of the metrics .* `linkage` takes any"),
+        ((ZERO_ROW, "complete", "cosine"), "row 0 is all zeros"),
+        ((csr_array(ZERO_ROW), "single", "cosine"), "row 0 is all zeros"),
+        ((csr_array([[0, 1], [0, np.nan]]), "ward"), "row 1, column 1 is NaN"),
+        ((csr_array([[0, 1], [0, 1e200]]), "single"), "row 1 may overflow"),
+        ((csr_array([[0, 1], [0, 1j]]), "ward"), "real numbers"),
+        ((np.float16([[0], [np.inf]]), "average"), "row 1, column 0 is infinity"),
+        (([[1e308], [-1e308]], "complete"), "overflowed, in the cluster of row"),
         ((ZERO_ROW, "ward", "cosine"), "Euclidean"),
         ((ZERO_ROW, "single", "cosine"), "row 0 is all zeros"),
         ((ZERO_ROW, "single", "euclidean", 3), "extraarg"),
@@ -117,7 +126,7 @@ def test_our_cosine_distances_are_never_negative():
 
 def test_a_job_too_large_is_refused_with_its_size():
     with pytest.raises(MemoryError, match=r"3,000,000 points needs 24\.0 TB"):
-        linkage(np.zeros((3_000_000, 1)), "ward")
+        linkage(np.zeros((3_000_000, 1)), "weighted")
     with pytest.raises(MemoryError, match=r"needs 36\.0 TB.*linkage_vector"):
         linkage(np.zeros((3_000_000, 1)), "average", "canberra")
 

@@ -10,6 +10,7 @@ from textflock._execution.threads import thread_count
 from textflock._kernels.arrays import Floats
 from textflock._linkage import merging
 from textflock._linkage.merging import METHODS, Linkage, Source
+from textflock._linkage.shortcut import tree_without_matrix
 from textflock._pairwise.checks import BadDistanceError, bad_distance, diagonal_fault
 from textflock._pairwise.condensed import MetricLike, blame, condensed_distances, own_metric
 from textflock._pairwise.matrix import DistanceMatrix
@@ -32,6 +33,9 @@ def linkage(
     n_jobs: int | None = None,
 ) -> Floats:
     """Agglomerative clustering, with the result of SciPy's `linkage`, ties included.
+
+    Many observations are linked as by `linkage_vector`, with no matrix, if that gives the same
+    tree. They are too if a matrix would not fit in memory, and then ties may fall another way.
 
     Args:
         y: Condensed distances, observations in rows, or square distances if `metric` is
@@ -63,8 +67,13 @@ def linkage(
 
     _check_points(array, method, metric)
     n, d = array.shape
-    ours = own_metric(array, metric) if d <= _FEW_FEATURES else None
-    if ours is not None and not optimal_ordering:
+    ours = own_metric(array, metric) if d <= _FEW_FEATURES and not optimal_ordering else None
+    if not optimal_ordering:
+        size = n * (n - 1) // 2 if ours is None else merging.pool_size(n)
+        tree = tree_without_matrix(array, method, metric, size * stored.itemsize, n_threads)
+        if tree is not None:
+            return tree
+    if ours is not None:
         pool = None if method == "single" else merging.new_pool(n, stored)
         return merging.merge(
             Source(n, method, pool, panels=pack(array, ours), metric=ours), n_threads

@@ -8,15 +8,16 @@ _CGROUPS = Path("/sys/fs/cgroup")
 _MEMBERSHIP = Path("/proc/self/cgroup")
 
 
+def fits_in_memory(n_bytes: int) -> bool:
+    return n_bytes <= _ALWAYS_FITS or n_bytes <= available_memory()
+
+
 def require_memory(n_bytes: int, what: str, advice: str = "") -> None:
     """Raises MemoryError, with the size that `what` needs, if that much cannot be had."""
-    if n_bytes <= _ALWAYS_FITS:
-        return
-    available = available_memory()
-    if n_bytes > available:
+    if not fits_in_memory(n_bytes):
         raise MemoryError(
-            f"{what} needs {_in_units(n_bytes)} of memory, and {_in_units(available)} is available"
-            + (f". {advice}" if advice else "")
+            f"{what} needs {_in_units(n_bytes)} of memory, "
+            f"and {_in_units(available_memory())} is available" + (f". {advice}" if advice else "")
         )
 
 

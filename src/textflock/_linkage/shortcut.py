@@ -1,0 +1,40 @@
+"""When `linkage` of observations can do without a matrix, and when it has to."""
+
+from contextlib import suppress
+from typing import Any
+
+from numpy.typing import NDArray
+
+from textflock._kernels.arrays import Floats
+from textflock._linkage.observations import VECTOR_METRICS
+from textflock._linkage.reducible import REDUCIBLE, reducible_tree
+from textflock._linkage.single import search_edges
+from textflock._linkage.spanning import tree_of_edges
+from textflock._linkage.ties import TieError
+from textflock._linkage.vector import linkage_vector
+from textflock._pairwise.condensed import own_metric
+from textflock._pairwise.matrix import contiguous_rows
+from textflock._validation.memory import fits_in_memory
+
+_FEWEST_POINTS = 5000  # under this a matrix is quick, and its heights have SciPy's last bits too
+
+
+def tree_without_matrix(
+    X: NDArray[Any], method: Any, metric: Any, n_bytes: int, n_threads: int
+) -> Floats | None:
+    """None if the way with a matrix, which takes `n_bytes`, has to be taken."""
+    possible = method == "single" or (method != "weighted" and metric in VECTOR_METRICS)
+    if possible and not fits_in_memory(n_bytes):
+        return linkage_vector(X, method, metric, n_jobs=n_threads)
+    if len(X) < _FEWEST_POINTS or metric not in VECTOR_METRICS:
+        return None
+    if (ours := own_metric(X, metric)) is None:
+        return None
+    if method == "single":
+        edges = search_edges(X, ours, n_threads, None)
+        return None if edges is None else tree_of_edges(*edges)
+    if method in REDUCIBLE:
+        with suppress(TieError):
+            rows = contiguous_rows(X)
+            return reducible_tree(rows, method, metric, None, n_threads, refuse_ties=True)
+    return None
