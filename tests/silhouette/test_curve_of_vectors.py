@@ -156,6 +156,8 @@ def test_errors_name_their_cause():
         silhouette_curve(X, tree, metric="cosine", max_clusters=0)
     with pytest.raises(ValueError, match="metric"):
         silhouette_curve(X, tree, metric="cosines")
+    with pytest.raises(ValueError, match=r"between points \d+ and \d+ is -1"):
+        silhouette_curve(X, tree, metric=lambda x, y: -1)
     X[4] = 1
     with pytest.raises(ValueError, match="row 4 is constant"):
         silhouette_curve(X, tree, metric="correlation")

@@ -17,10 +17,10 @@ from textflock._execution.threads import run_tasks, spans, stop_if_cancelled
 from textflock._kernels import cluster_sums, point_distances
 from textflock._kernels.arrays import Floats, Int64s
 from textflock._pairwise.checks import bad_entry
-from textflock._pairwise.condensed import blame, fitted_arguments
+from textflock._pairwise.chosen import Between, distances_between
 from textflock._pairwise.points import KernelMetric, pack
 from textflock._pairwise.products import ProductRows
-from textflock._pairwise.rows import Rows, for_scikit_learn
+from textflock._pairwise.rows import Rows
 from textflock._silhouette.first_cuts import FirstCuts
 from textflock._silhouette.streamed import MANY_FEATURES, Fill, sparse_euclidean_fill
 from textflock._validation.arrays import is_sparse
@@ -41,11 +41,13 @@ def score_cuts(
     if kernel is None:
         # A user's function may not be safe on threads.
         side, n_threads = side // 2, 1 if callable(metric) else n_threads
-        tile = _borrowed_tile(points, metric, cuts.order)
+        tile = partial(
+            _chosen, partial(_not_negative, distances_between(points, metric)), cuts.order
+        )
     elif is_sparse(points):
         tile = partial(_filled, sparse_euclidean_fill(points[cuts.order]))
     elif kernel == "euclidean" and points.shape[1] >= MANY_FEATURES:
-        tile = partial(_product_tile, ProductRows.of(points), cuts.order)
+        tile = partial(_chosen, ProductRows.of(points).distances, cuts.order)
     else:
         panels = pack(points[cuts.order], kernel)
         tile = partial(_filled, partial(point_distances.fill_dense, panels, kernel))
@@ -102,8 +104,16 @@ def _blocks_to_mirror(groups: Int64s, height: int) -> int:
     return int(np.searchsorted(n_waiting, _MOST_WAITING, side="right"))
 
 
-def _product_tile(source: ProductRows, order: Int64s, rows: slice, columns: slice) -> Floats:
-    return source.distances(order[rows], order[columns])
+def _chosen(between: Between, order: Int64s, rows: slice, columns: slice) -> Floats:
+    return between(order[rows], order[columns])
+
+
+def _not_negative(between: Between, rows: Int64s, columns: Int64s) -> Floats:
+    block = between(rows, columns)
+    if block.min() < 0:
+        i, j = np.argwhere(block < 0)[0]
+        raise bad_entry(rows[i], columns[j], block[i, j])
+    return block
 
 
 def _filled(fill: Fill, rows: slice, columns: slice) -> Floats:
@@ -111,27 +121,3 @@ def _filled(fill: Fill, rows: slice, columns: slice) -> Floats:
     offsets = block.shape[1] * np.arange(len(block), dtype=np.int64) - columns.start
     fill(rows.start, columns.start, columns.stop, False, block.ravel(), offsets)
     return block
-
-
-def _borrowed_tile(points: Rows, metric: Any, order: Int64s) -> Tile:
-    """scikit-learn's distances, for the metrics that have no kernel here."""
-    from sklearn.metrics import pairwise_distances
-
-    dense = not is_sparse(points)
-    if dense and points.dtype != bool:
-        points = np.asarray(points, np.float64)
-    rows_of = points if dense else for_scikit_learn(points).astype(np.float64, copy=False)
-    arguments = fitted_arguments(points, metric) if dense and isinstance(metric, str) else {}
-
-    def tile(rows: slice, columns: slice) -> Floats:
-        down, across = order[rows], order[columns]
-        block = pairwise_distances(rows_of[down], rows_of[across], metric, **arguments)
-        block = np.require(block, np.float64, ["C", "W"])
-        block[down[:, None] == across] = 0
-        if not (valid := np.isfinite(block) & (block >= 0)).all():
-            i, j = np.argwhere(~valid)[0]
-            cause = f": {blame(points, metric)}" if dense and np.isnan(block[i, j]) else ""
-            raise ValueError(f"{bad_entry(down[i], across[j], block[i, j])}{cause}")
-        return block
-
-    return tile
