@@ -20,6 +20,7 @@ from ._export.writing import export_grouping as export_grouping
 from ._groupings.engines import Document as Document
 from ._groupings.engines import Engine as Engine
 from ._linkage.cuts import cut as cut
+from ._linkage.estimator import AgglomerativeClustering as AgglomerativeClustering
 from ._linkage.matrix import linkage as linkage
 from ._linkage.vector import linkage_vector as linkage_vector
 from ._lm.model import NgramModel as NgramModel

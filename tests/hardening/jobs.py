@@ -5,6 +5,7 @@ import time
 from functools import partial
 
 import numpy as np
+from scipy import sparse
 from scipy.spatial.distance import pdist
 
 import textflock as tf
@@ -40,11 +41,21 @@ def jobs(scale, n_jobs):
     def fit(clusterer, **options):
         return clusterer(3, **options, **seeded).fit(points).labels_
 
+    def agglomerate(method, **options):
+        estimator = tf.AgglomerativeClustering(
+            linkage=method, compute_distances=True, n_jobs=n_jobs, **options
+        )
+        return np.column_stack([estimator.fit(points).children_, estimator.distances_])
+
+    band = sparse.diags_array([1.0, 1.0], offsets=[1, 7], shape=(len(points),) * 2)
     distances = ("perplexity", "delta", "context", "tfidf", "continuation")
     return {
         "linkage": partial(tf.linkage, condensed, "average", n_jobs=n_jobs),
         "linkage of points": partial(tf.linkage, points, "centroid", n_jobs=n_jobs),
         "linkage_vector": partial(tf.linkage_vector, points, "ward", n_jobs=n_jobs),
+        "AgglomerativeClustering": partial(agglomerate, "single"),
+        "Ward along a graph": partial(agglomerate, "ward", connectivity=band),
+        "average along a graph": partial(agglomerate, "average", connectivity=band),
         "cut": partial(tf.cut, tree, range(1, len(points), 4)),
         "silhouette_samples": partial(tf.silhouette_samples, points, labels, n_jobs=n_jobs),
         "silhouette_curve": partial(tf.silhouette_curve, condensed, tree, n_jobs=n_jobs),

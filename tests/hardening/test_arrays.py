@@ -58,6 +58,11 @@ def fit(name, metric, X):
     return CLUSTERERS[name](metric=metric).fit(X).labels_
 
 
+def agglomerate(X=POINTS, weights=None, **options):
+    estimator = tf.AgglomerativeClustering(3, compute_distances=True, **options)
+    return estimator.fit(X, sample_weight=weights).distances_
+
+
 def predict(metric, known, X):
     return CLUSTERERS["SilhouetteSwarm"](metric=metric).fit(known).predict(X)
 
@@ -83,9 +88,19 @@ def row_calls():
         yield f"predict {metric}", (good, partial(predict, metric, good))
         sampled = {"metric": metric, "sample_size": 9, "random_state": 0}
         yield f"sampled {metric}", (good, partial(tf.silhouette_score, labels=LABELS, **sampled))
+    for method in ("ward", "average", "single"):
+        free = partial(agglomerate, linkage=method)
+        yield f"agglomerate {method}", (POINTS, free)
+        yield f"agglomerate {method} linked", (POINTS, partial(free, connectivity=SQUARE < 4))
+    yield "agglomerate connectivity", (SQUARE, lambda graph: agglomerate(connectivity=graph))
 
 
 def dense_calls():
+    for method in ("ward", "complete"):
+        given = partial(agglomerate, linkage=method, metric="precomputed")
+        yield f"agglomerate {method} square", (SQUARE, given)
+        yield f"agglomerate {method} square linked", (SQUARE, partial(given, connectivity=SQUARE))
+    yield "agglomerate weights", (LABELS / 2, partial(agglomerate, POINTS))
     for method in ("single", "complete", "average", "weighted", "ward", "centroid", "median"):
         link = partial(tf.linkage, method=method)
         yield f"linkage {method} points", (POINTS, link)

@@ -6,6 +6,7 @@ from functools import wraps
 from pathlib import Path
 
 import scipy.cluster.hierarchy
+import sklearn.cluster
 import sklearn.metrics
 import sklearn.metrics.cluster
 from scipy._lib import _array_api
@@ -35,6 +36,9 @@ for name in textflock.hierarchy.__all__:
 for name in ("silhouette_samples", "silhouette_score"):
     for module in (sklearn.metrics, sklearn.metrics.cluster):
         setattr(module, name, counted(getattr(textflock, name)))
+
+textflock.AgglomerativeClustering.fit = counted(textflock.AgglomerativeClustering.fit)
+sklearn.cluster.AgglomerativeClustering = textflock.AgglomerativeClustering
 
 
 def pytest_sessionfinish():

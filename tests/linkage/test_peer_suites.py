@@ -25,8 +25,9 @@ import textflock
             ],
             {"silhouette_score": 40, "silhouette_samples": 30},
         ),
+        (["sklearn.cluster.tests.test_hierarchical"], {"fit": 60}),
     ],
-    ids=["scipy", "scikit-learn"],
+    ids=["scipy", "scikit-learn", "scikit-learn-agglomerative"],
 )
 def test_suite_passes_with_our_functions(arguments, least_calls, tmp_path):
     folders = [Path(__file__).parent, Path(textflock.__file__).parent.parent]

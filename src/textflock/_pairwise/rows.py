@@ -16,7 +16,7 @@ Rows: TypeAlias = Any  # a dense or CSR matrix of floats, as `checked_rows` retu
 Metric = Literal["cosine", "euclidean", "manhattan", "precomputed"]
 
 
-def checked_sparse(X: Any) -> Rows:
+def checked_sparse(X: Any, name: str = "X") -> Rows:
     """A CSR array, over the arrays of `X` if it can be. SciPy and our kernels trust the indices."""
     from scipy.sparse import csr_array
 
@@ -31,7 +31,7 @@ def checked_sparse(X: Any) -> Rows:
             raise ValueError("indptr must not decrease")
         X.check_format(full_check=True)
     except ValueError as error:
-        raise ValueError(f"the sparse matrix X is malformed: {error}") from error
+        raise ValueError(f"the sparse matrix {name} is malformed: {error}") from error
     return csr_array(X)
 
 

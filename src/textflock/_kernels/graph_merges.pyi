@@ -1,0 +1,9 @@
+from typing import Any, final
+
+from textflock._kernels.arrays import Floats, Int64s
+
+@final
+class GraphMerger:
+    def __init__(self, graph: Any, room: int) -> None: ...
+    def measure(self, start: int) -> int: ...
+    def merge(self, children: Int64s, lengths: Floats) -> int: ...
