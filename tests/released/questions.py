@@ -40,6 +40,9 @@ def answers_of(thing):
             "described": repr([thing, thing.keywords, thing.typical, thing.curve]),
             "predict": plain(thing.predict(NEW_TEXTS, embeddings=embeddings_for(thing.vectorizer))),
         }
+    if isinstance(thing, textflock.DomainTree):
+        arrays = {name: plain(getattr(thing, name)) for name in ("distances", "merges", "linkage")}
+        return arrays | {"repr": repr(thing), "silhouettes": plain(thing.silhouettes()[1:])}
     if isinstance(thing, textflock.TextVectorizer):
         return {
             "transform": plain(thing.transform(NEW_TEXTS)),

@@ -13,12 +13,16 @@ import textflock
 from tests.released import questions
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
-PICKLES, CHECKPOINTS = FIXTURES / "pickles-v1", FIXTURES / "checkpoints-v1"
-ANSWERS = json.loads((PICKLES / "answers.json").read_bytes())
+CHECKPOINTS = FIXTURES / "checkpoints-v1"
+ANSWERS = {
+    f"{path.parent.name}/{name}": answers
+    for path in sorted(FIXTURES.glob("pickles-v*/answers.json"))
+    for name, answers in json.loads(path.read_bytes()).items()
+}
 
 
 def unpickled(name):
-    return pickle.loads((PICKLES / f"{name}.pickle").read_bytes())
+    return pickle.loads((FIXTURES / f"{name}.pickle").read_bytes())
 
 
 def test_every_name_parameter_and_flag_is_still_there():
@@ -41,7 +45,13 @@ def test_a_pickle_gives_the_answers_that_it_gave(name):
             assert found[question] == expected, question
 
 
-@pytest.mark.parametrize("name", ["SilhouetteSwarm", "Cludipso", "Chameleon", "KMajorClust"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        *(f"pickles-v1/{x}" for x in ("SilhouetteSwarm", "Cludipso", "Chameleon", "KMajorClust")),
+        "pickles-v2/AgglomerativeClustering",
+    ],
+)
 def test_a_pickled_estimator_fits_again(name):
     assert set(clone(unpickled(name)).fit_predict(questions.points(0))) == {0, 1, 2}
 
