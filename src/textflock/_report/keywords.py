@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from textflock._domains.corpus import Corpus, Side, side_of
 from textflock._kernels.arrays import Floats, members_of
-from textflock._texts.terms import find_terms, tfidf
-from textflock._tokens.terms import inverse_frequencies
+from textflock._texts.terms import find_terms
+from textflock._tokens.terms import inverse_frequencies, tfidf
 
 N_KEYWORDS = 8
 _TERMS_PER_DOMAIN = 100
@@ -35,7 +35,7 @@ class Keywords:
         weights = tfidf(counts, inverse_frequencies(counts))
         weights.data = np.ceil(weights.data * _UNIT)
         self._words = [terms.spellings[j] for j in wanted]
-        self._totals = weights.sum(axis=0).tolist()
+        self._totals: list[float] = weights.sum(axis=0).tolist()
         self._profiles: list[dict[int, float]] = []
         for start, stop in pairwise(weights.indptr.tolist()):
             best = start + np.argsort(-weights.data[start:stop], kind="stable")[:_TERMS_PER_DOMAIN]

@@ -4,9 +4,9 @@ import numpy as np
 
 from textflock._kernels.arrays import Labels, members_of
 from textflock._pairwise.rows import Rows, dense, membership
-from textflock._texts.terms import Terms, tfidf
+from textflock._texts.terms import Terms
 from textflock._tokens.characters import is_unspaced
-from textflock._tokens.terms import inverse_frequencies
+from textflock._tokens.terms import inverse_frequencies, tfidf
 
 N_KEYWORDS = 10
 N_TYPICAL = 5

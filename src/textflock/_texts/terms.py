@@ -1,11 +1,11 @@
-"""From texts to counts of terms, and their TF-IDF weights."""
+"""From texts to counts of terms."""
 
 from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
 
-from textflock._kernels.arrays import Floats, Int32s, Int64s
+from textflock._kernels.arrays import Int32s, Int64s
 from textflock._pairwise.rows import Rows
 from textflock._tokens.characters import is_unspaced
 from textflock._tokens.language import Language
@@ -69,12 +69,3 @@ def _character_pairs(
     columns = np.arange(len(codes), dtype=np.int32)
     names = [words[code // len(words)] + words[code % len(words)] for code in codes.tolist()]
     return names, term_counts(ids.astype(np.int32), offsets, columns, len(codes))
-
-
-def tfidf(counts: Rows, idf: Floats) -> Rows:
-    """Rows of (1 + ln tf) idf, scaled to length 1."""
-    weights = counts.copy()
-    weights.data = (1 + np.log(counts.data)) * idf[counts.indices]
-    lengths = np.sqrt(weights.power(2).sum(axis=1))
-    weights.data /= np.repeat(lengths, np.diff(weights.indptr))
-    return weights

@@ -14,8 +14,8 @@ from textflock._kernels.arrays import Singles
 from textflock._pairwise.rows import Rows, nonzero_rows
 from textflock._texts import latent
 from textflock._texts.embeddings import Embeddings, embedded_texts
-from textflock._texts.terms import Terms, find_terms, tfidf
-from textflock._tokens.terms import document_frequencies, inverse_frequencies
+from textflock._texts.terms import Terms, find_terms
+from textflock._tokens.terms import document_frequencies, inverse_frequencies, tfidf
 from textflock._validation.arguments import Whole, one_of, whole_number
 from textflock._validation.inputs import TextsLike, as_texts
 
@@ -120,7 +120,7 @@ class TextVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         self.idf_ = inverse_frequencies(counts)
         self._embedding_width = None if embedded is None else embedded.shape[1]
         self._views: list[latent.View] = []
-        weights = tfidf(counts, self.idf_)
+        weights: Rows = tfidf(counts, self.idf_)
         if self.representation == "latent":
             weights, count = weights.astype(np.float32), min(max(48, 2 * k), 400)
             with serial_blas():

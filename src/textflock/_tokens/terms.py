@@ -1,4 +1,4 @@
-"""Bags of words."""
+"""Bags of words, and their TF-IDF weights."""
 
 import numpy as np
 
@@ -37,3 +37,12 @@ def document_frequencies(counts: Csr) -> Int64s:
 def inverse_frequencies(counts: Csr) -> Floats:
     """scikit-learn's smoothed IDF."""
     return np.asarray(1 + np.log((1 + counts.shape[0]) / (1 + document_frequencies(counts))))
+
+
+def tfidf(counts: Csr, idf: Floats) -> Csr:
+    """Rows of (1 + ln tf) idf, scaled to length 1."""
+    weights = counts.copy()
+    weights.data = (1 + np.log(counts.data)) * idf[counts.indices]
+    lengths = np.sqrt(weights.power(2).sum(axis=1))
+    weights.data /= np.repeat(lengths, np.diff(weights.indptr))
+    return weights
