@@ -12,7 +12,7 @@ from unittest.mock import Mock
 
 import numpy as np
 import pytest
-from distributed import Client, LocalCluster
+from distributed import Client, LocalCluster, get_task_stream
 
 from tests.domains import plain
 from textflock import cluster_domains, domain_distances
@@ -95,7 +95,7 @@ def forbid_first_rows(monkeypatch):
     monkeypatch.setattr(SparseDistance, "first_row", lambda *_: pytest.fail("a row was computed"))
 
 
-@pytest.mark.parametrize("distance", ["context", "perplexity"])
+@pytest.mark.parametrize("distance", ["context", "perplexity", "tfidf"])
 def test_one_checkpoint_serves_the_matrix_and_then_the_trees(distance, tmp_path, monkeypatch):
     run, saved = (
         {"domains": DOMAINS, "distance": distance, "top": 3},
@@ -103,6 +103,7 @@ def test_one_checkpoint_serves_the_matrix_and_then_the_trees(distance, tmp_path,
     )
     trees = {name: cluster_domains(**run, linkage=name) for name in ("ward", "single", "refit")}
     domain_distances(**run, **saved)
+    np.testing.assert_array_equal(trees["ward"].distances, trees["single"].distances)
     forbid_first_rows(monkeypatch)
     for name in (*trees, "refit"):
         assert_same_tree(cluster_domains(**run, **saved, linkage=name), trees[name])
@@ -159,6 +160,15 @@ def test_dask_does_the_work_and_gives_the_same_bits(client, distance, monkeypatc
     forbid_first_rows(monkeypatch)
     ours = domain_distances(DOMAINS, distance, client=client.scheduler.address)
     np.testing.assert_array_equal(ours, expected)
+
+
+def test_dask_shares_ward_on_tfidf_and_the_tree_outlives_its_client(client):
+    expected = cluster_domains(DOMAINS, "tfidf", "ward")
+    with get_task_stream(client) as stream:
+        tree = cluster_domains(DOMAINS, "tfidf", "ward", client=client.scheduler.address)
+    assert stream.data
+    assert "distances" not in vars(tree)
+    assert_same_tree(tree, expected)
 
 
 def test_shared_data_reaches_each_worker_once(client):

@@ -1,6 +1,7 @@
 """From domains to a distance matrix or a tree."""
 
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any, cast, get_args
 
@@ -10,18 +11,21 @@ from textflock._domains.agglomerate import agglomerate
 from textflock._domains.analyser import DEFAULT_TOP
 from textflock._domains.checkpoint import RunState
 from textflock._domains.corpus import Corpus, Side
+from textflock._domains.distances.bags import COSINE_ROUNDING, Tfidf
 from textflock._domains.distances.base import DomainDistance
 from textflock._domains.distances.outside import cross_perplexities
 from textflock._domains.first_matrix import fill_lower
 from textflock._domains.recipe import LINKAGES, DistanceName, DomainLinkage, NgramDistance, Recipe
 from textflock._domains.tree import DomainTree, merges_of
 from textflock._execution.cluster import Scheduler, connected
-from textflock._kernels.arrays import Floats
+from textflock._kernels.arrays import Csr, Floats
 from textflock._linkage.matrix import linkage as matrix_linkage
 from textflock._linkage.merging import EUCLIDEAN_METHODS, Linkage
+from textflock._linkage.vector import linkage_vector
 from textflock._lm.counts import DEFAULT_ORDER
 from textflock._output.ledger import StrPath
 from textflock._tokens.numbering import Tokenizer
+from textflock._tokens.terms import inverse_frequencies, tfidf
 from textflock._validation.arguments import one_of
 from textflock._validation.inputs import DomainsLike
 
@@ -31,16 +35,16 @@ def build_trees(
 ) -> dict[str, DomainTree]:
     """Trees by key, of recipes that differ only in distance and linkage. No work is done twice."""
     trees: dict[str, DomainTree] = {}
-    matrices: dict[str, Floats] = {}
+    measured: dict[str, DomainTree] = {}
     for recipe in recipes:
-        if recipe.name in matrices and recipe.linkage != "refit":
-            tree = _tree(corpus, recipe, matrices[recipe.name], None)
+        if recipe.name in measured and recipe.linkage != "refit":
+            tree = _tree(corpus, recipe, measured[recipe.name].distances, None, client)
         else:
-            to_come = {other.name for other in recipes} - {recipe.name, *matrices}
+            to_come = {other.name for other in recipes} - {recipe.name, *measured}
             keep_counts = not to_come.isdisjoint(get_args(NgramDistance))
             checkpoint = None if checkpoints is None else checkpoints / f"{recipe.key}.checkpoint"
             tree = build_tree(corpus, recipe, checkpoint, client, keep_counts=keep_counts)
-        trees[recipe.key], matrices[recipe.name] = tree, tree.distances
+        trees[recipe.key] = measured[recipe.name] = tree
     return trees
 
 
@@ -52,7 +56,9 @@ def build_tree(
     *,
     keep_counts: bool = False,
 ) -> DomainTree:
-    return _tree(corpus, recipe, *_measure(corpus, recipe, checkpoint, client, keep_counts))
+    if recipe.from_vectors and checkpoint is None:  # a checkpoint is there to hold the matrix
+        return _ward_tree(corpus, recipe, None, client)
+    return _tree(corpus, recipe, *_measure(corpus, recipe, checkpoint, client, keep_counts), client)
 
 
 def _measure(
@@ -79,7 +85,11 @@ def _measure(
     return distance.first_matrix(state.matrix, n_threads), merges
 
 
-def _tree(corpus: Corpus, recipe: Recipe, matrix: Floats, merges: Floats | None) -> DomainTree:
+def _tree(
+    corpus: Corpus, recipe: Recipe, matrix: Floats, merges: Floats | None, client: Scheduler
+) -> DomainTree:
+    if recipe.from_vectors:  # even with a matrix at hand, which would break ties another way
+        return _ward_tree(corpus, recipe, matrix, client)
     if merges is None:
         from scipy.spatial.distance import squareform
 
@@ -91,6 +101,24 @@ def _tree(corpus: Corpus, recipe: Recipe, matrix: Floats, merges: Floats | None)
             matrix_linkage(condensed, method, preserve_input=False, n_jobs=corpus.n_threads)
         )
     return DomainTree(corpus.names, matrix, merges, recipe.settings(corpus))
+
+
+def _ward_tree(
+    corpus: Corpus, recipe: Recipe, matrix: Floats | None, client: Scheduler
+) -> DomainTree:
+    """From the TF-IDF vectors. Without a `matrix`, the tree keeps the bags to compute one from."""
+    bags, n_threads = corpus.bags(recipe.chosen_side), corpus.n_threads
+    vectors = tfidf(bags, inverse_frequencies(bags))
+    merges = merges_of(linkage_vector(vectors, "ward", n_jobs=n_threads, client=client))
+    merges[merges[:, 2] ** 2 <= 2 * COSINE_ROUNDING, 2] = 0
+    distances = partial(_tfidf_matrix, bags, n_threads) if matrix is None else matrix
+    return DomainTree(corpus.names, distances, merges, recipe.settings(corpus))
+
+
+def _tfidf_matrix(bags: Csr, n_threads: int) -> Floats:
+    state, distance = RunState(bags.shape[0]), Tfidf(bags, n_threads)
+    fill_lower(state, distance, n_threads, None)
+    return distance.first_matrix(state.matrix, n_threads)
 
 
 def domain_distances(
@@ -133,14 +161,16 @@ def cluster_domains(
     distance: "perplexity", "delta", "context", "tfidf", "information", "continuation" (the
         default), or a `DomainDistance` of your own.
     linkage: "refit" measures a merged cluster anew from its joined text; any of SciPy's methods
-        works from the first matrix alone.
+        works from the first matrix alone. "ward" on "tfidf" needs no matrix, and leaves the tree's
+        `distances` until their first use.
     side: "source" or "target". By default the target, or the source for "context".
     order: of the language models.
     tokenizer: None for the default, "whitespace", or a function from a text to its tokens.
     top, language: as in `ContextAnalyser`, for "context".
     models: for "perplexity" without refit, each domain's KenLM model (a path or a `kenlm.Model`).
     checkpoint: a file where the run saves its state, and from which it resumes.
-    client: a Dask client or scheduler address, which computes the first matrix.
+    client: a Dask client or scheduler address, which computes the first matrix, or else compares
+        the vectors for "ward" on "tfidf".
     """
     recipe = Recipe(distance, one_of("linkage", linkage, LINKAGES), side, top, language, models)
     return build_tree(Corpus(domains, order, tokenizer, n_jobs), recipe, checkpoint, client)

@@ -59,6 +59,11 @@ class Recipe:
         return default if self.side is None else self.side
 
     @property
+    def from_vectors(self) -> bool:
+        """Whether the tree needs no matrix."""
+        return (self.name, self.linkage) == ("tfidf", "ward")
+
+    @property
     def key(self) -> str:
         """Its name in files and columns."""
         return self.name if self.linkage == "refit" else f"{self.name}-{self.linkage}"

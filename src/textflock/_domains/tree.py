@@ -1,7 +1,8 @@
 """The result of clustering domains."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cached_property
 from typing import Any, Literal, get_args, overload
 
 import numpy as np
@@ -18,6 +19,7 @@ from textflock._validation.arguments import Whole, one_of, real_number
 
 _KIND = "textflock domain tree"
 _VERSION = 1
+_SHAPES = "a tree of n >= 2 names needs n x n distances and n - 1 merges"
 _Counts = Whole | Sequence[Whole] | NDArray[np.integer]
 _Table = Literal["merges", "clusters", "distances"]
 
@@ -26,7 +28,8 @@ class DomainTree:
     """Every merge from single domains to one cluster.
 
     names: the domains, in the order that all arrays follow.
-    distances: the square matrix between the original domains.
+    distances: the square matrix between the original domains. A function that is given in
+        its place is called on first use.
     merges: rows (i, j, distance) as in Algorithm 1, where the merged cluster keeps index i < j.
         The distances are raw, so they may be negative or out of order.
     linkage: the same tree for SciPy. Heights are the running maximum, floored at 0.
@@ -36,18 +39,38 @@ class DomainTree:
     def __init__(
         self,
         names: Sequence[str],
-        distances: ArrayLike,
+        distances: ArrayLike | Callable[[], ArrayLike],
         merges: ArrayLike,
         settings: Mapping[str, Any] | None = None,
     ) -> None:
         self.names = list(names)
-        self.distances: Floats = np.asarray(distances, np.float64)
         self.merges: Floats = np.asarray(merges, np.float64)
         self.settings = dict(settings or {})
         n = len(self.names)
-        if n < 2 or self.distances.shape != (n, n) or self.merges.shape != (n - 1, 3):
-            raise ValueError("a tree of n >= 2 names needs n x n distances and n - 1 merges")
+        if n < 2 or self.merges.shape != (n - 1, 3):
+            raise ValueError(_SHAPES)
+        if callable(distances):
+            self._measure = distances
+        else:
+            self.distances = self._square(distances)
         self.linkage = linkage_of(self.merges)
+
+    @cached_property
+    def distances(self) -> Floats:
+        """The square matrix between the original domains."""
+        return self._square(self._measure())
+
+    def _square(self, distances: ArrayLike) -> Floats:
+        matrix = np.asarray(distances, np.float64)
+        if matrix.shape != (len(self.names),) * 2:
+            raise ValueError(_SHAPES)
+        return matrix
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A pickle holds the matrix, so that it depends on no private function."""
+        state = vars(self) | {"distances": self.distances}
+        state.pop("_measure", None)
+        return state
 
     @overload
     def cut(self, n_clusters: _Counts) -> NDArray[np.integer]: ...

@@ -13,6 +13,9 @@ from textflock._tokens.terms import inverse_frequencies
 # word, whereas a smoothed model pays for it on held-out text. Values from 2 to 4 do about as well.
 WORD_COST = 3.0
 
+# A cosine this near 1 is a duplicate's; the root would blow the rounding up to 1e-8.
+COSINE_ROUNDING = 1e-13
+
 # The weight of each term of a bag, from its count and its column.
 Weighting = Callable[[Bag], Floats]
 
@@ -50,8 +53,7 @@ class Tfidf(Cosines):
         return weights
 
     def _finish(self, i: int, others: Int64s | slice, sums: Floats) -> Floats:
-        # A cosine within rounding of 1 is a duplicate; the root would blow that noise up to 1e-8.
-        return np.sqrt(np.where(sums < 1 - 1e-13, 2 - 2 * sums, 0))
+        return np.sqrt(np.where(sums < 1 - COSINE_ROUNDING, 2 - 2 * sums, 0))
 
 
 class Information(SparseDistance):
