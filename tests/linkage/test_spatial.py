@@ -59,7 +59,7 @@ def assert_same_tree(Z, expected):
     assert_allclose(Z[:, 2], expected[:, 2], rtol=1e-9)
 
 
-@pytest.mark.parametrize("d", [1, 2, 3, 6])
+@pytest.mark.parametrize("d", [1, 2, 3, 6, 16])
 @pytest.mark.parametrize("shape", SHAPES)
 def test_single_linkage_is_scipys_to_the_bit(shape, d):
     for n in 2, 3, 16, 17, 33, 200, 1100:
@@ -93,7 +93,7 @@ def either_way(request, monkeypatch):
 
 
 @pytest.mark.usefixtures("either_way")
-@pytest.mark.parametrize("d", [1, 2, 3, 6])
+@pytest.mark.parametrize("d", [1, 2, 3, 6, 10])
 @pytest.mark.parametrize("shape", UNTIED)
 def test_ward_without_ties_is_scipys(shape, d):
     for n in 2, 3, 16, 17, 33, 900:
@@ -166,5 +166,6 @@ def test_a_tree_of_several_tasks_equals_prims():
 def test_the_index_is_for_many_points_in_few_dimensions():
     for method in "single", "ward":
         assert suits_index(10_000, 2, method)
+        assert suits_index(1_000_000, 8, method)
         assert not suits_index(1_000_000, 384, method)
     assert not suits_index(10_000, 2, "complete")

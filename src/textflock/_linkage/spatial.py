@@ -26,6 +26,9 @@ _POINTS_A_TASK = 1 << 14
 _MOST_POINTS = 2**31 - 2 * LEAF_SIZE  # the kernels number them in 32 bits
 _REBUILD_AT = 0.6  # the share of a tree's clusters that is left when a new tree pays
 _POOR_ROUND = 0.03  # a round that merges a smaller share of the clusters is slower than chains
+# On uniform points the tree loses from about 8 dimensions, while on clustered ones it wins well
+# past 20. At these limits the gain on the one still exceeds the loss on the other.
+_MOST_DIMENSIONS = {"single": 16, "ward": 10}
 
 
 class _TooManyTies(Exception):
@@ -33,8 +36,8 @@ class _TooManyTies(Exception):
 
 
 def suits_index(n: int, d: int, method: str) -> bool:
-    """Whether a k-d tree is quicker than comparing all pairs."""
-    return method in ("single", "ward") and n <= _MOST_POINTS and 1 <= d <= 4
+    """Whether a k-d tree is a better bet than comparing all pairs."""
+    return n <= _MOST_POINTS and 1 <= d <= _MOST_DIMENSIONS.get(method, 0)
 
 
 def spatial_edges(points: Floats, n_threads: int, squared: bool = False) -> tuple[Int64s, Floats]:
