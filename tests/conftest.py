@@ -100,3 +100,12 @@ def threaded(monkeypatch):
 
     monkeypatch.setattr(threads._Helpers, "start", note_and_start)
     return block
+
+
+@pytest.fixture(scope="module")
+def client():
+    from distributed import Client, LocalCluster
+
+    options = {"n_workers": 2, "threads_per_worker": 1, "dashboard_address": None}
+    with LocalCluster(host="127.0.0.1", **options) as local, Client(local) as connection:
+        yield connection

@@ -66,7 +66,7 @@ def _merge_all(
     if n > enough:
         rounds = Rounds(clusters, watch, n_threads, client)
         rounds.start()
-        with progress("merging", n - enough) as advance:
+        with progress("merging", n - 1) as advance:
             parts.append(rounds.run(enough, advance))
         del rounds  # before the matrix takes its memory
     if len(clusters.alive) > 1:
