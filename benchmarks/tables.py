@@ -22,6 +22,12 @@ def best_time(function, *arguments, rounds=3, **options):
     return min(times)
 
 
+def race(ours, theirs, rounds):
+    """Best times, taking turns so that a busy spell of the machine costs both sides alike."""
+    times = [(best_time(ours, rounds=1), best_time(theirs, rounds=1)) for _ in range(rounds)]
+    return tuple(map(min, zip(*times, strict=True)))
+
+
 def figure(value):
     """Three significant digits, or all that stand before the point."""
     return f"{value:,.0f}" if value >= 99.95 else f"{value:#.3g}"
@@ -31,6 +37,10 @@ def duration(seconds):
     if seconds >= 0.9995:
         return f"{figure(seconds)} s"
     return f"{figure(seconds * 1e3)} ms" if seconds >= 0.9995e-3 else f"{figure(seconds * 1e6)} µs"
+
+
+def megabytes(n_bytes):
+    return f"{n_bytes / 1e6:,.0f} MB"
 
 
 def ratio(value):
@@ -49,15 +59,25 @@ def machine():
     return f"{cpu_count()} cores of {name}, {vectors}; Python {platform.python_version()}"
 
 
-def with_row(page, name, row, keys=1):
-    """`page` with `row` in table `name`, in place of any row with the same first `keys` cells."""
+def _find_table(page, name):
     marker = f"<!-- table: {name} -->\n"
     found = re.search(rf"{re.escape(marker)}\n?((?:\|.*\n)*)", page)
     if found is None:
         raise ValueError(f"the page has no line {marker.strip()}")
-    old = [[cell.strip() for cell in line[1:-1].split("|")] for line in found[1].splitlines()]
+    return marker, found
+
+
+def rows_of(page, name):
+    """The cells of table `name`, with its header first."""
+    lines = _find_table(page, name)[1][1].splitlines()
+    return [[cell.strip() for cell in line[1:-1].split("|")] for line in lines[:1] + lines[2:]]
+
+
+def with_row(page, name, row, keys=1):
+    """`page` with `row` in table `name`, in place of any row with the same first `keys` cells."""
+    (marker, found), old = _find_table(page, name), rows_of(page, name)
     header, cells = list(row), [str(cell) for cell in row.values()]
-    rows = {tuple(line[:keys]): line for line in old[2:]} if old[:1] == [header] else {}
+    rows = {tuple(line[:keys]): line for line in old[1:]} if old[:1] == [header] else {}
     rows[tuple(cells[:keys])] = cells
     lines = [f"| {' | '.join(line)} |\n" for line in (header, *rows.values())]
     lines.insert(1, "|---" * len(header) + "|\n")

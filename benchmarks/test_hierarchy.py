@@ -1,7 +1,6 @@
 """Linkage and silhouettes beside fastcluster, SciPy, scikit-learn and kmedoids."""
 
-import subprocess
-import sys
+from functools import partial
 from statistics import geometric_mean
 
 import fastcluster
@@ -14,28 +13,15 @@ from sklearn import metrics
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 import textflock
-from benchmarks.tables import best_time, duration, figure, ratio
+from benchmarks.isolated import isolated
+from benchmarks.tables import best_time, duration, figure, megabytes, race, ratio
+from benchmarks.vectors import gaussian
 from textflock._linkage.merging import METHODS
 from textflock._readers.texts import read_texts
 
 SIZES = [2_000, 10_000, pytest.param(20_000, marks=pytest.mark.long)]
 KINDS = ["2-d", "128-d", "text"]
 STORED = {"metric": "precomputed"}
-# In a process of its own, whose high-water mark is its alone. Linux only.
-PEAK_MEMORY = """
-import sys, fastcluster, numpy, textflock
-def kilobytes(name):
-    return int(open("/proc/self/status").read().split(name + ":")[1].split()[0])
-library, path, method, preserve = sys.argv[1:]
-link, y = globals()[library].linkage, numpy.load(path)
-before = kilobytes("VmRSS")
-link(y, method, preserve_input=preserve == "True")
-print(1024 * (kilobytes("VmHWM") - before))
-"""
-
-
-def gaussian(n, d):
-    return np.random.default_rng(0).normal(size=(n, d))
 
 
 def stackoverflow(data):
@@ -61,12 +47,6 @@ def condensed(kind, n, request):
 
 def rounds_for(n):
     return {2_000: 7, 10_000: 2}.get(n, 1)
-
-
-def race(ours, theirs, rounds):
-    """Best times, taking turns so that a busy spell of the machine costs both sides alike."""
-    times = [(best_time(ours, rounds=1), best_time(theirs, rounds=1)) for _ in range(rounds)]
-    return np.min(times, axis=0)
 
 
 def one_read(array):
@@ -97,47 +77,18 @@ def test_linkage(n, kind, table, request):
 
 
 @pytest.mark.parametrize("kind", KINDS)
-def test_linkage_memory(kind, table, request, tmp_path):
-    path = tmp_path / "distances.npy"
-    np.save(path, condensed(kind, 10_000, request))
+def test_linkage_memory(kind, table, request):
+    y = condensed(kind, 10_000, request)
 
     def most(library, preserve, methods):
-        commands = (
-            [sys.executable, "-c", PEAK_MEMORY, library, path, m, preserve] for m in methods
-        )
-        return f"{max(int(subprocess.check_output(command)) for command in commands) / 1e6:.0f} MB"
+        calls = (partial(library.linkage, y, method, preserve_input=preserve) for method in methods)
+        return megabytes(max(isolated(call).memory for call in calls))
 
-    row = {"Data": kind, "textflock, single": most("textflock", "True", ["single"])}
-    for library, methods in [("textflock", METHODS), ("fastcluster", ["average"])]:
-        row[library] = most(library, "True", methods)
-        row[f"{library}, `preserve_input=False`"] = most(library, "False", ["average"])
-    path.unlink()
+    row = {"Data": kind, "textflock, single": most(textflock, True, ["single"])}
+    for library, methods in [(textflock, METHODS), (fastcluster, ["average"])]:
+        row[library.__name__] = most(library, True, methods)
+        row[f"{library.__name__}, `preserve_input=False`"] = most(library, False, ["average"])
     table("memory", row)
-
-
-@pytest.mark.parametrize(
-    ("function", "method", "n", "d", "n_jobs"),
-    [
-        ("linkage", "average", 100, 2, 2),
-        ("linkage", "average", 10_000, 2, 1),
-        ("linkage", "average", 10_000, 2, 2),
-        ("linkage", "average", 10_000, 128, 2),
-        ("linkage_vector", "single", 10_000, 2, 2),
-        ("linkage_vector", "ward", 10_000, 2, 2),
-        ("linkage_vector", "centroid", 10_000, 2, 2),
-        ("linkage_vector", "ward", 4_000, 128, 2),
-    ],
-)
-def test_observations(function, method, n, d, n_jobs, table):
-    X = gaussian(n, d)
-    ours, theirs = race(
-        lambda: getattr(textflock, function)(X, method, n_jobs=n_jobs),
-        lambda: getattr(fastcluster, function)(X, method),
-        50 if n < 1000 else 1,
-    )
-    row = {"Call": f"`{function}`, {method}", "Points": f"{n:,} x {d}", "Threads": n_jobs}
-    row |= {"textflock": duration(ours), "fastcluster": duration(theirs)}
-    table("observations", row | {"Ratio": ratio(theirs / ours)}, keys=3)
 
 
 @pytest.mark.parametrize("kind", KINDS)

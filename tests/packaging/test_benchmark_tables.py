@@ -1,6 +1,6 @@
 import pytest
 
-from benchmarks.tables import duration, ratio, with_machine, with_row
+from benchmarks.tables import duration, ratio, rows_of, with_machine, with_row
 
 PAGE = "Before.\n\n<!-- table: speed -->\n\nAfter.\n"
 
@@ -13,6 +13,12 @@ def test_a_new_measurement_replaces_its_own_row_alone():
         "Before.\n\n<!-- table: speed -->\n\n| n | method | time |\n|---|---|---|\n"
         "| 1 | a | new |\n| 1 | b | kept |\n\nAfter.\n"
     )
+
+
+def test_a_table_reads_back_with_its_empty_cells():
+    assert rows_of(PAGE, "speed") == []
+    page = with_row(PAGE, "speed", {"n": "1,000", "time": ""})
+    assert rows_of(page, "speed") == [["n", "time"], ["1,000", ""]]
 
 
 def test_new_columns_drop_the_old_rows():
