@@ -3,7 +3,7 @@
  * A row holds q + 128 for codes q, and a panel holds q: four features of one column, then the next
  * column. The 128s add a `lift` to each column's products, which is taken off at the start.
  *
- * AVX2 sums in 16 bits. byte_codes.pyx keeps the codes small enough for that: see TF_RUN. */
+ * Without VNNI, sums are in 16 bits. byte_codes.pyx keeps the codes small enough for that: see TF_RUN. */
 #ifndef TEXTFLOCK_BYTE_PRODUCTS_H
 #define TEXTFLOCK_BYTE_PRODUCTS_H
 
@@ -79,30 +79,57 @@ static inline TF_FOR_AVX2 void byte_products_avx2(const uint8_t *const *rows,
 #undef TF_END
 }
 
+#define TF_QUARTERS(step, r) step(r, 0) step(r, 1) step(r, 2) step(r, 3)
+#define TF_LOAD(r, k) const __m512i y##k = _mm512_loadu_si512(panel->codes + 4 * at * TF_PANEL + 64 * k);
+#define TF_START(r) TF_QUARTERS(TF_START_PART, r)
+#define TF_ADD(r) x = _mm512_set1_epi32(tf_four(rows[r], at)); TF_QUARTERS(TF_ADD_PART, r)
+#define TF_END(r) TF_QUARTERS(TF_END_PART, r)
+
+/* As for AVX2, at twice the width. */
+static inline __attribute__((target("avx512vl,avx512bw"))) void byte_products_wide(
+    const uint8_t *const *rows, const tf_byte_panel *panel, tf_products out) {
+    for (int64_t start = 0; start < panel->fours; start += TF_RUN) {
+        const int64_t stop = start + TF_RUN < panel->fours ? start + TF_RUN : panel->fours;
+        const int16_t *lifts = panel->run_lifts + 2 * start / TF_RUN * TF_PANEL;
+#define TF_START_PART(r, k) __m512i sums##r##k = _mm512_loadu_si512(lifts + 32 * k);
+        TF_EACH_ROW(TF_START)
+        for (int64_t at = start; at < stop; at++) {
+            TF_QUARTERS(TF_LOAD, 0)
+            __m512i x, pairs;
+#define TF_ADD_PART(r, k) \
+    __asm__("vpmaddubsw %3, %2, %1\n\tvpaddw %1, %0, %0" : "+v"(sums##r##k), "=&v"(pairs) : "v"(x), "v"(y##k));
+            TF_EACH_ROW(TF_ADD)
+        }
+#define TF_END_PART(r, k)                                                                    \
+    sums##r##k = _mm512_madd_epi16(sums##r##k, _mm512_set1_epi16(1));                        \
+    if (start) sums##r##k = _mm512_add_epi32(sums##r##k, _mm512_loadu_si512(out[r] + 16 * k)); \
+    _mm512_storeu_si512(out[r] + 16 * k, sums##r##k);
+        TF_EACH_ROW(TF_END)
+    }
+#undef TF_START_PART
+#undef TF_ADD_PART
+#undef TF_END_PART
+}
+
 static inline __attribute__((target("avx512vl,avx512vnni"))) void byte_products_vnni(
     const uint8_t *const *rows, const tf_byte_panel *panel, tf_products out) {
-#define TF_QUARTERS(step, r) step(r, 0) step(r, 1) step(r, 2) step(r, 3)
 #define TF_START_PART(r, k) __m512i sums##r##k = _mm512_loadu_si512(panel->lifts + 16 * k);
-#define TF_START(r) TF_QUARTERS(TF_START_PART, r)
     TF_EACH_ROW(TF_START)
     for (int64_t at = 0; at < panel->fours; at++) {
-#define TF_LOAD(r, k) const __m512i y##k = _mm512_loadu_si512(panel->codes + 4 * at * TF_PANEL + 64 * k);
         TF_QUARTERS(TF_LOAD, 0)
         __m512i x;
 /* Around the intrinsic, GCC copies every sum to another register and back. */
 #define TF_ADD_PART(r, k) __asm__("vpdpbusd %2, %1, %0" : "+v"(sums##r##k) : "v"(x), "v"(y##k));
-#define TF_ADD(r) x = _mm512_set1_epi32(tf_four(rows[r], at)); TF_QUARTERS(TF_ADD_PART, r)
         TF_EACH_ROW(TF_ADD)
     }
 #define TF_END_PART(r, k) _mm512_storeu_si512(out[r] + 16 * k, sums##r##k);
-#define TF_END(r) TF_QUARTERS(TF_END_PART, r)
     TF_EACH_ROW(TF_END)
 #undef TF_START
 #undef TF_ADD
 #undef TF_END
 }
 
-#define byte_products_avx512 (TF_HAS_BYTE_PRODUCTS(TF_AVX512) ? byte_products_vnni : byte_products_avx2)
+#define byte_products_avx512 (TF_HAS_BYTE_PRODUCTS(TF_AVX512) ? byte_products_vnni : byte_products_wide)
 #endif
 
 #endif
