@@ -18,11 +18,11 @@ from textflock._kernels import cluster_sums, point_distances
 from textflock._kernels.arrays import Floats, Int64s
 from textflock._pairwise.checks import bad_entry
 from textflock._pairwise.chosen import Between, distances_between
-from textflock._pairwise.points import KernelMetric, pack
+from textflock._pairwise.points import KernelMetric, SparsePoints, pack
 from textflock._pairwise.products import ProductRows
 from textflock._pairwise.rows import Rows
 from textflock._silhouette.first_cuts import FirstCuts
-from textflock._silhouette.streamed import MANY_FEATURES, Fill, sparse_euclidean_fill
+from textflock._silhouette.streamed import MANY_FEATURES, Fill
 from textflock._validation.arrays import is_sparse
 
 # tile(rows, columns) gives the distances between two ranges of places.
@@ -45,7 +45,7 @@ def score_cuts(
             _chosen, partial(_not_negative, distances_between(points, metric)), cuts.order
         )
     elif is_sparse(points):
-        tile = partial(_filled, sparse_euclidean_fill(points[cuts.order]))
+        tile = partial(_filled, SparsePoints.of(points[cuts.order]).fill)
     elif kernel == "euclidean" and points.shape[1] >= MANY_FEATURES:
         tile = partial(_chosen, ProductRows.of(points).distances, cuts.order)
     else:

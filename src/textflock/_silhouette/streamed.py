@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from textflock._execution.threads import stop_if_cancelled
 from textflock._kernels import cluster_sums, point_distances
-from textflock._kernels.arrays import Floats, Int64s, SparseRows
-from textflock._pairwise.points import KernelMetric, pack
+from textflock._kernels.arrays import Floats, Int64s
+from textflock._pairwise.points import KernelMetric, SparsePoints, pack
 from textflock._pairwise.rows import for_scikit_learn
 from textflock._silhouette.sums import Clusters
 from textflock._validation.arrays import is_sparse
@@ -34,17 +34,7 @@ def score_dense(
 
 
 def score_sparse_euclidean(points: Any, clusters: Clusters, n_threads: int) -> Floats:
-    return _stream(sparse_euclidean_fill(points), 8, points.shape[0], 8, clusters, n_threads)
-
-
-def sparse_euclidean_fill(points: Any) -> Fill:
-    squares = np.asarray(points.power(2).sum(axis=1), np.float64).ravel()
-    rows, columns = SparseRows.of(points), SparseRows.of(points.tocsc())
-
-    def fill(top: int, left: int, right: int, upper: bool, block: Floats, offsets: Int64s) -> None:
-        point_distances.fill_sparse(rows, columns, squares, top, left, right, block, offsets)
-
-    return fill
+    return _stream(SparsePoints.of(points).fill, 8, points.shape[0], 8, clusters, n_threads)
 
 
 def score_by_scikit_learn(
