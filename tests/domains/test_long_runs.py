@@ -12,7 +12,7 @@ from unittest.mock import Mock
 
 import numpy as np
 import pytest
-from distributed import Client, LocalCluster, get_task_stream
+from distributed import get_task_stream
 
 from tests.domains import plain
 from textflock import cluster_domains, domain_distances
@@ -145,13 +145,6 @@ def test_a_tree_and_its_refined_grouping_count_continuations_once(monkeypatch):
     monkeypatch.setattr(corpus, "continuation_counts", counting)
     run_study(corpus.Corpus(DOMAINS), [Recipe()], 2, True, None, None)
     assert counting.call_count == 1
-
-
-@pytest.fixture(scope="module")
-def client():
-    options = {"n_workers": 2, "threads_per_worker": 1, "dashboard_address": None}
-    with LocalCluster(host="127.0.0.1", **options) as local, Client(local) as connection:
-        yield connection
 
 
 @pytest.mark.parametrize("distance", DISTANCES)
