@@ -4,6 +4,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
+from importlib import import_module
 from typing import Any
 
 
@@ -16,10 +17,11 @@ class _BlasLimit:
 
 
 @cache
-def thread_pools() -> Any:
-    import sklearn.cluster  # noqa: F401  (loads every BLAS and OpenMP runtime that we use)
+def thread_pools(module: str) -> Any:
+    """Those of the runtimes that are loaded once `module` is."""
     from threadpoolctl import ThreadpoolController
 
+    import_module(module)
     return ThreadpoolController()
 
 
@@ -28,7 +30,7 @@ def serial_blas() -> Iterator[None]:
     """Keeps BLAS on one thread: how it rounds may depend on how it shares out its work."""
     with _BlasLimit.lock:
         if not _BlasLimit.users:
-            _BlasLimit.limiter = thread_pools().limit(limits=1, user_api="blas")
+            _BlasLimit.limiter = thread_pools("scipy.linalg").limit(limits=1, user_api="blas")
         _BlasLimit.users += 1
     try:
         yield

@@ -99,7 +99,7 @@ def _fitted(
     plain_seed = isinstance(random_state, int | np.integer) and random_state < 2**32
     kmeans = KMeans(k, n_init=1, random_state=random_state if plain_seed else rng.integers(2**32))
     # On several threads, scikit-learn adds up centroids in whichever order the threads finish.
-    with serial_blas(), thread_pools().select(user_api="openmp").limit(limits=1):
+    with serial_blas(), thread_pools("sklearn.cluster").select(user_api="openmp").limit(limits=1):
         kmeans.fit(vectors)
     if (found := len(np.unique(kmeans.labels_))) < k:
         raise ValueError(f"k-means found {found} clusters, not {k}: too few texts' vectors differ")
