@@ -32,7 +32,7 @@ def encode(
 ):
     """A base includes the cluster's spread, and a step the factor of the product."""
     cdef list owned = []
-    cdef Clusters clusters = view_clusters(source, None)
+    cdef Clusters clusters = view_clusters(source)
     cdef int64_t at, f, slot, width = codes.shape[1]
     cdef double *centred = reals(owned, width, 0)
     cdef double step, inverse, error, gain, loss

@@ -1,12 +1,13 @@
 """Fills the lists of dense clusters, from the lower bounds that their bytes give."""
 
 from libc.math cimport INFINITY, sqrt
-from libc.stdint cimport int8_t, int16_t, int32_t, int64_t, uint8_t, uint64_t
+from libc.stdint cimport int8_t, int16_t, int32_t, int64_t, uint8_t, uint32_t, uint64_t
+from libc.string cimport memcpy
 
 from common.scratch cimport reals, scratch
 from common.simd cimport Simd, chosen_simd
 from screening.addresses cimport doubles_at, floats_at, int32s_at, int64s_at
-from screening.near_lists cimport Lists, Near, offer, view_lists
+from screening.near_lists cimport Lists, Near, list_of, offer, view_lists
 from screening.point_clusters cimport MEAN, Clusters, merge_value, rule_named, view_clusters
 
 
@@ -45,12 +46,22 @@ cdef extern from "screening/byte_loops.h" nogil:
         Simd simd, const Coded *points, int64_t i, const Panel *panel, const int32_t *products,
         double share, double *totals) noexcept
 
+
+cdef extern from "screening/key_loops.h" nogil:
+    enum:
+        TF_MOST_KEYS
+
+    double pack_key "tf_key"(double value, uint32_t number) noexcept
+    double key_value "tf_key_value"(double key) noexcept
+    uint32_t key_number "tf_key_number"(double key) noexcept
+    void insert_key "tf_insert_key"(Simd simd, double *keys, int64_t room, double key) noexcept
+
 ctypedef struct Scan:
     Simd simd
     Coded points
     Panel *panel
     Lists lists
-    const Clusters *exact  # or NULL, to list the bounds themselves
+    Clusters *exact  # or NULL, to list the bounds themselves
     const int64_t *slots
     const int64_t *starts
     const double *shares
@@ -63,7 +74,10 @@ def scan_block(
     screen, lists, float[::1] limits, int64_t top, int64_t bottom, int64_t left, int64_t right,
     exact, poll,
 ):
-    """Clusters top..bottom meet clusters left..right, which are the same ones or none of them."""
+    """Clusters top..bottom meet clusters left..right, which are the same ones or none of them.
+
+    Returns the number of distances that were measured.
+    """
     cdef list owned = []
     cdef const uint8_t[:, ::1] codes = screen.codes
     cdef Clusters clusters
@@ -78,7 +92,7 @@ def scan_block(
     scan.shares, scan.mean = doubles_at(screen.shares), rule_named(screen.rule) == MEAN
     scan.mutual, scan.exact = top != left, NULL
     if exact is not None:
-        clusters = view_clusters(exact, poll)
+        clusters = view_clusters(exact, poll, owned)
         scan.exact = &clusters
     scan.panel = <Panel *>scratch(owned, 1, sizeof(Panel))
     scan.panel.bytes.fours = fours
@@ -91,6 +105,7 @@ def scan_block(
         carried = reals(owned, bottom - top, 0)
         with nogil:
             _scan_groups(&scan, top, bottom, left, right, carried, <void *>poll)
+    return 0 if exact is None else clusters.n_gaps
 
 
 cdef int _scan_points(
@@ -201,10 +216,44 @@ cdef inline int _meet(Scan *scan, int64_t row, int64_t column, double value) exc
 
 cdef inline void _list(Scan *scan, int64_t place, int32_t other, double value) noexcept nogil:
     cdef int32_t owner = scan.slots[place]
-    offer(&scan.lists, owner, Near(
-        value, other, 0 if scan.exact == NULL else scan.exact.counts[other]))
-    cdef double limit = scan.lists.bounds[owner]
+    cdef double limit
+    if scan.exact == NULL:
+        limit = _add_key(scan, owner, pack_key(value, other ^ owner))
+    else:
+        offer(&scan.lists, owner, Near(value, other, scan.exact.counts[other]))
+        limit = scan.lists.bounds[owner]
     if scan.mean and scan.starts == NULL:
         limit *= limit
-    # Raised past float32's rounding, so that the screen turns away nothing that `offer` would take.
+    # Raised past float32's rounding, so that the screen turns away nothing that a list would take.
     scan.limits[place] = limit * (1 + 1e-6) + 1e-30 if limit < 1e38 else INFINITY
+
+
+cdef inline double _add_key(Scan *scan, int32_t owner, double key) noexcept nogil:
+    """Until `unpack_keys`, the list's memory holds keys. Returns the bound."""
+    cdef double *keys = <double *>list_of(&scan.lists, owner)
+    cdef int64_t at, room = scan.lists.room, length = scan.lists.lengths[owner]
+    if length == 0:
+        for at in range(room + 1):
+            keys[at] = INFINITY if at else 0
+    scan.lists.lengths[owner] = min(length + 1, room)
+    insert_key(scan.simd, keys, room, key)
+    return key_value(keys[room]) if length + 1 >= room else INFINITY
+
+
+def unpack_keys(near_lists, const int64_t[::1] slots):
+    """Makes lists of what scans of bounds have left."""
+    cdef Lists lists = view_lists(near_lists)
+    cdef double keys[TF_MOST_KEYS + 1]
+    cdef int64_t at, entry, length
+    cdef int32_t owner
+    cdef Near *entries
+    with nogil:
+        for at in range(slots.shape[0]):
+            owner = slots[at]
+            entries, length = list_of(&lists, owner), lists.lengths[owner]
+            memcpy(keys, entries, (length + 1) * sizeof(double))
+            for entry in range(length):
+                entries[entry] = Near(
+                    key_value(keys[entry + 1]), key_number(keys[entry + 1]) ^ owner, 0)
+            if length == lists.room:
+                lists.bounds[owner] = entries[length - 1].value

@@ -44,6 +44,8 @@ cdef inline void offer(const Lists *lists, int32_t owner, Near entry) noexcept n
     """
     cdef Near *heap = list_of(lists, owner)
     cdef int64_t child, at = lists.lengths[owner], room = lists.room
+    if entry.value > lists.bounds[owner]:
+        return
     if at < room:
         lists.lengths[owner] += 1
         while at > 0 and before(heap[(at - 1) >> 1], entry, owner):
@@ -66,8 +68,12 @@ cdef inline void offer(const Lists *lists, int32_t owner, Near entry) noexcept n
 
 
 cdef inline int64_t first_of(const Near *entries, int64_t length, int32_t owner) noexcept nogil:
-    cdef int64_t at, first = 0
+    """Two passes, because the branches of one could not be predicted."""
+    cdef int64_t at, first = -1
+    cdef double least = entries[0].value
     for at in range(1, length):
-        if before(entries[at], entries[first], owner):
+        least = min(least, entries[at].value)
+    for at in range(length):
+        if entries[at].value == least and (first < 0 or before(entries[at], entries[first], owner)):
             first = at
     return first

@@ -4,9 +4,11 @@ from libc.math cimport sqrt
 from libc.stdint cimport int32_t, int64_t
 from libc.string cimport memset
 
+from common.scratch cimport zeros
 from common.simd cimport Simd, chosen_simd
-from common.sparse_rows cimport SparseRows, view_rows
+from common.sparse_rows cimport view_rows
 from screening.addresses cimport doubles_at, floats_at, int32s_at
+from screening.sparse_gaps cimport SparseCentres, sparse_gap
 
 
 cdef extern from "screening/gap_loops.h" nogil:
@@ -31,9 +33,9 @@ ctypedef struct Clusters:
     const void *dense  # or NULL
     bint narrow
     const double *scales
-    double *shifts  # a row of them for each place, or one for each sparse entry
+    double *shifts
     const int32_t *places
-    SparseRows sparse  # the centre in slot i is row 2i, so that it can lie anywhere
+    SparseCentres sparse
     const double *weights
     const double *point_weights
     const double *spreads
@@ -41,6 +43,7 @@ ctypedef struct Clusters:
     const int32_t *parents
     const int32_t *next_members
     void *poll
+    int64_t n_gaps  # measured so far
 
 
 cdef inline Rule rule_named(str name) except *:
@@ -50,8 +53,8 @@ cdef inline Rule rule_named(str name) except *:
     }[name]
 
 
-cdef inline Clusters view_clusters(source, poll) except *:
-    """`poll` is called during long evaluations. The caller holds both."""
+cdef inline Clusters view_clusters(source, poll=None, list owned=None) except *:
+    """To measure distances it needs a `poll`, to call during long ones, and `owned` for scratch."""
     cdef Clusters out
     memset(&out, 0, sizeof(Clusters))
     centres = source.centres
@@ -59,14 +62,18 @@ cdef inline Clusters view_clusters(source, poll) except *:
     out.weights, out.point_weights = doubles_at(source.weights), doubles_at(source.point_weights)
     out.spreads, out.counts = doubles_at(source.spreads), int32s_at(source.counts)
     out.parents, out.next_members = int32s_at(source.parents), int32s_at(source.next_members)
-    out.shifts = doubles_at(centres.shifts.reshape(-1))
     if hasattr(centres, "arena"):
-        out.sparse = view_rows(centres.arena)
+        out.sparse = SparseCentres(
+            view_rows(centres.arena), doubles_at(centres.shifts), doubles_at(centres.squares),
+            NULL, -1)
+        if owned is not None:
+            out.sparse.spread = <double *>zeros(owned, centres.width, sizeof(double))
         return out
     flat = centres.points.reshape(-1)
     out.d, out.narrow = centres.points.shape[1], flat.itemsize == 4
     out.dense = <void *>floats_at(flat) if out.narrow else <void *>doubles_at(flat)
     out.scales, out.places = doubles_at(centres.scales), int32s_at(centres.places)
+    out.shifts = doubles_at(centres.shifts.reshape(-1))
     return out
 
 
@@ -86,34 +93,17 @@ cdef inline int32_t root_of(const Clusters *clusters, int32_t slot) noexcept nog
     return slot
 
 
-cdef inline double _sparse_gap(
-    const SparseRows *rows, const double *shifts, int64_t first, int64_t second,
-) noexcept nogil:
-    cdef int64_t a = rows.starts[2 * first], a_end = rows.starts[2 * first + 1]
-    cdef int64_t b = rows.starts[2 * second], b_end = rows.starts[2 * second + 1]
-    cdef const double *values = rows.values
-    cdef double gap, total = 0
-    while a < a_end or b < b_end:
-        if b == b_end or (a < a_end and rows.indices[a] < rows.indices[b]):
-            gap, a = values[a] + shifts[a], a + 1
-        elif a == a_end or rows.indices[b] < rows.indices[a]:
-            gap, b = values[b] + shifts[b], b + 1
-        else:
-            gap, a, b = (values[a] - values[b]) + (shifts[a] - shifts[b]), a + 1, b + 1
-        total += gap * gap
-    return total
-
-
-cdef inline double centre_gap(const Clusters *clusters, int64_t a, int64_t b) noexcept nogil:
+cdef inline double centre_gap(Clusters *clusters, int64_t a, int64_t b) noexcept nogil:
     """Squared."""
+    clusters.n_gaps += 1
     if clusters.dense == NULL:
-        return _sparse_gap(&clusters.sparse, clusters.shifts, a, b)
+        return sparse_gap(&clusters.sparse, a, b)
     return dense_gap(
         clusters.simd, clusters.narrow, centre_of(clusters, a), centre_of(clusters, b), clusters.d)
 
 
 cdef inline double merge_value(
-    const Clusters *clusters, int64_t a, int64_t b, double limit,
+    Clusters *clusters, int64_t a, int64_t b, double limit,
 ) except -1 nogil:
     """With the same bits in either order. A value over `limit` may be cut short, still over it."""
     cdef const double *weights = clusters.weights
@@ -125,7 +115,7 @@ cdef inline double merge_value(
 
 
 cdef inline double _over_members(
-    const Clusters *clusters, int64_t a, int64_t b, double limit,
+    Clusters *clusters, int64_t a, int64_t b, double limit,
 ) except -1 nogil:
     cdef int64_t x = a, y, pairs = 0
     cdef double gap, row, total = 0

@@ -23,8 +23,10 @@ def read_lists(
     """Sets each cluster's nearest, and a lower bound on that value and on the next.
 
     `lows` is exact where there is a nearest. Entries within `closeness` of it are evaluated too.
+    Returns the number of distances that were measured.
     """
-    cdef Clusters clusters = view_clusters(source, poll)
+    cdef list owned = []
+    cdef Clusters clusters = view_clusters(source, poll, owned)
     cdef Lists lists = view_lists(near_lists)
     cdef Near *entries
     cdef int64_t at, length
@@ -44,6 +46,7 @@ def read_lists(
                 _settle(&clusters, &lists, slot, 1, lows[slot] * (1 + closeness))
                 length = lists.lengths[slot]
                 seconds[slot] = entries[1].value if length > 1 else lists.bounds[slot]
+    return clusters.n_gaps
 
 
 cdef void _follow_merges(
@@ -80,7 +83,7 @@ cdef inline int64_t _place_of(const Near *entries, int64_t length, int32_t slot)
 
 
 cdef int _settle(
-    const Clusters *clusters, const Lists *lists, int32_t owner, int64_t place, double most,
+    Clusters *clusters, const Lists *lists, int32_t owner, int64_t place, double most,
 ) except -1 nogil:
     """Brings the least entry from `place` on to there. It is exact, unless it is over `most`."""
     cdef Near *entries = list_of(lists, owner)
@@ -131,7 +134,7 @@ def join_lists(
 ):
     """Gives the first of each merged pair a list for both. `weights` are those before the merge."""
     cdef list owned = []
-    cdef Clusters clusters = view_clusters(source, None)
+    cdef Clusters clusters = view_clusters(source)
     cdef Lists lists = view_lists(near_lists)
     cdef Near *own = <Near *>scratch(owned, lists.room, sizeof(Near))
     cdef Near *other
@@ -189,8 +192,7 @@ cdef inline void _offer_joined(
     double from_a, double from_b,
 ) noexcept nogil:
     cdef double value = _joined(merge, from_a, from_b, clusters.weights[slot])
-    if value <= lists.bounds[owner]:
-        offer(lists, owner, Near(value, slot, 0))
+    offer(lists, owner, Near(value, slot, 0))
 
 
 def absorb(near_lists, const int64_t[::1] slots, found):

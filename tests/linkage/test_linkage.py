@@ -106,8 +106,8 @@ def test_threads_change_nothing(method, threaded):
         (("single", "cityblock"), "_with_crew"),
         (("centroid",), "_with_crew"),
         (("median",), "_with_crew"),
-        (("single",), "scan"),
-        (("ward",), "scan"),
+        (("single",), "_meet_all"),
+        (("ward",), "_meet_all"),
     ],
 )
 def test_threads_change_nothing_without_a_matrix(job, starter, threaded):

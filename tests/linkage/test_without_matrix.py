@@ -10,7 +10,7 @@ from tests.linkage.replay import assert_valid_tree
 from tests.linkage.samples import HARD_KINDS, awkward_forms, hard_points, peak_bytes, points
 from textflock import linkage_vector
 from textflock._linkage import reducible, single, vector
-from textflock._linkage.screening import scans, trees
+from textflock._linkage.screening import coder, scans, trees
 
 pytestmark = pytest.mark.filterwarnings("ignore::scipy.cluster.hierarchy.ClusterWarning")
 
@@ -74,7 +74,7 @@ def test_every_instruction_set_gives_the_same_bits(method, metric, screened, mon
 @pytest.mark.parametrize(("method", "metric"), JOBS[:2] + JOBS[3:5])
 def test_threads_change_no_bit_even_under_ties(method, metric, form, threaded):
     X = form(points("words", 4000))
-    with threaded("scan"):
+    with threaded("_meet_all"):
         tree = linkage_vector(X, method, metric, n_jobs=3)
     assert_array_equal(tree, linkage_vector(X, method, metric, n_jobs=1))
 
@@ -95,6 +95,40 @@ def test_single_linkage_searches_past_lists_that_ties_overflow(metric, monkeypat
     X[:50] = X[0] * rng.uniform(1, 2, (50, 1)) if metric == "cosine" else 9 + np.eye(50, 60)
     monkeypatch.delattr(single, "_prim")
     assert_exact(X, linkage_vector(X, "single", metric), "single", metric)
+
+
+@pytest.mark.parametrize(("method", "metric"), [JOBS[0], JOBS[3], JOBS[4], JOBS[7]])
+def test_tight_clumps_are_screened_from_their_own_middles(method, metric, screened, monkeypatch):
+    rng, sizes, clumps = np.random.default_rng(5), [], coder.ByteCoder.clumps
+
+    def note_clumps(self, slots):
+        found = clumps(self, slots)
+        sizes.extend(map(len, found))
+        return found
+
+    monkeypatch.setattr(coder.ByteCoder, "clumps", note_clumps)
+    screened(32, 5)
+    X = 100 * rng.normal(size=(3, 40))[np.arange(1500) % 3] + rng.normal(size=(1500, 40))
+    tree, expected = linkage_vector(X, method, metric), scipy_hierarchy.linkage(X, method, metric)
+    assert len(sizes) >= 3
+    assert_array_equal(tree[:, [0, 1, 3]], expected[:, [0, 1, 3]])
+    assert_allclose(tree[:, 2], expected[:, 2], rtol=1e-9)
+
+
+@pytest.mark.parametrize("fits", [True, False])
+@pytest.mark.parametrize("method", ["ward", "average", "complete"])
+def test_slow_rounds_give_way_to_a_matrix_only_if_it_fits(method, fits, screened, monkeypatch):
+    sizes, finish = [], trees.merge_remainder
+    monkeypatch.setattr(trees, "_PATIENCE", 0)
+    monkeypatch.setattr(trees, "_GAPS_A_POINT", 20)
+    monkeypatch.setattr(trees, "fits_in_memory", lambda n_bytes: fits)
+    monkeypatch.setattr(
+        trees, "merge_remainder", lambda r, c, *a: sizes.append(len(c.alive)) or finish(r, c, *a)
+    )
+    screened(8, 1)
+    X = points("wide", 200)
+    assert_exact(X, linkage_vector(X, method), method, "euclidean")
+    assert (max(sizes, default=0) > 20) == (fits and method != "ward")
 
 
 @pytest.mark.parametrize("d", [2, 30])
@@ -158,7 +192,9 @@ def test_rows_that_are_all_alike_merge_at_0(method, form, screened):
 def test_copies_are_never_compared(method, monkeypatch):
     sizes, scan = [], scans.Scanner.scan
     monkeypatch.setattr(
-        scans.Scanner, "scan", lambda self, q, **k: sizes.append(len(q)) or scan(self, q, **k)
+        scans.Scanner,
+        "scan",
+        lambda s, q, *a, **k: sizes.append(len(q)) or scan(s, q, *a, **k),
     )
     X = points("wide", 3200)[np.arange(50_000) % 3200]
     assert np.count_nonzero(linkage_vector(X, method)[:, 2]) == 3199

@@ -1,4 +1,4 @@
-from textflock._kernels.arrays import Poll, Singles
+from textflock._kernels.arrays import Int64s, Poll, Singles
 
 def scan_block(
     screen: object,
@@ -10,4 +10,5 @@ def scan_block(
     right: int,
     exact: object,
     poll: Poll,
-) -> None: ...
+) -> int: ...
+def unpack_keys(near_lists: object, slots: Int64s) -> None: ...

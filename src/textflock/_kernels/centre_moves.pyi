@@ -6,6 +6,7 @@ def move_sparse(
     indices: Int64s,
     values: Floats,
     shifts: Floats,
+    squares: Floats,
     used: int,
     pairs: Int64s,
     shares: Floats,

@@ -1,6 +1,6 @@
 from typing import Any
 
-from textflock._kernels.arrays import Floats, Int64s, Reals
+from textflock._kernels.arrays import Floats, Int64s, Labels, Reals
 
 def add_matrix(matrix: Any, start: int, stop: int, labels: Int64s, sums: Floats) -> bool: ...
 def add_block(

@@ -11,7 +11,14 @@ from numpy.typing import DTypeLike
 
 from textflock._execution.progress import progress
 from textflock._execution.threads import run_tasks, stop_if_cancelled
-from textflock._kernels import closest_first, crew, merge_trees, neighbour_chain, point_tree
+from textflock._kernels import (
+    closest_first,
+    crew,
+    merge_order,
+    merge_trees,
+    neighbour_chain,
+    point_tree,
+)
 from textflock._kernels.arrays import Bytes, Floats, Int64s, Poll, Reals
 from textflock._kernels.spanning_tree import SpanningTree
 from textflock._pairwise.checks import Survey, survey_matrix
@@ -126,24 +133,9 @@ def find_merges(source: Source, n_threads: int, negative: str = "") -> Floats:
 def as_linkage(merges: Floats, method: str) -> Floats:
     """From rows (point, point, distance, _) in the order in which they were found."""
     if method not in _INVERTING:
-        merges = merges.take(_stable_order(merges[:, 2]), axis=0)
+        merges = merge_order.in_order_of_height(merges)
     merge_trees.name_clusters(merges)
     return merges
-
-
-def _stable_order(heights: Floats) -> Int64s:
-    """NumPy's stable sort is not vectorised, so two of its unstable ones are quicker."""
-    n = len(heights)
-    if not 2048 < n < 1 << 31:
-        return np.argsort(heights, kind="stable")
-    heights = np.ascontiguousarray(heights)
-    order = np.argsort(heights)
-    rising = heights.take(order)
-    if (steps := rising[1:] != rising[:-1]).all():
-        return order
-    order[1:] |= np.cumsum(steps) << 32
-    order.sort()
-    return order & 0xFFFFFFFF
 
 
 def _with_crew(

@@ -30,7 +30,10 @@ def reducible_tree(
     *,
     refuse_ties: bool = False,
 ) -> Floats:
-    """`X` is as `checked_vectors` gives it. With `refuse_ties`, a tie raises TieError."""
+    """`X` is as `checked_vectors` gives it.
+
+    With `refuse_ties` it raises MatrixWantedError at a tie, or once a matrix would be quicker.
+    """
     n, firsts = X.shape[0], first_copies(X, n_threads)
     is_first = firsts == np.arange(n)
     distinct, copies = np.flatnonzero(is_first), np.flatnonzero(~is_first)

@@ -10,7 +10,7 @@ from textflock._linkage.observations import VECTOR_METRICS
 from textflock._linkage.reducible import REDUCIBLE, reducible_tree
 from textflock._linkage.single import search_edges
 from textflock._linkage.spanning import tree_of_edges
-from textflock._linkage.ties import TieError
+from textflock._linkage.ties import MatrixWantedError
 from textflock._linkage.vector import linkage_vector
 from textflock._pairwise.condensed import own_metric
 from textflock._pairwise.matrix import contiguous_rows
@@ -34,7 +34,7 @@ def tree_without_matrix(
         edges = search_edges(X, ours, n_threads, None)
         return None if edges is None else tree_of_edges(*edges)
     if method in REDUCIBLE:
-        with suppress(TieError):
+        with suppress(MatrixWantedError):
             rows = contiguous_rows(X)
             return reducible_tree(rows, method, metric, None, n_threads, refuse_ties=True)
     return None

@@ -9,7 +9,11 @@ from textflock._kernels.arrays import Floats
 CLOSENESS = 1e-12  # values this close may change places under another program's rounding
 
 
-class TieError(Exception):
+class MatrixWantedError(Exception):
+    """The caller has room for a matrix, and had better use it."""
+
+
+class TieError(MatrixWantedError):
     """Two merges are equally good, to within rounding."""
 
 

@@ -54,6 +54,7 @@ class SparseCentres:
         self.arena = SparseRows(starts, np.empty(room, np.int64), np.empty(room))
         self.arena.indices[: rows.nnz], self.arena.values[: rows.nnz] = rows.indices, rows.data
         self.shifts = np.zeros(room)
+        self.squares: Floats = np.asarray(rows.power(2).sum(axis=1))
         self._spans = starts.reshape(-1, 2)
 
     def sizes(self, slots: Int64s) -> Int64s:
@@ -68,7 +69,9 @@ class SparseCentres:
     def move(self, clusters: object, pairs: Int64s, shares: Floats, n_threads: int) -> None:
         if self._used + self.sizes(pairs.ravel()).sum() > len(self.arena.values):
             self._close_gaps()
-        self._used = centre_moves.move_sparse(*self.arena, self.shifts, self._used, pairs, shares)
+        self._used = centre_moves.move_sparse(
+            *self.arena, self.shifts, self.squares, self._used, pairs, shares
+        )
         self._spans[pairs[:, 1]] = 0
 
     def _close_gaps(self) -> None:

@@ -32,6 +32,7 @@ class EdgeSearch:
     ) -> None:
         self._X, self._metric, self._n_threads, self._points = X, metric, n_threads, distinct
         self._rows, self._scale = scaled_dense(X, metric)
+        self._rounding = (X.shape[1] + 8) * 2.0**-50
         self._rows_left = 64 + len(distinct) // 8  # to be searched in full
         clusters = PointClusters(self._rows, distinct, np.ones(len(X)), "nearest")
         self._scanner = Scanner(clusters, n_threads, client)
@@ -42,7 +43,8 @@ class EdgeSearch:
         """Pairs of points and their lengths. Raises TieError if too many tie to list them."""
         points, found = self._points, [(np.empty((0, 2), np.int64), np.empty(0))]
         bounds = self._scanner.lists.bounds
-        self._scan(points, exact=False)
+        self._scanner.scan(points, self._parts)
+        self._read_new(points)
         n_scans = 1  # since the last round that joined anything
         while (sizes := np.bincount(parts := self._parts[points])).max() < len(points):
             least = np.full(len(sizes), np.inf)
@@ -53,8 +55,10 @@ class EdgeSearch:
             ready = searching & ~np.isin(parts, parts[unsure], kind="table")
             if ready.any() and (n_scans or 8 * ready.sum() >= unsure.sum()):
                 found.append(self._listed(points[ready & (self._shortest[points] == least[parts])]))
-            elif n_scans < 2:
-                self._scan(points[unsure], exact=n_scans == 1)
+            elif n_scans < 3:
+                self._scan_again(
+                    n_scans, points[unsure], sizes[parts[unsure]], least[parts[unsure]]
+                )
                 n_scans += 1
                 continue
             else:
@@ -64,8 +68,24 @@ class EdgeSearch:
             n_scans = 0
         return _together(found)
 
-    def _scan(self, slots: Int64s, *, exact: bool) -> None:
-        self._scanner.scan(slots, exact=exact, tags=self._parts)
+    def _scan_again(self, n_scans: int, slots: Int64s, sizes: Int64s, least: Floats) -> None:
+        """Each time with more care. `sizes` and `least` edges are those of the points' parts."""
+        if n_scans == 0:
+            self._scanner.scan(slots, self._parts)
+        elif n_scans == 1:  # a large part may be a whole clump, whose neighbours lie outside it
+            slots = self._scanner.scan_clumps(slots[sizes**2 < len(self._points)], self._parts)
+        else:
+            self._scanner.scan_exactly(slots, self._parts, self._as_squares(least))
+        self._read_new(slots)
+
+    def _as_squares(self, lengths: Floats) -> Floats:
+        """The screen's values, of which `_as_lengths` gives a little more than these."""
+        if self._metric == "cosine":
+            return np.asarray(2 * lengths * (1 + 1e-6) + 4 * self._rounding)
+        squares = lengths if self._metric == "sqeuclidean" else lengths * lengths
+        return np.asarray((squares * (1 + 1e-6) + 2e-300) * self._scale * self._scale).clip(0, 1e37)
+
+    def _read_new(self, slots: Int64s) -> None:
         entries, lengths, bounds = self._scanner.lists
         bounds[slots] = self._as_lengths(bounds[slots])
         for start, stop in spans(len(slots), _LISTS_AT_ONCE):
@@ -77,10 +97,9 @@ class EdgeSearch:
 
     def _as_lengths(self, squares: Floats) -> Floats:
         """Lower bounds on SciPy's distances, whose sums round and underflow in their own way."""
-        rounding = (self._X.shape[1] + 8) * 2.0**-50
         if self._metric == "cosine":
-            return np.asarray(squares / 2 - rounding)
-        squares = squares / self._scale / self._scale * (1 - rounding) - 1e-300
+            return np.asarray(squares / 2 - self._rounding)
+        squares = squares / self._scale / self._scale * (1 - self._rounding) - 1e-300
         return np.asarray(squares if self._metric == "sqeuclidean" else np.sqrt(squares.clip(0)))
 
     def _read(self, slots: Int64s) -> None:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from textflock._kernels.arrays import Floats, Int32s, Int64s
 
 ENTRY = np.dtype([("value", np.float64), ("slot", np.int32), ("stamp", np.int32)])
-ROOM = 32
+ROOM = 32  # the most that ext/screening/key_loops.h allows
 
 
 class NearLists(NamedTuple):

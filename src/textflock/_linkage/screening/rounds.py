@@ -19,8 +19,9 @@ from textflock._linkage.screening.clusters import PointClusters
 from textflock._linkage.screening.scans import Scanner
 from textflock._linkage.ties import CLOSENESS, TieWatch
 
-_SPENT_SHARE = 1 / 8
+_SPENT_SHARE = 1 / 5
 _FEATURES_A_TASK = 1 << 16
+_GAPS_A_ROUND = 2000  # could be measured in the time that Python takes over one
 _PAIRS_A_TASK = 512
 
 
@@ -35,21 +36,28 @@ class Rounds:
         self._lows, self._seconds = np.zeros((2, n))
         self._hard = np.zeros(n, bool)  # bounds alone could not tell these their nearest
         self._marks, self._pairs = np.zeros(n, np.uint8), np.empty((n // 2, 2), np.int64)
-        self._found: list[Floats] = []
+        self._work = 0.0
+        self.merges: list[Floats] = []  # of rows (point, point, value, _)
 
     def start(self) -> None:
         self._scan(self._clusters.alive)
 
-    def run(self, enough: int, advance: Callable[[int], None]) -> Floats:
-        """Rows (point, point, value, _). Stops once a scan is due and at most `enough` are left."""
+    def run(self, enough: int, patience: float, advance: Callable[[int], None]) -> bool:
+        """Merges until a scan is due and at most `enough` clusters are left.
+
+        Returns False if instead the work so far passed that of measuring `patience` distances.
+        """
         n_merged = since_scan = 0
         while len(alive := self._clusters.alive) > max(1, enough // 2):
             stop_if_cancelled()
+            self._work += _GAPS_A_ROUND + len(alive) / 8
+            if self._work + self._scanner.work > patience:
+                return False
             # Where one cluster is everyone's nearest, each merge spoils all that was read. So the
             # work of a round is held to a multiple of the merges that came before it.
             self._read(self._most_urgent(UNREAD, 64 + 16 * n_merged))
             n_spent = np.count_nonzero(self._nearest[alive] == SPENT)
-            if n_spent and (n_spent >= _SPENT_SHARE * len(alive) or (self._found and not n_merged)):
+            if n_spent and (n_spent >= _SPENT_SHARE * len(alive) or (self.merges and not n_merged)):
                 if len(alive) <= enough:
                     break
                 self._scan(self._most_urgent(SPENT, 8 + 8 * since_scan))
@@ -57,7 +65,7 @@ class Rounds:
             n_merged = self._merge()
             since_scan += n_merged
             advance(n_merged)
-        return np.concatenate(self._found or [np.empty((0, 4))])
+        return True
 
     def _most_urgent(self, state: int, most: int) -> Int64s:
         """First those that are another's nearest, then those that may merge lowest."""
@@ -73,28 +81,31 @@ class Rounds:
 
     def _scan(self, slots: Int64s) -> None:
         easy = slots[~self._hard[slots]]
-        self._scanner.scan(easy, exact=False)
+        self._scanner.scan(easy)
         self._read(easy)
         hard = slots[self._nearest[slots] == SPENT]
         self._hard[hard] = True
-        self._scanner.scan(hard, exact=True)
+        self._read(self._scanner.scan_clumps(hard))
+        hard = hard[self._nearest[hard] == SPENT]
+        self._scanner.scan_exactly(hard)
         self._read(hard)
 
     def _read(self, slots: Int64s) -> None:
         clusters, closeness = self._clusters, 0 if self._watch is None else CLOSENESS
         if isinstance(centres := clusters.centres, SparseCentres):
-            sizes = 8 * centres.sizes(slots)
+            sizes, least = 4 * centres.sizes(slots), centres.width  # which each task clears
         else:
-            sizes = np.full(len(slots), centres.points.shape[1])
+            sizes, least = np.full(len(slots), centres.points.shape[1]), 0
         costs = (64 + sizes) * (1 if clusters.by_centres else clusters.counts[slots])
         state = self._nearest, self._lows, self._seconds, closeness, stop_if_cancelled
-        run_tasks(
+        n_gaps = run_tasks(
             lambda part: reciprocal_pairs.read_lists(
                 clusters, self._scanner.lists, slots[slice(*part)], *state
             ),
-            spans_by_cost(costs, _FEATURES_A_TASK),
+            spans_by_cost(costs, max(least, _FEATURES_A_TASK)),
             self._n_threads,
         )
+        self._work += sum(n_gaps)
 
     def _merge(self) -> int:
         clusters, lows = self._clusters, self._lows
@@ -119,5 +130,5 @@ class Rounds:
         kept = pairs[:, 0]
         lows[kept] = self._seconds[kept] = values
         self._hard[kept] = self._hard[pairs].all(axis=1)
-        self._found.append(np.column_stack([pairs, clusters.heights[kept], values]))
+        self.merges.append(np.column_stack([pairs, clusters.heights[kept], values]))
         return count

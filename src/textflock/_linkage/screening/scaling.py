@@ -24,6 +24,11 @@ def scaled_dense(X: Reals, metric: str) -> tuple[ProductRows, float]:
 
 
 def scaled_sparse(X: Csr, metric: str) -> tuple[Csr, float]:
+    """A copy without the empty columns, of which hashed features leave millions."""
+    from scipy.sparse import csr_array
+
+    used, columns = np.unique(X.indices, return_inverse=True)
+    X = csr_array((X.data, columns, X.indptr), (X.shape[0], len(used)))
     if metric == "cosine":
         return unit_rows(X), 1
     scale = _power_of_two(X.data)

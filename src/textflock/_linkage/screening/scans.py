@@ -1,7 +1,6 @@
 """Compares some clusters with all, to fill their lists, on threads or on Dask."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
 from copy import deepcopy
 from typing import Any
 
@@ -11,15 +10,17 @@ from textflock._execution.cluster import share_out
 from textflock._execution.progress import progress
 from textflock._execution.threads import run_tasks
 from textflock._kernels import reciprocal_pairs
-from textflock._kernels.arrays import Int32s, Int64s
-from textflock._linkage.screening.centres import SparseCentres
+from textflock._kernels.arrays import Floats, Int32s, Int64s, Singles
+from textflock._linkage.screening.centres import DenseCentres
 from textflock._linkage.screening.clusters import PointClusters
+from textflock._linkage.screening.coder import ByteCoder
 from textflock._linkage.screening.lists import ROOM, NearLists
-from textflock._linkage.screening.screens import ByteCoder, ByteScreen, Meeting, SparseScreen
+from textflock._linkage.screening.screens import ByteScreen, Meeting, SparseScreen
 
 _Screen = ByteScreen | SparseScreen
 
-_FEWEST_REMOTE_QUERIES = 4096  # fewer are done here in the time that sending the screen would take
+_PRODUCTS_A_GAP = 64  # about as many pairs are screened in the time that one is measured
+_FEWEST_REMOTE = 4096  # fewer queries are done here in the time that sending the screen would take
 _REMOTE_SIDE = 1 << 15
 
 
@@ -27,43 +28,73 @@ class Scanner:
     def __init__(self, clusters: PointClusters, n_threads: int, client: Any) -> None:
         self.lists = NearLists.empty(len(clusters.weights), ROOM)
         self._clusters, self._n_threads, self._client = clusters, n_threads, client
-        self._screen: Callable[[Int64s, Int32s | None], _Screen]
-        if isinstance(centres := clusters.centres, SparseCentres):
-            self._screen = lambda queries, _: SparseScreen.of(clusters, centres, queries)
-        else:
-            self._screen = ByteCoder(clusters, centres, n_threads).screen
+        self._coder = (
+            ByteCoder(clusters, clusters.centres, n_threads)
+            if isinstance(clusters.centres, DenseCentres)
+            else None
+        )
+        self.work = 0.0  # so far, in measured distances
 
-    def scan(self, queries: Int64s, *, exact: bool, tags: Int32s | None = None) -> None:
-        """Lists the least lower bounds. If `exact`, evaluates whatever passes, and lists that.
-
-        Clusters whose `tags` are equal are not each other's neighbours.
-        """
+    def scan(self, queries: Int64s, tags: Int32s | None = None, local: bool = False) -> None:
+        """Lists the least lower bounds. Clusters whose `tags` are equal are not neighbours."""
         if not len(queries):
             return
-        screen = self._screen(queries, tags)
-        self.lists.clear(queries)
-        turns = screen.turns()
-        many = len(queries) >= min(_FEWEST_REMOTE_QUERIES, len(self._clusters.points))
-        with progress("finding neighbours", sum(map(len, turns))) as advance:
-            if self._client is not None and many and not exact:
-                self._scan_remotely(screen, turns, advance)
-                return
-            limits, clusters = screen.limits(), self._clusters if exact else None
+        screen = self._open(queries, tags, local)
+        if self._client is None or len(queries) < min(_FEWEST_REMOTE, len(self._clusters.points)):
+            self._meet_all(screen, screen.limits(), None)
+            screen.finish_bounds(self.lists, queries)
+        else:
+            self._scan_remotely(screen)
 
-            def meet(meeting: Meeting) -> None:
-                screen.meet(meeting, self.lists, limits, clusters)
+    def scan_clumps(self, queries: Int64s, tags: Int32s | None = None) -> Int64s:
+        """Scans, with finer bounds, those that lie in tight clumps. Returns them."""
+        clumps = [] if self._coder is None else self._coder.clumps(queries)
+        with progress("finding neighbours", sum(map(len, clumps))) as advance:
+            for slots in clumps:
+                self.scan(slots, tags, local=True)
+                advance(len(slots))
+        return np.concatenate([queries[:0], *clumps])
+
+    def scan_exactly(
+        self, queries: Int64s, tags: Int32s | None = None, most: Floats | None = None
+    ) -> None:
+        """Lists the least values. `most` has one for each query, past which none is wanted."""
+        if not len(queries):
+            return
+        screen = self._open(queries, tags, local=False)
+        limits = screen.limits()
+        if most is not None:
+            self.lists.bounds[queries], limits[: len(queries)] = most, most * (1 + 1e-6) + 1e-30
+        self._meet_all(screen, limits, self._clusters)
+
+    def _open(self, queries: Int64s, tags: Int32s | None, local: bool) -> _Screen:
+        self.lists.clear(queries)
+        screen = (
+            SparseScreen.of(self._clusters, queries)
+            if self._coder is None
+            else self._coder.screen(queries, tags, local)
+        )
+        n_rows = screen.n_queries if screen.starts is None else screen.starts[screen.n_queries]
+        self.work += (n_rows + _PRODUCTS_A_GAP) * len(screen.members) / _PRODUCTS_A_GAP
+        return screen
+
+    def _meet_all(self, screen: _Screen, limits: Singles, exact: PointClusters | None) -> None:
+        turns = screen.turns()
+        with progress("finding neighbours", sum(map(len, turns))) as advance:
+
+            def meet(meeting: Meeting) -> int:
+                n_gaps = screen.meet(meeting, self.lists, limits, exact)
                 advance(1)
+                return n_gaps
 
             for turn in turns:
-                run_tasks(meet, turn, self._n_threads)
+                self.work += sum(run_tasks(meet, turn, self._n_threads))
 
-    def _scan_remotely(
-        self, screen: _Screen, turns: list[Sequence[Meeting]], advance: Callable[[int], None]
-    ) -> None:
+    def _scan_remotely(self, screen: _Screen) -> None:
         """The same meetings, in batches that each touch few lists."""
         side = min(_REMOTE_SIDE, 1 + screen.n_queries // 6)
         batches = defaultdict(list)
-        for top, bottom, left, right in (meeting for turn in turns for meeting in turn):
+        for top, bottom, left, right in (meeting for turn in screen.turns() for meeting in turn):
             columns = left // side if left < screen.n_queries else -1
             batches[top // side, columns].append((top, bottom, left, right))
         items = list(batches.values())
@@ -73,7 +104,8 @@ class Scanner:
             reciprocal_pairs.absorb(self.lists, *deepcopy(found))
             advance(len(items[index]))
 
-        share_out(_scan_batch, screen, items, keep, 1, self._client)
+        with progress("finding neighbours", sum(map(len, items))) as advance:
+            share_out(_scan_batch, screen, items, keep, 1, self._client)
 
 
 def _scan_batch(screen: _Screen, meetings: list[Meeting]) -> tuple[Int64s, NearLists]:
@@ -81,4 +113,5 @@ def _scan_batch(screen: _Screen, meetings: list[Meeting]) -> tuple[Int64s, NearL
     for meeting in meetings:
         screen.meet(meeting, lists, limits, None)
     slots = np.flatnonzero(lists.lengths)
+    screen.finish_bounds(lists, slots)
     return slots, lists.of(slots)

@@ -1,23 +1,23 @@
 """What a scan reads: the clusters in its order, the queries first, in a form quick to compare."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
-from textflock._execution.threads import run_tasks, spans, spans_by_cost, stop_if_cancelled
-from textflock._kernels import byte_codes, byte_scan, sparse_scan
+from textflock._execution.threads import spans_by_cost, stop_if_cancelled
+from textflock._kernels import byte_scan, sparse_scan
 from textflock._kernels.arrays import Bytes, Floats, Int32s, Int64s, Singles, SparseRows
-from textflock._linkage.screening.centres import DenseCentres, SparseCentres
+from textflock._linkage.screening.centres import SparseCentres
 from textflock._linkage.screening.clusters import MergeRule, PointClusters
 from textflock._linkage.screening.lists import NearLists
-from textflock._pairwise.products import ProductRows
 
 # Top, bottom, left and right: two ranges of clusters, by their places in a screen.
 Meeting = tuple[int, int, int, int]
 
 _BYTES_A_BLOCK = 3 << 18  # of codes, which stay in the second-level cache
 _PRODUCTS_A_TASK = 1 << 23
+_FEWEST_SPARSE_ROWS = 32  # of a task, since the kernel takes eight at a time
 
 
 class ScanOrder(NamedTuple):
@@ -82,42 +82,11 @@ class ByteScreen(NamedTuple):
 
     def meet(
         self, meeting: Meeting, lists: NearLists, limits: Singles, exact: PointClusters | None
-    ) -> None:
-        byte_scan.scan_block(self, lists, limits, *meeting, exact, stop_if_cancelled)
+    ) -> int:
+        return byte_scan.scan_block(self, lists, limits, *meeting, exact, stop_if_cancelled)
 
-
-class ByteCoder:
-    """Keeps the codes of dense centres, and renews those that have moved."""
-
-    def __init__(self, clusters: PointClusters, centres: DenseCentres, n_threads: int) -> None:
-        n, d = centres.points.shape
-        self._clusters, self._n_threads = clusters, n_threads
-        # The codes' error grows with the distance from the origin, so it goes in among the points.
-        sample = clusters.alive[:: 1 + len(clusters.alive) // 512].copy()
-        rows = ProductRows(centres.points, centres.scales).centred(sample, np.zeros(d))[0]
-        self._origin = np.median(rows, axis=0)
-        self._codes = np.empty((n, 4 * -(-d // 4)), np.uint8)
-        self._bases, self._steps = np.empty(n, np.float32), np.empty(n, np.float32)
-        self._coded_at = np.zeros(n, np.int32)
-
-    def screen(self, queries: Int64s, tags: Int32s | None) -> ByteScreen:
-        clusters = self._clusters
-        order = ScanOrder.of(clusters, queries)
-        members = order.members
-        versions = clusters.counts[members] if clusters.by_centres else 1
-        stale = members[self._coded_at[members] != versions]
-        self._coded_at[members] = versions
-        run_tasks(
-            lambda part: byte_codes.encode(
-                clusters, stale[slice(*part)], self._origin, self._codes, self._bases, self._steps
-            ),
-            spans(len(stale), 1 + _BYTES_A_BLOCK // self._codes.shape[1]),
-            self._n_threads,
-        )
-        halves = np.where(order.halves < 1e38, order.halves, np.inf).astype(np.float32)
-        tags = members.astype(np.int32) if tags is None else tags[members]
-        coded = self._codes, self._bases[members], self._steps[members]
-        return ByteScreen(clusters.rule, *order[:-1], halves, *coded, tags)
+    def finish_bounds(self, lists: NearLists, slots: Int64s) -> None:
+        byte_scan.unpack_keys(lists, slots)
 
 
 class SparseScreen(NamedTuple):
@@ -133,14 +102,13 @@ class SparseScreen(NamedTuple):
     bases: Floats
 
     @classmethod
-    def of(cls, clusters: PointClusters, centres: SparseCentres, queries: Int64s) -> "SparseScreen":
+    def of(cls, clusters: PointClusters, queries: Int64s) -> "SparseScreen":
         from scipy.sparse import csr_array
 
-        order = ScanOrder.of(clusters, queries)
+        order, centres = ScanOrder.of(clusters, queries), cast(SparseCentres, clusters.centres)
         rows, shape = centres.rows(order.members), (len(order.members), centres.width)
         postings = SparseRows.of(csr_array(rows[::-1], shape).tocsc())
-        squares = np.bincount(postings.indices, postings.values**2, shape[0])
-        bases = squares + clusters.spreads[order.members]
+        bases = centres.squares[order.members] + clusters.spreads[order.members]
         return cls(clusters.rule, *order, rows, postings, bases * (1 - sum_rounding(rows)) - 1e-300)
 
     def turns(self) -> list[Sequence[Meeting]]:
@@ -150,6 +118,7 @@ class SparseScreen(NamedTuple):
         entries = self.rows.starts[ends]
         before = np.concatenate([[0], np.cumsum(reached[self.rows.indices[: entries[-1]]])])
         costs = np.diff(before[entries]) + len(self.members) * np.diff(ends)
+        costs = np.minimum(costs, np.diff(ends) * (_PRODUCTS_A_TASK // _FEWEST_SPARSE_ROWS))
         return [[(*part, 0, len(self.slots)) for part in spans_by_cost(costs, _PRODUCTS_A_TASK)]]
 
     def limits(self) -> Singles:
@@ -158,8 +127,11 @@ class SparseScreen(NamedTuple):
 
     def meet(
         self, meeting: Meeting, lists: NearLists, limits: Singles, exact: PointClusters | None
-    ) -> None:
-        sparse_scan.scan_rows(self, lists, *meeting[:2], exact, stop_if_cancelled)
+    ) -> int:
+        return sparse_scan.scan_rows(self, lists, *meeting[:2], exact, stop_if_cancelled)
+
+    def finish_bounds(self, lists: NearLists, slots: Int64s) -> None:
+        """They were listed as they came."""
 
 
 def sum_rounding(rows: SparseRows) -> float:

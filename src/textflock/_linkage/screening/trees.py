@@ -11,12 +11,16 @@ from textflock._linkage.screening.clusters import MergeRule, PointClusters
 from textflock._linkage.screening.remainder import merge_remainder
 from textflock._linkage.screening.rounds import Rounds
 from textflock._linkage.screening.scaling import ScaledRows, scaled_dense, scaled_sparse
-from textflock._linkage.ties import TieWatch
+from textflock._linkage.ties import MatrixWantedError, TieWatch
 from textflock._pairwise.rows import Rows
 from textflock._validation.arrays import is_sparse
+from textflock._validation.memory import fits_in_memory
 
 _MOST_LEFT = 17_300  # clusters, whose matrix takes 1.2 GB
 _ENTRIES_A_POINT = 1500  # of that matrix, which so grows no faster than the input
+# The work that rounds may take, in measured distances: so many a point, and a share of n^2. That
+# share is smaller if the caller would not mind a matrix.
+_GAPS_A_POINT, _PATIENCE, _LITTLE_PATIENCE = 400, 1, 1 / 12
 _COSINE_ROUNDING = 2e-14  # of twice 1 - cosine, as other programs compute it
 
 
@@ -62,13 +66,24 @@ def _merge_all(
 ) -> Floats:
     n = len(clusters.alive)
     enough = 1 if clusters.by_centres else min(_MOST_LEFT, math.isqrt(2 * _ENTRIES_A_POINT * n))
-    parts = []
-    if n > enough:
-        rounds = Rounds(clusters, watch, n_threads, client)
-        rounds.start()
-        with progress("merging", n - 1) as advance:
-            parts.append(rounds.run(enough, advance))
-        del rounds  # before the matrix takes its memory
+    parts = _merge_in_rounds(clusters, enough, watch, n_threads, client) if n > enough else []
     if len(clusters.alive) > 1:
         parts.append(merge_remainder(rows, clusters, watch, n_threads, client))
     return np.concatenate(parts)
+
+
+def _merge_in_rounds(
+    clusters: PointClusters, enough: int, watch: TieWatch | None, n_threads: int, client: Any
+) -> list[Floats]:
+    """Rounds are slow where one cluster takes in the rest one by one. A matrix is not."""
+    n, rounds = len(clusters.alive), Rounds(clusters, watch, n_threads, client)
+    patience = (_PATIENCE if watch is None else _LITTLE_PATIENCE) * n * n + _GAPS_A_POINT * n
+    rounds.start()
+    with progress("merging", n - 1) as advance:
+        while not rounds.run(enough, patience, advance):
+            if watch is not None:
+                raise MatrixWantedError
+            if not clusters.by_centres and fits_in_memory(8 * len(clusters.alive) ** 2):
+                break  # the matrix takes half of that
+            patience *= 2
+    return rounds.merges
