@@ -30,7 +30,12 @@ def serial_blas() -> Iterator[None]:
     """Keeps BLAS on one thread: how it rounds may depend on how it shares out its work."""
     with _BlasLimit.lock:
         if not _BlasLimit.users:
-            _BlasLimit.limiter = thread_pools("scipy.linalg").limit(limits=1, user_api="blas")
+            pools = thread_pools("scipy.linalg").select(user_api="blas")
+            _BlasLimit.limiter = pools.limit(limits=1)
+            # threadpoolctl 3.8 ignores all other threads until this one has left a `with`. The
+            # last user, who lifts the limit, may be another thread.
+            with pools.limit():
+                pass
         _BlasLimit.users += 1
     try:
         yield
@@ -38,4 +43,5 @@ def serial_blas() -> Iterator[None]:
         with _BlasLimit.lock:
             _BlasLimit.users -= 1
             if not _BlasLimit.users:
-                _BlasLimit.limiter.restore_original_limits()
+                with _BlasLimit.limiter:  # leaving it lifts the limit
+                    pass

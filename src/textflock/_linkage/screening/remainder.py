@@ -53,7 +53,7 @@ def merge_remainder(
     layout = _Layout(points, members, starts, owners, shares, mean, matrix.offsets)
     parts = spans_by_cost(np.diff(starts)[:-1], min(_SIDE, max(128, len(members) // 16)))
     costs = [int((starts[b] - starts[a]) * (starts[-1] - starts[a])) for a, b in parts]
-    with progress("measuring clusters", sum(costs)) as advance:
+    with progress("Measuring clusters", sum(costs)) as advance, serial_blas():
 
         def keep(index: int, values: Floats) -> None:
             first = matrix.offsets[parts[index][0]] + parts[index][0] + 1
@@ -85,7 +85,7 @@ def _matrix_rows(layout: _Layout, part: tuple[int, int]) -> Floats:
     dense = isinstance(points, ProductRows)
     height, width = (2 * _SIDE, _SIDE) if dense else (1 + _SPARSE_CELLS // n, n)
     room = np.empty(height * width)
-    with serial_blas():
+    with serial_blas():  # on a Dask worker too
         for top in range(starts[part[0]], starts[part[1]], height):
             bottom, start = min(top + height, starts[part[1]]), starts[owners[top] + 1]
             for left, right in start + np.array(spans(n - start, width)):
