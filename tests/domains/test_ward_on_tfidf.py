@@ -13,7 +13,7 @@ from scipy.spatial.distance import squareform
 from tests.domains import plain
 from tests.hardening.jobs import synthetic_texts
 from textflock import DomainTree, cluster_domains, domain_distances, group_domains
-from textflock._domains import clustering
+from textflock._domains import clustering, recipe
 from textflock._domains.corpus import Corpus
 from textflock._domains.recipe import Recipe
 
@@ -22,6 +22,11 @@ DOMAINS = plain.random_domains(0, 30, 60)
 
 def ward(domains=DOMAINS, **options):
     return cluster_domains(domains, "tfidf", "ward", **options)
+
+
+@pytest.fixture(autouse=True)
+def small_counts_as_large(monkeypatch):
+    monkeypatch.setattr(recipe, "_MOST_FOR_MATRIX", 0)
 
 
 @pytest.fixture
@@ -36,6 +41,14 @@ def test_it_is_scipys_tree_on_the_matrix(seed):
     domains = {f"d{d}": texts[d::200] for d in range(200)}
     expected = hierarchy.linkage(squareform(domain_distances(domains, "tfidf")), "ward")
     assert_allclose(ward(domains).linkage, expected, 1e-10)
+
+
+def test_a_small_corpus_keeps_scipys_ties(monkeypatch):
+    monkeypatch.undo()
+    domains = {f"d{d}": [f"w{d % 7} x{d % 5} y{d % 2}"] for d in range(70)}
+    expected = hierarchy.linkage(squareform(domain_distances(domains, "tfidf")), "ward")
+    assert_array_equal(ward(domains).linkage, expected)
+    assert ward({name: [name] for name in "abcd"}).cut(2).tolist() == [0, 0, 0, 1]
 
 
 def test_domains_with_the_same_vector_merge_at_zero():

@@ -56,7 +56,8 @@ def build_tree(
     *,
     keep_counts: bool = False,
 ) -> DomainTree:
-    if recipe.from_vectors and checkpoint is None:  # a checkpoint is there to hold the matrix
+    # A checkpoint is there to hold the matrix.
+    if recipe.from_vectors(len(corpus)) and checkpoint is None:
         return _ward_tree(corpus, recipe, None, client)
     return _tree(corpus, recipe, *_measure(corpus, recipe, checkpoint, client, keep_counts), client)
 
@@ -88,7 +89,8 @@ def _measure(
 def _tree(
     corpus: Corpus, recipe: Recipe, matrix: Floats, merges: Floats | None, client: Scheduler
 ) -> DomainTree:
-    if recipe.from_vectors:  # even with a matrix at hand, which would break ties another way
+    # Even with a matrix at hand, which would break ties another way.
+    if recipe.from_vectors(len(corpus)):
         return _ward_tree(corpus, recipe, matrix, client)
     if merges is None:
         from scipy.spatial.distance import squareform

@@ -22,6 +22,8 @@ DISTANCES: tuple[DistanceName, ...] = get_args(DistanceName)
 LINKAGES: tuple[DomainLinkage, ...] = get_args(DomainLinkage)
 DEFAULT_DISTANCE: DistanceName = "continuation"
 
+_MOST_FOR_MATRIX = 1000  # domains, whose matrix takes 8 MB
+
 
 @dataclass(frozen=True)
 class Recipe:
@@ -58,10 +60,9 @@ class Recipe:
         default: Side = "source" if self.name == "context" else "target"
         return default if self.side is None else self.side
 
-    @property
-    def from_vectors(self) -> bool:
-        """Whether the tree needs no matrix."""
-        return (self.name, self.linkage) == ("tfidf", "ward")
+    def from_vectors(self, n_domains: int) -> bool:
+        """Whether the tree does without a matrix. A small one is quicker, and has SciPy's ties."""
+        return (self.name, self.linkage) == ("tfidf", "ward") and n_domains > _MOST_FOR_MATRIX
 
     @property
     def key(self) -> str:
