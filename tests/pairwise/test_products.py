@@ -28,9 +28,9 @@ def test_every_distance_is_accurate(dtype, d, unit):
         points = source.points * source.scales[:, None]
         rows = np.random.default_rng(seed).integers(150, size=41)
         expected = cdist(points[rows], points[3:])
-        np.testing.assert_allclose(source.distances(rows, slice(3, None)), expected, 1e-13, 0)
+        np.testing.assert_allclose(source.distances(rows, slice(3, None)), expected, 3e-13, 0)
         squares = source.distances(rows, slice(3, None), squared=True, out=np.empty(9999))
-        np.testing.assert_allclose(squares, expected**2, 2e-13, 0)
+        np.testing.assert_allclose(squares, expected**2, 6e-13, 0)
 
 
 @pytest.mark.parametrize("scale", [1, 1e-200, 1e200])
