@@ -13,7 +13,7 @@ from scipy import sparse
 from scipy.spatial.distance import pdist, squareform
 from sklearn import cluster
 from sklearn.feature_extraction.image import grid_to_graph
-from sklearn.metrics.pairwise import manhattan_distances
+from sklearn.metrics.pairwise import manhattan_distances, pairwise_distances
 from sklearn.neighbors import kneighbors_graph
 from sklearn.utils.estimator_checks import check_estimator
 
@@ -301,3 +301,10 @@ def test_values_that_are_not_finite_or_overflow(method, connectivity):
     for form in (X, sparse.csr_array(X)):
         with pytest.raises(ValueError, match="row 5, column 2 is infinity"):
             fit(form, **options)
+
+
+def test_pieces_are_joined_by_the_same_half_of_a_matrix():
+    rng = np.random.default_rng(24)
+    X = rng.normal(size=(15, 5))[rng.integers(15, size=30)]
+    options = {"linkage": "complete", "n_clusters": 20, "connectivity": kneighbors_graph(X, 1)}
+    assert_as_scikit_learn(pairwise_distances(X), metric="precomputed", **options)

@@ -112,7 +112,8 @@ def _bridges(X: Rows, metric: Any, pieces: Int64s, n_threads: int) -> Int64s:
     order, starts = np.argsort(pieces, kind="stable"), offsets_of(np.bincount(pieces))
     count = len(starts) - 1
     require_memory(64 * count * count, f"joining {count:,} pieces of the connectivity matrix")
-    between, bridges = distances_between(X, metric), []
+    # scikit-learn reads a matrix below its diagonal, whose last bits may differ from those above.
+    between, bridges = distances_between(X.T if metric == "precomputed" else X, metric), []
     for piece in range(1, count):
         earlier, members = order[: starts[piece]], order[starts[piece] : starts[piece + 1]]
         nearest, least = nearest_among(between, earlier, members, n_threads)
@@ -171,7 +172,7 @@ def _merge(graph: LinkedGraph, n_merges: int) -> tuple[Int64s, Floats]:
     n, ward = len(graph.sizes), graph.method == "ward"
     merger, measured, done = GraphMerger(graph, min(_HEAP_ROOM, n * n)), 0, 0
     children, lengths = np.empty((n_merges, 2), np.int64), np.empty(n_merges)
-    with progress("merging", n_merges) as advance:
+    with progress("Merging", n_merges) as advance:
         while ward and measured < n:
             stop_if_cancelled()
             measured = merger.measure(measured)
