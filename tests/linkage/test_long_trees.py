@@ -36,12 +36,12 @@ def test_dask_shares_the_work_and_changes_no_bit(method, metric, form, tasks, cl
 @pytest.mark.parametrize(
     ("job", "form", "labels"),
     [
-        (("ward",), np.asarray, {"finding neighbours", "merging"}),
-        (("complete",), np.asarray, {"finding neighbours", "measuring clusters"}),
-        (("single",), np.asarray, {"finding neighbours"}),
-        (("single",), csr_array, {"spanning tree"}),
-        (("single", "canberra"), np.asarray, {"spanning tree"}),
-        (("median",), np.asarray, {"merging"}),
+        (("ward",), np.asarray, {"Finding neighbours", "Merging"}),
+        (("complete",), np.asarray, {"Finding neighbours", "Measuring clusters"}),
+        (("single",), np.asarray, {"Finding neighbours"}),
+        (("single",), csr_array, {"Spanning tree"}),
+        (("single", "canberra"), np.asarray, {"Spanning tree"}),
+        (("median",), np.asarray, {"Merging"}),
     ],
 )
 def test_bars_fill_and_never_overflow(job, form, labels, monkeypatch):

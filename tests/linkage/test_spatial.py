@@ -9,11 +9,10 @@ from scipy.spatial.distance import pdist
 from tests.linkage.replay import assert_valid_tree
 from tests.linkage.samples import column
 from textflock._linkage import merging, spatial
-from textflock._linkage.merging import Source, as_linkage
+from textflock._linkage.merging import as_linkage
 from textflock._linkage.spanning import tree_of_edges
 from textflock._linkage.spatial import spatial_edges, spatial_ward, suits_index
 from textflock._pairwise.copies import first_copies
-from textflock._pairwise.points import pack
 
 UNTIED = ("smooth", "blobs", "specks", "scales", "huge")
 SHAPES = (*UNTIED, "grid", "tenths", "far", "line", "flat", "underflow")
@@ -159,13 +158,17 @@ def test_threads_and_instruction_sets_change_nothing(shape, threaded, monkeypatc
 
 def test_a_tree_of_several_tasks_equals_prims():
     X = sample("tenths", 22_000, 2)
-    source = Source(len(X), "single", None, panels=pack(X, "euclidean"), metric="euclidean")
-    assert_array_equal(single(X, 2), merging.merge(source, 1))
+    expected = merging.as_linkage(merging.prims_merges(X, "euclidean", 1), "single")
+    assert_array_equal(single(X, 2), expected)
 
 
-def test_the_index_is_for_many_points_in_few_dimensions():
-    for method in "single", "ward":
-        assert suits_index(10_000, 2, method)
-        assert suits_index(1_000_000, 8, method)
-        assert not suits_index(1_000_000, 384, method)
-    assert not suits_index(10_000, 2, "complete")
+@pytest.mark.parametrize("method", ["single", "ward"])
+def test_the_index_is_for_points_whose_searches_stay_local(method):
+    rng, rows = np.random.default_rng(0), np.arange(20_000)
+    cloud = rng.normal(size=(len(rows), 20))
+    clusters = cloud + 30 * rng.normal(size=(200, 20))[rows % 200]
+    assert suits_index(cloud[:, :2], rows, method)
+    assert not suits_index(cloud[:, :14], rows, method)
+    assert suits_index(clusters[:, :14], rows, method)
+    assert not suits_index(clusters, rows, method)
+    assert not suits_index(cloud[:, :2], rows, "complete")

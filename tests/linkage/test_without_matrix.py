@@ -9,7 +9,7 @@ from scipy.sparse import coo_array, csc_matrix, csr_array
 from tests.linkage.replay import assert_valid_tree
 from tests.linkage.samples import HARD_KINDS, awkward_forms, hard_points, peak_bytes, points
 from textflock import linkage_vector
-from textflock._linkage import reducible, single, vector
+from textflock._linkage import merging, reducible, single, vector
 from textflock._linkage.screening import coder, scans, trees
 
 pytestmark = pytest.mark.filterwarnings("ignore::scipy.cluster.hierarchy.ClusterWarning")
@@ -93,7 +93,7 @@ def test_single_linkage_searches_past_lists_that_ties_overflow(metric, monkeypat
     rng = np.random.default_rng(2)
     X = rng.normal(size=(2000, 60))
     X[:50] = X[0] * rng.uniform(1, 2, (50, 1)) if metric == "cosine" else 9 + np.eye(50, 60)
-    monkeypatch.delattr(single, "_prim")
+    monkeypatch.delattr(merging, "prims_merges")
     assert_exact(X, linkage_vector(X, "single", metric), "single", metric)
 
 
@@ -110,7 +110,7 @@ def test_tight_clumps_are_screened_from_their_own_middles(method, metric, screen
     screened(32, 5)
     X = 100 * rng.normal(size=(3, 40))[np.arange(1500) % 3] + rng.normal(size=(1500, 40))
     tree, expected = linkage_vector(X, method, metric), scipy_hierarchy.linkage(X, method, metric)
-    assert len(sizes) >= 3
+    assert 500 in sizes
     assert_array_equal(tree[:, [0, 1, 3]], expected[:, [0, 1, 3]])
     assert_allclose(tree[:, 2], expected[:, 2], rtol=1e-9)
 
@@ -129,6 +129,15 @@ def test_slow_rounds_give_way_to_a_matrix_only_if_it_fits(method, fits, screened
     X = points("wide", 200)
     assert_exact(X, linkage_vector(X, method), method, "euclidean")
     assert (max(sizes, default=0) > 20) == (fits and method != "ward")
+
+
+@pytest.mark.parametrize(("offset", "unit"), [(1e9, 1), (1e12, 1), (0, 2.0**-600), (0, 2.0**600)])
+def test_small_ward_trees_are_as_exact_as_large_ones(offset, unit):
+    X = np.random.default_rng(0).normal(size=(200, 2))
+    X[:105] += offset
+    tree, expected = linkage_vector(X * unit, "ward"), scipy_hierarchy.linkage(X, "ward")
+    assert_array_equal(tree[:, [0, 1, 3]], expected[:, [0, 1, 3]])
+    assert_allclose(tree[:, 2], expected[:, 2] * unit, rtol=1e-11)
 
 
 @pytest.mark.parametrize("d", [2, 30])

@@ -4,10 +4,10 @@ import math
 from bisect import bisect
 from collections.abc import Callable
 from functools import partial
-from typing import Literal, NamedTuple, get_args
+from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
-from numpy.typing import DTypeLike
+from numpy.typing import DTypeLike, NDArray
 
 from textflock._execution.progress import progress
 from textflock._execution.threads import run_tasks, stop_if_cancelled
@@ -23,7 +23,7 @@ from textflock._kernels.arrays import Bytes, Floats, Int64s, Poll, Reals
 from textflock._kernels.spanning_tree import SpanningTree
 from textflock._pairwise.checks import Survey, survey_matrix
 from textflock._pairwise.matrix import DistanceMatrix
-from textflock._pairwise.points import KernelMetric
+from textflock._pairwise.points import KernelMetric, pack
 from textflock._pairwise.rows import Rows
 from textflock._validation.memory import require_memory
 
@@ -130,6 +130,12 @@ def find_merges(source: Source, n_threads: int, negative: str = "") -> Floats:
     )
 
 
+def prims_merges(X: NDArray[Any], metric: KernelMetric, n_threads: int) -> Floats:
+    """Single linkage's merges in Prim's order, from every distance between the rows of `X`."""
+    source = Source(len(X), "single", None, panels=pack(X, metric), metric=metric)
+    return find_merges(source, n_threads)
+
+
 def as_linkage(merges: Floats, method: str) -> Floats:
     """From rows (point, point, distance, _) in the order in which they were found."""
     if method not in _INVERTING:
@@ -159,5 +165,5 @@ def _with_crew(
             crew.dismiss(shared)
 
     n_threads = max(1, min(n_threads, _MOST_THREADS, row_cost // _ENTRIES_A_THREAD))
-    with progress("merging", len(merges)) as advance:
+    with progress("Merging", len(merges)) as advance:
         return run_tasks(take_part, [True] + [False] * (n_threads - 1), n_threads)[0]

@@ -53,7 +53,7 @@ def _path_by_scikit_learn(points: NDArray[Any], metric: str) -> Floats:
     points = np.array(points, np.float64, order="C")
     path, lengths = np.zeros(n, np.int64), np.empty(n - 1)
     names, keys, at = np.arange(n), np.full(n, np.inf), 0
-    with progress("spanning tree", n * (n - 1) // 2) as advance, config_context(assume_finite=True):
+    with progress("Spanning tree", n * (n - 1) // 2) as advance, config_context(assume_finite=True):
         for step, left in enumerate(range(n - 1, 0, -1)):
             stop_if_cancelled()
             # The last point outside the tree takes the newest one's place, so none else moves.

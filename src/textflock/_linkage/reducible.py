@@ -20,6 +20,11 @@ from textflock._validation.arrays import is_sparse
 REDUCIBLE = ("ward", "average", "complete")
 
 
+def has_plain_scale(X: Rows) -> bool:
+    """Whether the squares of dense rows neither overflow nor vanish, without being scaled first."""
+    return 1e-100 < largest_magnitude(X) < 1e140
+
+
 def reducible_tree(
     X: Rows,
     method: str,
@@ -44,11 +49,7 @@ def reducible_tree(
     totals = np.bincount(firsts, weights, n).astype(np.float64)
     if len(distinct) == 1:
         return as_linkage(merges, method)
-    if (
-        not is_sparse(X)
-        and suits_index(len(distinct), X.shape[1], method)
-        and 1e-100 < largest_magnitude(X) < 1e140
-    ):
+    if not is_sparse(X) and has_plain_scale(X) and suits_index(X, distinct, method):
         points = X.take(distinct, axis=0).astype(np.float64, copy=False)
         found, tied = spatial_ward(points, totals[distinct], n_threads)
         if refuse_ties and tied:

@@ -21,7 +21,7 @@ from textflock._pairwise.checks import bad_entry
 from textflock._pairwise.condensed import blame, fitted_arguments
 from textflock._pairwise.copies import first_copies
 from textflock._pairwise.matrix import contiguous_rows
-from textflock._pairwise.points import KernelMetric, largest_magnitude, pack
+from textflock._pairwise.points import KernelMetric, largest_magnitude
 from textflock._pairwise.rows import unit_rows
 
 _Edges = tuple[Int64s, Int64s, Floats, Floats | None]  # the arguments of `tree_of_edges`
@@ -33,7 +33,7 @@ def single_tree(X: NDArray[Any], metric: KernelMetric, n_threads: int, client: A
     """`metric` is what `own_metric` gave for `X`."""
     if (edges := search_edges(X, metric, n_threads, client)) is not None:
         return tree_of_edges(*edges)
-    return merging.as_linkage(_prim(X, metric, n_threads), "single")
+    return merging.as_linkage(merging.prims_merges(X, metric, n_threads), "single")
 
 
 def single_merges(
@@ -42,12 +42,7 @@ def single_merges(
     """Rows (the point that joined before, the point that joins, length, _), in Prim's order."""
     if (edges := search_edges(X, metric, n_threads, client)) is not None:
         return merges_in_prim_order(*edges)
-    return _prim(X, metric, n_threads)
-
-
-def _prim(X: NDArray[Any], metric: KernelMetric, n_threads: int) -> Floats:
-    source = merging.Source(len(X), "single", None, panels=pack(X, metric), metric=metric)
-    return merging.find_merges(source, n_threads)
+    return merging.prims_merges(X, metric, n_threads)
 
 
 def search_edges(
@@ -60,7 +55,7 @@ def search_edges(
     X = contiguous_rows(X)
     firsts = first_copies(X, n_threads)
     distinct = np.flatnonzero(firsts == np.arange(n))
-    if metric != "cosine" and suits_index(len(distinct), d, "single"):
+    if metric != "cosine" and suits_index(X, distinct, "single"):
         points = (X if len(distinct) == n else X[distinct]).astype(np.float64, copy=False)
         pairs, lengths = spatial_edges(points, n_threads, metric == "sqeuclidean")
         return firsts, pairs if len(distinct) == n else distinct[pairs], lengths, None
@@ -79,7 +74,7 @@ def sparse_tree(X: Csr, metric: str) -> Floats:
     if metric == "cosine" and np.abs(np.log10(abs(X).max(axis=1).data)).max() > 140:
         X = unit_rows(X)
     rows, merges = SparseRows.of(X), np.empty((X.shape[0] - 1, 4))
-    with progress("spanning tree", len(merges)) as advance:
+    with progress("Spanning tree", len(merges)) as advance:
 
         def report(steps: int) -> None:
             stop_if_cancelled()
@@ -98,7 +93,7 @@ def tree_by_scipy(X: NDArray[Any], metric: Any, arguments: dict[str, Any] | None
     arguments = arguments or fitted_arguments(points, metric)
     merges = np.empty((len(points) - 1, 4))
     newest, outside, keys = 0, np.arange(1, len(points)), np.full(len(merges), np.inf)
-    with progress("spanning tree", len(points) * len(merges) // 2) as advance:
+    with progress("Spanning tree", len(points) * len(merges) // 2) as advance:
         for step in merges:
             stop_if_cancelled()
             row = cdist(points[newest, None], points.take(outside, 0), metric, **arguments)[0]

@@ -12,13 +12,11 @@ import numpy as np
 
 from textflock._execution.progress import progress
 from textflock._execution.threads import run_tasks, spans, stop_if_cancelled
-from textflock._kernels import crew, point_tree
-from textflock._kernels.arrays import Floats, Int64s
+from textflock._kernels.arrays import Floats, Int64s, Reals
 from textflock._kernels.kd_boruvka import Boruvka
 from textflock._kernels.kd_order import LEAF_SIZE, split_node
 from textflock._kernels.kd_ward import WardClusters
-from textflock._linkage.merging import Source
-from textflock._pairwise.points import KernelMetric, pack
+from textflock._linkage.merging import prims_merges
 
 _Part = TypeVar("_Part")
 
@@ -26,18 +24,40 @@ _POINTS_A_TASK = 1 << 14
 _MOST_POINTS = 2**31 - 2 * LEAF_SIZE  # the kernels number them in 32 bits
 _REBUILD_AT = 0.6  # the share of a tree's clusters that is left when a new tree pays
 _POOR_ROUND = 0.03  # a round that merges a smaller share of the clusters is slower than chains
-# On uniform points the tree loses from about 8 dimensions, while on clustered ones it wins well
-# past 20. At these limits the gain on the one still exceeds the loss on the other.
-_MOST_DIMENSIONS = {"single": 16, "ward": 10}
+_FEW_DIMENSIONS, _MOST_DIMENSIONS = 4, 16
+# The crowds at which a k-d tree took as long as the screen, on Gaussian clusters. They grow with
+# n as the screen's cost for a point does, and have doubled at this many points.
+_MOST_CROWD, _DOUBLED_AT = {"single": 2000, "ward": 800}, 200_000
+_PROBES, _NEIGHBOURS = 24, 16
 
 
 class _TooManyTies(Exception):
     """Listing them all would take more than linear memory."""
 
 
-def suits_index(n: int, d: int, method: str) -> bool:
-    """Whether a k-d tree is a better bet than comparing all pairs."""
-    return n <= _MOST_POINTS and 1 <= d <= _MOST_DIMENSIONS.get(method, 0)
+def suits_index(X: Reals, distinct: Int64s, method: str) -> bool:
+    """Whether a k-d tree of these rows is a better bet than comparing all pairs."""
+    n, d = len(distinct), X.shape[1]
+    if method not in _MOST_CROWD or n > _MOST_POINTS or not 1 <= d <= _MOST_DIMENSIONS:
+        return False
+    most = _MOST_CROWD[method] * (1 + n / _DOUBLED_AT)
+    return d <= _FEW_DIMENSIONS or n <= most or _crowd(X[distinct].astype(np.float64)) <= most
+
+
+def _crowd(points: Floats) -> float:
+    """About how many points a search must look at: those within twice a near neighbour's distance.
+
+    That is few where points form small clusters or lie near a surface, whatever the dimensions.
+    """
+    from scipy.spatial.distance import cdist
+
+    counts = []
+    for probe in points[:: 1 + len(points) // _PROBES]:
+        stop_if_cancelled()
+        squares = cdist(probe[None], points, "sqeuclidean")[0]
+        reach = np.partition(squares, _NEIGHBOURS)[_NEIGHBOURS]
+        counts.append(np.count_nonzero(squares / 4 <= reach))
+    return float(np.mean(counts))
 
 
 def spatial_edges(points: Floats, n_threads: int, squared: bool = False) -> tuple[Int64s, Floats]:
@@ -51,7 +71,7 @@ def spatial_edges(points: Floats, n_threads: int, squared: bool = False) -> tupl
         parts = _shortest_edges(points, n_threads, squared)
     except _TooManyTies:
         parts = []
-    pairs, lengths = zip(*parts or [_prims_path(points, squared)], strict=True)
+    pairs, lengths = zip(*parts or [_prims_path(points, squared, n_threads)], strict=True)
     return np.concatenate(pairs), np.concatenate(lengths)
 
 
@@ -84,18 +104,12 @@ def _shortest_edges(points: Floats, n_threads: int, squared: bool) -> list[tuple
     return parts
 
 
-def _prims_path(points: Floats, squared: bool) -> tuple[Int64s, Floats]:
+def _prims_path(points: Floats, squared: bool, n_threads: int) -> tuple[Int64s, Floats]:
     """Each point, joined at its key to the one before it in Prim's order. That replays as itself.
 
     It takes quadratic time, and is for groups so tight that their distances round to one value.
     """
-    n = len(points)
-    metric: KernelMetric = "sqeuclidean" if squared else "euclidean"
-    source = Source(n, "single", None, panels=pack(points, metric), metric=metric)
-    merges, steps_a_poll = np.zeros((n - 1, 4)), 1 + (1 << 26) // points.size
-    point_tree.link(
-        source, merges, np.zeros(crew.N_BYTES, np.uint8), steps_a_poll, stop_if_cancelled
-    )
+    merges = prims_merges(points, "sqeuclidean" if squared else "euclidean", n_threads)
     return merges[:, :2].astype(np.int64), merges[:, 2]
 
 
@@ -110,7 +124,7 @@ def spatial_ward(points: Floats, weights: Floats, n_threads: int) -> tuple[Float
     exponent = (math.frexp(weights.max())[1] + 1) // 2
     rows, details = _numbered(points), np.zeros((n, 3 + d))
     details[:, 0], details[:, 1] = rows[:, d], np.ldexp(weights, -2 * exponent).clip(1e-300)
-    with progress("Ward's tree", n - 1) as advance:
+    with progress("Merging", n - 1) as advance:
         while (count := len(rows)) > 1:
             clusters = WardClusters(count, d, merges[n - count :])
             _in_tree_order(rows, n_threads)

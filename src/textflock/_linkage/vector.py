@@ -16,8 +16,9 @@ from textflock._linkage.observations import (
     checked_vectors,
     checked_weights,
 )
-from textflock._linkage.reducible import REDUCIBLE, reducible_tree
+from textflock._linkage.reducible import REDUCIBLE, has_plain_scale, reducible_tree
 from textflock._pairwise.condensed import MetricLike, own_metric
+from textflock._pairwise.copies import first_copies
 from textflock._pairwise.points import pack
 from textflock._pairwise.rows import Rows
 from textflock._validation.arguments import one_of
@@ -27,6 +28,7 @@ from textflock._validation.memory import require_memory
 _VectorLinkage = Literal["single", "complete", "average", EuclideanLinkage]
 _EXTRA_ARGUMENTS = {"minkowski": "p", "seuclidean": "V", "mahalanobis": "VI"}
 _FEW_PRODUCTS = 1 << 23  # up to here, Ward's chains end before a screen is set up
+_FINEST_HEIGHT = 1e-5  # as a share of the points' spread, for about eleven digits
 
 
 def linkage_vector(
@@ -76,8 +78,8 @@ def linkage_vector(
         if method not in REDUCIBLE:
             return _by_centres(_dense(rows, f"{method} linkage"), method, weights, n_threads)
         plain = weights is None and cluster is None and not is_sparse(rows)
-        if method == "ward" and plain and len(rows) * (rows.size + 16 * len(rows)) < _FEW_PRODUCTS:
-            return _by_centres(rows, method, None, n_threads)
+        if method == "ward" and plain and (tree := _small_ward(rows, n_threads)) is not None:
+            return tree
         return reducible_tree(rows, method, str(metric), weights, n_threads, cluster)
 
 
@@ -97,6 +99,19 @@ def _dense(rows: Rows, need: str) -> NDArray[Any]:
         return np.asarray(rows)
     require_memory(8 * rows.shape[0] * rows.shape[1], f"a dense copy of X, for {need},")
     return np.asarray(rows.toarray())
+
+
+def _small_ward(X: NDArray[Any], n_threads: int) -> Floats | None:
+    """None if `X` is large, or has neighbours so close that their centres' rounding would show."""
+    n = len(X)
+    if n * (X.size + 16 * n) >= _FEW_PRODUCTS or not has_plain_scale(X):
+        return None
+    tree = _by_centres(X, "ward", None, n_threads)
+    spread = np.sqrt(np.square(tree[:, 2]).mean())
+    n_close = np.count_nonzero(tree[:, 2] <= _FINEST_HEIGHT * spread)
+    if n_close and n_close > np.count_nonzero(first_copies(X, n_threads) != np.arange(n)):
+        return None
+    return tree
 
 
 def _by_centres(X: NDArray[Any], method: str, weights: Floats | None, n_threads: int) -> Floats:

@@ -124,7 +124,7 @@ def _score_matrix(distances: Any, tree: MergeTree, by_clusters: bool, n_threads:
         return totals[:, 0] + totals[:, 1] + totals[:, 2] + totals[:, 3]
 
     stripes = spans(n, block_height(max(n / _MOST_STRIPES, COST_A_CALL / 8 / n)))
-    with progress("silhouettes", n) as advance:
+    with progress("Silhouettes", n) as advance:
         curve: Floats = np.sum(run_tasks(score_stripe, stripes, n_threads), axis=0)
     return curve
 

@@ -29,7 +29,7 @@ def score_cuts(points: Rows, cuts: FirstCuts, n_threads: int, *, cosine: bool) -
         is_zero = ~nonzero_rows(source.points)[cuts.order] if cosine else np.zeros(n, bool)
         fit = partial(_fit_by_products, source, cuts.order)
         sums_of = sums_from_means(fit, clusters, is_zero, cosine=cosine)
-    with progress("silhouettes", n) as advance:
+    with progress("Silhouettes", n) as advance:
         return cuts.score_blocks(sums_of, spans(n, cuts.height(_HEIGHT)), n_threads, advance)
 
 

@@ -91,7 +91,7 @@ def _score(tile: Tile, cuts: FirstCuts, height: int, width: int, n_threads: int)
 
     unmirrored = [(rest + left, rest + right) for left, right in spans(n - rest, width)]
     n_pairs = (n - rest) ** 2 + sum((b - a) * (n - a) for a, b in blocks[:n_mirrored])
-    with progress("silhouettes", n_pairs) as advance:
+    with progress("Silhouettes", n_pairs) as advance:
         # A mirrored block needs all those before it, so threads share out its tiles instead.
         totals = cuts.score_blocks(sums_of, blocks[:n_mirrored], 1)
         return totals + cuts.score_blocks(sums_of, blocks[n_mirrored:], n_threads)

@@ -49,7 +49,7 @@ class Scanner:
     def scan_clumps(self, queries: Int64s, tags: Int32s | None = None) -> Int64s:
         """Scans, with finer bounds, those that lie in tight clumps. Returns them."""
         clumps = [] if self._coder is None else self._coder.clumps(queries)
-        with progress("finding neighbours", sum(map(len, clumps))) as advance:
+        with progress("Finding neighbours", sum(map(len, clumps))) as advance:
             for slots in clumps:
                 self.scan(slots, tags, local=True)
                 advance(len(slots))
@@ -80,7 +80,7 @@ class Scanner:
 
     def _meet_all(self, screen: _Screen, limits: Singles, exact: PointClusters | None) -> None:
         turns = screen.turns()
-        with progress("finding neighbours", sum(map(len, turns))) as advance:
+        with progress("Finding neighbours", sum(map(len, turns))) as advance:
 
             def meet(meeting: Meeting) -> int:
                 n_gaps = screen.meet(meeting, self.lists, limits, exact)
@@ -104,7 +104,7 @@ class Scanner:
             reciprocal_pairs.absorb(self.lists, *deepcopy(found))
             advance(len(items[index]))
 
-        with progress("finding neighbours", sum(map(len, items))) as advance:
+        with progress("Finding neighbours", sum(map(len, items))) as advance:
             share_out(_scan_batch, screen, items, keep, 1, self._client)
 
 

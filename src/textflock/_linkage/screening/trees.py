@@ -79,7 +79,7 @@ def _merge_in_rounds(
     n, rounds = len(clusters.alive), Rounds(clusters, watch, n_threads, client)
     patience = (_PATIENCE if watch is None else _LITTLE_PATIENCE) * n * n + _GAPS_A_POINT * n
     rounds.start()
-    with progress("merging", n - 1) as advance:
+    with progress("Merging", n - 1) as advance:
         while not rounds.run(enough, patience, advance):
             if watch is not None:
                 raise MatrixWantedError
