@@ -13,7 +13,7 @@ from benchmarks.tables import figure, rows_of
 from textflock._plots.canvas import COLOURS, saved_figure
 
 SIZES = (1_000, 2_000, 5_000, 10_000, 20_000, 50_000, 100_000)
-MOST_SECONDS = 30
+MOST_SECONDS = 120
 MOST_MEMORY = 16 * 10**9
 OVER_TIME, OVER_MEMORY = f"over {MOST_SECONDS} s", f"over {MOST_MEMORY // 10**9} GB"
 
