@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
@@ -17,7 +19,7 @@ def plain_firsts(X):
     return firsts[inverse.ravel()]
 
 
-@pytest.mark.parametrize("form", [np.float32, np.float64, csr_array])
+@pytest.mark.parametrize("form", [partial(np.array, dtype=np.float32), np.array, csr_array])
 @pytest.mark.parametrize(("n", "width"), [(1, 1), (2, 3), (500, 4), (9000, 300)])
 def test_first_copies(form, n, width):
     rng = np.random.default_rng(n)
