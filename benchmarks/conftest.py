@@ -22,7 +22,7 @@ def table(request):
         page = tables.with_row(path.read_text(encoding="utf-8"), name, row, keys)
         if request.config.getoption("--write-tables"):
             with atomic_file(path, text=True) as file:
-                file.write(tables.with_machine(page, machine()))
+                file.write(tables.with_machine(page, name, machine()))
 
     return put
 

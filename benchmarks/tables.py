@@ -85,5 +85,9 @@ def with_row(page, name, row, keys=1):
     return f"{page[: found.start()]}{marker}\n{''.join(lines)}{gap}{page[found.end() :]}"
 
 
-def with_machine(page, description):
-    return re.sub(r"(?<=<!-- machine -->).*?(?=<!-- /machine -->)", lambda _: description, page)
+def with_machine(page, name, description):
+    """Names the machine in the section of table `name` if that has a mark, else at the first."""
+    table = _find_table(page, name)[1].start()
+    mark = re.compile(r"(?<=<!-- machine -->).*?(?=<!-- /machine -->)")
+    found = mark.search(page, page.rfind("\n## ", 0, table), table) or mark.search(page)
+    return page if found is None else page[: found.start()] + description + page[found.end() :]

@@ -32,8 +32,10 @@ def test_a_table_that_the_page_lacks_is_an_error():
 
 
 def test_the_machine_is_named_with_the_figures():
-    line = "On <!-- machine -->{}<!-- /machine -->."
-    assert with_machine(line.format("one"), "another") == line.format("another")
+    line = "On <!-- machine -->{}<!-- /machine -->.\n"
+    page = f"{line}\n## A\n{line}<!-- table: a -->\n\n## B\n<!-- table: b -->\n"
+    assert with_machine(page.format("old", "old"), "a", "new") == page.format("old", "new")
+    assert with_machine(page.format("old", "old"), "b", "new") == page.format("new", "old")
 
 
 def test_figures_keep_three_digits():
