@@ -42,7 +42,7 @@ cdef int64_t survivor(int64_t *absorbed_by, int64_t slot) noexcept nogil:
     return slot
 
 
-def link(source, double[:, ::1] merges, crew, int64_t steps_a_poll, poll):
+def link(source, double[:, ::1] merges, int64_t steps_a_poll, crew, poll):
     """Fills `merges` with (a point of one cluster, a point of the other, distance), as found.
 
     Returns -1, or a point whose cluster has no finite distance left.
@@ -60,7 +60,7 @@ def link(source, double[:, ::1] merges, crew, int64_t steps_a_poll, poll):
             steps += 1
             if steps % steps_a_poll == 0:
                 with gil:
-                    poll()
+                    poll(done)
             if seeded < n - 1:
                 x, seeded = seeded, seeded + 1
                 if surveyed is not None:

@@ -12,7 +12,7 @@ from linkage.cluster_rows cimport ClusterRows, is_gone, merge, open_rows, whole_
 from pairwise.scan_loops cimport first_least
 
 
-def link(source, double[:, ::1] merges, crew, int64_t steps_a_poll, poll):
+def link(source, double[:, ::1] merges, int64_t steps_a_poll, crew, poll):
     """Fills `merges` with (a point of one cluster, a point of the other, distance), as found.
 
     If the source asks for `runners_up`, a fourth column has the next distance from either cluster.
@@ -30,7 +30,7 @@ def link(source, double[:, ::1] merges, crew, int64_t steps_a_poll, poll):
             steps += 1
             if steps % steps_a_poll == 0:
                 with gil:
-                    poll()
+                    poll(done)
             if length == 0:
                 while is_gone(rows, first_alive):
                     first_alive += 1

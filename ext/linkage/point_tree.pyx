@@ -7,7 +7,7 @@ from linkage.row_loops cimport lower_to
 from pairwise.scan_loops cimport first_least
 
 
-def link(source, double[:, ::1] merges, crew, int64_t steps_a_poll, poll):
+def link(source, double[:, ::1] merges, int64_t steps_a_poll, crew, poll):
     """Fills `merges` with (a point of one cluster, a point of the other, distance), as found.
 
     Returns -1, or a point whose cluster has no finite distance left.
@@ -19,7 +19,7 @@ def link(source, double[:, ::1] merges, crew, int64_t steps_a_poll, poll):
         for step in range(rows.n - 1):
             if (step + 1) % steps_a_poll == 0:
                 with gil:
-                    poll()
+                    poll(step)
             lower_to(rows.store.simd, rows.bounds, passing_row(rows, x, 0), rows.width)
             remove(rows, x)
             place = first_least(rows.store.simd, rows.bounds, 0, rows.width)

@@ -97,7 +97,7 @@ cdef class SpanningTree:
             self.index_edges(pairs, lengths)
             self.join(0)
 
-    def link(self, double[:, ::1] merges, crew, int64_t steps_a_poll, poll):
+    def link(self, double[:, ::1] merges, int64_t steps_a_poll, crew, poll):
         """Fills `merges` with (the point that joined before, the point that joins, distance)."""
         cdef int64_t block, y, done = 0, steps = steps_a_poll
         self.crew = view_crew(crew)
@@ -105,7 +105,7 @@ cdef class SpanningTree:
             while done < self.n - 1:
                 if steps == 0:
                     with gil:
-                        poll()
+                        poll(done)
                     steps = steps_a_poll
                 block = first_least(self.simd, self.block_least, 0, self.n_blocks)
                 if self.n_waiting and (block < 0 or self.block_least[block] >= self.limit):

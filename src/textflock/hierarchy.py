@@ -1,4 +1,4 @@
-"""All of `scipy.cluster.hierarchy`, with textflock's linkage in place of its own.
+"""All of `scipy.cluster.hierarchy`, with textflock's linkage and leaf ordering in place of its own.
 
 Some of SciPy's functions are wrapped, and differ only where SciPy gives no usable answer:
 `dendrogram` draws a tree of any depth, `fcluster` refuses to make fewer than one cluster, and
@@ -31,6 +31,7 @@ from scipy.cluster.hierarchy import to_tree as to_tree
 from textflock._kernels.arrays import Floats
 from textflock._linkage.guards import guarded as _guarded
 from textflock._linkage.matrix import linkage as linkage
+from textflock._linkage.matrix import optimal_leaf_ordering as _optimal_leaf_ordering
 from textflock._linkage.merging import Linkage
 from textflock._pairwise.condensed import MetricLike
 
@@ -67,7 +68,7 @@ leaves_list = _guarded(_scipy.leaves_list)
 maxdists = _guarded(_scipy.maxdists)
 maxinconsts = _guarded(_scipy.maxinconsts)
 maxRstat = _guarded(_scipy.maxRstat)
-optimal_leaf_ordering = _guarded(_scipy.optimal_leaf_ordering, counts=True)
+optimal_leaf_ordering = _guarded(_optimal_leaf_ordering, counts=True)
 _fcluster: Callable[..., Any] = _guarded(_scipy.fcluster)
 _dendrogram = _scipy.dendrogram  # taken now, since a user may put ours in its place
 

@@ -51,6 +51,9 @@ def jobs(scale, n_jobs):
     distances = ("perplexity", "delta", "context", "tfidf", "continuation")
     return {
         "linkage": partial(tf.linkage, condensed, "average", n_jobs=n_jobs),
+        "optimal_ordering": partial(
+            tf.linkage, condensed, "ward", "euclidean", True, n_jobs=n_jobs
+        ),
         "linkage of points": partial(tf.linkage, points, "centroid", n_jobs=n_jobs),
         "linkage_vector": partial(tf.linkage_vector, points, "ward", n_jobs=n_jobs),
         "AgglomerativeClustering": partial(agglomerate, "single"),

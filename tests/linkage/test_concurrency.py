@@ -32,7 +32,7 @@ def test_many_python_threads_at_once():
 
 
 def test_a_child_process_can_use_threads_after_its_parent_has(threaded):
-    with threaded("_with_crew"):
+    with threaded("with_crew"):
         expected = everything(0, 2000)
     with multiprocessing.get_context("spawn" if sys.platform == "win32" else "fork").Pool(
         1
@@ -44,7 +44,7 @@ def test_python_runs_during_a_single_call_of_the_merging_kernel():
     n = 6000
     panels, merges = np.random.default_rng(0).random((n // 8 + 4, 33, 8)), np.zeros((n - 1, 4))
     source = Source(n, "single", None, panels=panels, metric="euclidean")
-    arguments = source, merges, np.zeros(crew.N_BYTES, np.uint8), 2 * n, None  # it never polls
+    arguments = source, merges, 2 * n, np.zeros(crew.N_BYTES, np.uint8), None  # it never polls
     thread, seen = threading.Thread(target=point_tree.link, args=arguments), set()
     thread.start()
     while thread.is_alive():

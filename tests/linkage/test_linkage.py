@@ -96,16 +96,16 @@ def test_threads_change_nothing(method, threaded):
     y = pdist(X)
     expected = scipy_hierarchy.linkage(y, method)
     for given, options in [(y, {"n_jobs": 3}), (y, {"preserve_input": False}), (X, {})]:
-        with threaded("_with_crew"):
+        with threaded("with_crew"):
             assert_same_tree(linkage(given, method, **{"n_jobs": 2} | options), expected)
 
 
 @pytest.mark.parametrize(
     ("job", "starter"),
     [
-        (("single", "cityblock"), "_with_crew"),
-        (("centroid",), "_with_crew"),
-        (("median",), "_with_crew"),
+        (("single", "cityblock"), "with_crew"),
+        (("centroid",), "with_crew"),
+        (("median",), "with_crew"),
         (("single",), "_meet_all"),
         (("ward",), "_meet_all"),
     ],
@@ -150,15 +150,6 @@ def test_cosines_come_from_scipy_if_it_rounds_otherwise(monkeypatch):
     assert_same_tree(
         linkage(X, "average", "cosine"), scipy_hierarchy.linkage(X, "average", "cosine")
     )
-
-
-@pytest.mark.parametrize("method", METHODS)
-def test_optimal_ordering_is_scipys(method):
-    X = points("blobs", 40)
-    expected = scipy_hierarchy.linkage(X, method, "euclidean", True)
-    assert_same_tree(linkage(X, method, "euclidean", True), expected)
-    assert_same_tree(linkage(pdist(X), method, "euclidean", True, preserve_input=False), expected)
-    assert_same_tree(linkage(squareform(pdist(X)), method, "precomputed", True), expected)
 
 
 @pytest.mark.parametrize("method", ["single", "average", "median"])

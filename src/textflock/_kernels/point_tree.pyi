@@ -1,5 +1,5 @@
 from typing import Any
 
-from textflock._kernels.arrays import Bytes, Floats, Poll
+from textflock._kernels.arrays import Bytes, Floats, Report
 
-def link(source: Any, merges: Floats, crew: Bytes, steps_a_poll: int, poll: Poll) -> int: ...
+def link(source: Any, merges: Floats, steps_a_poll: int, crew: Bytes, poll: Report) -> int: ...

@@ -9,9 +9,10 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 from textflock._execution.threads import thread_count
 from textflock._kernels.arrays import Floats
 from textflock._linkage import merging
+from textflock._linkage.leaf_order import with_leaves_ordered
 from textflock._linkage.merging import METHODS, Linkage, Source
 from textflock._linkage.shortcut import tree_without_matrix
-from textflock._pairwise.checks import BadDistanceError, bad_distance, diagonal_fault
+from textflock._pairwise.checks import BadDistanceError, bad_distance, diagonal_fault, survey_matrix
 from textflock._pairwise.condensed import MetricLike, blame, condensed_distances, own_metric
 from textflock._pairwise.matrix import DistanceMatrix
 from textflock._pairwise.points import pack
@@ -43,7 +44,7 @@ def linkage(
         method: single, complete, average, weighted, ward, centroid or median. The last three
             assume that the distances are Euclidean.
         metric: Anything that `scipy.spatial.distance.pdist` takes, or "precomputed".
-        optimal_ordering: Flip branches so that neighbouring leaves are close. Slow.
+        optimal_ordering: Flip branches so that neighbouring leaves are close. Its time is cubic.
         preserve_input: If False, a writable condensed `y` of type `dtype` is used as the work
             space, which spoils it and needs next to no other memory.
         dtype: How distances are stored while merging. "float32" halves the work space, and may
@@ -113,13 +114,25 @@ def _link(
         tree = merging.merge(source, n_threads, negative)
     if negative:
         _warn(f"{negative}, and SciPy's fcluster and dendrogram refuse negative heights")
-    if not optimal_ordering:
-        return tree
-    from scipy.cluster.hierarchy import optimal_leaf_ordering
+    return with_leaves_ordered(tree, matrix, n_threads) if optimal_ordering else tree
 
-    if not matrix.is_condensed:
-        matrix = matrix.condensed(np.float64)
-    return np.asarray(optimal_leaf_ordering(tree, np.require(matrix.values, np.float64, "W")))
+
+def optimal_leaf_ordering(Z: ArrayLike, y: ArrayLike, metric: MetricLike = "euclidean") -> Floats:
+    """A copy of the tree `Z`, with branches flipped so that neighbouring leaves are close.
+
+    `y` is the condensed distances, or observations with their `metric`. The result is SciPy's.
+    """
+    from scipy.cluster.hierarchy import is_valid_linkage
+
+    tree, array, n_threads = np.asarray(Z), as_numbers("y", y), thread_count(None)
+    is_valid_linkage(tree, throw=True, name="Z")
+    if array.ndim == 1:
+        matrix = DistanceMatrix.of(array)
+    else:
+        _check_points(array, "single", metric, stacklevel=5)  # behind the guard of hierarchy.py
+        matrix = condensed_distances(array, metric, np.float64, n_threads)
+    survey_matrix(matrix, n_threads)
+    return with_leaves_ordered(tree, matrix, n_threads)
 
 
 def _stored(dtype: Any) -> np.dtype[Any]:
@@ -132,7 +145,7 @@ def _stored(dtype: Any) -> np.dtype[Any]:
     raise ValueError(f"dtype must be float32 or float64, not {dtype!r}")
 
 
-def _check_points(points: NDArray[Any], method: str, metric: Any) -> None:
+def _check_points(points: NDArray[Any], method: str, metric: Any, stacklevel: int = 4) -> None:
     merging.check_observations(points, method, metric)
     if (
         points.shape[0] == points.shape[1]
@@ -142,11 +155,12 @@ def _check_points(points: NDArray[Any], method: str, metric: Any) -> None:
     ):
         _warn(
             "The symmetric non-negative hollow observation matrix looks suspiciously like an "
-            'uncondensed distance matrix. If it is one, pass metric="precomputed"'
+            'uncondensed distance matrix. If it is one, pass metric="precomputed"',
+            stacklevel,
         )
 
 
-def _warn(message: str) -> None:
+def _warn(message: str, stacklevel: int = 4) -> None:
     from scipy.cluster.hierarchy import ClusterWarning
 
-    warnings.warn(message, ClusterWarning, stacklevel=4)
+    warnings.warn(message, ClusterWarning, stacklevel=stacklevel)

@@ -1,7 +1,6 @@
 """Runs the linkage kernels, and turns their merges into SciPy's linkage matrix."""
 
 import math
-from bisect import bisect
 from collections.abc import Callable
 from functools import partial
 from typing import Any, Literal, NamedTuple, get_args
@@ -9,18 +8,10 @@ from typing import Any, Literal, NamedTuple, get_args
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from textflock._execution.progress import progress
-from textflock._execution.threads import run_tasks, stop_if_cancelled
-from textflock._kernels import (
-    closest_first,
-    crew,
-    merge_order,
-    merge_trees,
-    neighbour_chain,
-    point_tree,
-)
-from textflock._kernels.arrays import Bytes, Floats, Int64s, Poll, Reals
+from textflock._kernels import closest_first, merge_order, merge_trees, neighbour_chain, point_tree
+from textflock._kernels.arrays import Floats, Int64s, Reals
 from textflock._kernels.spanning_tree import SpanningTree
+from textflock._linkage.crew import with_crew
 from textflock._pairwise.checks import Survey, survey_matrix
 from textflock._pairwise.matrix import DistanceMatrix
 from textflock._pairwise.points import KernelMetric, pack
@@ -34,8 +25,6 @@ EUCLIDEAN_METHODS: tuple[Linkage, ...] = get_args(EuclideanLinkage)
 
 _INVERTING = ("centroid", "median")  # a later merge may be lower than an earlier one
 _ENTRIES_A_CALL = 1 << 23  # under 0.1 s, after which Python looks for Ctrl-C
-_ENTRIES_A_THREAD = 900  # a shorter share of a row is not worth handing over
-_MOST_THREADS = 4
 _SHORT_EDGES_A_POINT = 12
 
 
@@ -104,7 +93,7 @@ def _short_edge_limit(matrix: DistanceMatrix) -> float:
 def span_matrix(matrix: DistanceMatrix, survey: Survey, n_threads: int) -> Floats:
     merges = np.zeros((matrix.n - 1, 4))
     tree = SpanningTree(matrix, survey.limit, survey.pairs, survey.lengths)
-    _with_crew(partial(tree.link, merges), merges, matrix.n, n_threads)
+    _run(tree.link, merges, matrix.n, n_threads)
     return as_linkage(merges, "single")
 
 
@@ -119,7 +108,7 @@ def find_merges(source: Source, n_threads: int, negative: str = "") -> Floats:
     method, merges = source.method, np.zeros((source.n - 1, 4))
     link = closest_first.link if method in _INVERTING else neighbour_chain.link
     link = point_tree.link if method == "single" else link
-    stuck_at = _with_crew(partial(link, source, merges), merges, row_cost, n_threads)
+    stuck_at = _run(partial(link, source), merges, row_cost, n_threads)
     if stuck_at == -1 and np.isfinite(merges[:, 2]).all():
         return merges
     if negative:
@@ -144,26 +133,6 @@ def as_linkage(merges: Floats, method: str) -> Floats:
     return merges
 
 
-def _with_crew(
-    lead: Callable[[Bytes, int, Poll], int | None], merges: Floats, row_cost: int, n_threads: int
-) -> int | None:
-    """Runs `lead` on one thread, while the others take chunks of its rows. It fills `merges`."""
-    shared, n_done = np.zeros(crew.N_BYTES, np.uint8), 0
-
-    def poll() -> None:
-        nonlocal n_done
-        stop_if_cancelled()
-        before, n_done = n_done, bisect(merges, False, n_done, key=lambda row: not row.any())
-        advance(n_done - before)
-
-    def take_part(leads: bool) -> int | None:
-        try:
-            while not leads and crew.assist(shared):
-                stop_if_cancelled()
-            return lead(shared, 1 + _ENTRIES_A_CALL // row_cost, poll) if leads else None
-        finally:
-            crew.dismiss(shared)
-
-    n_threads = max(1, min(n_threads, _MOST_THREADS, row_cost // _ENTRIES_A_THREAD))
-    with progress("Merging", len(merges)) as advance:
-        return run_tasks(take_part, [True] + [False] * (n_threads - 1), n_threads)[0]
+def _run(link: Callable[..., Any], merges: Floats, row_cost: int, n_threads: int) -> Any:
+    lead = partial(link, merges, 1 + _ENTRIES_A_CALL // row_cost)
+    return with_crew(lead, "Merging", len(merges), row_cost, n_threads)

@@ -1,0 +1,196 @@
+"""Which branches to flip so that neighbouring leaves are close: Bar-Joseph et al. (2001).
+
+Leaves are numbered in the tree's own order. The shortest path over a node's leaves that runs from
+u, in one child, to w, in the other, crosses between them from some m to some k:
+
+    lengths[u, w] = min over m and k of lengths[u, m] + lengths[k, w] + distance(m, k)
+
+Here u and m lie in different children of the first child, and so do k and w of the second. SciPy's
+order turns on its float32 rounding of that sum, so this rounds in the same way.
+"""
+
+cimport cython
+from libc.float cimport DBL_MIN, FLT_EPSILON
+from libc.math cimport INFINITY, fabsf
+from libc.stdint cimport int64_t, uint8_t
+
+from common.crew cimport Chunk, Crew, share_out, view_crew
+from common.distance_matrix cimport Matrix, value_at, view_matrix
+from common.scratch cimport integers, reals, scratch
+from common.simd cimport Simd, chosen_simd
+
+
+cdef extern from "linkage/leaf_path_loops.h" nogil:
+    enum: STRIP "TF_STRIP"
+    void cross_strip "tf_cross_strip"(
+        Simd simd, const float *to_m, const double *gaps, int64_t n_m, double slack,
+        const float *onward, int64_t stride, float *lengths, int64_t n_w) noexcept
+
+PADDING = STRIP  # entries that are read past the end of a row of `lengths`
+
+cdef enum:
+    ROWS_A_CHUNK = 16
+    SUMS_A_POLL = 1 << 27
+    SUMS_A_MISS = 16  # what an entry that is read or written out of order costs
+    FEWEST_SUMS_SHARED = 1 << 14
+
+cdef double FARTHEST = 2.0 ** 90  # so that no path overflows a float
+
+ctypedef struct Leaves:
+    int64_t start, count
+
+# The paths from one grandchild of a node to another.
+ctypedef struct Paths:
+    Matrix matrix
+    const int64_t *points  # by leaf
+    float *lengths
+    double *gaps  # from each m to each k, in strips of k
+    int64_t stride, first_chunk
+    Leaves u, m, k, w
+    double slack
+    Simd simd
+
+
+cdef void gather_strip(void *context, int64_t index) noexcept nogil:
+    cdef Paths job = (<Paths *>context)[0]
+    cdef int64_t m, k, i, j, first = STRIP * (job.first_chunk + index)
+    cdef int64_t count = min(<int64_t>STRIP, job.k.count - first)
+    cdef double *gaps = job.gaps + first * job.m.count
+    cdef double gap
+    for m in range(job.m.count):
+        i = job.points[job.m.start + m]
+        for k in range(count):
+            j = job.points[job.k.start + first + k]
+            gap = value_at(
+                job.matrix.data, job.matrix.narrow, job.matrix.offsets[min(i, j)] + max(i, j))
+            gaps[STRIP * m + k] = max(-FARTHEST, min(FARTHEST, gap))
+        for k in range(count, STRIP):
+            gaps[STRIP * m + k] = INFINITY
+
+
+cdef void fill_rows(void *context, int64_t index) noexcept nogil:
+    cdef Paths job = (<Paths *>context)[0]
+    cdef int64_t u, w, strip, top = job.u.start + ROWS_A_CHUNK * (job.first_chunk + index)
+    cdef int64_t bottom = min(top + ROWS_A_CHUNK, job.u.start + job.u.count)
+    cdef float *row
+    for u in range(top, bottom):
+        for w in range(job.w.start, job.w.start + job.w.count):
+            job.lengths[u * job.stride + w] = INFINITY
+    for strip in range((job.k.count + STRIP - 1) // STRIP):
+        for u in range(top, bottom):
+            row = job.lengths + u * job.stride
+            cross_strip(
+                job.simd, row + job.m.start, job.gaps + STRIP * strip * job.m.count, job.m.count,
+                job.slack, job.lengths + (job.k.start + STRIP * strip) * job.stride + job.w.start,
+                job.stride, row + job.w.start, job.w.count)
+
+
+@cython.final
+cdef class LeafOrder:
+    """Takes a `MergeTree`, and zeros for the `lengths`: n rows of n + PADDING."""
+
+    cdef list owned
+    cdef object poll
+    cdef Crew *crew
+    cdef Paths paths
+    cdef const int64_t[:, ::1] children
+    cdef const int64_t[::1] sizes, starts
+    cdef double *longest  # by node: the greatest magnitude among its lengths
+    cdef int64_t n, pairs_done, sums
+
+    def __init__(self, tree, matrix, float[:, ::1] lengths):
+        cdef int64_t point, room = 0
+        self.owned, self.n = [matrix, lengths], lengths.shape[0]
+        self.children, self.sizes, self.starts = tree
+        cdef int64_t *points = integers(self.owned, self.n, 0)
+        for point in range(self.n):
+            points[self.starts[point]] = point
+        for point in range(self.n - 1):
+            room = max(room, (self.sizes[self.children[point, 0]] + STRIP)
+                       * (self.sizes[self.children[point, 1]] + STRIP))
+        self.longest = reals(self.owned, 2 * self.n, 0)
+        self.paths.matrix, self.paths.points = view_matrix(matrix.values, matrix.offsets), points
+        self.paths.lengths, self.paths.stride = &lengths[0, 0], lengths.shape[1]
+        self.paths.gaps = <double *>scratch(self.owned, room, sizeof(double))
+        self.paths.simd = chosen_simd()
+
+    def choose(self, uint8_t[::1] flips, crew, poll):
+        """Sets `flips`, by node and all 0 at first. `poll` is told how many pairs are done."""
+        cdef int64_t step, side
+        self.crew, self.poll = view_crew(crew), poll
+        with nogil:
+            for step in range(self.n - 1):
+                self.join(step, &flips[0])
+            for step in range(self.n - 2, -1, -1):  # to turn a node round, flip all below it too
+                for side in range(2):
+                    flips[self.children[step, side]] ^= flips[self.n + step]
+
+    cdef int join(self, int64_t step, uint8_t *flips) except -1 nogil:
+        cdef int64_t left = self.children[step, 0], right = self.children[step, 1], i, j
+        # The work is the same either way round, but only long rows of w fill the lanes.
+        cdef int64_t near = left if self.sizes[left] <= self.sizes[right] else right
+        cdef int64_t far = left + right - near, first = 0, last = 0
+        cdef Paths *paths = &self.paths
+        paths.slack = 2 * FLT_EPSILON * (self.longest[left] + self.longest[right]) + DBL_MIN
+        for i in range(1 + (near >= self.n)):
+            for j in range(1 + (far >= self.n)):
+                paths.u, paths.m = self.half(near, i), self.half(near, 1 - i)
+                paths.w, paths.k = self.half(far, j), self.half(far, 1 - j)
+                self.share(gather_strip, paths.k.count, STRIP, SUMS_A_MISS * paths.m.count)
+                self.share(
+                    fill_rows, paths.u.count, ROWS_A_CHUNK,
+                    paths.k.count * (2 * paths.m.count + paths.w.count))
+                self.pairs_done += paths.u.count * paths.w.count
+        self.longest[self.n + step] = self.mirror(near, far, &first, &last)
+        flips[left] = left >= self.n and first >= self.half(left, 1).start
+        flips[right] = right >= self.n and last < self.half(right, 1).start
+        return 0
+
+    cdef Leaves half(self, int64_t node, int64_t side) noexcept nogil:
+        """A child's leaves. A leaf stands for both of its own halves."""
+        if node >= self.n:
+            node = self.children[node - self.n, side]
+        return Leaves(self.starts[node], self.sizes[node])
+
+    cdef double mirror(
+        self, int64_t near, int64_t far, int64_t *first, int64_t *last
+    ) except -1 nogil:
+        """Copies the new lengths across the diagonal, and finds the ends of the first shortest.
+
+        Returns the greatest magnitude among them.
+        """
+        cdef int64_t u, w, stride = self.paths.stride, ends = 0, own
+        cdef int64_t start = self.starts[near], stop = start + self.sizes[near]
+        cdef float *lengths = self.paths.lengths
+        cdef float length, shortest = INFINITY, longest = 0
+        for w in range(self.starts[far], self.starts[far] + self.sizes[far]):
+            for u in range(start, stop):
+                length = lengths[w * stride + u] = lengths[u * stride + w]
+                longest = max(longest, fabsf(length))
+                if length <= shortest:
+                    own = min(u, w) * stride + max(u, w)
+                    shortest, ends = length, own if length < shortest else min(ends, own)
+            self.spend(SUMS_A_MISS * (stop - start))
+        first[0], last[0] = ends // stride, ends % stride
+        return longest
+
+    cdef int share(self, Chunk chunk, int64_t count, int64_t size, int64_t cost) except -1 nogil:
+        """Runs over `count` items, `size` to a chunk, that each `cost` so many sums."""
+        cdef int64_t batch, n_chunks = (count + size - 1) // size
+        cdef int64_t most = 1 if count * cost < FEWEST_SUMS_SHARED else max(
+            4, SUMS_A_POLL // (size * cost))
+        self.paths.first_chunk = 0
+        while self.paths.first_chunk < n_chunks:
+            batch = min(most, n_chunks - self.paths.first_chunk)
+            share_out(self.crew, chunk, &self.paths, batch)
+            self.paths.first_chunk += batch
+            self.spend(batch * size * cost)
+        return 0
+
+    cdef inline int spend(self, int64_t sums) except -1 nogil:
+        self.sums += sums
+        if self.sums >= SUMS_A_POLL:
+            self.sums = 0
+            with gil:
+                self.poll(self.pairs_done)
+        return 0
