@@ -29,10 +29,15 @@
 
 typedef void (*tf_chunk)(void *context, int64_t index);
 
+/* A cache line can take 250 ns to reach another core, so those who write one are kept apart. */
 typedef struct {
-    int64_t unclaimed, back, done_by_helpers, helped, dismissed;
+    int64_t unclaimed, back, dismissed;
     tf_chunk chunk;
     void *context;
+    char gap[88];
+    int64_t done_by_helpers; /* in all jobs so far */
+    char second_gap[120];
+    int64_t given_to_helpers, helpers;
 } tf_crew;
 
 TF_INLINE void tf_idle(int64_t turns) {
@@ -46,23 +51,28 @@ TF_INLINE void tf_idle(int64_t turns) {
  * that is in its own cache already. */
 static inline void tf_crew_share_out(tf_crew *crew, tf_chunk chunk, void *context, int64_t count) {
     int64_t own = 0;
-    if (count == 1 || !tf_atomic_get(&crew->helped)) {
+    if (count <= 1 || !tf_atomic_get(&crew->helpers)) {
         while (own < count) chunk(context, own++);
         return;
     }
     crew->chunk = chunk;
     crew->context = context;
     tf_atomic_set(&crew->back, count);
-    tf_atomic_set(&crew->done_by_helpers, 0);
-    tf_atomic_set(&crew->unclaimed, count);
-    while (tf_atomic_add(&crew->unclaimed, -1) >= 0) chunk(context, own++);
-    for (int64_t turns = 1; own + tf_atomic_get(&crew->done_by_helpers) < count; turns++)
+    tf_atomic_set(&crew->unclaimed, count - 1);
+    do {
+        chunk(context, own++);
+        TF_PREFETCH(&crew->done_by_helpers);
+    } while (tf_atomic_add(&crew->unclaimed, -1) >= 0);
+    crew->given_to_helpers += count - own;
+    for (int64_t turns = 1; tf_atomic_get(&crew->done_by_helpers) < crew->given_to_helpers; turns++)
         tf_idle(turns);
 }
 
+static inline void tf_crew_enlist(tf_crew *crew) { tf_atomic_add(&crew->helpers, 1); }
+static inline int64_t tf_crew_size(tf_crew *crew) { return 1 + tf_atomic_get(&crew->helpers); }
+
 /* Helps for a while, and returns whether to come back. */
 static inline int tf_crew_help(tf_crew *crew) {
-    tf_atomic_set(&crew->helped, 1);
     for (int64_t turns = 1; turns < 1 << 17; turns++) {
         if (tf_atomic_get(&crew->dismissed)) return 0;
         /* A job cannot end while a chunk is out, so the job read here is the one claimed from. */

@@ -10,6 +10,8 @@ cdef extern from "common/crew.h" nogil:
     ctypedef struct Crew "tf_crew":
         pass
     void share_out "tf_crew_share_out"(Crew *crew, Chunk chunk, void *job, int64_t count) noexcept
+    int64_t crew_size "tf_crew_size"(Crew *crew) noexcept
+    void tf_crew_enlist(Crew *crew) noexcept
     bint tf_crew_help(Crew *crew) noexcept
     void tf_crew_dismiss(Crew *crew) noexcept
 

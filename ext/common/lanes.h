@@ -23,6 +23,14 @@
 TF_INLINE uint64_t tf_bits(double x) { uint64_t u; memcpy(&u, &x, 8); return u; }
 TF_INLINE double tf_double(uint64_t u) { double x; memcpy(&x, &u, 8); return x; }
 
+TF_INLINE int tf_lowest_bit(uint64_t bits) {
+#if defined(__GNUC__)
+    return __builtin_ctzll(bits);
+#else
+    return (int)(tf_bits((double)(bits & (0 - bits))) >> 52) - 1023;
+#endif
+}
+
 /* Stored distances are doubles, or floats if `narrow`. Arithmetic is always in doubles. */
 TF_INLINE double tf_value(const void *data, int narrow, int64_t at) {
     return narrow ? ((const float *)data)[at] : ((const double *)data)[at];
@@ -78,6 +86,18 @@ TF_INLINE int v_any_less_baseline(lanes_baseline a, lanes_baseline b) {
     return (a.at[0] < b.at[0]) | (a.at[1] < b.at[1]) | (a.at[2] < b.at[2]) | (a.at[3] < b.at[3]);
 }
 
+/* Bit l is set if lane l is equal. */
+TF_INLINE int v_where_equal_baseline(lanes_baseline a, lanes_baseline b) {
+    int bits = 0;
+    for (int l = 0; l < 4; l++) bits |= (a.at[l] == b.at[l]) << l;
+    return bits;
+}
+
+TF_INLINE double v_least_baseline(lanes_baseline a) {
+    for (int l = 1; l < 4; l++) a.at[0] = a.at[l] < a.at[0] ? a.at[l] : a.at[0];
+    return a.at[0];
+}
+
 TF_INLINE void v_transpose_baseline(const lanes_baseline *rows, lanes_baseline *columns) {
     for (int c = 0; c < 4; c++)
         for (int l = 0; l < 4; l++) columns[c].at[l] = rows[l].at[c];
@@ -101,6 +121,12 @@ typedef __m256d lanes_avx2;
 #define v_if_less_avx2(a, b, yes, no) _mm256_blendv_pd(no, yes, _mm256_cmp_pd(a, b, _CMP_LT_OQ))
 #define v_store_avx2 _mm256_storeu_pd
 #define v_any_less_avx2(a, b) _mm256_movemask_pd(_mm256_cmp_pd(a, b, _CMP_LT_OQ))
+#define v_where_equal_avx2(a, b) _mm256_movemask_pd(_mm256_cmp_pd(a, b, _CMP_EQ_OQ))
+
+TF_INLINE TF_FOR_AVX2 double v_least_avx2(__m256d a) {
+    __m128d half = _mm_min_pd(_mm256_castpd256_pd128(a), _mm256_extractf128_pd(a, 1));
+    return _mm_cvtsd_f64(_mm_min_sd(half, _mm_unpackhi_pd(half, half)));
+}
 
 TF_INLINE TF_FOR_AVX2 __m256d v_read_avx2(const void *data, int narrow, int64_t at) {
     return narrow ? _mm256_cvtps_pd(_mm_loadu_ps((const float *)data + at))
@@ -139,6 +165,8 @@ typedef __m512d lanes_avx512;
 #define v_min_avx512 _mm512_min_pd
 #define v_max_avx512 _mm512_max_pd
 #define v_any_less_avx512(a, b) _mm512_cmp_pd_mask(a, b, _CMP_LT_OQ)
+#define v_where_equal_avx512(a, b) _mm512_cmp_pd_mask(a, b, _CMP_EQ_OQ)
+#define v_least_avx512 _mm512_reduce_min_pd
 #endif
 
 #define v_load_baseline(from) v_read_baseline(from, 0, 0)
@@ -163,6 +191,8 @@ typedef __m512d lanes_avx512;
 #define v_max TF_OP(v_max)
 #define v_if_less TF_OP(v_if_less)
 #define v_any_less TF_OP(v_any_less)
+#define v_where_equal TF_OP(v_where_equal)
+#define v_least TF_OP(v_least)
 #define v_transpose TF_OP(v_transpose)
 
 /* A TF_LOOP is called through TF_PICK. A TF_PART is inlined, so its constant arguments fold. */

@@ -1,5 +1,6 @@
 # Scratch space that Python owns, so that an interruption leaks nothing.
 
+from cpython.bytearray cimport PyByteArray_AsString, PyByteArray_FromStringAndSize
 from libc.stdint cimport int64_t, uint8_t, uintptr_t
 from libc.string cimport memset
 
@@ -10,6 +11,10 @@ cdef inline void *next_cache_line(void *address) noexcept nogil:
 
 cdef inline void *scratch(list owner, int64_t count, int64_t size) except NULL:
     """Room for `count` items, not cleared, that starts a cache line and lasts as `owner` does."""
+    if count * size < 1 << 22:  # NumPy is slower to call, but asks for huge pages from there on
+        small = PyByteArray_FromStringAndSize(NULL, count * size + 64)
+        owner.append(small)
+        return next_cache_line(PyByteArray_AsString(small))
     import numpy
 
     cdef uint8_t[::1] raw = numpy.empty(count * size + 64, "u1")

@@ -8,7 +8,7 @@ from libc.math cimport INFINITY
 from libc.stdint cimport int64_t
 
 from common.simd cimport Simd, chosen_simd
-from pairwise.scan_loops cimport first_least
+from pairwise.least_loops cimport first_least
 
 cdef enum:
     TILE = 32

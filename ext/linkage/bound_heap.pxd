@@ -37,14 +37,17 @@ cdef inline void heap_pop(Heap *heap) noexcept nogil:
 
 
 cdef inline void heap_change(Heap *heap, int64_t key, double value) noexcept nogil:
+    if value < heap.values[heap.index_of[key]]:
+        heap_lower(heap, key, value)
+    else:
+        heap_sink(heap, heap.index_of[key], key, value)
+
+
+cdef inline void heap_lower(Heap *heap, int64_t key, double value) noexcept nogil:
     cdef int64_t parent, index = heap.index_of[key]
-    if not value < heap.values[index]:
-        heap_sink(heap, index, key, value)
-        return
-    while index > 0:
-        parent = (index - 1) // 2
-        if not value < heap.values[parent]:
-            break
+    heap.values[index] = value
+    while index > 0 and value < heap.values[(index - 1) >> 1]:
+        parent = (index - 1) >> 1
         heap_put(heap, index, heap.keys[parent], heap.values[parent])
+        heap_put(heap, parent, key, value)
         index = parent
-    heap_put(heap, index, key, value)

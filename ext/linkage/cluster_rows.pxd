@@ -7,6 +7,7 @@
 #   2. the pool, where a merged cluster's row goes on cooling. Of two rows, the later one is right;
 #   3. the source: the caller's matrix, or points.
 # Without a pool, a cooling row overwrites the matrix, or else the points are moving centroids.
+# A matrix that fits in the cache needs none of this: it is held as a `square`, the textbook way.
 #
 # A cluster is named by its "slot", its highest point. Rows are indexed by "place", which keeps
 # the order of the slots but closes up as clusters go. Gone clusters are infinitely far away.
@@ -14,22 +15,26 @@
 from libc.math cimport INFINITY
 from libc.stdint cimport int64_t
 
-from common.crew cimport Chunk, Crew, share_out, view_crew
-from common.distance_matrix cimport Matrix, first_value, value_at, view_matrix
-from common.scratch cimport integers, reals, zeros
-from common.simd cimport chosen_simd
-from linkage.row_chunks cimport (IN_SOURCE, LONGEST_CHUNK, NOWHERE, MoveJob, RowJob, Store,
-                                 assemble_chunk, join_chunk, move_row, save_chunk)
-from linkage.row_loops cimport TF_CENTROID, TF_MEDIAN, TF_WARD, method_named
-from pairwise.point_loops cimport metric_named, point_at
+from common.crew cimport Chunk, Crew, crew_size, share_out
+from common.distance_matrix cimport value_at
+from linkage.row_chunks cimport (IN_SOURCE, MOST_PARTS, N_HOT, NOWHERE, Entry, MoveJob, RowJob,
+                                 Store, assemble_part, join_part, move_row, save_part, scan_part,
+                                 set_stamp)
+from linkage.row_loops cimport TF_MEDIAN, join_rows
+from pairwise.least_loops cimport first_least
+from pairwise.point_loops cimport point_at
 
 cdef enum:
-    N_HOT = 16
+    FEWEST_BLOCKS_SHARED = 6
 
 cdef struct ClusterRows:
     Store store
+    char gap[128]  # the helpers read what is above, and the leader writes what is below
     Crew *crew
-    int64_t n, alive, width, clock, chunk
+    void *poll
+    int64_t steps, steps_a_poll
+    double *square  # or NULL. Its rows are `stride` apart, and its places are the slots
+    int64_t n, alive, width, clock
     int64_t *place_of  # by slot; -1 once gone
     double *bounds  # by place, for the caller's use
     double *spare
@@ -54,41 +59,14 @@ cdef inline int64_t row_stride(int64_t width) noexcept nogil:
     return (chunks_of(width, 8) | 1) * 8
 
 
-cdef inline ClusterRows *open_rows(source, crew, list owned) except NULL:
-    """Rows over the `Source` of _linkage/merging.py, valid while the caller holds all three."""
-    cdef ClusterRows *rows = <ClusterRows *>zeros(owned, 1, sizeof(ClusterRows))
-    cdef Store *store = &rows.store
-    cdef int64_t i, n = source.n, padded = row_stride(n + 32)
-    cdef double *hot = <double *>zeros(owned, N_HOT * padded, sizeof(double))
-    cdef double[:, :, ::1] panels = source.panels
-    cdef const double[::1] sizes = source.sizes
-    rows.n = rows.alive = rows.width = n
-    rows.crew, rows.chunk, rows.stride = view_crew(crew), LONGEST_CHUNK, row_stride(n)
-    store.method, store.simd = method_named(source.method), chosen_simd()
-    store.slots, store.stamps = integers(owned, n, 0), integers(owned, n, IN_SOURCE)
-    store.offsets, store.sizes = integers(owned, n, 0), reals(owned, padded, 0)
-    rows.place_of, rows.hot_index = integers(owned, n, 0), integers(owned, n, -1)
-    rows.level_owners, rows.vacant_levels = integers(owned, n, 0), integers(owned, n, 0)
-    rows.bounds, rows.spare = reals(owned, padded, INFINITY), reals(owned, padded, 0)
-    rows.kept = integers(owned, n, 0)
-    for i in range(n):
-        rows.place_of[i], store.slots[i], store.sizes[i] = i, i, 1 if sizes is None else sizes[i]
-    for i in range(N_HOT):
-        rows.hot_rows[i], rows.hot_slots[i] = hot + i * padded, -1
-    if source.pool is not None:
-        store.pool = Matrix(first_value(source.pool.view("u1")), NULL, source.pool.itemsize == 4)
-    if panels is None:
-        store.source = view_matrix(source.matrix.values, source.matrix.offsets)
-        store.symmetric = source.symmetric
-        for i in range(n):
-            store.offsets[i] = store.source.offsets[i]
-    else:
-        store.panels, store.d = &panels[0, 0, 0], panels.shape[1] - 1
-        store.metric = metric_named(source.metric)
-        store.ward_centroids = store.method == TF_WARD and not store.pool.data
-        rows.chunk = min(rows.chunk, 32 * chunks_of(1024, store.d + 1))
-    store.narrow = store.pool.narrow if store.pool.data else store.source.narrow
-    return rows
+cdef inline int take_step(ClusterRows *rows) except -1 nogil:
+    """Now and then, reports the merges made so far, which lets Ctrl-C in."""
+    rows.steps += 1
+    if rows.steps == rows.steps_a_poll:
+        rows.steps = 0
+        with gil:
+            (<object>rows.poll)(rows.n - rows.alive)
+    return 0
 
 
 cdef inline bint is_gone(ClusterRows *rows, int64_t slot) noexcept nogil:
@@ -97,26 +75,44 @@ cdef inline bint is_gone(ClusterRows *rows, int64_t slot) noexcept nogil:
 
 cdef inline double *whole_row(ClusterRows *rows, int64_t slot) noexcept nogil:
     """The whole row, valid until the next merge, or until N_HOT other rows are asked for."""
-    cdef int64_t h = rows.hot_index[slot]
-    if h < 0:
-        h = heat(rows, slot)
+    if rows.square:
+        return rows.square + slot * rows.stride
+    if rows.hot_index[slot] < 0:
+        heat(rows, slot, False)
     rows.clock += 1
-    rows.hot_times[h] = rows.clock
-    return rows.hot_rows[h]
+    rows.hot_times[rows.hot_index[slot]] = rows.clock
+    return rows.hot_rows[rows.hot_index[slot]]
 
 
-cdef inline double *passing_row(ClusterRows *rows, int64_t slot, int64_t start) noexcept nogil:
-    """The row from place `start` on, valid until the next call of any kind."""
-    if rows.hot_index[slot] >= 0:
-        return rows.hot_rows[rows.hot_index[slot]]
-    assemble(rows, rows.place_of[slot], start, rows.width, rows.spare)
+cdef inline double *passing_row(ClusterRows *rows, int64_t slot) noexcept nogil:
+    """The whole row, valid until the next call of any kind."""
+    if rows.square or rows.hot_index[slot] >= 0:
+        return whole_row(rows, slot)
+    assemble(rows, rows.place_of[slot], 0, rows.width, rows.spare, False)
     return rows.spare
+
+
+cdef inline Entry nearest(ClusterRows *rows, int64_t slot) noexcept nogil:
+    """The first least entry of the row, which it leaves hot. The place is -1 if none is finite."""
+    if rows.square or rows.hot_index[slot] >= 0:
+        return scan(rows, whole_row(rows, slot), 0)
+    return heat(rows, slot, True)
+
+
+cdef inline Entry nearest_later(ClusterRows *rows, int64_t slot) noexcept nogil:
+    """The same among the later slots, without heating the row."""
+    cdef int64_t place = rows.place_of[slot]
+    if rows.square or rows.hot_index[slot] >= 0:
+        return scan(rows, whole_row(rows, slot), place + 1)
+    return assemble(rows, place, place + 1, rows.width, rows.spare, True)
 
 
 cdef inline double between(ClusterRows *rows, int64_t x, int64_t y) noexcept nogil:
     """The distance between slots x < y."""
     cdef int64_t px = rows.place_of[x], py = rows.place_of[y]
     cdef Store *store = &rows.store
+    if rows.square:
+        return rows.square[x * rows.stride + y]
     if rows.hot_index[x] >= 0:
         return rows.hot_rows[rows.hot_index[x]][py]
     if rows.hot_index[y] >= 0:
@@ -127,27 +123,28 @@ cdef inline double between(ClusterRows *rows, int64_t x, int64_t y) noexcept nog
         return value_at(store.pool.data, store.narrow, store.offsets[px] + py)
     if not store.panels:
         return value_at(store.source.data, store.source.narrow, store.offsets[px] + y)
-    assemble(rows, px, py, py + 1, rows.spare)
+    assemble(rows, px, py, py + 1, rows.spare, False)
     return rows.spare[py]
 
 
 cdef inline void merge(ClusterRows *rows, int64_t x, int64_t y, double gap) noexcept nogil:
     """Joins x to y, where x < y."""
+    if rows.square:
+        merge_in_square(rows, x, y, gap)
+        return
     cdef int64_t h, px = rows.place_of[x], py = rows.place_of[y]
     cdef double nx = rows.store.sizes[px], ny = rows.store.sizes[py]
     cdef int method = rows.store.method
-    cdef RowJob job = RowJob(&rows.store, NULL, py, 0, rows.width, rows.width, NULL, nx, gap)
+    cdef RowJob job = job_on(rows, NULL, py, 0, rows.width)
     if rows.store.panels and not rows.store.pool.data:
         move_centroid(rows, px, py, 0.5 if method == TF_MEDIAN else nx / (nx + ny))
         rows.store.sizes[py] = nx + ny
         drop_hot_row(rows, y)
         job.row = whole_row(rows, y)
     else:
-        job.other = whole_row(rows, x)
+        job.other, job.other_size, job.gap = whole_row(rows, x), nx, gap
         job.row = whole_row(rows, y)
-        if method == TF_WARD or method == TF_CENTROID or method == TF_MEDIAN:
-            job.chunk = rows.chunk  # only square roots are slow enough to share out
-        run(rows, join_chunk, &job)
+        run(rows, join_part, &job, False)
         rows.store.sizes[py] = nx + ny
         rows.hot_unsaved[rows.hot_index[y]] = True
         unstamp(rows, py)
@@ -158,21 +155,68 @@ cdef inline void merge(ClusterRows *rows, int64_t x, int64_t y, double gap) noex
     remove(rows, x)
 
 
+cdef inline void merge_in_square(ClusterRows *rows, int64_t x, int64_t y,
+                                 double gap) noexcept nogil:
+    cdef int64_t k, other, count = 0, stride = rows.stride
+    cdef int64_t *living = rows.kept
+    cdef double *square = rows.square
+    cdef double *row = square + y * stride
+    cdef double *sizes = rows.store.sizes
+    join_rows(
+        rows.store.simd, rows.store.method, square + x * stride, row, sizes, rows.width, sizes[x],
+        sizes[y], gap, False)
+    row[y], sizes[y] = INFINITY, sizes[x] + sizes[y]
+    for k in range(rows.alive):
+        other = living[count] = living[k]
+        square[other * stride + x], square[other * stride + y] = INFINITY, row[other]
+        count += other != x
+    remove(rows, x)
+
+
 cdef inline void remove(ClusterRows *rows, int64_t slot) noexcept nogil:
+    """Unless it has merged, the cluster's column of a square is left as it was."""
     cdef int64_t h, place = rows.place_of[slot]
+    rows.store.sizes[place], rows.bounds[place], rows.place_of[slot] = 0, INFINITY, -1
+    rows.alive -= 1
+    if rows.square:
+        return
     drop_hot_row(rows, slot)
     unstamp(rows, place)
     for h in range(N_HOT):
         if rows.hot_slots[h] >= 0:
             rows.hot_rows[h][place] = INFINITY
-    rows.store.sizes[place], rows.bounds[place], rows.place_of[slot] = 0, INFINITY, -1
-    rows.alive -= 1
     if 4 * rows.alive <= 3 * rows.width:
         close_up(rows)
 
 
-cdef inline void run(ClusterRows *rows, Chunk chunk, RowJob *job) noexcept nogil:
-    share_out(rows.crew, chunk, job, chunks_of(job.stop - job.start, job.chunk))
+cdef inline RowJob job_on(ClusterRows *rows, double *row, int64_t place, int64_t start,
+                          int64_t stop) noexcept nogil:
+    return RowJob(&rows.store, row, place, start, stop, 1, False, NULL, 0, 0, 0, NULL)
+
+
+cdef inline Entry run(ClusterRows *rows, Chunk part, RowJob *job, bint scans) noexcept nogil:
+    """Returns the row's first least entry, if the job `scans` for it."""
+    cdef Entry found, best = Entry(-1, INFINITY)
+    cdef int64_t k
+    if job.stop - job.start >= FEWEST_BLOCKS_SHARED * rows.store.block:
+        job.n_parts = min(crew_size(rows.crew), <int64_t>MOST_PARTS)
+    job.scans = scans
+    share_out(rows.crew, part, job, job.n_parts)
+    for k in range(job.n_parts if scans else 0):
+        found = rows.store.nearest[k][0]
+        if found.value < best.value or (found.value == best.value and found.place < best.place):
+            best = found
+    return best
+
+
+cdef inline Entry scan(ClusterRows *rows, double *row, int64_t start) noexcept nogil:
+    cdef int64_t place
+    cdef RowJob job
+    if rows.square:
+        place = first_least(rows.store.simd, row, start, rows.width)
+        return Entry(place, row[max(place, 0)])
+    job = job_on(rows, row, 0, start, rows.width)
+    return run(rows, scan_part, &job, True)
 
 
 cdef inline void move_centroid(ClusterRows *rows, int64_t px, int64_t py,
@@ -184,7 +228,7 @@ cdef inline void move_centroid(ClusterRows *rows, int64_t px, int64_t py,
         y[8 * f] += share * (x[8 * f] - y[8 * f])
 
 
-cdef inline int64_t heat(ClusterRows *rows, int64_t slot) noexcept nogil:
+cdef inline Entry heat(ClusterRows *rows, int64_t slot, bint scans) noexcept nogil:
     """Puts the slot's row in a free hot row, or else in place of the one unused for longest."""
     cdef int64_t k, h = 0
     for k in range(N_HOT):
@@ -194,9 +238,9 @@ cdef inline int64_t heat(ClusterRows *rows, int64_t slot) noexcept nogil:
         if rows.hot_unsaved[h]:
             save(rows, rows.hot_slots[h], rows.hot_rows[h])
         drop_hot_row(rows, rows.hot_slots[h])
-    assemble(rows, rows.place_of[slot], 0, rows.width, rows.hot_rows[h])
-    rows.hot_index[slot], rows.hot_slots[h] = h, slot
-    return h
+    rows.clock += 1
+    rows.hot_index[slot], rows.hot_slots[h], rows.hot_times[h] = h, slot, rows.clock
+    return assemble(rows, rows.place_of[slot], 0, rows.width, rows.hot_rows[h], scans)
 
 
 cdef inline void drop_hot_row(ClusterRows *rows, int64_t slot) noexcept nogil:
@@ -207,21 +251,23 @@ cdef inline void drop_hot_row(ClusterRows *rows, int64_t slot) noexcept nogil:
         rows.hot_times[h], rows.hot_unsaved[h] = -rows.clock, False
 
 
-cdef inline void assemble(ClusterRows *rows, int64_t place, int64_t start, int64_t end,
-                          double *row) noexcept nogil:
-    cdef RowJob job = RowJob(&rows.store, row, place, start & ~31, end, rows.chunk, NULL, 0, 0)
+cdef inline Entry assemble(ClusterRows *rows, int64_t place, int64_t start, int64_t stop,
+                           double *row, bint scans) noexcept nogil:
+    cdef RowJob job = job_on(rows, row, place, start, stop)
+    cdef Entry patches[N_HOT + 1]
     cdef int64_t h
-    run(rows, assemble_chunk, &job)
+    job.patches, job.n_patches, patches[0] = patches, 1, Entry(place, INFINITY)
     for h in range(N_HOT):
         if rows.hot_unsaved[h]:
-            row[rows.place_of[rows.hot_slots[h]]] = rows.hot_rows[h][place]
-    row[place] = INFINITY
+            patches[job.n_patches] = Entry(
+                rows.place_of[rows.hot_slots[h]], rows.hot_rows[h][place])
+            job.n_patches += 1
+    return run(rows, assemble_part, &job, scans)
 
 
 cdef inline void save(ClusterRows *rows, int64_t slot, double *row) noexcept nogil:
     cdef int64_t level, place = rows.place_of[slot]
-    cdef RowJob job = RowJob(&rows.store, row, place, 0, rows.width, rows.chunk, NULL, 0, 0)
-    rows.store.stamps[place] = IN_SOURCE
+    cdef RowJob job = job_on(rows, row, place, 0, rows.width)
     if rows.store.pool.data:
         if rows.n_vacant:
             rows.n_vacant -= 1
@@ -231,8 +277,9 @@ cdef inline void save(ClusterRows *rows, int64_t slot, double *row) noexcept nog
             rows.pool_height += 1
         rows.clock += 1
         rows.level_owners[level] = slot
-        rows.store.offsets[place], rows.store.stamps[place] = level * rows.stride, rows.clock
-    run(rows, save_chunk, &job)
+        rows.store.offsets[place] = level * rows.stride
+    set_stamp(&rows.store, place, rows.clock if rows.store.pool.data else IN_SOURCE)
+    run(rows, save_part, &job, False)
 
 
 cdef inline void unstamp(ClusterRows *rows, int64_t place) noexcept nogil:
@@ -241,7 +288,7 @@ cdef inline void unstamp(ClusterRows *rows, int64_t place) noexcept nogil:
         level = rows.store.offsets[place] // rows.stride
         rows.level_owners[level], rows.vacant_levels[rows.n_vacant] = -1, level
         rows.n_vacant += 1
-    rows.store.stamps[place] = NOWHERE
+    set_stamp(&rows.store, place, NOWHERE)
 
 
 cdef inline void close_up(ClusterRows *rows) noexcept nogil:
@@ -253,7 +300,8 @@ cdef inline void close_up(ClusterRows *rows) noexcept nogil:
         kept[count] = k
         count += store.sizes[k] > 0
     for k in range(count):
-        store.slots[k], store.stamps[k] = store.slots[kept[k]], store.stamps[kept[k]]
+        set_stamp(&store, k, store.stamps[kept[k]])
+        store.slots[k] = store.slots[kept[k]]
         store.sizes[k], store.offsets[k] = store.sizes[kept[k]], store.offsets[kept[k]]
         rows.bounds[k], rows.place_of[store.slots[k]] = rows.bounds[kept[k]], k
     for k in range(count, rows.width):

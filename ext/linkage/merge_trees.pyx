@@ -2,49 +2,23 @@
 
 from libc.stdint cimport int64_t
 
-from common.scratch cimport scratch
-from common.simd cimport prefetch
+from linkage.merge_lists cimport Merge, rename_merges, sort_by_height
 
-cdef enum:
-    AHEAD = 16  # merges between the request for a point's entry and its use
-
-ctypedef struct Member:
-    int64_t parent  # at a root, minus the cluster's size
-    int64_t name  # at a root, the cluster's number in the linkage matrix
+import numpy as np
 
 
-cdef inline int64_t root_of(Member *members, int64_t point) noexcept nogil:
-    cdef int64_t root = point
-    while members[root].parent >= 0:
-        root = members[root].parent
-    while point != root:
-        members[point].parent, point = root, members[point].parent
-    return root
+def in_order_of_height(const double[:, ::1] merges):
+    """A copy of rows (point, point, height, _), with the lowest first. Ties keep their order."""
+    cdef double[:, ::1] out = np.empty((merges.shape[0], 4))
+    if merges.shape[0]:
+        sort_by_height(<const Merge *>&merges[0, 0], <Merge *>&out[0, 0], merges.shape[0], [])
+    return out.base
 
 
 def name_clusters(double[:, ::1] merges):
     """Turns rows (point, point, distance, _) into SciPy's."""
-    cdef int64_t step, side, a, b, n = merges.shape[0] + 1
-    cdef list owned = []
-    cdef Member *members = <Member *>scratch(owned, n, sizeof(Member))
-    with nogil:
-        for a in range(n):
-            members[a] = Member(-1, a)
-        for step in range(n - 1):
-            if step + 2 * AHEAD < n - 1:
-                for side in range(2):
-                    prefetch(members + <int64_t>merges[step + 2 * AHEAD, side])
-                    a = members[<int64_t>merges[step + AHEAD, side]].parent
-                    prefetch(members + max(a, 0))
-            a = root_of(members, <int64_t>merges[step, 0])
-            b = root_of(members, <int64_t>merges[step, 1])
-            merges[step, 0] = min(members[a].name, members[b].name)
-            merges[step, 1] = max(members[a].name, members[b].name)
-            if members[a].parent > members[b].parent:
-                a, b = b, a
-            members[a] = Member(members[a].parent + members[b].parent, n + step)
-            merges[step, 3] = -members[a].parent
-            members[b].parent = a
+    if merges.shape[0]:
+        rename_merges(<Merge *>&merges[0, 0], merges.shape[0], [])
 
 
 def lay_out(const int64_t[:, ::1] children, int64_t[::1] sizes, int64_t[::1] starts):

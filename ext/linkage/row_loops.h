@@ -5,7 +5,10 @@ enum { TF_SINGLE, TF_COMPLETE, TF_AVERAGE, TF_WEIGHTED, TF_WARD, TF_CENTROID, TF
 
 #define TF_LOOPS "linkage/row_loops.h"
 #include "common/lanes.h"
-#define tf_next_below(...) TF_PICK(next_below, __VA_ARGS__)
+#define tf_list_below(...) TF_PICK(list_below, __VA_ARGS__)
+#define tf_all_distances(...) TF_PICK(all_distances, __VA_ARGS__)
+#define tf_mirror_upper(...) TF_PICK(mirror_upper, __VA_ARGS__)
+#define tf_fill_far(...) TF_PICK(fill_far, __VA_ARGS__)
 #define tf_lower_to(...) TF_PICK(lower_to, __VA_ARGS__)
 #define tf_copy_living(...) TF_PICK(copy_living, __VA_ARGS__)
 #define tf_join_rows(...) TF_PICK(join_rows, __VA_ARGS__)
@@ -13,18 +16,51 @@ enum { TF_SINGLE, TF_COMPLETE, TF_AVERAGE, TF_WEIGHTED, TF_WARD, TF_CENTROID, TF
 
 #else
 
-/* The first place from `at` where row < bounds, or `stop`. */
-TF_LOOP int64_t TF_NAME(next_below)(const double *row, const double *bounds, int64_t at,
-                                    int64_t stop) {
-    while (at + 8 <= stop && !(v_any_less(v_load(row + at), v_load(bounds + at)) |
-                               v_any_less(v_load(row + at + 4), v_load(bounds + at + 4))))
-        at += 8;
-    while (at < stop && !(row[at] < bounds[at])) at++;
-    return at;
+/* Lists the places before `stop` where row < bounds, and returns how many. */
+TF_LOOP int64_t TF_NAME(list_below)(const double *row, const double *bounds, int64_t stop,
+                                    int32_t *places) {
+    int64_t at = 0, count = 0;
+    for (; at + 8 <= stop; at += 8)
+        if (v_any_less(v_load(row + at), v_load(bounds + at)) |
+            v_any_less(v_load(row + at + 4), v_load(bounds + at + 4)))
+            for (int64_t k = at; k < at + 8; k++) places[count] = (int32_t)k, count += row[k] < bounds[k];
+    for (; at < stop; at++) places[count] = (int32_t)at, count += row[at] < bounds[at];
+    return count;
 }
 
-TF_LOOP void TF_NAME(lower_to)(double *TF_RESTRICT bounds, const double *row, int64_t n) {
-    for (int64_t i = 0; i < n; i++) bounds[i] = row[i] < bounds[i] ? row[i] : bounds[i];
+/* Lowers the bounds of the clusters that are not gone. */
+TF_LOOP void TF_NAME(lower_to)(double *TF_RESTRICT bounds, const double *row, const double *sizes,
+                               int64_t n) {
+    for (int64_t i = 0; i < n; i++) {
+        double value = row[i], bound = bounds[i];
+        bounds[i] = (value < bound) & (sizes[i] > 0) ? value : bound;
+    }
+}
+
+/* Whether all are finite, and none is negative. */
+TF_LOOP int TF_NAME(all_distances)(const double *values, int64_t n) {
+    int64_t valid = 0;
+    for (int64_t i = 0; i < n; i++) valid += (values[i] >= 0) & (values[i] <= DBL_MAX);
+    return valid == n;
+}
+
+/* Fills the lower triangle of a square whose rows are `stride` apart. */
+TF_LOOP void TF_NAME(mirror_upper)(double *square, int64_t n, int64_t stride) {
+    for (int64_t top = 0; top < n; top += 4) {
+        const int64_t tiled = top + 4 <= n ? top : 0;
+        for (int64_t left = 0; left < tiled; left += 4) {
+            lanes above[4], below[4];
+            for (int k = 0; k < 4; k++) above[k] = v_load(square + (left + k) * stride + top);
+            v_transpose(above, below);
+            for (int k = 0; k < 4; k++) v_store(square + (top + k) * stride + left, below[k]);
+        }
+        for (int64_t i = top; i < top + 4 && i < n; i++)
+            for (int64_t j = tiled; j < i; j++) square[i * stride + j] = square[j * stride + i];
+    }
+}
+
+TF_LOOP void TF_NAME(fill_far)(double *row, int64_t n) {
+    for (int64_t i = 0; i < n; i++) row[i] = INFINITY;
 }
 
 /* Copies a row, with infinity for the clusters that are gone. Works in whole fours. */

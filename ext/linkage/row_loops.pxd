@@ -1,4 +1,4 @@
-from libc.stdint cimport int64_t
+from libc.stdint cimport int32_t, int64_t
 
 from common.simd cimport Simd
 
@@ -7,9 +7,14 @@ cdef extern from "linkage/row_loops.h" nogil:
     enum:
         TF_SINGLE, TF_COMPLETE, TF_AVERAGE, TF_WEIGHTED, TF_WARD, TF_CENTROID, TF_MEDIAN
 
-    int64_t next_below "tf_next_below"(
-        Simd simd, const double *row, const double *bounds, int64_t at, int64_t stop) noexcept
-    void lower_to "tf_lower_to"(Simd simd, double *bounds, const double *row, int64_t n) noexcept
+    int64_t list_below "tf_list_below"(
+        Simd simd, const double *row, const double *bounds, int64_t stop, int32_t *places) noexcept
+    void lower_to "tf_lower_to"(
+        Simd simd, double *bounds, const double *row, const double *sizes, int64_t n) noexcept
+    bint all_distances "tf_all_distances"(Simd simd, const double *values, int64_t n) noexcept
+    void mirror_upper "tf_mirror_upper"(
+        Simd simd, double *square, int64_t n, int64_t stride) noexcept
+    void fill_far "tf_fill_far"(Simd simd, double *row, int64_t n) noexcept
     void copy_living "tf_copy_living"(
         Simd simd, double *to, const void *source, bint narrow, const double *sizes,
         int64_t start, int64_t stop) noexcept

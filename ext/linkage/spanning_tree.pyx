@@ -13,7 +13,7 @@ from common.crew cimport Crew, share_out, view_crew
 from common.distance_matrix cimport Matrix, address_of, value_at, view_matrix
 from common.scratch cimport integers, reals, zeros
 from common.simd cimport Simd, chosen_simd
-from pairwise.scan_loops cimport first_least
+from pairwise.least_loops cimport first_least
 
 cdef enum:
     BLOCK = 64  # points that share an entry of `block_least`

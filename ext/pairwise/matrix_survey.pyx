@@ -6,7 +6,12 @@ from libc.stdint cimport int64_t
 from common.distance_matrix cimport Matrix, address_of, value_at, view_matrix
 from common.scratch cimport integers
 from common.simd cimport Simd, chosen_simd, prefetch
-from pairwise.scan_loops cimport survey
+
+
+cdef extern from "pairwise/survey_loops.h" nogil:
+    int64_t survey "tf_survey"(
+        Simd simd, const void *row, bint narrow, int64_t start, int64_t stop, double limit,
+        int64_t *below, int64_t *n_below) noexcept
 
 cdef enum:
     TILE = 64

@@ -42,14 +42,6 @@ TF_INLINE TF_FOR_AVX512 uint64_t sign_bits_avx512(const int32_t *flags) {
 }
 #endif
 
-TF_INLINE int tf_lowest_bit(uint64_t bits) {
-#if defined(__GNUC__)
-    return __builtin_ctzll(bits);
-#else
-    return (int)(tf_bits((double)(bits & (0 - bits))) >> 52) - 1023;
-#endif
-}
-
 #define TF_LOOPS "screening/byte_loops.h"
 #include "common/lanes.h"
 #define tf_load_panel(...) TF_PICK(load_panel, __VA_ARGS__)

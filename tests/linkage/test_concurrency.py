@@ -13,7 +13,7 @@ from scipy.spatial.distance import pdist
 from tests.hardening.jobs import assert_threads_end
 from tests.linkage.samples import points
 from textflock import linkage, linkage_vector, silhouette_curve, silhouette_samples
-from textflock._kernels import crew, point_tree
+from textflock._kernels import crew, row_merges
 from textflock._linkage.merging import Source
 
 
@@ -45,7 +45,7 @@ def test_python_runs_during_a_single_call_of_the_merging_kernel():
     panels, merges = np.random.default_rng(0).random((n // 8 + 4, 33, 8)), np.zeros((n - 1, 4))
     source = Source(n, "single", None, panels=panels, metric="euclidean")
     arguments = source, merges, 2 * n, np.zeros(crew.N_BYTES, np.uint8), None  # it never polls
-    thread, seen = threading.Thread(target=point_tree.link, args=arguments), set()
+    thread, seen = threading.Thread(target=row_merges.link, args=arguments), set()
     thread.start()
     while thread.is_alive():
         seen.add((bool(merges[0, 2]), bool(merges[-1, 2])))

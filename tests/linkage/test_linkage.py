@@ -15,6 +15,13 @@ from textflock._pairwise.matrix import condensed_offsets
 VECTOR_METHODS = ("single", "ward", "centroid", "median")
 
 
+@pytest.fixture(params=["square", "rows"])
+def storage(request, monkeypatch):
+    """Few points are held as a square. This also sends them the way of many."""
+    if request.param == "rows":
+        monkeypatch.setattr(merging, "MOST_IN_CACHE", 0)
+
+
 def assert_same_tree(ours, theirs, rtol=1e-13):
     assert_array_equal(ours[:, [0, 1, 3]], theirs[:, [0, 1, 3]])
     assert_allclose(ours[:, 2], theirs[:, 2], rtol=rtol)
@@ -38,7 +45,7 @@ def assert_merges_are_closest(tree, X, method):
 
 @pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize("method", METHODS)
-def test_every_route_gives_scipys_tree(method, kind, simd):
+def test_every_route_gives_scipys_tree(method, kind, simd, storage):
     for seed, n in enumerate([2, 3, 4, 5, 8, 9, 17, 31, 33, 64, 130, 600]):
         X = points(kind, n, seed)
         y = pdist(X)
@@ -51,7 +58,7 @@ def test_every_route_gives_scipys_tree(method, kind, simd):
 
 
 @pytest.mark.parametrize("method", METHODS)
-def test_ties_and_near_ties_break_as_in_scipy(method):
+def test_ties_and_near_ties_break_as_in_scipy(method, storage):
     rng = np.random.default_rng(1)
     for _ in range(300):
         n, step = rng.integers(3, 70), rng.choice([0.25, 0.1, 2.0**-52])
@@ -120,12 +127,12 @@ def test_threads_change_nothing_without_a_matrix(job, starter, threaded):
 @pytest.mark.parametrize("limit", [-np.inf, 1.5, np.inf])
 def test_single_linkage_survives_a_bad_guess_at_the_short_edges(limit, monkeypatch):
     monkeypatch.setattr(merging, "_short_edge_limit", lambda matrix: limit)
-    y = pdist(points("grid", 500))
+    y = pdist(points("grid", 900))
     assert_same_tree(linkage(y), scipy_hierarchy.linkage(y))
 
 
 @pytest.mark.parametrize("method", METHODS[1:])
-def test_work_space_suffices_when_all_points_pair_up_first(method):
+def test_work_space_suffices_when_all_points_pair_up_first(method, storage):
     for n in (64, 1000):
         X = np.repeat(points("wide", n // 2), 2, axis=0) + 1e-3 * points("wide", n, 1)
         assert_same_tree(linkage(pdist(X), method), scipy_hierarchy.linkage(X, method))
@@ -136,7 +143,7 @@ METRICS = "cosine sqeuclidean cityblock chebyshev correlation se mahalanobis ham
 
 @pytest.mark.parametrize("metric", [*METRICS.split(), lambda u, v: abs(u - v).sum() ** 0.5])
 @pytest.mark.parametrize("kind", ["grid", "wide", "duplicates"])
-def test_metrics_give_scipys_tree(metric, kind, simd):
+def test_metrics_give_scipys_tree(metric, kind, simd, storage):
     X = points(kind, 90) + np.arange(points(kind, 2).shape[1]) / 7
     expected = scipy_hierarchy.linkage(X, "average", metric)
     assert_same_tree(linkage(X, "average", metric), expected)
@@ -153,7 +160,7 @@ def test_cosines_come_from_scipy_if_it_rounds_otherwise(monkeypatch):
 
 
 @pytest.mark.parametrize("method", ["single", "average", "median"])
-def test_any_array_will_do(method):
+def test_any_array_will_do(method, storage):
     X = points("grid", 37)
     y = pdist(X, "cityblock")
     for form in awkward_forms(y):
@@ -197,7 +204,7 @@ def test_no_copy_is_made():
 
 
 def test_a_memory_map_is_overwritten_only_if_asked_and_able(tmp_path):
-    y, path = pdist(points("wide", 200)), tmp_path / "distances"
+    y, path = pdist(points("wide", 900)), tmp_path / "distances"
     y.tofile(path)
     expected = scipy_hierarchy.linkage(y, "ward")
     for mode, preserve, changed in [("r", False, False), ("r+", True, False), ("r+", False, True)]:

@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 
 from tests.linkage.samples import points
 from textflock import linkage_vector
-from textflock._linkage import merging, single
+from textflock._linkage import crew, single
 from textflock._linkage.screening import remainder, scans, trees
 
 
@@ -55,7 +55,7 @@ def test_bars_fill_and_never_overflow(job, form, labels, monkeypatch):
         if sum(steps) > total / 2:
             filled.add(label)
 
-    for module in (merging, single, remainder, scans, trees):
+    for module in (crew, single, remainder, scans, trees):
         monkeypatch.setattr(module, "progress", progress)
     linkage_vector(form(points("wide", 3300)), *job)
     assert labels <= filled

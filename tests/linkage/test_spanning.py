@@ -9,7 +9,7 @@ from scipy.spatial.distance import pdist, squareform
 
 from tests.linkage.samples import KINDS, points
 from textflock._kernels import row_copies
-from textflock._kernels.merge_order import in_order_of_height
+from textflock._kernels.merge_trees import in_order_of_height
 from textflock._linkage.spanning import merges_in_prim_order, tree_of_edges
 from textflock._pairwise.copies import first_copies
 

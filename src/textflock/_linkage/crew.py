@@ -33,9 +33,12 @@ def with_crew(
 
     def take_part(leads: bool) -> Result | None:
         try:
-            while not leads and crew.assist(shared):
+            if leads:
+                return lead(shared, poll)
+            crew.enlist(shared)
+            while crew.assist(shared):
                 stop_if_cancelled()
-            return lead(shared, poll) if leads else None
+            return None
         finally:
             crew.dismiss(shared)
 

@@ -45,8 +45,8 @@ def linkage(
             assume that the distances are Euclidean.
         metric: Anything that `scipy.spatial.distance.pdist` takes, or "precomputed".
         optimal_ordering: Flip branches so that neighbouring leaves are close. Its time is cubic.
-        preserve_input: If False, a writable condensed `y` of type `dtype` is used as the work
-            space, which spoils it and needs next to no other memory.
+        preserve_input: If False, a writable condensed `y` of type `dtype` may be used as the
+            work space, which spoils it and needs next to no other memory.
         dtype: How distances are stored while merging. "float32" halves the work space, and may
             change merges that are tied to seven digits.
         n_jobs: The most threads to use. The result does not depend on it.
@@ -59,6 +59,9 @@ def linkage(
     array = as_numbers("y", y)
     if array.ndim not in (1, 2):
         raise ValueError(f"y must be 1 or 2 dimensional, not of shape {array.shape}")
+    plain = stored.itemsize == 8 and not optimal_ordering
+    if plain and array.ndim == 1 and (tree := merging.merge_few(array, method)) is not None:
+        return tree
     if array.ndim == 1 or metric == "precomputed":
         matrix = DistanceMatrix.of(array, stored)
         if matrix.n < 2:
@@ -68,8 +71,9 @@ def linkage(
 
     _check_points(array, method, metric)
     n, d = array.shape
-    ours = own_metric(array, metric) if d <= _FEW_FEATURES and not optimal_ordering else None
-    if not optimal_ordering:
+    few, ours = plain and n <= merging.MOST_IN_CACHE, None
+    if not (few or optimal_ordering):
+        ours = own_metric(array, metric) if d <= _FEW_FEATURES else None
         size = n * (n - 1) // 2 if ours is None else merging.pool_size(n)
         tree = tree_without_matrix(array, method, metric, size * stored.itemsize, n_threads)
         if tree is not None:
@@ -80,6 +84,8 @@ def linkage(
             Source(n, method, pool, panels=pack(array, ours), metric=ours), n_threads
         )
     matrix = condensed_distances(array, metric, stored, n_threads)
+    if few and (tree := merging.merge_few(matrix.values, method)) is not None:
+        return tree
     try:
         return _link(matrix, method, stored, True, optimal_ordering, n_threads)
     except BadDistanceError as error:
@@ -138,7 +144,7 @@ def optimal_leaf_ordering(Z: ArrayLike, y: ArrayLike, metric: MetricLike = "eucl
 def _stored(dtype: Any) -> np.dtype[Any]:
     try:
         stored: np.dtype[Any] = np.dtype(dtype)
-        if stored in (np.float32, np.float64):
+        if stored.char in "fd" and stored.isnative:
             return stored
     except TypeError:
         pass

@@ -8,12 +8,12 @@ from typing import Any, Literal, NamedTuple, get_args
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from textflock._kernels import closest_first, merge_order, merge_trees, neighbour_chain, point_tree
+from textflock._kernels import merge_trees, row_merges
 from textflock._kernels.arrays import Floats, Int64s, Reals
 from textflock._kernels.spanning_tree import SpanningTree
 from textflock._linkage.crew import with_crew
 from textflock._pairwise.checks import Survey, survey_matrix
-from textflock._pairwise.matrix import DistanceMatrix
+from textflock._pairwise.matrix import DistanceMatrix, points_in_condensed
 from textflock._pairwise.points import KernelMetric, pack
 from textflock._pairwise.rows import Rows
 from textflock._validation.memory import require_memory
@@ -26,6 +26,7 @@ EUCLIDEAN_METHODS: tuple[Linkage, ...] = get_args(EuclideanLinkage)
 _INVERTING = ("centroid", "median")  # a later merge may be lower than an earlier one
 _ENTRIES_A_CALL = 1 << 23  # under 0.1 s, after which Python looks for Ctrl-C
 _SHORT_EDGES_A_POINT = 12
+MOST_IN_CACHE = 800  # points, whose square matrix takes 5 MB
 
 
 class Source(NamedTuple):
@@ -43,7 +44,7 @@ class Source(NamedTuple):
     panels: Floats | None = None
     metric: KernelMetric | None = None
     sizes: Floats | None = None  # of the first clusters, if they are not all 1
-    runners_up: bool = False  # see ext/linkage/neighbour_chain.pyx
+    runners_up: bool = False  # see ext/linkage/row_merges.pyx
 
 
 def check_observations(points: Rows, method: str, metric: object) -> None:
@@ -90,6 +91,16 @@ def _short_edge_limit(matrix: DistanceMatrix) -> float:
     return limit if math.isfinite(limit) else -math.inf
 
 
+def merge_few(condensed: NDArray[Any], method: str) -> Floats | None:
+    """The tree of a few points, with as little Python as can be. None leaves it to `merge`."""
+    n = points_in_condensed(len(condensed))
+    if n > MOST_IN_CACHE:
+        return None
+    tree = np.empty((n - 1, 4))
+    linked = row_merges.link_few(np.ascontiguousarray(condensed, float), method, tree)
+    return tree if linked else None
+
+
 def span_matrix(matrix: DistanceMatrix, survey: Survey, n_threads: int) -> Floats:
     merges = np.zeros((matrix.n - 1, 4))
     tree = SpanningTree(matrix, survey.limit, survey.pairs, survey.lengths)
@@ -106,9 +117,7 @@ def find_merges(source: Source, n_threads: int, negative: str = "") -> Floats:
     """Rows (point, point, distance, _), in the order in which they were found."""
     row_cost = source.n if source.panels is None else max(source.n, source.panels.size // 16)
     method, merges = source.method, np.zeros((source.n - 1, 4))
-    link = closest_first.link if method in _INVERTING else neighbour_chain.link
-    link = point_tree.link if method == "single" else link
-    stuck_at = _run(partial(link, source), merges, row_cost, n_threads)
+    stuck_at = _run(partial(row_merges.link, source), merges, row_cost, n_threads)
     if stuck_at == -1 and np.isfinite(merges[:, 2]).all():
         return merges
     if negative:
@@ -128,7 +137,7 @@ def prims_merges(X: NDArray[Any], metric: KernelMetric, n_threads: int) -> Float
 def as_linkage(merges: Floats, method: str) -> Floats:
     """From rows (point, point, distance, _) in the order in which they were found."""
     if method not in _INVERTING:
-        merges = merge_order.in_order_of_height(merges)
+        merges = merge_trees.in_order_of_height(merges)
     merge_trees.name_clusters(merges)
     return merges
 

@@ -15,7 +15,7 @@ from textflock._execution.progress import progress
 from textflock._execution.threads import stop_if_cancelled
 from textflock._kernels import merge_trees
 from textflock._kernels.arrays import Floats, Int64s
-from textflock._kernels.merge_order import in_order_of_height
+from textflock._kernels.merge_trees import in_order_of_height
 from textflock._linkage.single import single_merges
 from textflock._pairwise.condensed import own_metric
 

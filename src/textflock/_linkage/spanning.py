@@ -4,8 +4,7 @@ import numpy as np
 
 from textflock._execution.threads import stop_if_cancelled
 from textflock._kernels.arrays import Floats, Int64s
-from textflock._kernels.merge_order import in_order_of_height
-from textflock._kernels.merge_trees import name_clusters
+from textflock._kernels.merge_trees import in_order_of_height, name_clusters
 from textflock._kernels.prim_replay import PrimReplay
 from textflock._linkage.merging import as_linkage
 

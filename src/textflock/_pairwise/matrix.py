@@ -26,7 +26,7 @@ class DistanceMatrix:
     def of(cls, array: NDArray[Any], copy_as: DTypeLike = np.float64) -> "DistanceMatrix":
         """Copies only what is neither float32 nor float64, or is scattered in memory."""
         if array.ndim == 1:
-            offsets = condensed_offsets(_points_in_condensed(len(array)))
+            offsets = condensed_offsets(points_in_condensed(len(array)))
             if not (is_native(array) and array.flags.c_contiguous):
                 array = converted(array, copy_as)
             return cls(array, offsets, is_condensed=True)
@@ -106,7 +106,7 @@ def contiguous_rows(array: NDArray[Any]) -> Reals:
     return converted(array, np.float32 if np.can_cast(array.dtype, np.float32) else np.float64)
 
 
-def _points_in_condensed(size: int) -> int:
+def points_in_condensed(size: int) -> int:
     n = (1 + math.isqrt(1 + 8 * size)) // 2
     if size == 0:
         raise ValueError("the distance matrix is empty: at least two points are needed")

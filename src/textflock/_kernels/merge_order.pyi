@@ -1,3 +1,0 @@
-from textflock._kernels.arrays import Floats
-
-def in_order_of_height(merges: Floats) -> Floats: ...
