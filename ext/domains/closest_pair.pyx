@@ -7,11 +7,12 @@ a lower bound, so it is scanned again only if that bound comes out on top.
 from libc.math cimport INFINITY
 from libc.stdint cimport int64_t
 
-from common.simd cimport Simd, chosen_simd
+from common.simd cimport Simd, chosen_simd, prefetch
 from pairwise.least_loops cimport first_least
 
 cdef enum:
     TILE = 32
+    AHEAD = 32
 
 
 def mirror_lower(double[:, ::1] matrix, Py_ssize_t start, Py_ssize_t stop):
@@ -58,6 +59,9 @@ def store_merge(double[:, ::1] matrix, double[::1] least, int64_t[::1] nearest, 
     with nogil:
         matrix[i, j] = least[j] = INFINITY
         for e in range(others.shape[0]):
+            if e + AHEAD < others.shape[0] and others[e + AHEAD] < j:
+                prefetch(&matrix[others[e + AHEAD], j])
+                prefetch(&matrix[min(others[e + AHEAD], i), i])
             other, distance = others[e], distances[e]
             if other < j:
                 matrix[other, j] = INFINITY

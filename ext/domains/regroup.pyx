@@ -2,10 +2,14 @@
 
 A cluster with counts c_w and total N scores sum(c_w ln c_w - word_cost) - N ln N over the words
 that it holds. For each word, `holder` and `held` list the clusters that have it, and how often.
+Nearly all clusters hold a frequent word, so it also has `steps`: what each cluster would gain from a
+few more uses of it.
 """
 
+cimport cython
 from libc.stdint cimport int32_t, int64_t
 
+from common.simd cimport prefetch
 from common.x_log_x cimport fill_table, x_log_x
 
 import numpy as np
@@ -14,7 +18,13 @@ fill_table()
 
 cdef double LEAST_GAIN = 1e-6  # far above rounding, so that moves cannot cycle
 
+cdef enum:
+    AHEAD = 4
+    N_STEPS = 4
+    FEWEST_CLUSTERS_STEPPED = 8
 
+
+@cython.final
 cdef class Regrouper:
     """Takes the domains' counts as sparse rows, none empty, and changes `labels` in place."""
 
@@ -23,12 +33,20 @@ cdef class Regrouper:
     cdef int64_t[::1] labels, start, stop, size, total, own_total
     cdef int32_t[::1] holder, held
     cdef double[::1] gain
+    cdef double[:, :, ::1] steps  # by frequent word, uses - 1 and cluster
+    cdef int32_t[:, ::1] uses  # by frequent word and cluster
+    cdef int64_t[::1] frequent  # by word: its number among those, or -1
     cdef double word_cost
 
     def __init__(self, row_start, words, counts, labels, Py_ssize_t n_clusters, double word_cost):
         self.row_start, self.words, self.counts, self.labels = row_start, words, counts, labels
         self.word_cost = word_cost
-        room = np.minimum(np.bincount(words), n_clusters)
+        spread = np.bincount(words)
+        is_frequent = (spread >= n_clusters) & (n_clusters >= FEWEST_CLUSTERS_STEPPED)
+        self.frequent = np.where(is_frequent, np.cumsum(is_frequent) - 1, -1)
+        self.steps = np.zeros((is_frequent.sum(), N_STEPS, n_clusters))
+        self.uses = np.zeros((is_frequent.sum(), n_clusters), np.int32)
+        room = np.minimum(spread, n_clusters)
         starts = np.cumsum(room) - room
         self.start, self.stop = starts, starts.copy()
         self.holder, self.held = np.zeros((2, room.sum()), np.int32)
@@ -43,8 +61,12 @@ cdef class Regrouper:
     cdef inline double _term(self, int64_t count) noexcept nogil:
         return x_log_x(count) - self.word_cost * (count > 0)
 
+    cdef inline double _step(self, int64_t held, int64_t count) noexcept nogil:
+        """What `count` uses of a word gain among `held` others, beyond what they score alone."""
+        return self._term(held + count) - self._term(held) - self._term(count)
+
     cdef void _add(self, Py_ssize_t d, int32_t cluster, int sign) noexcept nogil:
-        cdef int64_t e, at, end
+        cdef int64_t e, at, end, k
         cdef int32_t word
         for e in range(self.row_start[d], self.row_start[d + 1]):
             word = self.words[e]
@@ -54,11 +76,26 @@ cdef class Regrouper:
             if at == end:
                 self.holder[at], self.held[at], self.stop[word] = cluster, 0, end + 1
             self.held[at] += sign * self.counts[e]
+            if self.frequent[word] >= 0:
+                self.uses[self.frequent[word], cluster] = self.held[at]
+                for k in range(N_STEPS):
+                    self.steps[self.frequent[word], k, cluster] = self._step(self.held[at], k + 1)
             if self.held[at] == 0:
                 self.holder[at], self.held[at] = self.holder[end - 1], self.held[end - 1]
                 self.stop[word] = end - 1
         self.size[cluster] += sign
         self.total[cluster] += sign * self.own_total[d]
+
+    cdef inline void _prefetch(self, int64_t e) noexcept nogil:
+        """First where a later word's data lies, and then that data."""
+        if e + 2 * AHEAD >= self.words.shape[0]:
+            return
+        cdef int32_t far = self.words[e + 2 * AHEAD], near = self.words[e + AHEAD]
+        prefetch(&self.frequent[far])
+        prefetch(&self.start[far])
+        prefetch(&self.stop[far])
+        prefetch(&self.holder[self.start[near]])
+        prefetch(&self.held[self.start[near]])
 
     cdef int32_t _best_cluster(self, Py_ssize_t d) noexcept nogil:
         cdef int32_t own = self.labels[d], best = own, cluster, count, word
@@ -66,12 +103,23 @@ cdef class Regrouper:
         cdef const int32_t *holder = &self.holder[0]
         cdef const int32_t *held = &self.held[0]
         cdef int64_t e, at, rest, mine = self.own_total[d]
-        cdef double alone
+        cdef const double *steps
+        cdef int64_t n_clusters = self.gain.shape[0]
+        cdef double alone, own_gain
         for cluster in range(self.gain.shape[0]):
             rest = self.total[cluster] - (mine if cluster == own else 0)
             gain[cluster] = x_log_x(rest) - x_log_x(rest + mine)
         for e in range(self.row_start[d], self.row_start[d + 1]):
             word, count = self.words[e], self.counts[e]
+            self._prefetch(e)
+            if self.frequent[word] >= 0 and count <= N_STEPS:
+                steps = &self.steps[self.frequent[word], count - 1, 0]
+                own_gain = gain[own] + self._step(
+                    self.uses[self.frequent[word], own] - count, count)
+                for at in range(n_clusters):
+                    gain[at] += steps[at]
+                gain[own] = own_gain
+                continue
             alone = self._term(count)
             for at in range(self.start[word], self.stop[word]):
                 rest = held[at] - (count if holder[at] == own else 0)

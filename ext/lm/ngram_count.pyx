@@ -89,6 +89,42 @@ def count_ngrams(const int32_t[::1] ids, const int64_t[::1] offsets, int order, 
     return np.concatenate(parts), np.array(bounds, np.int32)
 
 
+def mark_continuations(const int32_t[::1] ids, const int64_t[::1] offsets,
+                       const int64_t[::1] bounds, int32_t[::1] out, poll):
+    """Corpus c is the sentences bounds[c] to bounds[c + 1]. `out` has room for each one's </s>.
+
+    It gets each token's id as an n-gram, or ROOT where the corpus has had that bigram before.
+    """
+    cdef int64_t c, s, i, longest = 0
+    for c in range(bounds.shape[0] - 1):
+        longest = max(longest, n_tokens(&offsets[0], bounds[c], bounds[c + 1]))
+    cdef list owned = []
+    cdef uint64_t *seen = <uint64_t *>scratch(owned, slots_for(longest), sizeof(uint64_t))
+    cdef uint64_t key
+    cdef size_t at, mask
+    cdef int32_t left, right
+    with nogil:
+        for c in range(bounds.shape[0] - 1):
+            mask = slots_for(n_tokens(&offsets[0], bounds[c], bounds[c + 1])) - 1
+            memset(seen, 0, (mask + 1) * sizeof(uint64_t))
+            for s in range(bounds[c], bounds[c + 1]):
+                right = OPEN
+                for i in range(offsets[s], offsets[s + 1] + 1):
+                    if (i + s) & POLL_MASK == POLL_MASK:
+                        with gil:
+                            poll()
+                    left, right = right, ids[i] + FIRST_WORD_ID if i < offsets[s + 1] else CLOSE_ID
+                    key = pair_key(left, right)
+                    at = home_slot(key, mask)
+                    while seen[at] and seen[at] != key:
+                        at = (at + 1) & mask
+                    out[i + s], seen[at] = ROOT if seen[at] else right, key
+
+
+cdef inline int64_t n_tokens(const int64_t *offsets, int64_t first, int64_t stop) noexcept nogil:
+    return offsets[stop] - offsets[first] + stop - first
+
+
 cdef struct Span:
     Node *nodes
     int32_t start, stop

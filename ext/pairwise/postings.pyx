@@ -1,7 +1,9 @@
 """An inverted index of sparse vectors, for sums over the columns that two vectors share."""
 
-from libc.stdint cimport int32_t, int64_t
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t
+from libc.string cimport memmove
 
+from common.simd cimport prefetch
 from common.x_log_x cimport fill_table, x_log_x
 
 import numpy as np
@@ -11,15 +13,27 @@ fill_table()
 cpdef enum:
     DOT = 0  # a b
     CROSS = 1  # a[0] b[1] + a[1] b[0]
-    POOL = 2  # f(a + b) - f(a) - f(b) + bonus, with f(x) = x ln x, for whole numbers
+
+cdef enum:
+    COUNT_BITS = 8
+    LARGE = (1 << COUNT_BITS) - 1
+    AHEAD = 4
 
 
-def invert(list vectors, Py_ssize_t n_columns, Py_ssize_t width):
-    """Column starts and stops, then rows and values, for a list of (columns, values) vectors."""
+cdef inline int32_t key_of(int32_t row, const int32_t *words, int64_t width) noexcept nogil:
+    """A count, which is one word, has a byte beside its row. That halves what is mostly read."""
+    return row << COUNT_BITS | min(words[0], <int32_t>LARGE) if width == 1 else row
+
+
+def invert(list vectors, Py_ssize_t n_columns):
+    """Column starts and stops, then rows and values, for a list of (columns, values) vectors.
+
+    The values are float64, or int32 counts, and are moved about as words of four bytes.
+    """
     starts = np.zeros(n_columns + 1, np.int64)
     cdef int64_t[::1] start = starts
     cdef const int32_t[::1] columns
-    cdef const double[:, ::1] given
+    cdef const int32_t[:, ::1] given
     cdef Py_ssize_t row, e, k
     cdef int64_t at
     for row in range(len(vectors)):
@@ -29,32 +43,32 @@ def invert(list vectors, Py_ssize_t n_columns, Py_ssize_t width):
                 start[columns[e] + 1] += 1
     np.cumsum(starts, out=starts)
     stops = starts[:n_columns].copy()
-    rows, values = np.empty(start[n_columns], np.int32), np.empty((start[n_columns], width))
+    rows, like = np.empty(start[n_columns], np.int32), vectors[0][1]
+    values = np.empty((start[n_columns], like.shape[1]), like.dtype)
     cdef int64_t[::1] stop = stops
     cdef int32_t[::1] row_at = rows
-    cdef double[:, ::1] value_at = values
+    cdef int32_t[:, ::1] value_at = values.view(np.int32)
     for row in range(len(vectors)):
-        columns, given = vectors[row]
+        columns, given = vectors[row][0], vectors[row][1].view(np.int32)
         with nogil:
             for e in range(columns.shape[0]):
                 at = stop[columns[e]]
                 stop[columns[e]] = at + 1
-                row_at[at] = row
-                for k in range(width):
+                row_at[at] = key_of(row, &given[e, 0], given.shape[1])
+                for k in range(value_at.shape[1]):
                     value_at[at, k] = given[e, k]
     return starts, stops, rows, values
 
 
 def accumulate(int operation, const int64_t[::1] start, const int64_t[::1] stop,
                const int32_t[::1] row_at, const double[:, ::1] value_at,
-               const int32_t[::1] columns, const double[:, ::1] given, double[::1] out,
-               double bonus=0):
+               const int32_t[::1] columns, const double[:, ::1] given, double[::1] out):
     """Adds one vector's terms with each row below len(out). Columns list their rows in order."""
     if row_at.shape[0] == 0:
         return
     cdef const double *value = &value_at[0, 0]
     cdef Py_ssize_t e, limit = out.shape[0]
-    cdef int64_t at, end, own, other
+    cdef int64_t at, end
     cdef double a, b
     with nogil:
         for e in range(columns.shape[0]):
@@ -63,60 +77,115 @@ def accumulate(int operation, const int64_t[::1] start, const int64_t[::1] stop,
                 while at < end and row_at[at] < limit:
                     out[row_at[at]] += a * value[at]
                     at += 1
-            elif operation == CROSS:
+            else:
                 b = given[e, 1]
                 while at < end and row_at[at] < limit:
                     out[row_at[at]] += a * value[2 * at + 1] + b * value[2 * at]
                     at += 1
-            else:
-                own, b = <int64_t>a, x_log_x(<int64_t>a) - bonus
-                while at < end and row_at[at] < limit:
-                    other = <int64_t>value[at]
-                    out[row_at[at]] += x_log_x(own + other) - (b + x_log_x(other))
-                    at += 1
+
+
+def accumulate_pooled(const int64_t[::1] start, const int64_t[::1] stop, const int32_t[::1] key_at,
+                      const int32_t[:, ::1] count_at, const int32_t[::1] columns,
+                      const int32_t[:, ::1] given, double[::1] out, double bonus):
+    """The same for counts, and the terms f(a + b) - f(a) - f(b) + bonus, with f(x) = x ln x."""
+    if columns.shape[0] == 0 or out.shape[0] == 0:
+        return
+    cdef const int32_t *keys = &key_at[0]
+    cdef int64_t e, at, end, limit = out.shape[0] << COUNT_BITS
+    with nogil:
+        for e in range(columns.shape[0]):
+            if e + 2 * AHEAD < columns.shape[0]:
+                prefetch(&start[columns[e + 2 * AHEAD]])
+                prefetch(&stop[columns[e + 2 * AHEAD]])
+                prefetch(keys + start[columns[e + AHEAD]])
+            at, end = start[columns[e]], stop[columns[e]]
+            if keys[end - 1] >= limit:
+                end = find_row(keys, at, end, limit)
+            pool_column(keys + at, &count_at[at, 0], end - at, given[e, 0], bonus, &out[0])
+
+
+cdef inline void pool_column(const int32_t *keys, const int32_t *counts, int64_t length,
+                             int64_t own, double bonus, double *sums) noexcept nogil:
+    """Nearly all counts are small, and take their terms from a table."""
+    cdef int64_t other, at = 0, n_terms = 4
+    cdef double terms[LARGE + 1]
+    cdef double alone = x_log_x(own) - bonus
+    while n_terms < (LARGE + 1) // 2 and 8 * n_terms < length:
+        n_terms *= 2
+    for other in range(n_terms):
+        terms[other] = x_log_x(own + other) - (alone + x_log_x(other))
+    while True:
+        at = add_tabled(<const uint32_t *>keys, at, length, terms, LARGE & -n_terms, sums)
+        if at == length:
+            return
+        other = keys[at] & LARGE if keys[at] & LARGE != LARGE else counts[at]
+        sums[keys[at] >> COUNT_BITS] += x_log_x(own + other) - (alone + x_log_x(other))
+        at += 1
+
+
+cdef inline int64_t add_tabled(const uint32_t *keys, int64_t at, int64_t stop, const double *terms,
+                               uint32_t too_large, double *sums) noexcept nogil:
+    """Stops at the first count that has any bit of `too_large`. No row comes twice."""
+    cdef uint32_t four[4]
+    cdef double totals[4]
+    cdef int k
+    while at + 4 <= stop:
+        for k in range(4):
+            four[k] = keys[at + k]
+        if (four[0] | four[1] | four[2] | four[3]) & too_large:
+            break
+        for k in range(4):
+            totals[k] = sums[four[k] >> COUNT_BITS] + terms[<uint8_t>four[k]]
+        for k in range(4):
+            sums[four[k] >> COUNT_BITS] = totals[k]
+        at += 4
+    while at < stop and not keys[at] & too_large:
+        sums[keys[at] >> COUNT_BITS] += terms[<uint8_t>keys[at]]
+        at += 1
+    return at
 
 
 cdef inline int64_t find_row(const int32_t *row_at, int64_t low, int64_t high,
-                             int32_t row) noexcept nogil:
-    cdef int64_t middle
-    while low < high:
-        middle = (low + high) // 2
-        if row_at[middle] < row:
-            low = middle + 1
-        else:
-            high = middle
-    return low
+                             int64_t row) noexcept nogil:
+    """The first place from `low` whose row is not below `row`, or else `high`."""
+    cdef int64_t half, length = high - low
+    while length > 1:
+        half = length >> 1
+        low += half * (row_at[low + half - 1] < row)
+        length -= half
+    return low + (length == 1 and row_at[low] < row)
 
 
-def replace_pair(const int64_t[::1] start, int64_t[::1] stop, int32_t[::1] row_at,
-                 double[:, ::1] value_at, int32_t i, int32_t j, const int32_t[::1] columns,
-                 const double[:, ::1] given):
+def replace_pair(const int64_t[::1] start, int64_t[::1] stop, int32_t[::1] row_at, value_at,
+                 int32_t i, int32_t j, const int32_t[::1] columns, values):
     """Makes row i the given vector, whose columns are those of rows i < j, and drops row j."""
-    if row_at.shape[0] == 0:
+    if columns.shape[0] == 0:
         return
-    cdef Py_ssize_t e, width = value_at.shape[1], k
+    cdef int32_t[:, ::1] stored = value_at.view(np.int32)
+    cdef const int32_t[:, ::1] given = values.view(np.int32)
+    cdef Py_ssize_t e, width = stored.shape[1], k
     cdef int32_t *rows = &row_at[0]
-    cdef double *values = &value_at[0, 0]
-    cdef int64_t at, other, end, t
+    cdef int32_t *words = &stored[0, 0]
+    cdef int64_t at, other, end, shift = COUNT_BITS if width == 1 else 0
     with nogil:
         for e in range(columns.shape[0]):
             end = stop[columns[e]]
-            at = find_row(rows, start[columns[e]], end, i)
-            other = find_row(rows, at, end, j)
-            if rows[at] != i:  # j's entry slides up to where i belongs
-                for t in range(other, at, -1):
-                    rows[t] = rows[t - 1]
-                    for k in range(width):
-                        values[width * t + k] = values[width * (t - 1) + k]
-                rows[at] = i
-            elif other < end and rows[other] == j:
-                for t in range(other, end - 1):
-                    rows[t] = rows[t + 1]
-                    for k in range(width):
-                        values[width * t + k] = values[width * (t + 1) + k]
+            at = find_row(rows, start[columns[e]], end, i << shift)
+            other = find_row(rows, start[columns[e]], end, j << shift)
+            if rows[at] >> shift != i:  # j's entry slides up to where i belongs
+                move_entries(rows, words, width, at, at + 1, other - at)
+            elif other < end and rows[other] >> shift == j:
+                move_entries(rows, words, width, other + 1, other, end - other - 1)
                 stop[columns[e]] = end - 1
+            rows[at] = key_of(i, &given[e, 0], width)
             for k in range(width):
-                values[width * at + k] = given[e, k]
+                words[width * at + k] = given[e, k]
+
+
+cdef inline void move_entries(int32_t *rows, int32_t *words, int64_t width, int64_t source,
+                              int64_t target, int64_t count) noexcept nogil:
+    memmove(rows + target, rows + source, count * sizeof(int32_t))
+    memmove(words + width * target, words + width * source, width * count * sizeof(int32_t))
 
 
 def add_bags(const int32_t[::1] columns_a, const double[::1] counts_a,

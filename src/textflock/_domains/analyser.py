@@ -58,7 +58,7 @@ class ContextIndex:
     def __init__(self, terms: ContextTerms, bags: list[Bag], top: int | None) -> None:
         self.terms, self.bags, self.top = terms, bags, top
         vectors = [unit_vector(bag, terms.weights) for bag in bags]
-        self._index = postings.invert(vectors, len(terms.stems), 1)
+        self._index = postings.invert(vectors, len(terms.stems))
 
     def cosines(self, query: Bag) -> Floats:
         cosines, vector = np.zeros(len(self.bags)), unit_vector(query, self.terms.weights)

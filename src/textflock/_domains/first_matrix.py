@@ -29,13 +29,13 @@ def fill_lower(state: RunState, distance: Distance, n_threads: int, client: Any)
 
         def store(index: int, rows: list[Floats]) -> None:
             block = blocks[index]
-            with lock:
-                for r, row in enumerate(rows, block[0]):
-                    if in_order:
-                        state.matrix[r, :r] = row
-                    else:
-                        own, others = ranking[r], ranking[:r]
-                        state.matrix[np.maximum(own, others), np.minimum(own, others)] = row
+            for r, row in enumerate(rows, block[0]):
+                if in_order:
+                    state.matrix[r, :r] = row
+                else:
+                    own, others = ranking[r], ranking[:r]
+                    state.matrix[np.maximum(own, others), np.minimum(own, others)] = row
+            with lock:  # a row that is saved half written is not marked as done
                 state.rows_done[slice(*block)] = True
                 state.save_if_due()
             advance(int(seconds[slice(*block)].sum() * 1e6))

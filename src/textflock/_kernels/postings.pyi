@@ -1,12 +1,15 @@
+from typing import Any
+
+from numpy.typing import NDArray
+
 from textflock._kernels.arrays import Floats, Int32s, Int64s
 
 DOT: int
 CROSS: int
-POOL: int
 
 def invert(
-    vectors: list[tuple[Int32s, Floats]], n_columns: int, width: int
-) -> tuple[Int64s, Int64s, Int32s, Floats]: ...
+    vectors: list[tuple[Int32s, NDArray[Any]]], n_columns: int
+) -> tuple[Int64s, Int64s, Int32s, NDArray[Any]]: ...
 def accumulate(
     operation: int,
     start: Int64s,
@@ -16,17 +19,26 @@ def accumulate(
     columns: Int32s,
     given: Floats,
     out: Floats,
-    bonus: float = 0.0,
+) -> None: ...
+def accumulate_pooled(
+    start: Int64s,
+    stop: Int64s,
+    row_at: Int32s,
+    count_at: Int32s,
+    columns: Int32s,
+    given: Int32s,
+    out: Floats,
+    bonus: float,
 ) -> None: ...
 def replace_pair(
     start: Int64s,
     stop: Int64s,
     row_at: Int32s,
-    value_at: Floats,
+    value_at: NDArray[Any],
     i: int,
     j: int,
     columns: Int32s,
-    given: Floats,
+    values: NDArray[Any],
 ) -> None: ...
 def add_bags(
     columns_a: Int32s, counts_a: Floats, columns_b: Int32s, counts_b: Floats

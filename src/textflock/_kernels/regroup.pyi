@@ -1,8 +1,8 @@
-from typing_extensions import disjoint_base
+from typing import final
 
 from textflock._kernels.arrays import Int32s, Int64s
 
-@disjoint_base
+@final
 class Regrouper:
     def __init__(
         self,

@@ -9,10 +9,11 @@ import numpy as np
 from textflock._execution.progress import progress
 from textflock._execution.threads import run_tasks, spans_by_cost, stop_if_cancelled
 from textflock._kernels import kneser_ney, ngram_count, ngram_merge
-from textflock._kernels.arrays import Csr, Floats, Int32s, Int64s, offsets_of
+from textflock._kernels.arrays import Csr, Floats, Int32s, Int64s
 from textflock._kernels.joint_likelihood import PARTNERS_AT_ONCE, joint_losses
 from textflock._lm.estimate import Estimate
 from textflock._tokens.numbering import NumberedTexts
+from textflock._tokens.terms import term_counts
 from textflock._validation.arguments import whole_number
 
 DEFAULT_ORDER = 3
@@ -28,18 +29,17 @@ def check_order(order: int) -> int:
 
 def continuation_counts(texts: NumberedTexts, bounds: Int64s, n_threads: int) -> Csr:
     """Each corpus's unigram counts as Kneser-Ney takes them, by n-gram id, with sorted columns."""
-    from scipy.sparse import csr_array
+    runs = texts.offsets[bounds] + bounds
+    marked = np.empty(runs[-1], np.int32)
 
-    def count(span: tuple[int, int]) -> tuple[Int32s, Int64s]:
-        offsets = texts.offsets[span[0] : span[1] + 1]
-        trie, level = ngram_count.count_ngrams(texts.ids, offsets, 2, stop_if_cancelled)
-        suffixes, ids = trie[level[2] :, 1], trie[2 : level[2], 3]  # past the root and <s>
-        return ids.copy(), np.bincount(suffixes)[2:]
+    def mark(span: tuple[int, int]) -> None:
+        some = bounds[span[0] : span[1] + 1]
+        ngram_count.mark_continuations(texts.ids, texts.offsets, some, marked, stop_if_cancelled)
 
-    ids, counts = zip(*run_tasks(count, list(pairwise(bounds.tolist())), n_threads), strict=True)
-    arrays = np.concatenate(counts, dtype=float), np.concatenate(ids), offsets_of([*map(len, ids)])
-    shape = len(ids), ngram_count.RESERVED_IDS + len(texts.words)
-    return csr_array(arrays, shape).tocsc().tocsr()
+    run_tasks(mark, spans_by_cost(np.diff(runs), _NODES_PER_THREAD), n_threads)
+    columns = np.arange(ngram_count.RESERVED_IDS + len(texts.words), dtype=np.int32)
+    columns[0] = -1
+    return term_counts(marked, runs, columns, len(columns)).tocsc().tocsr()
 
 
 class CountedCorpora:

@@ -31,7 +31,10 @@ class Cosines(SparseDistance):
     def __init__(self, bags: Csr, weighting: Weighting, n_threads: int):
         self._bags, self._weighting = dict(enumerate(split_rows(bags))), weighting
         vectors = [unit_vector(bag, weighting) for bag in self._bags.values()]
-        super().__init__(vectors, bags.shape[1], postings.DOT, n_threads)
+        super().__init__(vectors, bags.shape[1], n_threads)
+
+    def _accumulate(self, vector: Vector, sums: Floats) -> None:
+        postings.accumulate(postings.DOT, *self._index, *vector, sums)
 
     def _merged_vector(self, i: int, j: int) -> Vector:
         self._bags[i] = postings.add_bags(*self._bags[i], *self._bags.pop(j))
@@ -64,18 +67,33 @@ class Information(SparseDistance):
     """
 
     def __init__(self, bags: Csr, n_threads: int, word_cost: float = 0.0):
-        self._bonus = word_cost
-        vectors = [(columns, counts[:, None]) for columns, counts in split_rows(bags)]
-        self._totals: Floats = np.asarray(bags.sum(axis=1))
-        super().__init__(vectors, bags.shape[1], postings.POOL, n_threads)
+        self._word_cost = word_cost
+        vectors = [(words, counts.astype(np.int32)[:, None]) for words, counts in split_rows(bags)]
+        # Many small domains have few different totals, and so need few logarithms.
+        self._totals, self._kinds = np.unique(bags.sum(axis=1), return_inverse=True)
+        super().__init__(vectors, bags.shape[1], n_threads)
+
+    def _accumulate(self, vector: Vector, sums: Floats) -> None:
+        postings.accumulate_pooled(*self._index, *vector, sums, self._word_cost)
 
     def _merged_vector(self, i: int, j: int) -> Vector:
-        (columns_i, counts_i), (columns_j, counts_j) = self._vectors[i], self._vectors[j]
-        columns, counts = postings.add_bags(columns_i, counts_i[:, 0], columns_j, counts_j[:, 0])
-        self._totals[i] += self._totals[j]
-        return columns, counts[:, None]
+        first, second = (
+            (words, counts[:, 0].astype(float))
+            for words, counts in (self._vectors[i], self._vectors[j])
+        )
+        words, counts = postings.add_bags(*first, *second)
+        total = self._totals[self._kinds[i]] + self._totals[self._kinds[j]]
+        if not (same := self._totals == total).any():
+            self._totals, same = np.append(self._totals, total), np.append(same, True)
+        self._kinds[i] = same.argmax()
+        return words, counts.astype(np.int32)[:, None]
 
     def _finish(self, i: int, others: Int64s | slice, sums: Floats) -> Floats:
-        a, b = self._totals[i], self._totals[others]
+        a, kinds = self._totals[self._kinds[i]], self._kinds[others]
+        by_kind = len(self._totals) < len(kinds)
+        b = self._totals if by_kind else self._totals[kinds]
         most = a * np.log1p(b / a) + b * np.log1p(a / b)  # the loss if no word were shared
-        return np.where(np.abs(most - sums) > 1e-12 * most, most - sums, 0)  # else only rounding
+        most = most[kinds] if by_kind else most
+        losses: Floats = most - sums
+        losses[np.abs(losses) <= 1e-12 * most] = 0  # only rounding
+        return losses

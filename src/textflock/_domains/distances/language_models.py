@@ -34,7 +34,10 @@ class CrossPerplexity(SparseDistance):
     def __init__(self, corpora: CountedCorpora, n_threads: int) -> None:
         self._clusters = _Clusters(corpora)
         vectors = run_tasks(self._vector, [*self._clusters.counts.values()], n_threads)
-        super().__init__(vectors, corpora.n_ids, postings.CROSS, n_threads)
+        super().__init__(vectors, corpora.n_ids, n_threads)
+
+    def _accumulate(self, vector: Vector, sums: Floats) -> None:
+        postings.accumulate(postings.CROSS, *self._index, *vector, sums)
 
     def _vector(self, counts: Int32s) -> Vector:
         model = Estimate(counts, self._clusters.corpora.vocabulary_size)

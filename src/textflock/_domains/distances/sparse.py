@@ -2,28 +2,32 @@
 
 from abc import abstractmethod
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from textflock._domains.distances.base import Distance
 from textflock._execution.threads import run_tasks, spans
 from textflock._kernels import postings
 from textflock._kernels.arrays import Csr, Floats, Int32s, Int64s
 
-Vector = tuple[Int32s, Floats]  # columns, and one row of values for each
+Vector = tuple[Int32s, NDArray[Any]]  # columns, and one row of values for each
 Bag = tuple[Int32s, Floats]  # sorted columns, and their counts
 
 _COLUMNS_PER_TASK = 50_000  # fixed, so that the order of every sum is too
 
 
 class SparseDistance(Distance):
-    _bonus = 0.0  # for each shared column, under POOL
-
-    def __init__(self, vectors: list[Vector], n_columns: int, operation: int, n_threads: int):
-        self._vectors, self._operation, self._n_threads = vectors, operation, n_threads
-        self._index = postings.invert(vectors, n_columns, 2 if operation == postings.CROSS else 1)
+    def __init__(self, vectors: list[Vector], n_columns: int, n_threads: int):
+        self._vectors, self._n_threads = vectors, n_threads
+        self._index = postings.invert(vectors, n_columns)
         sizes = np.array([len(columns) for columns, _ in vectors])
         super().__init__(2e-5 + sizes * (2e-8 + 2e-10 * np.arange(len(vectors))))
+
+    @abstractmethod
+    def _accumulate(self, vector: Vector, sums: Floats) -> None:
+        """Adds the terms of the columns that `vector` shares with each of the first clusters."""
 
     @abstractmethod
     def _merged_vector(self, i: int, j: int) -> Vector: ...
@@ -37,8 +41,7 @@ class SparseDistance(Distance):
 
         def part(span: tuple[int, int]) -> Floats:
             sums, own = np.zeros(n_rows), slice(*span)
-            vector = columns[own], values[own]
-            postings.accumulate(self._operation, *self._index, *vector, sums, self._bonus)
+            self._accumulate((columns[own], values[own]), sums)
             return sums
 
         if len(columns) <= _COLUMNS_PER_TASK:
