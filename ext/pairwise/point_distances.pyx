@@ -40,22 +40,22 @@ def fill_dense(
     """Sets values[offsets[i - top] + j] for left <= j < right, and if `upper` only for j > i."""
     cdef Matrix out = view_matrix(values, offsets)
     cdef int64_t bottom = top + len(offsets), d = panels.shape[1] - 1
-    cdef int64_t i, j, four, first, stop, start = left & ~7
+    cdef int64_t i, j, eight, first, stop, start = left & ~7
     # The columns in hand stay in the cache while every row passes over them.
-    cdef int64_t span = min(<int64_t>WIDEST, 8 * (1 + 2048 // (d + 1)))
-    cdef double rows[4 * WIDEST]
+    cdef int64_t span = min(<int64_t>WIDEST, 16 * (1 + 1024 // (d + 1)))
+    cdef double rows[8 * WIDEST]
     cdef const double *row
     cdef int metric = metric_named(metric_name)
     cdef Simd simd = chosen_simd()
     with nogil:
         while start < right:
             stop = min(start + span, right)
-            for four in range(top & ~3, min(bottom, stop) if upper else bottom, 4):
-                first = max(start, four & ~7) if upper else start
-                point_rows(simd, metric, &panels[0, 0, 0], d, four, first, stop, rows, WIDEST)
-                for i in range(max(four, top), min(four + 4, bottom)):
+            for eight in range(top & ~7, min(bottom, stop) if upper else bottom, 8):
+                first = max(start, eight) if upper else start
+                point_rows(simd, metric, &panels[0, 0, 0], d, eight, first, stop, rows, WIDEST)
+                for i in range(max(eight, top), min(eight + 8, bottom)):
                     j = max(first, left, i + 1 if upper else 0)
-                    row = rows + (i - four) * WIDEST + j - first
+                    row = rows + (i - eight) * WIDEST + j - first
                     set_values(out.data, out.narrow, out.offsets[i - top] + j, row, stop - j)
             start = stop
 

@@ -32,8 +32,8 @@ TF_INLINE double *tf_point(const double *panels, int64_t d, int64_t i) {
 
 #else
 
-/* A tile of 32 distances is this many vectors, in rows of `wide`. Vector k meets these points. */
-#define TF_VECTORS (32 / TF_WIDTH)
+/* A tile of distances is this many vectors, in rows of `wide`. Vector k meets these points. */
+#define TF_VECTORS (height * wide)
 #define TF_COLUMNS(y, k) v_load((y) + k % wide * TF_WIDTH / 8 * panel + k * TF_WIDTH % 8)
 
 TF_PART lanes TF_NAME(add_feature)(int metric, lanes total, lanes x, lanes y) {
@@ -44,32 +44,32 @@ TF_PART lanes TF_NAME(add_feature)(int metric, lanes total, lanes x, lanes y) {
     return v_add(total, v_mul(gap, gap));
 }
 
-TF_PART void TF_NAME(add_features)(int metric, int wide, const double *x, const double *y,
-                                   int64_t panel, int64_t start, int64_t stop, int step,
-                                   lanes *totals) {
+TF_PART void TF_NAME(add_features)(int metric, int height, int wide, const double *x,
+                                   const double *y, int64_t panel, int64_t start, int64_t stop,
+                                   int step, lanes *totals) {
     for (int64_t f = start; f < stop; f += step)
         for (int k = 0; k < TF_VECTORS; k++)
             totals[k] = TF_NAME(add_feature)(metric, totals[k], v_all(x[8 * f + k / wide]),
                                              TF_COLUMNS(y + 8 * f, k));
 }
 
-/* Distances from `height` neighbouring points, starting at x, to the 32 / height points from the
+/* Distances from `height` neighbouring points, starting at x, to `width` points from the
  * panel y on. Returns 0, with nothing stored, if TF_EXPANDED would lose over three digits. */
-TF_PART int TF_NAME(tile)(int metric, int height, const double *x, const double *y, int64_t d,
-                          double *out, int64_t out_stride) {
-    const int wide = TF_VECTORS / height;
+TF_PART int TF_NAME(tile)(int metric, int height, int width, const double *x, const double *y,
+                          int64_t d, double *out, int64_t out_stride) {
+    const int wide = width / TF_WIDTH;
     const int64_t panel = (d + 1) * 8;
-    lanes totals[TF_VECTORS];
+    lanes totals[16];
     int cancels = 0;
     for (int k = 0; k < TF_VECTORS; k++) totals[k] = v_all(0);
     if (metric == TF_COSINE) { /* SciPy sums the even and the odd features apart */
-        lanes odd[TF_VECTORS];
+        lanes odd[16];
         for (int k = 0; k < TF_VECTORS; k++) odd[k] = v_all(0);
-        TF_NAME(add_features)(metric, wide, x, y, panel, 0, d & ~1, 2, totals);
-        TF_NAME(add_features)(metric, wide, x, y, panel, 1, d, 2, odd);
+        TF_NAME(add_features)(metric, height, wide, x, y, panel, 0, d & ~1, 2, totals);
+        TF_NAME(add_features)(metric, height, wide, x, y, panel, 1, d, 2, odd);
         for (int k = 0; k < TF_VECTORS; k++) totals[k] = v_add(totals[k], odd[k]);
     }
-    TF_NAME(add_features)(metric, wide, x, y, panel, metric == TF_COSINE ? d & ~1 : 0, d, 1, totals);
+    TF_NAME(add_features)(metric, height, wide, x, y, panel, metric == TF_COSINE ? d & ~1 : 0, d, 1, totals);
     x += 8 * d, y += 8 * d;
     for (int k = 0; k < TF_VECTORS; k++) {
         lanes x_norm = v_all(x[k / wide]), y_norm = TF_COLUMNS(y, k);
@@ -94,8 +94,8 @@ TF_PART void TF_NAME(tiles)(int metric, int height, const double *panels, int64_
     const double *x = tf_point(panels, d, i);
     for (int64_t j = start; j < stop; j += 32 / height, out += 32 / height) {
         const double *y = tf_point(panels, d, j);
-        if (!TF_NAME(tile)(metric, height, x, y, d, out, out_stride))
-            TF_NAME(tile)(TF_EUCLIDEAN, height, x, y, d, out, out_stride);
+        if (!TF_NAME(tile)(metric, height, 32 / height, x, y, d, out, out_stride))
+            TF_NAME(tile)(TF_EUCLIDEAN, height, 32 / height, x, y, d, out, out_stride);
     }
 }
 
@@ -107,10 +107,25 @@ TF_LOOP void TF_NAME(point_row)(int metric, const double *panels, int64_t d, int
 #undef TF_CALL
 }
 
-/* From the four points at i, a multiple of 4, to points start..stop, in whole panels. */
+/* With 32 registers, a large tile hides the delay of each sum. One that cancels is left to the small
+ * tiles, so that every instruction set measures the same pairs directly. */
+TF_PART void TF_NAME(panel_tiles)(int metric, const double *panels, int64_t d, int64_t i,
+                                  int64_t start, int64_t stop, double *out, int64_t out_stride) {
+    const double *x = tf_point(panels, d, i);
+    for (int64_t j = start; j < stop; j += 16, out += 16) {
+        if (TF_WIDTH == 8 && j + 8 < stop &&
+            TF_NAME(tile)(metric, 8, 2 * TF_WIDTH, x, tf_point(panels, d, j), d, out, out_stride))
+            continue;
+        for (int top = 0; top < 8; top += 4)
+            TF_NAME(tiles)(metric, 4, panels, d, i + top, j, j + 16 < stop ? j + 16 : stop,
+                           out + top * out_stride, out_stride);
+    }
+}
+
+/* From the eight points at i, a multiple of 8, to points start..stop, in whole panels. */
 TF_LOOP void TF_NAME(point_rows)(int metric, const double *panels, int64_t d, int64_t i,
                                  int64_t start, int64_t stop, double *out, int64_t out_stride) {
-#define TF_CALL(metric) TF_NAME(tiles)(metric, 4, panels, d, i, start, stop, out, out_stride)
+#define TF_CALL(metric) TF_NAME(panel_tiles)(metric, panels, d, i, start, stop, out, out_stride)
     TF_FOR_METRIC(metric, TF_CALL)
 #undef TF_CALL
 }
