@@ -2,8 +2,8 @@
 
 A cluster with counts c_w and total N scores sum(c_w ln c_w - word_cost) - N ln N over the words
 that it holds. For each word, `holder` and `held` list the clusters that have it, and how often.
-Nearly all clusters hold a frequent word, so it also has `steps`: what each cluster would gain from a
-few more uses of it.
+Nearly all clusters hold a frequent word, so it also has `steps`: what each cluster would gain from
+a few more uses of it.
 """
 
 cimport cython

@@ -25,7 +25,7 @@ from pairwise.least_loops cimport first_least
 from pairwise.point_loops cimport point_at
 
 cdef enum:
-    FEWEST_BLOCKS_SHARED = 6
+    FEWEST_READ_SHARED = 1536  # places of a stored row, below which handing over costs more
 
 cdef struct ClusterRows:
     Store store
@@ -35,6 +35,7 @@ cdef struct ClusterRows:
     int64_t steps, steps_a_poll
     double *square  # or NULL. Its rows are `stride` apart, and its places are the slots
     int64_t n, alive, width, clock
+    int64_t fewest_shared  # places whose assembly is worth sharing
     int64_t *place_of  # by slot; -1 once gone
     double *bounds  # by place, for the caller's use
     double *spare
@@ -197,9 +198,13 @@ cdef inline RowJob job_on(ClusterRows *rows, double *row, int64_t place, int64_t
 cdef inline Entry run(ClusterRows *rows, Chunk part, RowJob *job, bint scans) noexcept nogil:
     """Returns the row's first least entry, if the job `scans` for it."""
     cdef Entry found, best = Entry(-1, INFINITY)
-    cdef int64_t k
-    if job.stop - job.start >= FEWEST_BLOCKS_SHARED * rows.store.block:
-        job.n_parts = min(crew_size(rows.crew), <int64_t>MOST_PARTS)
+    cdef int64_t k, fewest = rows.fewest_shared, n_threads = crew_size(rows.crew)
+    if part != assemble_part:
+        fewest = max(fewest, <int64_t>FEWEST_READ_SHARED)
+    if job.stop - job.start >= fewest and n_threads > 1:
+        job.n_parts = min(n_threads, <int64_t>MOST_PARTS)
+        if rows.store.panels and job.stop - job.start >= 8 * fewest:
+            job.n_parts = MOST_PARTS  # the row is so dear that a slow core should take less of it
     job.scans = scans
     share_out(rows.crew, part, job, job.n_parts)
     for k in range(job.n_parts if scans else 0):

@@ -11,13 +11,13 @@ from libc.stdint cimport int32_t, int64_t, uint8_t
 from common.distance_matrix cimport Matrix, address_of, set_value, set_values, value_at
 from common.simd cimport Simd, prefetch
 from linkage.place_sets cimport list_members, set_member
-from linkage.row_loops cimport copy_living, fill_far, join_rows, weigh_for_ward
+from linkage.row_loops cimport TF_SINGLE, copy_living, fill_far, join_rows, weigh_for_ward
 from pairwise.least_loops cimport first_least, least_of
 from pairwise.point_loops cimport point_row
 
 cdef enum:
     N_HOT = 16
-    MOST_PARTS = 4
+    MOST_PARTS = 8
     LONGEST_BLOCK = 256
     AHEAD = 64
 
@@ -176,7 +176,8 @@ cdef inline void start_block(const RowJob *job, int64_t start, int64_t stop) noe
             job.row + start)
         if store.ward_centroids:
             weigh_for_ward(store.simd, job.row, store.sizes, store.sizes[job.place], start, stop)
-        copy_living(store.simd, job.row, job.row, False, store.sizes, start, stop)
+        if store.method != TF_SINGLE:  # which passes over the gone by itself
+            copy_living(store.simd, job.row, job.row, False, store.sizes, start, stop)
     else:
         fill_far(store.simd, job.row + start, stop - start)
 

@@ -8,7 +8,7 @@ from common.crew cimport view_crew
 from common.distance_matrix cimport Matrix, first_value, view_matrix
 from common.scratch cimport integers, reals, scratch, zeros
 from common.simd cimport chosen_simd
-from linkage.cluster_rows cimport ClusterRows, chunks_of, row_stride
+from linkage.cluster_rows cimport FEWEST_READ_SHARED, ClusterRows, chunks_of, row_stride
 from linkage.row_chunks cimport IN_SOURCE, LONGEST_BLOCK, MOST_PARTS, N_HOT, Entry, Store, set_stamp
 from linkage.row_loops cimport TF_WARD, all_distances, method_named, mirror_upper
 from pairwise.point_loops cimport metric_named
@@ -55,13 +55,16 @@ cdef inline ClusterRows *open_rows(source, crew, list owned) except NULL:
         store.pool = Matrix(first_value(source.pool.view("u1")), NULL, source.pool.itemsize == 4)
     if panels is None:
         store.source = view_matrix(source.matrix.values, source.matrix.offsets)
-        store.symmetric = source.symmetric
+        store.symmetric, rows.fewest_shared = source.symmetric, FEWEST_READ_SHARED
         memcpy(store.offsets, store.source.offsets, n * sizeof(int64_t))
     else:
         store.panels, store.d = &panels[0, 0, 0], panels.shape[1] - 1
         store.metric = metric_named(source.metric)
         store.ward_centroids = store.method == TF_WARD and not store.pool.data
-        store.block = min(store.block, 32 * chunks_of(1024, store.d + 1))
+        store.block = min(store.block, 32 * chunks_of(256, store.d + 1))
+        # Fetching a stored distance takes about as long as measuring 32 features.
+        rows.fewest_shared = max(
+            2 * store.block, 32 * FEWEST_READ_SHARED // (store.d + (6 if store.pool.data else 2)))
     store.narrow = store.pool.narrow if store.pool.data else store.source.narrow
     return rows
 

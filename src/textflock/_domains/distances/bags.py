@@ -70,7 +70,8 @@ class Information(SparseDistance):
         self._word_cost = word_cost
         vectors = [(words, counts.astype(np.int32)[:, None]) for words, counts in split_rows(bags)]
         # Many small domains have few different totals, and so need few logarithms.
-        self._totals, self._kinds = np.unique(bags.sum(axis=1), return_inverse=True)
+        totals: Floats = bags.sum(axis=1)
+        self._totals, self._kinds = np.unique(totals, return_inverse=True)
         super().__init__(vectors, bags.shape[1], n_threads)
 
     def _accumulate(self, vector: Vector, sums: Floats) -> None:
