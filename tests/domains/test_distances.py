@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from scipy.cluster import hierarchy
 from scipy.spatial.distance import squareform
+from scipy.special import xlogy
 
 from tests.domains import plain
 from tests.hardening.jobs import synthetic_texts
@@ -42,6 +43,28 @@ def test_delta_is_right_with_high_counts_and_long_runs(simd):
 @pytest.mark.parametrize("seed", range(5))
 def test_bag_distances_follow_the_definitions(seed, distance):
     check_against_plain(plain.random_domains(seed, 10, 40), distance)
+
+
+def test_information_is_right_for_counts_of_every_size_in_many_domains():
+    rng = np.random.default_rng(0)
+    counts = np.minimum(rng.zipf(1.6, (1100, 5)), 600) - (
+        rng.random((1100, 5)) < [0, 0.5, 0.5, 1, 1]
+    )
+    counts[:4, 0] = 254, 255, 256, 70_000
+    domains = {f"d{d}": [" ".join(np.repeat(list("abcde"), row))] for d, row in enumerate(counts)}
+
+    def score(bags):
+        return xlogy(bags, bags / bags.sum(axis=-1, keepdims=True)).sum(axis=-1)
+
+    tree, own = cluster_domains(domains, "information"), score(counts)
+    expected = own[:, None] + own - score(counts[:, None] + counts)
+    np.testing.assert_allclose(tree.distances, expected, atol=1e-6)
+    for i, j, height in tree.merges:
+        first, second = counts[int(i)], counts[int(j)]
+        assert height == pytest.approx(
+            score(first) + score(second) - score(first + second), abs=1e-6
+        )
+        first += second
 
 
 @pytest.mark.parametrize("top", [2, 4, 10, None])

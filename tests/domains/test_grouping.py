@@ -21,7 +21,7 @@ def score(domains, labels):
 
 
 @pytest.mark.parametrize("seed", range(5))
-@pytest.mark.parametrize("k", [1, 3, 7, 14])
+@pytest.mark.parametrize("k", [1, 3, 7, 8, 14])
 def test_no_single_move_improves_the_grouping(seed, k):
     domains = plain.random_domains(seed, 14, 50)
     labels = group_domains(domains, k)
