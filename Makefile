@@ -28,7 +28,8 @@ wheel: .venv/installed .venv/lint-group .venv/wheel-group
 bench: .venv/test-tools .venv/bench-group
 	$(PYTEST) benchmarks --write-tables $(PYTEST_FLAGS)
 
-bench-long: .venv/test-tools .venv/bench-group build/abi3/site build/per-version/site
+bench-long: .venv/test-tools .venv/bench-group build/abi3/site build/per-version/site \
+		build/released/site
 	$(PYTEST) benchmarks --write-tables --long $(PYTEST_FLAGS)
 
 tools: .venv/installed .venv/test-group .venv/lint-group .venv/wheel-group .venv/bench-group
@@ -58,6 +59,13 @@ clean:
 # The package in one of setup.py's builds, to put on PYTHONPATH.
 build/%/site: .venv/created $(KERNELS) $(shell find src/textflock -name '*.py')
 	TEXTFLOCK_BUILD=$* $(INSTALL) --no-deps --upgrade --target $@ .
+	touch $@
+
+# The first release, which some benchmarks are timed beside.
+build/released/site: .venv/created
+	mkdir -p build/released/source
+	git archive bbb4976 | tar -x -C build/released/source
+	$(INSTALL) --no-deps --upgrade --target $@ ./build/released/source
 	touch $@
 
 .PRECIOUS: .venv/%-group

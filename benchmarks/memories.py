@@ -14,6 +14,16 @@ def real(data, size):
     return read_domains(data / "memories" / "en-it.tsv.xz", only=only)
 
 
+def cut_into_runs(domains, length):
+    """Many small domains, of consecutive segments. A last run under half that length is dropped."""
+    return {
+        f"{name}/{start}": segments[start : start + length]
+        for name, segments in domains.items()
+        for start in range(0, len(segments), length)
+        if 2 * (len(segments) - start) >= length
+    }
+
+
 def families(data):
     """Each domain's upstream project: a rough truth, for scoring only."""
     header, *rows = (
@@ -27,7 +37,7 @@ def every_tenth_held_out(domains):
     return train, {name: segments[9::10] for name, segments in domains.items()}
 
 
-def synthetic(n_domains, segments, segment_words, n_families, words=200_000, seed=0):
+def synthetic(n_domains, segments, segment_words, n_families, words=200_000, seed=0, spread=1):
     """Domains of log-normal size, and their families. The text is synthetic.
 
     Words follow Zipf's law. Most depend on the word before them, by rules that are common to all
@@ -35,7 +45,7 @@ def synthetic(n_domains, segments, segment_words, n_families, words=200_000, see
     """
     rng = np.random.default_rng(seed)
     spelled = np.array([np.base_repr(word, 36).lower() for word in range(words + 1)], object)
-    sizes = rng.lognormal(0, 1, n_domains)
+    sizes = rng.lognormal(0, spread, n_domains)
     sizes = np.maximum(10, sizes * segments / sizes.sum()).astype(int)
     domains, truth = {}, {}
     for d, size in enumerate(sizes):

@@ -7,8 +7,9 @@ import random
 import threading
 import time
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
-from functools import cache
-from itertools import combinations
+from functools import cache, partial
+from itertools import combinations, islice
+from pathlib import Path
 
 import fastcluster
 import numpy as np
@@ -19,13 +20,15 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.metrics import normalized_mutual_info_score
 from sklearn.metrics.pairwise import cosine_distances
 
-from benchmarks import lmplz, memories
-from benchmarks.tables import best_time, duration, ratio
+from benchmarks import lmplz, memories, public_calls
+from benchmarks.isolated import isolated
+from benchmarks.tables import best_time, duration, megabytes, ratio
 from textflock import cluster_domains, domain_distances, group_domains
 from textflock._domains.corpus import Corpus
 from textflock._domains.held_out import HeldOut
 from textflock._execution.threads import thread_count
 
+RELEASED = Path(__file__).parents[1] / "build" / "released" / "site"
 SAMPLED_PAIRS = 60
 CUTS = {40: (5, 10), 200: (5, 20), 2150: (5, 20, 100), 20_000: (100,)}
 PAPER_MINUTES = {
@@ -82,6 +85,63 @@ def test_grouping_beside_the_usual_pipeline(benchmark, data, table, k):
     ours, theirs = benchmark.stats["min"], best_time(usual_ward, domains)
     times = {"`group_domains`": duration(ours), "scikit-learn and fastcluster": duration(theirs)}
     table("grouping", {"k": k, **times, "ratio": ratio(theirs / ours)})
+
+
+def beside_the_release(call, job, table):
+    """Both results. Each side runs twice, in turns, and its quicker run counts."""
+    if not RELEASED.exists():
+        pytest.skip("`make bench-long` builds the first release")
+    sites = [{}, {"PYTHONPATH": str(RELEASED)}]
+    turns = [[isolated(call, environment=site) for site in sites] for _ in range(2)]
+    now, then = (min(runs, key=lambda run: run.seconds) for runs in zip(*turns, strict=True))
+    row = {"job": job, "time": duration(now.seconds), "memory": megabytes(now.memory)}
+    row |= {"first release": duration(then.seconds), "its memory": megabytes(then.memory)}
+    table("release", row | {"ratio": ratio(then.seconds / now.seconds)})
+    return now.result, then.result
+
+
+@pytest.fixture(scope="module")
+def small_domains(data):
+    return memories.every_tenth_held_out(memories.cut_into_runs(memories.real(data, 2150), 20))
+
+
+@pytest.mark.long
+def test_default_tree_of_small_domains(small_domains, table):
+    call = partial(public_calls.merges, small_domains[0])
+    np.testing.assert_array_equal(*beside_the_release(call, "the default tree", table))
+
+
+@pytest.mark.long
+def test_grouping_of_small_domains(small_domains, table):
+    train, test = small_domains
+    call = partial(public_calls.groups, train, 100)
+    labels, _ = beside_the_release(call, "`group_domains`, k = 100", table)
+    perplexity = HeldOut(Corpus(train), test, "target").perplexity(labels)
+    table("small-quality", {"domains": f"{len(train):,}", "perplexity": f"{perplexity:.2f}"})
+    assert perplexity <= 53.3
+
+
+@pytest.mark.long
+def test_grouping_of_very_many_domains(data, table):
+    domains = dict(islice(memories.cut_into_runs(memories.real(data, 2150), 3).items(), 100_000))
+    run = isolated(partial(public_calls.groups, domains, 100))
+    row = {"domains": f"{len(domains):,}", "time": duration(run.seconds)}
+    table("very-many", row | {"memory": megabytes(run.memory)})
+
+
+@pytest.mark.parametrize("segments", [20, 60, 180])
+def test_which_data_suits_the_default(segments, table):
+    domains, truth = memories.synthetic(2000, 2000 * segments, 8, 20, spread=0)
+    bags = Corpus(domains).bags("target")
+    row = {"segments": segments, "words a token": f"{bags.nnz / bags.sum():.2f}"}
+    cuts = {
+        method: cluster_domains(domains, *method.split()).cut(20)
+        for method in ("continuation", "information", "tfidf ward")
+    }
+    for method, labels in (cuts | {"group_domains": group_domains(domains, 20)}).items():
+        row[named(method)] = f"{normalized_mutual_info_score([*truth.values()], labels):.2f}"
+    sizes = np.bincount(cuts["information"])
+    table("suits", row | {"powers of 2": f"{np.sum(sizes & (sizes - 1) == 0)} of 20"})
 
 
 def measured(path, method, cuts):

@@ -46,7 +46,7 @@ def condensed(kind, n, request):
 
 
 def rounds_for(n):
-    return {2_000: 7, 10_000: 2}.get(n, 1)
+    return {100: 300, 2_000: 7, 10_000: 2}.get(n, 1)
 
 
 def one_read(array):
@@ -54,7 +54,7 @@ def one_read(array):
 
 
 @pytest.mark.parametrize("kind", KINDS)
-@pytest.mark.parametrize("n", SIZES)
+@pytest.mark.parametrize("n", [100, *SIZES])
 def test_linkage(n, kind, table, request):
     y, key = condensed(kind, n, request), {"n": f"{n:,}", "Data": kind}
     read, ours, gains = one_read(y), {}, {}
@@ -70,10 +70,24 @@ def test_linkage(n, kind, table, request):
         if method == "single":
             theirs = min(theirs, best_time(scipy_hierarchy.single, y, rounds=rounds_for(n)))
         gains[method] = theirs / ours[method]
-    gains["Geometric mean"] = geometric_mean(gains.values())
+    gains["Mean of four"] = geometric_mean(gains[method] for method in METHODS[1:5])
     table("linkage", key | {name: ratio(gain) for name, gain in gains.items()}, keys=2)
     times = {name: f"{duration(time)} ({time / read:.0f})" for name, time in ours.items()}
     table("linkage-times", key | times, keys=2)
+
+
+@pytest.mark.parametrize("method", ["single", "average", "ward"])
+@pytest.mark.parametrize("kind", KINDS)
+def test_optimal_ordering(kind, method, table, request):
+    y, trees = condensed(kind, 2_000, request), []
+    link = partial(textflock.linkage, y, method, optimal_ordering=True)
+    ours = best_time(link)
+    theirs = best_time(
+        lambda: trees.append(scipy_hierarchy.linkage(y, method, optimal_ordering=True)), rounds=1
+    )
+    assert np.array_equal(link()[:, :2], trees[0][:, :2])
+    row = {"Data": kind, "Method": method, "textflock": duration(ours), "SciPy": duration(theirs)}
+    table("ordering", row | {"Ratio": ratio(theirs / ours)}, keys=2)
 
 
 @pytest.mark.parametrize("kind", KINDS)
