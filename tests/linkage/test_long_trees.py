@@ -59,3 +59,8 @@ def test_bars_fill_and_never_overflow(job, form, labels, monkeypatch):
         monkeypatch.setattr(module, "progress", progress)
     linkage_vector(form(points("wide", 3300)), *job)
     assert labels <= filled
+
+
+def test_dask_changes_no_tie_in_a_small_tree(client):
+    X = np.random.default_rng(0).integers(5, size=(200, 3))
+    assert_array_equal(linkage_vector(X, "ward", client=client), linkage_vector(X, "ward"))

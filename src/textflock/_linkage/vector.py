@@ -77,7 +77,7 @@ def linkage_vector(
         rows = checked_vectors(rows, str(metric))
         if method not in REDUCIBLE:
             return _by_centres(_dense(rows, f"{method} linkage"), method, weights, n_threads)
-        plain = weights is None and cluster is None and not is_sparse(rows)
+        plain = weights is None and not is_sparse(rows)
         if method == "ward" and plain and (tree := _small_ward(rows, n_threads)) is not None:
             return tree
         return reducible_tree(rows, method, str(metric), weights, n_threads, cluster)
