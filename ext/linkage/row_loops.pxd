@@ -26,7 +26,7 @@ cdef extern from "linkage/row_loops.h" nogil:
         int64_t stop) noexcept
 
 
-cdef inline int method_named(str name) except -1:
+cdef inline int method_named(name) except -1:
     return {
         "single": TF_SINGLE, "complete": TF_COMPLETE, "average": TF_AVERAGE, "ward": TF_WARD,
         "weighted": TF_WEIGHTED, "centroid": TF_CENTROID, "median": TF_MEDIAN,

@@ -32,7 +32,7 @@ def link(source, double[:, ::1] merges, int64_t steps_a_poll, crew, poll):
     return run_method(rows, <Merge *>&merges[0, 0], surveyed, source.runners_up, owned)
 
 
-def link_few(const double[::1] condensed, str method, double[:, ::1] tree):
+def link_few(const double[::1] condensed, method, double[:, ::1] tree):
     """Fills a whole linkage matrix, from distances that fit in the cache.
 
     Returns False if a distance is negative or not finite, before or after a merge.

@@ -14,7 +14,7 @@ from linkage.row_loops cimport TF_WARD, all_distances, method_named, mirror_uppe
 from pairwise.point_loops cimport metric_named
 
 
-cdef inline ClusterRows *new_rows(int64_t n, str method, list owned) except NULL:
+cdef inline ClusterRows *new_rows(int64_t n, method, list owned) except NULL:
     cdef ClusterRows *rows = <ClusterRows *>zeros(owned, 1, sizeof(ClusterRows))
     cdef Store *store = &rows.store
     cdef int64_t i, padded = row_stride(n + 32)
@@ -70,7 +70,7 @@ cdef inline ClusterRows *open_rows(source, crew, list owned) except NULL:
 
 
 cdef inline ClusterRows *open_square(
-    const double *condensed, int64_t n, str method, list owned,
+    const double *condensed, int64_t n, method, list owned,
 ) except? NULL:
     """NULL if a distance is negative, or not finite."""
     cdef ClusterRows *rows = new_rows(n, method, owned)

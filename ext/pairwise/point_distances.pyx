@@ -34,7 +34,7 @@ def pack(const real[:, :] points, const double[::1] origin, double[:, :, ::1] pa
 
 
 def fill_dense(
-    const double[:, :, ::1] panels, str metric_name, int64_t top, int64_t left, int64_t right,
+    const double[:, :, ::1] panels, metric_name, int64_t top, int64_t left, int64_t right,
     bint upper, values, offsets,
 ):
     """Sets values[offsets[i - top] + j] for left <= j < right, and if `upper` only for j > i."""

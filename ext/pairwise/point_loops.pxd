@@ -16,7 +16,7 @@ cdef extern from "pairwise/point_loops.h" nogil:
         int64_t stop, double *out, int64_t out_stride) noexcept
 
 
-cdef inline int metric_named(str name) except -1:
+cdef inline int metric_named(name) except -1:
     return {
         "euclidean": TF_EUCLIDEAN, "sqeuclidean": TF_SQEUCLIDEAN, "cityblock": TF_CITYBLOCK,
         "chebyshev": TF_CHEBYSHEV, "cosine": TF_COSINE, "expanded": TF_EXPANDED,

@@ -14,7 +14,7 @@ ctypedef fused real:
 
 
 def read_edges(
-    const real[:, ::1] points, str metric_name, near_lists, const int64_t[::1] slots,
+    const real[:, ::1] points, metric_name, near_lists, const int64_t[::1] slots,
     const int32_t[::1] parts, double[::1] shortest,
 ):
     """Drops the listed edges within a part, and measures each point's shortest and all that tie."""
@@ -44,7 +44,7 @@ def read_edges(
 
 
 def measure(
-    const real[:, ::1] points, str metric_name, const int64_t[:, ::1] pairs, double[::1] out,
+    const real[:, ::1] points, metric_name, const int64_t[:, ::1] pairs, double[::1] out,
 ):
     cdef int metric = metric_named(metric_name)
     cdef int64_t at, d = points.shape[1]
@@ -79,7 +79,7 @@ cdef inline double _from_cosine(double cosine) noexcept nogil:
 
 
 def span_sparse(
-    by_row, by_feature, str metric_name, double rounding, double[:, ::1] merges, advance,
+    by_row, by_feature, metric_name, double rounding, double[:, ::1] merges, advance,
 ):
     """Prim's algorithm in SciPy's order, with a row of products at each step.
 

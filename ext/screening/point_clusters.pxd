@@ -46,7 +46,7 @@ ctypedef struct Clusters:
     int64_t n_gaps  # measured so far
 
 
-cdef inline Rule rule_named(str name) except *:
+cdef inline Rule rule_named(name) except *:
     return {
         "ward": WARD, "mean square": MEAN_SQUARE, "mean": MEAN, "farthest": FARTHEST,
         "nearest": NEAREST,

@@ -248,3 +248,12 @@ def test_linkage_vector_takes_fastclusters_extra_argument():
     for metric, extra in [("minkowski", 3), ("seuclidean", np.array([1.0, 2, 3]))]:
         theirs = fastcluster.linkage_vector(X, "single", metric, extra)
         assert_same_tree(linkage_vector(X, "single", metric, extra), theirs, rtol=1e-10)
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_names_may_be_of_any_kind_of_string(method, storage):
+    X, names = points("wide", 30), np.array([method, "euclidean"])
+    assert_array_equal(linkage(pdist(X), names[0]), linkage(pdist(X), method))
+    assert_array_equal(linkage(X, *names), linkage(X, method))
+    if method != "weighted":
+        assert_array_equal(linkage_vector(X, *names), linkage_vector(X, method))
