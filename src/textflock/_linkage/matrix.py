@@ -126,7 +126,8 @@ def _link(
 def optimal_leaf_ordering(Z: ArrayLike, y: ArrayLike, metric: MetricLike = "euclidean") -> Floats:
     """A copy of the tree `Z`, with branches flipped so that neighbouring leaves are close.
 
-    `y` is the condensed distances, or observations with their `metric`. The result is SciPy's.
+    `y` is the condensed distances, or observations with their `metric`. The result is SciPy's,
+    unless two orders are equally good to seven digits: see docs/switching.md.
     """
     from scipy.cluster.hierarchy import is_valid_linkage
 
