@@ -23,7 +23,7 @@ def accumulate(
 def accumulate_pooled(
     start: Int64s,
     stop: Int64s,
-    row_at: Int32s,
+    key_at: Int32s,
     count_at: Int32s,
     columns: Int32s,
     given: Int32s,
