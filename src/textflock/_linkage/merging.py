@@ -97,8 +97,8 @@ def merge_few(condensed: NDArray[Any], method: str) -> Floats | None:
     if n > MOST_IN_CACHE:
         return None
     tree = np.empty((n - 1, 4))
-    linked = row_merges.link_few(np.ascontiguousarray(condensed, float), method, tree)
-    return tree if linked else None
+    values = condensed.astype(float, "C", copy=not condensed.flags.aligned)
+    return tree if row_merges.link_few(values, method, tree) else None
 
 
 def span_matrix(matrix: DistanceMatrix, survey: Survey, n_threads: int) -> Floats:
