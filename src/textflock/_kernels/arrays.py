@@ -18,7 +18,7 @@ Int64s = NDArray[np.int64]
 Labels = Int64s  # a cluster's number, from 0, for each item
 Csr: TypeAlias = "csr_array[np.float64]"
 Poll = Callable[[], None]  # which a kernel calls now and then, to let Ctrl-C in
-Report = Callable[[int], None]  # the same, with how much of the work is done
+ProgressPoll = Callable[[int], None]  # the same, with how much of the work is done
 
 
 class SparseRows(NamedTuple):

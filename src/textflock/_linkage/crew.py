@@ -8,7 +8,7 @@ import numpy as np
 from textflock._execution.progress import progress
 from textflock._execution.threads import run_tasks, stop_if_cancelled
 from textflock._kernels import crew
-from textflock._kernels.arrays import Bytes, Report
+from textflock._kernels.arrays import Bytes, ProgressPoll
 
 Result = TypeVar("Result")
 
@@ -17,7 +17,11 @@ _MOST_THREADS = 4
 
 
 def with_crew(
-    lead: Callable[[Bytes, Report], Result], label: str, total: int, row_cost: int, n_threads: int
+    lead: Callable[[Bytes, ProgressPoll], Result],
+    label: str,
+    total: int,
+    row_cost: int,
+    n_threads: int,
 ) -> Result:
     """Runs `lead` on one thread, while the others take chunks of its rows.
 
