@@ -20,6 +20,12 @@ JOBS = [("ward", "euclidean")] + [
 ]
 
 
+@pytest.fixture(autouse=True)
+def none_are_few(monkeypatch):
+    """Small inputs stand for large ones here, and must not be linked as a square."""
+    monkeypatch.setattr(merging, "MOST_IN_CACHE", 0)
+
+
 @pytest.fixture
 def no_matrix(monkeypatch):
     monkeypatch.delattr(matrix, "condensed_distances")
