@@ -2,7 +2,8 @@
  *
  * The header names itself in TF_LOOPS and includes this file, which includes it back for each set.
  * A loop is either plain C, which the compiler vectorises, or uses `lanes` and the v_ operations.
- * Every set must give the same bits: fix the order of each sum in the source, and fuse nothing.
+ * Every set must give the same bits: fix the order of each sum in the source, and fuse nothing
+ * that rounds.
  *
  * `lanes` holds four doubles. A header whose loops suit any TF_WIDTH also defines TF_ANY_WIDTH, and
  * gets the widest. A new set, such as NEON, needs its operations, a pass below, and TF_PICK. */
@@ -63,6 +64,7 @@ typedef struct { double at[4]; } lanes_baseline;
 TF_LANEWISE(v_all, (double value), value)
 TF_LANEWISE(v_read, (const void *data, int narrow, int64_t at), tf_value(data, narrow, at + l))
 TF_LANEWISE(v_gather, (const double *data, const int32_t *at), data[at[l]])
+TF_LANEWISE(v_whole, (const int32_t *from), from[l])
 TF_LANEWISE(v_sqrt, (lanes_baseline a), sqrt(a.at[l]))
 TF_LANEWISE(v_abs, (lanes_baseline a), fabs(a.at[l]))
 /* A positive normal number is its mantissa, from 1 to 2, times 2 to the power of its exponent. */
@@ -72,6 +74,9 @@ TF_BINARY(v_add, a.at[l] + b.at[l])
 TF_BINARY(v_sub, a.at[l] - b.at[l])
 TF_BINARY(v_mul, a.at[l] * b.at[l])
 TF_BINARY(v_div, a.at[l] / b.at[l])
+/* a b + c, only for products that are exact: it is fused on some sets. */
+TF_LANEWISE(v_add_exact_product, (lanes_baseline a, lanes_baseline b, lanes_baseline c),
+            a.at[l] * b.at[l] + c.at[l])
 /* Both give b if either is NaN. */
 TF_BINARY(v_min, a.at[l] < b.at[l] ? a.at[l] : b.at[l])
 TF_BINARY(v_max, a.at[l] > b.at[l] ? a.at[l] : b.at[l])
@@ -82,11 +87,13 @@ TF_INLINE void v_store_baseline(double *to, lanes_baseline a) {
     for (int l = 0; l < 4; l++) to[l] = a.at[l];
 }
 
-TF_INLINE int v_any_less_baseline(lanes_baseline a, lanes_baseline b) {
-    return (a.at[0] < b.at[0]) | (a.at[1] < b.at[1]) | (a.at[2] < b.at[2]) | (a.at[3] < b.at[3]);
+/* In these two, bit l is set if that holds in lane l. */
+TF_INLINE int v_where_less_baseline(lanes_baseline a, lanes_baseline b) {
+    int bits = 0;
+    for (int l = 0; l < 4; l++) bits |= (a.at[l] < b.at[l]) << l;
+    return bits;
 }
 
-/* Bit l is set if lane l is equal. */
 TF_INLINE int v_where_equal_baseline(lanes_baseline a, lanes_baseline b) {
     int bits = 0;
     for (int l = 0; l < 4; l++) bits |= (a.at[l] == b.at[l]) << l;
@@ -104,9 +111,10 @@ TF_INLINE void v_transpose_baseline(const lanes_baseline *rows, lanes_baseline *
 }
 
 #if TF_X86
-#define TF_FOR_AVX2 __attribute__((target("avx2")))
+#define TF_FOR_AVX2 __attribute__((target("avx2,fma")))
 typedef __m256d lanes_avx2;
 #define v_all_avx2 _mm256_set1_pd
+#define v_whole_avx2(from) _mm256_cvtepi32_pd(_mm_loadu_si128((const __m128i *)(from)))
 #define v_sqrt_avx2 _mm256_sqrt_pd
 #define v_abs_avx2(a) _mm256_andnot_pd(_mm256_set1_pd(-0.0), a)
 #define v_mantissa_avx2(a) ((__m256d)(((__m256i)(a) & TF_MANTISSA) | TF_ONE))
@@ -115,12 +123,13 @@ typedef __m256d lanes_avx2;
 #define v_add_avx2 _mm256_add_pd
 #define v_sub_avx2 _mm256_sub_pd
 #define v_mul_avx2 _mm256_mul_pd
+#define v_add_exact_product_avx2 _mm256_fmadd_pd
 #define v_div_avx2 _mm256_div_pd
 #define v_min_avx2 _mm256_min_pd
 #define v_max_avx2 _mm256_max_pd
 #define v_if_less_avx2(a, b, yes, no) _mm256_blendv_pd(no, yes, _mm256_cmp_pd(a, b, _CMP_LT_OQ))
 #define v_store_avx2 _mm256_storeu_pd
-#define v_any_less_avx2(a, b) _mm256_movemask_pd(_mm256_cmp_pd(a, b, _CMP_LT_OQ))
+#define v_where_less_avx2(a, b) _mm256_movemask_pd(_mm256_cmp_pd(a, b, _CMP_LT_OQ))
 #define v_where_equal_avx2(a, b) _mm256_movemask_pd(_mm256_cmp_pd(a, b, _CMP_EQ_OQ))
 
 TF_INLINE TF_FOR_AVX2 double v_least_avx2(__m256d a) {
@@ -151,7 +160,7 @@ TF_INLINE TF_FOR_AVX2 void v_transpose_avx2(const __m256d *rows, __m256d *column
 }
 
 /* Eight lanes, with the operations that TF_ANY_WIDTH loops use. */
-#define TF_FOR_AVX512 __attribute__((target("avx512vl")))
+#define TF_FOR_AVX512 __attribute__((target("avx512vl,fma")))
 typedef __m512d lanes_avx512;
 #define v_all_avx512 _mm512_set1_pd
 #define v_load_avx512 _mm512_loadu_pd
@@ -161,10 +170,11 @@ typedef __m512d lanes_avx512;
 #define v_add_avx512 _mm512_add_pd
 #define v_sub_avx512 _mm512_sub_pd
 #define v_mul_avx512 _mm512_mul_pd
+#define v_add_exact_product_avx512 _mm512_fmadd_pd
 #define v_div_avx512 _mm512_div_pd
 #define v_min_avx512 _mm512_min_pd
 #define v_max_avx512 _mm512_max_pd
-#define v_any_less_avx512(a, b) _mm512_cmp_pd_mask(a, b, _CMP_LT_OQ)
+#define v_where_less_avx512(a, b) _mm512_cmp_pd_mask(a, b, _CMP_LT_OQ)
 #define v_where_equal_avx512(a, b) _mm512_cmp_pd_mask(a, b, _CMP_EQ_OQ)
 #define v_least_avx512 _mm512_reduce_min_pd
 #endif
@@ -178,6 +188,7 @@ typedef __m512d lanes_avx512;
 #define v_read TF_OP(v_read)
 #define v_load TF_OP(v_load)
 #define v_gather TF_OP(v_gather)
+#define v_whole TF_OP(v_whole)
 #define v_store TF_OP(v_store)
 #define v_sqrt TF_OP(v_sqrt)
 #define v_abs TF_OP(v_abs)
@@ -186,11 +197,13 @@ typedef __m512d lanes_avx512;
 #define v_add TF_OP(v_add)
 #define v_sub TF_OP(v_sub)
 #define v_mul TF_OP(v_mul)
+#define v_add_exact_product TF_OP(v_add_exact_product)
 #define v_div TF_OP(v_div)
 #define v_min TF_OP(v_min)
 #define v_max TF_OP(v_max)
 #define v_if_less TF_OP(v_if_less)
-#define v_any_less TF_OP(v_any_less)
+#define v_where_less TF_OP(v_where_less)
+#define v_any_less(a, b) (v_where_less(a, b) != 0)
 #define v_where_equal TF_OP(v_where_equal)
 #define v_least TF_OP(v_least)
 #define v_transpose TF_OP(v_transpose)

@@ -23,7 +23,8 @@ typedef enum { TF_BASELINE, TF_AVX2, TF_AVX512 } tf_simd;
 #if defined(__GNUC__) && defined(__x86_64__)
 #include <immintrin.h>
 #define TF_X86 1
-#define TF_BEST (__builtin_cpu_supports("avx512vl") ? TF_AVX512 \
+#define TF_BEST (!__builtin_cpu_supports("fma") ? TF_BASELINE     \
+                 : __builtin_cpu_supports("avx512vl") ? TF_AVX512 \
                  : __builtin_cpu_supports("avx2") ? TF_AVX2 : TF_BASELINE)
 #define TF_HAS_BYTE_PRODUCTS(simd) ((simd) == TF_AVX512 && __builtin_cpu_supports("avx512vnni"))
 #define TF_PICK(name, simd, ...) \

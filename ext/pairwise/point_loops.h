@@ -7,8 +7,9 @@
 
 #include "common/lanes.h"
 
-/* TF_EXPANDED is Euclidean by |x|^2 + |y|^2 - 2 x.y, except where that would cancel. */
-enum { TF_EUCLIDEAN, TF_SQEUCLIDEAN, TF_CITYBLOCK, TF_CHEBYSHEV, TF_COSINE, TF_EXPANDED };
+/* TF_EXPANDED is Euclidean by |x|^2 + |y|^2 - 2 x.y, except where that would cancel.
+ * TF_EXPANDED32 is the same for values that float32 holds, whose products are exact. */
+enum { TF_EUCLIDEAN, TF_SQEUCLIDEAN, TF_CITYBLOCK, TF_CHEBYSHEV, TF_COSINE, TF_EXPANDED, TF_EXPANDED32 };
 
 TF_INLINE double *tf_point(const double *panels, int64_t d, int64_t i) {
     return (double *)panels + (i >> 3) * (d + 1) * 8 + (i & 7);
@@ -21,7 +22,8 @@ TF_INLINE double *tf_point(const double *panels, int64_t d, int64_t i) {
     case TF_CITYBLOCK: call(TF_CITYBLOCK); break;     \
     case TF_CHEBYSHEV: call(TF_CHEBYSHEV); break;     \
     case TF_COSINE: call(TF_COSINE); break;           \
-    default: call(TF_EXPANDED);                     \
+    case TF_EXPANDED: call(TF_EXPANDED); break;       \
+    default: call(TF_EXPANDED32);                     \
     }
 
 #define TF_ANY_WIDTH
@@ -37,6 +39,7 @@ TF_INLINE double *tf_point(const double *panels, int64_t d, int64_t i) {
 #define TF_COLUMNS(y, k) v_load((y) + k % wide * TF_WIDTH / 8 * panel + k * TF_WIDTH % 8)
 
 TF_PART lanes TF_NAME(add_feature)(int metric, lanes total, lanes x, lanes y) {
+    if (metric == TF_EXPANDED32) return v_add_exact_product(x, y, total);
     if (metric == TF_COSINE || metric == TF_EXPANDED) return v_add(total, v_mul(x, y));
     lanes gap = v_sub(x, y);
     if (metric == TF_CITYBLOCK) return v_add(total, v_abs(gap));
@@ -76,7 +79,7 @@ TF_PART int TF_NAME(tile)(int metric, int height, int width, const double *x, co
         if (metric == TF_COSINE) {
             lanes cosine = v_div(totals[k], v_mul(x_norm, y_norm));
             totals[k] = v_sub(v_all(1), v_max(v_all(-1), v_min(v_all(1), cosine)));
-        } else if (metric == TF_EXPANDED) {
+        } else if (metric >= TF_EXPANDED) {
             lanes squares = v_add(x_norm, y_norm);
             totals[k] = v_sub(squares, v_add(totals[k], totals[k]));
             cancels |= v_any_less(totals[k], v_mul(squares, v_all(1e-3)));
@@ -85,7 +88,7 @@ TF_PART int TF_NAME(tile)(int metric, int height, int width, const double *x, co
     if (cancels) return 0;
     for (int k = 0; k < TF_VECTORS; k++)
         v_store(out + k / wide * out_stride + k % wide * TF_WIDTH,
-                metric == TF_EUCLIDEAN || metric == TF_EXPANDED ? v_sqrt(totals[k]) : totals[k]);
+                metric == TF_EUCLIDEAN || metric >= TF_EXPANDED ? v_sqrt(totals[k]) : totals[k]);
     return 1;
 }
 

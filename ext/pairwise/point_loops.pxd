@@ -5,7 +5,8 @@ from common.simd cimport Simd
 
 cdef extern from "pairwise/point_loops.h" nogil:
     enum:
-        TF_EUCLIDEAN, TF_SQEUCLIDEAN, TF_CITYBLOCK, TF_CHEBYSHEV, TF_COSINE, TF_EXPANDED
+        TF_EUCLIDEAN, TF_SQEUCLIDEAN, TF_CITYBLOCK, TF_CHEBYSHEV, TF_COSINE
+        TF_EXPANDED, TF_EXPANDED32
 
     double *point_at "tf_point"(const double *panels, int64_t d, int64_t i) noexcept
     void point_row "tf_point_row"(
@@ -20,4 +21,5 @@ cdef inline int metric_named(name) except -1:
     return {
         "euclidean": TF_EUCLIDEAN, "sqeuclidean": TF_SQEUCLIDEAN, "cityblock": TF_CITYBLOCK,
         "chebyshev": TF_CHEBYSHEV, "cosine": TF_COSINE, "expanded": TF_EXPANDED,
+        "expanded32": TF_EXPANDED32,
     }[name]

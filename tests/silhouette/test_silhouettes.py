@@ -256,3 +256,14 @@ def test_the_mean_over_clusters_is_not_won_by_one_outlier():
     tree = linkage(y, "average")
     assert np.nanargmax(silhouette_curve(y, tree)) + 1 == 2
     assert np.nanargmax(silhouette_curve(y, tree, average="clusters")) + 1 == 4
+
+
+@pytest.mark.parametrize("offset", [0, 1000, -1e6])
+def test_float32_points_give_the_bits_of_their_float64_copies(offset, simd):
+    """Only the first are multiplied and added in one step, which must round no differently."""
+    rng = np.random.default_rng(0)
+    X = (offset + rng.normal(size=(150, 40)) * np.logspace(-20, 2, 40)).astype(np.float32)
+    labels = rng.integers(4, size=len(X))
+    assert np.array_equal(
+        silhouette_samples(X, labels), silhouette_samples(X.astype(float), labels)
+    )

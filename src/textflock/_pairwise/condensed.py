@@ -17,7 +17,7 @@ from textflock._pairwise.points import KernelMetric, describe_non_finite, larges
 MetricLike = str | Callable[..., Any]
 
 _OURS: dict[str, KernelMetric] = {
-    name: name for name in get_args(KernelMetric) if name != "expanded"
+    name: name for name in get_args(KernelMetric) if not name.startswith("expanded")
 }
 _SEUCLIDEAN = ("seuclidean", "se", "s")
 _MAHALANOBIS = ("mahalanobis", "mahal", "mah")

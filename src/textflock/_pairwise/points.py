@@ -11,8 +11,10 @@ from textflock._pairwise.matrix import converted, is_native
 from textflock._validation.arrays import is_sparse
 from textflock._validation.memory import require_memory
 
-# All but "expanded", a quicker Euclidean distance, give SciPy's distances to the bit.
-KernelMetric = Literal["euclidean", "sqeuclidean", "cityblock", "chebyshev", "cosine", "expanded"]
+# All but the "expanded" ones, quicker Euclidean distances, give SciPy's distances to the bit.
+KernelMetric = Literal[
+    "euclidean", "sqeuclidean", "cityblock", "chebyshev", "cosine", "expanded", "expanded32"
+]
 
 
 def pack(points: NDArray[Any], metric: KernelMetric, *, centred: bool = False) -> Floats:

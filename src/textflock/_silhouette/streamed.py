@@ -26,9 +26,10 @@ def score_dense(
     points: NDArray[Any], metric: KernelMetric, clusters: Clusters, n_threads: int
 ) -> Floats:
     d = points.shape[1]
-    if metric == "euclidean" and d >= MANY_FEATURES:
-        metric = "expanded"
-    panels = pack(points, metric, centred=metric == "expanded")
+    if expanded := metric == "euclidean" and d >= MANY_FEATURES:
+        # Centring is exact, so it leaves float32 values.
+        metric = "expanded32" if points.dtype == np.float32 else "expanded"
+    panels = pack(points, metric, centred=expanded)
     fill = partial(point_distances.fill_dense, panels, metric)
     return _stream(fill, 64, 1024, 2 + d / 8, clusters, n_threads)
 
