@@ -1,6 +1,9 @@
 """Splits UTF-32 text into tokens and numbers them in order of first use."""
 
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
+from libc.string cimport memcmp, memset
+
+from common.scratch cimport zeros
 
 import numpy as np
 
@@ -13,35 +16,57 @@ cpdef enum:
     KIND_SHIFT = 24
 
 cdef enum:
+    N_CODES = 0x110000
+    BLOCK = 32  # characters that are passed over together if all are ASCII
     CODE_MASK = 0xFFFFFF
     SEPARATOR = 10  # ends each stored word; no token holds white space
 
 cdef struct Slot:
-    uint32_t hash
+    uint64_t key
     int32_t start  # of the word in the spelling store; 0 in an empty slot
-    int32_t length
     int32_t number
 
 
-cdef inline uint64_t mix(uint64_t state, uint32_t code) noexcept nogil:
-    return (state + code) * 0x9E3779B97F4A7C15ULL
+cdef inline uint64_t key_of(uint32_t *word, Py_ssize_t length, uint64_t last_bytes,
+                            uint32_t all_bits) noexcept nogil:
+    """Most words fit in a key, and need no comparing. The rest get a hash, and a top bit."""
+    cdef Py_ssize_t i
+    if length < 8 and all_bits < 256:
+        return <uint64_t>length << 56 | last_bytes
+    cdef uint64_t state = length
+    word[length] = 0
+    for i in range(0, length, 2):
+        state = mix(state ^ state >> 29, word[i] | <uint64_t>word[i + 1] << 32)
+    return state | <uint64_t>1 << 63
 
 
-def beyond_ascii(const uint32_t[::1] text, uint8_t[::1] seen):
-    """The distinct code points above 127. `seen` is all zero, before and after."""
-    found_array = np.empty(min(text.shape[0], seen.shape[0]), np.uint32)
+cdef inline uint64_t mix(uint64_t state, uint64_t more) noexcept nogil:
+    return (state + more) * 0x9E3779B97F4A7C15ULL
+
+
+cdef inline uint32_t home_of(uint64_t key, uint32_t mask) noexcept nogil:
+    return mix(key ^ key >> 29, 0) >> 32 & mask
+
+
+def beyond_ascii(const uint32_t[::1] text):
+    """The distinct code points above 127."""
+    found_array = np.empty(min(text.shape[0], <Py_ssize_t>N_CODES) + 1, np.uint32)
+    cdef list owned = []
+    cdef uint8_t *seen = <uint8_t *>zeros(owned, N_CODES // 8, 1)  # a bit for each
+    memset(seen, 0xFF, 128 // 8)
     cdef uint32_t[::1] found = found_array
-    cdef Py_ssize_t i, count = 0
+    cdef Py_ssize_t i, start = 0, count = 0, size = text.shape[0]
     cdef uint32_t code
     with nogil:
-        for i in range(text.shape[0]):
-            code = text[i]
-            if code > 127 and not seen[code]:
-                seen[code] = 1
-                found[count] = code
-                count += 1
-        for i in range(count):
-            seen[found[i]] = 0
+        while start < size:
+            code = 0 if start + BLOCK <= size else 128
+            for i in range(BLOCK if start + BLOCK <= size else 0):
+                code |= text[start + i]
+            for i in range(start, min(start + BLOCK, size) if code > 127 else start):
+                found[count], code = text[i], text[i]
+                count += not seen[code >> 3] >> (code & 7) & 1
+                seen[code >> 3] |= 1 << (code & 7)
+            start += BLOCK
     return found_array[:count]
 
 
@@ -73,7 +98,7 @@ cdef class Vocabulary:
         with nogil:
             for i in range(old_table.shape[0]):
                 if old[i].start:
-                    at = old[i].hash & self.mask
+                    at = home_of(old[i].key, self.mask)
                     while self.slots[at].start:
                         at = (at + 1) & self.mask
                     self.slots[at] = old[i]
@@ -88,23 +113,20 @@ cdef class Vocabulary:
             grown[:self.used] = self.spellings[:self.used]
             self.spellings = grown
 
-    cdef inline int32_t _number(self, int32_t length, uint64_t state) except -1 nogil:
+    cdef inline int32_t _number(self, uint32_t *word, Py_ssize_t length,
+                                uint64_t key) except -1 nogil:
         """Numbers the word that stands just past the end of the store, keeping it if new."""
-        cdef uint32_t *store = &self.spellings[0]
-        cdef uint32_t *word = store + self.used
-        cdef uint32_t hash = mix(state ^ (state >> 29), 0) >> 32, at = hash & self.mask
+        cdef uint32_t at = home_of(key, self.mask)
         cdef Slot *slot = &self.slots[at]
-        cdef int32_t i
         while slot.start:
-            if slot.hash == hash and slot.length == length:
-                for i in range(length):
-                    if store[slot.start + i] != word[i]:
-                        break
-                else:
-                    return slot.number
+            if slot.key == key and (key >> 63 == 0 or (
+                self.spellings[slot.start + length] == SEPARATOR
+                and memcmp(&self.spellings[slot.start], word, length * sizeof(uint32_t)) == 0
+            )):
+                return slot.number
             at = (at + 1) & self.mask
             slot = &self.slots[at]
-        slot[0] = Slot(hash, self.used, length, self.size)
+        slot[0] = Slot(key, self.used, self.size)
         word[length] = SEPARATOR
         self.used += length + 1
         self.size += 1
@@ -117,10 +139,10 @@ cdef class Vocabulary:
         """Fills `ids` and each text's token count, for texts laid end to end."""
         self._reserve(text.shape[0])
         cdef Py_ssize_t t, at = 0, end = 0, written = 0, first
-        cdef uint32_t entry, kind, joins
+        cdef uint32_t entry, kind, joins, code, all_bits
         cdef uint32_t *word
-        cdef int32_t length
-        cdef uint64_t state
+        cdef Py_ssize_t length
+        cdef uint64_t last_bytes
         with nogil:
             for t in range(lengths.shape[0]):
                 end += lengths[t]
@@ -131,21 +153,20 @@ cdef class Vocabulary:
                     kind = entry >> KIND_SHIFT
                     if kind == SPACE:
                         continue
-                    joins = MARK if kind == SINGLE else LETTER
-                    word = &self.spellings[self.used]
-                    word[0] = entry & CODE_MASK
-                    state = mix(1, word[0])
-                    length = 1
+                    joins = 1 << MARK | 1 << (MARK if kind == SINGLE else LETTER)
+                    word, length = &self.spellings[self.used], 1
+                    word[0] = last_bytes = all_bits = entry & CODE_MASK
                     while at < end:
                         entry = characters[text[at]]
-                        kind = entry >> KIND_SHIFT
-                        if kind != joins and kind != MARK:
+                        if not joins >> (entry >> KIND_SHIFT) & 1:
+                            at += entry >> KIND_SHIFT == SPACE
                             break
-                        word[length] = entry & CODE_MASK
-                        state = mix(state, entry & CODE_MASK)
+                        word[length] = code = entry & CODE_MASK
+                        last_bytes, all_bits = last_bytes << 8 | code, all_bits | code
                         length += 1
                         at += 1
-                    ids[written] = self._number(length, state)
+                    ids[written] = self._number(
+                        word, length, key_of(word, length, last_bytes, all_bits))
                     written += 1
                 counts[t] = written - first
         return written
@@ -156,15 +177,17 @@ cdef class Vocabulary:
         numbers_array = np.empty(other.size, np.int32)
         cdef int32_t[::1] numbers = numbers_array
         cdef int32_t w, length, at = 1
-        cdef uint64_t state
+        cdef uint32_t code, all_bits
+        cdef uint32_t *word
+        cdef uint64_t last_bytes
         with nogil:
             for w in range(other.size):
-                state, length = 1, 0
+                word, length, last_bytes, all_bits = &self.spellings[self.used], 0, 0, 0
                 while other.spellings[at + length] != SEPARATOR:
-                    self.spellings[self.used + length] = other.spellings[at + length]
-                    state = mix(state, other.spellings[at + length])
+                    word[length] = code = other.spellings[at + length]
+                    last_bytes, all_bits = last_bytes << 8 | code, all_bits | code
                     length += 1
-                numbers[w] = self._number(length, state)
+                numbers[w] = self._number(word, length, key_of(word, length, last_bytes, all_bits))
                 at += length + 1
         return numbers_array
 

@@ -70,6 +70,19 @@ def test_numbers_are_in_order_of_first_use_for_any_thread_count(threaded):
             assert tokens_of(texts, n_jobs=n_jobs) == [text.split() for text in texts]
 
 
+def test_words_that_differ_in_any_place_get_their_own_numbers():
+    """Short Latin-1 words are told apart in another way than the rest."""
+    words = [
+        "a" * before + letter + "a" * after
+        for before in range(11)
+        for after in range(11)
+        for letter in "b\u00e9\u0101\u0161\u0261"
+    ]
+    numbered = number_texts([" ".join(words)] * 2)
+    assert numbered.words == words
+    assert numbered.ids.tolist() == [*range(len(words))] * 2
+
+
 def test_own_tokenizers_see_the_text_as_it_is():
     assert tokens_of(["A,b <s>"], tokenizer="whitespace") == [["A,b", "<s>"]]
     assert tokens_of(["A,b"], tokenizer=lambda text: text.split(",")) == [["A", "b"]]

@@ -2,7 +2,7 @@ import numpy as np
 from numpy.typing import NDArray
 from typing_extensions import disjoint_base
 
-from textflock._kernels.arrays import Bytes, Int32s, Int64s
+from textflock._kernels.arrays import Int32s, Int64s
 
 SPACE: int
 LETTER: int
@@ -10,7 +10,7 @@ SINGLE: int
 MARK: int
 KIND_SHIFT: int
 
-def beyond_ascii(text: NDArray[np.uint32], seen: Bytes) -> NDArray[np.uint32]: ...
+def beyond_ascii(text: NDArray[np.uint32]) -> NDArray[np.uint32]: ...
 
 @disjoint_base
 class Vocabulary:

@@ -73,6 +73,6 @@ def _encode(texts: list[str]) -> tuple[NDArray[np.uint32], bool]:
     codes = np.frombuffer(joined.encode(UTF32, "surrogatepass"), np.uint32)
     if joined.isascii():
         return codes, True
-    present = beyond_ascii(codes, np.zeros(len(ENTRIES), np.uint8))
+    present = beyond_ascii(codes)
     plain = [_learn(code) for code in present.tolist()]  # a list: every entry must be filled
     return codes, all(plain)

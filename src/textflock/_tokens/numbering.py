@@ -16,6 +16,7 @@ Tokenizer = Callable[[str], Iterable[str]] | Literal["whitespace"] | None
 TOKENIZER_NAMES = ("default", "whitespace", "custom")  # as stored files have them
 
 _BATCH_CHARACTERS = 1 << 17
+_TEXTS_IN_CACHE = 2048
 
 
 @dataclass(frozen=True)
@@ -53,10 +54,7 @@ def number_texts(
     if tokenizer is not None:
         return _number_with(str.split if isinstance(tokenizer, str) else tokenizer, texts)
 
-    lengths = _lengths(texts)
-    share = max(_BATCH_CHARACTERS, (int(lengths.sum()) + len(texts)) // n_threads + 1)
-    shares = spans_by_cost(lengths + 1, share) or [(0, 0)]
-    parts = run_tasks(partial(_number_share, texts, lengths), shares, n_threads)
+    parts = run_tasks(partial(_number_share, texts), _shares(texts, n_threads), n_threads)
     vocabulary, ids, counts = parts[0]
     for other, more_ids, more_counts in parts[1:]:
         ids += map(vocabulary.absorb(other).take, more_ids)
@@ -69,21 +67,29 @@ def _lengths(texts: list[str]) -> Int64s:
     return np.fromiter(map(len, texts), np.int64, len(texts))
 
 
-def _number_share(
-    texts: list[str], lengths: Int64s, share: tuple[int, int]
-) -> tuple[Vocabulary, list[Int32s], list[Int64s]]:
+def _shares(texts: list[str], n_threads: int) -> list[range]:
+    """From a sample of their lengths, since every pass over all the texts misses the cache."""
+    step = 1 + len(texts) // _TEXTS_IN_CACHE
+    costs = step * (_lengths(texts[::step]) + 1)
+    shares = spans_by_cost(costs, max(_BATCH_CHARACTERS, int(costs.sum()) // n_threads + 1))
+    return [range(step * start, step * stop) for start, stop in shares or [(0, 0)]]
+
+
+def _number_share(texts: list[str], share: range) -> tuple[Vocabulary, list[Int32s], list[Int64s]]:
     vocabulary = Vocabulary()
     all_ids, all_counts = [np.empty(0, np.int32)], [np.empty(0, np.int64)]
-    texts, lengths = texts[slice(*share)], lengths[slice(*share)]
-    for start, stop in spans_by_cost(lengths + 1, _BATCH_CHARACTERS):
-        stop_if_cancelled()
-        batch = texts[start:stop]
-        codes, coded = code_points(batch)
-        sizes = lengths[start:stop] if coded is batch else _lengths(coded)
-        ids, counts = np.empty(len(codes), np.int32), np.empty(len(batch), np.int64)
-        written = vocabulary.number(codes, sizes, ENTRIES, ids, counts)
-        all_ids.append(ids[:written].copy())
-        all_counts.append(counts)
+    for first in share[::_TEXTS_IN_CACHE]:
+        some = texts[first : min(first + _TEXTS_IN_CACHE, share.stop)]
+        lengths = _lengths(some)
+        for start, stop in spans_by_cost(lengths + 1, _BATCH_CHARACTERS):
+            stop_if_cancelled()
+            batch = some[start:stop]
+            codes, coded = code_points(batch)
+            sizes = lengths[start:stop] if coded is batch else _lengths(coded)
+            ids, counts = np.empty(len(codes), np.int32), np.empty(len(batch), np.int64)
+            written = vocabulary.number(codes, sizes, ENTRIES, ids, counts)
+            all_ids.append(ids[:written].copy())
+            all_counts.append(counts)
     return vocabulary, all_ids, all_counts
 
 
