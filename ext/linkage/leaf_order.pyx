@@ -12,12 +12,12 @@ order turns on its float32 rounding of that sum, so this rounds in the same way.
 cimport cython
 from libc.float cimport DBL_MIN, FLT_EPSILON
 from libc.math cimport INFINITY, fabsf
-from libc.stdint cimport int64_t, uint8_t
+from libc.stdint cimport int64_t, uint8_t, uint64_t
 
 from common.crew cimport Chunk, Crew, share_out, view_crew
-from common.distance_matrix cimport Matrix, value_at, view_matrix
+from common.distance_matrix cimport Matrix, address_of, value_at, view_matrix
 from common.scratch cimport integers, reals, scratch
-from common.simd cimport Simd, chosen_simd
+from common.simd cimport Simd, chosen_simd, prefetch
 
 
 cdef extern from "linkage/leaf_path_loops.h" nogil:
@@ -30,6 +30,7 @@ PADDING = STRIP  # entries that are read past the end of a row of `lengths`
 
 cdef enum:
     ROWS_A_CHUNK = 16
+    LEAVES_A_CHUNK = 128  # whole strips
     SUMS_A_POLL = 1 << 27
     SUMS_A_MISS = 16  # what an entry that is read or written out of order costs
     FEWEST_SUMS_SHARED = 1 << 14
@@ -51,21 +52,25 @@ ctypedef struct Paths:
     Simd simd
 
 
-cdef void gather_strip(void *context, int64_t index) noexcept nogil:
+cdef void gather_gaps(void *context, int64_t index) noexcept nogil:
     cdef Paths job = (<Paths *>context)[0]
-    cdef int64_t m, k, i, j, first = STRIP * (job.first_chunk + index)
-    cdef int64_t count = min(<int64_t>STRIP, job.k.count - first)
+    cdef int64_t m, k, i, j, first = LEAVES_A_CHUNK * (job.first_chunk + index)
+    cdef int64_t count = min(<int64_t>LEAVES_A_CHUNK, job.k.count - first)
+    cdef int64_t places[LEAVES_A_CHUNK]
+    cdef uint64_t at, stride = STRIP * job.m.count
     cdef double *gaps = job.gaps + first * job.m.count
-    cdef double gap
     for m in range(job.m.count):
         i = job.points[job.m.start + m]
         for k in range(count):
             j = job.points[job.k.start + first + k]
-            gap = value_at(
-                job.matrix.data, job.matrix.narrow, job.matrix.offsets[min(i, j)] + max(i, j))
-            gaps[STRIP * m + k] = max(-FARTHEST, min(FARTHEST, gap))
-        for k in range(count, STRIP):
-            gaps[STRIP * m + k] = INFINITY
+            places[k] = job.matrix.offsets[min(i, j)] + max(i, j)
+            prefetch(address_of(job.matrix.data, job.matrix.narrow, places[k]))
+        for at in range(<uint64_t>count):
+            gaps[at // STRIP * stride + at % STRIP] = max(
+                -FARTHEST, min(FARTHEST, value_at(job.matrix.data, job.matrix.narrow, places[at])))
+        for at in range(<uint64_t>count, <uint64_t>(count + STRIP - 1) // STRIP * STRIP):
+            gaps[at // STRIP * stride + at % STRIP] = INFINITY
+        gaps += STRIP
 
 
 cdef void fill_rows(void *context, int64_t index) noexcept nogil:
@@ -136,7 +141,7 @@ cdef class LeafOrder:
             for j in range(1 + (far >= self.n)):
                 paths.u, paths.m = self.half(near, i), self.half(near, 1 - i)
                 paths.w, paths.k = self.half(far, j), self.half(far, 1 - j)
-                self.share(gather_strip, paths.k.count, STRIP, SUMS_A_MISS * paths.m.count)
+                self.share(gather_gaps, paths.k.count, LEAVES_A_CHUNK, SUMS_A_MISS * paths.m.count)
                 self.share(
                     fill_rows, paths.u.count, ROWS_A_CHUNK,
                     paths.k.count * (2 * paths.m.count + paths.w.count))

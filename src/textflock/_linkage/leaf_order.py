@@ -1,4 +1,4 @@
-"""Flips a tree's branches so that neighbouring leaves are close, with SciPy's result."""
+"""Flips a tree's branches so that neighbouring leaves are close."""
 
 from functools import partial
 
