@@ -45,9 +45,8 @@ cdef inline void heap_change(Heap *heap, int64_t key, double value) noexcept nog
 
 cdef inline void heap_lower(Heap *heap, int64_t key, double value) noexcept nogil:
     cdef int64_t parent, index = heap.index_of[key]
-    heap.values[index] = value
     while index > 0 and value < heap.values[(index - 1) >> 1]:
         parent = (index - 1) >> 1
         heap_put(heap, index, heap.keys[parent], heap.values[parent])
-        heap_put(heap, parent, key, value)
         index = parent
+    heap_put(heap, index, key, value)

@@ -16,16 +16,17 @@ from libc.math cimport INFINITY
 from libc.stdint cimport int64_t
 
 from common.crew cimport Chunk, Crew, crew_size, share_out
-from common.distance_matrix cimport value_at
-from linkage.row_chunks cimport (IN_SOURCE, MOST_PARTS, N_HOT, NOWHERE, Entry, MoveJob, RowJob,
-                                 Store, assemble_part, join_part, move_row, save_part, scan_part,
-                                 set_stamp)
+from common.distance_matrix cimport Matrix, address_of, value_at
+from linkage.row_chunks cimport (IN_SOURCE, MOST_PARTS, N_HOT, NOWHERE, Entry, MoveJob, PageJob,
+                                 RowJob, Store, assemble_part, huge_page_of, join_part, move_row,
+                                 save_part, scan_part, set_stamp, touch_huge_page)
 from linkage.row_loops cimport TF_MEDIAN, join_rows
 from pairwise.least_loops cimport first_least
 from pairwise.point_loops cimport point_at
 
 cdef enum:
     FEWEST_READ_SHARED = 1536  # places of a stored row, below which handing over costs more
+    FEWEST_CLOSED_UP = 16
 
 cdef struct ClusterRows:
     Store store
@@ -33,7 +34,7 @@ cdef struct ClusterRows:
     Crew *crew
     void *poll
     int64_t steps, steps_a_poll
-    double *square  # or NULL. Its rows are `stride` apart, and its places are the slots
+    double *square  # or NULL. Its rows are by place too, and `stride` apart
     int64_t n, alive, width, clock
     int64_t fewest_shared  # places whose assembly is worth sharing
     int64_t *place_of  # by slot; -1 once gone
@@ -44,6 +45,8 @@ cdef struct ClusterRows:
     int64_t *level_owners
     int64_t *vacant_levels
     int64_t n_vacant, pool_height, stride
+    char *pool_obtained  # the pool's pages are in memory up to here
+    char *pool_end
     int64_t *hot_index  # by slot
     double *hot_rows[N_HOT]
     int64_t hot_slots[N_HOT]
@@ -77,7 +80,7 @@ cdef inline bint is_gone(ClusterRows *rows, int64_t slot) noexcept nogil:
 cdef inline double *whole_row(ClusterRows *rows, int64_t slot) noexcept nogil:
     """The whole row, valid until the next merge, or until N_HOT other rows are asked for."""
     if rows.square:
-        return rows.square + slot * rows.stride
+        return rows.square + rows.place_of[slot] * rows.stride
     if rows.hot_index[slot] < 0:
         heat(rows, slot, False)
     rows.clock += 1
@@ -113,7 +116,7 @@ cdef inline double between(ClusterRows *rows, int64_t x, int64_t y) noexcept nog
     cdef int64_t px = rows.place_of[x], py = rows.place_of[y]
     cdef Store *store = &rows.store
     if rows.square:
-        return rows.square[x * rows.stride + y]
+        return rows.square[px * rows.stride + py]
     if rows.hot_index[x] >= 0:
         return rows.hot_rows[rows.hot_index[x]][py]
     if rows.hot_index[y] >= 0:
@@ -130,10 +133,10 @@ cdef inline double between(ClusterRows *rows, int64_t x, int64_t y) noexcept nog
 
 cdef inline void merge(ClusterRows *rows, int64_t x, int64_t y, double gap) noexcept nogil:
     """Joins x to y, where x < y."""
-    if rows.square:
-        merge_in_square(rows, x, y, gap)
-        return
     cdef int64_t h, px = rows.place_of[x], py = rows.place_of[y]
+    if rows.square:
+        merge_in_square(rows, px, py, gap)
+        return
     cdef double nx = rows.store.sizes[px], ny = rows.store.sizes[py]
     cdef int method = rows.store.method
     cdef RowJob job = job_on(rows, NULL, py, 0, rows.width)
@@ -158,6 +161,7 @@ cdef inline void merge(ClusterRows *rows, int64_t x, int64_t y, double gap) noex
 
 cdef inline void merge_in_square(ClusterRows *rows, int64_t x, int64_t y,
                                  double gap) noexcept nogil:
+    """Here x and y are places."""
     cdef int64_t k, other, count = 0, stride = rows.stride
     cdef int64_t *living = rows.kept
     cdef double *square = rows.square
@@ -171,7 +175,33 @@ cdef inline void merge_in_square(ClusterRows *rows, int64_t x, int64_t y,
         other = living[count] = living[k]
         square[other * stride + x], square[other * stride + y] = INFINITY, row[other]
         count += other != x
-    remove(rows, x)
+    remove(rows, rows.store.slots[x])
+    if 2 * count <= rows.width and count >= FEWEST_CLOSED_UP:
+        close_up_square(rows)
+
+
+cdef inline void close_up_square(ClusterRows *rows) noexcept nogil:
+    cdef int64_t i, k, count = rows.alive, width = 8 * chunks_of(count, 8)
+    cdef int64_t *living = rows.kept
+    cdef const double *old
+    cdef double *new
+    for i in range(count):
+        old, new = rows.square + living[i] * rows.stride, rows.square + i * rows.stride
+        for k in range(count):
+            new[k] = old[living[k]]
+        for k in range(count, width):
+            new[k] = INFINITY
+    for i in range(count):
+        move_place(rows, living[i], i)
+        living[i] = i
+    for i in range(count, width):
+        rows.store.sizes[i] = 0
+    rows.width = width
+
+
+cdef inline void move_place(ClusterRows *rows, int64_t old, int64_t new) noexcept nogil:
+    rows.store.slots[new], rows.store.sizes[new] = rows.store.slots[old], rows.store.sizes[old]
+    rows.bounds[new], rows.place_of[rows.store.slots[new]] = rows.bounds[old], new
 
 
 cdef inline void remove(ClusterRows *rows, int64_t slot) noexcept nogil:
@@ -280,11 +310,23 @@ cdef inline void save(ClusterRows *rows, int64_t slot, double *row) noexcept nog
         else:
             level = rows.pool_height
             rows.pool_height += 1
+            obtain_pages(rows, level)
         rows.clock += 1
         rows.level_owners[level] = slot
         rows.store.offsets[place] = level * rows.stride
     set_stamp(&rows.store, place, rows.clock if rows.store.pool.data else IN_SOURCE)
     run(rows, save_part, &job, False)
+
+
+cdef inline void obtain_pages(ClusterRows *rows, int64_t level) noexcept nogil:
+    """Has each thread fault in a huge page, where all would wait for the same one in turn."""
+    cdef Matrix pool = rows.store.pool
+    cdef PageJob job = PageJob(
+        max(rows.pool_obtained, <char *>address_of(pool.data, pool.narrow, level * rows.stride)),
+        rows.pool_end)
+    if <char *>address_of(pool.data, pool.narrow, (level + 1) * rows.stride) > job.start:
+        share_out(rows.crew, touch_huge_page, &job, crew_size(rows.crew))
+        rows.pool_obtained = huge_page_of(&job, crew_size(rows.crew))
 
 
 cdef inline void unstamp(ClusterRows *rows, int64_t place) noexcept nogil:
@@ -306,9 +348,8 @@ cdef inline void close_up(ClusterRows *rows) noexcept nogil:
         count += store.sizes[k] > 0
     for k in range(count):
         set_stamp(&store, k, store.stamps[kept[k]])
-        store.slots[k] = store.slots[kept[k]]
-        store.sizes[k], store.offsets[k] = store.sizes[kept[k]], store.offsets[kept[k]]
-        rows.bounds[k], rows.place_of[store.slots[k]] = rows.bounds[kept[k]], k
+        store.offsets[k] = store.offsets[kept[k]]
+        move_place(rows, kept[k], k)
     for k in range(count, rows.width):
         store.sizes[k] = 0
     for h in range(N_HOT):

@@ -2,14 +2,15 @@
 #
 # NumPy's stable sort is not vectorised, and on some processors its unstable one is hardly quicker.
 
-from libc.stdint cimport int64_t, uint64_t
+from libc.stdint cimport int32_t, int64_t, uint64_t
 from libc.string cimport memcpy
 
-from common.scratch cimport integers, scratch, zeros
-from common.simd cimport prefetch
+from common.scratch cimport integers, scratch
+from common.simd cimport Simd, chosen_simd, prefetch
+from linkage.row_loops cimport count_below
 
 cdef enum:
-    MOST_MERGED = 1024  # below this, clearing the radix sort's counts would cost more than merging
+    MOST_COUNTED = 320  # up to here, comparing all pairs costs less than a radix sort's tables
     DIGIT_BITS = 11
     N_DIGITS = 6
     RADIX = 1 << DIGIT_BITS
@@ -59,33 +60,33 @@ cdef inline Keyed *sort_by_digits(
     return items
 
 
-cdef inline Keyed *sort_by_merging(Keyed *items, Keyed *spare, int64_t n) noexcept nogil:
-    cdef int64_t i, left, right, middle, stop, run = 1
-    cdef bint take_right
-    while run < n:
-        stop = 0
-        while stop < n:
-            left, middle, stop = stop, min(stop + run, n), min(stop + 2 * run, n)
-            right = middle
-            for i in range(left, stop):
-                take_right = (left == middle) | (
-                    (right < stop) & (items[right].key < items[left].key))
-                spare[i] = items[left + take_right * (right - left)]
-                left, right = left + 1 - take_right, right + take_right
-        items, spare, run = spare, items, 2 * run
-    return items
+cdef inline Keyed *sort_by_counting(
+    Simd simd, const Keyed *items, Keyed *out, int64_t n,
+) noexcept nogil:
+    """Each item goes after as many as have lower keys, and after the earlier ones that tie."""
+    cdef int64_t keys[MOST_COUNTED]
+    cdef int32_t ties[MOST_COUNTED]
+    cdef int64_t i, rank
+    for i in range(n):
+        keys[i], ties[i] = items[i].key ^ <uint64_t>1 << 63, 0
+    for i in range(n):
+        rank = count_below(simd, keys, n, keys[i])
+        out[rank + ties[rank]] = items[i]
+        ties[rank] += 1
+    return out
 
 
 cdef inline int sort_by_height(const Merge *merges, Merge *out, int64_t n, list owned) except -1:
     """Ties keep their order."""
     cdef int64_t i
-    cdef Keyed *items = <Keyed *>zeros(owned, 2 * n + 1, sizeof(Keyed))
-    cdef int64_t *counts = NULL if n <= MOST_MERGED else integers(owned, N_DIGITS * RADIX, 0)
+    cdef Simd simd = chosen_simd()
+    cdef Keyed *items = <Keyed *>scratch(owned, 2 * n + 1, sizeof(Keyed))
+    cdef int64_t *counts = NULL if n <= MOST_COUNTED else integers(owned, N_DIGITS * RADIX, 0)
     with nogil:
         for i in range(n):
             items[i] = Keyed(key_of(merges[i].height), i)
         items = (
-            sort_by_merging(items, items + n, n) if counts == NULL
+            sort_by_counting(simd, items, items + n, n) if counts == NULL
             else sort_by_digits(items, items + n, n, counts))
         for i in range(n):
             prefetch(merges + items[min(i + MERGES_AHEAD, n - 1)].row)
@@ -111,7 +112,7 @@ cdef inline int rename_merges(Merge *merges, int64_t n_merges, list owned) excep
         for a in range(n):
             members[a] = Member(-1, a)
         for step in range(n_merges):
-            if n > MOST_MERGED and step + 2 * MERGES_AHEAD < n_merges:
+            if n > MOST_COUNTED and step + 2 * MERGES_AHEAD < n_merges:
                 later = merges + step + MERGES_AHEAD
                 prefetch(members + <int64_t>later[MERGES_AHEAD].first)
                 prefetch(members + <int64_t>later[MERGES_AHEAD].second)

@@ -6,6 +6,7 @@ enum { TF_SINGLE, TF_COMPLETE, TF_AVERAGE, TF_WEIGHTED, TF_WARD, TF_CENTROID, TF
 #define TF_LOOPS "linkage/row_loops.h"
 #include "common/lanes.h"
 #define tf_list_below(...) TF_PICK(list_below, __VA_ARGS__)
+#define tf_count_below(...) TF_PICK(count_below, __VA_ARGS__)
 #define tf_all_distances(...) TF_PICK(all_distances, __VA_ARGS__)
 #define tf_mirror_upper(...) TF_PICK(mirror_upper, __VA_ARGS__)
 #define tf_fill_far(...) TF_PICK(fill_far, __VA_ARGS__)
@@ -16,25 +17,38 @@ enum { TF_SINGLE, TF_COMPLETE, TF_AVERAGE, TF_WEIGHTED, TF_WARD, TF_CENTROID, TF
 
 #else
 
-/* Lists the places before `stop` where row < bounds, and returns how many. */
+/* Lists the places before `stop` where row < bounds, and returns how many. Reads whole fours. */
 TF_LOOP int64_t TF_NAME(list_below)(const double *row, const double *bounds, int64_t stop,
                                     int32_t *places) {
-    int64_t at = 0, count = 0;
-    for (; at + 8 <= stop; at += 8)
-        if (v_any_less(v_load(row + at), v_load(bounds + at)) |
-            v_any_less(v_load(row + at + 4), v_load(bounds + at + 4)))
-            for (int64_t k = at; k < at + 8; k++) places[count] = (int32_t)k, count += row[k] < bounds[k];
-    for (; at < stop; at++) places[count] = (int32_t)at, count += row[at] < bounds[at];
+    int64_t count = 0;
+    for (int64_t first = 0; first < stop; first += 64) {
+        const int length = stop - first < 64 ? (int)(stop - first) : 64;
+        uint64_t below = 0;
+        for (int k = 0; k < length; k += 4)
+            below |= (uint64_t)v_where_less(v_load(row + first + k), v_load(bounds + first + k)) << k;
+        for (below &= ~(uint64_t)0 >> (64 - length); below; below &= below - 1)
+            places[count++] = (int32_t)(first + tf_lowest_bit(below));
+    }
     return count;
 }
 
-/* Lowers the bounds of the clusters that are not gone. */
-TF_LOOP void TF_NAME(lower_to)(double *TF_RESTRICT bounds, const double *row, const double *sizes,
-                               int64_t n) {
-    for (int64_t i = 0; i < n; i++) {
-        double value = row[i], bound = bounds[i];
-        bounds[i] = (value < bound) & (sizes[i] > 0) ? value : bound;
-    }
+TF_LOOP int64_t TF_NAME(count_below)(const int64_t *keys, int64_t n, int64_t key) {
+    int64_t count = 0;
+    for (int64_t i = 0; i < n; i++) count += keys[i] < key;
+    return count;
+}
+
+/* Lowers the bounds of the clusters that are not gone, and returns the least. Works in whole eights. */
+TF_LOOP double TF_NAME(lower_to)(double *bounds, const double *row, const double *sizes, int64_t n) {
+    lanes least[2] = {v_all(INFINITY), v_all(INFINITY)};
+    for (int64_t i = 0; i < n; i += 8)
+        for (int k = 0; k < 2; k++) {
+            lanes bound = v_if_less(v_all(0), v_load(sizes + i + 4 * k),
+                                    v_min(v_load(row + i + 4 * k), v_load(bounds + i + 4 * k)), v_all(INFINITY));
+            v_store(bounds + i + 4 * k, bound);
+            least[k] = v_min(bound, least[k]);
+        }
+    return v_least(v_min(least[0], least[1]));
 }
 
 /* Whether all are finite, and none is negative. */
@@ -72,7 +86,7 @@ TF_LOOP void TF_NAME(copy_living)(double *to, const void *from, int narrow, cons
 }
 
 /* The Lance-Williams update of row y on joining x. Ties are decided by the last bit, so each
- * formula rounds in the order that SciPy's does. Infinite entries stay infinite. */
+ * formula rounds in the order that SciPy's does. Infinity and NaN are never lost. */
 TF_LOOP void TF_NAME(join_rows)(int method, const double *x, double *TF_RESTRICT y,
                                 const double *sizes, int64_t n, double nx, double ny, double gap,
                                 int narrow) {
@@ -80,7 +94,7 @@ TF_LOOP void TF_NAME(join_rows)(int method, const double *x, double *TF_RESTRICT
     int64_t i;
     switch (method) {
     case TF_COMPLETE:
-        for (i = 0; i < n; i++) y[i] = x[i] > y[i] ? x[i] : y[i];
+        for (i = 0; i < n; i++) y[i] = x[i] > y[i] || x[i] != x[i] ? x[i] : y[i];
         break;
     case TF_AVERAGE:
         for (i = 0; i < n; i++) y[i] = (nx * x[i] + ny * y[i]) / both;

@@ -9,7 +9,9 @@ cdef extern from "linkage/row_loops.h" nogil:
 
     int64_t list_below "tf_list_below"(
         Simd simd, const double *row, const double *bounds, int64_t stop, int32_t *places) noexcept
-    void lower_to "tf_lower_to"(
+    int64_t count_below "tf_count_below"(
+        Simd simd, const int64_t *keys, int64_t n, int64_t key) noexcept
+    double lower_to "tf_lower_to"(
         Simd simd, double *bounds, const double *row, const double *sizes, int64_t n) noexcept
     bint all_distances "tf_all_distances"(Simd simd, const double *values, int64_t n) noexcept
     void mirror_upper "tf_mirror_upper"(
@@ -27,7 +29,5 @@ cdef extern from "linkage/row_loops.h" nogil:
 
 
 cdef inline int method_named(name) except -1:
-    return {
-        "single": TF_SINGLE, "complete": TF_COMPLETE, "average": TF_AVERAGE, "ward": TF_WARD,
-        "weighted": TF_WEIGHTED, "centroid": TF_CENTROID, "median": TF_MEDIAN,
-    }[name]
+    """In the order of the enum."""
+    return ("single", "complete", "average", "weighted", "ward", "centroid", "median").index(name)

@@ -20,8 +20,8 @@ cdef inline ClusterRows *new_rows(int64_t n, method, list owned) except NULL:
     cdef int64_t i, padded = row_stride(n + 32)
     rows.n = rows.alive = rows.width = n
     rows.stride, store.method, store.simd = row_stride(n), method_named(method), chosen_simd()
-    store.slots, store.sizes = integers(owned, n, 0), reals(owned, padded, 0)
-    rows.place_of, rows.kept = integers(owned, n, 0), integers(owned, n, 0)
+    store.slots, store.sizes = <int64_t *>scratch(owned, 3 * n, 8), reals(owned, padded, 0)
+    rows.place_of, rows.kept = store.slots + n, store.slots + 2 * n
     rows.bounds = reals(owned, padded, INFINITY)
     for i in range(n):
         rows.place_of[i], rows.kept[i], store.slots[i], store.sizes[i] = i, i, i, 1
@@ -53,6 +53,8 @@ cdef inline ClusterRows *open_rows(source, crew, list owned) except NULL:
         rows.hot_rows[i], rows.hot_slots[i] = hot + i * padded, -1
     if source.pool is not None:
         store.pool = Matrix(first_value(source.pool.view("u1")), NULL, source.pool.itemsize == 4)
+        rows.pool_obtained = <char *>store.pool.data
+        rows.pool_end = rows.pool_obtained + <int64_t>source.pool.nbytes
     if panels is None:
         store.source = view_matrix(source.matrix.values, source.matrix.offsets)
         store.symmetric, rows.fewest_shared = source.symmetric, FEWEST_READ_SHARED

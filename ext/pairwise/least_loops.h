@@ -5,6 +5,7 @@
 #define TF_LOOPS "pairwise/least_loops.h"
 #include "common/lanes.h"
 #define tf_least_of(...) TF_PICK(least_of, __VA_ARGS__)
+#define tf_first_equal(...) TF_PICK(first_equal, __VA_ARGS__)
 #define tf_first_least(...) TF_PICK(first_least, __VA_ARGS__)
 
 #else
@@ -24,6 +25,21 @@ TF_LOOP double TF_NAME(least_of)(const double *row, int64_t start, int64_t stop)
     return v_least(v_min(v_min(low[0], low[1]), v_min(low[2], low[3])));
 }
 
+/* Where `value` first occurs in row[at:stop], as it must. */
+TF_LOOP int64_t TF_NAME(first_equal)(const double *row, int64_t at, int64_t stop, double value) {
+    /* Sixty-four at a time, so that a short row has few branches to mispredict. */
+    while (at + TF_WIDTH <= stop) {
+        uint64_t found = 0;
+        int k = 0;
+        for (; k < 64 && at + k + TF_WIDTH <= stop; k += TF_WIDTH)
+            found |= (uint64_t)v_where_equal(v_load(row + at + k), v_all(value)) << k;
+        if (found) return at + tf_lowest_bit(found);
+        at += k;
+    }
+    while (row[at] != value) at++;
+    return at;
+}
+
 /* Where the least of row[start:stop] first occurs, or -1 if all are infinite or NaN. */
 TF_LOOP int64_t TF_NAME(first_least)(const double *row, int64_t start, int64_t stop) {
     enum { BLOCK = 256 };
@@ -34,18 +50,7 @@ TF_LOOP int64_t TF_NAME(first_least)(const double *row, int64_t start, int64_t s
         at = low < least ? start : at;
         least = low < least ? low : least;
     }
-    if (at < 0) return -1;
-    /* Sixty-four at a time, so that a short row has few branches to mispredict. */
-    while (at + TF_WIDTH <= stop) {
-        uint64_t found = 0;
-        int k = 0;
-        for (; k < 64 && at + k + TF_WIDTH <= stop; k += TF_WIDTH)
-            found |= (uint64_t)v_where_equal(v_load(row + at + k), v_all(least)) << k;
-        if (found) return at + tf_lowest_bit(found);
-        at += k;
-    }
-    while (row[at] != least) at++;
-    return at;
+    return at < 0 ? -1 : TF_NAME(first_equal)(row, at, stop, least);
 }
 
 #endif

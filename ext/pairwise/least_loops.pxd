@@ -8,3 +8,5 @@ cdef extern from "pairwise/least_loops.h" nogil:
         Simd simd, const double *row, int64_t start, int64_t stop) noexcept
     int64_t first_least "tf_first_least"(
         Simd simd, const double *row, int64_t start, int64_t stop) noexcept
+    int64_t first_equal "tf_first_equal"(
+        Simd simd, const double *row, int64_t start, int64_t stop, double value) noexcept

@@ -70,6 +70,20 @@ def test_ties_and_near_ties_break_as_in_scipy(method, storage):
             assert_same_tree(ours, theirs)
 
 
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.parametrize("method", METHODS[1:5])
+def test_a_bad_distance_is_named_wherever_it_is(method, dtype, simd, storage):
+    sound = pdist(points("smooth", 11, 0))
+    for place, (i, j) in enumerate(zip(*np.triu_indices(11, 1), strict=True)):
+        y, where = sound.copy(), f"between points {i} and {j} is"
+        for y[place] in (np.nan, np.inf, -np.inf):
+            with pytest.raises(ValueError, match=where):
+                linkage(y, method, dtype=dtype)
+        y[place] = -1e-9
+        with pytest.warns(scipy_hierarchy.ClusterWarning, match=where):
+            linkage(y, method, dtype=dtype)
+
+
 @pytest.mark.parametrize("method", METHODS)
 def test_agrees_with_fastcluster_where_nothing_ties(method):
     for seed, kind in enumerate(["smooth", "wide", "blobs"] * 3):

@@ -42,12 +42,16 @@ def _usable_cores(affinity: int) -> int:
     return int(cpu_count())
 
 
-def thread_count(n_jobs: int | None) -> int:
-    """The number of threads that `n_jobs` stands for, here and now."""
+def check_jobs(n_jobs: int | None) -> None:
     if n_jobs is not None and (
         isinstance(n_jobs, bool) or not isinstance(n_jobs, Integral) or n_jobs == 0
     ):
         raise ValueError(f"n_jobs must be None or a whole number other than 0, not {n_jobs!r}")
+
+
+def thread_count(n_jobs: int | None) -> int:
+    """The number of threads that `n_jobs` stands for, here and now."""
+    check_jobs(n_jobs)
     if _worker.errors is not None:
         return 1
     if n_jobs is not None and n_jobs > 0:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from textflock._execution.threads import thread_count
+from textflock._execution.threads import check_jobs, thread_count
 from textflock._kernels.arrays import Floats
 from textflock._linkage import merging
 from textflock._linkage.leaf_order import with_leaves_ordered
@@ -55,13 +55,14 @@ def linkage(
         The (n - 1, 4) float64 linkage matrix: two clusters, their distance, and their joint size.
     """
     one_of("method", method, METHODS)
-    stored, n_threads = _stored(dtype), thread_count(n_jobs)
-    array = as_numbers("y", y)
-    if array.ndim not in (1, 2):
-        raise ValueError(f"y must be 1 or 2 dimensional, not of shape {array.shape}")
+    check_jobs(n_jobs)
+    stored, array = _stored(dtype), as_numbers("y", y)
     plain = stored.itemsize == 8 and not optimal_ordering
     if plain and array.ndim == 1 and (tree := merging.merge_few(array, method)) is not None:
         return tree
+    if array.ndim not in (1, 2):
+        raise ValueError(f"y must be 1 or 2 dimensional, not of shape {array.shape}")
+    n_threads = thread_count(n_jobs)
     if array.ndim == 1 or metric == "precomputed":
         matrix = DistanceMatrix.of(array, stored)
         if matrix.n < 2:
@@ -100,6 +101,13 @@ def _link(
     optimal_ordering: bool,
     n_threads: int,
 ) -> Floats:
+    in_place = expendable and matrix.values.flags.writeable and matrix.values.dtype == stored
+    in_place &= not optimal_ordering
+    if (
+        not in_place
+        and (tree := merging.merge_unchecked(matrix, method, stored, n_threads)) is not None
+    ):
+        return with_leaves_ordered(tree, matrix, n_threads) if optimal_ordering else tree
     survey = merging.survey_for(method, matrix, n_threads)
     if not matrix.is_condensed and (fault := diagonal_fault(matrix.diagonal(), survey.slack)):
         _warn(f"{fault}. The diagonal is ignored")
@@ -110,12 +118,7 @@ def _link(
     if method == "single":
         tree = merging.span_matrix(matrix, survey, n_threads)
     else:
-        in_place = expendable and not optimal_ordering and matrix.values.flags.writeable
-        pool = (
-            None
-            if in_place and matrix.values.dtype == stored
-            else merging.new_pool(matrix.n, stored)
-        )
+        pool = None if in_place else merging.new_pool(matrix.n, stored)
         source = Source(matrix.n, method, pool, matrix, survey.symmetric, survey.neighbours)
         tree = merging.merge(source, n_threads, negative)
     if negative:

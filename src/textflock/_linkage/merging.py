@@ -101,6 +101,23 @@ def merge_few(condensed: NDArray[Any], method: str) -> Floats | None:
     return tree if row_merges.link_few(values, method, tree) else None
 
 
+def merge_unchecked(
+    matrix: DistanceMatrix, method: str, stored: DTypeLike, n_threads: int
+) -> Floats | None:
+    """Saves the survey where the tree itself shows a bad distance. None leaves it to `merge`.
+
+    Under these methods NaN or infinity reaches some height, and the least distance is the lowest.
+    """
+    if not matrix.is_condensed or method == "single" or method in _INVERTING:
+        return None
+    merges, stuck_at = _link(
+        Source(matrix.n, method, new_pool(matrix.n, stored), matrix), n_threads
+    )
+    heights = merges[:, 2]
+    sound = stuck_at == -1 and heights.min() >= 0 and heights.max() < math.inf
+    return as_linkage(merges, method) if sound else None
+
+
 def span_matrix(matrix: DistanceMatrix, survey: Survey, n_threads: int) -> Floats:
     merges = np.zeros((matrix.n - 1, 4))
     tree = SpanningTree(matrix, survey.limit, survey.pairs, survey.lengths)
@@ -115,9 +132,7 @@ def merge(source: Source, n_threads: int, negative: str = "") -> Floats:
 
 def find_merges(source: Source, n_threads: int, negative: str = "") -> Floats:
     """Rows (point, point, distance, _), in the order in which they were found."""
-    row_cost = source.n if source.panels is None else max(source.n, source.panels.size // 16)
-    method, merges = source.method, np.zeros((source.n - 1, 4))
-    stuck_at = _run(partial(row_merges.link, source), merges, row_cost, n_threads)
+    method, (merges, stuck_at) = source.method, _link(source, n_threads)
     if stuck_at == -1 and np.isfinite(merges[:, 2]).all():
         return merges
     if negative:
@@ -140,6 +155,12 @@ def as_linkage(merges: Floats, method: str) -> Floats:
         merges = merge_trees.in_order_of_height(merges)
     merge_trees.name_clusters(merges)
     return merges
+
+
+def _link(source: Source, n_threads: int) -> tuple[Floats, int]:
+    row_cost = source.n if source.panels is None else max(source.n, source.panels.size // 16)
+    merges = np.zeros((source.n - 1, 4))
+    return merges, _run(partial(row_merges.link, source), merges, row_cost, n_threads)
 
 
 def _run(link: Callable[..., Any], merges: Floats, row_cost: int, n_threads: int) -> Any:
