@@ -1,5 +1,6 @@
 """An inverted index of sparse vectors, for sums over the columns that two vectors share."""
 
+from libc.math cimport fabs
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t
 from libc.string cimport memmove
 
@@ -10,6 +11,10 @@ import numpy as np
 
 fill_table()
 
+ctypedef fused amount:
+    int32_t
+    double
+
 cpdef enum:
     DOT = 0  # a b
     CROSS = 1  # a[0] b[1] + a[1] b[0]
@@ -18,6 +23,7 @@ cdef enum:
     COUNT_BITS = 8
     LARGE = (1 << COUNT_BITS) - 1
     AHEAD = 4
+    ENTRIES_A_STALE = 32
 
 
 cdef inline int32_t key_of(int32_t row, const int32_t *words, int64_t width) noexcept nogil:
@@ -104,6 +110,21 @@ def accumulate_pooled(const int64_t[::1] start, const int64_t[::1] stop, const i
             pool_column(keys + at, &count_at[at, 0], end - at, given[e, 0], bonus, &out[0])
 
 
+def pooling_losses(const double[::1] most, const int64_t[::1] kinds, const double[::1] sums,
+                   const int64_t[::1] rows):
+    """For each of `rows`, what is left of its kind's `most` after its sum of those terms."""
+    losses = np.empty(rows.shape[0])
+    cdef double[::1] out = losses
+    cdef double whole, left
+    cdef Py_ssize_t e
+    with nogil:
+        for e in range(rows.shape[0]):
+            whole = most[kinds[rows[e]]]
+            left = whole - sums[rows[e]]
+            out[e] = 0 if fabs(left) <= 1e-12 * whole else left  # so little is only rounding
+    return losses
+
+
 cdef inline void pool_column(const int32_t *keys, const int32_t *counts, int64_t length,
                              int64_t own, double bonus, double *sums) noexcept nogil:
     """Nearly all counts are small, and take their terms from a table."""
@@ -157,8 +178,12 @@ cdef inline int64_t find_row(const int32_t *row_at, int64_t low, int64_t high,
 
 
 def replace_pair(const int64_t[::1] start, int64_t[::1] stop, int32_t[::1] row_at, value_at,
-                 int32_t i, int32_t j, const int32_t[::1] columns, values):
-    """Makes row i the given vector, whose columns are those of rows i < j, and drops row j."""
+                 int32_t[::1] n_stale, const uint8_t[::1] live, int32_t i, int32_t j,
+                 const int32_t[::1] columns, values):
+    """Sets row i at `columns`, which are all of row j's and perhaps some of i's.
+
+    Row j > i is no longer `live`. A column keeps a few such rows, which `n_stale` counts.
+    """
     if columns.shape[0] == 0:
         return
     cdef int32_t[:, ::1] stored = value_at.view(np.int32)
@@ -169,32 +194,40 @@ def replace_pair(const int64_t[::1] start, int64_t[::1] stop, int32_t[::1] row_a
     cdef int64_t at, other, end, shift = COUNT_BITS if width == 1 else 0
     with nogil:
         for e in range(columns.shape[0]):
+            if e + 2 * AHEAD < columns.shape[0]:
+                prefetch(&start[columns[e + 2 * AHEAD]])
+                prefetch(&stop[columns[e + 2 * AHEAD]])
+                prefetch(rows + (start[columns[e + AHEAD]] + stop[columns[e + AHEAD]]) // 2)
             end = stop[columns[e]]
             at = find_row(rows, start[columns[e]], end, i << shift)
             other = find_row(rows, start[columns[e]], end, j << shift)
             if rows[at] >> shift != i:  # j's entry slides up to where i belongs
-                move_entries(rows, words, width, at, at + 1, other - at)
+                memmove(rows + at + 1, rows + at, (other - at) * sizeof(int32_t))
+                memmove(words + width * (at + 1), words + width * at,
+                        width * (other - at) * sizeof(int32_t))
             elif other < end and rows[other] >> shift == j:
-                move_entries(rows, words, width, other + 1, other, end - other - 1)
-                stop[columns[e]] = end - 1
+                n_stale[columns[e]] += 1
             rows[at] = key_of(i, &given[e, 0], width)
             for k in range(width):
                 words[width * at + k] = given[e, k]
+            if ENTRIES_A_STALE * n_stale[columns[e]] >= end - start[columns[e]]:
+                other = start[columns[e]]
+                for at in range(start[columns[e]], end):
+                    rows[other] = rows[at]
+                    for k in range(width):
+                        words[width * other + k] = words[width * at + k]
+                    other += live[rows[at] >> shift]
+                stop[columns[e]], n_stale[columns[e]] = other, 0
 
 
-cdef inline void move_entries(int32_t *rows, int32_t *words, int64_t width, int64_t source,
-                              int64_t target, int64_t count) noexcept nogil:
-    memmove(rows + target, rows + source, count * sizeof(int32_t))
-    memmove(words + width * target, words + width * source, width * count * sizeof(int32_t))
-
-
-def add_bags(const int32_t[::1] columns_a, const double[::1] counts_a,
-             const int32_t[::1] columns_b, const double[::1] counts_b):
-    """The sum of two sparse vectors with sorted columns."""
+def add_bags(const int32_t[::1] columns_a, const amount[::1] counts_a,
+             const int32_t[::1] columns_b, const amount[::1] counts_b):
+    """The sum of two bags with sorted columns."""
     cdef Py_ssize_t n_a = columns_a.shape[0], n_b = columns_b.shape[0], a = 0, b = 0, size = 0
-    columns, counts = np.empty(n_a + n_b, np.int32), np.zeros(n_a + n_b)
+    columns = np.empty(n_a + n_b, np.int32)
+    counts = np.zeros(n_a + n_b, np.float64 if amount is double else np.int32)
     cdef int32_t[::1] column = columns
-    cdef double[::1] count = counts
+    cdef amount[::1] count = counts
     with nogil:
         while a < n_a or b < n_b:
             if b == n_b or (a < n_a and columns_a[a] <= columns_b[b]):

@@ -25,12 +25,15 @@ def resume(distance, path):
 
 
 def stop_halfway(distance, path):
-    def save_and_stop(state):
-        if len(state.merges) == 2:
-            state.save()
-            raise KeyboardInterrupt
+    def save_and_stop(state, save=RunState.save):
+        save(state)
+        raise KeyboardInterrupt
 
-    with patch.object(RunState, "save_if_due", save_and_stop), pytest.raises(KeyboardInterrupt):
+    with (
+        patch.object(RunState, "is_due", lambda state: len(state.merges) == 2),
+        patch.object(RunState, "save", save_and_stop),
+        pytest.raises(KeyboardInterrupt),
+    ):
         resume(distance, path)
 
 

@@ -72,9 +72,8 @@ class RunState:
             if not np.isfinite(row[: i + 1]).all() or (live[i] and not (finished or queue.all())):
                 raise ValueError(f"row {i} has impossible distances")
 
-    def save_if_due(self) -> None:
-        if self._path is not None and time.monotonic() >= self._due:
-            self.save()
+    def is_due(self) -> bool:
+        return self._path is not None and time.monotonic() >= self._due
 
     def save(self) -> None:
         if self._path is None:

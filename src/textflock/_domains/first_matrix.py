@@ -37,7 +37,8 @@ def fill_lower(state: RunState, distance: Distance, n_threads: int, client: Any)
                     state.matrix[np.maximum(own, others), np.minimum(own, others)] = row
             with lock:  # a row that is saved half written is not marked as done
                 state.rows_done[slice(*block)] = True
-                state.save_if_due()
+                if state.is_due():
+                    state.save()
             advance(int(seconds[slice(*block)].sum() * 1e6))
 
         share_out(Distance.first_rows, distance, blocks, store, n_threads, client)

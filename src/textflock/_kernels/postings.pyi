@@ -2,7 +2,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from textflock._kernels.arrays import Floats, Int32s, Int64s
+from textflock._kernels.arrays import Bytes, Floats, Int32s, Int64s
 
 DOT: int
 CROSS: int
@@ -30,16 +30,19 @@ def accumulate_pooled(
     out: Floats,
     bonus: float,
 ) -> None: ...
+def pooling_losses(most: Floats, kinds: Int64s, sums: Floats, rows: Int64s) -> Floats: ...
 def replace_pair(
     start: Int64s,
     stop: Int64s,
     row_at: Int32s,
     value_at: NDArray[Any],
+    n_stale: Int32s,
+    live: Bytes,
     i: int,
     j: int,
     columns: Int32s,
     values: NDArray[Any],
 ) -> None: ...
 def add_bags(
-    columns_a: Int32s, counts_a: Floats, columns_b: Int32s, counts_b: Floats
-) -> tuple[Int32s, Floats]: ...
+    columns_a: Int32s, counts_a: NDArray[Any], columns_b: Int32s, counts_b: NDArray[Any]
+) -> tuple[Int32s, NDArray[Any]]: ...

@@ -13,6 +13,8 @@ from textflock._tokens.terms import inverse_frequencies
 # word, whereas a smoothed model pays for it on held-out text. Values from 2 to 4 do about as well.
 WORD_COST = 3.0
 
+_MOST_NEW_KINDS = 64
+
 # A cosine this near 1 is a duplicate's; the root would blow the rounding up to 1e-8.
 COSINE_ROUNDING = 1e-13
 
@@ -40,8 +42,8 @@ class Cosines(SparseDistance):
         self._bags[i] = postings.add_bags(*self._bags[i], *self._bags.pop(j))
         return unit_vector(self._bags[i], self._weighting)
 
-    def _finish(self, i: int, others: Int64s | slice, sums: Floats) -> Floats:
-        return sums
+    def _finish(self, i: int, others: Int64s, sums: Floats) -> Floats:
+        return sums[others]
 
 
 class Tfidf(Cosines):
@@ -55,8 +57,9 @@ class Tfidf(Cosines):
         weights: Floats = (1 + np.log(bag[1])) * self._idf[bag[0]]
         return weights
 
-    def _finish(self, i: int, others: Int64s | slice, sums: Floats) -> Floats:
-        return np.sqrt(np.where(sums < 1 - COSINE_ROUNDING, 2 - 2 * sums, 0))
+    def _finish(self, i: int, others: Int64s, sums: Floats) -> Floats:
+        cosines = sums[others]
+        return np.sqrt(np.where(cosines < 1 - COSINE_ROUNDING, 2 - 2 * cosines, 0))
 
 
 class Information(SparseDistance):
@@ -66,35 +69,33 @@ class Information(SparseDistance):
     word, and the distance may be negative.
     """
 
+    _adds_up = True
+
     def __init__(self, bags: Csr, n_threads: int, word_cost: float = 0.0):
         self._word_cost = word_cost
         vectors = [(words, counts.astype(np.int32)[:, None]) for words, counts in split_rows(bags)]
-        # Many small domains have few different totals, and so need few logarithms.
-        totals: Floats = bags.sum(axis=1)
-        self._totals, self._kinds = np.unique(totals, return_inverse=True)
+        self._sort_into_kinds(bags.sum(axis=1))
         super().__init__(vectors, bags.shape[1], n_threads)
 
     def _accumulate(self, vector: Vector, sums: Floats) -> None:
         postings.accumulate_pooled(*self._index, *vector, sums, self._word_cost)
 
-    def _merged_vector(self, i: int, j: int) -> Vector:
-        first, second = (
-            (words, counts[:, 0].astype(float))
-            for words, counts in (self._vectors[i], self._vectors[j])
-        )
-        words, counts = postings.add_bags(*first, *second)
-        total = self._totals[self._kinds[i]] + self._totals[self._kinds[j]]
-        if not (same := self._totals == total).any():
-            self._totals, same = np.append(self._totals, total), np.append(same, True)
-        self._kinds[i] = same.argmax()
-        return words, counts.astype(np.int32)[:, None]
+    def _sort_into_kinds(self, totals: Floats) -> None:
+        """Many small domains have few different totals, and so need few logarithms."""
+        self._totals, self._kinds = np.unique(totals, return_inverse=True)
+        self._most_kinds = len(self._totals) + _MOST_NEW_KINDS
 
-    def _finish(self, i: int, others: Int64s | slice, sums: Floats) -> Floats:
-        a, kinds = self._totals[self._kinds[i]], self._kinds[others]
-        by_kind = len(self._totals) < len(kinds)
-        b = self._totals if by_kind else self._totals[kinds]
+    def _merged_vector(self, i: int, j: int) -> Vector:
+        (words_i, counts_i), (words_j, counts_j) = self._vectors[i], self._vectors[j]
+        words, counts = postings.add_bags(words_i, counts_i.ravel(), words_j, counts_j.ravel())
+        totals, kinds = self._totals, self._kinds
+        self._totals = np.append(totals, totals[kinds[i]] + totals[kinds[j]])
+        kinds[i], kinds[j] = len(totals), 0
+        if len(totals) >= self._most_kinds:
+            self._sort_into_kinds(self._totals[kinds])
+        return words, counts[:, None]
+
+    def _finish(self, i: int, others: Int64s, sums: Floats) -> Floats:
+        a, b = self._totals[self._kinds[i]], self._totals
         most = a * np.log1p(b / a) + b * np.log1p(a / b)  # the loss if no word were shared
-        most = most[kinds] if by_kind else most
-        losses: Floats = most - sums
-        losses[np.abs(losses) <= 1e-12 * most] = 0  # only rounding
-        return losses
+        return postings.pooling_losses(most, self._kinds, sums, others)

@@ -45,6 +45,10 @@ class Distance(ABC):
     @abstractmethod
     def distances_from(self, i: int, others: Int64s) -> Floats: ...
 
+    def bounds_from(self, i: int, others: Int64s) -> Floats | None:
+        """Lower bounds on `distances_from` the cluster just merged, if they are much quicker."""
+        return None
+
     def first_rows(self, span: tuple[int, int]) -> list[Floats]:
         return [self.first_row(r) for r in range(*span)]
 

@@ -46,9 +46,9 @@ class CrossPerplexity(SparseDistance):
     def _merged_vector(self, i: int, j: int) -> Vector:
         return self._vector(self._clusters.merge(i, j))
 
-    def _finish(self, i: int, others: Int64s | slice, sums: Floats) -> Floats:
+    def _finish(self, i: int, others: Int64s, sums: Floats) -> Floats:
         tokens = self._clusters.tokens
-        distances: Floats = np.exp(-sums / (tokens[i] + tokens[others]))
+        distances: Floats = np.exp(-sums[others] / (tokens[i] + tokens[others]))
         return distances
 
 

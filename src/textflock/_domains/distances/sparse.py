@@ -19,9 +19,15 @@ _COLUMNS_PER_TASK = 50_000  # fixed, so that the order of every sum is too
 
 
 class SparseDistance(Distance):
+    _adds_up = False  # whether a merge changes only the columns of the cluster that goes
+
     def __init__(self, vectors: list[Vector], n_columns: int, n_threads: int):
         self._vectors, self._n_threads = vectors, n_threads
         self._index = postings.invert(vectors, n_columns)
+        self._n_stale, self._present = (
+            np.zeros(n_columns, np.int32),
+            np.ones(len(vectors), np.uint8),
+        )
         sizes = np.array([len(columns) for columns, _ in vectors])
         super().__init__(2e-5 + sizes * (2e-8 + 2e-10 * np.arange(len(vectors))))
 
@@ -33,8 +39,8 @@ class SparseDistance(Distance):
     def _merged_vector(self, i: int, j: int) -> Vector: ...
 
     @abstractmethod
-    def _finish(self, i: int, others: Int64s | slice, sums: Floats) -> Floats:
-        """The distances, from the sums over shared columns."""
+    def _finish(self, i: int, others: Int64s, sums: Floats) -> Floats:
+        """The distances to `others`, from every cluster's sum over shared columns."""
 
     def _sums(self, i: int, n_rows: int) -> Floats:
         columns, values = self._vectors[i]
@@ -50,20 +56,25 @@ class SparseDistance(Distance):
         return sum(parts[1:], parts[0])
 
     def first_row(self, r: int) -> Floats:
-        return self._finish(r, slice(r), self._sums(r, r))
+        return self._finish(r, self.ranking[:r], self._sums(r, r))
 
     def merge(self, i: int, j: int) -> None:
         columns, values = self._vectors[i] = self._merged_vector(i, j)
-        self._vectors[j] = columns[:0].copy(), values[:0].copy()
+        absorbed, self._vectors[j] = self._vectors[j][0], (columns[:0].copy(), values[:0].copy())
+        self._present[j] = False
+        if self._adds_up:
+            columns, values = absorbed, values[columns.searchsorted(absorbed)]
 
         def replace(span: tuple[int, int]) -> None:
             own = slice(*span)
-            postings.replace_pair(*self._index, i, j, columns[own], values[own])
+            postings.replace_pair(
+                *self._index, self._n_stale, self._present, i, j, columns[own], values[own]
+            )
 
         run_tasks(replace, spans(len(columns), _COLUMNS_PER_TASK), self._n_threads)
 
     def distances_from(self, i: int, others: Int64s) -> Floats:
-        return self._finish(i, others, self._sums(i, len(self._vectors))[others])
+        return self._finish(i, others, self._sums(i, len(self._vectors)))
 
 
 def split_rows(matrix: Csr) -> list[Bag]:
