@@ -87,12 +87,12 @@ def test_grouping_beside_the_usual_pipeline(benchmark, data, table, k):
     table("grouping", {"k": k, **times, "ratio": ratio(theirs / ours)})
 
 
-def beside_the_release(call, job, table):
-    """Both results. Each side runs twice, in turns, and its quicker run counts."""
+def beside_the_release(call, job, table, n_turns=2):
+    """Both results. The sides run in turns, and each one's quickest run counts."""
     if not RELEASED.exists():
         pytest.skip("`make bench-long` builds the first release")
     sites = [{}, {"PYTHONPATH": str(RELEASED)}]
-    turns = [[isolated(call, environment=site) for site in sites] for _ in range(2)]
+    turns = [[isolated(call, environment=site) for site in sites] for _ in range(n_turns)]
     now, then = (min(runs, key=lambda run: run.seconds) for runs in zip(*turns, strict=True))
     row = {"job": job, "time": duration(now.seconds), "memory": megabytes(now.memory)}
     row |= {"first release": duration(then.seconds), "its memory": megabytes(then.memory)}
@@ -108,14 +108,23 @@ def small_domains(data):
 @pytest.mark.long
 def test_default_tree_of_small_domains(small_domains, table):
     call = partial(public_calls.merges, small_domains[0])
-    np.testing.assert_array_equal(*beside_the_release(call, "the default tree", table))
+    np.testing.assert_array_equal(
+        *beside_the_release(call, "the default tree, 16,121 domains", table)
+    )
+
+
+@pytest.mark.long
+def test_delta_tree(data, table):
+    train, _ = memories.every_tenth_held_out(memories.real(data, 2150))
+    call = partial(public_calls.merges, train, "delta")
+    np.testing.assert_array_equal(*beside_the_release(call, "`delta`, 2,150 domains", table, 1))
 
 
 @pytest.mark.long
 def test_grouping_of_small_domains(small_domains, table):
     train, test = small_domains
     call = partial(public_calls.groups, train, 100)
-    labels, _ = beside_the_release(call, "`group_domains`, k = 100", table)
+    labels, _ = beside_the_release(call, "`group_domains`, 16,121 domains, k = 100", table)
     perplexity = HeldOut(Corpus(train), test, "target").perplexity(labels)
     table("small-quality", {"domains": f"{len(train):,}", "perplexity": f"{perplexity:.2f}"})
     assert perplexity <= 53.3

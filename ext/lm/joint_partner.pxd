@@ -4,9 +4,12 @@
 from libc.stdint cimport int32_t, int64_t
 from libc.string cimport memcpy
 
+from common.scratch cimport scratch
 from common.simd cimport Simd
 from common.x_log_x cimport x_log_x
-from lm.ngrams cimport MAX_ORDER, ROOT, Counts, Followers, discounted, freed_mass, set_discounts
+from lm.joint_matches cimport (Holdings, Match, Matches, add_sides, fill_effects, find_matches,
+                               join_counts)
+from lm.ngrams cimport MAX_ORDER, ROOT, Counts, Followers, Shared, discounted, freed_mass, view_of
 
 
 cdef extern from "lm/likelihood.h" nogil:
@@ -14,176 +17,166 @@ cdef extern from "lm/likelihood.h" nogil:
     void add_weighted_logs(Simd simd, double *x, const double *weight, Py_ssize_t n, double *total)
     void free_mass(Simd simd, const Followers *followers, Py_ssize_t n, const double *discount,
                    double *mass, double *share)
+    void interpolate(Simd simd, const int32_t *context, const int32_t *suffix, const int32_t *count,
+                     Py_ssize_t start, Py_ssize_t stop, const double *discount, const double *mass,
+                     const double *share, double *p)
     double run_product(Simd simd, const int32_t *context, const int32_t *suffix, Py_ssize_t n,
                        double kept, const double *mass, const double *p, int64_t *exponent)
 
 cdef enum:
     LOG_BUFFER = 512
 
-# An n-gram that both sides hold.
-cdef struct Match:
-    int32_t a, b  # its nodes
-    int32_t count  # in the joined text
-    Followers followers
+# The work on one partner, b. The next one overwrites it.
+cdef struct Partner:
+    Counts b
+    Counts *all
+    Py_ssize_t most_contexts, most_lower_matches
+    Matches matches
+    double *p  # by node below the top order
+    double *mass  # by context: what discounting frees
+    double *share  # by context: 1 / total count
+
+# What the anchor's sweep must take for a match below the top order, in place of its own values.
+cdef struct Joint:
+    int64_t node
+    double mass, share, p  # the longest contexts have no share
 
 cdef struct Pair:
-    Counts a, b
-    double *p  # by node of b, below the top order
-    double *mass  # by context of b: what discounting frees
-    double *share  # by context of b: 1 / total count
-    Match *matches
-    int32_t *match_of_b
-    int32_t level[MAX_ORDER + 2]  # bounds within `matches`
+    Joint *joint
+    int32_t level[MAX_ORDER + 2]  # bounds within `joint`
     double discount[MAX_ORDER + 1][4]
     Simd simd
     # The log-likelihood so far is `logs` + `exponent` ln 2 + the terms that wait in the buffer.
     double logs
     int64_t exponent
     int waiting
-    double x[LOG_BUFFER]
-    double weight[LOG_BUFFER]
+    double x[LOG_BUFFER + 2]
+    double weight[LOG_BUFFER + 2]
 
 
-cdef inline void flush_logs(Pair *pair) noexcept nogil:
-    add_weighted_logs(pair.simd, pair.x, pair.weight, pair.waiting, &pair.logs)
-    pair.waiting = 0
+cdef inline Partner *open_partners(list others, const Counts *a, list owned) except NULL:
+    cdef Partner *partner = <Partner *>scratch(owned, 1, sizeof(Partner))
+    cdef Py_ssize_t i, contexts = 1, shared = 0
+    partner.all = <Counts *>scratch(owned, len(others), sizeof(Counts))
+    for i in range(len(others)):
+        partner.all[i] = view_of(others[i])
+        contexts = max(contexts, partner.all[i].n_contexts)
+        shared = max(shared, partner.all[i].n_shared)
+    shared = min(shared, a.n_shared) + 1
+    partner.most_contexts, partner.most_lower_matches = contexts, min(shared, contexts)
+    partner.p = <double *>scratch(owned, 3 * contexts, sizeof(double))
+    partner.mass, partner.share = partner.p + contexts, partner.p + 2 * contexts
+    partner.matches.found = <Shared *>scratch(owned, shared, sizeof(Shared))
+    partner.matches.lower = <Match *>scratch(owned, partner.most_lower_matches, sizeof(Match))
+    partner.matches.match_of_b = <int32_t *>scratch(owned, contexts, sizeof(int32_t))
+    fill_effects(partner.matches.effects)
+    return partner
+
+
+cdef inline int flush_logs(Pair *pair, int waiting) noexcept nogil:
+    """Takes up to LOG_BUFFER terms, and returns how many still wait."""
+    cdef int k, taken = min(waiting, <int>LOG_BUFFER)
+    add_weighted_logs(pair.simd, pair.x, pair.weight, taken, &pair.logs)
+    for k in range(waiting - taken):
+        pair.x[k], pair.weight[k] = pair.x[taken + k], pair.weight[taken + k]
+    return waiting - taken
 
 
 cdef inline void add_log(Pair *pair, double weight, double x) noexcept nogil:
     pair.x[pair.waiting], pair.weight[pair.waiting] = x, weight
     pair.waiting += 1
     if pair.waiting == LOG_BUFFER:
-        flush_logs(pair)
+        pair.waiting = flush_logs(pair, LOG_BUFFER)
 
 
-cdef inline void find_matches(Pair *pair, const int32_t *node_of_id) noexcept nogil:
-    cdef Counts a = pair.a, b = pair.b
-    cdef Match *matches = pair.matches
-    cdef Match *match
-    cdef int32_t n, e, k, found, size = 0
-    for n in range(b.order + 1):
-        pair.level[n] = size
-        for e in range(b.shared_level[n], b.shared_level[n + 1]):
-            found = node_of_id[b.shared[e].id]
-            matches[size].a, matches[size].b = found, b.shared[e].node
-            size += found >= 0
-    pair.level[b.order + 1] = size
-    for e in range(size):
-        matches[e].count = a.count[matches[e].a] + b.count[matches[e].b]
-    for e in range(pair.level[b.order]):
-        match = &matches[e]
-        pair.match_of_b[match.b] = e
-        for k in range(3):
-            match.followers.having[k] = (a.followers[match.a].having[k]
-                                         + b.followers[match.b].having[k])
-        match.followers.total = a.followers[match.a].total + b.followers[match.b].total
-
-
-cdef inline void join_counts(Pair *pair) noexcept nogil:
-    """Undoes the double counting of matches, from the top order down, and sets the discounts."""
-    cdef Counts a = pair.a, b = pair.b
-    cdef Match *matches = pair.matches
-    cdef Followers *f
-    cdef int32_t tally[6]
-    cdef int32_t n, e, k, in_a, in_b, joint
-    for n in range(b.order, 0, -1):
-        for k in range(6):
-            tally[k] = a.tally[6 * n + k] + b.tally[6 * n + k]
-        for e in range(pair.level[n] + (n == 1), pair.level[n + 1]):  # <s> has no count
-            in_a, in_b, joint = a.count[matches[e].a], b.count[matches[e].b], matches[e].count
-            tally[min(in_a, 5)] -= 1
-            tally[min(in_b, 5)] -= 1
-            tally[min(joint, 5)] += 1
-            f = &matches[pair.match_of_b[b.context[matches[e].b]]].followers
-            f.having[min(in_a, 3) - 1] -= 1
-            f.having[min(in_b, 3) - 1] -= 1
-            f.having[min(joint, 3) - 1] += 1
-            f.total += joint - in_a - in_b
-            matches[pair.match_of_b[b.suffix[matches[e].b]]].count -= 1
-        set_discounts(tally, pair.discount[n])
-
-
-cdef inline double backed_off(const Pair *pair, int32_t g) noexcept nogil:
-    return pair.mass[pair.b.context[g]] * pair.p[pair.b.suffix[g]]
-
-
-cdef inline void estimate_level(Pair *pair, int n) noexcept nogil:
+cdef inline void estimate_level(Pair *pair, const Partner *partner, int n) noexcept nogil:
     """Fills in b's contexts of order n and, below the top order, its probabilities."""
-    cdef Counts b = pair.b
-    cdef double *p = pair.p
-    cdef double *mass = pair.mass
-    cdef double *share = pair.share
+    cdef const Counts *b = &partner.b
+    cdef const Shared *found = partner.matches.found
+    cdef const Match *lower = partner.matches.lower
+    cdef double *p = partner.p
+    cdef double *mass = partner.mass
+    cdef double *share = partner.share
     cdef double discount[4]
-    cdef const Match *match
-    cdef int32_t e, g, h, first = b.level[n - 1]
+    cdef Joint *joint
+    cdef Py_ssize_t e, g, h, first = b.level[n - 1]
+    cdef bint below_top = n < b.order
     memcpy(discount, pair.discount[n], sizeof(discount))
     free_mass(pair.simd, b.followers + first, b.level[n] - first, discount, mass + first,
-              share + first if n < b.order else NULL)
+              share + first if below_top else NULL)
     for e in range(pair.level[n - 1], pair.level[n]):
-        match = &pair.matches[e]
-        mass[match.b] = freed_mass(&match.followers, discount)
-        if n < b.order:
-            share[match.b] = 1.0 / max(match.followers.total, 1)
-    if n == b.order:
+        g, joint = found[e].node, &pair.joint[e]
+        joint.node, joint.p = found[e].id, p[g]
+        joint.mass = mass[g] = freed_mass(&lower[e].followers, discount)
+        if below_top:
+            joint.share = share[g] = 1.0 / max(lower[e].followers.total, 1)
+    if not below_top:
         return
-    for g in range(b.level[n], b.level[n + 1]):
-        h = b.context[g]
-        p[g] = (discounted(b.count[g], discount) + mass[h] * p[b.suffix[g]]) * share[h]
+    interpolate(pair.simd, b.context, b.suffix, b.count, b.level[n], b.level[n + 1], discount,
+                mass, share, p)
     for e in range(pair.level[n], pair.level[n + 1]):
-        g = pair.matches[e].b
+        g = found[e].node
         h = b.context[g]
-        p[g] = (discounted(pair.matches[e].count, discount) + mass[h] * p[b.suffix[g]]) * share[h]
+        p[g] = (discounted(lower[e].count, discount) + mass[h] * p[b.suffix[g]]) * share[h]
 
 
-cdef inline void add_tokens(Pair *pair) noexcept nogil:
+cdef inline void add_tokens(Pair *pair, const Partner *partner) noexcept nogil:
     """Adds b's tokens, taking its top-order counts for the joint ones."""
-    cdef Counts b = pair.b
+    cdef const Counts *b = &partner.b
     cdef int32_t r, start = b.n_contexts, count
     cdef int64_t exponent
     for r in range(b.n_openers):
-        add_log(pair, b.raw[b.opener[r]], pair.p[b.opener[r]])
+        add_log(pair, b.raw[b.opener[r]], partner.p[b.opener[r]])
     for r in range(b.n_runs):
         count = b.count[start]
         add_log(pair, count, run_product(
             pair.simd, b.context + start, b.suffix + start, b.run_end[r] - start,
-            discounted(count, pair.discount[b.order]), pair.mass, pair.p, &exponent
+            discounted(count, pair.discount[b.order]), partner.mass, partner.p, &exponent
         ))
         pair.exponent += count * exponent
         start = b.run_end[r]
 
 
-cdef inline void correct_top_matches(Pair *pair) noexcept nogil:
+cdef inline void correct_top_matches(Pair *pair, const Partner *partner,
+                                     double entropy_of_a) noexcept nogil:
     """Both sides take their own top-order counts and totals; a match needs the joint ones."""
-    cdef Counts b = pair.b
+    cdef Counts b = partner.b
+    cdef const Shared *found = partner.matches.found
     cdef const double *discount = pair.discount[b.order]
-    cdef const Match *match
-    cdef int32_t e, in_a, in_b, joint
-    cdef double rest, entropy = pair.a.top_entropy[0] + b.top_entropy[0]
+    cdef Py_ssize_t e, g, in_a, in_b, joint
+    cdef Py_ssize_t at = pair.waiting
+    cdef double rest, entropy = entropy_of_a + b.top_entropy[0]
     for e in range(pair.level[b.order - 1], pair.level[b.order]):
-        joint, in_b = pair.matches[e].followers.total, b.followers[pair.matches[e].b].total
+        joint, in_b = partner.matches.lower[e].followers.total, b.followers[found[e].node].total
         entropy += x_log_x(joint) - x_log_x(in_b) - x_log_x(joint - in_b)
     pair.logs -= entropy
     for e in range(pair.level[b.order], pair.level[b.order + 1]):
-        match = &pair.matches[e]
-        in_b, rest = b.count[match.b], backed_off(pair, match.b)
-        in_a = match.count - in_b
-        add_log(pair, match.count, discounted(match.count, discount) + rest)
-        add_log(pair, -in_a, discounted(in_a, discount) + rest)
-        add_log(pair, -in_b, discounted(in_b, discount) + rest)
+        in_a, g = found[e].id, found[e].node
+        in_b, rest = b.count[g], partner.mass[b.context[g]] * partner.p[b.suffix[g]]
+        pair.weight[at], pair.x[at] = in_a + in_b, discounted(in_a + in_b, discount) + rest
+        pair.weight[at + 1], pair.x[at + 1] = -<double>in_a, discounted(in_a, discount) + rest
+        pair.weight[at + 2], pair.x[at + 2] = -<double>in_b, discounted(in_b, discount) + rest
+        at += 3
+        if at >= LOG_BUFFER:
+            at = flush_logs(pair, at)
+    pair.waiting = at
 
 
-cdef inline void add_partner(Pair *pair, const int32_t *node_of_id, double unknown) noexcept nogil:
+cdef inline void add_partner(Pair *pair, Partner *partner, const Counts *a, Holdings held,
+                             double unknown) noexcept nogil:
     cdef int n
     pair.logs, pair.exponent, pair.waiting = 0, 0, 0
-    find_matches(pair, node_of_id)
-    join_counts(pair)
-    pair.p[ROOT] = unknown
-    for n in range(1, pair.b.order + 1):
-        estimate_level(pair, n)
-    add_tokens(pair)
-    correct_top_matches(pair)
+    find_matches(&partner.matches, &partner.b, held)
+    add_sides(&partner.matches, a, &partner.b)
+    join_counts(&partner.matches, a, &partner.b, pair.discount)
+    memcpy(pair.level, partner.matches.level, (a.order + 2) * sizeof(int32_t))
+    partner.p[ROOT] = unknown
+    for n in range(1, a.order + 1):
+        estimate_level(pair, partner, n)
+    add_tokens(pair, partner)
+    correct_top_matches(pair, partner, a.top_entropy[0])
 
 
 cdef inline double total_loss(Pair *pair) noexcept nogil:
-    flush_logs(pair)
+    flush_logs(pair, pair.waiting)
     return -(pair.logs + pair.exponent * TF_LN2)

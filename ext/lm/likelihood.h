@@ -25,6 +25,7 @@ TF_INLINE double tf_log(double x) {
 #include "common/lanes.h"
 #define add_weighted_logs(...) TF_PICK(add_weighted_logs, __VA_ARGS__)
 #define free_mass(...) TF_PICK(free_mass, __VA_ARGS__)
+#define interpolate(...) TF_PICK(interpolate, __VA_ARGS__)
 #define run_product(...) TF_PICK(run_product, __VA_ARGS__)
 
 #else
@@ -53,6 +54,22 @@ TF_LOOP void TF_NAME(free_mass)(const void *rows, ptrdiff_t n,
     if (share)
         for (ptrdiff_t h = 0; h < n; h++)
             share[h] = 1.0 / (followers[4 * h + 3] > 1 ? followers[4 * h + 3] : 1);
+}
+
+/* The probabilities of nodes start to stop, of one order, from those of the order below. */
+TF_LOOP void TF_NAME(interpolate)(const int32_t *context, const int32_t *suffix, const int32_t *count,
+                                  ptrdiff_t start, ptrdiff_t stop, const double *discount,
+                                  const double *mass, const double *share, double *p) {
+    const lanes d1 = v_all(discount[1]), d2 = v_all(discount[2]), d3 = v_all(discount[3]);
+    ptrdiff_t g = start;
+    for (; g + 4 <= stop; g += 4) {
+        lanes c = v_whole(count + g), rest = v_mul(v_gather(mass, context + g), v_gather(p, suffix + g));
+        lanes taken = v_if_less(c, v_all(2), v_mul(c, d1), v_if_less(c, v_all(3), d2, d3));
+        v_store(p + g, v_mul(v_add(v_sub(c, taken), rest), v_gather(share, context + g)));
+    }
+    for (; g < stop; g++)
+        p[g] = (count[g] - discount[count[g] < 3 ? count[g] : 3] + mass[context[g]] * p[suffix[g]])
+               * share[context[g]];
 }
 
 /* The product of kept + mass[context] p[suffix] over n nodes, as the result times 2 to the power

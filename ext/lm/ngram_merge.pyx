@@ -5,7 +5,7 @@ from libc.string cimport memcpy, memset
 
 from common.scratch cimport scratch
 from common.x_log_x cimport fill_table, x_log_x
-from lm.ngrams cimport (HEADER, OPEN, ROOT, Counts, Followers, Node, Shared, poll_if_large, view,
+from lm.ngrams cimport (HEADER, OPEN, Counts, Followers, Node, Shared, poll_if_large, view,
                         view_of)
 
 import numpy as np
@@ -140,6 +140,19 @@ cdef int32_t add_level(const Counts *c, int n, int32_t *moved, Node *nodes, int3
     return size
 
 
+cdef int32_t copy_level(const Counts *c, int n, int32_t *moved, Node *nodes, int32_t size,
+                        int32_t *node_of_id) noexcept nogil:
+    """The same for the first part, which has nothing to look up."""
+    cdef int32_t g, e, shift = size - c.level[n]
+    for g in range(c.level[n], c.level[n + 1]):
+        moved[g] = g + shift
+        nodes[g + shift] = Node(moved[c.context[g]], moved[c.suffix[g]], c.raw[g], -1)
+    for e in range(c.shared_level[n], c.shared_level[n + 1]):
+        g = c.shared[e].node + shift
+        nodes[g].id, node_of_id[c.shared[e].id] = c.shared[e].id, g
+    return c.level[n + 1] + shift
+
+
 def join(list parts, int32_t[::1] node_of_id, poll):
     """The trie of the parts' joined text, and its level bounds.
 
@@ -156,15 +169,17 @@ def join(list parts, int32_t[::1] node_of_id, poll):
     cdef int32_t[:, ::1] rows = trie
     cdef int32_t[::1] bounds = level, moved = np.empty(total, np.int32)
     cdef Node *nodes = <Node *>&rows[0, 0]
-    cdef int32_t size = 0, g
+    cdef int32_t size = 0, e
     with nogil:
         for n in range(order + 1):
-            at = 0
-            for p in range(n_parts):
+            size = copy_level(&views[0], n, &moved[0], nodes, size, &node_of_id[0])
+            at = views[0].n_nodes
+            for p in range(1, n_parts):
                 size = add_level(&views[p], n, &moved[at], nodes, size, &node_of_id[0])
                 at += views[p].n_nodes
                 poll_if_large(total, poll)
             bounds[n + 1] = size
-        for g in range(size):
-            node_of_id[max(nodes[g].id, ROOT)] = -1
+        for p in range(n_parts):
+            for e in range(views[p].n_shared):
+                node_of_id[views[p].shared[e].id] = -1
     return trie[:size], level

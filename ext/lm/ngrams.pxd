@@ -103,5 +103,5 @@ cdef inline double freed_mass(const Followers *f, const double *discount) noexce
     return discount[1] * f.having[0] + discount[2] * f.having[1] + discount[3] * f.having[2]
 
 
-cdef inline double discounted(int32_t count, const double *discount) noexcept nogil:
+cdef inline double discounted(Py_ssize_t count, const double *discount) noexcept nogil:
     return count - discount[min(count, 3)]

@@ -93,7 +93,7 @@ def test_threads_and_instruction_sets_change_no_bit(distance, monkeypatch, threa
     expected = cluster_domains(domains, distance, n_jobs=1)
     for n_jobs, level in [(2, "avx512"), (3, "avx2"), (5, "baseline")]:
         monkeypatch.setenv("TEXTFLOCK_SIMD", level)
-        with threaded("joint_losses" if distance == "delta" else "_sums"):
+        with threaded("_share_out" if distance == "delta" else "_sums"):
             tree = cluster_domains(domains, distance, n_jobs=n_jobs)
         np.testing.assert_array_equal(tree.distances, expected.distances)
         np.testing.assert_array_equal(tree.merges, expected.merges)

@@ -1,12 +1,10 @@
+from typing import final
+
 from textflock._kernels.arrays import Floats, Int32s, Poll
 
 PARTNERS_AT_ONCE: int
 
-def joint_losses(
-    anchor_counts: Int32s,
-    others: list[Int32s],
-    vocabulary_size: float,
-    node_of_id: Int32s,
-    out: Floats,
-    poll: Poll,
-) -> None: ...
+@final
+class Anchor:
+    def __init__(self, counts: Int32s, n_ids: int, vocabulary_size: float) -> None: ...
+    def joint_losses(self, others: list[Int32s], out: Floats, poll: Poll) -> None: ...

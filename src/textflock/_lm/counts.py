@@ -1,16 +1,14 @@
 """N-gram counts of many corpora, numbered once so that any of them join without their text."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from itertools import pairwise
 
 import numpy as np
 
 from textflock._execution.progress import progress
 from textflock._execution.threads import run_tasks, spans_by_cost, stop_if_cancelled
-from textflock._kernels import kneser_ney, ngram_count, ngram_merge
-from textflock._kernels.arrays import Csr, Floats, Int32s, Int64s
-from textflock._kernels.joint_likelihood import PARTNERS_AT_ONCE, joint_losses
+from textflock._kernels import ngram_count, ngram_merge
+from textflock._kernels.arrays import Csr, Int32s, Int64s
 from textflock._lm.estimate import Estimate
 from textflock._tokens.numbering import NumberedTexts
 from textflock._tokens.terms import term_counts
@@ -18,9 +16,7 @@ from textflock._validation.arguments import whole_number
 
 DEFAULT_ORDER = 3
 
-_NODES_PER_CALL = 40_000_000  # about 0.1 s of the joint likelihood
-_NODES_PER_THREAD = 200_000  # less work than this does not pay for starting a thread
-_PARTNER_COST = 4  # a node of the partner, in nodes of the anchor
+_TOKENS_PER_TASK = 200_000  # less work than this does not pay for starting a thread
 
 
 def check_order(order: int) -> int:
@@ -36,7 +32,7 @@ def continuation_counts(texts: NumberedTexts, bounds: Int64s, n_threads: int) ->
         some = bounds[span[0] : span[1] + 1]
         ngram_count.mark_continuations(texts.ids, texts.offsets, some, marked, stop_if_cancelled)
 
-    run_tasks(mark, spans_by_cost(np.diff(runs), _NODES_PER_THREAD), n_threads)
+    run_tasks(mark, spans_by_cost(np.diff(runs), _TOKENS_PER_TASK), n_threads)
     columns = np.arange(ngram_count.RESERVED_IDS + len(texts.words), dtype=np.int32)
     columns[0] = -1
     return term_counts(marked, runs, columns, len(columns)).tocsc().tocsr()
@@ -87,60 +83,18 @@ class CountedCorpora:
     def __getstate__(self) -> dict[str, object]:
         return {**self.__dict__, "_spare_maps": []}
 
-    @contextmanager
-    def _node_of_id(self) -> Iterator[Int32s]:
-        """A scratch map of all -1. One that an error left dirty is not used again."""
-        try:
-            scratch = self._spare_maps.pop()
-        except IndexError:
-            scratch = np.full(self.n_ids, -1, np.int32)
-        yield scratch
-        self._spare_maps.append(scratch)
-
     def joined(self, parts: list[Int32s]) -> Int32s:
         """The counts of the joined text of `parts`, of which no two may hold the same corpus."""
         if len(parts) == 1:
             return parts[0]
-        with self._node_of_id() as scratch:
-            trie, level = ngram_merge.join(parts, scratch, stop_if_cancelled)
+        try:
+            node_of_id = self._spare_maps.pop()
+        except IndexError:
+            node_of_id = np.full(self.n_ids, -1, np.int32)
+        trie, level = ngram_merge.join(parts, node_of_id, stop_if_cancelled)
+        self._spare_maps.append(node_of_id)  # one that an error left dirty is not used again
         del parts  # if nobody else holds them, they are freed before their sum is packed
         return ngram_merge.pack(trie, level, stop_if_cancelled)
 
     def model_of(self, members: Iterable[int], vocabulary_size: int) -> Estimate:
         return Estimate(self.joined([self.counts[c] for c in members]), vocabulary_size)
-
-    def joint_losses(
-        self, anchor: Int32s, others: list[Int32s], nodes: Int64s, n_threads: int = 1
-    ) -> Floats:
-        """L(M, D) for the text D of `anchor` joined with each other, and the model M of D.
-
-        `nodes` holds the sizes of the others, by which the work is shared out.
-        """
-        losses = np.empty(len(others))
-        batches = np.add.reduceat(nodes, np.arange(0, len(nodes), PARTNERS_AT_ONCE))
-        anchor_nodes = kneser_ney.sizes(anchor)[1]
-        costs = anchor_nodes + _PARTNER_COST * batches
-        # Each call sets the anchor up anew. With one that large, the kernel lets Ctrl-C in itself.
-        most = max(_NODES_PER_CALL, 16 * anchor_nodes)
-        share = costs.sum() / (2 * n_threads) if n_threads > 1 else most
-
-        def fill(span: tuple[int, int]) -> None:
-            part = slice(PARTNERS_AT_ONCE * span[0], PARTNERS_AT_ONCE * span[1])
-            self._fill_losses(anchor, others[part], losses[part])
-
-        size = min(max(share, _NODES_PER_THREAD), most)
-        run_tasks(fill, spans_by_cost(costs, size), n_threads)
-        return losses
-
-    def _fill_losses(self, anchor: Int32s, others: list[Int32s], out: Floats) -> None:
-        with self._node_of_id() as scratch:
-            joint_losses(anchor, others, self.vocabulary_size, scratch, out, stop_if_cancelled)
-
-    def own_loss(self, counts: Int32s) -> float:
-        """L(M, D) for the model M of the text D: its joint loss with no text at all."""
-        trie = np.array([[0, 0, 0, 0], [0, 0, 0, 1]], np.int32)  # the root and <s>
-        level = np.minimum(np.arange(self.order + 2, dtype=np.int32), 2)
-        nothing = ngram_merge.pack(trie, level, stop_if_cancelled)
-        loss = np.empty(1)
-        self._fill_losses(counts, [nothing], loss)
-        return float(loss[0])

@@ -1,5 +1,7 @@
 """The paper's two language-model distances (its Section 4.1)."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from textflock._domains.distances.base import Distance
@@ -9,6 +11,11 @@ from textflock._kernels import kneser_ney, postings
 from textflock._kernels.arrays import Floats, Int32s, Int64s
 from textflock._lm.counts import CountedCorpora
 from textflock._lm.estimate import Estimate
+from textflock._lm.joint import JointLosses
+
+# Bounds pay if a cluster has this many others, and is this many times their mean size.
+_FEWEST_BOUNDED = 16
+_LEAST_BOUNDED_RATIO = 12
 
 
 class _Clusters:
@@ -56,8 +63,14 @@ class Delta(Distance):
     """d_Delta = exp(L(M_ij, D_ij) / n_ij) - exp((L(M_i, D_i) + L(M_j, D_j)) / n_ij)."""
 
     def __init__(self, corpora: CountedCorpora, n_threads: int) -> None:
-        self._own_loss = np.array(run_tasks(corpora.own_loss, corpora.counts, n_threads))
         self._clusters, self._n_threads = _Clusters(corpora), n_threads
+        self._newest: dict[int, JointLosses] = {}  # kept ready, for the cluster that merged last
+        # A merged cluster's is NaN until it is needed: `bounds` finds it on the way.
+        self._own_loss = np.array(
+            run_tasks(
+                lambda i: self._losses_of(i).own(), range(len(self._clusters.nodes)), n_threads
+            )
+        )
         # Each domain meets the smaller ones, since the larger side of a pair is the cheaper one.
         ranking = np.argsort(self._clusters.nodes, kind="stable")
         nodes = self._clusters.nodes[ranking]
@@ -67,17 +80,34 @@ class Delta(Distance):
         return self.distances_from(int(self.ranking[r]), self.ranking[:r])
 
     def merge(self, i: int, j: int) -> None:
-        self._own_loss[i] = self._clusters.corpora.own_loss(self._clusters.merge(i, j))
+        self._newest = {}
+        self._clusters.merge(i, j)
+        self._newest, self._own_loss[[i, j]] = {i: self._losses_of(i)}, (np.nan, 0)
 
     def distances_from(self, i: int, others: Int64s) -> Floats:
+        return self._from_losses(i, others, self._losses_of(i).exact)
+
+    def bounds_from(self, i: int, others: Int64s) -> Floats | None:
+        nodes = self._clusters.nodes
+        if len(others) < _FEWEST_BOUNDED or nodes[i] < _LEAST_BOUNDED_RATIO * nodes[others].mean():
+            return None
+        return self._from_losses(i, others, self._losses_of(i).bounds)
+
+    def _losses_of(self, i: int) -> JointLosses:
         clusters = self._clusters
-        joint = clusters.corpora.joint_losses(
-            clusters.counts[i],
-            [clusters.counts[other] for other in others.tolist()],
-            clusters.nodes[others],
-            self._n_threads,
+        return self._newest.get(i) or JointLosses(
+            clusters.counts[i], clusters.corpora, self._n_threads
         )
-        apart = self._own_loss[i] + self._own_loss[others]
-        tokens = clusters.tokens[i] + clusters.tokens[others]
+
+    def _from_losses(
+        self, i: int, others: Int64s, losses: Callable[[list[Int32s], Int64s], Floats]
+    ) -> Floats:
+        clusters, own = self._clusters, self._own_loss
+        joint = losses(
+            [clusters.counts[other] for other in others.tolist()], clusters.nodes[others]
+        )
+        for cluster in np.flatnonzero(np.isnan(own)).tolist():
+            own[cluster] = self._losses_of(cluster).own()
+        apart, tokens = own[i] + own[others], clusters.tokens[i] + clusters.tokens[others]
         distances: Floats = np.exp(apart / tokens) * np.expm1((joint - apart) / tokens)
         return distances
