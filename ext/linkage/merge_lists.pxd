@@ -11,6 +11,7 @@ from linkage.row_loops cimport count_below
 
 cdef enum:
     MOST_COUNTED = 320  # up to here, comparing all pairs costs less than a radix sort's tables
+    FEWEST_PREFETCHED = 1024
     DIGIT_BITS = 11
     N_DIGITS = 6
     RADIX = 1 << DIGIT_BITS
@@ -112,7 +113,7 @@ cdef inline int rename_merges(Merge *merges, int64_t n_merges, list owned) excep
         for a in range(n):
             members[a] = Member(-1, a)
         for step in range(n_merges):
-            if n > MOST_COUNTED and step + 2 * MERGES_AHEAD < n_merges:
+            if n >= FEWEST_PREFETCHED and step + 2 * MERGES_AHEAD < n_merges:
                 later = merges + step + MERGES_AHEAD
                 prefetch(members + <int64_t>later[MERGES_AHEAD].first)
                 prefetch(members + <int64_t>later[MERGES_AHEAD].second)

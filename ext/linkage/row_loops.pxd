@@ -29,5 +29,7 @@ cdef extern from "linkage/row_loops.h" nogil:
 
 
 cdef inline int method_named(name) except -1:
-    """In the order of the enum."""
-    return ("single", "complete", "average", "weighted", "ward", "centroid", "median").index(name)
+    return {
+        "single": TF_SINGLE, "complete": TF_COMPLETE, "average": TF_AVERAGE, "ward": TF_WARD,
+        "weighted": TF_WEIGHTED, "centroid": TF_CENTROID, "median": TF_MEDIAN,
+    }[name]

@@ -60,7 +60,7 @@ TF_PART void TF_NAME(add_features)(int metric, int height, int wide, const doubl
  * panel y on. Returns 0, with nothing stored, if TF_EXPANDED would lose over three digits. */
 TF_PART int TF_NAME(tile)(int metric, int height, int width, const double *x, const double *y,
                           int64_t d, double *out, int64_t out_stride) {
-    const int wide = width / TF_WIDTH;
+    const int wide = width / TF_WIDTH, expanded = metric == TF_EXPANDED || metric == TF_EXPANDED32;
     const int64_t panel = (d + 1) * 8;
     lanes totals[16];
     int cancels = 0;
@@ -79,7 +79,7 @@ TF_PART int TF_NAME(tile)(int metric, int height, int width, const double *x, co
         if (metric == TF_COSINE) {
             lanes cosine = v_div(totals[k], v_mul(x_norm, y_norm));
             totals[k] = v_sub(v_all(1), v_max(v_all(-1), v_min(v_all(1), cosine)));
-        } else if (metric >= TF_EXPANDED) {
+        } else if (expanded) {
             lanes squares = v_add(x_norm, y_norm);
             totals[k] = v_sub(squares, v_add(totals[k], totals[k]));
             cancels |= v_any_less(totals[k], v_mul(squares, v_all(1e-3)));
@@ -88,7 +88,7 @@ TF_PART int TF_NAME(tile)(int metric, int height, int width, const double *x, co
     if (cancels) return 0;
     for (int k = 0; k < TF_VECTORS; k++)
         v_store(out + k / wide * out_stride + k % wide * TF_WIDTH,
-                metric == TF_EUCLIDEAN || metric >= TF_EXPANDED ? v_sqrt(totals[k]) : totals[k]);
+                metric == TF_EUCLIDEAN || expanded ? v_sqrt(totals[k]) : totals[k]);
     return 1;
 }
 

@@ -55,8 +55,9 @@ def linkage(
         The (n - 1, 4) float64 linkage matrix: two clusters, their distance, and their joint size.
     """
     one_of("method", method, METHODS)
-    check_jobs(n_jobs)
-    stored, array = _stored(dtype), as_numbers("y", y)
+    stored = _stored(dtype)
+    check_jobs(n_jobs)  # counting the cores would be a tenth of a small tree's time
+    array = as_numbers("y", y)
     plain = stored.itemsize == 8 and not optimal_ordering
     if plain and array.ndim == 1 and (tree := merging.merge_few(array, method)) is not None:
         return tree
@@ -103,27 +104,30 @@ def _link(
 ) -> Floats:
     in_place = expendable and matrix.values.flags.writeable and matrix.values.dtype == stored
     in_place &= not optimal_ordering
-    if (
-        not in_place
-        and (tree := merging.merge_unchecked(matrix, method, stored, n_threads)) is not None
-    ):
-        return with_leaves_ordered(tree, matrix, n_threads) if optimal_ordering else tree
-    survey = merging.survey_for(method, matrix, n_threads)
-    if not matrix.is_condensed and (fault := diagonal_fault(matrix.diagonal(), survey.slack)):
-        _warn(f"{fault}. The diagonal is ignored")
-    if matrix.by_columns and not survey.symmetric:
-        upper = matrix.condensed(matrix.values.dtype)
-        return _link(upper, method, stored, True, optimal_ordering, n_threads)
-    negative = str(bad_distance(matrix, below=0)) if survey.least < 0 else ""
-    if method == "single":
-        tree = merging.span_matrix(matrix, survey, n_threads)
+    tree = None if in_place else merging.merge_unchecked(matrix, method, stored, n_threads)
+    if tree is not None:
+        negative = _negative(matrix, least=tree[0, 2])
     else:
-        pool = None if in_place else merging.new_pool(matrix.n, stored)
-        source = Source(matrix.n, method, pool, matrix, survey.symmetric, survey.neighbours)
-        tree = merging.merge(source, n_threads, negative)
+        survey = merging.survey_for(method, matrix, n_threads)
+        if not matrix.is_condensed and (fault := diagonal_fault(matrix.diagonal(), survey.slack)):
+            _warn(f"{fault}. The diagonal is ignored")
+        if matrix.by_columns and not survey.symmetric:
+            upper = matrix.condensed(matrix.values.dtype)
+            return _link(upper, method, stored, True, optimal_ordering, n_threads)
+        negative = _negative(matrix, survey.least)
+        if method == "single":
+            tree = merging.span_matrix(matrix, survey, n_threads)
+        else:
+            pool = None if in_place else merging.new_pool(matrix.n, stored)
+            source = Source(matrix.n, method, pool, matrix, survey.symmetric, survey.neighbours)
+            tree = merging.merge(source, n_threads, negative)
     if negative:
         _warn(f"{negative}, and SciPy's fcluster and dendrogram refuse negative heights")
     return with_leaves_ordered(tree, matrix, n_threads) if optimal_ordering else tree
+
+
+def _negative(matrix: DistanceMatrix, least: float) -> str:
+    return str(bad_distance(matrix, below=0)) if least < 0 else ""
 
 
 def optimal_leaf_ordering(Z: ArrayLike, y: ArrayLike, metric: MetricLike = "euclidean") -> Floats:

@@ -106,16 +106,15 @@ def merge_unchecked(
 ) -> Floats | None:
     """Saves the survey where the tree itself shows a bad distance. None leaves it to `merge`.
 
-    Under these methods NaN or infinity reaches some height, and the least distance is the lowest.
+    Under these methods NaN or infinity reaches some height, and the least distance is the first.
     """
     if not matrix.is_condensed or method == "single" or method in _INVERTING:
         return None
-    merges, stuck_at = _link(
-        Source(matrix.n, method, new_pool(matrix.n, stored), matrix), n_threads
-    )
-    heights = merges[:, 2]
-    sound = stuck_at == -1 and heights.min() >= 0 and heights.max() < math.inf
-    return as_linkage(merges, method) if sound else None
+    if not np.isfinite(matrix.row(0, 1)).all():  # a bad point shows in every row
+        return None
+    source = Source(matrix.n, method, new_pool(matrix.n, stored), matrix)
+    merges, stuck_at = _link(source, n_threads)
+    return as_linkage(merges, method) if stuck_at == -1 and np.isfinite(merges).all() else None
 
 
 def span_matrix(matrix: DistanceMatrix, survey: Survey, n_threads: int) -> Floats:
