@@ -108,3 +108,24 @@ def test_a_checkpoint_holds_no_bound(bounds, monkeypatch):
     assert len(queues[0]) == 5
     for exact, bounded in zip(queues[0][:-1], queues[1][:-1], strict=True):
         assert_array_equal(exact, bounded)
+
+
+def test_a_run_with_bounds_resumes_to_the_same_tree(bounds, monkeypatch, tmp_path):
+    domains, stops = with_copies(plain.random_domains(1, 24, 40)), []
+    expected = cluster_domains(domains, "delta").merges
+
+    def save_and_stop(state, save=RunState.save):
+        save(state)
+        stops.append(len(state.merges))
+        if len(state.merges) < len(expected):
+            raise KeyboardInterrupt
+
+    bounds(True)
+    monkeypatch.setattr(RunState, "is_due", lambda state: len(state.merges) % 9 == 8)
+    monkeypatch.setattr(RunState, "save", save_and_stop)
+    for _ in range(3):
+        with pytest.raises(KeyboardInterrupt):
+            cluster_domains(domains, "delta", checkpoint=tmp_path / "state")
+    tree = cluster_domains(domains, "delta", checkpoint=tmp_path / "state")
+    assert stops == [8, 17, 26, 31]
+    assert_array_equal(tree.merges, expected)
