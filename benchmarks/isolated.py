@@ -41,7 +41,7 @@ def isolated(call, *, warm_up=None, most_seconds=0, most_memory=None, environmen
     return Run(*answer)
 
 
-def _resident(field):
+def resident(field):
     return 1024 * int(Path("/proc/self/status").read_text().split(f"{field}:")[1].split()[0])
 
 
@@ -51,9 +51,9 @@ def _measure(call, warm_up, most_seconds, most_memory):
     if most_memory is not None:
         resource.setrlimit(resource.RLIMIT_AS, (most_memory, most_memory))
     signal.alarm(most_seconds)  # with no handler, it ends even a call that holds the GIL
-    before, start = _resident("VmRSS"), time.perf_counter()
+    before, start = resident("VmRSS"), time.perf_counter()
     try:
-        return call(), time.perf_counter() - start, _resident("VmHWM") - before
+        return call(), time.perf_counter() - start, resident("VmHWM") - before
     except MemoryError as error:
         return MemoryError(str(error))
     finally:

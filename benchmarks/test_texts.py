@@ -4,6 +4,7 @@ import json
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -22,8 +23,9 @@ SAMPLED_CALLS = 500
 # Synthetic: 12 words a text, by Zipf's law, 40% from one of 20 topics and the rest from a common
 # stock of 200,000. It runs in a process of its own, so that the peak memory is its alone.
 SCALING = """
-import json, resource, sys, time
+import json, sys, time
 import numpy as np
+from benchmarks.isolated import resident
 from textflock import cluster_texts, metrics
 
 def texts_of(topics, rng):
@@ -39,8 +41,7 @@ texts = [text for part in np.array_split(topics, 100) for text in texts_of(part,
 start = time.perf_counter()
 labels = cluster_texts(texts, 20, random_state=0).labels
 seconds = time.perf_counter() - start
-unit = 1 if sys.platform == "darwin" else 1024
-peak_gb = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e9
+peak_gb = resident("VmHWM") / 1e9  # getrusage would count the parent's peak too
 accuracy = metrics.accuracy(topics, labels)
 print(json.dumps(dict(seconds=seconds, peak_gb=peak_gb, accuracy=accuracy)))
 """
@@ -119,7 +120,8 @@ def test_embedding(benchmark, data, table, runtime, model):
 
 def test_synthetic_texts_at_scale(benchmark, table):
     def run(n_texts):
-        return json.loads(subprocess.check_output([sys.executable, "-c", SCALING, str(n_texts)]))
+        command = [sys.executable, "-c", SCALING, str(n_texts)]
+        return json.loads(subprocess.check_output(command, cwd=Path(__file__).parents[1]))
 
     runs = {100_000: run(100_000), 1_000_000: benchmark.pedantic(run, (1_000_000,), rounds=1)}
     for n_texts, measured in runs.items():
