@@ -20,7 +20,9 @@ cdef double LEAST_GAIN = 1e-6  # far above rounding, so that moves cannot cycle
 
 cdef enum:
     AHEAD = 4
-    N_STEPS = 4
+    N_STEPS = 8
+    SMALL_COUNTS = 16
+    SMALL_HELD = 512
     FEWEST_CLUSTERS_STEPPED = 8
 
 
@@ -36,6 +38,7 @@ cdef class Regrouper:
     cdef double[:, :, ::1] steps  # by frequent word, uses - 1 and cluster
     cdef int32_t[:, ::1] uses  # by frequent word and cluster
     cdef int64_t[::1] frequent  # by word: its number among those, or -1
+    cdef double small_steps[SMALL_COUNTS][SMALL_HELD]  # for any word, by uses - 1 and held
     cdef double word_cost
 
     def __init__(self, row_start, words, counts, labels, Py_ssize_t n_clusters, double word_cost):
@@ -53,8 +56,11 @@ cdef class Regrouper:
         self.size, self.total = np.zeros((2, n_clusters), np.int64)
         self.own_total = np.add.reduceat(counts, row_start[:len(labels)], dtype=np.int64)
         self.gain = np.empty(n_clusters)
-        cdef Py_ssize_t d
+        cdef Py_ssize_t d, count, held
         with nogil:
+            for count in range(SMALL_COUNTS):
+                for held in range(SMALL_HELD):
+                    self.small_steps[count][held] = self._step(held, count + 1)
             for d in range(self.labels.shape[0]):
                 self._add(d, self.labels[d], 1)
 
@@ -86,16 +92,21 @@ cdef class Regrouper:
         self.size[cluster] += sign
         self.total[cluster] += sign * self.own_total[d]
 
-    cdef inline void _prefetch(self, int64_t e) noexcept nogil:
+    cdef inline void _prefetch(self, int64_t e, int32_t own) noexcept nogil:
         """First where a later word's data lies, and then that data."""
         if e + 2 * AHEAD >= self.words.shape[0]:
             return
         cdef int32_t far = self.words[e + 2 * AHEAD], near = self.words[e + AHEAD]
+        cdef Py_ssize_t cluster
         prefetch(&self.frequent[far])
         prefetch(&self.start[far])
         prefetch(&self.stop[far])
         prefetch(&self.holder[self.start[near]])
         prefetch(&self.held[self.start[near]])
+        if self.frequent[near] >= 0 and self.counts[e + AHEAD] <= N_STEPS:
+            prefetch(&self.uses[self.frequent[near], own])
+            for cluster in range(0, min(self.gain.shape[0], 128), 8):
+                prefetch(&self.steps[self.frequent[near], self.counts[e + AHEAD] - 1, cluster])
 
     cdef int32_t _best_cluster(self, Py_ssize_t d) noexcept nogil:
         cdef int32_t own = self.labels[d], best = own, cluster, count, word
@@ -105,13 +116,14 @@ cdef class Regrouper:
         cdef int64_t e, at, rest, mine = self.own_total[d]
         cdef const double *steps
         cdef int64_t n_clusters = self.gain.shape[0]
-        cdef double alone, own_gain
+        cdef int64_t n_tabled
+        cdef double own_gain
         for cluster in range(self.gain.shape[0]):
             rest = self.total[cluster] - (mine if cluster == own else 0)
             gain[cluster] = x_log_x(rest) - x_log_x(rest + mine)
         for e in range(self.row_start[d], self.row_start[d + 1]):
             word, count = self.words[e], self.counts[e]
-            self._prefetch(e)
+            self._prefetch(e, own)
             if self.frequent[word] >= 0 and count <= N_STEPS:
                 steps = &self.steps[self.frequent[word], count - 1, 0]
                 own_gain = gain[own] + self._step(
@@ -120,10 +132,11 @@ cdef class Regrouper:
                     gain[at] += steps[at]
                 gain[own] = own_gain
                 continue
-            alone = self._term(count)
+            steps = self.small_steps[min(count, <int32_t>SMALL_COUNTS) - 1]
+            n_tabled = SMALL_HELD if count <= SMALL_COUNTS else 0
             for at in range(self.start[word], self.stop[word]):
-                rest = held[at] - (count if holder[at] == own else 0)
-                gain[holder[at]] += self._term(rest + count) - self._term(rest) - alone
+                rest = held[at] - count * (holder[at] == own)
+                gain[holder[at]] += steps[rest] if rest < n_tabled else self._step(rest, count)
         for cluster in range(self.gain.shape[0]):
             if gain[cluster] > gain[best] + LEAST_GAIN:
                 best = cluster
