@@ -2,7 +2,7 @@ from functools import cache
 
 import pytest
 
-from benchmarks import tables
+from benchmarks import lmplz, tables
 from textflock._output.files import atomic_file
 
 machine = cache(tables.machine)
@@ -25,6 +25,13 @@ def table(request):
                 file.write(tables.with_machine(page, name, machine()))
 
     return put
+
+
+@pytest.fixture(scope="session")
+def built_kenlm():
+    """Its programs are built on first use, which must not fall within a timing."""
+    for name in ("lmplz", "query"):
+        lmplz.program(name)
 
 
 def pytest_terminal_summary(terminalreporter):

@@ -41,6 +41,7 @@ PAPER_MINUTES = {
 OURS = ["tfidf ward", "tfidf", "information", "continuation", "continuation ward"]
 
 
+@pytest.mark.usefixtures("built_kenlm")
 def test_delta_beside_lmplz(benchmark, data, table, tmp_path):
     domains = memories.real(data, 40)
     texts = [lmplz.tokenised(target for _, target in pairs) for pairs in domains.values()]

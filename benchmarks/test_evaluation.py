@@ -21,6 +21,7 @@ SAMPLED_TOKENS, MOST_SAMPLED = 1_000_000, 24  # from one stratum
 
 
 @pytest.mark.long
+@pytest.mark.usefixtures("built_kenlm")
 def test_perplexity_curve(benchmark, data, table, tmp_path):
     train, test = hold_out(real(data, 2150), every=10)
     tree, cuts = cluster_domains(train), spread_cuts(len(train))
