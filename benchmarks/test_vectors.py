@@ -172,6 +172,17 @@ def test_sparse(data, table):
 
 
 @pytest.mark.long
+@pytest.mark.parametrize("contender", growth.CONTENDERS)
+def test_growth(contender, minilm, table, request):
+    name, link = growth.CONTENDERS[contender]
+    seconds, memory = growth.measure_growth(link, minilm)
+    table("growth-time", {"Seconds": name} | seconds)
+    table("growth-memory", {"Megabytes": name} | memory)
+    if request.config.getoption("--write-tables"):
+        growth.draw_growth((PAGES / "vectors.md").read_text("utf-8"), PAGES / "vectors-growth.png")
+
+
+@pytest.mark.long
 def test_million(table):
     X = vectors.synthetic_embeddings(MILLION)
     run = isolated(partial(linkage_vector, X, "ward"))
@@ -181,14 +192,3 @@ def test_million(table):
     assert np.square(run.result[:, 2]).sum() / 2 == pytest.approx(total, rel=1e-9)
     row = {"Vectors": f"{shape_of(X)}, synthetic", "Input": megabytes(X.nbytes)}
     table("million", row | cost_of(run))
-
-
-@pytest.mark.long
-@pytest.mark.parametrize("contender", growth.CONTENDERS)
-def test_growth(contender, minilm, table, request):
-    name, link = growth.CONTENDERS[contender]
-    seconds, memory = growth.measure_growth(link, minilm)
-    table("growth-time", {"Seconds": name} | seconds)
-    table("growth-memory", {"Megabytes": name} | memory)
-    if request.config.getoption("--write-tables"):
-        growth.draw_growth((PAGES / "vectors.md").read_text("utf-8"), PAGES / "vectors-growth.png")
