@@ -10,7 +10,7 @@ from sklearn.metrics import roc_auc_score
 from sklearn.pipeline import make_pipeline
 
 from textflock import SilhouetteSwarm, TextVectorizer, metrics
-from textflock._texts.latent import principal_axes
+from textflock._texts.axes import principal_axes
 
 
 def terms(texts, **options):
@@ -64,13 +64,15 @@ def test_latent_vectors_link_texts_that_share_no_word(tickets):
     assert roc_auc_score(kin[strangers], cosines[strangers]) > 0.75
 
 
-def test_principal_axes_match_a_full_svd():
+@pytest.mark.parametrize("count", [10, 70])
+def test_principal_axes_match_a_full_svd(simd, count):
     rng = np.random.default_rng(0)
-    matrix = (rng.normal(size=(300, 80)) * 0.9 ** np.arange(80)).astype(np.float32)
-    axes, strengths = principal_axes(sparse.csr_array(matrix), 10)
+    matrix = (rng.normal(size=(300, 150)) * 0.96 ** np.arange(150)).astype(np.float32)
+    matrix[::7] = 0
+    axes, strengths = principal_axes(sparse.csr_array(matrix), count)
     _, values, rows = np.linalg.svd(matrix)
-    np.testing.assert_allclose(strengths, values[:10] / values[0], rtol=1e-3)
-    np.testing.assert_allclose(abs(rows[:10] @ axes), np.eye(10), atol=1e-2)
+    np.testing.assert_allclose(strengths, values[:count] / values[0], rtol=1e-3)
+    np.testing.assert_allclose(abs(rows[:count] @ axes), np.eye(count), atol=1e-2)
 
 
 def test_in_a_pipeline(tickets):

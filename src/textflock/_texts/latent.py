@@ -8,14 +8,14 @@ again. Joined views cancel each other's accidents.
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import linalg, sparse
+from scipy import sparse
 
-from textflock._execution.threads import run_tasks, spans, stop_if_cancelled
+from textflock._execution.threads import run_tasks, spans
 from textflock._kernels.arrays import Singles
 from textflock._pairwise.rows import Rows
+from textflock._texts.axes import principal_axes
 
 _BLOCK = 8192
-_POWER_STEPS = 5
 # Mean numbers of terms in a text.
 _SHORT, _LONG = 20, 60
 _EMBEDDING_WEIGHT = 1.8  # against 1 for each view of the words
@@ -64,30 +64,6 @@ def joined(views: list[tuple[View, Rows]], n_threads: int) -> Singles:
         view.write(rows, out[:, stop - width : stop], n_threads)
     run_tasks(lambda span: directions(out[slice(*span)]), spans(len(out), _BLOCK), n_threads)
     return out
-
-
-def principal_axes(matrix: Rows, count: int) -> tuple[Singles, Singles]:
-    """Right singular vectors as columns, and their values as shares of the first. Approximate.
-
-    This is subspace iteration on the columns' side alone, so no dense matrix has a row per text.
-    """
-    n, width = matrix.shape
-    count = min(count, n, width)
-    if not matrix.nnz:
-        return np.zeros((width, 1), np.float32), np.zeros(1, np.float32)
-    blocks = [matrix[slice(*span)] for span in spans(n, 8 * _BLOCK)]
-    shape = (width, min(count + max(10, count // 4), width))
-    image = np.random.default_rng(0).standard_normal(shape, np.float32)
-    for _ in range(_POWER_STEPS + 1):
-        basis = linalg.qr(image, mode="economic", check_finite=False)[0]
-        basis, image = np.ascontiguousarray(basis), np.zeros_like(image)
-        for block in blocks:
-            stop_if_cancelled()
-            image += block.T @ (block @ basis)
-    squares, rotation = np.linalg.eigh((basis.T @ image).astype(np.float64))
-    squares, rotation = squares[::-1][:count], rotation[:, ::-1][:, :count]
-    strengths = np.sqrt(np.where(squares > 1e-5 * squares[0], squares / squares[0], 0))
-    return basis @ rotation.astype(np.float32), strengths.astype(np.float32)
 
 
 def word_views(weights: Rows, count: int, n_threads: int) -> list[View]:

@@ -1,0 +1,26 @@
+/* The hot loop of gram.pyx. See lanes.h for how this file is compiled. */
+#ifndef TF_NAME
+
+#define GRAM_STRIP 64
+#define TF_LOOPS "texts/gram.h"
+#include "common/lanes.h"
+#define add_row(...) TF_PICK(add_row, __VA_ARGS__)
+
+#else
+
+/* Adds aᵀ(a basis) to `image`, for one sparse row a. A strip's sums stay in registers. */
+TF_LOOP void TF_NAME(add_row)(const int64_t *TF_RESTRICT columns, const float *TF_RESTRICT values,
+                              ptrdiff_t n_values, const float *TF_RESTRICT basis,
+                              float *TF_RESTRICT image) {
+    float sums[GRAM_STRIP] = {0};
+    for (ptrdiff_t i = 0; i < n_values; i++) {
+        const float *from = basis + columns[i] * GRAM_STRIP;
+        for (int j = 0; j < GRAM_STRIP; j++) sums[j] += values[i] * from[j];
+    }
+    for (ptrdiff_t i = 0; i < n_values; i++) {
+        float *to = image + columns[i] * GRAM_STRIP;
+        for (int j = 0; j < GRAM_STRIP; j++) to[j] += values[i] * sums[j];
+    }
+}
+
+#endif
