@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from textflock import TextVectorizer, cluster_texts, metrics
+from textflock._texts.embeddings import model
 
 pytestmark = pytest.mark.usefixtures("model_hub")
 
@@ -15,12 +16,12 @@ MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 TEXTS = ["A dog barks.", "", "Interest rates rose again", "word " * 400, "A dog barks.", "\ud800 é"]
 
 
-def hf_hub_download(model, name):
-    return pytest.importorskip("huggingface_hub").hf_hub_download(model, name)
+def hf_hub_download(source, name):
+    return pytest.importorskip("huggingface_hub").hf_hub_download(source, name)
 
 
-def embed(model, texts=TEXTS, **options):
-    return TextVectorizer("embeddings", embeddings=model, **options).fit_transform(texts)
+def embed(source, texts=TEXTS, **options):
+    return TextVectorizer("embeddings", embeddings=source, **options).fit_transform(texts)
 
 
 @pytest.fixture
@@ -54,6 +55,15 @@ def test_our_bert_equals_onnx_runtime(folder):
     np.testing.assert_array_equal(ours[0], ours[4])
 
 
+def test_a_model_is_loaded_once(folder, monkeypatch):
+    loaded, load = [], model.SentenceModel
+    monkeypatch.setattr(model, "SentenceModel", lambda name: loaded.append(name) or load(name))
+    result = cluster_texts(["a dog", "a cat", "taxes"], 2, embeddings=folder)
+    result.predict(["a hen"])
+    embed(folder)
+    assert loaded == [str(folder)]
+
+
 def test_threads_change_nothing(folder, threaded):
     with threaded("encode"):
         np.testing.assert_array_equal(embed(folder, n_jobs=1), embed(folder, n_jobs=3))
@@ -85,6 +95,7 @@ def test_a_missing_model_or_extra_is_explained(tmp_path, monkeypatch):
         embed(Path(tmp_path, "absent"))
     with pytest.raises(ValueError, match=r"found no tokenizer\.json"):
         embed(tmp_path)
+    model._loaded.cache_clear()
     monkeypatch.setitem(sys.modules, "tokenizers", None)
     with pytest.raises(ImportError, match=r"\[embeddings\]"):
         embed(MODEL)

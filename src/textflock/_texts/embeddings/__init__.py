@@ -1,7 +1,8 @@
-"""Sentence embeddings: users' own arrays, or a model's, without PyTorch."""
+"""Sentence embeddings: users' own arrays and encoders, or a model's, without PyTorch."""
 
 import os
-from typing import Any
+from collections.abc import Callable
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,8 +12,20 @@ from textflock._kernels.arrays import Singles
 from textflock._output.ledger import StrPath
 from textflock._pairwise.rows import unit_rows
 
-# A model's name or folder, or an array with a row for each text.
-Embeddings = StrPath | ArrayLike | None
+
+class Encoder(Protocol):
+    def encode(self, texts: list[str], /) -> Any: ...
+
+
+# A model's name or folder, a function or object that encodes, or an array with a row for each text.
+Embeddings = StrPath | Callable[[list[str]], Any] | Encoder | ArrayLike | None
+
+
+def can_encode(embeddings: Embeddings) -> bool:
+    """Whether it serves new texts too, as an array does not."""
+    return isinstance(embeddings, os.PathLike) or callable(
+        getattr(embeddings, "encode", embeddings)
+    )
 
 
 def embedded_texts(texts: list[str], embeddings: Embeddings, n_jobs: int | None) -> Singles | None:
@@ -20,26 +33,31 @@ def embedded_texts(texts: list[str], embeddings: Embeddings, n_jobs: int | None)
     if embeddings is None:
         return None
     if isinstance(embeddings, str | os.PathLike):
-        from textflock._texts.embeddings.model import SentenceModel
+        from textflock._texts.embeddings.model import loaded_model
 
-        vectors = SentenceModel(os.fspath(embeddings)).encode(texts, thread_count(n_jobs))
+        vectors = loaded_model(os.fspath(embeddings)).encode(texts, thread_count(n_jobs))
+    elif can_encode(embeddings):
+        # A SentenceTransformer can be called too, but not with texts.
+        encode: Any = getattr(embeddings, "encode", embeddings)
+        vectors = _checked_array(encode(list(texts)), len(texts), "what the encoder returns")
     else:
-        vectors = _checked_array(embeddings, len(texts))
+        vectors = _checked_array(embeddings, len(texts), "embeddings")
     units: Singles = unit_rows(vectors, np.float32)
     units[[not text or text.isspace() for text in texts]] = 0
     return units
 
 
-def _checked_array(embeddings: Any, n_texts: int) -> Any:
+def _checked_array(embeddings: Any, n_texts: int, name: str) -> Any:
     from sklearn.utils import check_array
 
     try:
         array = check_array(embeddings, dtype=[np.float32, np.float64], ensure_min_samples=0)
     except (TypeError, ValueError) as error:
+        others = "a model's name or folder, an encoder, or " if name == "embeddings" else ""
         raise ValueError(
-            "embeddings must be a model's name or folder, or a dense array of finite numbers with "
-            f"a row for each text: {str(error).splitlines()[0]}"
+            f"{name} must be {others}a dense array of finite numbers with a row for each text: "
+            f"{str(error).splitlines()[0]}"
         ) from error
     if len(array) != n_texts:
-        raise ValueError(f"embeddings has {len(array)} rows, but there are {n_texts} texts")
+        raise ValueError(f"{name} has {len(array)} rows, but there are {n_texts} texts")
     return array

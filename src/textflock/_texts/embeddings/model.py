@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -28,7 +29,7 @@ class SentenceModel:
 
     def __init__(self, source: str) -> None:
         self.source = source
-        tokenizers = require("tokenizers", "embeddings")
+        require("tokenizers", "embeddings")  # before anything is fetched
         config = self._settings("config.json")
         self.pool = self._pooling()
         limit = self._settings("sentence_bert_config.json").get("max_seq_length") or min(
@@ -36,12 +37,7 @@ class SentenceModel:
         )
         if (path := self._file("tokenizer.json")) is None:
             raise ValueError(f"cannot load the embedding model {source!r}: found no tokenizer.json")
-        try:
-            tokenizer = tokenizers.Tokenizer.from_file(path)
-        except ValueError as error:
-            raise ValueError(f"cannot load {path}: {error}") from error
-        tokenizer.padding, tokenizer.truncation = None, tokenizers.Truncation(limit)
-        self.tokenizer = tokenizer.compile()
+        self.tokenizer = _tokenizer(path, limit)
         self.network = self._network(config)
 
     def encode(self, texts: list[str], n_threads: int) -> Singles:
@@ -118,8 +114,38 @@ class SentenceModel:
     def _unsupported(self, reason: str) -> ValueError:
         return ValueError(
             f"cannot run the embedding model {self.source!r}: {reason}. "
-            "Encode the texts with another library, and pass the array as embeddings"
+            "Load it with its own library, and pass that object as embeddings"
         )
+
+
+def loaded_model(source: str) -> SentenceModel:
+    """The last two models stay loaded. A folder is read again if a file in it has changed."""
+    folder = Path(source)
+    files = [path for path in (*folder.glob("*"), *folder.glob("*/*")) if path.is_file()]
+    stamps = frozenset(
+        (path.resolve(), (s := path.stat()).st_mtime_ns, s.st_size) for path in files
+    )
+    return _loaded(source, stamps)
+
+
+@lru_cache(2)
+def _loaded(source: str, stamps: object) -> SentenceModel:
+    return SentenceModel(source)
+
+
+def _tokenizer(path: Path, limit: int) -> Any:
+    tokenizers = require("tokenizers", "embeddings")
+    try:
+        tokenizer = tokenizers.Tokenizer.from_file(str(path))
+    except Exception as error:  # before 1.0, its errors have no narrower type
+        raise ValueError(f"cannot load {path}: {error}") from error
+    if hasattr(tokenizer, "compile"):
+        tokenizer.padding, tokenizer.truncation = None, tokenizers.Truncation(limit)
+        return tokenizer.compile()
+    # transformers holds the library below 1.0.
+    tokenizer.no_padding()
+    tokenizer.enable_truncation(limit)
+    return tokenizer
 
 
 def _onnx_network(path: Path) -> Callable[[Int64s], Singles]:
