@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from textflock import cluster_domains, hold_out, read_domains
+from tests.texts.planted import classes, planted
+from textflock import cluster_domains, cluster_texts, hold_out, read_domains
 from textflock._cli import main, output
 from textflock._execution import threads
 from textflock._readers.texts import read_texts
@@ -68,6 +69,11 @@ def tickets_path():
 @pytest.fixture(scope="session")
 def tickets(tickets_path):
     return read_texts(tickets_path, need_labels=True)
+
+
+@pytest.fixture(scope="session")
+def twelve_topics():
+    return cluster_texts(planted(classes(480)), 12, random_state=0)
 
 
 @pytest.fixture

@@ -4,7 +4,7 @@ A particle labels sub-groups of rows, and treats each sub-group as so many copie
 Everything here is a similarity, 1 - distance, so a row's similarity to itself is 1.
 """
 
-from libc.math cimport INFINITY, fabs
+from libc.math cimport INFINITY, fabs, log
 from libc.stdint cimport int64_t, uint8_t, uint64_t
 from libc.string cimport memcpy
 
@@ -91,6 +91,16 @@ def assign_rows(const float[:, ::1] to_means, const float[:, ::1] effects, int64
                 labels[row] = second
 
 
+cpdef double unevenness(const double[::1] sizes) noexcept nogil:
+    """How far the entropy of the sizes falls short of that of equal sizes, in nats."""
+    cdef Py_ssize_t cluster
+    cdef double total = 0, n_rows = 0
+    for cluster in range(sizes.shape[0]):
+        total += sizes[cluster] * log(sizes[cluster])
+        n_rows += sizes[cluster]
+    return total / n_rows - log(n_rows / sizes.shape[0])
+
+
 cdef class Particle:
     """A labelling of sub-groups that keeps a move only if it raises the objective.
 
@@ -101,7 +111,7 @@ cdef class Particle:
     cdef const float[:, ::1] gram
     cdef const double[::1] weights
     cdef Py_ssize_t m, k
-    cdef double least_size
+    cdef double least_size, balance
     cdef uint64_t state
     cdef Simd simd
 
@@ -116,19 +126,21 @@ cdef class Particle:
     # For each cluster, the sub-groups whose silhouettes depend on it, and how strongly.
     cdef int64_t[::1] list_starts, listed
     cdef double[::1] slopes
+    cdef double[::1] at_mean  # the sum of those slopes times the similarities to its mean
     cdef double[:, ::1] derivatives
     cdef readonly double score
 
     def __init__(
         self, const float[:, ::1] gram, const double[::1] weights, labels, Py_ssize_t k,
-        double least_size, uint64_t seed,
+        double least_size, double balance, uint64_t seed,
     ):
         cdef Py_ssize_t group, other, cluster, m = weights.shape[0]
         self.gram, self.weights, self.m, self.k = gram, weights, m, k
-        self.least_size, self.state, self.simd = least_size, seed, chosen_simd()
+        self.least_size, self.balance = least_size, balance
+        self.state, self.simd = seed, chosen_simd()
         self.labels, self.kept = np.array([labels, labels], np.int64)
         self.counts = np.zeros(k, np.int64)
-        self.sizes, self.inverse_sizes = np.zeros((2, k))
+        self.sizes, self.inverse_sizes, self.at_mean = np.zeros((3, k))
         self.totals, self.kept_totals = np.zeros((2, k, m))
         self.stale, self.disturbed = np.ones((2, k), np.uint8)
         self.near, self.picked = np.zeros((2, m), np.int64)
@@ -300,7 +312,8 @@ cdef class Particle:
             total += self.weights[group] * self.values[group]
         for cluster in range(self.k):
             self.stale[cluster] = False
-        return objective(total / n_rows, self.sizes, self.least_size)
+        total = objective(total / n_rows, self.sizes, self.least_size)
+        return total - self.balance * unevenness(self.sizes) if self.balance else total
 
     cdef bint reassign(self) noexcept nogil:
         """Moves sub-groups near the disturbance to their nearest other clusters, if they gain."""
@@ -321,8 +334,12 @@ cdef class Particle:
                 (self.totals[near, group] + inner - 1) / (self.sizes[near] + weight - 1),
                 (self.totals[own, group] - inner) / (self.sizes[own] - weight),
             ).value - self.values[group]
-            gain += self.effect(group, near) / (self.sizes[near] + weight)
-            gain -= self.effect(group, own) / (self.sizes[own] - weight)
+            gain += self.effect(group, near, 1) / (self.sizes[near] + weight)
+            gain -= self.effect(group, own, 0) / (self.sizes[own] - weight)
+            if self.balance:
+                gain += self.balance * log(
+                    (self.sizes[own] - weight / 2) / (self.sizes[near] + weight / 2)
+                )
             self.picked[n_movers] = group
             n_movers += gain > 0
         for i in range(n_movers):
@@ -336,6 +353,8 @@ cdef class Particle:
         cdef Py_ssize_t group, cluster, side, place
         for cluster in range(self.k + 2):
             self.list_starts[cluster] = 0
+        for cluster in range(self.k):
+            self.at_mean[cluster] = 0
         for group in range(self.m):
             self.list_starts[self.labels[group] + 2] += 1
             self.list_starts[self.near[group] + 2] += 1
@@ -348,15 +367,25 @@ cdef class Particle:
                 self.list_starts[cluster + 1] += 1
                 self.listed[place] = group
                 self.slopes[place] = self.weights[group] * self.derivatives[group, side]
-
-    cdef double effect(self, Py_ssize_t group, Py_ssize_t cluster) noexcept nogil:
-        """How the other silhouettes change, to first order, as a cluster's mean nears `group`."""
-        cdef Py_ssize_t place, other
-        cdef double total = 0, inverse = self.inverse_sizes[cluster]
-        for place in range(self.list_starts[cluster], self.list_starts[cluster + 1]):
-            other = self.listed[place]
-            if other != group:
-                total += self.slopes[place] * (
-                    self.gram[group, other] - self.totals[cluster, other] * inverse
+                self.at_mean[cluster] += (
+                    self.slopes[place] * self.totals[cluster, group] * self.inverse_sizes[cluster]
                 )
-        return total
+
+    cdef double effect(self, Py_ssize_t group, Py_ssize_t cluster, int side) noexcept nogil:
+        """How the other silhouettes change, to first order, as a cluster's mean nears `group`.
+
+        The cluster is the sub-group's own, on side 0, or its nearest other one, on side 1.
+        """
+        cdef Py_ssize_t place = self.list_starts[cluster], end = self.list_starts[cluster + 1]
+        cdef const float *row = &self.gram[group, 0]
+        cdef double even = 0, odd = 0
+        while place + 1 < end:  # two sums, so that each addition need not wait for the last
+            even += self.slopes[place] * row[self.listed[place]]
+            odd += self.slopes[place + 1] * row[self.listed[place + 1]]
+            place += 2
+        if place < end:
+            even += self.slopes[place] * row[self.listed[place]]
+        return even + odd - self.at_mean[cluster] - (
+            self.weights[group] * self.derivatives[group, side]
+            * (row[group] - self.totals[cluster, group] * self.inverse_sizes[cluster])
+        )

@@ -2,6 +2,7 @@
 
 from . import hierarchy as hierarchy
 from . import metrics as metrics
+from . import plots as plots
 from ._domains.analyser import ContextAnalyser as ContextAnalyser
 from ._domains.clustering import cluster_domains as cluster_domains
 from ._domains.clustering import domain_distances as domain_distances
@@ -27,14 +28,15 @@ from ._lm.model import NgramModel as NgramModel
 from ._lm.model import TextScore as TextScore
 from ._mt.engine import PhraseEngine as PhraseEngine
 from ._readers.domains import read_domains as read_domains
+from ._report.writing import write_report as write_report
 from ._silhouette.curve import silhouette_curve as silhouette_curve
 from ._silhouette.scores import silhouette_samples as silhouette_samples
 from ._silhouette.scores import silhouette_score as silhouette_score
 from ._texts.chameleon import Chameleon as Chameleon
 from ._texts.cludipso import Cludipso as Cludipso
-from ._texts.clustering import TextClusters as TextClusters
 from ._texts.clustering import cluster_texts as cluster_texts
 from ._texts.majorclust import KMajorClust as KMajorClust
+from ._texts.result import TextClusters as TextClusters
 from ._texts.swarm.estimator import SilhouetteSwarm as SilhouetteSwarm
 from ._texts.vectorizer import TextVectorizer as TextVectorizer
 

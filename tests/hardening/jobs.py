@@ -47,6 +47,10 @@ def jobs(scale, n_jobs):
         )
         return np.column_stack([estimator.fit(points).children_, estimator.distances_])
 
+    def lasting_topics():
+        updated = tf.cluster_texts(texts[::2], **seeded).update(texts[1::4])
+        return updated.at(updated.levels[-1]).predict(texts[3::4], reject=0.1)
+
     band = sparse.diags_array([1.0, 1.0], offsets=[1, 7], shape=(len(points),) * 2)
     distances = ("perplexity", "delta", "context", "tfidf", "continuation")
     return {
@@ -67,6 +71,7 @@ def jobs(scale, n_jobs):
         "group_domains": partial(tf.group_domains, domains, 2, **seeded),
         "evaluate": lambda: tf.evaluate(grown, domains, domains, n_jobs=n_jobs).perplexity,
         "cluster_texts": lambda: tf.cluster_texts(texts, 4, **seeded).labels,
+        "topics, updated": lasting_topics,
         "Cludipso": partial(fit, tf.Cludipso, n_particles=5, n_cycles=100),
         "Chameleon": partial(fit, tf.Chameleon),
         "KMajorClust": partial(fit, tf.KMajorClust),

@@ -4,6 +4,7 @@ import json
 import zipfile
 from contextlib import suppress
 from functools import partial
+from itertools import chain, islice
 from unittest.mock import patch
 
 import numpy as np
@@ -42,9 +43,20 @@ def use_tree(path):
     return tree.silhouettes(), tree.cut(2), tree.cut(threshold=1), repr(tree)
 
 
+def use_topics(path):
+    topics = tf.TextClusters.load(path)
+    return topics.names, topics.levels, topics.at(1).keywords, topics.predict(["u a"], reject=0.5)
+
+
 # For each kind of file: a function that writes one, and one that uses it.
 KINDS = {
     "tree": (lambda path: tf.cluster_domains(DOMAINS).save(path), use_tree),
+    "topics": (
+        lambda path: tf.cluster_texts(
+            [*chain(*DOMAINS.values()), *["p q"] * 3], 2, random_state=0
+        ).save(path),
+        use_topics,
+    ),
     **{
         f"checkpoint of {distance}": (partial(stop_halfway, distance), partial(resume, distance))
         for distance in ("delta", "continuation", "context")
@@ -97,7 +109,8 @@ def test_altered_contents_with_good_checksums(saved):
     with zipfile.ZipFile(path) as archive:
         stamp = json.loads(archive.read("header.json"))
     kind, version, refused = stamp["format"], stamp["version"], 0
-    for header, stored in alterations(*load_archive(path, kind, version)):
+    step = 11 if "topic" in kind else 1  # which has thousands
+    for header, stored in islice(alterations(*load_archive(path, kind, version)), 0, None, step):
         save_archive(path, kind, version, header, stored)
         try:
             use(path)

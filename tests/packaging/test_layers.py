@@ -11,7 +11,7 @@ PACKAGE = Path(textflock.__file__).parent
 # From the top down. A package imports only from the rows below its own.
 LAYERS = [
     {"__main__"},
-    {"_cli"},
+    {"_cli", "plots"},
     {"_report", "_plots"},
     {"_readers", "_evaluation", "_export", "_mt"},
     {"_groupings"},

@@ -49,9 +49,19 @@ def answers_of(thing):
             "features": plain(thing.get_feature_names_out()),
         }
     found = {name: plain(value) for name, value in vars(thing).items() if name.endswith("_")}
-    if hasattr(thing, "predict"):
+    if isinstance(thing, textflock.SilhouetteSwarm):
         found["predict"] = plain(thing.predict(points(7)))
     return found
+
+
+def answers_of_topic_model(topics):
+    finest = topics.at(topics.levels[-1])
+    return {
+        "described": repr([topics, topics.names, topics.levels, topics.keywords, topics.typical]),
+        "labels": [plain(topics.labels), plain(finest.labels)],
+        "predict": [plain(at.predict(NEW_TEXTS, reject=0.05)) for at in (topics, finest)],
+        "confidence": plain(topics.confidence(NEW_TEXTS)),
+    }
 
 
 def embeddings_for(vectorizer):

@@ -56,6 +56,38 @@ def test_a_pickled_estimator_fits_again(name):
     assert set(clone(unpickled(name)).fit_predict(questions.points(0))) == {0, 1, 2}
 
 
+@pytest.mark.parametrize("name", ["Cludipso", "Chameleon", "KMajorClust"])
+def test_a_pickle_that_cannot_predict_says_to_fit_again(name):
+    with pytest.raises(ValueError, match="fit again"):
+        unpickled(f"pickles-v1/{name}").predict(questions.points(7))
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        lambda old: old.names,
+        lambda old: old.at(2),
+        lambda old: old.merge([0, 1]),
+        lambda old: old.update(["a parcel"]),
+        lambda old: old.predict(["a parcel"], reject=0.05),
+        lambda old: old.save("unwritten"),
+    ],
+)
+def test_pickled_clusters_say_to_fit_again_for_what_they_lack(step):
+    with pytest.raises(ValueError, match="fit again"):
+        step(unpickled("pickles-v1/TextClusters-swarm"))
+
+
+@pytest.mark.parametrize("name", ["swarm", "kmeans"])
+def test_a_saved_topic_model_gives_the_answers_that_it_gave(name):
+    topics = textflock.TextClusters.load(FIXTURES / "topics-v1" / f"{name}.model")
+    found = questions.answers_of_topic_model(topics)
+    expected = json.loads((FIXTURES / "topics-v1" / "answers.json").read_bytes())[name]
+    np.testing.assert_allclose(found.pop("confidence"), expected.pop("confidence"), atol=1e-6)
+    assert found == expected
+    assert topics.update(questions.NEW_TEXTS).names == topics.names
+
+
 @pytest.mark.parametrize("version", [1, 2])
 @pytest.mark.parametrize("stage", ["rows", "matrix", "merges"])
 @pytest.mark.parametrize("distance", ["delta", "context"])

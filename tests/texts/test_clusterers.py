@@ -7,8 +7,9 @@ from functools import partial
 import numpy as np
 import pytest
 from scipy import sparse
-from scipy.spatial.distance import pdist, squareform
+from scipy.spatial.distance import cdist, pdist, squareform
 from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import check_estimator
 
@@ -42,13 +43,36 @@ def test_in_a_pipeline(make):
     assert metrics.accuracy(np.arange(12) % 2, labels) == 1
 
 
+def three_blobs(n):
+    return np.eye(3)[np.arange(n) % 3] + np.random.default_rng(0).uniform(0, 0.2, (n, 3))
+
+
+@pytest.mark.parametrize("metric", ["cosine", "precomputed"])
+@pytest.mark.parametrize("scoring", [None, "adjusted_rand_score"])
+def test_a_grid_search_finds_the_number_of_clusters(make, metric, scoring):
+    X = three_blobs(36) if metric == "cosine" else squareform(pdist(three_blobs(36), "cosine"))
+    grid = {"n_clusters": [1, 2, 3, 6]}
+    search = GridSearchCV(make(metric=metric), grid, scoring=scoring, cv=2, error_score="raise")
+    assert search.fit(X, np.arange(36) % 3).best_params_ == {"n_clusters": 3}
+
+
+@pytest.mark.parametrize("layout", [np.array, sparse.csr_array])
+def test_new_rows_are_scored_by_their_mean_distances(make, layout):
+    X, new = np.split(three_blobs(45), [30])
+    fitted = make(3).fit(layout(X))
+    means = np.array([cdist(new, X[fitted.labels_ == c], "cosine").mean(axis=1) for c in range(3)])
+    np.testing.assert_array_equal(fitted.predict(layout(new)), means.argmin(axis=0))
+    own, next_best, _ = np.sort(means, axis=0)
+    assert fitted.score(layout(new)) == pytest.approx(np.mean(1 - own / next_best), abs=1e-5)
+
+
 @pytest.mark.parametrize("metric", ["cosine", "euclidean", "manhattan"])
 def test_dense_sparse_and_precomputed_agree(make, metric):
     if metric != "cosine" and isinstance(make(), SilhouetteSwarm):
         with pytest.raises(ValueError, match="choose one of cosine, precomputed"):
             make(metric=metric).fit(np.eye(3))
         return
-    X = np.eye(3)[np.arange(36) % 3] + np.random.default_rng(0).uniform(0, 0.2, (36, 3))
+    X = three_blobs(36)
     expected = make(3, metric=metric).fit_predict(X)
     distances = squareform(pdist(X, metric.replace("manhattan", "cityblock")))
     for labels in (

@@ -3,6 +3,7 @@ import tracemalloc
 import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
+from scipy.stats import entropy
 from sklearn.metrics import silhouette_samples, silhouette_score
 from sklearn.preprocessing import normalize
 
@@ -10,7 +11,7 @@ from textflock import SilhouetteSwarm, metrics
 from textflock._kernels.swarm import Particle
 from textflock._texts.swarm.flight import aligned
 from textflock._texts.swarm.groups import Groups
-from textflock._texts.swarm.refining import scored
+from textflock._texts.swarm.refining import Aim, scored
 from textflock._texts.swarm.space import Space
 
 
@@ -28,7 +29,7 @@ def single_rows(X):
 
 def test_row_silhouettes_equal_scikit_learns():
     X, labels = topics([30, 20, 9, 1], noise=2)
-    found = scored(Space(X, False, 2), labels, 4, 1).silhouettes
+    found = scored(Space(X, False, 2), labels, 4, Aim()).silhouettes
     np.testing.assert_allclose(found, silhouette_samples(X, labels, metric="cosine"), atol=1e-5)
 
 
@@ -41,7 +42,7 @@ def test_equal_rows_score_zero_not_rounding_noise():
 def test_a_particles_running_score_is_exact_and_never_falls(simd, seed):
     X, truth = topics([12] * 7, noise=1.5, seed=seed)
     groups = single_rows(X)
-    particle = Particle(groups.gram, groups.weights, np.zeros(84, np.int64), 7, 1, seed)
+    particle = Particle(groups.gram, groups.weights, np.zeros(84, np.int64), 7, 1, 0, seed)
     scores = [particle.score]
     for _ in range(5):
         particle.mutate(3)
@@ -61,13 +62,39 @@ def test_either_move_repairs_what_reassigning_cannot(move):
     groups = single_rows(X)
     stuck = np.where(truth == 0, 1, truth)
     stuck[np.flatnonzero(truth == 5)[:10]] = 0
-    particle = Particle(groups.gram, groups.weights, stuck, 6, 8, 0)
+    particle = Particle(groups.gram, groups.weights, stuck, 6, 8, 0, 0)
     assert metrics.accuracy(truth, particle.position()) < 0.9
     if move == "learn":
         particle.learn(aligned((truth + 2) % 6, particle.position(), groups, 6), 3)
     else:
         particle.mutate(40)
     assert metrics.accuracy(truth, particle.position()) == 1
+
+
+@pytest.mark.parametrize("balance", [-0.05, 0.4])
+def test_balance_costs_the_entropy_that_sizes_lack(balance):
+    X, _ = topics([40, 20, 10, 5])
+    swarm = SilhouetteSwarm(4, balance=balance, min_cluster_size=1, random_state=0).fit(X)
+    lacking = np.log(4) - entropy(np.bincount(swarm.labels_))
+    assert swarm.objective_ == pytest.approx(swarm.score_ - balance * lacking)
+    groups = single_rows(X)
+    particle = Particle(groups.gram, groups.weights, swarm.labels_, 4, 1, balance, 0)
+    assert particle.score == pytest.approx(swarm.objective_, abs=1e-5)
+
+
+def test_balance_keeps_close_clusters_apart():
+    """Of 40 clusters of one size, six form close pairs, and three others have a stray tenth."""
+    rng, truth = np.random.default_rng(0), np.repeat(np.arange(40), 30)
+    centres = np.eye(50)[truth]
+    centres[truth < 6] += 2 * np.eye(50)[40 + truth[truth < 6] // 2]
+    strays = (truth >= 37) & (np.arange(1200) % 30 < 4)
+    centres[strays] += np.eye(50)[truth[strays] + 6]
+    X = centres + rng.normal(0, 0.12, centres.shape)
+    plain, balanced = (
+        metrics.accuracy(truth, SilhouetteSwarm(40, balance=b, random_state=0).fit_predict(X))
+        for b in (0, "auto")
+    )
+    assert plain < 0.95 < 0.99 < balanced
 
 
 def test_alignment_undoes_a_renaming():

@@ -16,7 +16,15 @@ from textflock._output.ledger import one_run
 from textflock._validation.extras import MissingExtraError
 
 # Each names a module here that defines `command`, imported only when it is needed.
-_COMMANDS: tuple[str, ...] = ("domains", "texts", "compare", "evaluate", "export", "route")
+_COMMANDS: tuple[str, ...] = (
+    "domains",
+    "texts",
+    "assign",
+    "compare",
+    "evaluate",
+    "export",
+    "route",
+)
 
 
 def _say(level: str, message: object) -> None:

@@ -10,7 +10,7 @@ from textflock._output.tables import write_csv
 from textflock._plots.texts import plot_bars, plot_boxes
 from textflock._readers.texts import TextTable
 from textflock._report.blocks import Page
-from textflock._report.texts import comparison_page
+from textflock._report.comparison import comparison_page
 from textflock._texts.comparison import Comparison
 from textflock._texts.methods import METHODS
 

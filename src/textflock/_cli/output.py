@@ -13,7 +13,7 @@ from textflock._cli.record import record
 from textflock._output.files import atomic_file, staged
 from textflock._output.ledger import RESULTS, checksum, earlier_results
 from textflock._output.strict_json import to_json
-from textflock._report.assembly import write_report
+from textflock._report.assembly import write_page
 from textflock._report.blocks import Page
 from textflock._validation.extras import MissingExtraError
 
@@ -112,7 +112,7 @@ def _fill(out: Path, outcome: ReportedOutcome) -> str:
             warnings.warn(f"{out} still holds {', '.join(left)} from an earlier run", stacklevel=1)
         document = _document(outcome)
         document["run"]["files"] = files
-        write_report(drafts / _REPORT, outcome.page(), document["run"])
+        write_page(drafts / _REPORT, outcome.page(), document["run"])
         tables = [*sorted(drafts.glob("*.csv")), *(out / name for name in left)]
         document["run"]["checksums"] = {t.name: checksum(t) for t in tables}
         with atomic_file(drafts / RESULTS, text=True) as file:

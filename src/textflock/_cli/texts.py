@@ -4,15 +4,14 @@ from pathlib import Path
 from typing import Any
 
 import click
-import numpy as np
 
-from textflock._cli import options, text_options
-from textflock._cli.options import POSITIVE, option
+from textflock._cli import options, text_options, topic_options
+from textflock._cli.options import FILE, POSITIVE, option
 from textflock._cli.output import deliver, prepare
 from textflock._cli.reading import take_reading, text_reading
 from textflock._cli.record import RecordedCommand
 from textflock._cli.texts_output import TextsOutcome
-from textflock._output.ledger import as_input
+from textflock._readers.decoding import read_lines
 from textflock._readers.texts import read_texts
 from textflock._texts.clustering import cluster_texts
 from textflock._texts.comparison import agreement
@@ -22,18 +21,18 @@ from textflock._texts.methods import METHODS
 @click.command("texts", cls=RecordedCommand)
 @options.paths("FILE...")
 @options.clusters(POSITIVE, "Number of clusters.  [default: chosen from the texts]")
+@option("--max-clusters K", POSITIVE, "The most clusters to choose.  [default: 200]")
+@option("--min-cluster-size N", POSITIVE, "The fewest texts in a cluster.")
 @click.option("--method", type=click.Choice(list(METHODS)), default="swarm")
 @text_options.representation
-@option(
-    "--embeddings MODEL",
-    str,
-    "Name or folder of a sentence-embedding model, or a .npy file with a row for each text.",
-)
+@topic_options.embeddings
 @options.language
+@option("--stop-words FILE", FILE, "More words to ignore, one a line.")
+@topic_options.names
+@topic_options.date_column
+@topic_options.day_first
 @options.seed
-@click.option(
-    "--labels", "only_labels", is_flag=True, help="Print each row's cluster, not the summary."
-)
+@topic_options.only_labels
 @options.out
 @options.json
 @options.jobs
@@ -41,31 +40,34 @@ from textflock._texts.methods import METHODS
 def command(
     paths: tuple[Path, ...],
     embeddings: str | None,
+    stop_words: Path | None,
+    names: Path | None,
+    date_column: str | None,
+    day_first: bool | None,
     seed: int,
     only_labels: bool,
     out: Path | None,
     as_json: bool,
     **given: Any,
 ) -> None:
-    """Cluster short texts: lines of a file, rows of a table, or files in a folder.
+    """Find the topics of short texts: lines of a file, rows of a table, or files in a folder.
 
-    Prints each cluster's size, key words and most typical texts. --out writes report.html,
-    clusters.csv, and labels.csv with every row in input order.
+    Prints each topic's name, size, key words and typical texts. --out writes report.html,
+    clusters.csv, labels.csv with every row in input order, and topics.model for `assign`.
     """
     if only_labels and as_json:
         raise click.UsageError("give either --labels or --json")
     table = read_texts(paths, **take_reading(given))
+    periods = topic_options.periods_of(table, paths[0], date_column, day_first)
+    given_names = topic_options.read_names(names)
     prepare(out)
-    vectors = _array_or_model(embeddings)
-    clusters = cluster_texts(table.texts, embeddings=vectors, random_state=seed, **given)
+    clusters = cluster_texts(
+        table.texts,
+        embeddings=topic_options.array_or_model(embeddings),
+        stop_words=None if stop_words is None else read_lines(stop_words),
+        random_state=seed,
+        **given,
+    )
+    clusters = topic_options.corrected(clusters, given_names)
     scores = None if table.labels is None else agreement(table.labels, clusters.labels)
-    deliver(TextsOutcome(table, clusters, scores, only_labels), out, as_json)
-
-
-def _array_or_model(embeddings: str | None) -> Any:
-    if embeddings is None or not embeddings.lower().endswith(".npy"):
-        return embeddings
-    try:
-        return np.load(as_input(embeddings), mmap_mode="r", allow_pickle=False)
-    except (ValueError, EOFError) as error:
-        raise ValueError(f"{embeddings} is not a NumPy array of numbers, or is damaged") from error
+    deliver(TextsOutcome(table, clusters, periods, scores, only_labels), out, as_json)

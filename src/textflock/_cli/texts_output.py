@@ -2,19 +2,24 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from textflock._cli.output import ReportedOutcome
+from textflock._cli.topic_options import MODEL
+from textflock._kernels.arrays import Labels
 from textflock._output.escaping import printable
 from textflock._output.tables import write_columns, write_csv
-from textflock._plots.texts import plot_choice
+from textflock._plots.canvas import saved_figure
+from textflock._plots.topics import draw_choice
 from textflock._readers.texts import TextTable
 from textflock._report.blocks import Page
-from textflock._report.texts import texts_page
-from textflock._texts.clustering import TextClusters
+from textflock._report.topics import topics_page
+from textflock._texts.result import TextClusters
+from textflock._texts.topics.periods import Periods
 
-_SHOWN_TEXTS, _SHOWN_WIDTH, _BAR_WIDTH = 2, 94, 40
+_SHOWN_TEXTS, _SHOWN_WIDTH = 2, 94
 
 
 @dataclass(frozen=True)
@@ -23,8 +28,13 @@ class TextsOutcome(ReportedOutcome):
 
     table: TextTable
     clusters: TextClusters
+    periods: Periods | None
     agreement: dict[str, float] | None
     only_labels: bool
+
+    @cached_property
+    def levels(self) -> list[TextClusters]:
+        return [self.clusters.at(k) for k in self.clusters.levels]
 
     def read(self) -> Iterable[Iterable[str]]:
         return self.table.texts, self.table.labels or ()
@@ -34,7 +44,7 @@ class TextsOutcome(ReportedOutcome):
         return {"representation": vectorizer.representation, "language": vectorizer.language_}
 
     def page(self) -> Page:
-        return texts_page(self.table, self.clusters, self.agreement)
+        return topics_page(self.table, self.clusters, self.levels, self.periods, self.agreement)
 
     def summary(self) -> list[str]:
         clusters, texts = self.clusters, self.table.texts
@@ -51,15 +61,14 @@ class TextsOutcome(ReportedOutcome):
                     **scores
                 )
             )
-        if curve := clusters.curve:
-            lines += ["", "    k   merit"]
-            for k, merit in curve.items():
-                bar = "#" * round(_BAR_WIDTH * merit / max(*curve.values(), 1e-9))
-                mark = " <- chosen" if k == clusters.n_clusters else ""
-                lines.append(f"{k:5}  {merit:6.3f}  {bar}{mark}")
-        for number, size in enumerate(clusters.sizes):
+        if len(clusters.levels) > 1:
+            chosen = " <- chosen" if clusters.curve else ""
+            levels = (f"{k}{chosen * (k == clusters.n_clusters)}" for k in clusters.levels)
+            lines.append(f"Levels: {', '.join(levels)}")
+        for number, (size, name) in enumerate(zip(clusters.sizes, clusters.names, strict=True)):
             words = printable(", ".join(clusters.keywords[number]))
-            lines += ["", f"{number} ({size:,} {'text' if size == 1 else 'texts'}): {words}"]
+            lines += ["", printable(name)]
+            lines.append(f"{number} ({size:,} {'text' if size == 1 else 'texts'}): {words}")
             lines += [
                 f"    {_opening(texts[row])}" for row in clusters.typical[number][:_SHOWN_TEXTS]
             ]
@@ -69,17 +78,19 @@ class TextsOutcome(ReportedOutcome):
         found = self.clusters
         return {
             "k": found.n_clusters,
+            "levels": found.levels,
             "silhouette": found.score,
             "agreement": self.agreement,
             "clusters": [
                 {
                     "cluster": number,
+                    "name": name,
                     "size": size,
                     "keywords": found.keywords[number],
                     "typical_rows": [row + 1 for row in found.typical[number]],
                     "typical_texts": [self.table.texts[row] for row in found.typical[number]],
                 }
-                for number, size in enumerate(found.sizes)
+                for number, (name, size) in enumerate(zip(found.names, found.sizes, strict=True))
             ],
             "labels": found.labels,
             "empty_rows": found.empty + 1,
@@ -88,31 +99,64 @@ class TextsOutcome(ReportedOutcome):
 
     def write(self, folder: Path) -> None:
         clusters, texts = self.clusters, self.table.texts
-        columns: dict[str, Any] = {
-            "row": range(1, len(texts) + 1),
-            "cluster": clusters.labels.tolist(),
-            "text": texts,
-        }
-        for name, cells in self.table.columns.items():
-            while name in columns:
-                name = f"input_{name}"
-            columns[name] = cells
-        write_columns(folder / "labels.csv", columns)
-        described = zip(clusters.sizes.tolist(), clusters.keywords, clusters.typical, strict=True)
-        write_csv(
+        write_labels(folder, self.table, clusters.labels, {})
+        write_columns(
             folder / "clusters.csv",
-            ["cluster", "size", "keywords", "typical_rows", "most_typical_text"],
+            {
+                "cluster": range(clusters.n_clusters),
+                "size": clusters.sizes.tolist(),
+                "keywords": map(" ".join, clusters.keywords),
+                "typical_rows": (
+                    " ".join(str(row + 1) for row in rows) for rows in clusters.typical
+                ),
+                "most_typical_text": (texts[rows[0]] for rows in clusters.typical),
+                "name": clusters.names,
+            },
+        )
+        write_csv(
+            folder / "levels.csv",
+            ["k", "cluster", "name", "size", "part_of"],
             (
-                (i, size, " ".join(words), " ".join(str(row + 1) for row in rows), texts[rows[0]])
-                for i, (size, words, rows) in enumerate(described)
+                (level.n_clusters, i, name, size, above.labels[rows[0]] if above else "")
+                for above, level in zip([None, *self.levels], self.levels, strict=False)
+                for i, (name, size, rows) in enumerate(
+                    zip(level.names, level.sizes, level.typical, strict=True)
+                )
             ),
         )
+        write_over_time(folder, self.periods, clusters.labels, clusters.names)
         if clusters.curve:
             write_csv(folder / "curve.csv", ["k", "merit"], clusters.curve.items())
+        clusters.save(folder / MODEL)
 
     def draw(self, folder: Path) -> None:
         if self.clusters.curve:
-            plot_choice(folder / "curve.png", self.clusters.curve, self.clusters.n_clusters)
+            with saved_figure(folder / "curve.png", 6, 3.6) as figure:
+                draw_choice(figure.add_subplot(), self.clusters.curve, self.clusters.n_clusters)
+
+
+def write_labels(folder: Path, table: TextTable, labels: Labels, more: dict[str, Any]) -> None:
+    """Every row in input order, with its cluster, `more` columns, and the input's own."""
+    rows = range(1, len(labels) + 1)
+    columns = {"row": rows, "cluster": labels.tolist(), **more, "text": table.texts}
+    for name, cells in table.columns.items():
+        while name in columns:
+            name = f"input_{name}"
+        columns[name] = cells
+    write_columns(folder / "labels.csv", columns)
+
+
+def write_over_time(
+    folder: Path, periods: Periods | None, labels: Labels, names: list[str]
+) -> None:
+    if periods is not None:
+        counts = periods.counts(labels, len(names)).T.tolist()
+        rows = (
+            (start, topic, names[topic], size)
+            for start, sizes in zip(periods.starts, counts, strict=True)
+            for topic, size in enumerate(sizes)
+        )
+        write_csv(folder / "over-time.csv", [periods.unit, "cluster", "name", "size"], rows)
 
 
 def _opening(text: str) -> str:

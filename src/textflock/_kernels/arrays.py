@@ -57,6 +57,12 @@ def by_first_use(values: NDArray[Any]) -> tuple[Labels, Int64s]:
     return np.argsort(np.argsort(firsts))[inverse], np.sort(firsts)
 
 
-def members_of(labels: NDArray[np.integer]) -> list[Int64s]:
-    """The positions in each cluster, in rising order, for labels from 0."""
-    return np.split(np.argsort(labels, kind="stable"), np.cumsum(np.bincount(labels))[:-1])
+def members_of(labels: NDArray[np.integer], k: int = 0) -> list[Int64s]:
+    """The positions in each cluster, in rising order, for labels from 0 and at least k lists."""
+    ends = np.cumsum(np.bincount(labels, minlength=k))
+    return np.split(np.argsort(labels, kind="stable"), ends[:-1])
+
+
+def evenly(items: Int64s, most: int) -> Int64s:
+    """All the items, or `most` of them at even steps from the first."""
+    return items if len(items) <= most else items[np.arange(most) * len(items) // most]

@@ -3,6 +3,7 @@ from typing_extensions import disjoint_base
 from textflock._kernels.arrays import Floats, Int64s, Singles
 
 def objective(mean: float, sizes: Floats, least_size: float) -> float: ...
+def unevenness(sizes: Floats) -> float: ...
 def score_rows(
     to_means: Singles, labels: Int64s, sizes: Floats, near: Int64s, out: Floats
 ) -> None: ...
@@ -11,7 +12,14 @@ def assign_rows(to_means: Singles, effects: Singles, labels: Int64s) -> None: ..
 @disjoint_base
 class Particle:
     def __init__(
-        self, gram: Singles, weights: Floats, labels: Int64s, k: int, least_size: float, seed: int
+        self,
+        gram: Singles,
+        weights: Floats,
+        labels: Int64s,
+        k: int,
+        least_size: float,
+        balance: float,
+        seed: int,
     ) -> None: ...
     @property
     def score(self) -> float: ...

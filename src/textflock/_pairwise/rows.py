@@ -71,6 +71,8 @@ def unit_rows(X: Rows, dtype: type = np.float64) -> Rows:
         from scipy.sparse import csr_array
 
         X = csr_array(X, dtype=np.float64, copy=True)
+        if not X.nnz:
+            return X.astype(dtype)
         counts = np.diff(X.indptr)
         X.data /= np.repeat(_or_one(abs(X).max(axis=1).toarray().ravel()), counts)
         X.data /= np.repeat(_or_one(np.sqrt((X * X).sum(axis=1))), counts)
@@ -93,6 +95,19 @@ def nonzero_rows(X: Rows) -> NDArray[np.bool_]:
 
 def dense(X: Rows) -> NDArray[Any]:
     return np.asarray(X.toarray() if is_sparse(X) else X)
+
+
+def stacked_by_name(
+    upper: Rows, names: list[str], lower: Rows, other_names: list[str]
+) -> tuple[Rows, list[str]]:
+    """Two sparse matrices with named columns as one, and its names. Those of `upper` come first."""
+    from scipy.sparse import csr_array, vstack
+
+    places = {name: column for column, name in enumerate(names)}
+    columns = np.array([places.setdefault(name, len(places)) for name in other_names], np.int64)
+    parts = [(upper, upper.indices), (lower, columns[lower.indices].astype(lower.indices.dtype))]
+    widened = [csr_array((X.data, at, X.indptr), (X.shape[0], len(places))) for X, at in parts]
+    return vstack(widened, "csr"), list(places)
 
 
 def membership(labels: Labels, k: int, weights: Floats | int = 1, dtype: DTypeLike = float) -> Rows:

@@ -38,11 +38,27 @@ def saved_figure(path: Path, width: float, height: float) -> Iterator["Figure"]:
 
         figure = Figure(figsize=(width, height), layout="constrained")
         yield figure
-        _plain_log_ticks(figure)
+        for axes in figure.axes:
+            _plain_log_ticks(axes)
         warn_of(cover_text(figure), path.name)
         with atomic_file(path) as file, warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Glyph .* missing from")  # one for each character
             figure.savefig(file, format=path.suffix[1:], dpi=130)
+
+
+@contextmanager
+def drawing_on(given: "Axes | None", width: float, height: float) -> Iterator[Axes]:
+    """The user's axes, or new ones of pyplot's, so that a notebook shows them."""
+    with require("matplotlib", "plot").rc_context(_STYLE):
+        from matplotlib import pyplot
+        from matplotlib.text import Text
+
+        axes = given or pyplot.subplots(figsize=(width, height), layout="constrained")[1]
+        yield axes
+        _plain_log_ticks(axes)
+        for text in axes.findobj(Text):  # those made before the block know nothing of the style
+            text.set_parse_math(False)
+        warn_of(cover_text(axes), "the figure")
 
 
 def count_clusters_on(axes: Axes, most: int) -> None:
@@ -56,13 +72,12 @@ def count_clusters_on(axes: Axes, most: int) -> None:
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
 
 
-def _plain_log_ticks(figure: "Figure") -> None:
+def _plain_log_ticks(axes: Axes) -> None:
     """Matplotlib writes powers of ten in mathtext, which is turned off."""
     from matplotlib.ticker import LogFormatter, NullFormatter
 
-    for axes in figure.axes:
-        for axis in (axes.xaxis, axes.yaxis):
-            if isinstance(axis.get_major_formatter(), LogFormatter):
-                axis.set_major_formatter("{x:,g}")
-            if isinstance(axis.get_minor_formatter(), LogFormatter):
-                axis.set_minor_formatter(NullFormatter())
+    for axis in (axes.xaxis, axes.yaxis):
+        if isinstance(axis.get_major_formatter(), LogFormatter):
+            axis.set_major_formatter("{x:,g}")
+        if isinstance(axis.get_minor_formatter(), LogFormatter):
+            axis.set_minor_formatter(NullFormatter())

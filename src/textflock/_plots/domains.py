@@ -29,7 +29,7 @@ def plot_dendrograms(
         parts = figure.subfigures(1, len(trees), squeeze=False)[0]
         for part, (title, (tree, k)) in zip(parts, trees.items(), strict=True):
             axes, *beside = part.subplots(1, len(widths), width_ratios=widths, squeeze=False)[0]
-            leaves = _draw_tree(axes, tree, n_leaves, k if k <= n_leaves else None)
+            leaves = draw_tree(axes, tree, n_leaves, k if k <= n_leaves else None)
             notes = [f"{n:,} domains, folded into {n_leaves} leaves"] if beside else []
             notes += [f"colours show k = {k}"] if 1 < k <= n_leaves else []
             axes.set_title(f"{title}\n{'; '.join(notes)}".strip(), fontsize=11)
@@ -51,7 +51,7 @@ def _draw_sizes(axes: Axes, leaves: list[tuple[list[int], str]], keywords: Descr
     axes.set_xlabel("domains in the leaf, and their key words")
 
 
-def _draw_tree(
+def draw_tree(
     axes: Axes, tree: DomainTree, n_leaves: int, k: int | None
 ) -> list[tuple[list[int], str]]:
     """Returns each leaf's domains and colour, from the top."""
@@ -100,12 +100,15 @@ def _set_scale(axes: Axes, heights: Floats) -> float:
 
 def plot_silhouettes(path: Path, curves: Mapping[str, Floats]) -> None:
     with saved_figure(path, 9, 4.5) as figure:
-        axes = figure.subplots()
-        for index, (title, curve) in enumerate(curves.items()):
-            marker = "os^vD"[index % 5] if len(curve) <= MOST_LEAVES else ""
-            ks = np.arange(1, len(curve) + 1)
-            axes.plot(ks, curve, marker=marker, markersize=4, color=COLOURS[index], label=title)
-        count_clusters_on(axes, len(ks))
-        axes.set_ylabel("silhouette")
-        axes.grid(alpha=0.25)
+        draw_silhouettes(figure.subplots(), curves)
         figure.legend(loc="outside right upper", frameon=False)
+
+
+def draw_silhouettes(axes: Axes, curves: Mapping[str, Floats]) -> None:
+    for index, (title, curve) in enumerate(curves.items()):
+        marker = "os^vD"[index % 5] if len(curve) <= MOST_LEAVES else ""
+        ks = np.arange(1, len(curve) + 1)
+        axes.plot(ks, curve, marker=marker, markersize=4, color=COLOURS[index], label=title)
+    count_clusters_on(axes, len(ks))
+    axes.set_ylabel("silhouette")
+    axes.grid(alpha=0.25)

@@ -31,8 +31,7 @@ def plot_tree(path: Path, title: str, evaluation: Evaluation) -> None:
         upper, lower = figure.subplots(2, 1)
         shown = ("mixture_perplexity", "bleu") if translations else tuple(evaluation.baseline)
         for axes, measure in zip((upper, lower), shown, strict=True):
-            _curve(axes, evaluation, measure, COLOURS[0], "at this cut")
-            _frame(axes, evaluation, measure)
+            draw_measure(axes, evaluation, measure)
         if translations:
             order = np.argsort(evaluation.n_clusters)
             low, high = (
@@ -43,6 +42,11 @@ def plot_tree(path: Path, title: str, evaluation: Evaluation) -> None:
             lower.fill_between(evaluation.n_clusters[order], low, high, alpha=0.2, label=label)
         upper.set_title(printable(title))
         lower.legend(frameon=False)
+
+
+def draw_measure(axes: Axes, evaluation: Evaluation, measure: str) -> None:
+    _curve(axes, evaluation, measure, COLOURS[0], "at this cut")
+    _frame(axes, evaluation, measure)
 
 
 def _curve(axes: Axes, evaluation: Evaluation, measure: str, colour: str, label: str) -> None:

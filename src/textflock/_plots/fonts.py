@@ -5,11 +5,11 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+    from matplotlib.artist import Artist
     from matplotlib.font_manager import FontEntry
 
 
-def cover_text(figure: "Figure") -> set[str]:
+def cover_text(figure: "Artist") -> set[str]:
     """Lets the figure's text fall back on installed fonts. Returns the characters that none has."""
     from matplotlib.font_manager import FontProperties, findfont
     from matplotlib.text import Text

@@ -1,4 +1,4 @@
-"""Figures for short texts."""
+"""Figures that compare methods for short texts."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -7,7 +7,7 @@ import numpy as np
 
 from textflock._kernels.arrays import Floats
 from textflock._output.escaping import printable
-from textflock._plots.canvas import COLOURS, saved_figure
+from textflock._plots.canvas import COLOURS, Axes, saved_figure
 
 # The F-measure of every run, by corpus and then by method. A method that failed has no runs.
 FMeasures = Mapping[str, Mapping[str, Floats]]
@@ -20,19 +20,24 @@ def plot_boxes(path: Path, scores: FMeasures) -> None:
     with saved_figure(path, 4 * columns, 3.4 * rows) as figure:
         for place, (corpus, by_method) in enumerate(scores.items(), 1):
             axes = figure.add_subplot(rows, columns, place)
-            for x, values in enumerate(by_method.values()):
-                colour = COLOURS[x]
-                axes.boxplot(
-                    values,
-                    positions=[x],
-                    widths=0.6,
-                    patch_artist=True,
-                    boxprops={"facecolor": colour + "55", "edgecolor": colour},
-                    medianprops={"color": colour, "linewidth": 2},
-                    flierprops={"marker": "."},
-                )
-            axes.set_xticks(range(len(by_method)), list(by_method), rotation=25, ha="right")
-            axes.set(title=printable(corpus), ylabel="F-measure", ylim=(0, 1.03))
+            draw_boxes(axes, by_method)
+            axes.set_title(printable(corpus))
+
+
+def draw_boxes(axes: Axes, by_method: Mapping[str, Floats]) -> None:
+    for x, values in enumerate(by_method.values()):
+        colour = COLOURS[x % len(COLOURS)]
+        axes.boxplot(
+            values,
+            positions=[x],
+            widths=0.6,
+            patch_artist=True,
+            boxprops={"facecolor": colour + "55", "edgecolor": colour},
+            medianprops={"color": colour, "linewidth": 2},
+            flierprops={"marker": "."},
+        )
+    axes.set_xticks(range(len(by_method)), list(by_method), rotation=25, ha="right")
+    axes.set(ylabel="F-measure", ylim=(0, 1.03))
 
 
 def plot_bars(path: Path, scores: FMeasures) -> None:
@@ -49,16 +54,3 @@ def plot_bars(path: Path, scores: FMeasures) -> None:
         axes.set_xticks(range(len(scores)), [printable(corpus) for corpus in scores])
         axes.set(ylabel="mean F-measure", ylim=(0, 1))
         figure.legend(loc="outside right upper", frameon=False)
-
-
-def plot_choice(path: Path, curve: Mapping[int, float], chosen: int) -> None:
-    """The merit of each number of clusters that was tried."""
-    with saved_figure(path, 6, 3.6) as figure:
-        axes = figure.add_subplot()
-        axes.plot(list(curve), list(curve.values()), ".-", color=COLOURS[0])
-        axes.axvline(chosen, color=COLOURS[1], linestyle="--", label=f"chosen: {chosen}")
-        axes.set(xscale="log", xlabel="number of clusters", ylabel="merit")
-        ticks = [k for k in (2, 3, 5, 10, 20, 50, 100, 200) if k <= max(curve)]
-        axes.set_xticks(ticks, map(str, ticks))
-        axes.minorticks_off()
-        axes.legend(frameon=False)

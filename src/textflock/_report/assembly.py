@@ -4,23 +4,37 @@ import base64
 import hashlib
 from collections.abc import Mapping
 from importlib.resources import files
-from pathlib import Path
 from string import Template
 from typing import Any
 
+from textflock import __version__
 from textflock._output.files import atomic_file
+from textflock._output.ledger import StrPath
 from textflock._output.strict_json import to_json
 from textflock._report.blocks import Page, readable
 
-_SCRIPTS = ("dom", "search", "charts", "tables", "clusters", "texts", "dendrogram", "tree", "main")
+_SCRIPTS = (
+    "dom",
+    "search",
+    "charts",
+    "tables",
+    "clusters",
+    "texts",
+    "topics",
+    "dendrogram",
+    "tree",
+    "main",
+)
 _LONGEST_SETTING = 400
 
 
-def write_report(path: Path, page: Page, run: Mapping[str, Any]) -> None:
-    """`run` is the record of the command, as in its JSON."""
+def write_page(path: StrPath, page: Page, run: Mapping[str, Any] | None) -> None:
+    """`run` is the record of the command, as in its JSON, if a command made the page."""
     style = _asset("style.css")
     script = "\n".join(_asset(f"{name}.js") for name in _SCRIPTS)
-    data = to_json({**vars(page), "run": _described(run)}, ensure_ascii=False)
+    data = to_json(
+        {**vars(page), "version": __version__, "run": run and _described(run)}, ensure_ascii=False
+    )
     html = Template(_asset("frame.html")).substitute(
         style=style,
         style_hash=_hash(style),

@@ -1,22 +1,63 @@
 """What our scikit-learn clusterers share."""
 
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClusterMixin
+from sklearn.metrics import pairwise_distances_chunked
+from sklearn.utils.validation import check_is_fitted
 
 from textflock._execution.threads import thread_count
-from textflock._kernels.arrays import Labels
-from textflock._pairwise.rows import Rows, checked_rows
+from textflock._kernels.arrays import Labels, Reals
+from textflock._pairwise.rows import Rows, checked_rows, for_scikit_learn, membership
 from textflock._validation.arguments import Seed, generator, whole_number
-from textflock._validation.arrays import MatrixLike
+from textflock._validation.arrays import MatrixLike, is_sparse
 
 
 class Clusterer(ClusterMixin, BaseEstimator):  # type: ignore[misc]
+    labels_: Labels
     metric: str
     n_clusters: Any
     n_jobs: int | None
     random_state: Seed
+
+    def predict(self, X: MatrixLike) -> Labels:
+        """For each new row, the cluster whose fitted rows are nearest to it on average.
+
+        With metric="precomputed", `X` holds each new row's distances to the fitted rows.
+        """
+        return np.asarray(self._mean_distances(self._new_rows(X)).argmin(axis=1), np.int64)
+
+    def score(self, X: MatrixLike, y: object = None) -> float:
+        """The mean silhouette of new rows, each in the nearest cluster; 0 for one cluster."""
+        distances = self._mean_distances(self._new_rows(X))
+        if distances.shape[1] < 2:
+            return 0.0
+        own, next_best = np.partition(np.maximum(distances, 0), 1, axis=1)[:, :2].T
+        return float(np.mean((next_best - own) / np.where(next_best > 0, next_best, 1)))
+
+    def _new_rows(self, X: MatrixLike) -> Rows:
+        check_is_fitted(self)
+        return checked_rows(X, self.metric, self, reset=False)
+
+    def _mean_distances(self, rows: Rows) -> Reals:
+        """From each of `rows` to each cluster."""
+        sizes = np.bincount(self.labels_)
+        means = membership(self.labels_, len(sizes), 1 / sizes[self.labels_]).T
+        if self.metric == "precomputed":
+            return np.asarray(rows @ means)
+        if not hasattr(self, "_rows"):
+            raise ValueError("this estimator is from a release that could not predict: fit again")
+        both = (for_scikit_learn(X) if is_sparse(X) else X for X in (rows, self._rows))
+        blocks = pairwise_distances_chunked(
+            *both, reduce_func=lambda block, _: block @ means, metric=self.metric, working_memory=64
+        )
+        return np.concatenate(list(blocks))
+
+    def _finished(self, rows: Rows) -> Self:
+        """Ends a fit, keeping what `predict` needs."""
+        self._rows = None if self.metric == "precomputed" else rows
+        return self
 
     def _checked(self, X: MatrixLike) -> tuple[Rows, int, np.random.Generator, int]:
         """The rows, k, a generator and the number of threads."""

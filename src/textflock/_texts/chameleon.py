@@ -74,7 +74,7 @@ class Chameleon(Clusterer):
         parts = _partition(graph, part_size, k, rng)
         self.part_labels_ = _labels_of(parts)
         self.labels_ = _labels_of(_merge(graph, parts, k, alpha, rng))
-        return self
+        return self._finished(rows)
 
 
 def _labels_of(parts: list[Labels]) -> Labels:

@@ -109,7 +109,7 @@ class Cludipso(Clusterer):
         if k == 1:
             self.labels_, self.score_ = np.zeros(n, np.int64), math.nan
             self.history_, self.n_evaluations_ = np.full(len(rates), math.nan), 0
-            return self
+            return self._finished(rows)
 
         require_memory(
             8 * n * (n + n_particles * (k + 3)),
@@ -136,7 +136,7 @@ class Cludipso(Clusterer):
                 advance(stop - start)
         self.labels_, self.score_ = swarm.best_labels(), sign * swarm.best_score
         self.history_, self.n_evaluations_ = sign * history, swarm.n_evaluations
-        return self
+        return self._finished(rows)
 
     def _mutation_rates(self) -> Floats:
         """Eq. 4, for cycles counted from 0."""

@@ -142,7 +142,7 @@ def compare(
             vectorizer = TextVectorizer(
                 kind, n_clusters=shapes[name][1], language=language, embeddings=model, n_jobs=n_jobs
             )
-            terms, embedded = vectorizer._read(texts)
+            terms, embedded, _ = vectorizer._read(texts)
             distinct = distinct_texts(terms.counts, embedded)
             vectors = vectorizer._learn(terms, embedded)[distinct.rows]
             shared[name, kind] = Represented(vectors, distinct, classes)

@@ -72,7 +72,7 @@ class KMajorClust(Clusterer):
         labels, self.n_iter_ = _majorclust(graph[linked][:, linked], k, max_iter, rng)
         self.labels_ = np.full(n, np.bincount(labels).argmax(), np.int64)
         self.labels_[linked] = labels
-        return self
+        return self._finished(rows)
 
 
 def _majorclust(

@@ -8,12 +8,13 @@ from numpy.typing import NDArray
 from sklearn.cluster import KMeans
 
 from textflock._execution.blas import serial_blas, thread_pools
-from textflock._kernels.arrays import Labels, by_first_use
-from textflock._pairwise.rows import Rows
+from textflock._kernels.arrays import Labels, by_first_use, members_of
+from textflock._pairwise.rows import Rows, dense
 from textflock._texts.chameleon import Chameleon
 from textflock._texts.cludipso import Cludipso
 from textflock._texts.majorclust import KMajorClust
 from textflock._texts.swarm.estimator import SilhouetteSwarm
+from textflock._texts.swarm.refining import Rule
 from textflock._texts.vectorizer import Representation
 from textflock._validation.arguments import Seed, generator
 
@@ -24,6 +25,8 @@ class Method:
     estimator: Any
     representation: Representation
 
+
+_FEW_CLUSTERS = 12
 
 MethodName = Literal["kmeans", "kmajorclust", "chameleon", "cludipso", "swarm"]
 METHODS: dict[MethodName, Method] = {
@@ -45,6 +48,10 @@ class Distinct:
     rows: Labels
     places: Labels
 
+    @property
+    def copies(self) -> Labels:
+        return np.bincount(self.places[self.places >= 0])
+
 
 def distinct_texts(counts: Rows, embedded: NDArray[np.float32] | None = None) -> Distinct:
     """Texts are equal if their terms and embeddings are, which a 64-bit hash decides."""
@@ -63,6 +70,20 @@ def distinct_texts(counts: Rows, embedded: NDArray[np.float32] | None = None) ->
     return Distinct(rows[firsts], places)
 
 
+def text_swarm(k: int, random_state: Seed, n_jobs: int | None, least: int = 1) -> SilhouetteSwarm:
+    """Smaller than the estimator's own swarm. Few clusters gain by more starts, many by cycles."""
+    return SilhouetteSwarm(
+        k,
+        n_particles=4 if k <= _FEW_CLUSTERS else 2,
+        n_cycles=3 if k <= _FEW_CLUSTERS else min(max(3, 400 // k), 12),
+        n_groups=max(300, min(5 * k, 3000)),
+        min_cluster_size=least if least > 1 else None,
+        balance="auto",
+        random_state=random_state,
+        n_jobs=n_jobs,
+    )
+
+
 def label_texts(
     method: MethodName,
     vectors: Rows,
@@ -70,8 +91,9 @@ def label_texts(
     k: int,
     random_state: Seed,
     n_jobs: int | None,
-) -> tuple[Labels, Any]:
-    """Each text's cluster, and the fitted estimator, if any was needed.
+    least: int = 1,
+) -> tuple[Labels, Rule]:
+    """Each text's cluster, of `least` texts or more, and the rule for new texts.
 
     `vectors` holds the distinct texts alone. Empty texts join the largest cluster, or form the
     last one if there would not be k clusters otherwise.
@@ -82,19 +104,30 @@ def label_texts(
             f"n_clusters={k} is too many: of the {len(empty)} texts, only "
             f"{n_distinct + empty.any()} differ in more than case, word order and stop words"
         )
-    if k > n_distinct:
-        return np.where(empty, n_distinct, distinct.places), None
-    estimator = _fitted(method, vectors, k, random_state, n_jobs)
-    labels = estimator.labels_.astype(np.int64)[distinct.places]
-    labels[empty] = np.bincount(labels[~empty]).argmax()
-    return labels, estimator
+    own, rule = np.arange(n_distinct), None
+    if k <= n_distinct:
+        own, rule = _fitted(method, vectors, k, random_state, n_jobs, least)
+    with serial_blas():
+        rule = rule or Rule.of_centroids(vectors, own, k)
+    labels = np.append(own, n_distinct)[distinct.places]
+    if k <= n_distinct:
+        labels[empty] = np.bincount(labels[~empty]).argmax()
+    if np.bincount(labels).min() < least:
+        labels = _topped_up(labels, vectors, distinct, least)
+    return labels, rule
 
 
 def _fitted(
-    method: MethodName, vectors: Rows, k: int, random_state: Seed, n_jobs: int | None
-) -> Any:
+    method: MethodName, vectors: Rows, k: int, random_state: Seed, n_jobs: int | None, least: int
+) -> tuple[Labels, Rule | None]:
+    """Labels, and the method's own rule if it has one."""
+    if method == "swarm":
+        swarm = text_swarm(k, random_state, n_jobs, least).fit(vectors)
+        flew = len(swarm.history_) > 0
+        return swarm.labels_, swarm._rule.reordered(np.argsort(swarm._names)) if flew else None
     if method != "kmeans":
-        return METHODS[method].estimator(k, random_state=random_state, n_jobs=n_jobs).fit(vectors)
+        estimator = METHODS[method].estimator(k, random_state=random_state, n_jobs=n_jobs)
+        return estimator.fit_predict(vectors).astype(np.int64), None
     rng = generator(random_state)
     plain_seed = isinstance(random_state, int | np.integer) and random_state < 2**32
     kmeans = KMeans(k, n_init=1, random_state=random_state if plain_seed else rng.integers(2**32))
@@ -103,4 +136,28 @@ def _fitted(
         kmeans.fit(vectors)
     if (found := len(np.unique(kmeans.labels_))) < k:
         raise ValueError(f"k-means found {found} clusters, not {k}: too few texts' vectors differ")
-    return kmeans
+    centres = kmeans.cluster_centers_.astype(np.float32)
+    return kmeans.labels_.astype(np.int64), Rule(centres.T, np.square(centres).sum(axis=1) / 2)
+
+
+def _topped_up(labels: Labels, vectors: Rows, distinct: Distinct, least: int) -> Labels:
+    """Each small cluster takes the texts that lose least by it, from those that can spare them."""
+    sizes, own, copies = np.bincount(labels), labels[distinct.rows], distinct.copies
+    with serial_blas():
+        centres = Rule.of_centroids(vectors, own, len(sizes)).centres.T
+        fits = np.empty(len(own))
+        for cluster, rows in enumerate(members_of(own)):
+            fits[rows] = vectors[rows] @ dense(centres[[cluster]])[0]
+        for cluster in np.flatnonzero(sizes < least).tolist():
+            for row in np.argsort(fits - vectors @ dense(centres[[cluster]])[0], kind="stable"):
+                if sizes[cluster] >= least:
+                    break
+                if sizes[own[row]] - copies[row] >= least:
+                    sizes[[own[row], cluster]] += -copies[row], copies[row]
+                    own[row] = cluster
+    if sizes.min() < least:
+        raise ValueError(
+            f"found no {len(sizes)} clusters of min_cluster_size={least} texts each, as equal "
+            "texts must stay together: ask for fewer clusters, or smaller ones"
+        )
+    return np.where(distinct.places < 0, labels, own[distinct.places])

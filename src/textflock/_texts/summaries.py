@@ -1,15 +1,22 @@
-"""What each cluster is about: its key words and its most typical texts."""
+"""What each cluster is about: its key words and typical texts; and how well all stand apart."""
+
+import math
 
 import numpy as np
+from numpy.typing import NDArray
 
-from textflock._kernels.arrays import Labels, members_of
-from textflock._pairwise.rows import Rows, dense, membership
+from textflock._execution.threads import thread_count
+from textflock._kernels.arrays import Labels, evenly, members_of, ranges
+from textflock._pairwise.rows import Rows, membership, nonzero_rows
+from textflock._texts.swarm.refining import Aim, scored
+from textflock._texts.swarm.space import Space
 from textflock._texts.terms import Terms
 from textflock._tokens.characters import is_unspaced
 from textflock._tokens.terms import inverse_frequencies, tfidf
 
 N_KEYWORDS = 10
 N_TYPICAL = 5
+_MOST_CANDIDATES, _RANK_COST = 100, 0.4
 
 
 def keywords(terms: Terms, labels: Labels, k: int) -> list[list[str]]:
@@ -33,9 +40,46 @@ def _without_fragments(words: list[str]) -> list[str]:
     return [word for word in words if word not in in_pairs][:N_KEYWORDS]
 
 
-def typical_rows(vectors: Rows, labels: Labels, centres: Rows) -> list[Labels]:
-    """For each cluster, the rows nearest to its centre, the nearest first."""
-    return [
-        rows[np.argsort(-(vectors[rows] @ dense(centres[[cluster]])[0]), kind="stable")[:N_TYPICAL]]
-        for cluster, rows in enumerate(members_of(labels))
-    ]
+def typical_rows(
+    vectors: Rows, counted: NDArray[np.bool_], counts: Rows, labels: Labels
+) -> list[list[int]]:
+    """For each cluster, its most central text, and then central ones that are in other words.
+
+    `vectors` are those of the `counted` texts. A cluster with none of those shows its first text.
+    """
+    places, found = np.cumsum(counted) - 1, []
+    for members in members_of(labels):
+        rows = members[counted[members]]
+        if not len(rows):
+            found.append(members[:1].tolist())
+            continue
+        own = vectors[places[rows]]
+        central = np.argsort(-(own @ own.sum(axis=0)), kind="stable")
+        rows = rows[evenly(central[: max(N_TYPICAL, 2 * len(rows) // 3)], _MOST_CANDIDATES)]
+        found.append(rows[_varied(counts, rows)].tolist())
+    return found
+
+
+def _varied(counts: Rows, rows: Labels) -> list[int]:
+    """Each next row has the least sum of its rank's cost and its overlap with an earlier choice."""
+    lengths = np.diff(counts.indptr)[rows]
+    terms = np.unique(counts.indices[ranges(counts.indptr[rows], lengths)], return_inverse=True)[1]
+    held = np.zeros((len(rows), terms.max(initial=0) + 1), np.float32)
+    held[np.repeat(np.arange(len(rows)), lengths), terms] = 1
+    ranks, overlaps, chosen = _RANK_COST * np.linspace(0, 1, len(rows)), np.zeros(len(rows)), [0]
+    while len(chosen) < min(N_TYPICAL, len(rows)):
+        last = chosen[-1]
+        shared = held @ held[last] / np.sqrt(np.maximum(lengths * lengths[last], 1))
+        overlaps, overlaps[last] = np.maximum(overlaps, shared), np.inf
+        chosen.append(int((ranks + overlaps).argmin()))
+    return chosen
+
+
+def silhouette(vectors: Rows, labels: Labels, n_jobs: int | None) -> float:
+    used = nonzero_rows(vectors)
+    names, labels = np.unique(labels[used], return_inverse=True)
+    if len(names) < 2:
+        return math.nan
+    rows = (vectors if used.all() else vectors[used]).astype(np.float32, copy=False)
+    solution = scored(Space(rows, False, thread_count(n_jobs)), labels, len(names), Aim())
+    return float(solution.silhouettes.mean())

@@ -1,12 +1,14 @@
 """From texts to counts of terms."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
 
 from textflock._kernels.arrays import Int32s, Int64s
-from textflock._pairwise.rows import Rows
+from textflock._pairwise.rows import Rows, stacked_by_name
+from textflock._texts.phrases import BREAK, STOP_WORD, Wording
 from textflock._tokens.characters import is_unspaced
 from textflock._tokens.language import Language
 from textflock._tokens.numbering import NumberedTexts, ids_in, number_texts
@@ -31,19 +33,47 @@ class Terms:
         return sparse.csr_array((counts.data, columns[known][counts.indices], counts.indptr), shape)
 
 
+def stacked(upper: Terms, lower: Terms) -> Terms:
+    """The texts of both. A term of both keeps the spelling that it has in `upper`."""
+    counts, names = stacked_by_name(upper.counts, upper.names, lower.counts, lower.names)
+    pairs = zip(lower.names + upper.names, lower.spellings + upper.spellings, strict=True)
+    return Terms(counts, names, list(map(dict(pairs).__getitem__, names)), upper.language)
+
+
 def find_terms(texts: list[str], language: str | None, n_jobs: int | None) -> Terms:
-    """Stems without stop words and, in scripts without spaces, characters and their pairs."""
+    return read_words(texts, language, (), n_jobs)[0]
+
+
+def read_words(
+    texts: list[str], language: str | None, stop_words: Sequence[str], n_jobs: int | None
+) -> tuple[Terms, Wording]:
+    """Stems without stop words and, in scripts without spaces, characters and their pairs.
+
+    The terms of `stop_words` are dropped too.
+    """
     numbered = number_texts(texts, n_jobs=n_jobs)
     rules = Language.of(numbered, language)
     names, term_of_word = rules.terms(numbered.words)
     counts = term_counts(numbered.ids, numbered.offsets, term_of_word, len(names))
     spellings = _commonest_spellings(numbered, term_of_word)
-    unspaced = np.array([is_unspaced(word[0]) and word[0].isalnum() for word in numbered.words])
+    unspaced = np.array(
+        [not w.isascii() and is_unspaced(w[0]) and w[0].isalnum() for w in numbered.words]
+    )
     if unspaced.any():
         pairs, pair_counts = _character_pairs(numbered, unspaced, term_of_word >= 0)
         counts = sparse.hstack([counts, pair_counts], format="csr")
         names, spellings = names + pairs, spellings + pairs
-    return Terms(counts, names, spellings, rules.name)
+    for word in np.flatnonzero(term_of_word < 0).tolist():
+        term_of_word[word] = STOP_WORD if numbered.words[word] in rules.stop_words else BREAK
+    if stop_words:
+        unwanted = set(find_terms(list(stop_words), rules.name, 1).names)
+        kept = [column for column, name in enumerate(names) if name not in unwanted]
+        term_of_word[(term_of_word >= 0) & ~np.isin(term_of_word, kept)] = BREAK
+        counts, names, spellings = (
+            counts[:, kept],
+            *([x[j] for j in kept] for x in (names, spellings)),
+        )
+    return Terms(counts, names, spellings, rules.name), Wording(numbered, term_of_word)
 
 
 def _commonest_spellings(numbered: NumberedTexts, term_of_word: Int32s) -> list[str]:

@@ -1,6 +1,7 @@
 """Texts as vectors."""
 
-import os
+from collections.abc import Collection
+from copy import copy
 from typing import Any, Literal, Self, get_args
 
 import numpy as np
@@ -13,8 +14,9 @@ from textflock._execution.threads import thread_count
 from textflock._kernels.arrays import Singles
 from textflock._pairwise.rows import Rows, nonzero_rows
 from textflock._texts import latent
-from textflock._texts.embeddings import Embeddings, embedded_texts
-from textflock._texts.terms import Terms, find_terms
+from textflock._texts.embeddings import Embeddings, can_encode, embedded_texts
+from textflock._texts.phrases import Wording
+from textflock._texts.terms import Terms, read_words
 from textflock._tokens.terms import document_frequencies, inverse_frequencies, tfidf
 from textflock._validation.arguments import Whole, one_of, whole_number
 from textflock._validation.inputs import TextsLike, as_texts
@@ -37,8 +39,11 @@ class TextVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         latent dimensions. None suits up to about 50.
     language : a name or tag such as "german" or "de", or "none" to keep every word as it is.
         None detects it.
-    embeddings : the name or folder of a sentence-embedding model, or an array with a row for each
-        text given to `fit`. In that case `transform` needs an array for its texts too.
+    embeddings : the name or folder of a sentence-embedding model; a function from a list of texts
+        to their vectors, or an object whose `encode` is one; or an array with a row for each text
+        given to `fit`. In that case `transform` needs an array for its texts too.
+    stop_words : words to ignore in all their forms, besides the language's own. An embedding
+        model still sees them.
     n_jobs : threads.
 
     Attributes
@@ -48,6 +53,8 @@ class TextVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     idf_ : each column's inverse document frequency.
     """
 
+    stop_words: Collection[str] | None = None  # for pickles from before it was a parameter
+
     def __init__(
         self,
         representation: Representation = "latent",
@@ -55,12 +62,14 @@ class TextVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         n_clusters: Whole | None = None,
         language: str | None = None,
         embeddings: Embeddings = None,
+        stop_words: Collection[str] | None = None,
         n_jobs: int | None = None,
     ) -> None:
         self.representation = representation
         self.n_clusters = n_clusters
         self.language = language
         self.embeddings = embeddings
+        self.stop_words = stop_words
         self.n_jobs = n_jobs
 
     def fit(self, X: TextsLike, y: object = None) -> Self:
@@ -68,23 +77,13 @@ class TextVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return self
 
     def fit_transform(self, X: TextsLike, y: object = None) -> Rows:
-        return self._learn(*self._read(as_texts(X)))
+        terms, embedded, _ = self._read(as_texts(X))
+        return self._learn(terms, embedded)
 
     def transform(self, X: TextsLike, *, embeddings: Embeddings = None) -> Rows:
         """Vectors of new texts. Terms that `fit` did not see are ignored."""
-        check_is_fitted(self)
-        texts = as_texts(X)
-        if embeddings is None and isinstance(self.embeddings, str | os.PathLike):
-            embeddings = self.embeddings
-        if (embeddings is None) != (self._embedding_width is None):
-            raise ValueError("pass embeddings for new texts if, and only if, the first had them")
-        embedded = embedded_texts(texts, embeddings, self.n_jobs)
-        if embedded is not None and embedded.shape[1] != self._embedding_width:
-            raise ValueError(
-                f"embeddings has {embedded.shape[1]} columns, not {self._embedding_width} as before"
-            )
-        counts = find_terms(texts, self.language_, self.n_jobs).counts_in(self.vocabulary_)
-        return self._vectors(tfidf(counts, self.idf_), embedded)
+        terms, embedded, _ = self._read_new(as_texts(X), embeddings)
+        return self._vectors(tfidf(terms.counts_in(self.vocabulary_), self.idf_), embedded)
 
     def get_feature_names_out(self, input_features: object = None) -> NDArray[np.object_]:
         check_is_fitted(self)
@@ -93,12 +92,18 @@ class TextVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         width = sum(view.projection.shape[1] for view in self._views) or self._embedding_width
         return np.array([f"{self.representation}{i}" for i in range(width or 0)], object)
 
+    def __sklearn_clone__(self) -> Self:
+        """Clones share the embeddings: a model is large, and may not allow a deep copy."""
+        bare = copy(self).set_params(embeddings=None)
+        twin: Self = BaseEstimator.__sklearn_clone__(bare).set_params(embeddings=self.embeddings)
+        return twin
+
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.string, tags.input_tags.two_d_array = True, False
         return tags
 
-    def _read(self, texts: list[str]) -> tuple[Terms, Singles | None]:
+    def _read(self, texts: list[str]) -> tuple[Terms, Singles | None, Wording]:
         """The half of fitting that does not depend on `n_clusters`."""
         one_of("representation", self.representation, REPRESENTATIONS)
         if not texts:
@@ -106,8 +111,32 @@ class TextVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         if self.representation == ("embeddings" if self.embeddings is None else "tfidf"):
             verb = "needs" if self.embeddings is None else "cannot use"
             raise ValueError(f"representation={self.representation!r} {verb} embeddings")
-        terms = find_terms(texts, self.language, self.n_jobs)
-        return terms, embedded_texts(texts, self.embeddings, self.n_jobs)
+        terms, wording = self._words(texts, self.language)
+        return terms, embedded_texts(texts, self.embeddings, self.n_jobs), wording
+
+    def _read_new(
+        self, texts: list[str], embeddings: Embeddings
+    ) -> tuple[Terms, Singles | None, Wording]:
+        check_is_fitted(self)
+        if embeddings is None and can_encode(self.embeddings):
+            embeddings = self.embeddings
+        if (embeddings is None) != (self._embedding_width is None):
+            raise ValueError("pass embeddings for new texts if, and only if, the first had them")
+        if embeddings is not None and not texts:  # which an encoder may refuse
+            embeddings = np.empty((0, self._embedding_width or 0))
+        embedded = embedded_texts(texts, embeddings, self.n_jobs)
+        if embedded is not None and embedded.shape[1] != self._embedding_width:
+            raise ValueError(
+                f"embeddings has {embedded.shape[1]} columns, not {self._embedding_width} as before"
+            )
+        terms, wording = self._words(texts, self.language_)
+        return terms, embedded, wording
+
+    def _words(self, texts: list[str], language: str | None) -> tuple[Terms, Wording]:
+        words = () if self.stop_words is None else self.stop_words
+        if isinstance(words, str) or not isinstance(words, Collection):
+            raise ValueError(f"stop_words must be a list or set of words, not {words!r}")
+        return read_words(texts, language, as_texts(list(words), "stop_words"), self.n_jobs)
 
     def _learn(self, terms: Terms, embedded: Singles | None) -> Rows:
         k = 50 if self.n_clusters is None else whole_number("n_clusters", self.n_clusters, 1)
@@ -122,7 +151,7 @@ class TextVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         self._views: list[latent.View] = []
         weights: Rows = tfidf(counts, self.idf_)
         if self.representation == "latent":
-            weights, count = weights.astype(np.float32), min(max(48, 2 * k), 400)
+            weights, count = weights.astype(np.float32), _dimensions(k)
             with serial_blas():
                 self._views = latent.word_views(weights, count, thread_count(self.n_jobs))
                 if embedded is not None:
@@ -138,6 +167,11 @@ class TextVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         with serial_blas():
             views = list(zip(self._views, inputs, strict=True))
             return latent.joined(views, thread_count(self.n_jobs))
+
+
+def _dimensions(k: int) -> int:
+    """Two for each cluster while those are few. More than that gained nothing."""
+    return min(max(48, min(2 * k, 118), 3 * k // 4), 400)
 
 
 def _telling_terms(counts: Rows) -> NDArray[np.intp]:

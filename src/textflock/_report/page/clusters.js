@@ -1,7 +1,8 @@
 // The list of clusters, for domains and texts alike. Only what is in view becomes elements.
 
 /**
- * A cluster has a `number`, `colour`, `size`, `keywords`, `detail`, and `members` as indices.
+ * A cluster has a `number`, `colour`, `size`, `keywords`, `detail`, `members` as indices, and
+ * perhaps a `name`.
  * `kind` has the members' `noun`, how many to show `first`, and their `texts` and `aside`.
  */
 function clusterList(clusters, kind, query) {
@@ -12,7 +13,7 @@ function clusterList(clusters, kind, query) {
     hits: query.isEmpty ? [] : cluster.members.filter((i) => query.matches(kind.texts[i])),
   }));
   if (!query.isEmpty) {
-    found = found.filter(({ hits, keywords }) => hits.length || query.matches(keywords));
+    found = found.filter(({ hits, keywords, name = "" }) => hits.length || query.matches(`${name} ${keywords}`));
   }
   found.sort((a, b) => b.hits.length - a.hits.length || b.size - a.size);
 
@@ -25,7 +26,9 @@ function clusterList(clusters, kind, query) {
     return html("article", { class: "card cluster", style: { "--colour": cluster.colour } },
       html("header", {},
         html("span", { class: "number" }, String(cluster.number)),
-        html("h3", {}, query.marked(cluster.keywords || "(no key words)"))),
+        html("div", {},
+          cluster.name && html("h2", {}, query.marked(cluster.name)),
+          html("h3", { class: cluster.name ? "soft" : "" }, query.marked(cluster.keywords || "(no key words)")))),
       soft(details.filter(Boolean).join(" · ")),
       html("div", { class: "share" }, html("div", { style: { width: `${(100 * size) / largest}%` } })),
       list, more);

@@ -5,6 +5,7 @@ const BLOCKS = {
   spreads: spreadsChart,
   table: sortableTable,
   texts: textsExplorer,
+  topics: topicsOverview,
   tree: treeExplorer,
 };
 
@@ -22,19 +23,19 @@ function runCard(run) {
   return fill(section, { id: "run" }, []);
 }
 
-const { title, facts, findings, blocks, run } = JSON.parse(document.getElementById("data").textContent);
-const input = Object.fromEntries(run.settings).paths;
-document.title = `${title}: ${input}`;
+const { title, facts, findings, blocks, version, run } = JSON.parse(document.getElementById("data").textContent);
+const input = run && Object.fromEntries(run.settings).paths;
+document.title = input ? `${title}: ${input}` : title;
 fill(document.body, {}, [
   html("header", {},
     html("h1", {}, title),
-    html("p", { class: "soft" }, html("bdi", {}, input), ` · textflock ${run.versions.textflock} · `,
-      html("a", { href: "#run" }, "settings")),
+    html("p", { class: "soft" }, input && [html("bdi", {}, input), " · "], `textflock ${version}`,
+      run && [" · ", html("a", { href: "#run" }, "settings")]),
     html("dl", { class: "facts" }, Object.entries(facts).map(([name, value]) =>
       html("div", {}, html("dt", {}, name), html("dd", {}, value)))),
     findings.map((finding) => html("p", {}, finding))),
-  run.warnings.length > 0 && html("details", { class: "card warnings", ...(run.warnings.length < 4 && { open: "" }) },
+  run?.warnings.length > 0 && html("details", { class: "card warnings", ...(run.warnings.length < 4 && { open: "" }) },
     html("summary", {}, counted(run.warnings.length, "warning")),
     run.warnings.map((warning) => html("p", {}, warning))),
-  html("main", {}, blocks.map((block) => BLOCKS[block.type](block)), runCard(run)),
+  html("main", {}, blocks.map((block) => BLOCKS[block.type](block)), run && runCard(run)),
 ]);

@@ -30,8 +30,8 @@ function textsExplorer({ corpora }) {
   function showGrouping(grouping) {
     const members = membersOf(grouping.labels, grouping.clusters.length);
     clusters = grouping.clusters.map((cluster, number) => ({
-      ...cluster,
       number,
+      ...cluster,
       colour: colour(number),
       detail: cluster.classes,
       members: cluster.typical.concat(members[number].filter((i) => !cluster.typical.includes(i))),
@@ -53,7 +53,8 @@ function textsExplorer({ corpora }) {
     query = typed;
     draw();
   });
-  return html("section", {},
+  const section = html("section", {},
     html("div", { class: "card controls" }, menu("Corpus", corpora, showCorpus), groupingMenu, search),
     note, results);
+  return Object.assign(section, { showGrouping });
 }

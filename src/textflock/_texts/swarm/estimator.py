@@ -4,19 +4,25 @@ import math
 from typing import Literal, Self, get_args
 
 import numpy as np
-from sklearn.utils.validation import check_is_fitted
 
 from textflock._execution.blas import serial_blas
 from textflock._execution.progress import progress
 from textflock._execution.threads import thread_count
-from textflock._kernels.arrays import Labels
+from textflock._kernels.arrays import Labels, Reals
 from textflock._pairwise.rows import Rows, checked_rows, nonzero_rows, unit_rows
 from textflock._texts.base import Clusterer, by_size, cluster_count
 from textflock._texts.swarm.choosing import choose_k
 from textflock._texts.swarm.refining import Rule, Solution, refined, scored
 from textflock._texts.swarm.search import N_LEVELS, Search
 from textflock._texts.swarm.space import Space
-from textflock._validation.arguments import Seed, Whole, generator, one_of, whole_number
+from textflock._validation.arguments import (
+    Seed,
+    Whole,
+    generator,
+    one_of,
+    real_number,
+    whole_number,
+)
 from textflock._validation.arrays import MatrixLike
 
 # Beyond so many rows (or so many for each cluster), the swarm flies over a random sample.
@@ -42,7 +48,11 @@ class SilhouetteSwarm(Clusterer):
     n_cycles : the most cycles on each level. The swarm stops sooner when it stops gaining.
     n_groups : the number of sub-groups. None is 6 for each cluster, from 300 to 3,000.
     min_cluster_size : each smaller cluster costs up to a k-th of the objective, so that outliers
-        and pairs of near-duplicates cannot game it. None is a tenth of the mean size, at least 2.
+        and pairs of near-duplicates cannot game it. None is a tenth of the mean size, at least 2;
+        under a negative balance, a thirtieth.
+    balance : what uneven sizes cost, for each nat by which their entropy falls short of ln k, from
+        -1 to 1. It keeps close clusters apart, where the silhouette would merge them. "auto" is up
+        to 0.6 if a first search finds many fairly even clusters, and down to -0.06 if very uneven.
     max_clusters : the greatest k to try when choosing.
     random_state : one seed gives one result, whatever `n_jobs` is.
     n_jobs : threads.
@@ -52,10 +62,12 @@ class SilhouetteSwarm(Clusterer):
     labels_ : each row's cluster, numbered from the largest down.
     n_clusters_ : the number of clusters.
     score_ : the mean silhouette; NaN for one cluster.
-    objective_ : that, less the cost of small clusters.
+    objective_ : that, less the costs of small clusters and of uneven sizes.
     history_ : the best objective after each level, on the sample if there was one.
     curve_ : if k was chosen, the merit of each k that was tried; otherwise None.
     """
+
+    balance: float | Literal["auto"] = 0  # for pickles from before it was a parameter
 
     def __init__(
         self,
@@ -66,6 +78,7 @@ class SilhouetteSwarm(Clusterer):
         n_cycles: int = 12,
         n_groups: int | None = None,
         min_cluster_size: int | None = None,
+        balance: float | Literal["auto"] = 0,
         max_clusters: int = 200,
         random_state: Seed = None,
         n_jobs: int | None = None,
@@ -76,6 +89,7 @@ class SilhouetteSwarm(Clusterer):
         self.n_cycles = n_cycles
         self.n_groups = n_groups
         self.min_cluster_size = min_cluster_size
+        self.balance = balance
         self.max_clusters = max_clusters
         self.random_state = random_state
         self.n_jobs = n_jobs
@@ -104,7 +118,8 @@ class SilhouetteSwarm(Clusterer):
                 # One cluster, or so few rows with a direction that each can be alone.
                 labels = np.zeros(n, np.int64)
                 labels[np.argsort(used, kind="stable")[n - k + 1 :]] = np.arange(1, k)
-                self._rule, self._names = Rule.nearest_of(space.rows[:k]), labels[used][:k]
+                self._names = labels[used][:k]
+                self._rule = Rule(space.rows[:k].T, np.zeros(len(self._names), np.float32))
                 self.score_ = self.objective_ = math.nan if k == 1 else 0.0
                 self.history_ = np.empty(0)
         self.labels_, self.n_clusters_ = labels, k
@@ -115,14 +130,23 @@ class SilhouetteSwarm(Clusterer):
 
         With metric="precomputed", `X` holds each new row's distances to the fitted rows.
         """
-        check_is_fitted(self)
-        rows = checked_rows(X, self.metric, self, reset=False)
+        rows = self._new_rows(X)
         labels = np.zeros(rows.shape[0], np.int64)
         space, used = self._space(rows)
         if self._names.any():
             with serial_blas():
                 labels[used] = self._names[self._rule.assign(space)]
         return labels
+
+    def _mean_distances(self, rows: Rows) -> Reals:
+        k = len(self._names)
+        distances = np.ones((rows.shape[0], k))
+        space, used = self._space(rows)
+        if k > 1 and len(space):
+            with serial_blas():
+                blocks = space.map(self._rule.centres[:, :k], lambda _, to_means: 1 - to_means)
+            distances[used] = np.concatenate(blocks)
+        return distances
 
     def _space(self, X: Rows) -> tuple[Space, Rows]:
         """The rows that have a direction, and a mask of them."""
@@ -141,6 +165,7 @@ class SilhouetteSwarm(Clusterer):
             whole_number("n_cycles", self.n_cycles, 0),
             None if n_groups is None else whole_number("n_groups", n_groups, 1),
             None if least is None else whole_number("min_cluster_size", least, 1),
+            None if self.balance == "auto" else real_number("balance", self.balance, -1, 1),
             generator(self.random_state),
         )
 
@@ -151,8 +176,8 @@ class SilhouetteSwarm(Clusterer):
         self.history_ = np.array(history)
         if search is whole:
             return best
-        space, least = whole.space, whole.least_size(k)
+        space, aim = whole.space, whole.aim(k, best.aim.balance)
         labels = best.rule.assign(space)
         for lost in np.flatnonzero(np.bincount(labels, minlength=k) == 0):
             labels[np.argmax(labels == np.bincount(labels).argmax())] = lost
-        return refined(space, scored(space, labels, k, least), least, _PASSES_OVER_ALL)
+        return refined(space, scored(space, labels, k, aim), _PASSES_OVER_ALL)

@@ -10,6 +10,7 @@ from textflock._kernels.swarm import Particle
 from textflock._linkage.cuts import cut
 from textflock._linkage.matrix import linkage
 from textflock._texts.swarm.groups import Groups
+from textflock._texts.swarm.refining import Aim
 
 _MOVES_A_CALL = 32
 # The swarm lands when this many cycles have raised its best objective by less than this.
@@ -51,7 +52,7 @@ def fly(
     groups: Groups,
     starts: list[Labels],
     k: int,
-    least_size: float,
+    aim: Aim,
     n_cycles: int,
     rng: np.random.Generator,
     n_threads: int,
@@ -63,7 +64,9 @@ def fly(
     """
     seeds = rng.integers(2**63, size=len(starts)).tolist()
     particles = run_tasks(
-        lambda i: Particle(groups.gram, groups.weights, starts[i], k, least_size, seeds[i]),
+        lambda i: Particle(
+            groups.gram, groups.weights, starts[i], k, aim.least_size, aim.balance, seeds[i]
+        ),
         range(len(starts)),
         n_threads,
     )

@@ -6,35 +6,53 @@ import numpy as np
 from scipy import sparse
 
 from textflock._kernels.arrays import Floats, Labels, Singles
-from textflock._kernels.swarm import assign_rows, objective, score_rows
-from textflock._pairwise.rows import Rows, dense, membership
+from textflock._kernels.swarm import assign_rows, objective, score_rows, unevenness
+from textflock._pairwise.rows import Rows, membership, nonzero_rows, unit_rows
 from textflock._texts.swarm.space import Space, averaging
 
 _LEAST_GAIN = 2e-5
 
 
 @dataclass(frozen=True)
+class Aim:
+    """What is taken off the mean silhouette: for small clusters, and for uneven sizes."""
+
+    least_size: float = 1
+    balance: float = 0
+
+
+@dataclass(frozen=True)
 class Rule:
     """Assigns a row to the cluster where it adds most to the sum of all silhouettes.
 
-    `centres` has each cluster's mean, then the gradient of that sum by each mean.
+    `centres` has each cluster's mean, then the gradient of that sum by each mean. With only one
+    column for each cluster, a row goes where its product with that, less the offset, is greatest.
     """
 
     centres: Rows
     offsets: Singles
 
     @classmethod
-    def nearest_of(cls, rows: Rows) -> "Rule":
-        """The rule for clusters of one vector each."""
-        means = dense(rows).T
-        return cls(np.hstack([means, np.zeros_like(means)]), np.zeros(rows.shape[0], np.float32))
+    def of_centroids(cls, rows: Rows, labels: Labels, k: int) -> "Rule":
+        """By the greatest cosine. No row goes to a cluster that has no direction."""
+        centres = unit_rows(membership(labels, k, 1, np.float32) @ rows, np.float32)
+        return cls(centres.T, np.where(nonzero_rows(centres), 0, 2).astype(np.float32))
+
+    def reordered(self, order: Labels) -> "Rule":
+        """With cluster `order[i]` as cluster i."""
+        k = len(order)
+        columns = np.concatenate([order, k + order])[: self.centres.shape[1]]
+        return Rule(self.centres[:, columns], self.offsets[order])
 
     def assign(self, space: Space) -> Labels:
         labels, k = np.empty(len(space), np.int64), len(self.offsets)
 
         def assign(rows: slice, similarities: Singles) -> None:
-            to_means = np.ascontiguousarray(similarities[:, :k])
-            assign_rows(to_means, similarities[:, k:] - self.offsets, labels[rows])
+            if similarities.shape[1] == k:
+                labels[rows] = (similarities - self.offsets).argmax(axis=1)
+            else:
+                to_means = np.ascontiguousarray(similarities[:, :k])
+                assign_rows(to_means, similarities[:, k:] - self.offsets, labels[rows])
 
         space.map(self.centres, assign)
         return labels
@@ -46,9 +64,10 @@ class Solution:
     silhouettes: Floats
     objective: float
     rule: Rule
+    aim: Aim
 
 
-def scored(space: Space, labels: Labels, k: int, least_size: float) -> Solution:
+def scored(space: Space, labels: Labels, k: int, aim: Aim) -> Solution:
     """Exact silhouettes in O(nkd), as a mean distance is one product with the cluster's mean."""
     sizes = np.bincount(labels).astype(np.float64)
     means = averaging(labels, k)
@@ -61,18 +80,19 @@ def scored(space: Space, labels: Labels, k: int, least_size: float) -> Solution:
     slopes += membership(near, k, out[:, 2] / (sizes[near] + 1), np.float32)
     centres = space.centres(sparse.vstack([means, slopes], format="csc"))
     offsets = space.products(means, centres[:, k:]).diagonal()
-    value = objective(out[:, 0].mean(), sizes, least_size)
-    return Solution(labels, out[:, 0].copy(), value, Rule(centres, offsets))
+    offsets = offsets + (aim.balance * np.log(sizes)).astype(np.float32)
+    value = objective(out[:, 0].mean(), sizes, aim.least_size) - aim.balance * unevenness(sizes)
+    return Solution(labels, out[:, 0].copy(), value, Rule(centres, offsets), aim)
 
 
-def refined(space: Space, best: Solution, least_size: float, n_passes: int) -> Solution:
+def refined(space: Space, best: Solution, n_passes: int) -> Solution:
     """Applies a solution's own rule to all rows, again and again while the objective rises."""
     k = len(best.rule.offsets)
     for _ in range(n_passes):
         labels = _keeping_all(best.rule.assign(space), best.labels, k)
         if np.array_equal(labels, best.labels):
             break
-        following = scored(space, labels, k, least_size)
+        following = scored(space, labels, k, best.aim)
         gain = following.objective - best.objective
         if gain > 0:
             best = following

@@ -1,8 +1,8 @@
 """Rows and their similarities to weighted sums of rows, without a matrix of all pairs."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import TypeVar
+from dataclasses import dataclass, replace
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -33,6 +33,10 @@ class Space:
 
     def __len__(self) -> int:
         return int(self.rows.shape[0])
+
+    def of(self, rows: Any) -> "Space":
+        """Some of the rows, which must be vectors."""
+        return replace(self, rows=self.rows[rows])
 
     def centres(self, weights: Rows) -> Rows:
         """One column for each row of `weights`."""

@@ -1,0 +1,98 @@
+"""Options and files that `texts` and `assign` share."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+import numpy as np
+
+from textflock._cli.options import FILE, option
+from textflock._output.ledger import as_input
+from textflock._output.tables import inert
+from textflock._readers.headers import Table
+from textflock._readers.texts import TextTable, read_texts
+from textflock._texts.result import TextClusters
+from textflock._texts.topics.periods import Periods
+from textflock._validation.dates import as_days
+
+MODEL = "topics.model"
+
+embeddings = option(
+    "--embeddings MODEL",
+    str,
+    "Name or folder of a sentence-embedding model, or a .npy file with a row for each text.",
+)
+names = option(
+    "--names FILE",
+    FILE,
+    "A table with cluster and name columns, such as clusters.csv. Equal names merge their topics.",
+)
+date_column = option("--date-column NAME", str, "Column of dates, to show topics over time.")
+day_first = click.option(
+    "--day-first/--month-first",
+    default=None,
+    help="Whether 03/04/2026 is in April or in March.  [default: inferred]",
+)
+only_labels = click.option(
+    "--labels", "only_labels", is_flag=True, help="Print each row's cluster, not the summary."
+)
+
+
+def array_or_model(embeddings: str | None) -> Any:
+    if embeddings is None or not embeddings.lower().endswith(".npy"):
+        return embeddings
+    try:
+        return np.load(as_input(embeddings), mmap_mode="r", allow_pickle=False)
+    except (ValueError, EOFError) as error:
+        raise ValueError(f"{embeddings} is not a NumPy array of numbers, or is damaged") from error
+
+
+def periods_of(
+    table: TextTable, path: Path, column: str | None, day_first: bool | None
+) -> Periods | None:
+    if column is None:
+        return None
+    if column.isdecimal() and column not in table.columns:
+        raise ValueError("--date-column takes a column's name, not its number")
+    found = Table(path, table.columns, ()).column("date", column)
+    return Periods.of(as_days(table.columns[found or column], day_first), len(table.texts))
+
+
+def read_names(path: Path | None) -> dict[int, str]:
+    """Each listed topic's name. A row without one changes nothing."""
+    if path is None:
+        return {}
+    try:
+        table = read_texts(path, text_column="name")
+        column = Table(path, table.columns, ()).column(
+            "cluster", None, ["cluster"], ["id", "topic"]
+        )
+    except ValueError as error:
+        raise ValueError(f"--names needs a table with cluster and name columns: {error}") from error
+    if column is None:
+        raise ValueError(f"--names needs a table with a cluster column, and {path} has none")
+    found: dict[int, str] = {}
+    for cell, name in zip(map(str.strip, table.columns[column]), table.texts, strict=True):
+        # Our own tables guard names that a spreadsheet would take for formulas.
+        name = name[1:] if inert(name[1:]) == name else name
+        if name and not (cell.isdecimal() and len(cell) < 10):
+            raise ValueError(f"{path}: the cluster of {name!r} must be an id, not {cell!r}")
+        if name and found.setdefault(int(cell), name) != name:
+            raise ValueError(f"{path} gives cluster {cell} two names")
+    return found
+
+
+def corrected(topics: TextClusters, names: dict[int, str]) -> TextClusters:
+    """With these names, and with listed topics that share one merged."""
+    if max(names, default=0) >= topics.n_clusters:
+        raise ValueError(
+            f"--names lists cluster {max(names)}, but the ids run from 0 to {topics.n_clusters - 1}"
+        )
+    topics = topics.rename(names) if names else topics
+    listed = [names.get(topic) for topic in range(topics.n_clusters)]
+    for name in dict.fromkeys(names.values()):
+        first, *others = (topic for topic, own in enumerate(listed) if own == name)
+        if others:
+            topics = topics.merge([first, *others])
+            listed = [own for topic, own in enumerate(listed) if topic not in others]
+    return topics

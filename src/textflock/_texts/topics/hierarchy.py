@@ -1,0 +1,77 @@
+"""The levels around one set of topics, and the way from a new text to its leaf."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from textflock._kernels.arrays import Labels, members_of
+from textflock._pairwise.rows import nonzero_rows
+from textflock._texts.base import by_size
+from textflock._texts.swarm.refining import Rule
+from textflock._texts.swarm.space import Space
+from textflock._texts.topics.leaves import Leaves, nearest
+from textflock._texts.topics.levels import Limits, levels_around, merits
+from textflock._texts.topics.memory import TextMemory
+from textflock._texts.topics.tree import LeafTree, grow_tree
+
+
+@dataclass(frozen=True)
+class Territory:
+    """`rule` gives a text a region, which is a topic as it was fitted. Leaves divide the regions.
+
+    Corrections and other levels only regroup leaves, so all agree on where a text belongs.
+    A text with no direction goes with the text `blank`.
+    """
+
+    rule: Rule
+    regions: Labels  # of the texts
+    blank: int
+
+    def regions_of(self, space: Space) -> Labels:
+        regions = np.full(len(space), self.regions[self.blank])
+        if (known := nonzero_rows(space.rows)).any():
+            regions[known] = self.rule.assign(space.of(known))
+        return regions
+
+    def leaves_of(self, space: Space, leaves: Leaves) -> Labels:
+        found = np.full(len(space), leaves.of_text[self.blank])
+        rows = np.flatnonzero(nonzero_rows(space.rows))
+        choices = members_of(leaves.labels_from(self.regions))
+        for own, members in zip(choices, members_of(self.regions_of(space)[rows]), strict=False):
+            if len(members):
+                found[rows[members]] = own[nearest(space.of(rows[members]), leaves.centres[own])]
+        return found
+
+
+@dataclass(frozen=True)
+class Hierarchy:
+    """A tree of which one cut is `home`: the topic of each leaf, numbered as the user knows it."""
+
+    leaves: Leaves
+    home: Labels
+    tree: LeafTree
+    levels: list[int]
+
+    @classmethod
+    def around(
+        cls,
+        labels: Labels,
+        leaves: Leaves,
+        memory: TextMemory,
+        limits: Limits,
+        rng: np.random.Generator,
+    ) -> "Hierarchy":
+        telling, home = memory.telling, leaves.labels_from(labels)
+        space, own = memory.space(telling), leaves.of_text[telling]
+        n_texts = np.bincount(leaves.of_text)
+        tree = grow_tree(space, own, n_texts, home, limits.least)
+        curve = merits(space, own, n_texts, tree, limits, rng)
+        curve = {k: merit * tree.gap(k) for k, merit in curve.items()}
+        return cls(leaves, home, tree, levels_around(int(home.max()) + 1, curve))
+
+    def labels_at(self, k: int) -> Labels:
+        """Each text's topic. Away from home, topics are numbered from the largest down."""
+        if k == self.home.max() + 1:
+            return self.home[self.leaves.of_text]
+        labels = self.tree.cut(k)[self.leaves.of_text]
+        return by_size(labels)[labels]

@@ -1,0 +1,151 @@
+"""One set of topics over a memory of texts, and the sets that can be made from it."""
+
+import hashlib
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+
+from textflock._execution.threads import thread_count
+from textflock._kernels.arrays import Labels, Singles, members_of
+from textflock._pairwise.rows import Rows, unit_rows
+from textflock._texts.base import by_size
+from textflock._texts.methods import text_swarm
+from textflock._texts.phrases import Wording
+from textflock._texts.swarm.space import Space
+from textflock._texts.terms import Terms
+from textflock._texts.topics.hierarchy import Hierarchy, Territory
+from textflock._texts.topics.leaves import Leaves, find_leaves, leaf_count, nearest
+from textflock._texts.topics.levels import Limits
+from textflock._texts.topics.memory import TextMemory
+from textflock._texts.topics.novelty import placed
+from textflock._texts.topics.tree import leaf_sums
+
+
+@dataclass(frozen=True, eq=False)
+class TopicModel:
+    """Leaves and levels are found on first use, unless they are given.
+
+    `titles` holds the names that a person gave, by a digest of the topic's texts. So a name finds
+    its topic again on any level, whatever has happened to the others.
+    """
+
+    memory: TextMemory
+    labels: Labels
+    territory: Territory
+    limits: Limits
+    seed: int
+    titles: dict[str, str] = field(default_factory=dict)
+    given_leaves: Leaves | None = None
+    given_hierarchy: Hierarchy | None = None
+
+    @property
+    def k(self) -> int:
+        return int(self.labels.max()) + 1
+
+    @cached_property
+    def leaves(self) -> Leaves:
+        if self.given_leaves is not None:
+            return self.given_leaves
+        return self._leaves_of(slice(None), self.labels, leaf_count(self.k))
+
+    @cached_property
+    def hierarchy(self) -> Hierarchy:
+        if self.given_hierarchy is not None:
+            return self.given_hierarchy
+        return Hierarchy.around(self.labels, self.leaves, self.memory, self.limits, self._rng())
+
+    @cached_property
+    def given_names(self) -> dict[int, str]:
+        digests = enumerate(_digests(self.labels) if self.titles else ())
+        return {topic: self.titles[digest] for topic, digest in digests if digest in self.titles}
+
+    def predict(self, vectors: Rows) -> Labels:
+        n_threads = thread_count(self.memory.vectorizer.n_jobs)
+        space = Space(vectors.astype(np.float32, copy=False), False, n_threads)
+        topics = np.zeros(self.territory.regions.max() + 1, np.int64)
+        topics[self.territory.regions] = self.labels
+        if np.array_equal(topics[self.territory.regions], self.labels):  # no region is divided
+            return topics[self.territory.regions_of(space)]
+        return self.leaves.labels_from(self.labels)[self.territory.leaves_of(space, self.leaves)]
+
+    def at(self, k: int) -> "TopicModel":
+        labels = self.hierarchy.labels_at(k)
+        return replace(
+            self, labels=labels, given_leaves=self.leaves, given_hierarchy=self.hierarchy
+        )
+
+    def renamed(self, names: dict[int, str]) -> "TopicModel":
+        digests = _digests(self.labels)
+        titles = self.titles | {digests[topic]: name for topic, name in names.items()}
+        return replace(self, titles=titles)
+
+    def merged(self, topics: list[int]) -> "TopicModel":
+        """The lowest id stays, with the first name that was given. Later ids close up."""
+        targets = np.arange(self.k)
+        targets[topics] = min(topics)
+        ids = np.unique(targets, return_inverse=True)[1]
+        model = replace(
+            self, labels=ids[self.labels], given_leaves=self.leaves, given_hierarchy=None
+        )
+        names = [self.given_names[topic] for topic in topics if topic in self.given_names]
+        return model.renamed({min(topics): names[0]}) if names else model
+
+    def split(self, topic: int, n_parts: int) -> "TopicModel":
+        """The largest part keeps the id and any given name. The others take the next free ids."""
+        rows = np.flatnonzero(self.labels == topic)
+        shaping = self.memory.space(rows[self.memory.telling[rows]])
+        parts = np.zeros(len(rows), np.int64)
+        if len(shaping) >= n_parts:
+            swarm = text_swarm(n_parts, self.seed, self.memory.vectorizer.n_jobs).fit(shaping.rows)
+            # By nearest centre, so that equal texts stay together.
+            sums = leaf_sums(shaping, swarm.labels_, n_parts)
+            parts = nearest(self.memory.space(rows), unit_rows(sums, np.float32))
+        if len(np.unique(parts)) < n_parts:
+            raise ValueError(f"too few texts of topic {topic} differ to make {n_parts} parts")
+        parts = by_size(parts)[parts]
+        labels = self.labels.copy()
+        labels[rows] = np.where(parts, self.k - 1 + parts, topic)
+        count = max(3 * n_parts, len(np.unique(self.leaves.of_text[rows])))
+        leaves = self.leaves.replaced(rows, self._leaves_of(rows, parts, count))
+        model = replace(self, labels=labels, given_leaves=leaves, given_hierarchy=None)
+        return model.renamed({topic: self.given_names[topic]} if topic in self.given_names else {})
+
+    def updated(
+        self, terms: Terms, embedded: Singles | None, wording: Wording, names: list[str]
+    ) -> tuple["TopicModel", Labels]:
+        """The model of all texts, whose old topics have `names`; and the new empty texts."""
+        n_old, blank = len(self.labels), self.territory.blank
+        width = max(self.k, self.memory.vectorizer.n_clusters or 1)
+        memory, twins = self.memory.joined(terms, embedded, wording, int(width))
+        cells, old_regions = np.unique(
+            self.territory.regions * self.k + self.labels, return_inverse=True
+        )
+        topics, telling = cells % self.k, memory.telling
+        regions = np.concatenate([old_regions, np.full(len(twins), old_regions[blank])])
+        regions[telling], rule = placed(
+            memory.space(telling),
+            old_regions[telling[:n_old]],
+            topics,
+            self.limits.least,
+            self._rng(),
+        )
+        regions[n_old:] = regions[np.where(twins < 0, blank, twins)]
+        topics = np.append(topics, self.k + np.arange(regions.max() + 1 - len(topics)))
+        territory = Territory(rule, regions, blank)
+        model = TopicModel(memory, topics[regions], territory, self.limits, self.seed)
+        return model.renamed(dict(enumerate(names))), n_old + np.flatnonzero(twins < 0)
+
+    def _leaves_of(self, rows: slice | Labels, topics: Labels, count: int) -> Leaves:
+        cells = self.territory.regions[rows] * (topics.max() + 1) + topics
+        memory = self.memory
+        return find_leaves(memory.space(rows), memory.telling[rows], cells, count, self._rng())
+
+    def _rng(self) -> np.random.Generator:
+        return np.random.default_rng(self.seed)
+
+
+def _digests(labels: Labels) -> list[str]:
+    return [
+        hashlib.sha256(rows.astype("<i8").tobytes()).hexdigest()[:16] for rows in members_of(labels)
+    ]

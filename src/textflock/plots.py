@@ -1,0 +1,106 @@
+"""Figures, for notebooks and papers. Each is drawn on `ax`, or on new axes, and returns the axes.
+
+They need matplotlib, which the `plot` extra installs.
+"""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from textflock._domains.tree import DomainTree
+from textflock._evaluation.result import Evaluation
+from textflock._plots import domains as _domains
+from textflock._plots import evaluation as _evaluation
+from textflock._plots import texts as _texts
+from textflock._plots import topics as _topics
+from textflock._plots.canvas import Axes, drawing_on
+from textflock._texts.result import TextClusters
+from textflock._texts.topics.periods import Periods
+from textflock._validation.arguments import Whole, one_of, whole_number
+from textflock._validation.dates import as_days
+
+__all__ = [
+    "dendrogram",
+    "evaluation_curve",
+    "merit_curve",
+    "score_boxes",
+    "silhouettes",
+    "topic_map",
+    "topic_sizes",
+    "topics_over_time",
+]
+
+
+def topic_sizes(topics: TextClusters, *, ax: "Axes | None" = None) -> Axes:
+    """A bar for each of the 30 largest topics."""
+    with drawing_on(ax, 7, 1 + 0.22 * min(topics.n_clusters, _topics.MOST_BARS)) as axes:
+        _topics.draw_sizes(axes, topics)
+    return axes
+
+
+def topic_map(topics: TextClusters, *, ax: "Axes | None" = None) -> Axes:
+    """Up to 4,000 texts, with similar ones near each other. Long distances mean little."""
+    with drawing_on(ax, 9, 6.5) as axes:
+        _topics.draw_map(axes, topics)
+    return axes
+
+
+def topics_over_time(
+    topics: TextClusters,
+    dates: Iterable[Any],
+    *,
+    day_first: bool | None = None,
+    ax: "Axes | None" = None,
+) -> Axes:
+    """The texts of the largest topics by day, week, month or year, from a date for each text."""
+    periods = Periods.of(as_days(dates, day_first), len(topics.labels))
+    with drawing_on(ax, 9, 4) as axes:
+        _topics.draw_over_time(axes, topics, periods)
+    return axes
+
+
+def merit_curve(topics: TextClusters, *, ax: "Axes | None" = None) -> Axes:
+    """The curve from which the number of topics was chosen."""
+    if not topics.curve:
+        raise ValueError("there is no curve, as the number of these topics was not chosen from one")
+    with drawing_on(ax, 6, 3.6) as axes:
+        _topics.draw_choice(axes, topics.curve, topics.n_clusters)
+    return axes
+
+
+def score_boxes(scores: Mapping[str, ArrayLike], *, ax: "Axes | None" = None) -> Axes:
+    """A box of the F-measures of each method's runs, from `{method: scores}`."""
+    with drawing_on(ax, 4, 3.4) as axes:
+        _texts.draw_boxes(axes, {name: np.asarray(runs, float) for name, runs in scores.items()})
+    return axes
+
+
+def dendrogram(
+    tree: DomainTree, n_clusters: Whole | None = None, *, ax: "Axes | None" = None
+) -> Axes:
+    """A tree of domains, coloured by its cut at `n_clusters`, and folded into at most 60 leaves."""
+    n_leaves = min(len(tree.names), _domains.MOST_LEAVES)
+    k = None if n_clusters is None else whole_number("n_clusters", n_clusters, 1, n_leaves)
+    with drawing_on(ax, 8, 1.6 + 0.19 * n_leaves) as axes:
+        _domains.draw_tree(axes, tree, n_leaves, k)
+    return axes
+
+
+def silhouettes(tree: DomainTree, *, ax: "Axes | None" = None) -> Axes:
+    """The silhouette at every cut of a tree of domains."""
+    with drawing_on(ax, 7, 4) as axes:
+        _domains.draw_silhouettes(axes, {"silhouette": tree.silhouettes()})
+    return axes
+
+
+def evaluation_curve(
+    evaluation: Evaluation, measure: str = "perplexity", *, ax: "Axes | None" = None
+) -> Axes:
+    """One measure at every cut, beside its value with one model per domain."""
+    one_of("measure", measure, evaluation.baseline)
+    with drawing_on(ax, 6.5, 3.6) as axes:
+        _evaluation.draw_measure(axes, evaluation, measure)
+        axes.legend(frameon=False)
+    return axes

@@ -1,0 +1,106 @@
+import pytest
+
+from tests.cli.running import read_table, run, strict, write_table
+from tests.texts.planted import classes, planted
+from textflock import TextClusters
+
+pytestmark = pytest.mark.usefixtures("no_figures")
+
+NEW = planted(classes(120, 4), 1)
+
+
+@pytest.fixture(scope="module")
+def fitted(tmp_path_factory):
+    """A folder with a model of three topics, and a file that holds a fourth too."""
+    folder = tmp_path_factory.mktemp("fitted")
+    write_table(folder / "old.csv", ["text"], zip(planted(classes(90, 3))))
+    rows = [(f"{1 + i % 20}/3/2026", "mine", text) for i, text in enumerate(NEW)]
+    write_table(folder / "new.csv", ["Created At", "topic", "text"], rows)
+    run("texts", folder / "old.csv", "-k", 3, "--out", folder / "first")
+    return folder
+
+
+def test_new_texts_get_the_models_topics(fitted, tmp_path):
+    model = TextClusters.load(fitted / "first" / "topics.model")
+    options = "--reject", 0.05, "--date-column", "created at", "--out", tmp_path
+    printed = run("assign", fitted / "first", fitted / "new.csv", *options).stdout
+    expected, written = model.predict(NEW, reject=0.05), read_table(tmp_path / "labels.csv")
+    assert [int(row["cluster"]) for row in written] == expected.tolist()
+    assert [row["topic"] for row in written] == [[*model.names, ""][i] for i in expected]
+    assert [float(row["confidence"]) for row in written] == model.confidence(NEW).round(4).tolist()
+    assert written[0]["input_topic"] == "mine"
+    assert f"{sum(expected < 0)} fit none" in printed
+    over_time = read_table(tmp_path / "over-time.csv")
+    assert sum(int(row["size"]) for row in over_time) == sum(expected >= 0)
+    assert over_time[-1]["day"] == "2026-03-20"
+    assert not (tmp_path / "topics.model").exists()
+
+
+def test_an_update_writes_a_new_model_and_never_over_the_old(fitted, tmp_path):
+    model, arguments = fitted / "first" / "topics.model", (fitted / "new.csv", "--update")
+    before = model.read_bytes()
+    assert "needs --out" in run("assign", model, *arguments, code=2).stderr
+    assert (
+        "replace the input"
+        in run("assign", model, *arguments, "--out", model.parent, code=1).stderr
+    )
+    found = strict(run("assign", model, *arguments, "--out", tmp_path, "--json").stdout)
+    assert model.read_bytes() == before
+    assert [topic["is_new"] for topic in found["clusters"]] == [False, False, False, True]
+    assert found["labels"][3::4] == [3] * 30
+    assert TextClusters.load(tmp_path / "topics.model").labels[90:].tolist() == found["labels"]
+
+
+@pytest.mark.parametrize("command", ["texts", "assign"])
+def test_names_and_merges_come_from_a_file(fitted, tmp_path, command):
+    (tmp_path / "names.csv").write_text("My topics\n\nID;Name\n2;'=Both\n1;Alone\n0; '=Both\n")
+    data = (
+        [fitted / "old.csv", "-k", 3]
+        if command == "texts"
+        else [fitted / "first", fitted / "old.csv"]
+    )
+    run(command, *data, "--names", tmp_path / "names.csv", "--out", tmp_path / "out")
+    assert TextClusters.load(tmp_path / "out" / "topics.model").names == ["=Both", "Alone"]
+    before, after = (read_table(f / "labels.csv") for f in (fitted / "first", tmp_path / "out"))
+    assert [row["cluster"].replace("2", "0") for row in before] == [row["cluster"] for row in after]
+
+
+def test_an_unchanged_clusters_csv_changes_no_label(fitted):
+    arguments = "assign", fitted / "first", fitted / "new.csv", "--json"
+    plain, named = run(*arguments), run(*arguments, "--names", fitted / "first" / "clusters.csv")
+    assert strict(plain.stdout)["clusters"] == strict(named.stdout)["clusters"]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("cluster,name\n3,A\n", "ids run from 0 to 2"),
+        ("cluster,name\n0,A\n0,B\n", "two names"),
+        ("cluster,name\nfirst,A\n", "must be an id"),
+        ("cluster,title\n0,A\n", "cluster and name columns"),
+        ("size,name\n0,A\n", "a cluster column"),
+    ],
+)
+def test_a_bad_file_of_names_is_explained(fitted, tmp_path, content, message):
+    (tmp_path / "names.csv").write_text(content)
+    arguments = fitted / "first", fitted / "new.csv", "--names", tmp_path / "names.csv"
+    assert message in run("assign", *arguments, code=1).stderr
+
+
+def test_levels_csv_holds_the_tree_and_assign_can_use_any_level(fitted):
+    model = TextClusters.load(fitted / "first" / "topics.model")
+    rows, (*_, above, finest) = read_table(fitted / "first" / "levels.csv"), model.levels
+    assert len(rows) == sum(model.levels)
+    parents = {int(row["cluster"]): int(row["part_of"]) for row in rows[-finest:]}
+    assert [parents[i] for i in model.at(finest).labels] == model.at(above).labels.tolist()
+    printed = run("assign", fitted / "first", fitted / "new.csv", "-k", finest, "--labels").stdout
+    assert list(map(int, printed.split())) == model.at(finest).predict(NEW).tolist()
+
+
+def test_limits_and_stop_words(fitted, tmp_path):
+    (tmp_path / "stop.txt").write_text("\n".join(f"T0x{i}" for i in range(10)))
+    options = "--max-clusters", 4, "--min-cluster-size", 25, "--stop-words", tmp_path / "stop.txt"
+    printed = run("texts", fitted / "old.csv", *options, "--json").stdout
+    found = strict(printed)
+    assert found["levels"][-1] <= 3
+    assert not any(w.startswith("t0") for topic in found["clusters"] for w in topic["keywords"])

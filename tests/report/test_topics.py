@@ -1,0 +1,73 @@
+"""The overview of topics, in a real browser."""
+
+import pytest
+
+from tests.cli.running import run, write_table
+from tests.texts.planted import classes, planted
+from textflock import write_report
+
+pytestmark = pytest.mark.unsanitized
+
+TEXTS = planted(classes(480))
+DATES = [f"2026-{1 + i % 12:02}-15" for i in range(479)] + [None]
+
+
+def table(page):
+    return [row.locator("td").all_inner_texts() for row in page.locator(".topics tbody tr").all()]
+
+
+def test_every_view_follows_the_level(opened, twelve_topics, tmp_path):
+    topics = twelve_topics.rename({0: "<img src=x onerror=alert(1)>"})
+    write_report(topics, TEXTS, tmp_path / "report.html", dates=DATES)
+    page = opened(tmp_path)
+    assert page.locator("main h2").first.inner_text() == "12 topics, largest first"
+    buttons = page.get_by_role("group", name="Levels").get_by_role("button")
+    assert buttons.all_inner_texts() == list(map(str, topics.levels))
+    for k in (12, 3):
+        buttons.nth(topics.levels.index(k)).click()
+        level, rows = topics.at(k), table(page)
+        assert [row[1].split("\n")[0] for row in rows] == level.names
+        assert [int(row[2]) for row in rows] == level.sizes.tolist()
+        assert rows[0][4].split("\n") == [TEXTS[i] for i in level.typical[0][:2]]
+        assert page.locator(".cluster h2").all_inner_texts() == level.names
+        bars = page.get_by_role("img", name=f"Texts by week: {level.names[1]}").locator("title")
+        counts = [int(title.split()[1]) for title in bars.all_text_contents()]
+        assert sum(counts) == sum(level.labels[:-1] == 1)
+        page.locator(".map circle").first.dispatch_event("pointerenter")
+        assert (
+            page.locator(".pointed").inner_text() == f"{level.names[level.labels[0]]}: {TEXTS[0]}"
+        )
+        assert page.locator(".map circle").count() == 480
+    assert "left out: 1 text." in page.locator("main").inner_text()
+    assert page.locator("img").count() == 0
+
+
+@pytest.mark.usefixtures("no_figures")
+def test_assigned_texts_that_fit_nothing_are_listed(opened, twelve_topics, tmp_path):
+    twelve_topics.save(tmp_path / "model")
+    new = write_table(tmp_path / "new.csv", ["text"], zip([TEXTS[0], "zebra", "okapi"]))
+    run("assign", tmp_path / "model", new, "--reject", 0.05, "--out", tmp_path / "out")
+    rows = table(opened(tmp_path / "out"))
+    assert rows[0][:3] == ["-1", "None of these", "2"]
+    assert rows[1][4] == TEXTS[0]
+    assert [row[2] for row in rows[2:]] == ["0"] * 11
+
+
+def test_a_tree_gets_its_report(opened, tree, split, tmp_path):
+    write_report(tree, dict(reversed(split[0].items())), tmp_path / "report.html", n_clusters=3)
+    page = opened(tmp_path)
+    assert page.locator(".cluster").count() == 3
+    assert all(name in page.locator(".domains").inner_text() for name in tree.names)
+
+
+def test_data_that_does_not_match_is_refused(twelve_topics, tree, tmp_path):
+    path = tmp_path / "report.html"
+    with pytest.raises(ValueError, match="479 texts, but 480 labels"):
+        write_report(twelve_topics, TEXTS[1:], path)
+    with pytest.raises(ValueError, match="479 dates, but 480 texts"):
+        write_report(twelve_topics, TEXTS, path, dates=DATES[1:])
+    with pytest.raises(ValueError, match="but the data does not"):
+        write_report(tree, {"other": ["a b"]}, path)
+    with pytest.raises(ValueError, match="must be a TextClusters or a DomainTree"):
+        write_report([0, 1], TEXTS, path)
+    assert not path.exists()
