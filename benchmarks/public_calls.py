@@ -9,3 +9,7 @@ def merges(domains, *method):
 
 def groups(domains, k):
     return textflock.group_domains(domains, k)
+
+
+def topics(texts, k):
+    return textflock.cluster_texts(texts, k, random_state=0).labels

@@ -9,7 +9,6 @@ import time
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from functools import cache, partial
 from itertools import combinations, islice
-from pathlib import Path
 
 import fastcluster
 import numpy as np
@@ -22,13 +21,13 @@ from sklearn.metrics.pairwise import cosine_distances
 
 from benchmarks import lmplz, memories, public_calls
 from benchmarks.isolated import isolated
+from benchmarks.released import beside_the_release
 from benchmarks.tables import best_time, duration, megabytes, ratio
 from textflock import cluster_domains, domain_distances, group_domains
 from textflock._domains.corpus import Corpus
 from textflock._domains.held_out import HeldOut
 from textflock._execution.threads import thread_count
 
-RELEASED = Path(__file__).parents[1] / "build" / "released" / "site"
 SAMPLED_PAIRS = 60
 CUTS = {40: (5, 10), 200: (5, 20), 2150: (5, 20, 100), 20_000: (100,)}
 PAPER_MINUTES = {
@@ -86,19 +85,6 @@ def test_grouping_beside_the_usual_pipeline(benchmark, data, table, k):
     ours, theirs = benchmark.stats["min"], best_time(usual_ward, domains)
     times = {"`group_domains`": duration(ours), "scikit-learn and fastcluster": duration(theirs)}
     table("grouping", {"k": k, **times, "ratio": ratio(theirs / ours)})
-
-
-def beside_the_release(call, job, table, n_turns=2):
-    """Both results. The sides run in turns, and each one's quickest run counts."""
-    if not RELEASED.exists():
-        pytest.skip("`make bench-long` builds the first release")
-    sites = [{}, {"PYTHONPATH": str(RELEASED)}]
-    turns = [[isolated(call, environment=site) for site in sites] for _ in range(n_turns)]
-    now, then = (min(runs, key=lambda run: run.seconds) for runs in zip(*turns, strict=True))
-    row = {"job": job, "time": duration(now.seconds), "memory": megabytes(now.memory)}
-    row |= {"first release": duration(then.seconds), "its memory": megabytes(then.memory)}
-    table("release", row | {"ratio": ratio(then.seconds / now.seconds)})
-    return now.result, then.result
 
 
 @pytest.fixture(scope="module")

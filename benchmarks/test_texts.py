@@ -4,6 +4,7 @@ import json
 import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -15,8 +16,10 @@ from sklearn.metrics import pairwise_distances, silhouette_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import Normalizer
 
+from benchmarks import public_calls
+from benchmarks.released import beside_the_release
 from benchmarks.tables import best_time, duration, figure, ratio
-from textflock import Cludipso, TextVectorizer, cluster_texts, metrics
+from textflock import Cludipso, TextVectorizer, cluster_texts, metrics, write_report
 from textflock._readers.texts import read_texts
 
 SAMPLED_CALLS = 500
@@ -99,11 +102,34 @@ def test_raw_text_to_labels(benchmark, data, table, name):
     table("pipeline", row)
 
 
-def test_choosing_k_on_stackoverflow(benchmark, data, table):
+@pytest.mark.long
+@pytest.mark.parametrize(
+    ("name", "k"),
+    [("insurance", None), ("stackoverflow", None), ("googlenews_t", 200), ("stackoverflow", 200)],
+)
+def test_beside_the_release(data, table, name, k):
+    texts = corpus(data, name).texts
+    call, warm_up = (
+        partial(public_calls.topics, texts, k),
+        partial(public_calls.topics, texts[:50], 3),
+    )
+    beside_the_release(call, f"{name}, k {f'= {k}' if k else 'chosen'}", table, warm_up=warm_up)
+
+
+def test_steps_after_fitting(data, table, tmp_path):
+    """Each is timed once, in this order, since a model keeps what it has worked out."""
     texts = corpus(data, "stackoverflow").texts
-    benchmark.pedantic(cluster_texts, (texts,), {"random_state": 0}, rounds=1)
-    task = "raw text to labels with k chosen, stackoverflow"
-    table("other", {"task": task, "time": duration(benchmark.stats["min"])})
+    model, new = cluster_texts(texts[:16_000], 20, random_state=0), texts[16_000:]
+    steps = {
+        "`levels` of 16,000 Stack Overflow titles": lambda: model.levels,
+        "their `names`": lambda: model.names,
+        "`save`": lambda: model.save(tmp_path / "model"),
+        "`predict` of 4,000 more, with `reject`": lambda: model.predict(new, reject=0.05),
+        "`update` with those": lambda: model.update(new),
+        "`write_report`": lambda: write_report(model, texts[:16_000], tmp_path / "report.html"),
+    }
+    for task, step in steps.items():
+        table("other", {"task": task, "time": duration(best_time(step, rounds=1))})
 
 
 @pytest.mark.usefixtures("model_hub")
