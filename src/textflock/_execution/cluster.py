@@ -91,7 +91,10 @@ def map_on_cluster(
     for _ in range(_ATTEMPTS):
         if not pending:
             return
-        [parcel] = client.scatter([_Parcel(shared)], broadcast=True, hash=False, timeout=60)
+        try:
+            [parcel] = client.scatter([_Parcel(shared)], broadcast=True, hash=False, timeout=60)
+        except distributed.comm.CommClosedError:  # a worker is dead, but still listed
+            continue
         futures = {
             client.submit(_run, function, parcel, _Parcel(items[index]), pure=False): index
             for index in sorted(pending)
