@@ -1,33 +1,19 @@
-import csv
-
 import numpy as np
 import pytest
-from click.testing import CliRunner
 from distributed import LocalCluster
 
+from tests.cli.running import read_table, run
 from textflock import cluster_texts, metrics
-from textflock._cli import main
-
-
-def run(*arguments, code=0):
-    result = CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
-    assert result.exit_code == code, result.output
-    return result
-
-
-def rows(path):
-    with path.open(encoding="utf-8", newline="") as file:
-        return list(csv.DictReader(file))
 
 
 def test_texts_labels_every_row_in_order(tickets, tickets_path, tmp_path):
     shown = run("texts", tickets_path, "-k", 4, "--out", tmp_path).stdout
     expected = cluster_texts(tickets.texts, 4, random_state=0)
-    written = rows(tmp_path / "labels.csv")
+    written = read_table(tmp_path / "labels.csv")
     assert [int(row["cluster"]) for row in written] == expected.labels.tolist()
     assert [row["text"] for row in written] == tickets.texts
     assert [row["label"] for row in written] == tickets.labels
-    first = rows(tmp_path / "clusters.csv")[0]
+    first = read_table(tmp_path / "clusters.csv")[0]
     assert first["keywords"].split() == expected.keywords[0]
     assert f"0 ({first['size']} texts): {expected.keywords[0][0]}" in shown
     assert first["most_typical_text"] in shown
@@ -38,8 +24,8 @@ def test_texts_labels_every_row_in_order(tickets, tickets_path, tmp_path):
 
 def test_texts_shows_the_curve_when_it_chooses_k(tickets_path, tmp_path):
     assert "<- chosen" in run("texts", tickets_path, "--out", tmp_path).stdout
-    best = max(rows(tmp_path / "curve.csv"), key=lambda row: float(row["merit"]))
-    assert int(best["k"]) == len(rows(tmp_path / "clusters.csv"))
+    best = max(read_table(tmp_path / "curve.csv"), key=lambda row: float(row["merit"]))
+    assert int(best["k"]) == len(read_table(tmp_path / "clusters.csv"))
     assert (tmp_path / "curve.png").read_bytes().startswith(b"\x89PNG")
 
 
@@ -48,7 +34,7 @@ def test_texts_keeps_clashing_columns_and_prints_no_control_characters(tmp_path)
     shown = run("texts", tmp_path / "in.csv", "-k", 2, "--out", tmp_path).stdout
     assert "\x1b" not in shown
     expected = {"row": "2", "cluster": "1", "text": "'=tax", "input_cluster": "y"}
-    assert rows(tmp_path / "labels.csv")[1] == expected
+    assert read_table(tmp_path / "labels.csv")[1] == expected
 
 
 def test_texts_takes_embeddings_from_a_file(tickets_path, tmp_path):
@@ -63,7 +49,7 @@ def test_texts_takes_embeddings_from_a_file(tickets_path, tmp_path):
 
 def test_compare_writes_the_papers_tables_and_figures(tickets, tickets_path, tmp_path):
     shown = run("compare", tickets_path, "--runs", 2, "--seed", 5, "--out", tmp_path).stdout
-    runs, summary = rows(tmp_path / "runs.csv"), rows(tmp_path / "summary.csv")
+    runs, summary = read_table(tmp_path / "runs.csv"), read_table(tmp_path / "summary.csv")
     assert [row["representation"] for row in summary] == ["tfidf"] * 4 + ["latent"]
     for row in summary:
         method = row["method"]
@@ -87,14 +73,14 @@ def test_compare_reports_a_corpus_that_fails_and_goes_on(tickets_path, tmp_path)
     options = ["--methods", "kmeans", "--runs", 1, "--out", tmp_path]
     result = run("compare", tmp_path / "same.tsv", tickets_path, *options)
     assert "kmeans failed on same" in result.stderr
-    assert [row["corpus"] for row in rows(tmp_path / "summary.csv")] == ["tickets"]
+    assert [row["corpus"] for row in read_table(tmp_path / "summary.csv")] == ["tickets"]
     assert "unknown method" in run("compare", tickets_path, "--methods", "x", code=1).stderr
 
 
 def test_compare_gives_the_same_results_on_threads_and_on_a_cluster(tickets_path, tmp_path):
     def results(*options):
         run("compare", tickets_path, "--runs", 2, "--out", tmp_path, *options)
-        return [{**row, "seconds": None} for row in rows(tmp_path / "runs.csv")]
+        return [{**row, "seconds": None} for row in read_table(tmp_path / "runs.csv")]
 
     expected = results("--jobs", 1)
     assert results("--jobs", 3) == expected

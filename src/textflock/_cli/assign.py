@@ -57,8 +57,7 @@ def command(
     --out writes report.html, clusters.csv, and labels.csv with every row in input order. If
     --update, --names or -k changed the model, the new topics.model goes there too.
     """
-    if only_labels and as_json:
-        raise click.UsageError("give either --labels or --json")
+    topic_options.check_printing(only_labels, as_json)
     if update and out is None:
         raise click.UsageError("--update needs --out, a folder for the new model")
     if update and reject is not None:

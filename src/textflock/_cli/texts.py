@@ -55,8 +55,7 @@ def command(
     Prints each topic's name, size, key words and typical texts. --out writes report.html,
     clusters.csv, labels.csv with every row in input order, and topics.model for `assign`.
     """
-    if only_labels and as_json:
-        raise click.UsageError("give either --labels or --json")
+    topic_options.check_printing(only_labels, as_json)
     table = read_texts(paths, **take_reading(given))
     periods = topic_options.periods_of(table, paths[0], date_column, day_first)
     given_names = topic_options.read_names(names)

@@ -38,6 +38,11 @@ only_labels = click.option(
 )
 
 
+def check_printing(only_labels: bool, as_json: bool) -> None:
+    if only_labels and as_json:
+        raise click.UsageError("give either --labels or --json")
+
+
 def array_or_model(embeddings: str | None) -> Any:
     if embeddings is None or not embeddings.lower().endswith(".npy"):
         return embeddings

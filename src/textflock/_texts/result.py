@@ -145,7 +145,7 @@ class TextClusters:
 
     def save(self, path: StrPath) -> None:
         """Writes a versioned file without pickle. It holds the texts' words, not their order."""
-        described = {
+        fields = {
             "score": None if math.isnan(self.score) else self.score,
             "keywords": self.keywords,
             "typical": self.typical,
@@ -155,25 +155,25 @@ class TextClusters:
             "method": self.method,
         }
         with serial_blas():
-            save_model(path, self._needed("saving"), described)
+            save_model(path, self._needed("saving"), fields)
 
     @classmethod
     def load(cls, path: StrPath, *, n_jobs: int | None = None) -> "TextClusters":
         """What `save` wrote."""
         check_jobs(n_jobs)
-        model, described = load_model(path, n_jobs)
+        model, fields = load_model(path, n_jobs)
         loaded = cls(
             model.labels.copy(),
-            math.nan if described["score"] is None else described["score"],
-            described["keywords"],
-            described["typical"],
-            np.array(described["empty"], np.int64),
-            None if described["curve"] is None else dict(described["curve"]),
-            described["method"],
+            math.nan if fields["score"] is None else fields["score"],
+            fields["keywords"],
+            fields["typical"],
+            np.array(fields["empty"], np.int64),
+            None if fields["curve"] is None else dict(fields["curve"]),
+            fields["method"],
             model.memory.vectorizer,
             _model=model,
         )
-        vars(loaded)["_topic_names"] = described["names"]
+        vars(loaded)["_topic_names"] = fields["names"]
         return loaded
 
     def to_frame(self, table: Literal["texts", "clusters", "curve"] = "texts") -> DataFrame:

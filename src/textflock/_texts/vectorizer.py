@@ -83,7 +83,7 @@ class TextVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     def transform(self, X: TextsLike, *, embeddings: Embeddings = None) -> Rows:
         """Vectors of new texts. Terms that `fit` did not see are ignored."""
         terms, embedded, _ = self._read_new(as_texts(X), embeddings)
-        return self._vectors(tfidf(terms.counts_in(self.vocabulary_), self.idf_), embedded)
+        return self._of_counts(terms.counts_in(self.vocabulary_), embedded)
 
     def get_feature_names_out(self, input_features: object = None) -> NDArray[np.object_]:
         check_is_fitted(self)
@@ -157,6 +157,9 @@ class TextVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
                 if embedded is not None:
                     self._views.append(latent.embedding_view(embedded, count))
         return self._vectors(weights, embedded)
+
+    def _of_counts(self, counts: Rows, embedded: Singles | None) -> Rows:
+        return self._vectors(tfidf(counts, self.idf_), embedded)
 
     def _vectors(self, weights: Rows, embedded: Singles | None) -> Rows:
         if not self._views:

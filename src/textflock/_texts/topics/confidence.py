@@ -10,7 +10,7 @@ from textflock._execution.threads import run_tasks, spans, thread_count
 from textflock._kernels.arrays import Floats, Labels, evenly, members_of
 from textflock._pairwise.rows import Rows, dense
 from textflock._texts.topics.memory import Bags, TextMemory
-from textflock._tokens.terms import document_frequencies
+from textflock._tokens.terms import document_frequencies, tfidf
 
 _NEIGHBOURS = 3
 _MOST_COMPARED = 2000  # texts of a topic
@@ -40,15 +40,19 @@ def _likeness(
     found, idf = np.zeros(len(topics)), memory.vectorizer.idf_
     rarest = 1 + np.log(1 + len(labels))
 
+    def weights(bags: Bags) -> Rows:
+        return tfidf(bags.counts, idf, bags.n_rare * rarest**2)
+
     def compare(task: tuple[Labels, Labels]) -> None:
         rows, members = task
         new, known = texts[rows], memory.bags[members]
-        cosines = dense(_weights(new, idf, rarest) @ _weights(known, idf, rarest).T)
+        cosines = dense(weights(new) @ weights(known).T)
         if new.embedded is not None and known.embedded is not None:
             meanings = new.embedded.astype(np.float32) @ known.embedded.astype(np.float32).T
             cosines = meanings + _WORDS_BESIDE_EMBEDDINGS * (cosines - meanings)
         cosines[selves[rows, None] == members] = 0
         count = min(_NEIGHBOURS, len(members))
+        # Sorted, as a partition's order, and so the rounding of its sum, depends on the processor.
         best = np.sort(np.partition(cosines, -count, axis=1)[:, -count:], axis=1)
         found[rows] = np.clip(best.mean(axis=1), 0, 1)
 
@@ -59,12 +63,3 @@ def _likeness(
     ]
     run_tasks(compare, tasks, thread_count(memory.vectorizer.n_jobs))
     return found
-
-
-def _weights(texts: Bags, idf: Floats, rarest: float) -> Rows:
-    """TF-IDF rows, shortened by the share of the terms that have no column."""
-    weights = texts.counts.copy()
-    weights.data = (1 + np.log(weights.data)) * idf[weights.indices]
-    lengths = np.sqrt((weights * weights).sum(axis=1) + texts.n_rare * rarest**2)
-    weights.data /= np.repeat(lengths, np.diff(weights.indptr))
-    return weights

@@ -73,5 +73,5 @@ class Hierarchy:
         """Each text's topic. Away from home, topics are numbered from the largest down."""
         if k == self.home.max() + 1:
             return self.home[self.leaves.of_text]
-        labels = self.tree.cut(k)[self.leaves.of_text]
+        labels = self.tree.cuts([k])[0][self.leaves.of_text]
         return by_size(labels)[labels]

@@ -13,7 +13,7 @@ from textflock._texts.swarm.groups import find_groups
 from textflock._texts.swarm.space import Space
 from textflock._validation.arrays import is_sparse
 
-_USUAL_COUNT, _MOST_COUNT, _A_TOPIC = 500, 2000, 3
+_USUAL_COUNT, _MOST_COUNT = 500, 2000
 
 
 @dataclass(frozen=True)
@@ -40,8 +40,8 @@ class Leaves:
         return Leaves(of_text, _stacked([self.centres, others.centres])[kept])
 
 
-def leaf_count(k: int) -> int:
-    return max(_USUAL_COUNT, min(_A_TOPIC * k, _MOST_COUNT))
+def leaf_count(k: int, a_topic: float = 3) -> int:
+    return max(_USUAL_COUNT, min(int(a_topic * k), _MOST_COUNT))
 
 
 def find_leaves(

@@ -14,6 +14,7 @@ from textflock._texts.topics.tree import LeafTree, grow_tree, leaf_sums
 
 MOST_LEVELS, USUAL_MOST = 6, 200
 _SAMPLE, _SAMPLE_A_TOPIC, _QUERIES, _NEIGHBOURS = 6000, 30, 1500, 5
+_LEAVES_A_TOPIC = 2.5  # at the most topics that may be chosen
 _STEP = 1.07  # between the numbers that are tried
 # Other levels come one from each of these bands, as multiples or fractions of the default.
 _BANDS = (1.2, 2.2, 5, 15, np.inf)
@@ -36,7 +37,8 @@ def survey(
     rows = _sample(len(space), limits.most, rng)
     sample, copies = space.of(rows), copies[rows] * copies.sum() / copies[rows].sum()
     everyone = np.ones(len(rows), bool)
-    leaves = find_leaves(sample, everyone, everyone, leaf_count(limits.most * 5 // 6), rng).of_text
+    n_leaves = leaf_count(limits.most, _LEAVES_A_TOPIC)
+    leaves = find_leaves(sample, everyone, everyone, n_leaves, rng).of_text
     n_texts = np.bincount(leaves, copies).round().astype(np.int64)
     tree = grow_tree(sample, leaves, n_texts, least=limits.least)
     return merits(sample, leaves, n_texts, tree, limits, rng)
@@ -61,7 +63,7 @@ def merits(
     if most < 2:
         return {}
     ks = np.unique(np.geomspace(2, most, 2 + int(np.log(most) / np.log(_STEP))).round()).astype(int)
-    cuts, rows = [tree.cut(k) for k in ks.tolist()], _sample(n, most, rng)
+    cuts, rows = tree.cuts(ks.tolist()), _sample(n, most, rng)
     judge = _Judge(space.of(rows), leaves[rows], len(n_texts))
     scores, modularities = np.maximum([judge(cut) for cut in cuts], 0).T
     values = modularities * scores**0.25 * np.exp(2 * scores) * (1 - ks / n) ** 3

@@ -2,6 +2,7 @@
 
 from copy import copy
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,6 @@ from textflock._texts.phrases import Phrases, Wording
 from textflock._texts.swarm.space import Space
 from textflock._texts.terms import Terms, stacked
 from textflock._texts.vectorizer import TextVectorizer
-from textflock._tokens.terms import tfidf
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class Bags:
 
     def vectors(self, vectorizer: TextVectorizer) -> Rows:
         embedded = None if self.embedded is None else self.embedded.astype(np.float32, copy=False)
-        return vectorizer._vectors(tfidf(self.counts, vectorizer.idf_), embedded)
+        return vectorizer._of_counts(self.counts, embedded)
 
 
 class TextMemory:
@@ -96,7 +96,7 @@ class TextMemory:
             self._vectors = self.bags.vectors(self.vectorizer).astype(np.float32, copy=False)
         return self._vectors
 
-    @property
+    @cached_property
     def telling(self) -> NDArray[np.bool_]:
         """The texts that shape topics: those that count, and have a direction."""
         return self.counted & nonzero_rows(self.vectors)

@@ -78,7 +78,13 @@ class TopicModel:
     def renamed(self, names: dict[int, str]) -> "TopicModel":
         digests = _digests(self.labels)
         titles = self.titles | {digests[topic]: name for topic, name in names.items()}
-        return replace(self, titles=titles)
+        known = vars(self)  # which has the leaves and levels, if they were worked out
+        return replace(
+            self,
+            titles=titles,
+            given_leaves=known.get("leaves", self.given_leaves),
+            given_hierarchy=known.get("hierarchy", self.given_hierarchy),
+        )
 
     def merged(self, topics: list[int]) -> "TopicModel":
         """The lowest id stays, with the first name that was given. Later ids close up."""

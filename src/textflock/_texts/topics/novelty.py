@@ -31,7 +31,7 @@ def placed(
         regions[new] = rule_for(space.of(old), old_regions, k).assign(space.of(new))
     if len(space) > n_old:
         groups = _novel_groups(space, topics[regions], n_old, least, rng)
-        for number, rows in enumerate(_joined(space, groups, topics[old_regions]), k):
+        for number, rows in enumerate(_as_topics(space, groups, topics[old_regions]), k):
             regions[rows] = number
     if regions.max(initial=0) < k:
         return regions, rule_for(space, regions, k)
@@ -56,25 +56,30 @@ def _modest(rule: Rule, old: Space, regions: Labels, k: int) -> Rule:
     return rule
 
 
-def _joined(space: Space, groups: list[Labels], old_topics: Labels) -> list[Labels]:
-    """Without those that repeat an old topic, and joined where nearer than any two old topics."""
-
-    def cosines(groups: list[Labels]) -> Reals:
-        rows, labels = np.concatenate(groups), np.repeat(range(len(groups)), [*map(len, groups)])
-        centres = unit_rows(leaf_sums(space.of(rows), labels, len(groups)))
-        return np.asarray(dense(centres @ centres.T) - 3 * np.eye(len(groups)))
-
+def _as_topics(space: Space, groups: list[Labels], old_topics: Labels) -> list[Labels]:
+    """The groups that repeat no old topic, from the largest down."""
     if not groups or not len(old_topics):
         return groups
     k = int(old_topics.max()) + 1
-    found = cosines([*members_of(old_topics), *groups])
+    found = _cosines(space, [*members_of(old_topics), *groups])
     nearest_old, to_old = found[:k, :k].max(), found[k:, :k].max(axis=1)
     groups = [rows for rows, cosine in zip(groups, to_old, strict=True) if cosine < _SAME_TOPIC]
-    while len(groups) > 1 and (found := cosines(groups)).max() > nearest_old:
+    return sorted(_joined(space, groups, nearest_old), key=len, reverse=True)
+
+
+def _joined(space: Space, groups: list[Labels], most_alike: float) -> list[Labels]:
+    while len(groups) > 1 and (found := _cosines(space, groups)).max() > most_alike:
         pair = divmod(int(found.argmax()), len(groups))
         others = [rows for i, rows in enumerate(groups) if i not in pair]
         groups = [*others, np.concatenate([groups[i] for i in pair])]
-    return sorted(groups, key=len, reverse=True)
+    return groups
+
+
+def _cosines(space: Space, groups: list[Labels]) -> Reals:
+    """Between the groups' centres. The diagonal is below any cosine."""
+    rows, labels = np.concatenate(groups), np.repeat(range(len(groups)), [*map(len, groups)])
+    centres = unit_rows(leaf_sums(space.of(rows), labels, len(groups)))
+    return np.asarray(dense(centres @ centres.T) - 3 * np.eye(len(groups)))
 
 
 def rule_for(space: Space, regions: Labels, k: int) -> Rule:

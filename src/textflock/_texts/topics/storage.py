@@ -157,7 +157,7 @@ def _check_numbers(model: TopicModel) -> None:
         (model.territory.regions, n, k),
         (model.leaves.of_text, n, n_leaves),
         (hierarchy.home, n_leaves, hierarchy.home.max() + 1),
-        (hierarchy.tree.cut(1), n_leaves, 1),
+        (hierarchy.tree.cuts([1])[0], n_leaves, 1),
     ]
     layouts = [
         *((labels, np.int64, (length,)) for labels, length, _ in numberings),

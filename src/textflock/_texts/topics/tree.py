@@ -26,16 +26,16 @@ class LeafTree:
         after, before = np.maximum(self.costs[[1 - k, max(-k, -len(self.costs))]], 1e-3)
         return float(after / before)
 
-    def cut(self, k: int) -> Labels:
-        """A label from 0 for each leaf."""
+    def cuts(self, ks: list[int]) -> list[Labels]:
+        """For each k, a label from 0 for each leaf."""
         n_merges = len(self.children)
         if not n_merges:
-            return np.zeros(1, np.int64)
+            return [np.zeros(1, np.int64) for _ in ks]
         sizes = [1] * (n_merges + 1)
         for left, right in self.children.tolist():
             sizes.append(sizes[left] + sizes[right])
         linkage = np.column_stack([self.children, np.arange(n_merges), sizes[-n_merges:]])
-        return np.unique(cut(linkage.astype(float), k), return_inverse=True)[1]
+        return list(cut(linkage.astype(float), ks).T)
 
 
 def leaf_sums(space: Space, leaves: Labels, n_leaves: int) -> Rows:
