@@ -110,8 +110,14 @@ def threaded(monkeypatch):
 
 @pytest.fixture(scope="module")
 def client():
+    import dask
     from distributed import Client, LocalCluster
 
     options = {"n_workers": 2, "threads_per_worker": 1, "dashboard_address": None}
-    with LocalCluster(host="127.0.0.1", **options) as local, Client(local) as connection:
+    with (
+        # By default a killed worker is dropped for good unless it is back in 15 s.
+        dask.config.set({"distributed.deploy.lost-worker-timeout": "10 minutes"}),
+        LocalCluster(host="127.0.0.1", **options) as local,
+        Client(local) as connection,
+    ):
         yield connection

@@ -176,7 +176,7 @@ def test_shared_data_reaches_each_worker_once(client):
 
 @pytest.mark.parametrize("victims", [1, 2])
 def test_killed_workers_change_nothing(client, monkeypatch, victims):
-    client.wait_for_workers(2)
+    client.wait_for_workers(2, timeout=300)
     pids = list(client.run(os.getpid).values())[:victims]
     domains = plain.random_domains(1, 60, 40)
 
