@@ -1,8 +1,10 @@
+import numpy as np
 import pytest
 
 from tests.cli.running import read_table, run, strict, write_table
 from tests.texts.planted import classes, planted
 from textflock import TextClusters
+from textflock._texts.summaries import best_fitting
 
 pytestmark = pytest.mark.usefixtures("no_figures")
 
@@ -63,6 +65,42 @@ def test_names_and_merges_come_from_a_file(fitted, tmp_path, command):
     assert TextClusters.load(tmp_path / "out" / "topics.model").names == ["=Both", "Alone"]
     before, after = (read_table(f / "labels.csv") for f in (fitted / "first", tmp_path / "out"))
     assert [row["cluster"].replace("2", "0") for row in before] == [row["cluster"] for row in after]
+
+
+def test_a_file_of_merges_is_not_applied_twice(fitted, tmp_path):
+    (tmp_path / "names.csv").write_text("cluster,name\n0,Both\n1,Both\n")
+    arguments = fitted / "new.csv", "--names", tmp_path / "names.csv"
+    run("assign", fitted / "first", *arguments, "--update", "--out", tmp_path / "next")
+    assert "already merged 0, 1" in run("assign", tmp_path / "next", *arguments, code=1).stderr
+    (tmp_path / "names.csv").write_text("cluster,name\n2,Both\n")
+    assert strict(run("assign", tmp_path / "next", *arguments, "--json").stdout)["k"] == 2
+
+
+@pytest.mark.parametrize("command", ["texts", "assign"])
+def test_a_topic_is_split_before_it_is_named(fitted, tmp_path, command):
+    (tmp_path / "names.csv").write_text("cluster,name\n3,The lesser part\n")
+    model = [fitted / "first"] if command == "assign" else ["-k", 3]
+    options = "--split", 1, "--names", tmp_path / "names.csv", "--out", tmp_path / "out"
+    run(command, *model, fitted / "old.csv", *options)
+    expected = TextClusters.load(fitted / "first" / "topics.model").split(1)
+    found = TextClusters.load(tmp_path / "out" / "topics.model")
+    assert (found.labels.tolist(), found.names[3]) == (expected.labels.tolist(), "The lesser part")
+
+
+def test_the_folder_of_a_fit_is_refused_before_any_work(fitted):
+    first = fitted / "first"
+    for arguments in (
+        ["assign", first, fitted / "new.csv"],
+        ["texts", fitted / "old.csv", "--names", first / "clusters.csv"],
+    ):
+        refused = run(*arguments, "--out", first, code=1)
+        assert ("replace the input" in refused.stderr, refused.stdout) == (True, "")
+
+
+def test_the_examples_of_new_texts_differ():
+    texts = ["Late parcel", "late parcel!", "", "parcel lost", "late parcel"]
+    fits, labels = np.array([0.9, 0.9, 0, 0.2, 0.9]), np.array([0, 0, 2, 0, 0])
+    assert best_fitting(texts, fits, labels, 3, "english") == [[0, 3], [], [2]]
 
 
 def test_an_unchanged_clusters_csv_changes_no_label(fitted):

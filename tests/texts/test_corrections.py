@@ -70,6 +70,38 @@ def test_a_topic_that_surges_is_not_new(n_old):
     assert set(updated.labels[n_old:]) == {old.labels[3]}
 
 
+def test_a_flood_of_strangers_is_no_growth_of_a_known_topic(twelve_topics):
+    strangers = [f"{text} t0x1" for text in planted(100 + classes(600, 20), 1)]
+    updated = twelve_topics.update(strangers)
+    assert np.mean(updated.labels[480:] >= 12) > 0.95
+    assert updated.predict(NEW).max() < 12
+
+
+def test_a_burst_of_one_unknown_text_is_a_topic_and_of_a_known_one_is_not(twelve_topics):
+    updated = twelve_topics.update(["site down, error 503"] * 40 + NEW[:1] * 40 + NEW)
+    assert updated.labels[480:520].tolist() == [12] * 40
+    assert updated.labels[520:].max() < 12
+    assert updated.predict(["error 503"]).tolist() == [12]
+
+
+def test_a_persons_name_outranks_one_that_an_update_kept(twelve_topics, tmp_path):
+    twelve_topics.rename({5: "Mine"}).update(NEW).save(tmp_path / "model")
+    assert TextClusters.load(tmp_path / "model").merge([2, 5]).names[2] == "Mine"
+
+
+def test_copies_of_the_fitted_texts_do_not_make_reject_stricter():
+    new = planted(classes(600), 1)
+    for copies in (1, 2, 3):
+        fitted = cluster_texts(planted(CLASSES) * copies, 12, random_state=0)
+        assert 0.02 < np.mean(fitted.predict(new, reject=0.05) < 0) < 0.09
+
+
+def test_a_text_that_is_most_of_its_topic_is_its_first_example():
+    texts = planted(classes(60, 3)) + ["t0x1 outage"] * 50
+    fitted = cluster_texts(texts, 3, random_state=0)
+    assert fitted.typical[fitted.labels[-1]][0] == 60
+
+
 def test_repeated_and_empty_texts_in_an_update(twelve_topics):
     updated = twelve_topics.update(["", *planted(CLASSES)[:30], "of the"])
     assert updated.labels[480:].tolist() == [0, *twelve_topics.labels[:30], 0]

@@ -20,6 +20,8 @@ EXPECTED = ["2026-03-04", "NaT", "2026-03-31"]
         ["04.03.2026", "", "31.03.2026"],
         ["4 March 2026", "", "Tue, 31 Mar 2026 10:00:00 GMT"],
         ["March 4, 2026", "", "31-MAR-26"],
+        ["2026-03-04", "N/A", "2026-03-31"],
+        ["04-03-26", "NULL", "31-03-26"],
         ["20260304", None, "20260331"],
         [datetime.date(2026, 3, 4), float("nan"), datetime.datetime(2026, 3, 31, 5)],
         pd.Series(pd.to_datetime(EXPECTED)),
@@ -28,6 +30,12 @@ EXPECTED = ["2026-03-04", "NaT", "2026-03-31"]
 )
 def test_every_spelling_gives_the_same_days(dates):
     assert as_days(dates).astype(str).tolist() == EXPECTED
+
+
+def test_a_short_year_that_may_come_first_is_refused():
+    with pytest.raises(ValueError, match="four digits"):
+        as_days(["26-03-31", "26-04-02"])
+    assert str(as_days(["26-03-31", "26-04-02"], True)[1]) == "2002-04-26"
 
 
 def test_an_ambiguous_order_must_be_given():
@@ -42,7 +50,7 @@ def test_an_ambiguous_order_must_be_given():
 
 
 @pytest.mark.parametrize(
-    "bad", ["soon", "5", "March", "10:30", "2026-02-30", "1772582400", "9" * 99]
+    "bad", ["soon", "5", "March", "10:30", "2026-02-30", "1772582400", "9" * 99, "0001-01-01"]
 )
 def test_what_is_no_date_is_named_with_its_row(bad):
     with pytest.raises(ValueError, match="in row 2, as a date"):

@@ -8,7 +8,7 @@ import click
 from textflock._cli import options, topic_options
 from textflock._cli.assign_output import AssignOutcome
 from textflock._cli.options import POSITIVE, option
-from textflock._cli.output import deliver, prepare
+from textflock._cli.output import deliver
 from textflock._cli.reading import text_reading
 from textflock._cli.record import RecordedCommand
 from textflock._readers.texts import read_texts
@@ -27,6 +27,7 @@ from textflock._texts.result import TextClusters
 @click.option(
     "--update", is_flag=True, help="Add the texts to the model, in which new topics may appear."
 )
+@topic_options.splits
 @topic_options.names
 @topic_options.embeddings
 @topic_options.date_column
@@ -42,6 +43,7 @@ def command(
     n_clusters: int | None,
     reject: float | None,
     update: bool,
+    splits: tuple[int, ...],
     names: Path | None,
     embeddings: str | None,
     date_column: str | None,
@@ -55,7 +57,7 @@ def command(
     """Give each text in FILE a topic of MODEL, which is a topics.model or its folder.
 
     --out writes report.html, clusters.csv, and labels.csv with every row in input order. If
-    --update, --names or -k changed the model, the new topics.model goes there too.
+    --update, --split, --names or -k changed the model, the new topics.model goes there too.
     """
     topic_options.check_printing(only_labels, as_json)
     if update and out is None:
@@ -67,9 +69,10 @@ def command(
     )
     table = read_texts(paths, **reading)
     periods = topic_options.periods_of(table, paths[0], date_column, day_first)
+    given_names = topic_options.read_names(names)
+    topic_options.prepare_folder(out)
     topics = saved if n_clusters is None else saved.at(n_clusters)
-    topics = topic_options.corrected(topics, topic_options.read_names(names))
-    prepare(out)
+    topics = topic_options.corrected(topics, splits, given_names)
     source = topic_options.array_or_model(embeddings) if embeddings else saved.vectorizer.embeddings
     if source is None and saved.vectorizer._embedding_width:
         raise ValueError("this model was fitted on embeddings of your own: give --embeddings too")

@@ -13,6 +13,7 @@ from textflock._cli.topic_options import MODEL
 from textflock._kernels.arrays import Floats, Labels
 from textflock._output.escaping import printable
 from textflock._output.tables import write_csv
+from textflock._readers.reporting import counted
 from textflock._readers.texts import TextTable
 from textflock._report.blocks import Page
 from textflock._report.topics import assigned_page
@@ -47,7 +48,7 @@ class AssignOutcome(ReportedOutcome):
         if self.only_labels:
             return list(map(str, self.labels.tolist()))
         k, n_rejected = self.topics.n_clusters, int((self.labels < 0).sum())
-        heading = f"{len(self.labels):,} texts, by a model of {k:,} topics"
+        heading = f"{counted(len(self.labels), 'text')}, by a model of {counted(k, 'topic')}"
         heading += f", {k - self.n_known:,} of them new" if k > self.n_known else ""
         heading += f"; {n_rejected:,} fit none" if n_rejected else ""
         lines = [heading, "", "   id    texts  name"]

@@ -7,7 +7,7 @@ import click
 
 from textflock._cli import options, text_options, topic_options
 from textflock._cli.options import FILE, POSITIVE, option
-from textflock._cli.output import deliver, prepare
+from textflock._cli.output import deliver
 from textflock._cli.reading import take_reading, text_reading
 from textflock._cli.record import RecordedCommand
 from textflock._cli.texts_output import TextsOutcome
@@ -28,6 +28,7 @@ from textflock._texts.methods import METHODS
 @topic_options.embeddings
 @options.language
 @option("--stop-words FILE", FILE, "More words to ignore, one a line.")
+@topic_options.splits
 @topic_options.names
 @topic_options.date_column
 @topic_options.day_first
@@ -41,6 +42,7 @@ def command(
     paths: tuple[Path, ...],
     embeddings: str | None,
     stop_words: Path | None,
+    splits: tuple[int, ...],
     names: Path | None,
     date_column: str | None,
     day_first: bool | None,
@@ -59,7 +61,7 @@ def command(
     table = read_texts(paths, **take_reading(given))
     periods = topic_options.periods_of(table, paths[0], date_column, day_first)
     given_names = topic_options.read_names(names)
-    prepare(out)
+    topic_options.prepare_folder(out)
     clusters = cluster_texts(
         table.texts,
         embeddings=topic_options.array_or_model(embeddings),
@@ -67,6 +69,6 @@ def command(
         random_state=seed,
         **given,
     )
-    clusters = topic_options.corrected(clusters, given_names)
+    clusters = topic_options.corrected(clusters, splits, given_names)
     scores = None if table.labels is None else agreement(table.labels, clusters.labels)
     deliver(TextsOutcome(table, clusters, periods, scores, only_labels), out, as_json)

@@ -13,6 +13,7 @@ from textflock._output.escaping import printable
 from textflock._output.tables import write_columns, write_csv
 from textflock._plots.canvas import saved_figure
 from textflock._plots.topics import draw_choice
+from textflock._readers.reporting import counted
 from textflock._readers.texts import TextTable
 from textflock._report.blocks import Page
 from textflock._report.topics import topics_page
@@ -68,7 +69,7 @@ class TextsOutcome(ReportedOutcome):
         for number, (size, name) in enumerate(zip(clusters.sizes, clusters.names, strict=True)):
             words = printable(", ".join(clusters.keywords[number]))
             lines += ["", printable(name)]
-            lines.append(f"{number} ({size:,} {'text' if size == 1 else 'texts'}): {words}")
+            lines.append(f"{number} ({counted(size, 'text')}): {words}")
             lines += [
                 f"    {_opening(texts[row])}" for row in clusters.typical[number][:_SHOWN_TEXTS]
             ]

@@ -1,13 +1,15 @@
 """Options and files that `texts` and `assign` share."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 import click
 import numpy as np
 
-from textflock._cli.options import FILE, option
-from textflock._output.ledger import as_input
+from textflock._cli.options import FILE, NOT_NEGATIVE, option
+from textflock._cli.output import prepare
+from textflock._output.ledger import as_input, refuse_if_input
 from textflock._output.tables import inert
 from textflock._readers.headers import Table
 from textflock._readers.texts import TextTable, read_texts
@@ -27,6 +29,13 @@ names = option(
     FILE,
     "A table with cluster and name columns, such as clusters.csv. Equal names merge their topics.",
 )
+splits = option(
+    "--split ID",
+    NOT_NEGATIVE,
+    "Split this topic in two, before --names. May be repeated.",
+    "splits",
+    multiple=True,
+)
 date_column = option("--date-column NAME", str, "Column of dates, to show topics over time.")
 day_first = click.option(
     "--day-first/--month-first",
@@ -41,6 +50,14 @@ only_labels = click.option(
 def check_printing(only_labels: bool, as_json: bool) -> None:
     if only_labels and as_json:
         raise click.UsageError("give either --labels or --json")
+
+
+def prepare_folder(out: Path | None) -> None:
+    """Refuses, before any work, a folder from which the model or the names were read."""
+    if out is not None:
+        for earlier in filter(Path.is_file, [out / MODEL, out / "clusters.csv"]):
+            refuse_if_input(earlier)
+    prepare(out)
 
 
 def array_or_model(embeddings: str | None) -> Any:
@@ -87,17 +104,31 @@ def read_names(path: Path | None) -> dict[int, str]:
     return found
 
 
-def corrected(topics: TextClusters, names: dict[int, str]) -> TextClusters:
-    """With these names, and with listed topics that share one merged."""
-    if max(names, default=0) >= topics.n_clusters:
+def corrected(topics: TextClusters, splits: Iterable[int], names: dict[int, str]) -> TextClusters:
+    """With these splits, then these names, and then with topics that share a name merged."""
+    for topic in splits:
+        topics = topics.split(topic)
+    if not names:
+        return topics
+    _refuse_if_applied(topics, names)
+    if max(names) >= topics.n_clusters:
         raise ValueError(
             f"--names lists cluster {max(names)}, but the ids run from 0 to {topics.n_clusters - 1}"
         )
-    topics = topics.rename(names) if names else topics
-    listed = [names.get(topic) for topic in range(topics.n_clusters)]
+    topics = topics.rename(names)
     for name in dict.fromkeys(names.values()):
-        first, *others = (topic for topic, own in enumerate(listed) if own == name)
-        if others:
-            topics = topics.merge([first, *others])
-            listed = [own for topic, own in enumerate(listed) if topic not in others]
+        if len(alike := [topic for topic, own in enumerate(topics.names) if own == name]) > 1:
+            topics = topics.merge(alike)
     return topics
+
+
+def _refuse_if_applied(topics: TextClusters, names: dict[int, str]) -> None:
+    """Ids close up after a merge, so the same file would now merge other topics."""
+    for name in set(names.values()).intersection(topics.names):
+        ids = sorted(topic for topic, own in names.items() if own == name)
+        if ids in topics._needed("corrections").merges:
+            raise ValueError(
+                f"this model has already merged {str(ids)[1:-1]} into {name!r}, and its ids have "
+                "changed since: leave out --names, or edit the clusters.csv that came with it. "
+                "To merge the topics that have these ids now, give them another name"
+            )

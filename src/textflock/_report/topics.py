@@ -4,13 +4,13 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from textflock._kernels.arrays import Floats, Labels, members_of
+from textflock._kernels.arrays import Floats, Labels
 from textflock._readers.texts import TextTable
 from textflock._report.blocks import Block, Page, curves
 from textflock._report.texts import Clustering, listed_corpus
 from textflock._texts.comparison import AGREEMENTS
 from textflock._texts.result import TextClusters
-from textflock._texts.summaries import N_TYPICAL
+from textflock._texts.summaries import best_fitting
 from textflock._texts.topics.layout import drawn_rows, label_places, text_map
 from textflock._texts.topics.periods import Periods
 
@@ -58,7 +58,7 @@ def assigned_page(
     periods: Periods | None,
     findings: list[str],
 ) -> Page:
-    """New texts in a model's topics. Each topic's examples are those that fit it best."""
+    """New texts in a model's topics. Each topic's examples are among those that fit it best."""
     k, n_rejected = model.n_clusters, int((labels < 0).sum())
     facts = {"texts": f"{len(labels):,}", "topics": f"{k:,}"}
     names, keywords = model.names, model.keywords
@@ -69,10 +69,8 @@ def assigned_page(
             [*names, _REJECTED],
             [*keywords, []],
         )
-    typical = [
-        rows[np.argsort(-confidences[rows], kind="stable")[:N_TYPICAL]].tolist()
-        for rows in members_of(labels, len(names))
-    ]
+    language = model.vectorizer.language_
+    typical = best_fitting(source.texts, confidences, labels, len(names), language)
     block = _overview(source, [Clustering("", labels, keywords, typical, names)], 0, periods)
     if n_rejected:
         block["corpus"]["groupings"][0]["clusters"][-1]["number"] = -1

@@ -8,10 +8,11 @@ from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
+from sklearn.exceptions import NotFittedError
 
 from textflock._execution.blas import serial_blas
 from textflock._execution.threads import check_jobs
-from textflock._kernels.arrays import Floats, Labels, evenly
+from textflock._kernels.arrays import Floats, Labels
 from textflock._output.escaping import printable
 from textflock._output.frames import Columns, DataFrame, chosen_frame
 from textflock._output.ledger import StrPath
@@ -19,7 +20,7 @@ from textflock._pairwise.rows import Rows, nonzero_rows
 from textflock._texts import summaries
 from textflock._texts.embeddings import Embeddings
 from textflock._texts.methods import MethodName
-from textflock._texts.topics.confidence import confidences, own_confidences
+from textflock._texts.topics.confidence import own_confidences
 from textflock._texts.topics.levels import with_level
 from textflock._texts.topics.memory import Bags
 from textflock._texts.topics.model import TopicModel
@@ -30,7 +31,6 @@ from textflock._validation.arguments import Whole, real_number, whole_number
 from textflock._validation.inputs import TextsLike, as_texts
 
 _SHOWN_TOPICS = 30
-_MOST_CALIBRATING = 4000  # texts, from whose confidences `reject` takes its limit
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -228,13 +228,7 @@ class TextClusters:
     @cached_property
     def _topic_names(self) -> list[str]:
         model = self._needed("names")
-        return topic_names(model.memory, model.labels, self.keywords, model.given_names)
-
-    @cached_property
-    def _usual_confidences(self) -> Floats:
-        model = self._needed("confidence")
-        usable = np.setdiff1d(np.arange(len(self.labels)), self.empty)
-        return own_confidences(model.memory, model.labels, evenly(usable, _MOST_CALIBRATING))
+        return topic_names(model.memory, model.labels, self.keywords, model.fixed_names)
 
     def _own_confidences(self, first: int) -> Floats:
         """Of the fitted texts from `first` on, each taken as if it were new."""
@@ -249,11 +243,9 @@ class TextClusters:
         model = self._needed("confidence")
         share = None if reject is None else real_number("reject", reject, 0, 1)
         terms, embedded, _ = self.vectorizer._read_new(as_texts(texts), embeddings)
-        bags = Bags.of(terms, embedded, self.vectorizer)
         with serial_blas():
-            labels = model.predict(bags.vectors(self.vectorizer))
-            found = confidences(model.memory, model.labels, bags, labels)
-            if share and len(usual := self._usual_confidences):
+            labels, found = model.assign(Bags.of(terms, embedded, self.vectorizer))
+            if share and len(usual := model.usual_confidences):
                 labels[(found < np.quantile(usual, share)) | (found == 0)] = -1
         return labels, found
 
@@ -265,7 +257,7 @@ class TextClusters:
 
     def _needed(self, feature: str) -> TopicModel:
         if self._model is None:
-            raise ValueError(
+            raise NotFittedError(  # a ValueError which `hasattr` understands too
                 f"these clusters are from a release without {feature}: fit again with cluster_texts"
             )
         return self._model

@@ -6,11 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from textflock._execution.threads import thread_count
-from textflock._kernels.arrays import Labels, evenly, members_of, ranges
+from textflock._kernels.arrays import Floats, Labels, evenly, members_of, ranges
 from textflock._pairwise.rows import Rows, membership, nonzero_rows
+from textflock._texts.methods import distinct_texts
 from textflock._texts.swarm.refining import Aim, scored
 from textflock._texts.swarm.space import Space
-from textflock._texts.terms import Terms
+from textflock._texts.terms import Terms, read_words
 from textflock._tokens.characters import is_unspaced
 from textflock._tokens.terms import inverse_frequencies, tfidf
 
@@ -56,7 +57,33 @@ def typical_rows(
         own = vectors[places[rows]]
         central = np.argsort(-(own @ own.sum(axis=0)), kind="stable")
         rows = rows[evenly(central[: max(N_TYPICAL, 2 * len(rows) // 3)], _MOST_CANDIDATES)]
-        found.append(rows[_varied(counts, rows)].tolist())
+        chosen = rows[_varied(counts, rows)].tolist()
+        if 2 * counted[members].sum() < len(members):
+            chosen = list(dict.fromkeys(_in_the_majority(counts, members) + chosen))[:N_TYPICAL]
+        found.append(chosen)
+    return found
+
+
+def _in_the_majority(counts: Rows, members: Labels) -> list[int]:
+    """The text that most members are copies of, if there is one."""
+    equal = distinct_texts(counts[members])
+    return [int(row) for row in members[equal.rows[2 * equal.copies > len(members)]]]
+
+
+def best_fitting(
+    texts: list[str], fits: Floats, labels: Labels, k: int, language: str
+) -> list[list[int]]:
+    """For each cluster, the text that fits best, and then well-fitting ones in other words."""
+    ranked = [
+        rows[np.argsort(-fits[rows], kind="stable")[:_MOST_CANDIDATES]]
+        for rows in members_of(labels, k)
+    ]
+    candidates = np.concatenate(ranked)
+    counts = read_words([texts[row] for row in candidates], language, [], None)[0].counts
+    found = []
+    for own in members_of(labels[candidates], k):
+        own = own[distinct_texts(counts[own]).rows] if counts[own].nnz else own[:1]
+        found.append(candidates[own[_varied(counts, own)]].tolist() if len(own) else [])
     return found
 
 

@@ -121,7 +121,10 @@ class TextVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         if embeddings is None and can_encode(self.embeddings):
             embeddings = self.embeddings
         if (embeddings is None) != (self._embedding_width is None):
-            raise ValueError("pass embeddings for new texts if, and only if, the first had them")
+            advice = "did: pass them" if embeddings is None else "did not: pass none"
+            raise ValueError(
+                f"new texts need embeddings if, and only if, the first had them. They {advice}"
+            )
         if embeddings is not None and not texts:  # which an encoder may refuse
             embeddings = np.empty((0, self._embedding_width or 0))
         embedded = embedded_texts(texts, embeddings, self.n_jobs)

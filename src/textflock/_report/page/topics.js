@@ -39,7 +39,7 @@ function topicTable(topics, texts) {
     html("tr", { style: { "--colour": colour(id) } },
       html("td", { class: "number figure" }, String(number)),
       html("td", {}, html("b", {}, html("bdi", {}, name)),
-        parent && parent !== name && html("p", { class: "soft" }, "part of ", html("bdi", {}, parent))),
+        parent && parent !== name && html("p", { class: "soft" }, "part of “", html("bdi", {}, parent), "”")),
       html("td", { class: "figure" }, fixed(size, 0)),
       html("td", {}, `${fixed((100 * size) / total, 1)}%`,
         html("div", { class: "share" }, html("div", { style: { width: `${(100 * size) / topics[0].size}%` } }))),
@@ -47,7 +47,7 @@ function topicTable(topics, texts) {
         html("li", {}, html("bdi", {}, openingOf(texts[i], 160))))))));
   const heads = ["Id", "Topic", "Texts", "Share", "Examples"].map((name, i) =>
     html("th", { class: i === 0 || i === 2 ? "figure" : "" }, name));
-  return card(`${counted(topics.length, "topic")}, largest first`,
+  return card(`${counted(topics.filter(({ number }) => number >= 0).length, "topic")}, largest first`,
     html("div", { class: "scroll" },
       html("table", { class: "topics" }, html("thead", {}, html("tr", {}, heads)), body)),
     more);

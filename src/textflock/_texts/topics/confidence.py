@@ -9,6 +9,7 @@ import numpy as np
 from textflock._execution.threads import run_tasks, spans, thread_count
 from textflock._kernels.arrays import Floats, Labels, evenly, members_of
 from textflock._pairwise.rows import Rows, dense
+from textflock._texts.methods import distinct_texts
 from textflock._texts.topics.memory import Bags, TextMemory
 from textflock._tokens.terms import document_frequencies, tfidf
 
@@ -24,14 +25,18 @@ def confidences(memory: TextMemory, labels: Labels, texts: Bags, topics: Labels)
 
 
 def own_confidences(memory: TextMemory, labels: Labels, rows: Labels) -> Floats:
-    """Those of remembered texts, each as if it were new: left out, with the terms that it made."""
-    texts = memory.bags[rows]
-    frequencies = document_frequencies(memory.bags.counts)
+    """Those of remembered texts, each as if new: left out, with its copies and its own terms."""
+    texts, selves, every = memory.bags[rows], rows, memory.bags.counts
+    frequencies = document_frequencies(every)
     lost = frequencies <= frequencies.min(initial=2)
+    lost |= document_frequencies(every[memory.counted]) <= 1
     n_rare = texts.n_rare + (texts.counts.sign() @ lost).astype(np.int32)
     counts = texts.counts.multiply(~lost).tocsr()
     counts.eliminate_zeros()
-    return _likeness(memory, labels, Bags(counts, n_rare, texts.embedded), labels[rows], rows)
+    if not memory.counted[rows].all():
+        equal = distinct_texts(every)
+        selves = np.where(memory.counted[rows], rows, np.append(equal.rows, -1)[equal.places[rows]])
+    return _likeness(memory, labels, Bags(counts, n_rare, texts.embedded), labels[rows], selves)
 
 
 def _likeness(
@@ -57,8 +62,9 @@ def _likeness(
         found[rows] = np.clip(best.mean(axis=1), 0, 1)
 
     tasks = [
-        (rows[slice(*span)], evenly(members, _MOST_COMPARED))
+        (rows[slice(*span)], evenly(members[memory.counted[members]], _MOST_COMPARED))
         for rows, members in zip(members_of(topics), members_of(labels), strict=False)
+        if memory.counted[members].any()
         for span in spans(len(rows), _BLOCK)
     ]
     run_tasks(compare, tasks, thread_count(memory.vectorizer.n_jobs))

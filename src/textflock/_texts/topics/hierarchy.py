@@ -4,15 +4,36 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from textflock._kernels.arrays import Labels, members_of
+from textflock._kernels.arrays import Labels, evenly, members_of
 from textflock._pairwise.rows import nonzero_rows
 from textflock._texts.base import by_size
-from textflock._texts.swarm.refining import Rule
+from textflock._texts.swarm.refining import Aim, Rule, scored
 from textflock._texts.swarm.space import Space
 from textflock._texts.topics.leaves import Leaves, nearest
 from textflock._texts.topics.levels import Limits, levels_around, merits
 from textflock._texts.topics.memory import TextMemory
 from textflock._texts.topics.tree import LeafTree, grow_tree
+
+_MOST_CHECKED, _MOST_HANDICAPS, _GREEDY, _SPARE = 20_000, 15, 1.4, 3
+_SHRINKING, _HANDICAP = 0.85, 0.1
+
+
+def rule_for(space: Space, regions: Labels, k: int) -> Rule:
+    """The swarm's rule, for regions that it did not find.
+
+    Some would claim far more rows than they have, and are handicapped until they do not.
+    """
+    if k < 2 or len(np.unique(regions)) < k:
+        return Rule.of_centroids(space.rows, regions, k)
+    rule, rows = scored(space, regions, k, Aim()).rule, evenly(np.arange(len(space)), _MOST_CHECKED)
+    sample, allowed = space.of(rows), _GREEDY * np.bincount(regions[rows], minlength=k) + _SPARE
+    for _ in range(_MOST_HANDICAPS):
+        greedy = np.bincount(rule.assign(sample), minlength=k) > allowed
+        if not greedy.any():
+            break
+        scales = np.append(np.where(greedy, _SHRINKING, 1), np.ones(k)).astype(np.float32)
+        rule = Rule(rule.centres * scales, rule.offsets + (_HANDICAP * greedy).astype(np.float32))
+    return rule
 
 
 @dataclass(frozen=True)

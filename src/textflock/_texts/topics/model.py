@@ -7,19 +7,23 @@ from functools import cached_property
 import numpy as np
 
 from textflock._execution.threads import thread_count
-from textflock._kernels.arrays import Labels, Singles, members_of
+from textflock._kernels.arrays import Floats, Labels, Singles, evenly, members_of
 from textflock._pairwise.rows import Rows, unit_rows
 from textflock._texts.base import by_size
 from textflock._texts.methods import text_swarm
 from textflock._texts.phrases import Wording
 from textflock._texts.swarm.space import Space
 from textflock._texts.terms import Terms
-from textflock._texts.topics.hierarchy import Hierarchy, Territory
+from textflock._texts.topics.confidence import confidences, own_confidences
+from textflock._texts.topics.hierarchy import Hierarchy, Territory, rule_for
 from textflock._texts.topics.leaves import Leaves, find_leaves, leaf_count, nearest
 from textflock._texts.topics.levels import Limits
-from textflock._texts.topics.memory import TextMemory
+from textflock._texts.topics.memory import Bags, TextMemory
 from textflock._texts.topics.novelty import placed
 from textflock._texts.topics.tree import leaf_sums
+
+_MOST_CALIBRATING = 4000
+_UNHEARD_OF = 0.05  # the share of old texts that fit worse
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +31,8 @@ class TopicModel:
     """Leaves and levels are found on first use, unless they are given.
 
     `titles` holds the names that a person gave, by a digest of the topic's texts. So a name finds
-    its topic again on any level, whatever has happened to the others.
+    its topic again on any level, whatever has happened to the others. `kept_names` holds, in the
+    same way, those that the other topics had before an update. `merges` has the ids of each merge.
     """
 
     memory: TextMemory
@@ -36,6 +41,8 @@ class TopicModel:
     limits: Limits
     seed: int
     titles: dict[str, str] = field(default_factory=dict)
+    kept_names: dict[str, str] = field(default_factory=dict)
+    merges: list[list[int]] = field(default_factory=list)
     given_leaves: Leaves | None = None
     given_hierarchy: Hierarchy | None = None
 
@@ -57,8 +64,22 @@ class TopicModel:
 
     @cached_property
     def given_names(self) -> dict[int, str]:
-        digests = enumerate(_digests(self.labels) if self.titles else ())
-        return {topic: self.titles[digest] for topic, digest in digests if digest in self.titles}
+        return self._by_id(self.titles)
+
+    @property
+    def fixed_names(self) -> dict[int, str]:
+        return self._by_id(self.kept_names) | self.given_names
+
+    @cached_property
+    def usual_confidences(self) -> Floats:
+        """Of a sample of the distinct texts, each taken as if it were new; in rising order."""
+        rows = evenly(np.flatnonzero(self.memory.counted), _MOST_CALIBRATING)
+        return np.sort(own_confidences(self.memory, self.labels, rows))
+
+    def assign(self, texts: Bags) -> tuple[Labels, Floats]:
+        """The topics of new texts, and their confidences."""
+        labels = self.predict(texts.vectors(self.memory.vectorizer))
+        return labels, confidences(self.memory, self.labels, texts, labels)
 
     def predict(self, vectors: Rows) -> Labels:
         n_threads = thread_count(self.memory.vectorizer.n_jobs)
@@ -92,7 +113,11 @@ class TopicModel:
         targets[topics] = min(topics)
         ids = np.unique(targets, return_inverse=True)[1]
         model = replace(
-            self, labels=ids[self.labels], given_leaves=self.leaves, given_hierarchy=None
+            self,
+            labels=ids[self.labels],
+            merges=[*self.merges, sorted(topics)],
+            given_leaves=self.leaves,
+            given_hierarchy=None,
         )
         names = [self.given_names[topic] for topic in topics if topic in self.given_names]
         return model.renamed({min(topics): names[0]}) if names else model
@@ -127,20 +152,33 @@ class TopicModel:
         cells, old_regions = np.unique(
             self.territory.regions * self.k + self.labels, return_inverse=True
         )
-        topics, telling = cells % self.k, memory.telling
+        topics, usual = cells % self.k, self.usual_confidences
+        found = self.assign(Bags.of(terms, embedded, self.memory.vectorizer))[1]
+        ranks = np.searchsorted(usual, found) / max(1, len(usual))
+        # Equal texts count once, but for a burst of one that is like no old text.
+        shaping = memory.telling.copy()
+        shaping[n_old:] |= (twins >= n_old) & shaping[twins] & (ranks < _UNHEARD_OF)
+        space = memory.space(shaping)
         regions = np.concatenate([old_regions, np.full(len(twins), old_regions[blank])])
-        regions[telling], rule = placed(
-            memory.space(telling),
-            old_regions[telling[:n_old]],
+        regions[shaping] = placed(
+            space,
+            old_regions[shaping[:n_old]],
             topics,
+            ranks[shaping[n_old:]],
             self.limits.least,
             self._rng(),
         )
         regions[n_old:] = regions[np.where(twins < 0, blank, twins)]
         topics = np.append(topics, self.k + np.arange(regions.max() + 1 - len(topics)))
-        territory = Territory(rule, regions, blank)
-        model = TopicModel(memory, topics[regions], territory, self.limits, self.seed)
-        return model.renamed(dict(enumerate(names))), n_old + np.flatnonzero(twins < 0)
+        territory = Territory(rule_for(space, regions[shaping], len(topics)), regions, blank)
+        labels = topics[regions]
+        kept = dict(zip(_digests(labels), names, strict=False))
+        model = TopicModel(memory, labels, territory, self.limits, self.seed, {}, kept, self.merges)
+        return model.renamed(self.given_names), n_old + np.flatnonzero(twins < 0)
+
+    def _by_id(self, names: dict[str, str]) -> dict[int, str]:
+        digests = enumerate(_digests(self.labels) if names else ())
+        return {topic: names[digest] for topic, digest in digests if digest in names}
 
     def _leaves_of(self, rows: slice | Labels, topics: Labels, count: int) -> Leaves:
         cells = self.territory.regions[rows] * (topics.max() + 1) + topics

@@ -51,6 +51,8 @@ def save_model(path: StrPath, model: TopicModel, described: dict[str, Any]) -> N
         "limits": asdict(model.limits),
         "seed": model.seed,
         "titles": model.titles,
+        "kept_names": model.kept_names,
+        "merges": model.merges,
         "levels": hierarchy.levels,
         "blank": territory.blank,
     }
@@ -140,6 +142,8 @@ def _model(header: dict[str, Any], arrays: Arrays, n_jobs: int | None) -> TopicM
         Limits(**header["limits"]),
         header["seed"],
         header["titles"],
+        header["kept_names"],
+        [list(ids) for ids in header["merges"]],
         leaves,
         Hierarchy(
             leaves, arrays["home"], LeafTree(arrays["children"], arrays["costs"]), header["levels"]
@@ -186,7 +190,7 @@ def _check_words(model: TopicModel, described: dict[str, Any]) -> None:
         (memory.spellings, memory.bags.counts.shape[1]),
         (list(memory.vectorizer.vocabulary_), memory.bags.counts.shape[1]),
         (memory.phrases.spellings, memory.phrases.counts.shape[1]),
-        (list(model.titles.values()), len(model.titles)),
+        *((list(names.values()), len(names)) for names in (model.titles, model.kept_names)),
         (described["names"], model.k),
     ]
     _require(all(len(as_texts(words)) == count for words, count in lists))
