@@ -55,14 +55,16 @@ def test_an_update_writes_a_new_model_and_never_over_the_old(fitted, tmp_path):
 
 @pytest.mark.parametrize("command", ["texts", "assign"])
 def test_names_and_merges_come_from_a_file(fitted, tmp_path, command):
-    (tmp_path / "names.csv").write_text("My topics\n\nID;Name\n2;'=Both\n1;Alone\n0; '=Both\n")
+    (tmp_path / "names.csv").write_text(
+        "My topics\n\nID;Name\n2;'=Both\n1.0;All\xa0alone\n0; '=Both\n", "utf-8"
+    )
     data = (
         [fitted / "old.csv", "-k", 3]
         if command == "texts"
         else [fitted / "first", fitted / "old.csv"]
     )
     run(command, *data, "--names", tmp_path / "names.csv", "--out", tmp_path / "out")
-    assert TextClusters.load(tmp_path / "out" / "topics.model").names == ["=Both", "Alone"]
+    assert TextClusters.load(tmp_path / "out" / "topics.model").names == ["=Both", "All alone"]
     before, after = (read_table(f / "labels.csv") for f in (fitted / "first", tmp_path / "out"))
     assert [row["cluster"].replace("2", "0") for row in before] == [row["cluster"] for row in after]
 

@@ -77,6 +77,13 @@ def test_a_flood_of_strangers_is_no_growth_of_a_known_topic(twelve_topics):
     assert updated.predict(NEW).max() < 12
 
 
+def test_a_crowd_in_one_corner_does_not_take_over_a_topic_that_surges(twelve_topics):
+    corner = [f"{text} recall batch" for text in planted([3] * 30, 2)]
+    updated = twelve_topics.update(planted([3] * 80, 1) + NEW + corner)
+    assert np.mean(updated.labels[480:560] == twelve_topics.labels[3]) > 0.9
+    assert np.mean(updated.predict(planted(CLASSES)) == twelve_topics.labels) > 0.95
+
+
 def test_a_burst_of_one_unknown_text_is_a_topic_and_of_a_known_one_is_not(twelve_topics):
     updated = twelve_topics.update(["site down, error 503"] * 40 + NEW[:1] * 40 + NEW)
     assert updated.labels[480:520].tolist() == [12] * 40

@@ -94,7 +94,8 @@ def read_names(path: Path | None) -> dict[int, str]:
     if column is None:
         raise ValueError(f"--names needs a table with a cluster column, and {path} has none")
     found: dict[int, str] = {}
-    for cell, name in zip(map(str.strip, table.columns[column]), table.texts, strict=True):
+    for written, spaced in zip(table.columns[column], table.texts, strict=True):
+        cell, name = written.strip().removesuffix(".0"), " ".join(spaced.split())
         # Our own tables guard names that a spreadsheet would take for formulas.
         name = name[1:] if inert(name[1:]) == name else name
         if name and not (cell.isdecimal() and len(cell) < 10):

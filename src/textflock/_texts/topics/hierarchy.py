@@ -7,32 +7,28 @@ import numpy as np
 from textflock._kernels.arrays import Labels, evenly, members_of
 from textflock._pairwise.rows import nonzero_rows
 from textflock._texts.base import by_size
-from textflock._texts.swarm.refining import Aim, Rule, scored
+from textflock._texts.swarm.refining import Rule
 from textflock._texts.swarm.space import Space
 from textflock._texts.topics.leaves import Leaves, nearest
 from textflock._texts.topics.levels import Limits, levels_around, merits
 from textflock._texts.topics.memory import TextMemory
 from textflock._texts.topics.tree import LeafTree, grow_tree
 
-_MOST_CHECKED, _MOST_HANDICAPS, _GREEDY, _SPARE = 20_000, 15, 1.4, 3
-_SHRINKING, _HANDICAP = 0.85, 0.1
+_MOST_CHECKED, _STEPS = 20_000, 0.2 / np.arange(2, 14)
 
 
 def rule_for(space: Space, regions: Labels, k: int) -> Rule:
-    """The swarm's rule, for regions that it did not find.
+    """The nearest centre, with offsets under which each region claims about as many rows as it has.
 
-    Some would claim far more rows than they have, and are handicapped until they do not.
+    The swarm's own rule suits only regions that it found: under it, a small one can claim a third
+    of all rows.
     """
-    if k < 2 or len(np.unique(regions)) < k:
-        return Rule.of_centroids(space.rows, regions, k)
-    rule, rows = scored(space, regions, k, Aim()).rule, evenly(np.arange(len(space)), _MOST_CHECKED)
-    sample, allowed = space.of(rows), _GREEDY * np.bincount(regions[rows], minlength=k) + _SPARE
-    for _ in range(_MOST_HANDICAPS):
-        greedy = np.bincount(rule.assign(sample), minlength=k) > allowed
-        if not greedy.any():
-            break
-        scales = np.append(np.where(greedy, _SHRINKING, 1), np.ones(k)).astype(np.float32)
-        rule = Rule(rule.centres * scales, rule.offsets + (_HANDICAP * greedy).astype(np.float32))
+    rule = Rule.of_centroids(space.rows, regions, k)
+    rows = evenly(np.arange(len(space)), _MOST_CHECKED)
+    sample, sizes = space.of(rows), np.bincount(regions[rows], minlength=k)
+    for step in _STEPS:
+        excess = np.log((np.bincount(rule.assign(sample), minlength=k) + 2) / (sizes + 2))
+        rule = Rule(rule.centres, (rule.offsets + step * excess).astype(np.float32))
     return rule
 
 

@@ -20,7 +20,7 @@ _SAME_TOPIC = 0.9  # a cosine between centres
 _LEAST_SHARE, _LEAST_SHARE_IF_STRANGE, _LEAST_ODDS_RATIO, _MOST_CHANCE = 0.7, 0.5, 4, 1e-4
 _STRANGE = 1.3  # three standard deviations of the familiarity of a text on a known topic
 _LEAST_GROWTH = 0.1  # new texts on known topics for each old one, even if there seem to be none
-_PASSES, _CROWDING = 3, 3
+_PASSES, _CROWDING, _CROWDING_IN_A_SURGE = 3, 3, 2
 _WITHIN_REACH = 0.7  # a cosine with a new topic, as a share of that with the nearest old one
 
 
@@ -47,24 +47,34 @@ def placed(
     groups = _novel_groups(space, topics[regions], familiarity, least, rng)
     if groups and n_old:
         groups = _as_topics(space, groups, topics[old_regions])
-        groups = _grown(space, groups, old_regions, familiarity.sum() / n_old, least)
+        groups = _grown(space, groups, old_regions, _votes(regions, familiarity, groups), least)
     for number, rows in enumerate(sorted(groups, key=len, reverse=True), k):
         regions[rows] = number
     return regions
 
 
+def _votes(regions: Labels, familiarity: Floats, groups: list[Labels]) -> Floats:
+    """1 for a new row. Each old row outweighs the new ones that mere growth would put beside it."""
+    n_old = len(regions) - len(familiarity)
+    old, known = regions[:n_old], np.concatenate([np.zeros(n_old), familiarity])
+    overall = max(_LEAST_GROWTH, _CROWDING * known.sum() / n_old)
+    for rows in groups:
+        known[rows] = 0
+    own = _CROWDING_IN_A_SURGE * np.bincount(regions, known)[old] / np.bincount(old)[old]
+    return np.concatenate([-np.maximum(overall, own), np.ones(len(familiarity))])
+
+
 def _grown(
-    space: Space, groups: list[Labels], old_regions: Labels, growth: float, least: int
+    space: Space, groups: list[Labels], old_regions: Labels, votes: Floats, least: int
 ) -> list[Labels]:
     """Each group spreads for as long as new texts crowd in more thickly than on known topics.
 
-    It takes rows by how much nearer they are to it than to any old region. `growth` is the
-    number of new texts on known topics for each old text.
+    It takes rows by how much nearer they are to it than to any old region, up to the greatest sum
+    of their `votes`.
     """
     n_old = len(old_regions)
     sums = leaf_sums(space.of(slice(n_old)), old_regions, old_regions.max() + 1)
     fits = _nearest(space, unit_rows(sums, np.float32))[1]
-    votes = np.where(np.arange(len(space)) < n_old, -max(_LEAST_GROWTH, _CROWDING * growth), 1)
     for _ in range(_PASSES):
         if not groups:
             break
@@ -133,7 +143,7 @@ def _novel_groups(
     # those seem to belong there.
     counts = np.zeros((m + len(merges), 3, k))
     np.add.at(counts, (leaves, is_new.astype(int), topics), 1)
-    np.add.at(counts, (leaves[n_old:], 2, topics[n_old:]), familiarity)
+    np.add.at(counts[:, 2], (leaves[n_old:], topics[n_old:]), familiarity)
     totals, members = counts.sum(axis=0), [[leaf] for leaf in range(m)]
     for node, (left, right) in enumerate(merges.tolist(), m):
         counts[node] = counts[left] + counts[right]
