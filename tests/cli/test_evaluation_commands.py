@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from tests.cli.test_text_commands import rows, run
+from tests.cli.running import read_table, run
 from textflock import Router, evaluate
 from textflock._cli.evaluate import spread_cuts
 from textflock._output.tables import write_csv
@@ -21,14 +21,14 @@ def test_one_command_draws_the_papers_figures(mt, memories_path, split, tree, tm
     options = "--paper", "--bleu", "--refined", "--test-every", 3, "--out", tmp_path
     shown = run("evaluate", memories_path, *options).stdout
     expected = evaluate(tree, *split)
-    curves = rows(tmp_path / "curves.csv")
+    curves = read_table(tmp_path / "curves.csv")
     titles = ["delta", "perplexity", tree.settings["distance"], "refined"]
     assert [row["grouping"] for row in curves] == [title for title in titles for _ in range(9)]
     for measure in ("perplexity", "mixture_perplexity"):
         found = [float(row[measure]) for row in curves[18:27]]
         assert found == pytest.approx(getattr(expected, measure))
     assert all(0 < float(row["bleu"]) < float(row["chrf"]) for row in curves)
-    assert len(rows(tmp_path / "domains.csv")) == 4 * 9 * 9
+    assert len(read_table(tmp_path / "domains.csv")) == 4 * 9 * 9
     for name in ("figure-4-delta", "figure-5-perplexity", "curves"):
         assert (tmp_path / f"{name}.png").read_bytes().startswith(b"\x89PNG")
     assert f"mixture perplexity within 2%: {expected.smallest_k('mixture_perplexity')}" in shown
@@ -45,7 +45,7 @@ def test_given_test_text_trees_groupings_and_engines(mt, split, tree, tmp_path):
     given = "--tree", tmp_path / "t.tree", "--grouping", tmp_path / "g.csv", "--engine", engine
     result = run("evaluate", train, "--test", test, *given, "-k", "2-3,5", "--out", tmp_path)
     assert "has seen the test" not in result.stderr
-    curves = rows(tmp_path / "curves.csv")
+    curves = read_table(tmp_path / "curves.csv")
     assert [row["k"] for row in curves] == ["2", "3", "5", "3"]
     expected = evaluate(tree, *split, n_clusters=[2, 3, 5, 3]).perplexity
     assert [float(row["perplexity"]) for row in curves] == pytest.approx(expected)
