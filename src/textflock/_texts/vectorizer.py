@@ -121,9 +121,9 @@ class TextVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         if embeddings is None and can_encode(self.embeddings):
             embeddings = self.embeddings
         if (embeddings is None) != (self._embedding_width is None):
-            advice = "did: pass them" if embeddings is None else "did not: pass none"
             raise ValueError(
-                f"new texts need embeddings if, and only if, the first had them. They {advice}"
+                "pass embeddings for new texts if, and only if, the first had them: they "
+                + ("did" if embeddings is None else "did not")
             )
         if embeddings is not None and not texts:  # which an encoder may refuse
             embeddings = np.empty((0, self._embedding_width or 0))
