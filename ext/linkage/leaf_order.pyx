@@ -7,6 +7,9 @@ u, in one child, to w, in the other, crosses between them from some m to some k:
 
 Here u and m lie in different children of the first child, and so do k and w of the second. SciPy's
 order turns on its float32 rounding of that sum, so this rounds in the same way.
+
+A node's lengths are written in the rows of its smaller child. Only its parent reads them, and in a
+chain it needs no other rows, so they are copied across the diagonal only on demand.
 """
 
 cimport cython
@@ -25,6 +28,9 @@ cdef extern from "linkage/leaf_path_loops.h" nogil:
     void cross_strip "tf_cross_strip"(
         Simd simd, const float *to_m, const double *gaps, int64_t n_m, double slack,
         const float *onward, int64_t stride, float *lengths, int64_t n_w) noexcept
+    void cross_anywhere "tf_cross_anywhere"(
+        Simd simd, const float *to_m, const double *gaps, int64_t n_m, const float *from_k,
+        int64_t n_k, float *length) noexcept
 
 PADDING = STRIP  # entries that are read past the end of a row of `lengths`
 
@@ -34,6 +40,7 @@ cdef enum:
     SUMS_A_POLL = 1 << 27
     SUMS_A_MISS = 16  # what an entry that is read or written out of order costs
     FEWEST_SUMS_SHARED = 1 << 14
+    MOST_ENDS_TRIED = 128  # pairs of u and w, up to which trying every crossing is the quicker way
 
 cdef double FARTHEST = 2.0 ** 90  # so that no path overflows a float
 
@@ -90,6 +97,17 @@ cdef void fill_rows(void *context, int64_t index) noexcept nogil:
                 job.stride, row + job.w.start, job.w.count)
 
 
+cdef void fill_few_ends(void *context, int64_t index) noexcept nogil:
+    """Gives what `fill_rows` gives, but reads the rows of w, not those of k."""
+    cdef Paths job = (<Paths *>context)[0]
+    cdef int64_t w, u = job.u.start + job.first_chunk + index
+    cdef float *row = job.lengths + u * job.stride
+    for w in range(job.w.start, job.w.start + job.w.count):
+        cross_anywhere(
+            job.simd, row + job.m.start, job.gaps, job.m.count,
+            job.lengths + w * job.stride + job.k.start, job.k.count, row + w)
+
+
 @cython.final
 cdef class LeafOrder:
     """Takes a `MergeTree`, and zeros for the `lengths`: n rows of n + PADDING."""
@@ -133,20 +151,29 @@ cdef class LeafOrder:
     cdef int join(self, int64_t step, uint8_t *flips) except -1 nogil:
         cdef int64_t left = self.children[step, 0], right = self.children[step, 1], i, j
         # The work is the same either way round, but only long rows of w fill the lanes.
-        cdef int64_t near = left if self.sizes[left] <= self.sizes[right] else right
-        cdef int64_t far = left + right - near, first = 0, last = 0
+        cdef int64_t near = self.children[step, self.smaller_side(self.n + step)]
+        cdef int64_t far = left + right - near, first = 0, last = 0, twig = self.smaller_side(far)
+        cdef bint few_ends = self.sizes[near] * self.half(far, twig).count <= MOST_ENDS_TRIED
         cdef Paths *paths = &self.paths
         paths.slack = 2 * FLT_EPSILON * (self.longest[left] + self.longest[right]) + DBL_MIN
+        self.mirror(near)
+        if not few_ends:
+            self.mirror(far)
         for i in range(1 + (near >= self.n)):
             for j in range(1 + (far >= self.n)):
                 paths.u, paths.m = self.half(near, i), self.half(near, 1 - i)
                 paths.w, paths.k = self.half(far, j), self.half(far, 1 - j)
                 self.share(gather_gaps, paths.k.count, LEAVES_A_CHUNK, SUMS_A_MISS * paths.m.count)
-                self.share(
-                    fill_rows, paths.u.count, ROWS_A_CHUNK,
-                    paths.k.count * (2 * paths.m.count + paths.w.count))
+                if few_ends and j == twig:
+                    self.share(
+                        fill_few_ends, paths.u.count, 1,
+                        paths.k.count * paths.m.count * paths.w.count)
+                else:
+                    self.share(
+                        fill_rows, paths.u.count, ROWS_A_CHUNK,
+                        paths.k.count * (2 * paths.m.count + paths.w.count))
                 self.pairs_done += paths.u.count * paths.w.count
-        self.longest[self.n + step] = self.mirror(near, far, &first, &last)
+        self.longest[self.n + step] = self.find_ends(near, far, &first, &last)
         flips[left] = left >= self.n and first >= self.half(left, 1).start
         flips[right] = right >= self.n and last < self.half(right, 1).start
         return 0
@@ -157,27 +184,38 @@ cdef class LeafOrder:
             node = self.children[node - self.n, side]
         return Leaves(self.starts[node], self.sizes[node])
 
-    cdef double mirror(
+    cdef int64_t smaller_side(self, int64_t node) noexcept nogil:
+        return self.half(node, 1).count < self.half(node, 0).count
+
+    cdef int mirror(self, int64_t node) except -1 nogil:
+        """Copies a node's lengths across the diagonal."""
+        cdef int64_t u, w, stride = self.paths.stride, side = self.smaller_side(node)
+        cdef Leaves near = self.half(node, side), far = self.half(node, 1 - side)
+        cdef float *lengths = self.paths.lengths
+        for w in range(far.start, far.start + far.count):
+            for u in range(near.start, near.start + near.count):
+                lengths[w * stride + u] = lengths[u * stride + w]
+            self.spend(SUMS_A_MISS * near.count)
+        return 0
+
+    cdef double find_ends(
         self, int64_t near, int64_t far, int64_t *first, int64_t *last
     ) except -1 nogil:
-        """Copies the new lengths across the diagonal, and finds the ends of the first shortest.
-
-        Returns the greatest magnitude among them.
-        """
+        """Finds the ends of the first shortest path. Returns the greatest magnitude of a length."""
         cdef int64_t u, w, stride = self.paths.stride, ends = 0, own
-        cdef int64_t start = self.starts[near], stop = start + self.sizes[near]
-        cdef float *lengths = self.paths.lengths
-        cdef float length, shortest = INFINITY, longest = 0
-        for w in range(self.starts[far], self.starts[far] + self.sizes[far]):
-            for u in range(start, stop):
-                length = lengths[w * stride + u] = lengths[u * stride + w]
-                longest = max(longest, fabsf(length))
+        cdef int64_t start = self.starts[far], stop = start + self.sizes[far]
+        cdef const float *lengths = self.paths.lengths
+        cdef float length, shortest = INFINITY, longest = -INFINITY
+        for u in range(self.starts[near], self.starts[near] + self.sizes[near]):
+            for w in range(start, stop):
+                length = lengths[u * stride + w]
+                longest = max(longest, length)
                 if length <= shortest:
                     own = min(u, w) * stride + max(u, w)
                     shortest, ends = length, own if length < shortest else min(ends, own)
-            self.spend(SUMS_A_MISS * (stop - start))
+            self.spend(stop - start)
         first[0], last[0] = ends // stride, ends % stride
-        return longest
+        return max(fabsf(shortest), fabsf(longest))
 
     cdef int share(self, Chunk chunk, int64_t count, int64_t size, int64_t cost) except -1 nogil:
         """Runs over `count` items, `size` to a chunk, that each `cost` so many sums."""

@@ -16,6 +16,7 @@ typedef struct {
 #define TF_LOOPS "linkage/leaf_path_loops.h"
 #include "common/lanes.h"
 #define tf_cross_strip(...) TF_PICK(cross_strip, __VA_ARGS__)
+#define tf_cross_anywhere(...) TF_PICK(cross_anywhere, __VA_ARGS__)
 
 #else
 
@@ -78,6 +79,24 @@ TF_LOOP void TF_NAME(cross_strip)(const float *to_m, const double *gaps, int64_t
             n_ways = 0;
         }
     }
+}
+
+/* Sets the `length` from one u to one w, by trying every m with every k. */
+TF_LOOP void TF_NAME(cross_anywhere)(const float *to_m, const double *gaps, int64_t n_m,
+                                     const float *from_k, int64_t n_k, float *length) {
+    double best[TF_STRIP], least = INFINITY;
+    for (int l = 0; l < TF_STRIP; l++) best[l] = INFINITY;
+    for (int64_t k = 0; k < n_k; k += TF_STRIP)
+        for (int64_t m = 0; m < n_m; m++, gaps += TF_STRIP) {
+            TF_AS_LOOP
+            for (int l = 0; l < TF_STRIP; l++) {
+                float both = to_m[m] + from_k[k + l];
+                double whole = both + gaps[l];
+                best[l] = whole < best[l] ? whole : best[l];
+            }
+        }
+    for (int l = 0; l < TF_STRIP; l++) least = best[l] < least ? best[l] : least;
+    *length = (float)least;
 }
 
 #endif

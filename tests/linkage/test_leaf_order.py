@@ -49,6 +49,20 @@ def test_distances_that_differ_by_less_than_float32_can_tell():
         assert_array_equal(optimal_leaf_ordering(Z, y), scipy_hierarchy.optimal_leaf_ordering(Z, y))
 
 
+@pytest.mark.parametrize("largest_twig", [1, 3, 12, 20])
+def test_a_chain_of_small_branches_on_either_side(largest_twig, simd):
+    rng = np.random.default_rng(largest_twig)
+    sizes = rng.integers(1, largest_twig + 1, size=400 // (largest_twig + 1))
+    twig = np.repeat(np.arange(len(sizes)), sizes)
+    apart = np.where(twig[:, None] == twig, 0, 1 + np.maximum.outer(twig, twig))
+    apart = squareform(apart, checks=False)
+    Z = scipy_hierarchy.linkage(apart + rng.random(len(apart)) / 2, "average")
+    swapped = rng.random(len(Z)) < 0.5
+    Z[swapped, :2] = Z[swapped, 1::-1]
+    for y in (rng.random(len(apart)), rng.integers(1, 4, size=len(apart)).astype(float)):
+        assert_array_equal(optimal_leaf_ordering(Z, y), scipy_hierarchy.optimal_leaf_ordering(Z, y))
+
+
 def test_the_unit_of_length_does_not_matter_where_scipy_gives_up():
     y = pdist(points("smooth", 80))
     Z = linkage(y, "ward")
@@ -56,11 +70,12 @@ def test_the_unit_of_length_does_not_matter_where_scipy_gives_up():
     assert scipy_hierarchy.is_valid_linkage(optimal_leaf_ordering(Z, y * 1e300))
 
 
-def test_threads_change_nothing(threaded):
+@pytest.mark.parametrize("method", ["single", "ward"])
+def test_threads_change_nothing(method, threaded):
     y = pdist(points("wide", 900))
     with threaded("with_crew"):
-        tree = linkage(y, "ward", optimal_ordering=True, n_jobs=3)
-    assert_array_equal(tree, linkage(y, "ward", optimal_ordering=True, n_jobs=1))
+        tree = linkage(y, method, optimal_ordering=True, n_jobs=3)
+    assert_array_equal(tree, linkage(y, method, optimal_ordering=True, n_jobs=1))
 
 
 def test_bad_input_is_named():
