@@ -11,7 +11,9 @@ from tests.hardening.jobs import assert_threads_end
 from tests.linkage.samples import KINDS, points
 from textflock import linkage
 from textflock._linkage import crew
+from textflock._linkage.leaf_order import with_leaves_ordered
 from textflock._linkage.merging import METHODS
+from textflock._pairwise.matrix import DistanceMatrix
 from textflock.hierarchy import ClusterWarning, optimal_leaf_ordering
 
 
@@ -49,17 +51,22 @@ def test_distances_that_differ_by_less_than_float32_can_tell():
         assert_array_equal(optimal_leaf_ordering(Z, y), scipy_hierarchy.optimal_leaf_ordering(Z, y))
 
 
-@pytest.mark.parametrize("largest_twig", [1, 3, 12, 20])
-def test_a_chain_of_small_branches_on_either_side(largest_twig, simd):
-    rng = np.random.default_rng(largest_twig)
-    sizes = rng.integers(1, largest_twig + 1, size=400 // (largest_twig + 1))
-    twig = np.repeat(np.arange(len(sizes)), sizes)
+def chain_of_twigs(n_twigs, largest, rng):
+    """A tree that joins one small branch after another, on either side."""
+    twig = np.repeat(np.arange(n_twigs), rng.integers(1, largest + 1, size=n_twigs))
     apart = np.where(twig[:, None] == twig, 0, 1 + np.maximum.outer(twig, twig))
-    apart = squareform(apart, checks=False)
-    Z = scipy_hierarchy.linkage(apart + rng.random(len(apart)) / 2, "average")
+    y = squareform(apart, checks=False)
+    Z = scipy_hierarchy.linkage(y + rng.random(len(y)) / 2, "average")
     swapped = rng.random(len(Z)) < 0.5
     Z[swapped, :2] = Z[swapped, 1::-1]
-    for y in (rng.random(len(apart)), rng.integers(1, 4, size=len(apart)).astype(float)):
+    return Z, len(y)
+
+
+@pytest.mark.parametrize("largest", [1, 3, 12, 25])
+def test_a_chain_of_small_branches(largest, simd):
+    rng = np.random.default_rng(largest)
+    Z, n_pairs = chain_of_twigs(500 // (largest + 1), largest, rng)
+    for y in (rng.random(n_pairs), rng.integers(1, 4, size=n_pairs).astype(float)):
         assert_array_equal(optimal_leaf_ordering(Z, y), scipy_hierarchy.optimal_leaf_ordering(Z, y))
 
 
@@ -70,12 +77,18 @@ def test_the_unit_of_length_does_not_matter_where_scipy_gives_up():
     assert scipy_hierarchy.is_valid_linkage(optimal_leaf_ordering(Z, y * 1e300))
 
 
-@pytest.mark.parametrize("method", ["single", "ward"])
-def test_threads_change_nothing(method, threaded):
+def test_threads_change_nothing(threaded):
     y = pdist(points("wide", 900))
     with threaded("with_crew"):
-        tree = linkage(y, method, optimal_ordering=True, n_jobs=3)
-    assert_array_equal(tree, linkage(y, method, optimal_ordering=True, n_jobs=1))
+        tree = linkage(y, "ward", optimal_ordering=True, n_jobs=3)
+    assert_array_equal(tree, linkage(y, "ward", optimal_ordering=True, n_jobs=1))
+
+
+def test_threads_change_nothing_in_a_chain():
+    rng = np.random.default_rng(0)
+    Z, n_pairs = chain_of_twigs(200, 12, rng)  # long enough that a twig's rows are shared out
+    matrix = DistanceMatrix.of(rng.random(n_pairs))
+    assert_array_equal(with_leaves_ordered(Z, matrix, 3), with_leaves_ordered(Z, matrix, 1))
 
 
 def test_bad_input_is_named():
