@@ -7,7 +7,7 @@ import pytest
 from tests.readers import documents
 from tests.readers.documents import tmx, tmx_of, tu, xliff1_of
 from textflock import read_domains
-from textflock._readers import limits
+from textflock._validation import limits
 
 WRITERS = {
     "m.tmx": lambda text: tmx([("a", text)]),

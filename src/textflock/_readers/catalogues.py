@@ -6,12 +6,12 @@ from pathlib import Path
 
 import polib
 
-from textflock._readers import limits
 from textflock._readers.decoding import decode, read_bytes, split_lines, unix_newlines
 from textflock._readers.files import File
 from textflock._readers.languages import SOURCE, Units, bilingual
-from textflock._readers.reporting import broken
 from textflock._readers.settings import Settings
+from textflock._validation import limits
+from textflock._validation.broken_files import broken
 
 _BYTE_ORDERS = {b"\xde\x12\x04\x95": "<", b"\x95\x04\x12\xde": ">"}
 # polib would end a line at each of these. All are whitespace, which is collapsed anyway.

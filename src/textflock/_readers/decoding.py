@@ -1,53 +1,15 @@
 """From a path to bytes, to text, to lines."""
 
 import codecs
-import lzma
-import zlib
-from collections import deque
-from collections.abc import Generator
 from contextlib import suppress
-from importlib import import_module
 from pathlib import Path
 
-from textflock._execution.progress import progress
-from textflock._output.ledger import StrPath, as_input
-from textflock._readers import limits
-from textflock._readers.reporting import broken, option
+from textflock._output.ledger import StrPath
+from textflock._output.streams import read_chunks
+from textflock._readers.reporting import option
 from textflock._readers.settings import Settings
-
-COMPRESSED_SUFFIXES = (".gz", ".xz", ".bz2")
-_UNPACKERS = {
-    b"\x1f\x8b": "gzip",
-    b"\xfd7zXZ\x00": "lzma",
-    **{b"BZh%d%s" % (n, mark): "bz2" for n in range(1, 10) for mark in (b"1AY&SY", b"\x17rE8P")},
-}
-_CHUNK = 1 << 16
-
-
-def read_chunks(path: Path, *, look_ahead: bool = True) -> Generator[bytes, None, None]:
-    """A file's content, unpacked if its first bytes say that it is compressed."""
-    with as_input(path).open("rb") as file, progress("Reading", path.stat().st_size) as advance:
-        start = file.peek(10)
-        unpacker = next((name for mark, name in _UNPACKERS.items() if start.startswith(mark)), None)
-        content = import_module(unpacker).open(file) if unpacker else file
-        size = position = 0
-        try:
-            while chunk := content.read(_CHUNK):
-                size += len(chunk)
-                if file.seekable():
-                    advance(file.tell() - position)
-                    position = file.tell()
-                if unpacker and limits.too_packed(size, position):
-                    raise broken(path, limits.TOO_PACKED)
-                if look_ahead and size > 2**20 and size > limits.UNPACKED_RATIO * position > 0:
-                    # Unpacking is far quicker than parsing, so a bomb is best found out first.
-                    look_ahead = False
-                    deque(read_chunks(path, look_ahead=False), maxlen=0)
-                yield chunk
-        except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
-            if not unpacker:
-                raise
-            raise broken(path, f"the compressed data is damaged or cut short ({error})") from None
+from textflock._validation import limits
+from textflock._validation.broken_files import broken
 
 
 def read_bytes(path: Path) -> bytes:

@@ -7,12 +7,13 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 
-from textflock._readers import limits
 from textflock._readers.headers import HEAD_ROWS, Recogniser, Row, Table, could_be_header, is_blank
 from textflock._readers.quoting import blocks_of, infer_quoting, lines_of, row_reader
-from textflock._readers.reporting import broken, option
+from textflock._readers.reporting import option
 from textflock._readers.rows import NumberedRow, columns_of, locate_header, make_table
 from textflock._readers.settings import Settings
+from textflock._validation import limits
+from textflock._validation.broken_files import broken
 
 _DELIMITERS = "\t,;|"
 _NO_DELIMITER = "\uffff"  # not a character, so each line of a one-column table stays whole

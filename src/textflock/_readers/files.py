@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from textflock._output.ledger import StrPath, earlier_export, earlier_results, is_output
+from textflock._output.streams import COMPRESSED_SUFFIXES
 from textflock._readers.cleaning import clean_name
-from textflock._readers.decoding import COMPRESSED_SUFFIXES
 from textflock._readers.reporting import Report
 
 Paths = StrPath | Iterable[StrPath]

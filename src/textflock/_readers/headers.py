@@ -8,7 +8,8 @@ from pathlib import Path
 from unicodedata import normalize
 
 from textflock._readers.cleaning import clean_name
-from textflock._readers.reporting import broken, option, some
+from textflock._readers.reporting import option, some
+from textflock._validation.broken_files import broken
 
 HEAD_ROWS = 50  # how far down the header is looked for
 

@@ -4,7 +4,8 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from textflock._readers.reporting import Report, broken, option, some
+from textflock._readers.reporting import Report, option, some
+from textflock._validation.broken_files import broken
 from textflock._validation.languages import normal_tag, primary
 
 # Stand-ins for the tag of a side whose language the file does not give.

@@ -4,11 +4,11 @@ from collections.abc import Collection
 
 from textflock._readers.files import UNKNOWN_FORMAT, File
 from textflock._readers.languages import Units
-from textflock._readers.reporting import broken
 from textflock._readers.settings import Settings
 from textflock._readers.tmx import Tmx
 from textflock._readers.xliff import Xliff
 from textflock._readers.xml_stream import parse_xml
+from textflock._validation.broken_files import broken
 
 
 class _OtherXmlError(Exception):

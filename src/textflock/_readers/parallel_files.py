@@ -9,8 +9,9 @@ from pathlib import Path
 from textflock._readers.decoding import decode, read_bytes, split_lines, unix_newlines
 from textflock._readers.files import UNKNOWN_FORMAT, File
 from textflock._readers.languages import SOURCE, TARGET, Units
-from textflock._readers.reporting import broken, counted
+from textflock._readers.reporting import counted
 from textflock._readers.settings import Settings
+from textflock._validation.broken_files import broken
 from textflock._validation.languages import as_language, normal_tag
 
 _ROLES = {"src": SOURCE, "source": SOURCE, "tgt": TARGET, "trg": TARGET, "target": TARGET}

@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from textflock._output.tables import SURROGATES
-from textflock._readers import limits
 from textflock._readers.cleaning import clean_name, is_whole
 from textflock._readers.headers import Table
-from textflock._readers.reporting import broken
+from textflock._validation import limits
+from textflock._validation.broken_files import broken
 
 _GAP = re.compile(r"[\s,\ufeff]*")
 _SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")

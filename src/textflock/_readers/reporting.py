@@ -1,4 +1,4 @@
-"""How the readers speak: errors that name a file and line, and warnings gathered by kind."""
+"""How the readers speak: options by both their names, and warnings gathered by kind."""
 
 import warnings
 from collections import Counter, defaultdict
@@ -8,14 +8,7 @@ from itertools import islice
 from pathlib import Path
 
 from textflock._execution.progress import progress
-
-
-class BrokenFileError(ValueError):
-    """A file that cannot be read as it is. `skip_broken` passes over these."""
-
-
-def broken(path: Path, cause: str, line: int | None = None) -> BrokenFileError:
-    return BrokenFileError(f"{path}, line {line}: {cause}" if line else f"{path}: {cause}")
+from textflock._validation.broken_files import BrokenFileError
 
 
 def option(name: str) -> str:

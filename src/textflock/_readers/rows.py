@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from textflock._readers import limits
 from textflock._readers.headers import (
     HEAD_ROWS,
     Recogniser,
@@ -14,8 +13,10 @@ from textflock._readers.headers import (
     find_header,
     is_blank,
 )
-from textflock._readers.reporting import broken, counted, option
+from textflock._readers.reporting import counted, option
 from textflock._readers.settings import Settings
+from textflock._validation import limits
+from textflock._validation.broken_files import broken
 
 NumberedRow = tuple[int, Row]
 

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from textflock._readers.cleaning import clean_names
 from textflock._readers.headers import Row, Table, could_be_header, key
 from textflock._readers.languages import ONLY_SIDE, SOURCE, Units, bilingual
-from textflock._readers.reporting import broken, option
+from textflock._readers.reporting import option
+from textflock._validation.broken_files import broken
 from textflock._validation.languages import as_language, language_named
 
 _DOMAIN = ("domain", "domains", "domain name")

@@ -8,8 +8,9 @@ from textflock._readers.delimited import has_header, parse_delimited
 from textflock._readers.files import TABLE_FORMATS, File
 from textflock._readers.headers import Recogniser, Table
 from textflock._readers.records import parse_records
-from textflock._readers.reporting import broken, option
+from textflock._readers.reporting import option
 from textflock._readers.settings import Settings
+from textflock._validation.broken_files import broken
 
 _MEMORY = re.compile(r'(?:\s*<[?!][^>]*>)*\s*<(?:tmx|xliff)\s|(?:#.*\n|\n)*msgid ".*\nmsgstr "')
 

@@ -22,9 +22,10 @@ from textflock._readers.files import (
     find_files,
 )
 from textflock._readers.headers import Row, Table, could_be_header, key
-from textflock._readers.reporting import Report, broken, file_progress, option, some
+from textflock._readers.reporting import Report, file_progress, option, some
 from textflock._readers.settings import Settings
 from textflock._readers.tables import read_table_or_lines
+from textflock._validation.broken_files import broken
 
 _TEXT = ("text", "texts")
 _PROSE = (

@@ -3,10 +3,10 @@
 from collections.abc import Collection
 from pathlib import Path
 
-from textflock._readers import limits
 from textflock._readers.languages import Units
 from textflock._readers.reporting import Report
 from textflock._readers.xml_stream import TEXT_MARKUP, Attributes, RefusedError, SegmentText
+from textflock._validation import limits
 from textflock._validation.languages import normal_tag, primary
 
 

@@ -11,13 +11,14 @@ from pathlib import Path
 
 import openpyxl
 
-from textflock._readers import limits
 from textflock._readers.cleaning import is_whole
 from textflock._readers.decoding import read_bytes, unix_newlines
 from textflock._readers.headers import Recogniser, Table, extent, key
-from textflock._readers.reporting import BrokenFileError, broken, option, some
+from textflock._readers.reporting import option, some
 from textflock._readers.rows import NumberedRow, columns_of, locate_header, make_table
 from textflock._readers.settings import Settings
+from textflock._validation import limits
+from textflock._validation.broken_files import BrokenFileError, broken
 
 _ESCAPE = re.compile(r"_x(00[01][0-9A-Fa-f])_")  # how Excel stores control characters
 

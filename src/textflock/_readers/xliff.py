@@ -3,10 +3,10 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from textflock._readers import limits
 from textflock._readers.languages import Units, bilingual
 from textflock._readers.reporting import Report
 from textflock._readers.xml_stream import TEXT_MARKUP, Attributes, RefusedError, SegmentText
+from textflock._validation import limits
 
 _UNITS = ("trans-unit", "segment")
 _SIDES = ("source", "seg-source", "target")

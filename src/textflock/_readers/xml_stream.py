@@ -11,9 +11,10 @@ from pathlib import Path
 from typing import Generic, Protocol, TypeVar
 from xml.parsers import expat
 
-from textflock._readers import limits
-from textflock._readers.decoding import read_chunks
-from textflock._readers.reporting import broken, option
+from textflock._output.streams import read_chunks
+from textflock._readers.reporting import option
+from textflock._validation import limits
+from textflock._validation.broken_files import broken
 
 Attributes = dict[str, str]
 

@@ -1,0 +1,96 @@
+"""Files as streams of bytes, compressed or not, and as blocks of whole lines."""
+
+import codecs
+import lzma
+import zlib
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator
+from functools import partial
+from importlib import import_module
+from io import BufferedReader
+from pathlib import Path
+from typing import Any
+
+from textflock._execution.progress import progress
+from textflock._output.ledger import StrPath, as_input
+from textflock._validation import limits
+from textflock._validation.broken_files import broken
+
+# For each suffix: the module, and the options that match its program's, without a time stamp.
+_PACKERS: dict[str, tuple[str, dict[str, int]]] = {
+    ".gz": ("gzip", {"compresslevel": 6, "mtime": 0}),
+    ".xz": ("lzma", {}),
+    ".bz2": ("bz2", {}),
+}
+COMPRESSED_SUFFIXES = tuple(_PACKERS)
+_UNPACKERS = {
+    b"\x1f\x8b": "gzip",
+    b"\xfd7zXZ\x00": "lzma",
+    **{b"BZh%d%s" % (n, mark): "bz2" for n in range(1, 10) for mark in (b"1AY&SY", b"\x17rE8P")},
+}
+CHUNK = 1 << 16
+
+
+def packer_for(path: StrPath) -> Callable[[Any], bytes] | None:
+    """Compresses a block as the name asks. Such blocks, end to end, are one valid file."""
+    module, options = _PACKERS.get(Path(path).suffix.lower(), (None, {}))
+    return partial(import_module(module).compress, **options) if module else None
+
+
+def unpacked(file: BufferedReader, name: Path) -> Iterator[bytes]:
+    """An open file's content as it arrives, unpacked if its first bytes say that it is packed."""
+    unpacker = _unpacker_of(file)
+    if unpacker is None:
+        yield from iter(partial(file.read1, CHUNK), b"")
+        return
+    try:
+        yield from iter(partial(import_module(unpacker).open(file).read, CHUNK), b"")
+    except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
+        raise broken(name, f"the compressed data is damaged or cut short ({error})") from None
+
+
+def _unpacker_of(file: BufferedReader) -> str | None:
+    start = file.peek(10)
+    return next((name for mark, name in _UNPACKERS.items() if start.startswith(mark)), None)
+
+
+def read_chunks(path: Path, *, look_ahead: bool = True) -> Generator[bytes, None, None]:
+    """A file's content, unpacked, with a progress bar and within the limits."""
+    with as_input(path).open("rb") as file, progress("Reading", path.stat().st_size) as advance:
+        packed = _unpacker_of(file) is not None
+        size = position = 0
+        for chunk in unpacked(file, path) if packed else iter(partial(file.read, CHUNK), b""):
+            size += len(chunk)
+            if file.seekable():
+                advance(file.tell() - position)
+                position = file.tell()
+            if packed and limits.too_packed(size, position):
+                raise broken(path, limits.TOO_PACKED)
+            if look_ahead and size > 2**20 and size > limits.UNPACKED_RATIO * position > 0:
+                # Unpacking is far quicker than parsing, so a bomb is best found out first.
+                look_ahead = False
+                deque(read_chunks(path, look_ahead=False), maxlen=0)
+            yield chunk
+
+
+def lines_of(chunks: Iterable[bytes], name: Path, encoding: str = "utf-8") -> Iterator[list[str]]:
+    """The lines that each chunk completes. Only a line feed ends one, as `wc -l` counts them."""
+    unfinished: list[str] = []
+    done = 0
+    try:
+        for text in codecs.iterdecode(chunks, encoding):
+            *lines, rest = text.split("\n")
+            if lines:
+                lines[0] = "".join([*unfinished, lines[0]])
+                unfinished.clear()
+                yield lines if done else [lines[0].removeprefix("\ufeff"), *lines[1:]]
+                done += len(lines)
+            unfinished.append(rest)
+    except UnicodeDecodeError as error:
+        line = done + error.object[: error.start].decode(encoding, "replace").count("\n") + 1
+        raise broken(name, f"this is not {encoding} text: give its encoding", line) from None
+    last = "".join(unfinished)
+    if not done and "\r" in last.strip():
+        raise broken(name, "its lines end in carriage returns: convert them to line feeds")
+    if last := last if done else last.removeprefix("\ufeff"):
+        yield [last]
