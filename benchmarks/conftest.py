@@ -30,7 +30,7 @@ def table(request):
 @pytest.fixture(scope="session")
 def built_kenlm():
     """Its programs are built on first use, which must not fall within a timing."""
-    for name in ("lmplz", "query"):
+    for name in lmplz.PROGRAMS:
         lmplz.program(name)
 
 

@@ -14,11 +14,12 @@ from textflock._tokens.numbering import number_texts
 
 BUILD = Path(__file__).parents[1] / "build" / "kenlm"
 VERSION = "0.3.0"
+PROGRAMS = ("lmplz", "query", "build_binary")
 
 
 @cache
 def program(name):
-    """`lmplz` or `query`: from the PATH, or built from the `kenlm` source package (about 100 s).
+    """One of PROGRAMS: from the PATH, or built from the `kenlm` source package (about 100 s).
 
     Building needs cmake, and Boost's program_options, system, thread and test libraries.
     """
@@ -30,7 +31,7 @@ def program(name):
         archive.extractall(BUILD, filter="data")
     options = ["-DCMAKE_BUILD_TYPE=Release", "-DCMAKE_POLICY_VERSION_MINIMUM=3.5"]
     subprocess.run(["cmake", "-S", BUILD / f"kenlm-{VERSION}", "-B", BUILD, *options], check=True)
-    subprocess.run(["cmake", "--build", BUILD, "-j2", "--target", "lmplz", "query"], check=True)
+    subprocess.run(["cmake", "--build", BUILD, "-j2", "--target", *PROGRAMS], check=True)
     return str(BUILD / "bin" / name)
 
 

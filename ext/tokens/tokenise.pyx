@@ -48,6 +48,30 @@ cdef inline uint32_t home_of(uint64_t key, uint32_t mask) noexcept nogil:
     return mix(key ^ key >> 29, 0) >> 32 & mask
 
 
+cdef inline uint32_t kinds_that_join(uint32_t first_kind) noexcept nogil:
+    """A bit for each kind of character that goes on with a token."""
+    return 1 << MARK | 1 << (MARK if first_kind == SINGLE else LETTER)
+
+
+def spaced(const uint32_t[::1] text, const uint32_t[::1] characters, uint32_t[::1] out):
+    """Writes one text's tokens, each after a newline, and returns how much of `out` they fill."""
+    cdef Py_ssize_t i, written = 0
+    cdef uint32_t entry, kind, joins = 0
+    with nogil:
+        for i in range(text.shape[0]):
+            entry = characters[text[i]]
+            kind = entry >> KIND_SHIFT
+            if kind == SPACE:
+                joins = 0
+                continue
+            if not joins >> kind & 1:
+                joins, out[written] = kinds_that_join(kind), SEPARATOR
+                written += 1
+            out[written] = entry & CODE_MASK
+            written += 1
+    return written
+
+
 def beyond_ascii(const uint32_t[::1] text):
     """The distinct code points above 127."""
     found_array = np.empty(min(text.shape[0], <Py_ssize_t>N_CODES) + 1, np.uint32)
@@ -153,7 +177,7 @@ cdef class Vocabulary:
                     kind = entry >> KIND_SHIFT
                     if kind == SPACE:
                         continue
-                    joins = 1 << MARK | 1 << (MARK if kind == SINGLE else LETTER)
+                    joins = kinds_that_join(kind)
                     word, length = &self.spellings[self.used], 1
                     word[0] = last_bytes = all_bits = entry & CODE_MASK
                     while at < end:

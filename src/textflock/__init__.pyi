@@ -39,5 +39,6 @@ from ._texts.majorclust import KMajorClust as KMajorClust
 from ._texts.result import TextClusters as TextClusters
 from ._texts.swarm.estimator import SilhouetteSwarm as SilhouetteSwarm
 from ._texts.vectorizer import TextVectorizer as TextVectorizer
+from ._tokens.numbering import tokenize as tokenize
 
 __version__: str

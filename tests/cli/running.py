@@ -12,8 +12,8 @@ EXAMPLES = Path(__file__).parents[2] / "examples"
 MEMORIES, TICKETS = EXAMPLES / "memories.tsv", EXAMPLES / "tickets.tsv"
 
 
-def run(*arguments, code=0):
-    result = CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
+def run(*arguments, code=0, stdin=None):
+    result = CliRunner().invoke(main, list(map(str, arguments)), stdin, catch_exceptions=False)
     assert result.exit_code == code, result.output
     return result
 

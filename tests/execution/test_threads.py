@@ -6,7 +6,7 @@ from contextlib import suppress
 
 import pytest
 
-from textflock._execution.threads import run_tasks, spans, stop_if_cancelled, thread_count
+from textflock._execution.threads import in_waves, run_tasks, spans, stop_if_cancelled, thread_count
 
 
 def test_results_keep_the_order_of_the_items():
@@ -45,6 +45,14 @@ def test_a_failure_cancels_running_tasks():
 
     with pytest.raises(KeyError, match="second"):
         run_tasks(task, range(2), 2)
+
+
+@pytest.mark.parametrize("n_threads", [1, 3])
+def test_waves_keep_the_order_and_read_only_a_little_ahead(n_threads):
+    items = iter(range(0, -1000, -1))
+    results = in_waves(abs, items, n_threads)
+    assert [next(results) for _ in range(100)] == list(range(100))
+    assert next(items) > -150
 
 
 def test_spans_cover_the_range():

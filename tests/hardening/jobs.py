@@ -67,6 +67,9 @@ def jobs(scale, n_jobs):
         "silhouette_samples": partial(tf.silhouette_samples, points, labels, n_jobs=n_jobs),
         "silhouette_curve": partial(tf.silhouette_curve, condensed, tree, n_jobs=n_jobs),
         "NgramModel": lambda: tf.NgramModel.fit(texts, n_jobs=n_jobs).perplexity(texts, n_jobs=1),
+        "NgramModel, pruned": lambda: np.concatenate(
+            tf.NgramModel.fit(texts, 4, prune=(1, 1, 2), n_jobs=n_jobs).word_scores(texts)
+        ),
         **{distance: partial(cluster_domains, distance) for distance in distances},
         "group_domains": partial(tf.group_domains, domains, 2, **seeded),
         "evaluate": lambda: tf.evaluate(grown, domains, domains, n_jobs=n_jobs).perplexity,

@@ -36,8 +36,12 @@ def test_every_name_parameter_and_flag_is_still_there():
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
 @pytest.mark.parametrize("name", ANSWERS)
 def test_a_pickle_gives_the_answers_that_it_gave(name):
-    found = questions.answers_of(unpickled(name))
-    for question, expected in ANSWERS[name].items():
+    assert_answers(unpickled(name), ANSWERS[name])
+
+
+def assert_answers(thing, answers):
+    found = questions.answers_of(thing)
+    for question, expected in answers.items():
         if np.asarray(expected).dtype.kind == "f":
             tolerance = 1e-5 if question == "transform" else 1e-12  # BLAS, in single precision
             np.testing.assert_allclose(found[question], expected, tolerance, tolerance)
@@ -86,6 +90,13 @@ def test_a_saved_topic_model_gives_the_answers_that_it_gave(name):
     np.testing.assert_allclose(found.pop("confidence"), expected.pop("confidence"), atol=1e-6)
     assert found == expected
     assert topics.update(questions.NEW_TEXTS).names == topics.names
+
+
+@pytest.mark.parametrize("name", ["fitted", "pruned", "from-arpa"])
+def test_a_saved_language_model_gives_the_answers_that_it_gave(name):
+    folder = FIXTURES / "language-models-v1"
+    answers = json.loads((folder / "answers.json").read_bytes())[name]
+    assert_answers(textflock.NgramModel.load(folder / f"{name}.lm"), answers)
 
 
 @pytest.mark.parametrize("version", [1, 2])

@@ -1,5 +1,6 @@
 import gzip
 import re
+import sys
 import unicodedata
 from collections import Counter
 from itertools import pairwise
@@ -9,9 +10,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from textflock import tokenize
 from textflock._tokens.characters import is_unspaced
 from textflock._tokens.language import Language
-from textflock._tokens.numbering import number_texts
+from textflock._tokens.numbering import number_texts, split_as_lmplz
 from textflock._tokens.terms import term_counts
 
 
@@ -58,13 +60,26 @@ AWKWARD = st.sampled_from("aAΣİ=.\u0338\u0301\u1100\u1161\u212b語 \0\ud800")
 @given(st.lists(st.lists(AWKWARD | st.characters(), max_size=8).map("".join), max_size=4))
 def test_the_kernel_follows_the_definition(texts):
     assert tokens_of(texts) == [plain_tokens(text) for text in texts]
+    assert list(map(tokenize, texts)) == tokens_of(texts)
+    for split in (str.split, split_as_lmplz):
+        assert tokens_of(texts, tokenizer=split) == list(map(split, texts))
+
+
+def test_whitespace_is_every_character_that_python_takes_for_it():
+    text = "x".join(map(chr, range(sys.maxunicode + 1)))
+    assert tokens_of([text], tokenizer="whitespace") == [text.split()]
+
+
+def test_tokenize_takes_one_string():
+    with pytest.raises(ValueError, match="one string"):
+        tokenize(["a b"])
 
 
 def test_numbers_are_in_order_of_first_use_for_any_thread_count(threaded):
     rng = np.random.default_rng(0)
     texts = [" ".join(f"w{n}" for n in rng.integers(30_000, size=50)) for _ in range(3000)]
     words = list(dict.fromkeys(" ".join(texts).split()))
-    with threaded("number_texts"):
+    with threaded("number_in_kernel"):
         for n_jobs in (1, 2, 5):
             assert number_texts(texts, n_jobs=n_jobs).words == words
             assert tokens_of(texts, n_jobs=n_jobs) == [text.split() for text in texts]

@@ -24,6 +24,7 @@ _COMMANDS: tuple[str, ...] = (
     "evaluate",
     "export",
     "route",
+    "lm",
 )
 
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Sequence
 from copy import copy
 from itertools import chain
 from operator import itemgetter
@@ -10,9 +11,15 @@ from typing import Literal, get_args
 import numpy as np
 
 from textflock._execution.threads import thread_count
-from textflock._kernels.arrays import Csr, Int32s, Int64s, offsets_of
+from textflock._kernels.arrays import Csr, Int32s, Int64s, offsets_of, ranges
 from textflock._lm.counts import DEFAULT_ORDER, CountedCorpora, check_order, continuation_counts
-from textflock._tokens.numbering import NumberedTexts, Tokenizer, check_tokenizer, number_texts
+from textflock._tokens.numbering import (
+    NumberedTexts,
+    Tokenizer,
+    check_tokenizer,
+    name_of_tokenizer,
+    number_texts,
+)
 from textflock._tokens.terms import term_counts
 from textflock._validation.arguments import one_of
 from textflock._validation.inputs import DomainsLike, Segment, as_domains
@@ -59,7 +66,7 @@ class Corpus:
 
     @property
     def tokenizer_name(self) -> str:
-        return "custom" if callable(self.tokenizer) else self.tokenizer or "default"
+        return name_of_tokenizer(self.tokenizer)
 
     def numbered(self, side: Side) -> NumberedTexts:
         if one_of("side", side, SIDES) not in self._numbered:
@@ -71,6 +78,20 @@ class Corpus:
                 raise ValueError(f"domain {name!r} has no text on its {side} side")
             self._numbered[side] = numbered
         return self._numbered[side]
+
+    def text_of(self, members: Sequence[int], side: Side) -> NumberedTexts:
+        """The segments of some domains, with only the words that they use."""
+        texts, chosen = self.numbered(side), np.array(members)
+        segments = ranges(self.bounds[chosen], self.bounds[chosen + 1] - self.bounds[chosen])
+        ends = texts.offsets[self.bounds].tolist()
+        ids = np.concatenate([texts.ids[ends[d] : ends[d + 1]] for d in members])
+        used = np.zeros(len(texts.words), bool)
+        used[ids] = True
+        return NumberedTexts(
+            [texts.words[word] for word in np.flatnonzero(used).tolist()],
+            (np.cumsum(used, dtype=np.int32) - 1)[ids],
+            offsets_of(texts.offsets[segments + 1] - texts.offsets[segments]),
+        )
 
     def counted(self, side: Side) -> CountedCorpora:
         if side not in self._counted:

@@ -7,10 +7,10 @@ their tasks without regard to the thread count, so results never depend on it.
 import _thread
 import os
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from functools import cache
-from itertools import pairwise, repeat
+from functools import cache, partial
+from itertools import islice, pairwise, repeat
 from numbers import Integral
 from queue import SimpleQueue
 from typing import TypeVar, cast
@@ -20,6 +20,8 @@ from numpy.typing import NDArray
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+TASKS_PER_WAVE = 4  # for each thread
 
 
 class _Cancelled(BaseException):
@@ -80,14 +82,19 @@ def stop_if_cancelled() -> None:
 
 
 def run_tasks(
-    task: Callable[[Item], Result], items: Sequence[Item], n_threads: int
+    task: Callable[[Item], Result],
+    items: Sequence[Item],
+    n_threads: int,
+    meanwhile: Callable[[], object] = lambda: None,
 ) -> list[Result]:
     """`[task(item) for item in items]` on threads, the caller's among them.
 
     Ctrl-C is felt between tasks: keep each near 0.1 s, or have it call `stop_if_cancelled`.
     If tasks fail, the error of the earliest item is raised, as it would be on one thread.
+    The calling thread does `meanwhile` before it joins in, which suits reading and writing.
     """
     if n_threads <= 1 or len(items) <= 1 or _worker.errors is not None:
+        meanwhile()
         inline = []
         for item in items:
             stop_if_cancelled()
@@ -111,6 +118,7 @@ def run_tasks(
     helpers = _Helpers(work)
     try:
         helpers.start(min(n_threads, len(items)) - 1)
+        meanwhile()
         work()
         helpers.wait()
     except BaseException as error:
@@ -121,6 +129,23 @@ def run_tasks(
     if errors:
         raise errors[min(errors)]
     return cast(list[Result], results)
+
+
+def in_waves(
+    task: Callable[[Item], Result], items: Iterable[Item], n_threads: int
+) -> Iterator[Result]:
+    """`map(task, items)` on threads, with only a few items and results held at a time.
+
+    `items` is read by the calling thread alone, so it may be a user's generator.
+    """
+    if n_threads <= 1:
+        yield from map(task, items)
+        return
+    pending, size = iter(items), TASKS_PER_WAVE * n_threads
+    coming = list(islice(pending, size))
+    while wave := coming:
+        coming = []
+        yield from run_tasks(task, wave, n_threads, partial(coming.extend, islice(pending, size)))
 
 
 class _Helpers:

@@ -11,7 +11,9 @@ from textflock._export import layout
 from textflock._export.corpora import CorpusFormat, CorpusWriter
 from textflock._groupings.labels import Grouping, checked_labels, clusters_of
 from textflock._groupings.models import BACKGROUND_SHARE, Members, pooled_bags
-from textflock._lm.arpa import write_arpa
+from textflock._lm.backoff.arpa_writing import write_arpa
+from textflock._lm.backoff.sentences import TokenBatch
+from textflock._lm.backoff.training import padded_size, train
 from textflock._lm.counts import DEFAULT_ORDER
 from textflock._output.files import draft_of
 from textflock._output.ledger import BACKGROUND, MANIFEST, StrPath, earlier_export
@@ -50,8 +52,7 @@ def export_grouping(
     require_replaceable(Path(folder))
     terms, bags = ContextTerms.learn(corpus, "source", language)
     index = ContextIndex(terms, pooled_bags(bags, list(clusters.values())), top)
-    counted = corpus.counted("target")
-    size = counted.padded_size(vocabulary_size)
+    size = padded_size(vocabulary_size, len(corpus.numbered("target").words) + 2)
     tokens = corpus.tokens("target")
 
     Path(os.path.realpath(folder)).parent.mkdir(parents=True, exist_ok=True)
@@ -59,7 +60,9 @@ def export_grouping(
         draft.mkdir()
 
         def write_model(path: Path, members: Members) -> Path:
-            write_arpa(path, counted.model_of(members, size), corpus.numbered("target").words)
+            text = TokenBatch.of(corpus.text_of(members, "target"))
+            model = train([text], [0] * corpus.order, lambda _: size, corpus.n_threads)
+            write_arpa(path, model, corpus.n_threads)
             advance(int(tokens[list(members)].sum()))
             return path
 

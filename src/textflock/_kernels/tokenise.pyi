@@ -10,6 +10,9 @@ SINGLE: int
 MARK: int
 KIND_SHIFT: int
 
+def spaced(
+    text: NDArray[np.uint32], characters: NDArray[np.uint32], out: NDArray[np.uint32]
+) -> int: ...
 def beyond_ascii(text: NDArray[np.uint32]) -> NDArray[np.uint32]: ...
 
 @disjoint_base

@@ -75,11 +75,6 @@ class CountedCorpora:
                 n_threads,
             )
 
-    def padded_size(self, wanted: object) -> int:
-        """The vocabulary's size, or the larger one that a user asked for."""
-        least = self.vocabulary_size
-        return least if wanted is None else whole_number("vocabulary_size", wanted, least, 2**63)
-
     def __getstate__(self) -> dict[str, object]:
         return {**self.__dict__, "_spare_maps": []}
 

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from textflock._kernels.arrays import Floats
-from textflock._lm.arpa import arpa_word
+from textflock._lm.backoff.arpa_words import arpa_word
+from textflock._lm.backoff.lexicon import as_bytes
 from textflock._output.ledger import as_input
 from textflock._tokens.numbering import NumberedTexts
 from textflock._validation.extras import require
@@ -16,7 +17,7 @@ from textflock._validation.extras import require
 
 def kenlm_lines(texts: NumberedTexts) -> list[bytes]:
     """Tokenised sentences, as `kenlm` takes them."""
-    words = [arpa_word(word).encode(errors="surrogatepass") for word in texts.words]
+    words = list(map(arpa_word, as_bytes(texts.words)))
     tokens = [words[i] for i in texts.ids.tolist()]
     return [b" ".join(tokens[start:stop]) for start, stop in pairwise(texts.offsets.tolist())]
 

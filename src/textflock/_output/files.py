@@ -57,6 +57,16 @@ def atomic_file(path: StrPath, *, text: bool = False) -> Iterator[IO[Any]]:
         yield file
 
 
+def check_writable(path: StrPath) -> None:
+    """Raises now what `atomic_file` would raise after long work, and changes nothing."""
+    if os.path.isfile(path) or os.path.isdir(path):
+        refuse_if_input(Path(path))
+        open(path, "ab").close()
+    elif not os.path.exists(path):
+        with draft_of(path):
+            pass
+
+
 def remove_drafts(path: StrPath) -> None:
     """Deletes what killed processes left of their attempts to write `path`."""
     for draft in Path(os.path.realpath(path)).parent.glob(f"{_draft_prefix(path)}*"):

@@ -47,8 +47,10 @@ def as_input(path: StrPath) -> Path:
 
 
 def refuse_if_input(target: Path) -> None:
-    if (name := _run.get(_Run()).read.get(_identity(target))) is not None:
-        raise ValueError(f"the results would replace the input {name}: choose another --out")
+    run = _run.get(_Run())
+    if (name := run.read.get(_identity(target))) is not None:
+        other = "--out" if run.out else "name"
+        raise ValueError(f"the results would replace the input {name}: choose another {other}")
 
 
 def as_output(folder: Path | None) -> None:

@@ -73,24 +73,28 @@ def read_chunks(path: Path, *, look_ahead: bool = True) -> Generator[bytes, None
             yield chunk
 
 
-def lines_of(chunks: Iterable[bytes], name: Path, encoding: str = "utf-8") -> Iterator[list[str]]:
-    """The lines that each chunk completes. Only a line feed ends one, as `wc -l` counts them."""
-    unfinished: list[str] = []
-    done = 0
+def text_blocks(chunks: Iterable[bytes], name: Path, encoding: str, size: int) -> Iterator[str]:
+    """Whole lines, each with its line feed, as soon as they make `size` characters.
+
+    Only a line feed ends a line, so the lines are those that `wc -l` counts.
+    """
+    waiting: list[str] = []
+    n_waiting = n_lines = 0
     try:
         for text in codecs.iterdecode(chunks, encoding):
-            *lines, rest = text.split("\n")
-            if lines:
-                lines[0] = "".join([*unfinished, lines[0]])
-                unfinished.clear()
-                yield lines if done else [lines[0].removeprefix("\ufeff"), *lines[1:]]
-                done += len(lines)
-            unfinished.append(rest)
-    except UnicodeDecodeError as error:
-        line = done + error.object[: error.start].decode(encoding, "replace").count("\n") + 1
-        raise broken(name, f"this is not {encoding} text: give its encoding", line) from None
-    last = "".join(unfinished)
-    if not done and "\r" in last.strip():
+            if not waiting:
+                text = text.removeprefix("\ufeff")
+            n_waiting, n_lines = n_waiting + len(text), n_lines + text.count("\n")
+            if n_waiting >= size and (end := text.rfind("\n") + 1):
+                yield "".join([*waiting, text[:end]])
+                waiting, text, n_waiting = [], text[end:], len(text) - end
+            waiting.append(text)
+    except UnicodeError as error:
+        if isinstance(error, UnicodeDecodeError):
+            n_lines += error.object[: error.start].decode(encoding, "replace").count("\n")
+        raise broken(name, f"this is not {encoding} text: give its encoding", n_lines + 1) from None
+    last = "".join(waiting)
+    if not n_lines and "\r" in last.strip():
         raise broken(name, "its lines end in carriage returns: convert them to line feeds")
-    if last := last if done else last.removeprefix("\ufeff"):
-        yield [last]
+    if last:
+        yield last if last.endswith("\n") else last + "\n"

@@ -1,4 +1,4 @@
-"""What the default tokeniser makes of each character, worked out when it is first met."""
+"""What the tokenisers make of each character. The default works it out when it is first met."""
 
 import sys
 import unicodedata
@@ -9,7 +9,10 @@ from numpy.typing import NDArray
 
 from textflock._kernels.tokenise import KIND_SHIFT, LETTER, MARK, SINGLE, SPACE, beyond_ascii
 
+Codes = NDArray[np.uint32]
+
 UTF32 = f"utf-32-{sys.byteorder[0]}e"
+_LAST_SPACE = 0x3000
 
 # Scripts that are written without spaces between words.
 _UNSPACED = (
@@ -59,7 +62,26 @@ for _code in range(128):
     _learn(_code)
 
 
-def code_points(texts: list[str]) -> tuple[NDArray[np.uint32], list[str]]:
+@cache
+def splitting_at(spaces: str | None) -> Codes:
+    """Entries that change no character, and split at `spaces`, or else where `str.split` does."""
+    if spaces is None:
+        spaces = "".join(filter(str.isspace, map(chr, range(_LAST_SPACE + 1))))
+    entries = np.arange(sys.maxunicode + 1, dtype=np.uint32)
+    entries |= LETTER << KIND_SHIFT
+    entries[list(map(ord, spaces))] = SPACE << KIND_SHIFT
+    return entries
+
+
+def as_codes(text: str) -> Codes:
+    return np.frombuffer(text.encode(UTF32, "surrogatepass"), np.uint32)
+
+
+def as_text(codes: Codes) -> str:
+    return codes.tobytes().decode(UTF32, "surrogatepass")
+
+
+def code_points(texts: list[str]) -> tuple[Codes, list[str]]:
     """The texts end to end, in a form that `ENTRIES` turns into lower-case NFC, and apart."""
     codes, plain = _encode(texts)
     if not plain:
@@ -68,9 +90,9 @@ def code_points(texts: list[str]) -> tuple[NDArray[np.uint32], list[str]]:
     return codes, texts
 
 
-def _encode(texts: list[str]) -> tuple[NDArray[np.uint32], bool]:
+def _encode(texts: list[str]) -> tuple[Codes, bool]:
     joined = "".join(texts)
-    codes = np.frombuffer(joined.encode(UTF32, "surrogatepass"), np.uint32)
+    codes = as_codes(joined)
     if joined.isascii():
         return codes, True
     present = beyond_ascii(codes)

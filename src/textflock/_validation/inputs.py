@@ -2,8 +2,8 @@
 
 import os
 import sys
-from collections.abc import Iterable, Mapping, Set
-from itertools import chain
+from collections.abc import Iterable, Iterator, Mapping, Set
+from itertools import chain, islice
 from typing import Any, Protocol
 
 
@@ -26,6 +26,8 @@ DomainsLike = _ByName | Frame
 Segment = str | tuple[str, str]
 Domains = dict[str, list[Segment]]
 
+_TEXTS_AT_ONCE = 128
+
 
 def as_texts(texts: Any, name: str = "texts") -> list[str]:
     """A new list of the strings in a sequence, generator, array, column or data frame."""
@@ -37,6 +39,25 @@ def as_texts(texts: Any, name: str = "texts") -> list[str]:
     if len(getattr(texts, "shape", ())) == 2 and texts.shape[1] == 1:
         items = [row[0] for row in items]
     return [_as_string(item, f"{name}[{index}]") for index, item in enumerate(items)]
+
+
+def text_batches(texts: Any, name: str, characters: int) -> Iterator[list[str]]:
+    """What `as_texts` gives, in lists of about that many characters, and never all at once."""
+    held = isinstance(texts, str | bytes | Mapping | Set) or not isinstance(texts, Iterable)
+    if held or any(hasattr(texts, part) for part in ("shape", "tolist", "to_pylist")):
+        texts = as_texts(texts, name)
+    pending, done, size = iter(texts), 0, 0
+    batch: list[str] = []
+    while some := list(islice(pending, _TEXTS_AT_ONCE)):
+        if set(map(type, some)) != {str}:
+            some = [_as_string(item, f"{name}[{index}]") for index, item in enumerate(some, done)]
+        batch += some
+        done, size = done + len(some), size + len(some) + sum(map(len, some))
+        if size >= characters:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
 
 
 def as_domains(domains: Any) -> Domains:

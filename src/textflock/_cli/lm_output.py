@@ -1,0 +1,41 @@
+"""What `textflock lm score` prints: its own table, or the lines of KenLM's query."""
+
+from collections.abc import Collection
+from itertools import pairwise
+
+import numpy as np
+
+from textflock._lm.backoff.lexicon import CLOSE, MARKERS
+from textflock._lm.backoff.scoring import RunningScore, ScoredBatch
+from textflock._lm.backoff.sentences import TokenBatch
+
+PARTS = ("word", "sentence", "summary")
+
+
+def sentences(batch: TokenBatch, scored: ScoredBatch, parts: Collection[str], eos: bool) -> bytes:
+    """A line for each sentence."""
+    log10, unknown = scored.sentence_log10.tolist(), scored.unknown.tolist()
+    if not parts:
+        rows = zip(log10, np.diff(scored.offsets).tolist(), unknown, strict=True)
+        return b"".join(map(b"%.6f\t%d\t%d\n".__mod__, rows))
+    if "word" not in parts and "sentence" not in parts:
+        return b""
+    ends = [b"\n"] * len(log10)
+    if "sentence" in parts:
+        ends = [b"Total: %.8g OOV: %d\n" % row for row in zip(log10, unknown, strict=True)]
+    if "word" not in parts:
+        return b"".join(ends)
+    spelled = [*batch.words.listed(), MARKERS[CLOSE]]
+    local = np.insert(batch.ids, batch.offsets[1:], -1) if eos else batch.ids
+    columns = (x.tolist() for x in (local, scored.ids, scored.matched, scored.token_log10))
+    words = [b"%b=%d %d %.8g\t" % (spelled[w], *rest) for w, *rest in zip(*columns, strict=True)]
+    spans = zip(pairwise(scored.offsets.tolist()), ends, strict=True)
+    return b"".join(b"".join(words[start:stop]) + end for (start, stop), end in spans)
+
+
+def summary(total: RunningScore) -> str:
+    with_unknown, without = total.perplexities()
+    return (
+        f"Perplexity including OOVs:\t{with_unknown}\nPerplexity excluding OOVs:\t{without}\n"
+        f"OOVs:\t{total.unknown}\nTokens:\t{total.tokens}"
+    )

@@ -1,0 +1,6 @@
+from textflock._kernels.arrays import Floats, Int32s
+
+def is_number(field: bytes) -> bool: ...
+def entries(
+    text: bytes, most: int, n: int, lexicon: object
+) -> tuple[Int32s, Floats, Int32s, int]: ...

@@ -1,0 +1,26 @@
+"""How an ARPA file spells tokens that it could mistake for something else."""
+
+import re
+
+_MARKER = re.compile(rb"\\*<(s|/s|unk|UNK)>")
+_UNWRITABLE = re.compile(rb"[\s\0]|^$")
+NUL, SPELLED_NUL = b"\0", b"\\0"  # the default tokeniser can yield it, and C readers stop at it
+
+
+def arpa_word(token: bytes) -> bytes:
+    """A token that looks like a marker gains a backslash."""
+    if token.isalnum():
+        return token
+    if _MARKER.fullmatch(token):
+        return b"\\" + token
+    if token == NUL:
+        return SPELLED_NUL
+    if _UNWRITABLE.search(token):
+        shown = token.decode(errors="replace")
+        raise ValueError(f"ARPA models cannot hold the token {shown!r}: it is blank or has a space")
+    return token
+
+
+def token_of(word: bytes) -> bytes:
+    """Takes off the backslash that `arpa_word` puts before a marker."""
+    return word[1:] if word.startswith(b"\\") and _MARKER.fullmatch(word) else word

@@ -1,0 +1,100 @@
+"""A model's words, as arrays that a mapped file can hold."""
+
+from collections.abc import Iterable
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from textflock._kernels import word_index
+from textflock._kernels.arrays import Bytes, Int32s, Int64s, offsets_of
+
+MARKERS = (b"<unk>", b"<s>", b"</s>")
+UNKNOWN, OPEN, CLOSE, FIRST_WORD = range(4)
+
+
+def as_bytes(words: Iterable[str]) -> list[bytes]:
+    return [word.encode("utf-8", "surrogatepass") for word in words]
+
+
+class Words(NamedTuple):
+    """Word i is `letters[starts[i]:starts[i + 1]]`, in UTF-8. A spare letter follows the last."""
+
+    letters: Bytes
+    starts: Int64s
+
+    @classmethod
+    def of(cls, words: list[bytes]) -> "Words":
+        letters = np.frombuffer(b"".join([*words, b"\0"]), np.uint8)
+        return cls(letters, offsets_of(np.fromiter(map(len, words), np.int64, len(words))))
+
+    @classmethod
+    def of_lines(cls, text: str) -> "Words":
+        """Each word stands before a newline."""
+        return cls(*word_index.split_lines(*as_bytes([text])))
+
+    def listed(self) -> list[bytes]:
+        letters = self.letters.tobytes()
+        return [letters[start:stop] for start, stop in pairwise(self.starts.tolist())]
+
+    def only(self, kept: NDArray[np.bool_]) -> "Words":
+        lengths = np.diff(self.starts)
+        wanted = np.append(np.repeat(kept, lengths), True)
+        return Words(self.letters[: len(wanted)][wanted], offsets_of(lengths[kept]))
+
+
+class Lexicon(NamedTuple):
+    """The fields of `Words`, and a hash table of their ids."""
+
+    letters: Bytes
+    starts: Int64s
+    slots: Int32s
+
+    @classmethod
+    def of(cls, words: Words, first_id: int = FIRST_WORD) -> "Lexicon":
+        """Words before `first_id` are never found: text must not be taken for a marker."""
+        lexicon = cls(*words, word_index.empty_table(len(words.starts)))
+        word_index.enter(lexicon, first_id)
+        return lexicon
+
+    @property
+    def size(self) -> int:
+        return len(self.starts) - 1
+
+    @property
+    def words(self) -> Words:
+        return Words(self.letters, self.starts)
+
+    def find(self, words: Words) -> Int32s:
+        """Each word's id, or -1."""
+        return word_index.find(self, *words)
+
+
+class GrowingLexicon:
+    """Gives ids to words in order of first use, after the markers."""
+
+    def __init__(self) -> None:
+        self.lexicon = Lexicon.of(Words.of(list(MARKERS)))
+        self._letters, self._starts = self.lexicon.words
+
+    def add(self, distinct: Words) -> Int32s:
+        ids, size = self.lexicon.find(distinct), self.lexicon.size
+        new, end = distinct.only(ids < 0), int(self._starts[size])
+        ids[ids < 0] = np.arange(size, size + len(new.starts) - 1)
+        self._letters = _put(self._letters, end, new.letters)
+        self._starts = _put(self._starts, size, new.starts + end)
+        words = Words(self._letters, self._starts[: size + len(new.starts)])
+        if 2 * len(words.starts) > len(self.lexicon.slots):
+            self.lexicon = Lexicon.of(words)
+        else:
+            self.lexicon = Lexicon(*words, self.lexicon.slots)
+            word_index.enter(self.lexicon, size)
+        return ids
+
+
+def _put(array: NDArray[Any], at: int, values: NDArray[Any]) -> NDArray[Any]:
+    if at + len(values) > len(array) or not array.flags.writeable:
+        array = np.concatenate([array[:at], np.zeros(at + 2 * len(values), array.dtype)])
+    array[at : at + len(values)] = values
+    return array

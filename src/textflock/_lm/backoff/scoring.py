@@ -1,0 +1,61 @@
+"""Scoring batches of sentences."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from textflock._execution.threads import stop_if_cancelled
+from textflock._kernels import trie_walk
+from textflock._kernels.arrays import Bytes, Floats, Int32s, Int64s
+from textflock._lm.backoff.lexicon import UNKNOWN
+from textflock._lm.backoff.sentences import TokenBatch
+from textflock._lm.backoff.trie import BackoffModel
+
+
+class ScoredBatch(NamedTuple):
+    """Sentence s has the tokens `offsets[s]` to `offsets[s + 1]`, its </s> among them."""
+
+    offsets: Int64s
+    token_log10: Floats
+    ids: Int32s
+    matched: Bytes  # the length of the longest n-gram that the model has
+    sentence_log10: Floats
+    known_log10: Floats  # of each sentence, without its unknown words
+    unknown: Int64s
+
+
+def score_batch(model: BackoffModel, texts: TokenBatch, bos: bool, eos: bool) -> ScoredBatch:
+    ids = np.maximum(model.lexicon.find(texts.words), UNKNOWN)
+    text = trie_walk.marked(texts.ids, texts.offsets, ids, bos, eos)
+    offsets = texts.offsets + np.arange(len(texts.offsets)) if eos else texts.offsets
+    trie = model.trie
+    tables = trie.first, trie.word, trie.log_p, trie.backoff, trie.order
+    log10, ids, matched = trie_walk.score(*tables, text, offsets[-1], stop_if_cancelled)
+    return ScoredBatch(offsets, log10, ids, matched, *trie_walk.totals(log10, ids, offsets))
+
+
+@dataclass
+class RunningScore:
+    log10: float = 0
+    known_log10: float = 0
+    tokens: int = 0
+    unknown: int = 0
+
+    def add(self, batch: ScoredBatch) -> None:
+        self.log10 += float(batch.sentence_log10.sum())
+        self.known_log10 += float(batch.known_log10.sum())
+        self.tokens += len(batch.ids)
+        self.unknown += int(batch.unknown.sum())
+
+    def perplexities(self) -> tuple[float, float]:
+        """With unknown words, and without."""
+        known = self.tokens - self.unknown
+        return _perplexity(self.log10, self.tokens), _perplexity(self.known_log10, known)
+
+
+def _perplexity(log10: float, tokens: int) -> float:
+    try:
+        return float(10 ** (-log10 / tokens)) if tokens else float("nan")
+    except OverflowError:
+        return float("inf")

@@ -1,0 +1,85 @@
+"""Users' sentences, tokenised a batch at a time."""
+
+import io
+import os
+import re
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import IO, Literal, NamedTuple, TypeVar
+
+from textflock._execution.threads import in_waves
+from textflock._kernels.arrays import Int32s, Int64s
+from textflock._lm.backoff.lexicon import Words, as_bytes
+from textflock._output.streams import CHUNK, text_blocks
+from textflock._tokens.numbering import (
+    NumberedTexts,
+    Tokenizer,
+    check_tokenizer,
+    number_in_kernel,
+    number_lines,
+    number_texts,
+    runs_in_kernel,
+    split_as_lmplz,
+)
+from textflock._validation.inputs import TextsLike, text_batches
+
+Sentences = TextsLike | IO[bytes] | io.BufferedIOBase
+ModelTokenizer = Tokenizer | Literal["lmplz"]
+Batch = list[str] | str  # sentences, or lines that each end in a newline
+Result = TypeVar("Result")
+
+BATCH_CHARACTERS = 1 << 18
+
+
+class TokenBatch(NamedTuple):
+    """`NumberedTexts`, with no Python object for each word."""
+
+    words: Words
+    ids: Int32s
+    offsets: Int64s
+
+    @classmethod
+    def of(cls, texts: NumberedTexts) -> "TokenBatch":
+        return cls(Words.of(as_bytes(texts.words)), texts.ids, texts.offsets)
+
+
+def checked_tokenizer(tokenizer: ModelTokenizer) -> Tokenizer:
+    if isinstance(tokenizer, str) and tokenizer == "lmplz":
+        return split_as_lmplz
+    check_tokenizer(tokenizer)
+    return tokenizer
+
+
+def batches_of(sentences: Sentences) -> Iterator[Batch]:
+    """A file that is open in binary mode is read as UTF-8."""
+    if isinstance(sentences, os.PathLike):
+        raise ValueError("sentences is a path: open the file, and pass that")
+    if isinstance(sentences, io.BufferedIOBase | io.RawIOBase):
+        name = Path(str(getattr(sentences, "name", "") or "sentences"))
+        chunks = iter(partial(sentences.read, CHUNK), b"")
+        return text_blocks(chunks, name, "utf-8", BATCH_CHARACTERS)
+    return text_batches(sentences, "sentences", BATCH_CHARACTERS)
+
+
+def map_tokenised(
+    task: Callable[[TokenBatch], Result],
+    batches: Iterable[Batch],
+    tokenizer: Tokenizer,
+    n_threads: int,
+) -> Iterator[Result]:
+    """The task's result for each batch, in order. Each batch numbers its own words."""
+
+    def tokenised(batch: Batch) -> TokenBatch:
+        if not runs_in_kernel(tokenizer):
+            texts = re.split("\r?\n", batch)[:-1] if isinstance(batch, str) else batch
+            return TokenBatch.of(number_texts(texts, tokenizer))
+        if isinstance(batch, str):
+            spelled, ids, offsets = number_lines(batch, tokenizer)
+        else:
+            spelled, ids, offsets = number_in_kernel(batch, tokenizer, 1)
+        return TokenBatch(Words.of_lines(spelled), ids, offsets)
+
+    if runs_in_kernel(tokenizer):
+        return in_waves(lambda batch: task(tokenised(batch)), batches, n_threads)
+    return in_waves(task, map(tokenised, batches), n_threads)

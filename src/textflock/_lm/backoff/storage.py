@@ -1,0 +1,106 @@
+"""The binary model: a mapped file, and what a pickle holds."""
+
+import os
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from textflock._execution.threads import run_tasks, spans
+from textflock._kernels.ngram_count import HIGHEST_ORDER
+from textflock._lm.backoff.lexicon import FIRST_WORD, Lexicon
+from textflock._lm.backoff.trie import BackoffModel, Trie
+from textflock._output.ledger import StrPath
+from textflock._output.mapped import is_mapped, load_mapped, save_mapped
+from textflock._tokens.numbering import (
+    TOKENIZER_NAMES,
+    Tokenizer,
+    name_of_tokenizer,
+    split_as_lmplz,
+    tokenizer_named,
+)
+
+KIND, VERSION = "textflock language model", 1
+TYPES = {
+    "bounds": "<i4",
+    "first": "<i4",
+    "word": "<i4",
+    "log_p": "<f8",
+    "backoff": "<f8",
+    "letters": "u1",
+    "starts": "<i8",
+    "slots": "<i4",
+}
+_CHECKED_AT_ONCE = 1 << 19
+
+
+def parts_of(model: BackoffModel) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
+    header = {"vocabulary_size": model.vocabulary_size, "fallback_orders": model.fallback_orders}
+    return header, model.trie._asdict() | model.lexicon._asdict()
+
+
+def from_parts(header: Mapping[str, Any], arrays: Mapping[str, NDArray[Any]]) -> BackoffModel:
+    return BackoffModel(
+        Trie(*(arrays[name] for name in Trie._fields)),
+        Lexicon(*(arrays[name] for name in Lexicon._fields)),
+        header["vocabulary_size"],
+        tuple(header["fallback_orders"]),
+    )
+
+
+def save_model(path: StrPath, model: BackoffModel, tokenizer: Tokenizer) -> None:
+    header, arrays = parts_of(model)
+    header["tokenizer"] = "lmplz" if tokenizer is split_as_lmplz else name_of_tokenizer(tokenizer)
+    save_mapped(path, KIND, VERSION, header, arrays)
+
+
+def load_model(path: StrPath, given: Tokenizer, n_threads: int) -> tuple[BackoffModel, Tokenizer]:
+    """The model, and its own tokeniser unless another is given."""
+    if not is_mapped(path):
+        os.stat(path)  # a missing file raises its own error
+        raise ValueError(f"{path} is not a {KIND}, or is damaged; for an ARPA file, use from_arpa")
+    header, arrays = load_mapped(path, KIND, VERSION, TYPES, n_threads)
+    try:
+        model, name = from_parts(header, arrays), header["tokenizer"]
+        numbers = model.vocabulary_size, *model.fallback_orders
+        valid = name in (*TOKENIZER_NAMES, "lmplz") and all(type(x) is int for x in numbers)
+    except (KeyError, TypeError):
+        valid = False
+    if not (valid and _is_safe_to_walk(model.trie, model.lexicon, n_threads)):
+        raise ValueError(f"{path} is damaged: its parts do not fit together")
+    if name == "lmplz" and given in (None, "whitespace"):
+        return model, split_as_lmplz
+    return model, tokenizer_named(name, given, str(path))
+
+
+def _is_safe_to_walk(trie: Trie, lexicon: Lexicon, n_threads: int) -> bool:
+    """Whether no kernel can leave its arrays. A checksum does not show that."""
+    bounds, slots, n_words = trie.bounds, lexicon.slots, lexicon.size
+    if not (
+        1 <= trie.order <= HIGHEST_ORDER
+        and bounds[0] == 0
+        and FIRST_WORD <= bounds[1] == n_words
+        and _rises(bounds)
+        and len(trie.word) == len(trie.log_p) == bounds[-1]
+        and len(trie.backoff) == len(trie.first) - 1 == bounds[-2]
+        and np.array_equal(trie.first[bounds[:-1]], bounds[1:])
+        and lexicon.starts[0] == 0
+        and lexicon.starts[-1] < len(lexicon.letters)
+        and _rises(lexicon.starts)
+        and len(slots).bit_count() == 1
+        and slots.min() == -1
+        and slots.max() < n_words
+    ):
+        return False
+
+    def fits(span: tuple[int, int]) -> bool:
+        start, stop = span
+        words = trie.word[start:stop].view(np.uint32)
+        return _rises(trie.first[start : stop + 1]) and bool(words.max() < n_words)
+
+    return all(run_tasks(fits, spans(len(trie.word), _CHECKED_AT_ONCE), n_threads))
+
+
+def _rises(values: NDArray[Any]) -> bool:
+    return bool(np.all(values[1:] >= values[:-1]))

@@ -1,0 +1,127 @@
+"""The binary model, and pickles."""
+
+import copy
+import pickle
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from tests.lm.arpa_files import PEERS, TEST, TRAIN, assert_same_model, text_of
+from textflock import NgramModel
+from textflock._lm.backoff.storage import KIND, TYPES, VERSION
+from textflock._lm.counts import CountedCorpora
+from textflock._lm.estimate import Estimate
+from textflock._output import mapped
+from textflock._tokens.numbering import number_texts
+
+pytestmark = pytest.mark.filterwarnings("ignore:the text is too small")
+
+
+def answers(model):
+    scores = np.concatenate(model.word_scores([*TEST, "W1, w2"])).tolist()
+    return scores, repr(model), model.fallback_orders, model.ngram_counts
+
+
+@pytest.fixture
+def saved(tmp_path, monkeypatch):
+    monkeypatch.setattr("os.fsync", lambda _: None)  # hundreds of files are written
+    NgramModel.fit(TRAIN[:4]).save(tmp_path / "saved")
+    return tmp_path / "saved"
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: NgramModel.fit(TRAIN, 1),
+        lambda: NgramModel.fit([""], 4, vocabulary_size=2**63),
+        lambda: NgramModel.fit(TRAIN, 5, prune=(1, 2), tokenizer="whitespace"),
+        lambda: NgramModel.from_arpa(PEERS / "lmplz-3.arpa.xz"),
+    ],
+)
+def test_a_saved_or_pickled_model_answers_to_the_bit(make, tmp_path, monkeypatch):
+    monkeypatch.setattr(mapped, "_PIECE", 1000)
+    model = make()
+    model.save(tmp_path / "m")
+    loaded, first = NgramModel.load(tmp_path / "m"), (tmp_path / "m").read_bytes()
+    loaded.save(tmp_path / "m")  # over the very file that is mapped
+    assert (tmp_path / "m").read_bytes() == first
+    for other in (loaded, pickle.loads(pickle.dumps(loaded, 5)), copy.deepcopy(loaded)):
+        assert answers(other) == answers(model)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_the_file_is_mapped_and_outlives_its_name(saved):
+    model = NgramModel.load(saved)
+    expected = answers(model)
+    [line] = [x for x in Path("/proc/self/maps").read_text().splitlines() if str(saved) in x]
+    assert line.split()[1] == "r--s"
+    NgramModel.fit(["other"]).save(saved)
+    assert answers(model) == expected
+
+
+def test_a_tokenizer_of_ones_own_is_given_again(tmp_path):
+    model = NgramModel.fit(["a\nb,,c", "c,é"], tokenizer=lambda text: text.split(","))
+    model.save(tmp_path / "m")
+    with pytest.raises(ValueError, match="pass it as tokenizer"):
+        NgramModel.load(tmp_path / "m")
+    again = NgramModel.load(tmp_path / "m", tokenizer=lambda text: text.split(";"))
+    assert again.perplexity(["a\nb;;c;z"]) == model.perplexity(["a\nb,,c,z"])
+
+
+def test_every_changed_byte_and_every_cut_is_refused(saved):
+    whole = saved.read_bytes()
+    changed = (whole[:at] + bytes([whole[at] ^ 1]) + whole[at + 1 :] for at in range(len(whole)))
+    for content in (*changed, *(whole[:size] for size in range(len(whole))), whole + b"\0"):
+        saved.write_bytes(content)
+        with pytest.raises(ValueError, match="saved"):
+            NgramModel.load(saved)
+
+
+def test_other_files_are_named(saved):
+    with pytest.raises(ValueError, match=r"not a textflock language model.*from_arpa"):
+        NgramModel.load(PEERS / "lmplz-3.arpa.xz")
+    with pytest.raises(ValueError, match="`load` opens"):
+        NgramModel.from_arpa(saved)
+    with pytest.raises(FileNotFoundError):
+        NgramModel.load(saved.with_name("absent"))
+    mapped.save_mapped(saved, KIND, VERSION + 1, {}, {})
+    with pytest.raises(ValueError, match="upgrade textflock"):
+        NgramModel.load(saved)
+
+
+def test_altered_contents_with_good_checksums_are_refused_or_safe(saved):
+    header, arrays = mapped.load_mapped(saved, KIND, VERSION, TYPES, 1)
+    arrays = {name: array.copy() for name, array in arrays.items()}
+    rng, cases = np.random.default_rng(0), []
+    for name in header:
+        cases.append(({key: x for key, x in header.items() if key != name}, arrays))
+        cases += [(header | {name: x}, arrays) for x in (None, -1, 1.5, "text", [[]], {"a": 1})]
+    for name, array in arrays.items():
+        others = [array[:0], array[1:], array[:-1], array[::-1], np.tile(array, 2), 0 * array]
+        odd = [np.nan, np.inf, 1e300] if array.dtype == float else [-1, -2, 0, 3, 99, 2**31 - 1]
+        for at in (0, 1, -1, *rng.integers(len(array), size=5)):
+            for value in (*odd, array[at] + 1.0):
+                others.append(array.copy())
+                others[-1][at] = np.array(value).astype(array.dtype)
+        cases += [(header, arrays | {name: other}) for other in others]
+    used = 0
+    for case in cases:
+        mapped.save_mapped(saved, KIND, VERSION, *case)
+        with suppress(ValueError), np.errstate(all="ignore"):
+            model = NgramModel.load(saved)
+            model.score(TRAIN[:9])
+            model.to_arpa("/dev/null")
+            used += 1
+    assert 0 < used < len(cases) / 2
+
+
+@pytest.mark.parametrize("order", [1, 2, 5])
+def test_the_first_releases_parts_make_the_same_model(order, tmp_path):
+    texts = number_texts(TRAIN)
+    counts = CountedCorpora(texts, np.array([0, len(TRAIN)]), order, 1).counts[0]
+    NgramModel(Estimate(counts, 999), texts.words, order, None).to_arpa(tmp_path / "old")
+    NgramModel.fit(TRAIN, order, vocabulary_size=999).to_arpa(tmp_path / "new")
+    assert_same_model(text_of(tmp_path / "old"), text_of(tmp_path / "new"), 1e-12)
