@@ -3,6 +3,7 @@
 import shutil
 import subprocess
 import sys
+import time
 from functools import partial
 
 import numpy as np
@@ -208,8 +209,14 @@ def test_growth(benchmark, table, tmp_path):
         jobs[scale] = partial(text_to_arpa, tmp_path / str(scale), tmp_path / "arpa")
     del domains, text
 
+    def after_a_pause(job):
+        # Memory that a process has just freed is quicker to get, and the small job would fit in it.
+        (tmp_path / "arpa").unlink(missing_ok=True)
+        time.sleep(30)
+        return isolated(job, warm_up=warm_up)
+
     def take_turns():
-        return [{x: isolated(job, warm_up=warm_up) for x, job in jobs.items()} for _ in range(3)]
+        return [{scale: after_a_pause(job) for scale, job in jobs.items()} for _ in range(3)]
 
     rounds = benchmark.pedantic(take_turns, rounds=1)
     shutil.rmtree(tmp_path)

@@ -35,7 +35,7 @@ cdef inline uint8_t *put(uint8_t *out, const Decimal *decimal) noexcept nogil:
     return out + decimal.length
 
 
-cdef class Speller:
+cdef class LineFormatter:
     """Any number of threads may use one."""
 
     cdef object trie

@@ -1,4 +1,4 @@
-"""Sorting n-grams into the order of a trie, one order at a time, and merging two such tries."""
+"""Sorting n-grams into the order of a trie, one order at a time."""
 
 from libc.stdint cimport int32_t, uint32_t, uint64_t
 from libc.string cimport memset
@@ -119,56 +119,3 @@ def deepen(const int32_t[::1] text, int32_t[::1] places, int32_t[::1] nodes, int
         for i in range(node, 0, -1):
             found[2, i] -= found[2, i - 1]
     return found_array[:, :node + 1].copy(), going
-
-
-cdef struct Side:
-    const int32_t *parent
-    const int32_t *word
-    const int32_t *count
-    const int32_t *new_parent
-    int32_t *new_node
-    Py_ssize_t size
-
-
-cdef Side side_of(tier, const int32_t[::1] new_parent, int32_t[::1] new_node) except *:
-    cdef const int32_t[::1] parent = tier[0], word = tier[1], count = tier[2]
-    if not word.shape[0]:
-        return Side(NULL, NULL, NULL, NULL, NULL, 0)
-    return Side(&parent[0], &word[0], &count[0], &new_parent[0], &new_node[0], word.shape[0])
-
-
-cdef inline uint64_t key_at(const Side *side, Py_ssize_t i) noexcept nogil:
-    return pair_key(side.new_parent[side.parent[i]], side.word[i])
-
-
-def merge(left, right, new_parents, poll):
-    """The sum of two tiers of one order, and where the nodes of each went.
-
-    A tier is (parent, word, count). `new_parents` says where those of the order below went.
-    """
-    new_nodes = np.empty(len(left[0]), np.int32), np.empty(len(right[0]), np.int32)
-    cdef Side a = side_of(left, new_parents[0], new_nodes[0])
-    cdef Side b = side_of(right, new_parents[1], new_nodes[1])
-    merged = np.empty((3, a.size + b.size), np.int32)
-    cdef int32_t[::1] parent = merged[0], word = merged[1], count = merged[2]
-    cdef Py_ssize_t i = 0, j = 0, at = 0
-    cdef uint64_t from_a, from_b, key
-    cdef bint in_a, in_b
-    with nogil:
-        while i < a.size and j < b.size:
-            if at & POLL_MASK == POLL_MASK:
-                with gil:
-                    poll()
-            from_a, from_b = key_at(&a, i), key_at(&b, j)
-            in_a, in_b, key = from_a <= from_b, from_b <= from_a, min(from_a, from_b)
-            parent[at], word[at] = key >> 32, <uint32_t>key
-            count[at] = (a.count[i] & -in_a) + (b.count[j] & -in_b)
-            a.new_node[i], b.new_node[j] = at, at
-            i, j, at = i + in_a, j + in_b, at + 1
-        if i == a.size:
-            a, i = b, j
-        while i < a.size:
-            parent[at], word[at], count[at] = a.new_parent[a.parent[i]], a.word[i], a.count[i]
-            a.new_node[i] = at
-            i, at = i + 1, at + 1
-    return merged[:, :at], new_nodes

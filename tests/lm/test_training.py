@@ -44,6 +44,7 @@ def small_steps(monkeypatch):
     monkeypatch.setattr("textflock._validation.inputs._TEXTS_AT_ONCE", 3)
     monkeypatch.setattr(counting, "_LEAST_CHUNK", 10)
     monkeypatch.setattr(counting, "_PLACES_PER_TASK", 7)
+    monkeypatch.setattr(counting, "_NODES_PER_TASK", 13)
     monkeypatch.setattr(smoothing, "_NODES_PER_TASK", 11)
 
 
@@ -59,7 +60,9 @@ def test_models_equal_those_of_lmplz(name, arpa):
 def test_chunks_and_threads_change_no_byte(name, arpa, request, threaded):
     expected = arpa(NgramModel.fit(TRAIN, n_jobs=1, **LMPLZ[name]), n_jobs=1)
     request.getfixturevalue("small_steps")
-    with threaded("in_waves", "_count_chunk", "_suffixes", "_interpolate", "stream_arpa"):
+    with threaded(
+        "in_waves", "_count_chunk", "_sum_of", "_suffixes", "_interpolate", "stream_arpa"
+    ):
         assert arpa(NgramModel.fit(TRAIN, n_jobs=3, **LMPLZ[name]), n_jobs=3) == expected
 
 

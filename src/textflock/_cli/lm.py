@@ -241,7 +241,7 @@ def _write(
     if binary is not None:
         save_model(binary, model, split)
     if arpa == _STANDARD or arpa is binary is None:
-        stream_arpa(sys.stdout.buffer, model, n_threads)
+        stream_arpa(sys.stdout.buffer.writelines, model, n_threads)
         sys.stdout.buffer.flush()
     elif arpa is not None:
         write_arpa(arpa, model, n_threads)

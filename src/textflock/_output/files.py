@@ -8,7 +8,7 @@ import secrets
 import shutil
 import stat
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import IO, Any
@@ -55,6 +55,17 @@ def atomic_file(path: StrPath, *, text: bool = False) -> Iterator[IO[Any]]:
         open(draft, "w", encoding="utf-8", newline="") if text else open(draft, "wb") as file,
     ):
         yield file
+
+
+def write_through(file: IO[bytes], blocks: Iterable[Any]) -> None:
+    """Writes part of a large file, and has the system pass it on to the disk without waiting.
+
+    The file then needs little of the page cache, and leaves little for the final sync.
+    """
+    file.writelines(blocks)
+    if hasattr(os, "posix_fadvise"):
+        with suppress(OSError):  # a pipe takes no advice
+            os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
 
 
 def check_writable(path: StrPath) -> None:

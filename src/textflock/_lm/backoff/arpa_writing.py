@@ -3,17 +3,17 @@
 from collections.abc import Callable
 from functools import partial
 from itertools import chain
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
 
 from textflock._execution.progress import progress
 from textflock._execution.threads import TASKS_PER_WAVE, run_tasks, spans, stop_if_cancelled
-from textflock._kernels.arpa_format import Speller
+from textflock._kernels.arpa_format import LineFormatter
 from textflock._lm.backoff.arpa_words import NUL, arpa_word
 from textflock._lm.backoff.lexicon import FIRST_WORD, Lexicon, Words
 from textflock._lm.backoff.trie import BackoffModel
-from textflock._output.files import atomic_file
+from textflock._output.files import atomic_file, write_through
 from textflock._output.ledger import StrPath
 from textflock._output.streams import packer_for
 
@@ -24,14 +24,17 @@ _ROOM = 1 << 20  # bytes that are spelled, and compressed, in one call
 def write_arpa(path: StrPath, model: BackoffModel, n_threads: int) -> None:
     """Atomically, and compressed if the name ends in .gz, .xz or .bz2."""
     with atomic_file(path) as file:
-        stream_arpa(file, model, n_threads, packer_for(path))
+        stream_arpa(partial(write_through, file), model, n_threads, packer_for(path))
 
 
 def stream_arpa(
-    file: IO[bytes], model: BackoffModel, n_threads: int, pack: Callable[[Any], bytes] | None = None
+    write: Callable[[list[Any]], None],
+    model: BackoffModel,
+    n_threads: int,
+    pack: Callable[[Any], bytes] | None = None,
 ) -> None:
     trie = model.trie
-    speller = Speller(trie, *_spellings(model.lexicon))
+    formatter = LineFormatter(trie, *_spellings(model.lexicon))
 
     def spell(part: bytes | tuple[int, int, int]) -> list[Any]:
         if isinstance(part, bytes):
@@ -40,7 +43,7 @@ def stream_arpa(
         blocks = []
         while start < stop:
             stop_if_cancelled()
-            text, start = speller.lines(n, start, stop, _ROOM)
+            text, start = formatter.lines(n, start, stop, _ROOM)
             blocks.append(pack(text.data) if pack else text.data)
         return blocks
 
@@ -56,10 +59,10 @@ def stream_arpa(
     with progress("Writing", len(parts)) as advance:
         ready: list[Any] = []
         for start, stop in spans(len(parts), TASKS_PER_WAVE * n_threads):
-            wave = run_tasks(spell, parts[start:stop], n_threads, partial(file.writelines, ready))
+            wave = run_tasks(spell, parts[start:stop], n_threads, partial(write, ready))
             ready = list(chain.from_iterable(wave))
             advance(stop - start)
-        file.writelines(ready)
+        write(ready)
 
 
 def _spellings(lexicon: Lexicon) -> Words:

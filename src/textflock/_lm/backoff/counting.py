@@ -7,14 +7,15 @@ from typing import NamedTuple
 import numpy as np
 
 from textflock._execution.threads import run_tasks, spans, stop_if_cancelled
-from textflock._kernels import trie_sort
-from textflock._kernels.arrays import Int32s
+from textflock._kernels import trie_merge, trie_sort
+from textflock._kernels.arrays import Int32s, offsets_of
 from textflock._lm.backoff.lexicon import CLOSE
 from textflock._lm.backoff.trie import check_size
 
 MOST_TOKENS = 2**31 - 1
 _LEAST_CHUNK = 1 << 20  # tokens that are sorted at once
 _PLACES_PER_TASK = 1 << 14  # their part of the text stays in the cache from one order to the next
+_NODES_PER_TASK = 1 << 17
 _TASKS_AT_ONCE = 16  # for each thread
 
 
@@ -40,9 +41,9 @@ def count_ngrams(texts: Iterable[Int32s], order: int, n_threads: int) -> list[Ti
         if n_tokens > MOST_TOKENS:
             raise ValueError(f"the text has more tokens than the limit of {MOST_TOKENS:,}")
         if n_waiting >= max(_LEAST_CHUNK, 2 * n_nodes):
-            tiers = _merged(tiers, _count_chunk(waiting, order, n_threads))
+            tiers = _merged(tiers, _count_chunk(waiting, order, n_threads), n_threads)
             n_waiting, n_nodes = 0, sum(len(tier.word) for tier in tiers)
-    return _merged(tiers, _count_chunk(waiting, order, n_threads)) if waiting else tiers
+    return _merged(tiers, _count_chunk(waiting, order, n_threads), n_threads) if waiting else tiers
 
 
 def sorted_by_key(keys: Int32s, n_keys: int) -> tuple[Int32s, Int32s]:
@@ -105,14 +106,40 @@ def _unigrams(counts: Int32s) -> Tier:
     return Tier(np.zeros(len(counts), np.int32), np.arange(len(counts), dtype=np.int32), counts)
 
 
-def _merged(left: list[Tier], right: list[Tier]) -> list[Tier]:
+def _merged(left: list[Tier], right: list[Tier], n_threads: int) -> list[Tier]:
     """Empties both, so that each order is freed once it is merged."""
     if not left:
         return right
     tiers = []
-    moved = np.zeros(1, np.int32), np.zeros(1, np.int32)
+    moved = [np.zeros(1, np.int32)] * 2
     while left:
-        columns, moved = trie_sort.merge(left.pop(0), right.pop(0), moved, stop_if_cancelled)
-        tiers.append(Tier(*columns))
+        tier, moved = _sum_of([left.pop(0), right.pop(0)], moved, n_threads)
+        tiers.append(tier)
     check_size(sum(len(tier.word) for tier in tiers))
     return tiers
+
+
+def _sum_of(
+    pair: list[Tier], new_parents: list[Int32s], n_threads: int
+) -> tuple[Tier, list[Int32s]]:
+    """The sum of two tiers, and where the nodes of each went, given that for their parents."""
+    sizes = [len(tier.word) for tier in pair]
+    new_nodes = [np.empty(size, np.int32) for size in sizes]
+    a, b = map(trie_merge.Addend, pair, new_parents, new_nodes)
+    keys = {
+        side.key(node)
+        for side, size in zip((a, b), sizes, strict=True)
+        for node in range(0, size, _NODES_PER_TASK)
+    }
+    cuts = [(a.nodes_below(key), b.nodes_below(key)) for key in sorted(keys)]
+    stretches = list(pairwise([*cuts, (sizes[0], sizes[1])]))
+    ends = offsets_of(
+        run_tasks(lambda x: trie_merge.align(a, b, *x), stretches, n_threads)
+    ).tolist()
+    total = np.empty((3, ends[-1]), np.int32)
+
+    def add(k: int) -> None:
+        trie_merge.add(a, b, *stretches[k], total, ends[k], ends[k + 1])
+
+    run_tasks(add, range(len(stretches)), n_threads)
+    return Tier(*total), new_nodes
