@@ -47,6 +47,9 @@ def test_markers_in_the_text_are_words_with_a_warning_or_are_skipped():
     marked = "".join(f"<s> {line} <unk> </s>\n" for line in TRAIN)
     assert "use --skip_symbols" in run("lm", "train", stdin=marked).stderr
     assert_same_model(run("lm", "train", "--skip_symbols", stdin=marked).stdout, text_of(MODEL))
+    assert "use --skip_symbols" in run("lm", "score", MODEL, stdin="<s> w1 </s>").stderr
+    skipped = run("lm", "score", MODEL, "--skip_symbols", stdin="<s> w1 </s>")
+    assert skipped.output == run("lm", "score", MODEL, stdin="w1").output
     assert "\ta<s>\t" in run("lm", "train", "--skip_symbols", stdin="a<s> b").stdout
 
 

@@ -58,6 +58,7 @@ def test_the_file_is_mapped_and_outlives_its_name(saved):
     expected = answers(model)
     [line] = [x for x in Path("/proc/self/maps").read_text().splitlines() if str(saved) in x]
     assert line.split()[1] == "r--s"
+    saved.with_name("link").hardlink_to(saved)
     NgramModel.fit(["other"]).save(saved)
     assert answers(model) == expected
 

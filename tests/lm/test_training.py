@@ -1,8 +1,10 @@
 """Streams, pruning and threads, against lmplz's own files."""
 
+import copy
 import gzip
 import io
 import math
+import tempfile
 import threading
 import tracemalloc
 from itertools import chain, repeat
@@ -115,6 +117,25 @@ def test_files_and_iterables_give_one_model(tokenizer, tmp_path, small_steps):
             assert model.score(lines).sentence_log10.tolist() == expected.tolist()
     with path.open("rb") as binary:
         assert model.score(binary).sentence_log10.tolist() == expected.tolist()
+
+
+def test_a_temporary_file_and_a_file_of_words():
+    with tempfile.NamedTemporaryFile() as file:
+        file.write(b"a b c\n")
+        file.seek(0)
+        model = NgramModel.fit(file, vocabulary=io.StringIO("a\r\nb\n"))
+    assert model.ngram_counts == (5, 2, 1)
+    with pytest.raises(ValueError, match="no word of the vocabulary"):
+        NgramModel.fit(["A B"], vocabulary={"A": 1}.keys())
+
+
+def test_a_subclass_is_initialised():
+    class Named(NgramModel):
+        def __init__(self, *arguments):
+            super().__init__(*arguments)
+            self.name = "own"
+
+    assert copy.copy(Named.fit(["a"])).name == "own"
 
 
 def test_only_lmplz_keeps_a_no_break_space_in_a_word():

@@ -1,38 +1,29 @@
 """`textflock lm`: train, score with and convert n-gram language models, in pipes."""
 
-import re
+import os
 import sys
-import warnings
-from collections.abc import Iterator, Sequence
-from io import BufferedReader
-from itertools import chain
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import click
 
 from textflock._cli import lm_output, options
+from textflock._cli.lm_input import STANDARD, handle_symbols, not_empty, open_model, read_blocks
 from textflock._cli.lmplz_flags import LmplzCommand, ignored_flags
 from textflock._cli.options import NOT_NEGATIVE, PATH, option
 from textflock._execution.threads import thread_count
-from textflock._lm.backoff.arpa_reading import read_arpa
 from textflock._lm.backoff.arpa_writing import stream_arpa, write_arpa
-from textflock._lm.backoff.lexicon import MARKERS, Words
 from textflock._lm.backoff.scoring import RunningScore, ScoredBatch, score_batch
-from textflock._lm.backoff.sentences import BATCH_CHARACTERS, TokenBatch, map_tokenised
-from textflock._lm.backoff.storage import load_model, save_model
+from textflock._lm.backoff.sentences import TokenBatch, map_tokenised
+from textflock._lm.backoff.storage import save_model
 from textflock._lm.backoff.training import report_fallbacks, thresholds_of, train
 from textflock._lm.backoff.trie import BackoffModel
 from textflock._lm.counts import DEFAULT_ORDER, check_order
 from textflock._output.files import check_writable
 from textflock._output.ledger import as_input
-from textflock._output.mapped import is_mapped
-from textflock._output.streams import read_chunks, text_blocks, unpacked
-from textflock._tokens.numbering import ASCII_SPACES, Tokenizer, split_as_lmplz, tokenize
+from textflock._tokens.numbering import Tokenizer, split_as_lmplz, tokenize
 
-_STANDARD = Path("-")
 _INPUT = click.Path(exists=True, dir_okay=False, allow_dash=True, path_type=Path)
-_MARKER = re.compile(f"<(?<![^{ASCII_SPACES}]<)(s|/s|unk)>(?![^{ASCII_SPACES}])")
 
 
 def _known_encoding(ctx: click.Context, param: click.Parameter, name: str) -> str:
@@ -50,6 +41,9 @@ _encoding = option(
 )
 _arpa = option("--arpa FILE", PATH, "Write the ARPA file here; .gz, .xz or .bz2 compresses it.")
 _binary = option("--binary FILE", PATH, "Write the binary model here, which loads at once.")
+_skip_symbols = click.option(
+    "--skip_symbols", is_flag=True, help="Pass over <s>, </s> and <unk> in the text."
+)
 _tokenizer = click.option(
     "--tokenizer",
     type=click.Choice(["whitespace", "default"]),
@@ -77,7 +71,7 @@ def command() -> None:
 )
 @option("--limit_vocab_file FILE", options.FILE, "Drop n-grams with a word that FILE lacks.")
 @option("--vocab_pad N", NOT_NEGATIVE, "Take the vocabulary to have at least N words.", default=0)
-@click.option("--skip_symbols", is_flag=True, help="Pass over <s>, </s> and <unk> in the text.")
+@_skip_symbols
 @click.option("--strict", is_flag=True, help="Fail if an order's discounts cannot be estimated.")
 @_tokenizer
 @_encoding
@@ -108,20 +102,14 @@ def train_command(
     split = None if tokenizer == "default" else split_as_lmplz
     allowed = None
     if limit_vocab_file is not None:
-        allowed = (split or tokenize)("".join(_blocks([limit_vocab_file], encoding)))
+        allowed = (split or tokenize)("".join(read_blocks([limit_vocab_file], encoding)))
     _check_outputs((*files, *text), arpa, binary)
-    blocks = _not_empty(_blocks((*files, *text), encoding))
-    if skip_symbols:
-        blocks = (_MARKER.sub("", block) for block in blocks)
-    batches = map_tokenised(lambda batch: batch, blocks, split, n_threads)
+    blocks = not_empty(read_blocks((*files, *text), encoding))
+    batches = map_tokenised(
+        lambda batch: batch, handle_symbols(blocks, skip_symbols), split, n_threads
+    )
     model = train(batches, thresholds, lambda least: max(least, vocab_pad), n_threads, allowed)
     report_fallbacks(model, strict, "no --strict")
-    if model.lexicon.find(Words.of(list(MARKERS))).max() >= 0:
-        warnings.warn(
-            "the text has <s>, </s> or <unk>, which count as ordinary words; "
-            "to pass over them, use --skip_symbols",
-            stacklevel=1,
-        )
     _write(model, split, arpa, binary, n_threads)
 
 
@@ -137,6 +125,7 @@ def train_command(
 )
 @click.option("-n", "--no-markers", is_flag=True, help="Put no <s> and </s> around a sentence.")
 @click.option("-b", "--unbuffered", is_flag=True, help="Answer each line as soon as it arrives.")
+@_skip_symbols
 @_tokenizer
 @_encoding
 @options.jobs
@@ -146,6 +135,7 @@ def score_command(
     show: tuple[str, ...],
     no_markers: bool,
     unbuffered: bool,
+    skip_symbols: bool,
     tokenizer: str | None,
     encoding: str,
     n_jobs: int | None,
@@ -157,18 +147,20 @@ def score_command(
     perplexity of the whole text goes to standard error.
     """
     n_threads, markers = thread_count(n_jobs), not no_markers
-    model, split = _open_model(path, tokenizer, n_threads)
-    if unbuffered or (not files and sys.stdin.isatty()):
-        blocks, n_threads = _blocks(files, encoding, 0), 1
+    model, split = open_model(path, tokenizer, n_threads)
+    if unbuffered or (not files and os.isatty(0)):
+        blocks, n_threads = read_blocks(files, encoding, 0), 1
     else:
-        blocks = _blocks(files, encoding)
+        blocks = read_blocks(files, encoding)
 
     def score(batch: TokenBatch) -> tuple[ScoredBatch, bytes]:
         scored = score_batch(model, batch, markers, markers)
         return scored, lm_output.sentences(batch, scored, show, markers)
 
     total, out = RunningScore(), sys.stdout.buffer
-    for scored, printed in map_tokenised(score, blocks, split, n_threads):
+    for scored, printed in map_tokenised(
+        score, handle_symbols(blocks, skip_symbols), split, n_threads
+    ):
         total.add(scored)
         out.write(printed)
         out.flush()
@@ -193,43 +185,18 @@ def convert_command(
     _check_outputs([path], arpa, binary)
     if binary is None:  # an ARPA file names no tokeniser, so a custom one is no obstacle
         tokenizer = tokenizer or "whitespace"
-    _write(*_open_model(path, tokenizer, n_threads), arpa, binary, n_threads)
+    _write(*open_model(path, tokenizer, n_threads), arpa, binary, n_threads)
 
 
-def _blocks(files: Sequence[Path], encoding: str, size: int = BATCH_CHARACTERS) -> Iterator[str]:
-    for path in files or [_STANDARD]:
-        if path == _STANDARD:
-            path = Path("standard input")
-            stream: Any = sys.stdin.buffer
-            chunks = unpacked(stream if hasattr(stream, "peek") else BufferedReader(stream), path)
-        else:
-            chunks = read_chunks(path)
-        yield from text_blocks(chunks, path, encoding, size)
-
-
-def _not_empty(blocks: Iterator[str]) -> Iterator[str]:
-    if (first := next(blocks, None)) is None:
-        raise ValueError("there is no text to train on")
-    return chain([first], blocks)
-
-
-def _open_model(path: Path, name: str | None, n_threads: int) -> tuple[BackoffModel, Tokenizer]:
-    split = None if name == "default" else split_as_lmplz
-    if not is_mapped(path):
-        return read_arpa(path, n_threads, default_tokens=split is None), split
-    model, own = load_model(path, split_as_lmplz if name else None, n_threads)
-    return model, split if name else own
-
-
-def _check_outputs(inputs: Sequence[Path], *outputs: Path | None) -> None:
+def _check_outputs(inputs: Sequence[Path], arpa: Path | None, binary: Path | None) -> None:
     """So that a bad name shows before any long work."""
     for path in inputs:
-        if path != _STANDARD:
+        if path != STANDARD:
             as_input(path)
-    named = [path for path in outputs if path not in (None, _STANDARD) and path]
+    named = [path for path in (arpa, binary) if path is not None and path != STANDARD]
     if len({path.resolve() for path in named}) < len(named):
         raise ValueError("--arpa and --binary name the same file")
-    if outputs[-1] == _STANDARD:
+    if binary == STANDARD:
         raise ValueError("--binary needs a file, since only a file can be mapped")
     for path in named:
         check_writable(path)
@@ -240,7 +207,7 @@ def _write(
 ) -> None:
     if binary is not None:
         save_model(binary, model, split)
-    if arpa == _STANDARD or arpa is binary is None:
+    if arpa == STANDARD or (arpa is None and binary is None):
         stream_arpa(sys.stdout.buffer.writelines, model, n_threads)
         sys.stdout.buffer.flush()
     elif arpa is not None:

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-_NUMBER = re.compile(r"[0-9.]+")
+_NUMBER = re.compile(r"[0-9.]+|true|false")
 _TUNING = (
     "-S --memory",
     "-T --temp_prefix",
@@ -35,13 +35,17 @@ class LmplzCommand(click.Command):
                 if not values:
                     raise click.UsageError("--prune needs counts, such as --prune 0 0 1", ctx)
                 plain += [f"--prune={value}" for value in values]
-            elif values and [re.sub(r"\.0*$", "", value) for value in values] != _ALWAYS[flag]:
+            elif (
+                values
+                and [re.sub(r"\.0*$", "", value.replace("true", "1")) for value in values]
+                != _ALWAYS[flag]
+            ):
                 raise click.UsageError(f"{flag} can only be {' '.join(_ALWAYS[flag])}", ctx)
         return super().parse_args(ctx, plain + rest)
 
 
 def ignored_flags(command: Any) -> Any:
-    """They size lmplz's sorting on disk, and change no result."""
+    """They size lmplz's sorting on disk or add comments, and change no result."""
     for flags in _TUNING:
         command = click.option(*flags.split(), hidden=True, expose_value=False)(command)
-    return command
+    return click.option("--verbose_header", is_flag=True, hidden=True, expose_value=False)(command)

@@ -1,6 +1,6 @@
 """The public language model."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
@@ -18,6 +18,7 @@ from textflock._lm.backoff.scoring import RunningScore, ScoredBatch, score_batch
 from textflock._lm.backoff.sentences import (
     ModelTokenizer,
     Sentences,
+    as_given,
     batches_of,
     checked_tokenizer,
     map_tokenised,
@@ -51,15 +52,16 @@ class TextScore:
 class NgramModel:
     """An n-gram language model. Make one with `fit`, `from_arpa` or `load`."""
 
-    def __init__(self, estimate: Estimate, words: list[str], order: int, tokenizer: Tokenizer):
-        """Takes the parts of a pickle from the first release."""
-        self._model, self._tokenizer = converted(estimate, words), tokenizer
+    def __init__(
+        self, estimate: BackoffModel | Estimate, words: list[str], order: int, tokenizer: Tokenizer
+    ):
+        # Pickles of the first release hold an Estimate, with its words beside it.
+        self._model = converted(estimate, words) if isinstance(estimate, Estimate) else estimate
+        self._tokenizer = tokenizer
 
     @classmethod
     def _of(cls, model: BackoffModel, tokenizer: Tokenizer) -> "NgramModel":
-        self = cls.__new__(cls)
-        self._model, self._tokenizer = model, tokenizer
-        return self
+        return cls(model, [], model.trie.order, tokenizer)
 
     @classmethod
     def fit(
@@ -90,7 +92,7 @@ class NgramModel:
         split, n_threads = checked_tokenizer(tokenizer), thread_count(n_jobs)
         size_for = partial(padded_size, vocabulary_size)
         size_for(2)  # so that a bad one shows before a stream is used up
-        allowed = None if vocabulary is None else as_texts(_listed(vocabulary), "vocabulary")
+        allowed = None if vocabulary is None else _listed(vocabulary)
         batches = map_tokenised(lambda texts: texts, batches_of(sentences), split, n_threads)
         model = train(batches, thresholds, size_for, n_threads, allowed)
         report_fallbacks(model, strict, "strict=False")
@@ -114,9 +116,9 @@ class NgramModel:
         cls, path: StrPath, *, tokenizer: ModelTokenizer = None, n_jobs: int | None = None
     ) -> "NgramModel":
         """Maps what `save` wrote into memory. A tokenizer of your own must be given again."""
-        return cls._of(
-            *storage.load_model(path, checked_tokenizer(tokenizer), thread_count(n_jobs))
-        )
+        given = checked_tokenizer(tokenizer)
+        model, name = storage.load_model(path, thread_count(n_jobs))
+        return cls._of(model, storage.tokenizer_for(name, given, path))
 
     @property
     def order(self) -> int:
@@ -180,7 +182,7 @@ class NgramModel:
 
     def __getstate__(self) -> dict[str, Any]:
         header, arrays = storage.parts_of(self._model)
-        tokenizer = "lmplz" if self._tokenizer is split_as_lmplz else self._tokenizer
+        tokenizer = as_given(self._tokenizer)
         stamp = {"format": storage.KIND, "version": storage.VERSION, "tokenizer": tokenizer}
         own = {key: x for key, x in vars(self).items() if key not in ("_model", "_tokenizer")}
         return own | {"_stored": (stamp | header, arrays)}
@@ -201,6 +203,7 @@ class NgramModel:
         return f"<NgramModel of order {self.order}, vocabulary size {self.vocabulary_size:,}>"
 
 
-def _listed(words: Iterable[str]) -> Iterable[str]:
-    """A set or a dictionary of words is as good as a list."""
-    return list(words) if isinstance(words, set | frozenset | dict) else words
+def _listed(words: Iterable[str]) -> list[str]:
+    """From any collection of words, or a file with one on each line."""
+    listed = as_texts(list(words) if isinstance(words, Set | Mapping) else words, "vocabulary")
+    return [word.rstrip("\r\n") for word in listed] if hasattr(words, "readline") else listed

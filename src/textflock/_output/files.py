@@ -18,7 +18,7 @@ from textflock._output.ledger import StrPath, refuse_if_input
 
 
 @contextmanager
-def staged(folder: Path, asked_for: StrPath | None = None) -> Iterator[Path]:
+def staged(folder: Path, asked_for: StrPath | None = None, mapped: bool = False) -> Iterator[Path]:
     """A hidden folder whose contents take their places in `folder`, if the block ends well.
 
     Errors name the place that a draft was meant for, or else the one path that was `asked_for`.
@@ -27,7 +27,7 @@ def staged(folder: Path, asked_for: StrPath | None = None) -> Iterator[Path]:
     try:
         drafts.mkdir(0o700 if os.name == "posix" else 0o777)  # on Windows, drafts would inherit it
         yield drafts
-        _move_in(drafts, folder)
+        _move_in(drafts, folder, mapped)
     except OSError as error:
         failed = Path(error.filename) if isinstance(error.filename, str | Path) else drafts
         if error.errno and failed.is_relative_to(drafts):
@@ -39,19 +39,22 @@ def staged(folder: Path, asked_for: StrPath | None = None) -> Iterator[Path]:
 
 
 @contextmanager
-def draft_of(path: StrPath) -> Iterator[Path]:
+def draft_of(path: StrPath, mapped: bool = False) -> Iterator[Path]:
     """Where to make the one file or folder that replaces `path`, or what that links to."""
     target = Path(os.path.realpath(path))
-    with staged(target.parent, path) as drafts:
+    with staged(target.parent, path, mapped) as drafts:
         yield drafts / target.name
 
 
 @contextmanager
-def atomic_file(path: StrPath, *, text: bool = False) -> Iterator[IO[Any]]:
-    """Text is UTF-8, with newlines as given. A pipe or a device is written to directly."""
+def atomic_file(path: StrPath, *, text: bool = False, mapped: bool = False) -> Iterator[IO[Any]]:
+    """Text is UTF-8, with newlines as given. A pipe or a device is written to directly.
+
+    A file that may be `mapped` is always replaced: a copy into it would crash those who map it.
+    """
     direct = os.path.exists(path) and not os.path.isfile(path)
     with (
-        nullcontext(path) if direct else draft_of(path) as draft,
+        nullcontext(path) if direct else draft_of(path, mapped) as draft,
         open(draft, "w", encoding="utf-8", newline="") if text else open(draft, "wb") as file,
     ):
         yield file
@@ -91,7 +94,7 @@ def _draft_prefix(path: StrPath) -> str:
     return f".textflock-{zlib.crc32(os.fsencode(Path(os.path.realpath(path)).name)):08x}-"
 
 
-def _move_in(drafts: Path, folder: Path) -> None:
+def _move_in(drafts: Path, folder: Path, mapped: bool) -> None:
     for draft in filter(Path.is_file, drafts.rglob("*")):
         with draft.open("r+b") as file:
             os.fsync(file.fileno())
@@ -104,7 +107,8 @@ def _move_in(drafts: Path, folder: Path) -> None:
             refuse_if_input(earlier)
         if draft.is_file() and (target.is_file() or target.is_dir()):
             target.open("ab").close()  # raises now what writing would raise later
-        moves.append((_replace if _inherit(draft, target) else _copy_into, draft, target))
+        replaces = _inherit(draft, target) or mapped
+        moves.append((_replace if replaces else _copy_into, draft, target))
     for move, draft, target in list(moves):
         if move is _copy_into and not target.is_file():  # Ctrl-C must get in while a pipe waits
             _copy_into(draft, target)

@@ -48,7 +48,7 @@ def save_mapped(
         parts.append(np.ascontiguousarray(array, array.dtype.newbyteorder("<")).view(np.uint8))
     pieces: list[xxhash.xxh3_64] = []
     size = 0
-    with atomic_file(path) as file:
+    with atomic_file(path, mapped=True) as file:
         for part in parts:
             while len(part):
                 if size % _PIECE == 0:

@@ -29,6 +29,7 @@ _UNPACKERS = {
     **{b"BZh%d%s" % (n, mark): "bz2" for n in range(1, 10) for mark in (b"1AY&SY", b"\x17rE8P")},
 }
 CHUNK = 1 << 16
+CARRIAGE_RETURNS = "its lines end in carriage returns: convert them to line feeds"
 
 
 def packer_for(path: StrPath) -> Callable[[Any], bytes] | None:
@@ -73,10 +74,13 @@ def read_chunks(path: Path, *, look_ahead: bool = True) -> Generator[bytes, None
             yield chunk
 
 
-def text_blocks(chunks: Iterable[bytes], name: Path, encoding: str, size: int) -> Iterator[str]:
+def text_blocks(
+    chunks: Iterable[bytes], name: Path, encoding: str, size: int, advice: str
+) -> Iterator[str]:
     """Whole lines, each with its line feed, as soon as they make `size` characters.
 
-    Only a line feed ends a line, so the lines are those that `wc -l` counts.
+    Only a line feed ends a line, so the lines are those that `wc -l` counts. `advice` says how
+    to read another encoding.
     """
     waiting: list[str] = []
     n_waiting = n_lines = 0
@@ -92,9 +96,9 @@ def text_blocks(chunks: Iterable[bytes], name: Path, encoding: str, size: int) -
     except UnicodeError as error:
         if isinstance(error, UnicodeDecodeError):
             n_lines += error.object[: error.start].decode(encoding, "replace").count("\n")
-        raise broken(name, f"this is not {encoding} text: give its encoding", n_lines + 1) from None
+        raise broken(name, f"this is not {encoding} text: {advice}", n_lines + 1) from None
     last = "".join(waiting)
     if not n_lines and "\r" in last.strip():
-        raise broken(name, "its lines end in carriage returns: convert them to line feeds")
+        raise broken(name, CARRIAGE_RETURNS)
     if last:
         yield last if last.endswith("\n") else last + "\n"

@@ -42,15 +42,15 @@ def ids_in(numbers: Mapping[str, int], words: Iterable[str]) -> Int32s:
     return np.array([numbers.get(word, -1) for word in words], np.int32)
 
 
-def check_tokenizer(tokenizer: object) -> None:
-    if not (tokenizer is None or callable(tokenizer) or tokenizer == "whitespace"):
+def check_tokenizer(tokenizer: object, names: tuple[str, ...] = ("whitespace",)) -> None:
+    if not (tokenizer is None or callable(tokenizer) or tokenizer in names):
         raise ValueError(
-            "tokenizer must be None, 'whitespace', or a function from a text to its tokens, "
-            f"not {tokenizer!r}"
+            f"tokenizer must be None, {', '.join(map(repr, names))}, or a function from a text to "
+            f"its tokens, not {tokenizer!r}"
         )
 
 
-def name_of_tokenizer(tokenizer: Tokenizer) -> str:
+def name_of_tokenizer(tokenizer: Tokenizer | str) -> str:
     return "custom" if callable(tokenizer) else tokenizer or "default"
 
 

@@ -196,9 +196,9 @@ class _Reader:
         for marker, value in ((UNKNOWN, _UNLISTED), (OPEN, NEVER), (CLOSE, None)):
             if missing[marker]:
                 log_p[marker] = log_p[UNKNOWN] if value is None else value
-        if missing[CLOSE]:
-            message = f"{self._sections.path} has no </s>, so that is scored as <unk> is"
-            warnings.warn(message, stacklevel=5)
+        if lacking := [MARKERS[marker].decode() for marker in (OPEN, CLOSE) if missing[marker]]:
+            message = f"{self._sections.path} has no {' and no '.join(lacking)}"
+            warnings.warn(f"{message}: was it trained without sentence markers?", stacklevel=5)
         self._first = np.array([len(words)], np.int32)
         self._add(np.arange(len(words), dtype=np.int32), log_p, backoff)
         return words

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from textflock._output.streams import CARRIAGE_RETURNS
 from textflock._validation.broken_files import broken
 
 LONGEST_LINE = 1 << 24
@@ -16,7 +17,8 @@ _OTHERS = {
     (b"iARPA", b"qARPA", b"blmt", b"Qblmt"): "this is IRSTLM's own format: "
     "make an ARPA file of it with compile-lm --text=yes",
     (b"mmap lm ",): "this is a KenLM binary: give the ARPA file that it was built from",
-    (b"\x89textflock",): "this is a saved textflock model, which `load` opens, uncompressed",
+    (b"\x89textflock",): "this is a saved textflock model, "
+    "which `load` opens if it is a plain file, and no pipe or archive",
     (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE): "this is UTF-16: save it as UTF-8",
 }
 
@@ -71,17 +73,19 @@ class Sections:
         for starts, cause in _OTHERS.items():
             if waiting[0].lstrip().startswith(starts):
                 raise broken(self.path, cause, 1)
-        size = len(waiting[0])
+        if b"\r\\data\\\r" in b"\r" + waiting[0] and b"\r\n" not in waiting[0]:
+            raise broken(self.path, CARRIAGE_RETURNS, 1)
+        size = unended = len(waiting[0])
         for chunk in chunks:
-            size += len(chunk)
-            if size >= _BLOCK and (end := chunk.rfind(b"\n") + 1):
-                yield b"".join([*waiting, chunk[:end]])
-                waiting, size = [chunk[end:]], len(chunk) - end
-                continue
-            waiting.append(chunk)
-            if size > _BLOCK + LONGEST_LINE:
+            size, end = size + len(chunk), chunk.rfind(b"\n") + 1
+            unended = len(chunk) - end if end else unended + len(chunk)
+            if unended > LONGEST_LINE:
                 line = self.line + 1 + sum(part.count(b"\n") for part in waiting)
                 cause = f"the line is longer than the limit of {LONGEST_LINE >> 20} MiB"
                 raise broken(self.path, cause, line)
+            if size >= _BLOCK and end:
+                yield b"".join([*waiting, chunk[:end]])
+                waiting, chunk, size = [], chunk[end:], unended
+            waiting.append(chunk)
         if rest := b"".join(waiting):
             yield rest if rest.endswith(b"\n") else rest + b"\n"

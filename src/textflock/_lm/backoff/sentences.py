@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from pathlib import Path
-from typing import IO, Literal, NamedTuple, TypeVar
+from typing import IO, Any, Literal, NamedTuple, TypeVar
 
 from textflock._execution.threads import in_waves
 from textflock._kernels.arrays import Int32s, Int64s
@@ -45,20 +45,27 @@ class TokenBatch(NamedTuple):
 
 
 def checked_tokenizer(tokenizer: ModelTokenizer) -> Tokenizer:
-    if isinstance(tokenizer, str) and tokenizer == "lmplz":
-        return split_as_lmplz
-    check_tokenizer(tokenizer)
-    return tokenizer
+    check_tokenizer(tokenizer, ("whitespace", "lmplz"))
+    return split_as_lmplz if tokenizer == "lmplz" else tokenizer
+
+
+def as_given(tokenizer: Tokenizer) -> ModelTokenizer:
+    """Undoes `checked_tokenizer`, so that what is stored names no private function."""
+    return "lmplz" if tokenizer is split_as_lmplz else tokenizer
 
 
 def batches_of(sentences: Sentences) -> Iterator[Batch]:
     """A file that is open in binary mode is read as UTF-8."""
     if isinstance(sentences, os.PathLike):
         raise ValueError("sentences is a path: open the file, and pass that")
-    if isinstance(sentences, io.BufferedIOBase | io.RawIOBase):
-        name = Path(str(getattr(sentences, "name", "") or "sentences"))
-        chunks = iter(partial(sentences.read, CHUNK), b"")
-        return text_blocks(chunks, name, "utf-8", BATCH_CHARACTERS)
+    file: Any = sentences
+    binary = isinstance(file, io.BufferedIOBase | io.RawIOBase)
+    if binary or (
+        "b" in str(getattr(file, "mode", "")) and hasattr(file, "read") and file.read(0) == b""
+    ):
+        name = Path(str(getattr(file, "name", "") or "sentences"))
+        chunks, advice = iter(partial(file.read, CHUNK), b""), "open it as text, with its encoding"
+        return text_blocks(chunks, name, "utf-8", BATCH_CHARACTERS, advice)
     return text_batches(sentences, "sentences", BATCH_CHARACTERS)
 
 

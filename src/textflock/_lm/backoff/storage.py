@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from textflock._execution.threads import run_tasks, spans
 from textflock._kernels.ngram_count import HIGHEST_ORDER
 from textflock._lm.backoff.lexicon import FIRST_WORD, Lexicon
+from textflock._lm.backoff.sentences import as_given, checked_tokenizer
 from textflock._lm.backoff.trie import BackoffModel, Trie
 from textflock._output.ledger import StrPath
 from textflock._output.mapped import is_mapped, load_mapped, save_mapped
@@ -17,7 +18,6 @@ from textflock._tokens.numbering import (
     TOKENIZER_NAMES,
     Tokenizer,
     name_of_tokenizer,
-    split_as_lmplz,
     tokenizer_named,
 )
 
@@ -51,12 +51,12 @@ def from_parts(header: Mapping[str, Any], arrays: Mapping[str, NDArray[Any]]) ->
 
 def save_model(path: StrPath, model: BackoffModel, tokenizer: Tokenizer) -> None:
     header, arrays = parts_of(model)
-    header["tokenizer"] = "lmplz" if tokenizer is split_as_lmplz else name_of_tokenizer(tokenizer)
+    header["tokenizer"] = name_of_tokenizer(as_given(tokenizer))
     save_mapped(path, KIND, VERSION, header, arrays)
 
 
-def load_model(path: StrPath, given: Tokenizer, n_threads: int) -> tuple[BackoffModel, Tokenizer]:
-    """The model, and its own tokeniser unless another is given."""
+def load_model(path: StrPath, n_threads: int) -> tuple[BackoffModel, str]:
+    """The model, and the name of its tokeniser."""
     if not is_mapped(path):
         os.stat(path)  # a missing file raises its own error
         raise ValueError(f"{path} is not a {KIND}, or is damaged; for an ARPA file, use from_arpa")
@@ -69,9 +69,14 @@ def load_model(path: StrPath, given: Tokenizer, n_threads: int) -> tuple[Backoff
         valid = False
     if not (valid and _is_safe_to_walk(model.trie, model.lexicon, n_threads)):
         raise ValueError(f"{path} is damaged: its parts do not fit together")
-    if name == "lmplz" and given in (None, "whitespace"):
-        return model, split_as_lmplz
-    return model, tokenizer_named(name, given, str(path))
+    return model, name
+
+
+def tokenizer_for(name: str, given: Tokenizer, path: StrPath) -> Tokenizer:
+    """A saved model's own, unless another is given."""
+    if name == "lmplz" and given == "whitespace":  # as it was given to from_arpa
+        given = None
+    return checked_tokenizer(tokenizer_named(name, given, str(path)))
 
 
 def _is_safe_to_walk(trie: Trie, lexicon: Lexicon, n_threads: int) -> bool:

@@ -51,7 +51,13 @@ def train(
         raise ValueError("sentences is empty: give at least one sentence")
     kept = tiers[0].uses > thresholds[0]
     if allowed is not None:
-        kept &= np.isin(tiers[0].word, seen.lexicon.find(Words.of(as_bytes(allowed))))
+        listed = np.isin(tiers[0].word, seen.lexicon.find(Words.of(as_bytes(allowed))))
+        if not listed.any():
+            raise ValueError(
+                "no word of the vocabulary is a token of the text: spell them as the tokeniser "
+                "does, which by default is in lower case"
+            )
+        kept &= listed
     kept[:FIRST_WORD] = True
     lexicon = Lexicon.of(seen.lexicon.words.only(kept))
     size = size_for(lexicon.size - 1)
