@@ -158,6 +158,20 @@ cdef class Regrouper:
                     moves += 1
         return moves
 
+    def margins(self, Py_ssize_t first, double[::1] lead, int64_t[::1] rival):
+        """For domains from `first` on: the best other cluster, and its loss for each count."""
+        cdef Py_ssize_t i, own, cluster, best
+        with nogil:
+            for i in range(lead.shape[0]):
+                self._best_cluster(first + i)
+                own = self.labels[first + i]
+                best = own == 0
+                for cluster in range(self.gain.shape[0]):
+                    if cluster != own and self.gain[cluster] > self.gain[best]:
+                        best = cluster
+                lead[i] = (self.gain[own] - self.gain[best]) / self.own_total[first + i]
+                rival[i] = best
+
     def score(self):
         cdef Py_ssize_t word, cluster
         cdef int64_t at

@@ -58,35 +58,49 @@ cdef Py_ssize_t number_level(const int32_t *below, int32_t *here, Py_ssize_t len
     return size
 
 
-def count_ngrams(const int32_t[::1] ids, const int64_t[::1] offsets, int order, poll):
+def count_ngrams(ids, offsets, int order, poll):
     """The trie of one or more sentences, and its level bounds. Only unigrams have ids yet."""
+    return counted(ids, offsets, order, 2, poll)[:2]
+
+
+def place_ngrams(ids, offsets, int order, poll):
+    """The same, and for each order the node that ends at each <s>, word and </s>, or -1."""
+    trie, level, ending = counted(ids, offsets, order, order + 1, poll)
+    return trie, level, ending[1:]
+
+
+cdef counted(const int32_t[::1] ids, const int64_t[::1] offsets, int order, int rows, poll):
     cdef Py_ssize_t sentences = offsets.shape[0] - 1, s, at = 0, size
     cdef Py_ssize_t length = offsets[sentences] - offsets[0] + 2 * sentences
-    cdef int32_t[:, ::1] ending = np.empty((2, length), np.int32)
+    cdef int32_t[:, ::1] ending = np.empty((rows, length), np.int32)
     cdef int32_t[::1] slots = np.empty(slots_for(length), np.int32)
     room = np.empty((length, 4), np.int32)
     cdef int32_t[:, ::1] nodes = room
     cdef int32_t first = 1
     cdef int64_t i
     cdef int n
+    cdef Py_ssize_t words = FIRST_WORD_ID
     with nogil:
         for s in range(sentences):
-            ending[1, at] = OPEN
+            ending[0, at] = OPEN
             for i in range(offsets[s], offsets[s + 1]):
                 at += 1
-                ending[1, at] = ids[i] + FIRST_WORD_ID
-            ending[1, at + 1] = CLOSE_ID
+                ending[0, at] = ids[i] + FIRST_WORD_ID
+                words = max(words, ending[0, at] + 1)
+            ending[0, at + 1] = CLOSE_ID
             at += 2
+    words = min(words, length)
     parts = [np.array([[ROOT, ROOT, length - sentences, ROOT]], np.int32)]
     bounds = [0, 1]
     for n in range(1, order + 1):
         with nogil:
-            size = number_level(&ending[n % 2, 0], &ending[1 - n % 2, 0], length, n == 1,
-                                <Node *>&nodes[0, 0], first, &slots[0], slots.shape[0] - 1, poll)
+            size = number_level(&ending[(n - 1) % rows, 0], &ending[n % rows, 0], length, n == 1,
+                                <Node *>&nodes[0, 0], first, &slots[0],
+                                (slots_for(words) if n == 1 else <size_t>slots.shape[0]) - 1, poll)
         parts.append(room[:size].copy() if n < order else room[:size])
         first += size
         bounds.append(first)
-    return np.concatenate(parts), np.array(bounds, np.int32)
+    return np.concatenate(parts), np.array(bounds, np.int32), np.asarray(ending)
 
 
 def mark_continuations(const int32_t[::1] ids, const int64_t[::1] offsets,

@@ -4,11 +4,15 @@ from . import hierarchy as hierarchy
 from . import metrics as metrics
 from . import plots as plots
 from ._domains.analyser import ContextAnalyser as ContextAnalyser
+from ._domains.audit.auditing import audit as audit
+from ._domains.audit.finding import Finding as Finding
 from ._domains.clustering import cluster_domains as cluster_domains
 from ._domains.clustering import domain_distances as domain_distances
 from ._domains.distances.base import DomainDistance as DomainDistance
 from ._domains.grouping import group_domains as group_domains
+from ._domains.selection import select as select
 from ._domains.splitting import split_domains as split_domains
+from ._domains.terminology import TermConflict as TermConflict
 from ._domains.tree import DomainTree as DomainTree
 from ._evaluation.command_engine import CommandEngine as CommandEngine
 from ._evaluation.evaluator import evaluate as evaluate
@@ -16,8 +20,10 @@ from ._evaluation.holding_out import hold_out as hold_out
 from ._evaluation.result import Evaluation as Evaluation
 from ._execution.processes import EngineError as EngineError
 from ._execution.progress import show_progress as show_progress
+from ._export.router import Mixture as Mixture
 from ._export.router import Router as Router
 from ._export.writing import export_grouping as export_grouping
+from ._groupings.conflicts import term_conflicts as term_conflicts
 from ._groupings.engines import Document as Document
 from ._groupings.engines import Engine as Engine
 from ._linkage.cuts import cut as cut

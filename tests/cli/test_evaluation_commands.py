@@ -95,7 +95,7 @@ def test_export_takes_a_number_a_tree_or_a_table(memories, tree, tmp_path):
 
 def test_route_weighs_documents_and_places_memories(memories_path, tmp_path):
     run("export", memories_path, "-k", 3, "--out", tmp_path / "g")
-    (tmp_path / "leaflet.txt").write_text("Take two tablets.\nKeep your order.\n")
+    (tmp_path / "leaflet.txt").write_text("Take two tablets.\nKeep the syrup cool.\n")
     (tmp_path / "noise.txt").write_text("zzz\n")
     files = tmp_path / "leaflet.txt", tmp_path / "noise.txt"
     shown = run("route", tmp_path / "g", *files).stdout
@@ -104,7 +104,12 @@ def test_route_weighs_documents_and_places_memories(memories_path, tmp_path):
     leaflet, noise = json.loads(run("route", tmp_path / "g", *files, "--json").stdout)["documents"]
     expected = Router(tmp_path / "g").distribution(files[0].read_text())
     assert {w["cluster"]: w["weight"] for w in leaflet["weights"]} == pytest.approx(expected)
+    mixture = Router(tmp_path / "g").mixture(files[0].read_text().splitlines())
+    assert {w["cluster"]: w["weight"] for w in leaflet["mixture"]["weights"]} == mixture.weights
+    assert leaflet["novelty"] == mixture.novelty < 1 < noise.pop("novelty")
+    assert noise.pop("mixture") == {"weights": [], "background": 1}
     assert noise == {"name": "noise", "cluster": None, "weights": []}
+    assert "like no cluster" in shown
     assert (
         "shop/returns: belongs in cluster 1" in run("route", tmp_path / "g", memories_path).stdout
     )

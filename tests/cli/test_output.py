@@ -78,7 +78,7 @@ def test_the_record_has_the_warnings_and_follows_the_input(tmp_path):
 def test_a_failure_at_any_file_leaves_the_earlier_run_whole(tmp_path, monkeypatch, step, fault):
     run("domains", MEMORIES, "-k", 2, "--out", tmp_path)
     before, steps = contents(tmp_path), iter(range(10))
-    assert len(before) == 6
+    assert len(before) == 7
 
     def fsync(descriptor):
         if next(steps) == step:

@@ -99,7 +99,7 @@ def test_an_export_is_no_part_of_the_corpus_around_it(memories):
     shutil.copy("memories.tsv", "data")
     run("export", "data", "-k", 2, "--out", "data/export")
     Path("data/export/cluster-mine.csv").write_text("source,target\na,b\n")
-    with pytest.warns(UserWarning, match=r"skipped 9 files \(written by an earlier run\)"):
+    with pytest.warns(UserWarning, match=r"skipped 10 files \(written by an earlier run\)"):
         assert read_domains("data") == memories | {"export/cluster-mine": [("a", "b")]}
 
 

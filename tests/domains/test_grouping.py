@@ -49,7 +49,7 @@ def test_k_is_found_on_validation_text(threaded):
     rng = np.random.default_rng(0)
     topics = np.arange(24) % 6
     domains = {f"d{d}": topical_lines(rng, topic, 30) for d, topic in enumerate(topics)}
-    with threaded("choose_k"):
+    with threaded("search_k"):
         for n_jobs in (1, 3):
             assert group_domains(domains, n_jobs=n_jobs).tolist() == topics.tolist()
     assert group_domains(domains, tolerance=10).max() == 0

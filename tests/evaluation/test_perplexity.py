@@ -14,7 +14,7 @@ from textflock import (
     export_grouping,
     hold_out,
 )
-from textflock._groupings.models import ClusterModels
+from textflock._lm import pooled
 
 
 def targets(segments):
@@ -22,7 +22,7 @@ def targets(segments):
 
 
 def kenlm_perplexities(folder, test, window):
-    """Own-cluster and mixture perplexity, from nothing but an export and the real kenlm."""
+    """The three perplexities, from nothing but an export and the real kenlm."""
     kenlm = pytest.importorskip("kenlm")
     router = Router(folder)
     models = {label: kenlm.Model(str(c.model)) for label, c in router.clusters.items()}
@@ -32,7 +32,7 @@ def kenlm_perplexities(folder, test, window):
         lines = (" ".join(re.findall(r"\w+|[^\w\s]", t.lower())) for t in targets(segments))
         return 10 ** np.array([s for line in lines for s, _, _ in model.full_scores(line)])
 
-    own, mixed = [], []
+    own, mixed, fitted = [], [], []
     for label, cluster in router.clusters.items():
         for segments in (test.get(name, []) for name in cluster.domains):
             own += [*p(models[label], segments)]
@@ -42,7 +42,10 @@ def kenlm_perplexities(folder, test, window):
                 adapted = sum(w * p(models[c], document) for c, w in weights.items())
                 general = p(background, document)
                 mixed += [*(0.5 * general + 0.5 * adapted if weights else general)]
-    return [math.exp(-np.log(values).mean()) for values in (own, mixed)]
+                mixture = router.mixture([source for source, _ in document])
+                parts = (w * p(models[c], document) for c, w in mixture.weights.items())
+                fitted += [*(mixture.background * general + sum(parts))]
+    return [math.exp(-np.log(values).mean()) for values in (own, mixed, fitted)]
 
 
 @pytest.mark.parametrize(("top", "window"), [(10, None), (2, None), (None, 2), (3, 1)])
@@ -54,7 +57,11 @@ def test_every_cut_equals_kenlm_on_the_exported_models(split, tree, tmp_path, to
     for k in result.n_clusters:
         size = result.vocabulary_size
         export_grouping(train, tree.cut(k), tmp_path / "g", top=top, vocabulary_size=size)
-        ours = result.perplexity[k - 1], result.mixture_perplexity[k - 1]
+        ours = (
+            result.perplexity[k - 1],
+            result.mixture_perplexity[k - 1],
+            result.adapted_perplexity[k - 1],
+        )
         assert ours == pytest.approx(kenlm_perplexities(tmp_path / "g", test, window), rel=1e-6)
 
 
@@ -63,7 +70,7 @@ def test_real_mixtures_equal_kenlm(real_slice, tmp_path):
     tree = cluster_domains(train)
     result = evaluate(tree, train, test)
     export_grouping(train, tree.cut(5), tmp_path, vocabulary_size=result.vocabulary_size)
-    ours = result.perplexity[4], result.mixture_perplexity[4]
+    ours = result.perplexity[4], result.mixture_perplexity[4], result.adapted_perplexity[4]
     assert ours == pytest.approx(kenlm_perplexities(tmp_path, test, None), rel=1e-6)
 
 
@@ -90,23 +97,50 @@ def test_each_domain_is_scored_by_a_model_of_its_clusters_text(split, order, sid
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_a_cut_does_not_depend_on_the_cuts_before_it_or_on_threads(seed, threaded):
+def test_a_cut_does_not_depend_on_the_cuts_before_it_or_on_threads(seed, threaded, monkeypatch):
     train, test = hold_out(plain.random_domains(seed, n=9, words=60), 0.3, random_state=seed)
     tree = cluster_domains(train)
-    with threaded("_score_missing"):
+    monkeypatch.setattr("textflock._evaluation.perplexity._HELD_AT_ONCE", 500 * seed**2)
+    monkeypatch.setattr("textflock._evaluation.perplexity._MIXED_PER_TASK", 100)
+    monkeypatch.setattr(pooled, "_TOKENS_PER_TASK", 100)
+    with threaded("_score", "_apply"):
         whole = evaluate(tree, train, test, top=3, n_jobs=3)
     for k in range(1, 10):
         alone = evaluate(tree.cut(k), train, test, top=3, n_jobs=1)
         assert alone.perplexity[0] == whole.perplexity[k - 1]
         assert alone.mixture_perplexity[0] == whole.mixture_perplexity[k - 1]
+        assert alone.adapted_perplexity[0] == whole.adapted_perplexity[k - 1]
         assert alone.baseline == whole.baseline
 
 
-def test_a_step_refits_only_the_merged_cluster(split, tree, monkeypatch):
-    fit, joined = ClusterModels._fit, []
-    monkeypatch.setattr(ClusterModels, "_fit", lambda s, p: joined.append(len(p)) or fit(s, p))
-    evaluate(tree, *split)
-    assert joined == [9] + [1] * 9 + [2] * 7  # the background, which is the last merge too
+def test_a_merged_cluster_goes_on_from_its_larger_part():
+    sets = [(0,), (1,), (2,), (0, 1), (1, 2), (0, 1, 2)]
+    plan = pooled.Plan.of(sets, np.ones(6, int), np.arange(6), np.array([1, 5, 2]))
+    assert len(plan.domains) == 6  # of the 10 that the sets hold
+    for s, step in enumerate(plan.request_of):
+        added = plan.domains[
+            plan.domain_starts[plan.chain_start[step]] : plan.domain_starts[step + 1]
+        ]
+        assert (sorted(added), plan.documents[step]) == (list(sets[s]), s)
+
+
+def test_fitted_mixtures_pay_on_real_memories(real_slice):
+    train, test = real_slice("en-it-200")
+    result = evaluate(cluster_domains(train), train, test, n_clusters=[5, 18, 200])
+    assert (result.adapted_perplexity <= [48.5, 43, 38.5]).all()
+    assert result.mixture_perplexity == pytest.approx([59.891079, 57.663644, 48.819647])
+
+
+def test_the_recommendation_and_who_loses_by_it(split, tree):
+    result = evaluate(tree, *split)
+    good = result.n_clusters[result.perplexity <= 1.02 * result.perplexity.min()]
+    assert result.good_range() == (result.recommended_k, good[-1]) == (good[0], good[-1])
+    assert result.good_range(9) == (1, 9)
+    assert result.one_model == pytest.approx(result.perplexity[0])
+    assert result.domain_one_model == pytest.approx(result.domain_perplexity[0])
+    assert result.losers(1) == []
+    worse = np.array(result.names)[result.domain_perplexity[8] > result.domain_perplexity[0]]
+    assert {loser.name for loser in result.losers(9)} == set(worse) != set()
 
 
 def test_the_order_of_the_mappings_is_free(split, tree):

@@ -142,7 +142,7 @@ def copy(tmp_path):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"version": 2}, "upgrade textflock"),
+        ({"version": 3}, "upgrade textflock"),
         ({"format": "other"}, "holds a other"),
         ({"clusters": []}, "not made for the clusters"),
         ({"clusters": 3}, "damaged"),

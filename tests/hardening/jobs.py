@@ -73,6 +73,15 @@ def jobs(scale, n_jobs):
         **{distance: partial(cluster_domains, distance) for distance in distances},
         "group_domains": partial(tf.group_domains, domains, 2, **seeded),
         "evaluate": lambda: tf.evaluate(grown, domains, domains, n_jobs=n_jobs).perplexity,
+        "split_domains": lambda: list(
+            map(
+                len,
+                tf.split_domains(
+                    {"a": texts[:150], "b": texts[:99]}, n_parts=2, n_jobs=n_jobs
+                ).values(),
+            )
+        ),
+        "select": lambda: list(map(len, tf.select(domains, texts[:9], n_jobs=n_jobs).values())),
         "cluster_texts": lambda: tf.cluster_texts(texts, 4, **seeded).labels,
         "topics, updated": lasting_topics,
         "Cludipso": partial(fit, tf.Cludipso, n_particles=5, n_cycles=100),

@@ -160,10 +160,15 @@ def test_an_evaluation_puts_its_curves_under_the_slider(opened, tmp_path):
     page, found = opened(tmp_path), results(tmp_path)
     judged = found["groupings"]["continuation"]
     assert len(shown(page)) == judged["k"]
-    answers = page.locator("tbody tr").first.locator("td").all_inner_texts()
+    assert page.locator(".facts dd").first.inner_text() == str(found["decision"]["recommended_k"])
+    fewest = page.locator("section", has_text="Fewest clusters that keep")
+    answers = fewest.locator("tbody tr").first.locator("td").all_inner_texts()
     assert answers == ["continuation", *map(str, judged["smallest_k"].values())]
     page.get_by_label("k =").fill("4")
-    legend = page.locator(".legend b").first.inner_text()
+    chart = page.locator("section", has_text="Own-cluster perplexity").filter(
+        has=page.locator(".legend")
+    )
+    legend = chart.last.locator(".legend b").first.inner_text()
     assert float(legend) == pytest.approx(judged["curves"]["perplexity"][3], rel=1e-3)
     flat = page.locator("section", has_text="have no tree")
     assert flat.locator("td:last-child").count() == 9

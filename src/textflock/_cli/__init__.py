@@ -24,6 +24,8 @@ _COMMANDS: tuple[str, ...] = (
     "evaluate",
     "export",
     "route",
+    "select",
+    "audit",
     "lm",
 )
 

@@ -2,13 +2,36 @@
 
 import click
 
-from textflock._cli.options import NOT_NEGATIVE, option
+from textflock._cli import options
+from textflock._cli.options import AMOUNT, NOT_NEGATIVE, Option, option
 from textflock._domains.analyser import DEFAULT_TOP
 from textflock._domains.corpus import SIDES
+from textflock._domains.grouping import DEFAULT_TOLERANCE
 from textflock._domains.recipe import DEFAULT_DISTANCE, DISTANCES, LINKAGES
 from textflock._lm.counts import DEFAULT_ORDER
 from textflock._tokens.numbering import TOKENIZER_NAMES
 
+
+def _count_or_auto(
+    ctx: click.Context, param: click.Parameter, text: str | None
+) -> int | str | None:
+    if text is None or text == "auto":
+        return text
+    if not text.isdecimal():
+        raise click.BadParameter(f"{text!r} is neither a number of clusters nor 'auto'")
+    return int(text)
+
+
+def clusters(help: str) -> Option:
+    return options.clusters(str, help, callback=_count_or_auto)
+
+
+tolerance = option(
+    "--tolerance FRACTION",
+    AMOUNT,
+    "With -k auto, how much perplexity to give up for fewer clusters.",
+    default=DEFAULT_TOLERANCE,
+)
 distance = click.option(
     "--distance", type=click.Choice(DISTANCES), help=f"[default: {DEFAULT_DISTANCE}]"
 )

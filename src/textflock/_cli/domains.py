@@ -7,12 +7,12 @@ import click
 
 from textflock._cli import domain_options, options
 from textflock._cli.domains_output import DomainsOutcome
-from textflock._cli.options import AMOUNT, FOLDER, option
+from textflock._cli.options import FOLDER, option
 from textflock._cli.output import deliver, prepare
 from textflock._cli.reading import domain_reading
 from textflock._cli.record import RecordedCommand
 from textflock._domains.corpus import Corpus, Side
-from textflock._domains.grouping import DEFAULT_TOLERANCE, Choice, choose_k
+from textflock._domains.grouping import Choice, choose_k
 from textflock._domains.recipe import DistanceName, DomainLinkage, Recipe
 from textflock._domains.splitting import split_domains
 from textflock._domains.study import PAPER_METHODS, find_models, run_study
@@ -22,21 +22,9 @@ from textflock._tokens.numbering import Tokenizer
 from textflock._validation.arguments import whole_number
 
 
-def _count_or_auto(
-    ctx: click.Context, param: click.Parameter, text: str | None
-) -> int | str | None:
-    if text is None or text == "auto":
-        return text
-    if not text.isdecimal():
-        raise click.BadParameter(f"{text!r} is neither a number of clusters nor 'auto'")
-    return int(text)
-
-
 @click.command("domains", cls=RecordedCommand)
 @options.paths("PATH...")
-@options.clusters(
-    str, "Group into K clusters; 'auto' chooses K on validation text.", callback=_count_or_auto
-)
+@domain_options.clusters("Group into K clusters; 'auto' chooses K on validation text.")
 @domain_options.distance
 @domain_options.linkage
 @click.option("--paper", is_flag=True, help="Run the paper's five distances side by side.")
@@ -46,12 +34,7 @@ def _count_or_auto(
     show_default=False,
     help="Beside the plain cut at K, give a grouping refined by moving domains.  [default: yes]",
 )
-@option(
-    "--tolerance FRACTION",
-    AMOUNT,
-    "With -k auto, how much perplexity to give up for fewer clusters.",
-    default=DEFAULT_TOLERANCE,
-)
+@domain_options.tolerance
 @option(
     "--split PARTS",
     click.IntRange(min=2),
@@ -123,7 +106,7 @@ def command(
     prepare(out)
     prepare(checkpoint)
     if n_clusters == "auto":
-        k = choose_k(corpus, main_side, tolerance, seed)
+        k = choose_k(corpus, main_side, tolerance, seed, None if given else recipes[0])
 
     study = run_study(corpus, recipes, k, refine, checkpoint, client)
     deliver(

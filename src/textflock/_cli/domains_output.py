@@ -15,7 +15,7 @@ from textflock._domains.corpus import SIDES, side_of
 from textflock._domains.study import REFINED, Study
 from textflock._kernels.arrays import members_of
 from textflock._output.escaping import printable
-from textflock._output.naming import describe_members, width_of
+from textflock._output.naming import describe_members, shorten, width_of
 from textflock._output.tables import write_columns, write_csv
 from textflock._plots.domains import plot_dendrograms, plot_silhouettes
 from textflock._report.blocks import Page
@@ -23,6 +23,7 @@ from textflock._report.domains import domains_page
 from textflock._report.keywords import Keywords
 
 _SHOWN_CLUSTERS, _WIDTH, _INDENT = 25, 100, 14
+_SHOWN_LOOSE = 3
 _MOST_LINES = 3  # of names for one cluster; more names are summed up in one line
 # The paper's figures, and then the dendrogram that it leaves out.
 _PAPER_FIGURES = {
@@ -65,9 +66,20 @@ class DomainsOutcome(ReportedOutcome):
                 lines += ["", f"{heading}: the same as the cut of {study.title(same)}"]
             else:
                 lines += ["", f"{heading}, k = {labels.max() + 1}:", *self._listing(labels)]
+        if loose := self._loosest():
+            lines += ["", "Least firmly placed, with the next best cluster:", *loose]
         for finding in study.findings():
             lines += ["", *textwrap.wrap(finding, _WIDTH, break_on_hyphens=False)]
         return lines
+
+    def _loosest(self) -> list[str]:
+        rows = [
+            row for row in zip(*self.study.firmness.values(), strict=True) if row[3] is not None
+        ]
+        return [
+            f"  {lead:6.2f}  {shorten(printable(name), 60)}: in {own}, or {other}"
+            for name, own, lead, other in sorted(rows, key=lambda row: row[2])[:_SHOWN_LOOSE]
+        ]
 
     def _listing(self, labels: NDArray[np.integer]) -> list[str]:
         clusters = sorted(enumerate(members_of(labels)), key=lambda item: -len(item[1]))
@@ -106,6 +118,8 @@ class DomainsOutcome(ReportedOutcome):
                 for key, labels in study.groupings.items()
             },
             "validation": [{"k": k, "perplexity": value} for k, value in tried.items()],
+            "firmness": {"grouping": study.shipped}
+            | {name: study.firmness[name] for name in ("firmness", "next_best")},
         }
 
     def _clusters(self, labels: NDArray[np.integer]) -> list[dict[str, Any]]:
@@ -136,6 +150,7 @@ class DomainsOutcome(ReportedOutcome):
                 for row in self._clusters(labels)
             ),
         )
+        write_columns(folder / "firmness.csv", study.firmness)
         ks = range(1, len(study.corpus) + 1)
         write_columns(folder / "silhouettes.csv", {"k": ks, **study.curves})
         if study.choice is not None:

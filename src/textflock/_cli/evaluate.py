@@ -14,7 +14,7 @@ from textflock._cli.options import AMOUNT, FILE, NOT_NEGATIVE, PATH, POSITIVE, o
 from textflock._cli.output import deliver, prepare
 from textflock._cli.reading import domain_reading
 from textflock._cli.record import RecordedCommand
-from textflock._domains.clustering import build_trees
+from textflock._domains.clustering import build_tree, build_trees
 from textflock._domains.corpus import Corpus, Side
 from textflock._domains.grouping import Grouper
 from textflock._domains.recipe import (
@@ -24,8 +24,10 @@ from textflock._domains.recipe import (
     DomainLinkage,
     Recipe,
 )
+from textflock._domains.study import REFINED
 from textflock._domains.tree import DomainTree
 from textflock._evaluation.command_engine import DEFAULT_TIMEOUT, CommandEngine
+from textflock._evaluation.decision import Decision, searched
 from textflock._evaluation.evaluator import DEFAULT_SAMPLE, Design, Evaluator
 from textflock._evaluation.holding_out import DEFAULT_SHARE, hold_out
 from textflock._evaluation.result import MEASURES, TOLERANCES, TRANSLATION_MEASURES
@@ -59,7 +61,7 @@ _RANGE = re.compile(r"\s*([0-9]{1,9})(?:-([0-9]{1,9}))?\s*")
 )
 @domain_options.linkage
 @click.option("--paper", is_flag=True, help="Compare delta, perplexity and the default distance.")
-@click.option("--refined", is_flag=True, help="Also judge the refined grouping at each k.")
+@click.option("--refined", is_flag=True, help="Judge the refined grouping at every cut too.")
 @option("--tree FILE", FILE, "Judge a saved tree. May be repeated.", "trees", multiple=True)
 @groupings.grouping
 @groupings.column
@@ -146,9 +148,10 @@ def command(
 ) -> None:
     """Judge groupings of domains by held-out perplexity and BLEU.
 
-    Clusters the training text, and tells how few models keep the quality of one per domain, and
-    which small domains gain by merging. --out writes report.html, curves.csv, domains.csv, the
-    trees and the figures.
+    Clusters the training text as `domains` and `export` do, and recommends a number of clusters.
+    It also tells how few models keep the quality of one per domain, and which domains gain or lose.
+    --out writes report.html, decision.csv, terms.csv, curves.csv, domains.csv, the trees and the
+    figures.
     """
     if sum(map(bool, (test_paths, test_share, test_every))) > 1:
         raise click.UsageError("give only one of --test, --test-share and --test-every")
@@ -187,8 +190,13 @@ def command(
     evaluator = Evaluator(corpus, test, design)
     built = build_trees(corpus, recipes)
     rows = {title: label_rows(tree, corpus.names, sizes) for title, tree in built.items()}
-    if refined:
-        rows["refined"] = _refined(corpus, side, sizes)
+    main_side = recipes[0].chosen_side if recipes else side or "target"
+    grouper = None
+    if built or refined:  # as in `textflock domains`, which starts from its first tree
+        start = next(iter(built.values())) if built else build_tree(corpus, Recipe(side=side))
+        grouper = Grouper(corpus, main_side, start)
+        if refined:
+            rows[REFINED] = _refined(grouper, sizes)
     for name, given_rows in labels.items():
         rows[f"./{name}" if name in rows else name] = given_rows
     evaluations = {title: evaluator.run(cut_labels) for title, cut_labels in rows.items()}
@@ -197,7 +205,18 @@ def command(
         for path, tree in saved.items()
         if tree.names == corpus.names and rows[str(path)] is labels[str(path)]
     }
-    outcome = EvaluateOutcome(evaluations, built, split, tolerances, shown, corpus, test, language)
+    if grouper is None:
+        method, judged = next(iter(evaluations.items()))
+    elif cuts is None or len(sizes) > _SPREAD_CUTS:
+        method, judged = REFINED, searched(evaluator, grouper, corpus, tolerance)
+    elif refined:
+        method, judged = REFINED, evaluations[REFINED]
+    else:
+        method, judged = REFINED, evaluator.run(_refined(grouper, sizes), translate=False)
+    decision = Decision(method, judged, tolerance, corpus, main_side, evaluator.terms)
+    outcome = EvaluateOutcome(
+        evaluations, built, split, tolerances, shown, corpus, test, language, decision
+    )
     deliver(outcome, out, as_json)
 
 
@@ -221,8 +240,7 @@ def _read_test(paths: tuple[Path, ...], reading: dict[str, Any]) -> Domains:
     return test if only is None else {name: test[name] for name in only if name in test}
 
 
-def _refined(corpus: Corpus, side: Side | None, sizes: list[int]) -> Int64s:
-    grouper = Grouper(corpus, side or "target", None)
+def _refined(grouper: Grouper, sizes: list[int]) -> Int64s:
     return np.array([grouper.labels(k) for k in sizes], np.int64)
 
 

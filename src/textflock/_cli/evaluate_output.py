@@ -1,5 +1,6 @@
 """What `textflock evaluate` prints and writes."""
 
+import textwrap
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass
 from itertools import chain
@@ -8,10 +9,12 @@ from typing import Any
 
 import numpy as np
 
+from textflock._cli.groupings import DECISION
 from textflock._cli.output import ReportedOutcome
 from textflock._cli.record import strings_of
 from textflock._domains.corpus import Corpus
 from textflock._domains.tree import DomainTree
+from textflock._evaluation.decision import Decision
 from textflock._evaluation.result import MEASURES, Evaluation, margin_in_words
 from textflock._output.escaping import printable, safe_file_name
 from textflock._output.naming import shorten
@@ -20,9 +23,10 @@ from textflock._plots.evaluation import plot_curves, plot_tree
 from textflock._report.blocks import Page
 from textflock._report.evaluation import evaluation_page
 from textflock._report.keywords import Keywords
+from textflock._report.terms import write_conflicts
 from textflock._validation.inputs import Domains
 
-_SHOWN_CUTS, _SHOWN_DOMAINS = 12, 5
+_SHOWN_CUTS, _SHOWN_DOMAINS, _WIDTH = 12, 5, 100
 _PAPER_FIGURES = {"delta": "figure-4-delta", "perplexity": "figure-5-perplexity"}
 
 
@@ -43,6 +47,7 @@ class EvaluateOutcome(ReportedOutcome):
     corpus: Corpus
     test: Domains
     language: str | None
+    decision: Decision
 
     def read(self) -> Iterable[Iterable[str]]:
         return chain(strings_of(self.corpus.domains), strings_of(self.test))
@@ -51,7 +56,14 @@ class EvaluateOutcome(ReportedOutcome):
         return {"groupings": list(self.evaluations), "test_text": self.split}
 
     def summary(self) -> list[str]:
-        lines = self._conditions()
+        lines = [
+            line for x in self.decision.sentences() for line in textwrap.wrap(printable(x), _WIDTH)
+        ]
+        for loser in self.decision.losers[:_SHOWN_DOMAINS]:
+            change = f"{loser.one_model:.1f} to {loser.cluster:.1f}, or {loser.adapted:.1f} mixed"
+            name = shorten(printable(loser.name), 40)
+            lines.append(f"  {name}: {change}, on {loser.test_tokens:,} test tokens")
+        lines += ["", *self._conditions()]
         for title, evaluation in self.evaluations.items():
             lines += ["", printable(title), *_table(evaluation), ""]
             lines += answers(evaluation, self.tolerances)
@@ -79,7 +91,13 @@ class EvaluateOutcome(ReportedOutcome):
         keywords = Keywords(self.corpus, None, self.language)
         trees = self.trees | self.given_trees
         return evaluation_page(
-            self.corpus, keywords, self.evaluations, trees, self.tolerances, self._conditions()
+            self.corpus,
+            keywords,
+            self.evaluations,
+            trees,
+            self.tolerances,
+            self.decision,
+            self._conditions(),
         )
 
     def document(self) -> dict[str, Any]:
@@ -91,6 +109,20 @@ class EvaluateOutcome(ReportedOutcome):
             "baseline": first.baseline,
             "signatures": scored and {"bleu": scored.bleu.signature, "chrf": scored.chrf.signature},
             "groupings": {title: self._judged(one) for title, one in self.evaluations.items()},
+            "decision": self._decided(),
+        }
+
+    def _decided(self) -> dict[str, Any]:
+        decision = self.decision
+        return {
+            "method": decision.method,
+            "recommended_k": decision.k,
+            "good_range": decision.evaluation.good_range(decision.tolerance),
+            **decision.scores,
+            "labels": decision.domains["cluster"],
+            **{name: decision.domains[name] for name in ("firmness", "next_best")},
+            "losers": list(map(asdict, decision.losers)),
+            "curves": decision.evaluation.curves(),
         }
 
     def _judged(self, evaluation: Evaluation) -> dict[str, Any]:
@@ -116,6 +148,8 @@ class EvaluateOutcome(ReportedOutcome):
             tables = {title: columns_of(one) for title, one in self.evaluations.items()}
             parts = ({"grouping": [title] * len(own["k"]), **own} for title, own in tables.items())
             write_columns(folder / f"{name}.csv", *parts)
+        write_columns(folder / DECISION, self.decision.domains)
+        write_conflicts(folder / "terms.csv", self.decision.conflicts)
 
     def draw(self, folder: Path) -> None:
         plot_curves(folder / "curves.png", self.evaluations)
@@ -127,13 +161,16 @@ class EvaluateOutcome(ReportedOutcome):
 def _table(evaluation: Evaluation) -> Iterator[str]:
     curves, n = evaluation.curves(), len(evaluation.names)
     scored = evaluation.translations is not None
-    yield "      k  perplexity   mixture" + ("    chrF    BLEU  change       p" if scored else "")
+    yield "      k  perplexity   mixture   adapted  outvoted" + (
+        "    chrF    BLEU  change       p" if scored else ""
+    )
     rows = np.arange(len(curves["k"]))
     if len(rows) > _SHOWN_CUTS:
         rows = np.unique(np.geomspace(1, len(rows), _SHOWN_CUTS).round().astype(int) - 1)
     shown = [{name: curve[row] for name, curve in curves.items()} for row in rows]
     for row in [*(row for row in shown if row["k"] != n), {"k": n, **evaluation.baseline}]:
-        line = "{k:7}  {perplexity:10.2f}  {mixture_perplexity:8.2f}"
+        line = "{k:7}  {perplexity:10.2f}  {mixture_perplexity:8.2f}  {adapted_perplexity:8.2f}"
+        line += "  {outvoted_share:8.1%}" if "outvoted_share" in row else " " * 10
         if scored:
             line += "  {chrf:6.2f}  {bleu:6.2f}"
             line += "  {bleu_difference:+6.2f}  {bleu_p_value:6.3f}" if row["k"] != n else ""

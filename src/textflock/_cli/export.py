@@ -8,26 +8,33 @@ from typing import Any
 import click
 
 from textflock._cli import domain_options, groupings, options
-from textflock._cli.options import FILE, PATH, POSITIVE, option
+from textflock._cli.options import FILE, PATH, option
 from textflock._cli.output import Outcome, show
 from textflock._cli.reading import domain_reading, take_reading
 from textflock._cli.record import RecordedCommand, strings_of
-from textflock._domains.grouping import group_domains
+from textflock._domains.clustering import build_tree
+from textflock._domains.corpus import Corpus
+from textflock._domains.grouping import Grouper, choose_k
+from textflock._domains.recipe import Recipe
 from textflock._domains.tree import DomainTree
 from textflock._export.corpora import FORMATS
 from textflock._export.router import Router
 from textflock._export.writing import export_grouping, require_replaceable
 from textflock._groupings.labels import Grouping, label_rows
+from textflock._kernels.arrays import Int64s
 from textflock._output.escaping import printable
 from textflock._output.naming import describe_members
 from textflock._readers.domains import read_domains
+from textflock._validation.arguments import whole_number
 from textflock._validation.inputs import Domains
 
 
 @click.command("export", cls=RecordedCommand)
 @options.paths("PATH...")
 @option("--out DIR", PATH, "A new or empty folder, or an earlier export to replace.", required=True)
-@options.clusters(POSITIVE, "Group into K clusters, or cut --tree at K.")
+@domain_options.clusters("Group into K clusters as `domains` does, or 'auto'; or cut --tree at K.")
+@domain_options.tolerance
+@options.seed
 @option("--tree FILE", FILE, "A saved tree.")
 @groupings.grouping
 @groupings.column
@@ -47,7 +54,9 @@ from textflock._validation.inputs import Domains
 def command(
     paths: tuple[Path, ...],
     out: Path,
-    n_clusters: int | None,
+    n_clusters: int | str | None,
+    tolerance: float,
+    seed: int,
     tree: Path | None,
     grouping: Path | None,
     grouping_column: str | None,
@@ -56,10 +65,13 @@ def command(
 ) -> None:
     """Export a grouping of domains, for an engine and for `textflock route`.
 
-    Writes each cluster's joined text and ARPA model, the background model and the context index.
+    Writes each cluster's joined text and ARPA model, the background model, and what routing needs.
     """
     if (grouping is None) == (n_clusters is None) or (grouping and tree):
         raise click.UsageError("give -k, or --tree with -k, or --grouping")
+    if n_clusters == 0 or (tree and n_clusters == "auto"):
+        raise click.UsageError("-k must be at least 1, and a number if it cuts --tree")
+    k = n_clusters if isinstance(n_clusters, int) else None
     require_replaceable(out)
     reading = take_reading(given)
     domains = read_domains(paths, **reading)
@@ -67,13 +79,24 @@ def command(
     if grouping is not None:
         labels = groupings.read_grouping(grouping, grouping_column, list(domains))
     elif tree is not None:
-        [labels] = label_rows(DomainTree.load(tree), list(domains), n_clusters)
+        [labels] = label_rows(DomainTree.load(tree), list(domains), k)
     else:
-        shared = {name: given[name] for name in ("order", "tokenizer", "n_jobs")}
-        labels = group_domains(domains, n_clusters, **shared)
+        corpus = Corpus(domains, given["order"], given["tokenizer"], given["n_jobs"])
+        labels = _as_domains_shows(corpus, k, tolerance, seed)
     languages = {name: reading[name] for name in ("source_lang", "target_lang")}
     export_grouping(domains, labels, out, **languages, **given)
     show(ExportOutcome(domains, Router(out)), as_json)
+
+
+def _as_domains_shows(corpus: Corpus, k: int | None, tolerance: float, seed: int) -> Int64s:
+    k = k and whole_number("n_clusters", k, 1, len(corpus))
+    recipe: Recipe | None = Recipe()
+    try:
+        tree = build_tree(corpus, Recipe())
+    except MemoryError:  # then `domains` cannot show these either, and Ward's tree needs no matrix
+        recipe = tree = None
+    k = k or choose_k(corpus, "target", tolerance, seed, recipe).n_clusters
+    return Grouper(corpus, "target", tree).labels(k)
 
 
 @dataclass(frozen=True)

@@ -2,18 +2,21 @@
 
 from pathlib import Path
 
-from textflock._cli.options import FILE, option
+import click
+
+from textflock._cli.options import option
 from textflock._groupings.labels import Label, checked_labels
 from textflock._output.tables import inert
 from textflock._readers.texts import read_texts
 
+DECISION = "decision.csv"
 _USUAL_COLUMNS = ("cluster", "label", "refined")
 
 
 grouping = option(
-    "--grouping FILE",
-    FILE,
-    "A table with a domain column and a column of labels, such as assignments.csv.",
+    "--grouping PATH",
+    click.Path(exists=True, path_type=Path),
+    "A table of domains and their labels, or the --out folder of domains or evaluate.",
 )
 column = option(
     "--grouping-column NAME",
@@ -22,8 +25,18 @@ column = option(
 )
 
 
+def _table_in(folder: Path) -> Path:
+    tables = [name for name in ("assignments.csv", DECISION) if (folder / name).is_file()]
+    if not tables:
+        raise ValueError(f"{folder} holds no results of `textflock domains` or `evaluate`")
+    if len(tables) > 1:
+        raise ValueError(f"{folder} holds both {' and '.join(tables)}: give one of those files")
+    return folder / tables[0]
+
+
 def read_grouping(path: Path, column: str | None, names: list[str]) -> list[Label]:
     """A label for each of `names`. Labels are numbers if they all spell one."""
+    path = _table_in(path) if path.is_dir() else path
     try:
         table = read_texts(path, text_column="domain", header=True)
     except ValueError as error:

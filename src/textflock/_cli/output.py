@@ -48,9 +48,8 @@ class ReportedOutcome(Outcome):
     def write(self, folder: Path) -> None:
         """Everything but the figures, the JSON and the report."""
 
-    @abstractmethod
     def draw(self, folder: Path) -> None:
-        """The figures that need matplotlib."""
+        """The figures that need matplotlib, if there are any."""
 
     @abstractmethod
     def page(self) -> Page:

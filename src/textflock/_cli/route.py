@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import click
 
@@ -11,11 +11,23 @@ from textflock._cli import options
 from textflock._cli.output import Outcome, show
 from textflock._cli.reading import domain_reading
 from textflock._cli.record import RecordedCommand, strings_of
-from textflock._export.router import Router, Routes, routes_of
+from textflock._domains.corpus import side_of
+from textflock._export.router import Mixture, Router
+from textflock._groupings.labels import Label
 from textflock._output.escaping import printable
 from textflock._output.naming import describe_members
 from textflock._readers.domains import read_domains
 from textflock._validation.inputs import Domains, as_domains
+
+_LEAST_SHOWN = 0.005
+
+
+class Route(NamedTuple):
+    """An export with no source models has no `mixture`."""
+
+    cluster: Label | None
+    distribution: dict[Label, float]
+    mixture: Mixture | None
 
 
 @click.command("route", cls=RecordedCommand)
@@ -24,46 +36,60 @@ from textflock._validation.inputs import Domains, as_domains
 @options.json
 @domain_reading
 def command(folder: Path, paths: tuple[Path, ...], as_json: bool, **reading: Any) -> None:
-    """Give each document's distribution over the clusters that `textflock export` wrote to FOLDER.
+    """Route each document among the clusters that `textflock export` wrote to FOLDER.
 
-    FILE is a document in the source language, or a new memory in any format: the first cluster is
-    where it belongs.
+    FILE is a document in the source language, or a new memory in any format. Each gets the cluster
+    where it belongs, a mixture of the clusters' models, and a novelty: above 1, it is like no
+    cluster.
     """
     router = Router(folder)
     documents = as_domains(read_domains(paths, **reading))
-    show(RouteOutcome(documents, routes_of(router, documents), router), as_json)
+    routes = {}
+    for name, cluster in router.assign(documents).items():
+        lines = side_of(documents[name], "source")
+        mixture = None if router._sources is None else router.mixture(lines)
+        routes[name] = Route(cluster, router.distribution(lines), mixture)
+    show(RouteOutcome(documents, routes, router), as_json)
+
+
+def _listed(weights: dict[Label, float]) -> list[dict[str, Any]]:
+    return [{"cluster": label, "weight": weight} for label, weight in weights.items()]
 
 
 @dataclass(frozen=True)
 class RouteOutcome(Outcome):
     documents: Domains
-    routes: Routes
+    routes: dict[str, Route]
     router: Router
 
     def read(self) -> Iterable[Iterable[str]]:
         return strings_of(self.documents)
 
     def document(self) -> dict[str, Any]:
-        documents = [
-            {
-                "name": name,
-                "cluster": next(iter(weights), None),
-                "weights": [{"cluster": label, "weight": w} for label, w in weights.items()],
-            }
-            for name, weights in self.routes.items()
-        ]
+        documents: list[dict[str, Any]] = []
+        for name, (cluster, distribution, mixture) in self.routes.items():
+            documents.append({"name": name, "cluster": cluster, "weights": _listed(distribution)})
+            if mixture is not None:
+                mixed = {"weights": _listed(mixture.weights), "background": mixture.background}
+                documents[-1] |= {"mixture": mixed, "novelty": mixture.novelty}
         return {"documents": documents}
 
     def summary(self) -> list[str]:
         lines = []
-        for name, weights in self.routes.items():
-            if weights:
-                lines.append(f"{name}: belongs in cluster {next(iter(weights))}")
-            else:
+        for name, (cluster, weights, mixture) in self.routes.items():
+            if cluster is None:
                 lines.append(f"{name}: matches no cluster; use the background model alone")
+            else:
+                lines.append(f"{name}: belongs in cluster {cluster}")
+            if mixture is not None:
+                weights = {c: w for c, w in mixture.weights.items() if w >= _LEAST_SHOWN}
             lines += [
                 f"  {weight:.3f}  cluster {label}: "
                 + describe_members(self.router.clusters[label].domains, width=70)
                 for label, weight in weights.items()
             ]
+            if mixture is not None:
+                lines.append(f"  {mixture.background:.3f}  the background model")
+                unlike = ", so it is like no cluster" * (mixture.novelty > 1)
+                lines.append(f"  novelty {mixture.novelty:.2f}{unlike}")
         return list(map(printable, lines))

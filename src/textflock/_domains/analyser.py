@@ -65,10 +65,13 @@ class ContextIndex:
         postings.accumulate(postings.DOT, *self._index, *vector, cosines)
         return cosines
 
+    def cosines_of(self, lines: list[str], tokenizer: Tokenizer) -> Floats:
+        return self.cosines(*self.terms.bags_of(lines, np.array([0, len(lines)]), tokenizer))
+
     def distribution_of(self, text: Any, tokenizer: Tokenizer) -> dict[int, float]:
         """The best clusters' shares, best first. There are none if nothing matches."""
         lines = [text] if isinstance(text, str) else as_texts(text, "text")
-        cosines = self.cosines(*self.terms.bags_of(lines, np.array([0, len(lines)]), tokenizer))
+        cosines = self.cosines_of(lines, tokenizer)
         best = np.argsort(-cosines, kind="stable")[: self.top]
         best = best[cosines[best] > 0]
         return dict(zip(best.tolist(), (cosines[best] / cosines[best].sum()).tolist(), strict=True))

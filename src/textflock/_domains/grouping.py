@@ -1,9 +1,12 @@
 """Flat groupings of domains: a tree's cut, refined by moving domains."""
 
 import math
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from textflock._domains.clustering import build_tree
 from textflock._domains.corpus import Corpus, Side
@@ -28,15 +31,37 @@ _VALIDATION_SHARE = 0.1
 _K_GROWTH = 1.3
 
 
-def regroup(
-    counts: Csr, labels: Labels, word_cost: float, most_sweeps: int, settled: float
-) -> float:
-    """Changes `labels` in place until a sweep makes at most `settled` moves. Returns the score."""
+def _regrouper(counts: Csr, labels: Labels) -> tuple[Regrouper, list[tuple[int, int]]]:
+    """With the runs of domains to give it at a time."""
     starts, k = counts.indptr.astype(np.int64), int(labels.max()) + 1
     words = counts.indices.astype(np.int32, copy=False)
-    regrouper = Regrouper(starts, words, counts.data.astype(np.int32), labels, k, word_cost)
-    blocks = spans_by_cost(np.diff(starts) + k, _ENTRIES_PER_CALL)
-    for _ in range(most_sweeps):
+    regrouper = Regrouper(starts, words, counts.data.astype(np.int32), labels, k, WORD_COST)
+    return regrouper, spans_by_cost(np.diff(starts) + k, _ENTRIES_PER_CALL)
+
+
+def firmness(corpus: Corpus, side: Side, labels: NDArray[np.integer]) -> dict[str, list[Any]]:
+    """Columns: how much better each domain fits the rest of its cluster than the next best one.
+
+    It is in nats for each of the domain's distinct bigrams, by the score that `Grouper` raises.
+    With one cluster it is NaN.
+    """
+    lead, rival = np.full(len(labels), np.nan), np.full(len(labels), -1)
+    if labels.max() > 0:
+        regrouper, blocks = _regrouper(corpus.continuations(side), labels.astype(np.int64))
+        run_tasks(lambda x: regrouper.margins(x[0], lead[slice(*x)], rival[slice(*x)]), blocks, 1)
+    return {
+        "domain": corpus.names,
+        "cluster": labels.tolist(),
+        "firmness": lead.tolist(),
+        "next_best": [None if other < 0 else other for other in rival.tolist()],
+    }
+
+
+def _regroup(counts: Csr, labels: Labels) -> float:
+    """Changes `labels` in place until a sweep makes few moves. Returns the score."""
+    regrouper, blocks = _regrouper(counts, labels)
+    settled = _SETTLED_SHARE * len(labels)
+    for _ in range(_MOST_SWEEPS):
         if sum(run_tasks(lambda block: regrouper.sweep(*block), blocks, 1)) <= settled:
             break
     return regrouper.score()
@@ -60,8 +85,7 @@ class Grouper:
 
     def _refine(self, tree: DomainTree, k: int) -> tuple[float, Int64s]:
         labels = tree.cut(k).astype(np.int64)
-        settled = _SETTLED_SHARE * len(labels)
-        return regroup(self._counts, labels, WORD_COST, _MOST_SWEEPS, settled), labels
+        return _regroup(self._counts, labels), labels
 
 
 @dataclass(frozen=True)
@@ -70,39 +94,68 @@ class Choice:
 
     n_clusters: int
     perplexities: dict[int, float]
+    tolerance: float
 
 
-def choose_k(corpus: Corpus, side: Side, tolerance: float, random_state: Seed) -> Choice:
-    """The smallest k whose validation perplexity is within `tolerance` of the best.
+def as_good(perplexities: Mapping[int, float], tolerance: float) -> list[int]:
+    """The numbers of clusters whose perplexity is within `tolerance` of the best, rising."""
+    limit = min(perplexities.values()) * (1 + tolerance)
+    return sorted(k for k, found in perplexities.items() if found <= limit)
+
+
+def range_in_words(fewest: int, most: int, tolerance: float) -> str:
+    margin = f"within {100 * tolerance:g}% of the best"
+    if fewest == most:
+        return f"No other k that was tried is {margin}."
+    return f"Up to k = {most} is as good, {margin}."
+
+
+def gain_in_words(perplexity: float, one_model: float) -> str:
+    change = perplexity / one_model - 1
+    return f"{perplexity:.2f} ({abs(change):.0%} {'higher' if round(change, 2) > 0 else 'lower'})"
+
+
+def search_k(
+    perplexity: Callable[[int], float], n: int, tolerance: float, n_threads: int
+) -> Choice:
+    """The smallest k, up to n, whose perplexity is within `tolerance` of the best.
 
     It tries a geometric ladder of k, then bisects the step on which the limit is crossed.
     """
+    steps = math.ceil(math.log(n, _K_GROWTH))
+    ladder = sorted({min(n, round(_K_GROWTH**step)) for step in range(steps)} | {n})
+    with progress("Choosing k", len(ladder)) as advance:
+
+        def on_ladder(k: int) -> float:
+            found = perplexity(k)
+            advance(1)
+            return found
+
+        tried = dict(zip(ladder, run_tasks(on_ladder, ladder, n_threads), strict=True))
+    while True:
+        good = as_good(tried, tolerance)[0]
+        bad = max((k for k in tried if k < good), default=0)
+        if good - bad == 1:
+            return Choice(good, dict(sorted(tried.items())), tolerance)
+        tried[(good + bad) // 2] = perplexity((good + bad) // 2)
+
+
+def choose_k(
+    corpus: Corpus, side: Side, tolerance: float, random_state: Seed, start: Recipe | None = None
+) -> Choice:
+    """By the perplexity of a tenth that is split off. `start` makes the grouper's second tree."""
     tolerance = real_number("tolerance", tolerance, 0)
     corpus.numbered(side)  # so that a domain without text is named as the user gave it
     kept, held = split_off(corpus.domains, _VALIDATION_SHARE, generator(random_state))
     if not any(held.values()):
         raise ValueError("there is too little text to choose the number of clusters: name one")
     train = Corpus(kept, corpus.order, corpus.tokenizer, corpus.n_threads)
-    grouper, validation = Grouper(train, side), HeldOut(train, held, side)
-    n = len(corpus)
-    steps = math.ceil(math.log(n, _K_GROWTH))
-    ladder = sorted({min(n, round(_K_GROWTH**step)) for step in range(steps)} | {n})
-
-    with progress("Choosing k", len(ladder)) as advance:
-
-        def perplexity(k: int) -> float:
-            found = validation.perplexity(grouper.labels(k))
-            advance(k in ladder)
-            return found
-
-        tried = dict(zip(ladder, run_tasks(perplexity, ladder, corpus.n_threads), strict=True))
-        while True:
-            limit = min(tried.values()) * (1 + tolerance)
-            good = min(k for k, found in tried.items() if found <= limit)
-            bad = max((k for k in tried if k < good), default=0)
-            if good - bad == 1:
-                return Choice(good, dict(sorted(tried.items())))
-            tried[(good + bad) // 2] = perplexity((good + bad) // 2)
+    grouper = Grouper(train, side, None if start is None else build_tree(train, start))
+    validation = HeldOut(train, held, side)
+    validation.models()  # now, and not later by several threads at once
+    return search_k(
+        lambda k: validation.perplexity(grouper.labels(k)), len(corpus), tolerance, corpus.n_threads
+    )
 
 
 def group_domains(

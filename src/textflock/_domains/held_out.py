@@ -3,14 +3,15 @@
 import math
 from collections.abc import Mapping
 from itertools import chain
+from operator import call
 
 import numpy as np
 from numpy.typing import NDArray
 
 from textflock._domains.corpus import Corpus, Side, side_of
 from textflock._execution.threads import run_tasks
-from textflock._kernels.arrays import Floats, Int64s, members_of, offsets_of, ranges
-from textflock._lm.estimate import Estimate
+from textflock._kernels.arrays import Int64s, members_of, offsets_of
+from textflock._lm.pooled import Plan, PooledModels
 from textflock._tokens.numbering import ids_in, number_texts
 from textflock._validation.inputs import Domains, Segment
 
@@ -34,37 +35,48 @@ def _sides(segment: Segment) -> tuple[str, ...]:
 
 
 class HeldOut:
-    """Test segments in the numbering of a training corpus. The vocabulary covers both."""
+    """Test segments in the numbering of a training corpus.
+
+    `vocabulary_size` covers both, and `training_size` the training text alone.
+    """
 
     def __init__(self, corpus: Corpus, test: Mapping[str, list[Segment]], side: Side) -> None:
-        self.corpora = corpus.counted(side)
-        self._n_threads = corpus.n_threads
+        self._train, self._corpus = corpus.numbered(side), corpus
         segments = [test.get(name, []) for name in corpus.names]
         lines = side_of(list(chain.from_iterable(segments)), side)
         texts = number_texts(lines, corpus.tokenizer, n_jobs=corpus.n_threads)
-        known = ids_in({word: i for i, word in enumerate(corpus.numbered(side).words)}, texts.words)
-        self.vocabulary_size = self.corpora.vocabulary_size + int((known < 0).sum())
+        known = ids_in({word: i for i, word in enumerate(self._train.words)}, texts.words)
+        self.training_size = len(self._train.words) + 2  # with </s> and <unk>
+        self.vocabulary_size = self.training_size + int((known < 0).sum())
         self._ids, self._offsets = known[texts.ids], texts.offsets
         self.bounds = offsets_of([len(part) for part in segments])
         self.tokens = self.tokens_between(self.bounds)
+        self._models: PooledModels | None = None
 
-    def probabilities_of(self, model: Estimate, segments: Int64s) -> Floats:
-        """Of every token of those test segments."""
-        lengths = self._offsets[segments + 1] - self._offsets[segments]
-        ids = self._ids[ranges(self._offsets[segments], lengths)]
-        return model.token_probabilities(ids, offsets_of(lengths))
+    def models(self) -> PooledModels:
+        """Made on first use, which needs no Python code of the user's."""
+        if self._models is None:
+            bounds, order = self._corpus.bounds, self._corpus.order
+            self._models = PooledModels(self._train, bounds, self._ids, self._offsets, order)
+        return self._models
 
     def tokens_between(self, bounds: Int64s) -> Int64s:
         """The predicted tokens of consecutive runs of test segments."""
         return np.diff(self._offsets[bounds] + bounds)
 
+    def known_tokens(self) -> NDArray[np.bool_]:
+        """For each word and </s>, whether the training text has it."""
+        return np.insert(self._ids >= 0, self._offsets[1:], True)
+
     def perplexity(self, labels: NDArray[np.integer]) -> float:
         """Pooled over all test tokens, each domain under its own cluster's model alone."""
-
-        def cluster_loss(members: Int64s) -> float:
-            model = self.corpora.model_of(members, self.vocabulary_size)
-            parts = (self._offsets[self.bounds[d] : self.bounds[d + 1] + 1] for d in members)
-            return -sum(float(np.log(model.token_probabilities(self._ids, x)).sum()) for x in parts)
-
-        losses = run_tasks(cluster_loss, members_of(labels), self._n_threads)
-        return math.exp(sum(losses) / self.tokens.sum())
+        models, clusters = self.models(), [x for x in members_of(labels) if len(x)]
+        counts = np.array(list(map(len, clusters)))
+        plan = Plan.of(
+            [x.tolist() for x in clusters], counts, np.concatenate(clusters), models.sizes
+        )
+        places, spans = offsets_of(self.tokens[plan.documents]), offsets_of(self.tokens)
+        found = np.empty(places[-1])
+        tasks = models.tasks(plan, models.paths, spans, self.vocabulary_size, found, places)
+        run_tasks(call, tasks, self._corpus.n_threads)
+        return math.exp(-np.log(found).mean())

@@ -3,35 +3,34 @@
 import math
 
 import numpy as np
-from numpy.typing import NDArray
+from scipy import sparse
 
-from textflock._domains.corpus import Corpus, Side
-from textflock._domains.grouping import regroup
+from textflock._domains.bisection import Bisection, bisect
+from textflock._domains.corpus import SIDES, Corpus, Side
+from textflock._execution.blas import serial_blas
 from textflock._execution.progress import progress
 from textflock._execution.threads import run_tasks
 from textflock._kernels.arrays import Csr, Int64s
-from textflock._tokens.numbering import Tokenizer
+from textflock._tokens.language import Language
+from textflock._tokens.numbering import NumberedTexts, Tokenizer, number_texts
 from textflock._tokens.terms import term_counts
 from textflock._validation.arguments import Seed, generator, real_number, whole_number
 from textflock._validation.inputs import Domains, DomainsLike
 
-_STARTS = 4
-_MOST_SWEEPS = 20
+_LATER = 1.15  # small parts gain more by chance, so a second split must gain this much more
 
 
-def _bisect(
-    bags: Csr, least_size: int, rng: np.random.Generator
-) -> tuple[float, NDArray[np.bool_]]:
-    """The best split in two that was found, and the nats a token that it gains."""
-    bags, n = bags[:, np.unique(bags.indices)], bags.shape[0]
-    whole = regroup(bags, np.zeros(n, np.int64), 0, 0, 0)
-    best = -math.inf, np.zeros(n, bool)
-    for _ in range(_STARTS):
-        labels = rng.permutation(n) % 2
-        gain = (regroup(bags, labels, 0, _MOST_SWEEPS, 0) - whole) / bags.data.sum()
-        if gain > best[0] and least_size <= labels.sum() <= n - least_size:
-            best = gain, labels == 1
-    return best
+def _bags(texts: NumberedTexts) -> tuple[Csr, Csr]:
+    """Each segment's tokens, and its terms."""
+    n_words = len(texts.words)
+    stems, term_of_word = Language.of(texts).terms(texts.words)
+    tokens = term_counts(texts.ids, texts.offsets, np.arange(n_words, dtype=np.int32), n_words)
+    return tokens, term_counts(texts.ids, texts.offsets, term_of_word, len(stems))
+
+
+def _own_columns(bags: Csr) -> Csr:
+    used, columns = np.unique(bags.indices, return_inverse=True)
+    return sparse.csr_array((bags.data, columns, bags.indptr), (bags.shape[0], len(used)))
 
 
 def split_domains(
@@ -44,50 +43,67 @@ def split_domains(
     side: Side = "target",
     tokenizer: Tokenizer = None,
     n_jobs: int | None = None,
+    n_parts: int | None = None,
+    both_sides: bool = True,
 ) -> Domains:
     """The domains, with each mixed one replaced by its parts "name#1", "name#2" and so on.
 
-    Segments are split in two, again and again, while unigram models of the halves predict their
-    text better by `min_gain` nats a token (ln 2 = 0.69 for equal halves with no word in common).
-    A part keeps at least `min_segments` segments, in their order.
+    Segments are split in two, again and again, while a segment's terms tell `min_gain` nats of
+    which half it is in (ln 2 = 0.69 is certainty). A part keeps at least `min_segments` segments,
+    in their order. The search is approximate.
+
+    n_parts: exactly that many parts of each domain, whatever they gain, and smaller if need be.
+    both_sides: if False, only `side` of each pair is read.
     """
     max_parts = whole_number("max_parts", max_parts, 1)
     min_segments = whole_number("min_segments", min_segments, 1)
     min_gain = real_number("min_gain", min_gain, 0)
     corpus = Corpus(domains, tokenizer=tokenizer, n_jobs=n_jobs, least=1)
-    texts = corpus.numbered(side)
-    n_words = len(texts.words)
-    bags = term_counts(texts.ids, texts.offsets, np.arange(n_words, dtype=np.int32), n_words)
+    if n_parts is not None:
+        n_parts = whole_number("n_parts", n_parts, 1)
+        if short := [name for name, own in corpus.domains.items() if len(own) < n_parts]:
+            raise ValueError(f"domain {short[0]!r} has too few segments for {n_parts:,} parts")
+    texts = [corpus.numbered(side)]
+    segments = [segment for own in corpus.domains.values() for segment in own]
+    if both_sides and tuple in set(map(type, segments)):
+        other = 1 - SIDES.index(side)
+        lines = ["" if isinstance(segment, str) else segment[other] for segment in segments]
+        texts.append(number_texts(lines, tokenizer, n_jobs=corpus.n_threads))
+    tokens, terms = (sparse.hstack(x, format="csr") for x in zip(*map(_bags, texts), strict=True))
     streams = generator(random_state).spawn(len(corpus))
 
-    with progress("Splitting", len(corpus)) as advance:
+    def parts_of(d: int) -> list[Int64s]:
+        own = [_own_columns(x[corpus.bounds[d] : corpus.bounds[d + 1]]) for x in (tokens, terms)]
+        n = len(corpus.domains[corpus.names[d]])
+        least = min_segments if n_parts is None else min(min_segments, max(1, n // (2 * n_parts)))
 
-        def parts_of(d: int) -> list[Int64s]:
-            own = bags[corpus.bounds[d] : corpus.bounds[d + 1]]
-            worded = np.diff(own.indptr) > 0
-            done: list[Int64s] = []
-            waiting = [np.flatnonzero(worded)]
-            while waiting:
-                rows = waiting.pop(0)
-                gain = -math.inf
-                if len(done) + len(waiting) + 2 <= max_parts and len(rows) >= 2 * min_segments:
-                    gain, second = _bisect(own[rows], min_segments, streams[d])
-                if gain >= min_gain:
-                    waiting += [rows[~second], rows[second]]
-                else:
-                    done.append(rows)
-            done.sort(key=lambda rows: rows[0])
-            done[0] = np.union1d(done[0], np.flatnonzero(~worded))
-            advance(1)
-            return done
+        def best_split(rows: Int64s) -> Bisection:
+            if len(rows) < 2 * least:
+                return Bisection(-math.inf, np.zeros(len(rows), bool))
+            wanted = min_gain if n_parts is None else -math.inf
+            return bisect(own[0][rows], own[1][rows], least, wanted, streams[d])
 
+        parts, splits = [np.arange(n)], list[Bisection]()
+        while len(parts) < (n_parts or max_parts):
+            splits += map(best_split, parts[len(splits) :])
+            at = max(range(len(parts)), key=lambda i: (splits[i].gain, len(parts[i])))
+            if n_parts is None and splits[at].gain < min_gain * (_LATER if parts[1:] else 1):
+                break
+            rows, (gain, second) = parts.pop(at), splits.pop(at)
+            if gain == -math.inf:  # no word tells these segments apart
+                second = np.arange(len(rows)) >= len(rows) // 2
+            parts += [rows[~second], rows[second]]
+        advance(1)
+        return sorted(parts, key=lambda rows: rows[0])
+
+    with progress("Splitting", len(corpus)) as advance, serial_blas():
         found = run_tasks(parts_of, range(len(corpus)), corpus.n_threads)
 
     result: Domains = {}
-    for (name, segments), parts in zip(corpus.domains.items(), found, strict=True):
+    for (name, own_segments), parts in zip(corpus.domains.items(), found, strict=True):
         for number, rows in enumerate(parts, 1):
             part = name if len(parts) == 1 else f"{name}#{number}"
             if part != name and part in corpus.domains:
                 raise ValueError(f"a part of {name!r} would take the name of domain {part!r}")
-            result[part] = [segments[row] for row in rows.tolist()]
+            result[part] = [own_segments[row] for row in rows.tolist()]
     return result

@@ -10,8 +10,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from textflock._domains.clustering import build_trees
-from textflock._domains.corpus import Corpus
-from textflock._domains.grouping import Choice, Grouper
+from textflock._domains.corpus import Corpus, Side
+from textflock._domains.grouping import (
+    Choice,
+    Grouper,
+    as_good,
+    firmness,
+    gain_in_words,
+    range_in_words,
+)
 from textflock._domains.recipe import DistanceName, DomainLinkage, Recipe
 from textflock._domains.tree import DomainTree
 from textflock._kernels.arrays import Floats
@@ -65,6 +72,17 @@ class Study:
     def groupings(self) -> dict[str, NDArray[np.integer]]:
         return self.labels or {key: tree.cut(self.k_of(key)) for key, tree in self.trees.items()}
 
+    @property
+    def shipped(self) -> str:
+        """The grouping that `export` takes from these results."""
+        return REFINED if REFINED in self.groupings else next(iter(self.groupings))
+
+    @cached_property
+    def firmness(self) -> dict[str, list[Any]]:
+        """The columns of a table of the shipped grouping."""
+        side: Side = next(iter(self.trees.values())).settings.get("side", "target")
+        return firmness(self.corpus, side, self.groupings[self.shipped])
+
     def scores(self, key: str) -> dict[str, Any]:
         curve, best, k = self.curves[key], self.best_k(key), self.k_of(key)
         return {
@@ -80,17 +98,21 @@ class Study:
         found = []
         if self.choice is not None:
             tried, k = self.choice.perplexities, self.choice.n_clusters
-            least = min(tried, key=tried.__getitem__)
-            found.append(
-                f"Chose k = {k}: validation perplexity {tried[k]:.2f}, against "
-                f"{tried[least]:.2f} at best (k = {least}) and {tried[1]:.2f} with one cluster."
-            )
+            most = as_good(tried, self.choice.tolerance)[-1]
+            gain = f"{gain_in_words(tried[k], tried[1])}, against {tried[1]:.2f} with one cluster"
+            good = range_in_words(k, most, self.choice.tolerance)
+            found.append(f"Chose k = {k}: validation perplexity {gain}. {good}")
         elif self.k is None:
             how = "Cut where the silhouette peaks"
             if any(self.k_of(key) != self.best_k(key) for key in self.trees):
                 how = f"A tree whose silhouette peaks beyond k = {_HIGHEST_USEFUL_PEAK} "
                 how += f"is cut at k = {_OVERVIEW}, for an overview"
             found.append(f"{how}. -k sets the number of clusters; -k auto chooses by perplexity.")
+        elif REFINED in self.labels:
+            found.append(
+                f"The refined grouping into {self.k} is the one that export ships. "
+                "`textflock evaluate` measures what it gains."
+            )
         if chained := [key for key in self.trees if self._chains(key)]:
             found.append(
                 f"One cluster holds over {_CHAINED_SHARE:.0%} of the domains under "

@@ -8,12 +8,14 @@ import numpy as np
 from textflock._domains.analyser import ContextIndex, ContextTerms
 from textflock._domains.corpus import Corpus, side_of
 from textflock._domains.distances.sparse import Bag
-from textflock._execution.threads import run_tasks
+from textflock._execution.threads import run_tasks, spans
 from textflock._groupings.models import Members, pooled_bags
 from textflock._kernels import best_matches
 from textflock._kernels.arrays import Floats, Int32s, Int64s, offsets_of
 from textflock._validation.inputs import Domains
 from textflock._validation.memory import require_memory
+
+_RANKED_AT_ONCE = 1 << 16
 
 
 @dataclass(frozen=True)
@@ -60,7 +62,7 @@ class Documents:
         self._queries = ContextIndex(self.terms, queries, None)
         self._top, self._n_threads = top or len(corpus), corpus.n_threads
         require_memory(8 * len(self) * len(corpus), "the table of contexts", "Try a wider window.")
-        self._cosines = np.zeros((len(self), len(corpus)))  # a cluster's, under its first domain
+        self._cosines = np.empty((len(corpus), len(self)))  # a cluster's, under its first domain
         self._live: set[Members] = set()
         self._serials: dict[Members, int] = {}
 
@@ -70,24 +72,29 @@ class Documents:
     def cut(self, clusters: list[Members]) -> Cut:
         """`clusters` are in the order of their first domains. Only new ones are compared."""
         live, self._live = self._live, set(clusters)
-        self._cosines[:, [members[0] for members in live - self._live]] = 0
         new = [members for members in clusters if members not in live]
 
         def compare(task: tuple[Members, Bag]) -> None:
-            self._cosines[:, task[0][0]] = self._queries.cosines(task[1])
+            self._cosines[task[0][0]] = self._queries.cosines(task[1])
 
         if new:
             tasks = list(zip(new, pooled_bags(self._bags, new), strict=True))
             run_tasks(compare, tasks, self._n_threads)
         best = np.empty((len(self), min(self._top, len(clusters))), np.int32)
         totals = np.empty(len(self))
-        best_matches.rank_rows(self._cosines, best, totals)
-        weights = np.take_along_axis(self._cosines, best, axis=1) * (best >= 0)
+        weights, firsts = np.empty(best.shape), [members[0] for members in clusters]
+
+        def rank(span: tuple[int, int]) -> None:
+            some = slice(*span)
+            cosines = np.ascontiguousarray(self._cosines[firsts, some].T)
+            best_matches.rank_rows(cosines, best[some], totals[some])
+            weights[some] = np.take_along_axis(cosines, best[some], axis=1) * (best[some] >= 0)
+
+        run_tasks(rank, spans(len(self), 1 + _RANKED_AT_ONCE // len(clusters)), self._n_threads)
         weights /= np.where(totals > 0, totals, 1)[:, None]
 
-        place = np.full(self._cosines.shape[1] + 1, -1, np.int32)
+        place = np.empty(len(self._cosines), np.int64)
         sizes = [len(members) for members in clusters]
         place[list(chain.from_iterable(clusters))] = np.repeat(np.arange(len(clusters)), sizes)
         serials = [self._serials.setdefault(members, len(self._serials)) for members in clusters]
-        own = place[self.domain].astype(np.int64)
-        return Cut(clusters, own, place[best], weights, np.array(serials))
+        return Cut(clusters, place[self.domain], best, weights, np.array(serials))

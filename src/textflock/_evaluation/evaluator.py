@@ -1,6 +1,6 @@
 """Evaluating trees and flat groupings on one split of the text."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,14 +9,21 @@ import numpy as np
 from textflock._domains.analyser import DEFAULT_TOP, check_top
 from textflock._domains.corpus import SIDES, Corpus, Side
 from textflock._domains.held_out import HeldOut
+from textflock._domains.terminology import TermUses
 from textflock._domains.tree import DomainTree
-from textflock._evaluation.contexts import Documents
+from textflock._evaluation.contexts import Cut, Documents
 from textflock._evaluation.holding_out import checked_test
 from textflock._evaluation.perplexity import Losses
-from textflock._evaluation.result import TRANSLATION_MEASURES, Evaluation, Translations
+from textflock._evaluation.result import (
+    PERPLEXITIES,
+    TRANSLATION_MEASURES,
+    Evaluation,
+    Translations,
+)
 from textflock._evaluation.scoring import BleuTokenizer, Bootstrap, metrics
 from textflock._evaluation.translation import Translator
 from textflock._execution.progress import progress
+from textflock._execution.threads import run_tasks
 from textflock._groupings.engines import Engine, require_pairs
 from textflock._groupings.labels import Grouping, clusters_of, label_rows
 from textflock._kernels.arrays import Floats, Int64s
@@ -67,9 +74,18 @@ class Evaluator:
         if design.engine is not None:
             require_pairs(corpus.domains)
             require_pairs(test)
-        self._held_out = HeldOut(corpus, test, design.side)
-        self._documents = Documents(corpus, test, design.top, design.window, design.language)
-        self._losses = Losses(self._held_out, self._documents, corpus.n_threads)
+        sides = {
+            side: HeldOut(corpus, test, side) for side in dict.fromkeys((design.side, "source"))
+        }
+        self._held_out = sides[design.side]
+
+        def meanwhile() -> None:
+            self._documents = Documents(corpus, test, design.top, design.window, design.language)
+            self.terms = TermUses(corpus.domains)
+
+        run_tasks(HeldOut.models, list(sides.values()), corpus.n_threads, meanwhile)
+        bounds = self._documents.bounds
+        self._losses = Losses(sides["source"], self._held_out, bounds, corpus.n_threads)
         self._translator: Translator | None = None
         self._bootstraps: list[Bootstrap] = []
         if design.engine is not None:
@@ -81,36 +97,45 @@ class Evaluator:
                 for metric in metrics(design.bleu_tokenizer)
             ]
 
-    def run(self, labels: Int64s) -> Evaluation:
+    def perplexity(self, labels: Int64s) -> float:
+        """Each domain under its own cluster's model alone, which is quick to find."""
+        return self._held_out.perplexity(labels)
+
+    def run(self, labels: Int64s, *, translate: bool = True) -> Evaluation:
         """`labels` has a row for each cut, which numbers its clusters from 0."""
         n = len(self._corpus)
         sizes = labels.max(axis=1) + 1
         rows = dict(zip(sizes.tolist(), labels, strict=True)) | {n: np.arange(n)}
-        losses: dict[int, Floats] = {}
+        translator = self._translator if translate else None
         lines: dict[int, list[str]] = {}
-        with progress("Evaluating cuts", len(rows)) as advance:
-            for k in sorted(rows, reverse=True):
-                cut = self._documents.cut(list(clusters_of(rows[k].tolist()).values()))
-                by_document = self._losses.at(cut)
-                losses[k] = np.array(
-                    [np.bincount(self._documents.domain, x, n) for x in by_document]
-                )
-                if self._translator is not None:
-                    lines[k] = self._translator.at(cut)
-                advance(1)
 
+        def cuts() -> Iterator[Cut]:
+            with progress("Evaluating cuts", len(rows)) as advance:
+                for k in sorted(rows, reverse=True):
+                    cut = self._documents.cut(list(clusters_of(rows[k].tolist()).values()))
+                    if translator is not None:
+                        lines[k] = translator.at(cut)
+                    yield cut
+                    advance(1)
+
+        def by_domain(losses: Floats) -> Floats:
+            return np.bincount(self._documents.domain, losses, n).astype(float)
+
+        found = [np.array(list(map(by_domain, losses))) for losses in self._losses.at(cuts())]
+        losses = dict(zip(sorted(rows, reverse=True), found, strict=True))
         wanted = [*sizes.tolist(), n]  # the baseline goes last
         tokens, stacked = self._held_out.tokens, np.array([losses[k] for k in wanted])
-        own, mixed = np.exp(stacked.sum(axis=2) / tokens.sum()).T
-        by_domain = np.exp(stacked[:, 0] / np.where(tokens > 0, tokens, np.nan))
-        baseline = {"perplexity": float(own[-1]), "mixture_perplexity": float(mixed[-1])}
+        own, mixed, adapted = curves = np.exp(stacked.sum(axis=2) / tokens.sum()).T
+        tested = np.where(tokens > 0, tokens, np.nan)
+        of_domains = np.exp(stacked / tested)
+        baseline = dict(zip(PERPLEXITIES, curves[:, -1].tolist(), strict=True))
         translations = None
-        if self._translator is not None:
+        if translator is not None:
             by_cut = [lines[k] for k in wanted[:-1]]
             bleu, chrf = (bootstrap.compare(by_cut, lines[n]) for bootstrap in self._bootstraps)
             for name, bootstrap in zip(TRANSLATION_MEASURES, self._bootstraps, strict=True):
                 baseline[name] = bootstrap.score(lines[n])
-            sources, references = self._translator.sources, self._translator.references
+            sources, references = translator.sources, translator.references
             translations = Translations(sources, references, by_cut, bleu, chrf)
         return Evaluation(
             names=list(self._corpus.names),
@@ -120,13 +145,18 @@ class Evaluator:
             mixture_perplexity=mixed[:-1],
             translations=translations,
             baseline=baseline,
-            domain_perplexity=by_domain[:-1],
-            domain_baseline=by_domain[-1],
+            domain_perplexity=of_domains[:-1, 0],
+            domain_baseline=of_domains[-1, 0],
             training_tokens=self._corpus.tokens(self._design.side),
             test_tokens=tokens,
             overlap=self._overlap,
             vocabulary_size=self._held_out.vocabulary_size,
             settings=self._settings(),
+            adapted_perplexity=adapted[:-1],
+            domain_adapted=of_domains[:-1, 2],
+            one_model=float(np.exp(self._losses.alone.sum() / tokens.sum())),
+            domain_one_model=np.exp(by_domain(self._losses.alone) / tested),
+            outvoted_share=np.array([self.terms.outvoted_share(row) for row in labels]),
         )
 
     def _settings(self) -> dict[str, Any]:

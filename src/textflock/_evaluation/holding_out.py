@@ -64,7 +64,13 @@ def checked_test(test: Any, train: Domains, drop_seen: bool) -> tuple[Domains, O
             "each test domain must have the name of the domain that it was taken from"
         )
     stored = list(chain.from_iterable(train.values()))
-    sources, targets = (set(map(str.lower, side_of(stored, side))) for side in SIDES)
+    tested = list(chain.from_iterable(given.values()))
+    sources, targets = (
+        set(map(str.lower, side_of(tested, side))).intersection(
+            map(str.lower, side_of(stored, side))
+        )
+        for side in SIDES
+    )
     fresh = {
         name: [
             segment

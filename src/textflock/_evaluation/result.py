@@ -1,10 +1,12 @@
 """The result of an evaluation, and the paper's two questions."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 import numpy as np
 
+from textflock._domains.grouping import DEFAULT_TOLERANCE, as_good
 from textflock._evaluation.holding_out import Overlap
 from textflock._evaluation.scoring import Scores
 from textflock._kernels.arrays import Floats, Int64s
@@ -14,12 +16,15 @@ from textflock._validation.arguments import Whole, one_of, real_number
 MEASURES = {
     "perplexity": "own-cluster perplexity",
     "mixture_perplexity": "mixture perplexity",
+    "adapted_perplexity": "adapted perplexity",
     "bleu": "BLEU",
     "chrf": "chrF",
 }
+PERPLEXITIES = ("perplexity", "mixture_perplexity", "adapted_perplexity")
 TRANSLATION_MEASURES = ("bleu", "chrf")  # of these, more is better
 # Fractions of the perplexities, and points of the others: 0.2 is the paper's own margin.
-TOLERANCES = {"perplexity": 0.02, "mixture_perplexity": 0.02, "bleu": 0.2, "chrf": 0.2}
+TOLERANCES = dict.fromkeys(PERPLEXITIES, DEFAULT_TOLERANCE) | {"bleu": 0.2, "chrf": 0.2}
+_ROUNDING = 1e-9
 
 
 def margin_in_words(measure: str, tolerance: float) -> str:
@@ -35,6 +40,21 @@ class Change:
     test_tokens: int
     alone: float
     merged: float
+
+
+@dataclass(frozen=True)
+class Loser:
+    """A domain's held-out perplexity with one model of all, its cluster's, and its mixture."""
+
+    name: str
+    test_tokens: int
+    one_model: float
+    cluster: float
+    adapted: float
+
+
+def _nothing() -> Floats:
+    return np.empty(0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,12 +73,15 @@ class Evaluation:
     """Held-out scores. Every curve has one value for each entry of `n_clusters`.
 
     perplexity: each domain under its own cluster's model, pooled over all test tokens.
-    mixture_perplexity: each document under the mixture that its source side selects.
+    mixture_perplexity: each document under the paper's mixture, from the context analyser.
+    adapted_perplexity: each document under weights fitted to its source, as by `Router.mixture`.
+    outvoted_share: of the uses of shared terms, those that lose a vote within their cluster.
+    one_model: the perplexity with no clustering at all.
     bleu, chrf: None without an engine. `translations` has their bootstraps and signatures.
     baseline: the same measures, by name, with one model per domain.
-    labels, domain_perplexity: a row for each cut and a column for each of `names`.
+    labels, domain_perplexity, domain_adapted: a row for each cut and a column for each of `names`.
         A domain without test text has the perplexity NaN.
-    domain_baseline, training_tokens, test_tokens: one value for each domain.
+    domain_baseline, domain_one_model, training_tokens, test_tokens: one value for each domain.
     """
 
     names: list[str]
@@ -75,6 +98,11 @@ class Evaluation:
     overlap: Overlap
     vocabulary_size: int
     settings: dict[str, Any]
+    adapted_perplexity: Floats = field(default_factory=_nothing)
+    domain_adapted: Floats = field(default_factory=_nothing)
+    one_model: float = math.nan
+    domain_one_model: Floats = field(default_factory=_nothing)
+    outvoted_share: Floats = field(default_factory=_nothing)
 
     @property
     def bleu(self) -> Floats | None:
@@ -84,10 +112,39 @@ class Evaluation:
     def chrf(self) -> Floats | None:
         return None if self.translations is None else self.translations.chrf.score
 
+    @property
+    def recommended_k(self) -> int:
+        """The fewest clusters, of those evaluated, whose `perplexity` is within 2% of the best."""
+        return self.good_range()[0]
+
+    def good_range(self, tolerance: float = DEFAULT_TOLERANCE) -> tuple[int, int]:
+        """The fewest and the most clusters whose `perplexity` is within `tolerance` of the best."""
+        tried = dict(zip(self.n_clusters.tolist(), self.perplexity.tolist(), strict=True))
+        good = as_good(tried, real_number("tolerance", tolerance, 0))
+        return good[0], good[-1]
+
+    def losers(self, n_clusters: Whole | None = None) -> list[Loser]:
+        """The domains that their cluster's model predicts worse than one model of everything does.
+
+        The greatest loss is first. The cut is `recommended_k` unless another is given.
+        """
+        row = self._row(self.recommended_k if n_clusters is None else n_clusters)
+        columns = self.domain_one_model, self.domain_perplexity[row], self.domain_adapted[row]
+        found = [
+            Loser(self.names[d], int(self.test_tokens[d]), *(float(x[d]) for x in columns))
+            for d in np.flatnonzero(columns[1] > columns[0] * (1 + _ROUNDING)).tolist()
+        ]
+        return sorted(found, key=lambda loser: loser.one_model / loser.cluster)
+
+    def _row(self, n_clusters: Whole) -> int:
+        if n_clusters not in self.n_clusters.tolist():
+            raise ValueError(f"the cut at {n_clusters!r} clusters was not evaluated")
+        return int(self.n_clusters.tolist().index(n_clusters))
+
     def smallest_k(self, measure: str = "perplexity", tolerance: float | None = None) -> int:
         """The fewest clusters, of those evaluated, within `tolerance` of one model per domain.
 
-        `tolerance` is a fraction for "perplexity" and "mixture_perplexity" (0.02 by default),
+        `tolerance` is a fraction for the perplexities (0.02 by default),
         and points for "bleu" and "chrf" (0.2). If no cut is, the answer is the number of domains.
         """
         one_of("measure", measure, TOLERANCES)
@@ -112,9 +169,7 @@ class Evaluation:
         Small means at most `most_tokens` of training text; by default, the median. Domains that
         are still alone, or have no test text, are left out.
         """
-        if n_clusters not in self.n_clusters.tolist():
-            raise ValueError(f"the cut at {n_clusters!r} clusters was not evaluated")
-        row = self.n_clusters.tolist().index(n_clusters)
+        row = self._row(n_clusters)
         if most_tokens is None:
             most_tokens = float(np.median(self.training_tokens))
         small = self.training_tokens <= real_number("most_tokens", most_tokens, 0)
@@ -143,6 +198,8 @@ class Evaluation:
             columns[name] = scores.score
             for part in ("difference", "low", "high", "p_value"):
                 columns[f"{name}_{part}"] = getattr(scores, part)
+        columns["adapted_perplexity"] = self.adapted_perplexity
+        columns["outvoted_share"] = self.outvoted_share
         return {name: column.tolist() for name, column in columns.items()}
 
     def to_frame(self, table: Literal["cuts", "domains"] = "cuts") -> DataFrame:
@@ -159,6 +216,8 @@ class Evaluation:
             "test_tokens": np.tile(self.test_tokens, n_cuts),
             "alone": np.tile(self.domain_baseline, n_cuts),
             "merged": self.domain_perplexity.ravel(),
+            "adapted": self.domain_adapted.ravel(),
+            "one_model": np.tile(self.domain_one_model, n_cuts),
         }
 
     def __repr__(self) -> str:

@@ -19,7 +19,7 @@ from textflock._tokens.language import Language
 from textflock._tokens.numbering import TOKENIZER_NAMES
 
 _KIND, _INDEX_KIND = "textflock grouping", "textflock context index"
-_VERSION = 1
+_VERSION, _INDEX_VERSION = 2, 1  # version 2 adds the source models
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ def save(
         "language": index.terms.language.name,
         "top": index.top,
         "stems": index.terms.stems,
-        "grouping": _digest(clusters),
+        "grouping": digest(clusters),
     }
     arrays: dict[str, Any] = {
         "idf": index.terms.idf,
@@ -60,18 +60,18 @@ def save(
         "columns": np.concatenate([columns for columns, _ in index.bags]),
         "counts": np.concatenate([counts for _, counts in index.bags]),
     }
-    save_archive(folder / INDEX, _INDEX_KIND, _VERSION, header, arrays)
+    save_archive(folder / INDEX, _INDEX_KIND, _INDEX_VERSION, header, arrays)
 
 
-def _digest(clusters: list[ExportedCluster]) -> str:
+def digest(clusters: list[ExportedCluster]) -> str:
     """Ties the index's rows to the manifest's clusters. Labels may be edited."""
     return hashlib.sha256(
         json.dumps([cluster.domains for cluster in clusters]).encode()
     ).hexdigest()
 
 
-def load_manifest(folder: Path) -> tuple[list[ExportedCluster], dict[str, Any]]:
-    """The clusters, and the settings."""
+def load_manifest(folder: Path) -> tuple[list[ExportedCluster], dict[str, Any], int]:
+    """The clusters, the settings and the format's version."""
     folder.stat()
     if not (folder / MANIFEST).is_file():
         raise ValueError(f"{folder} is not an exported grouping: it has no {MANIFEST}")
@@ -92,7 +92,7 @@ def load_manifest(folder: Path) -> tuple[list[ExportedCluster], dict[str, Any]]:
             raise ValueError("two clusters have one label")
         if manifest["settings"]["tokenizer"] not in TOKENIZER_NAMES:
             raise ValueError("its tokenizer is unknown")
-        return clusters, manifest["settings"]
+        return clusters, manifest["settings"], manifest["version"]
     except (KeyError, TypeError, RecursionError, json.JSONDecodeError, UnicodeError) as error:
         raise ValueError(f"{folder / MANIFEST} is damaged") from error
     except ValueError as error:
@@ -101,8 +101,8 @@ def load_manifest(folder: Path) -> tuple[list[ExportedCluster], dict[str, Any]]:
 
 def load_index(folder: Path, clusters: list[ExportedCluster]) -> ContextIndex:
     """Checks all that the kernels take on trust."""
-    header, arrays = load_archive(folder / INDEX, _INDEX_KIND, _VERSION)
-    if header.get("grouping") != _digest(clusters):
+    header, arrays = load_archive(folder / INDEX, _INDEX_KIND, _INDEX_VERSION)
+    if header.get("grouping") != digest(clusters):
         raise ValueError(f"{folder / INDEX} was not made for the clusters of {MANIFEST}")
     try:
         stems, starts = list(header["stems"]), arrays["starts"].tolist()

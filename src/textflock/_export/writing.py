@@ -5,18 +5,20 @@ from pathlib import Path
 
 from textflock import __version__
 from textflock._domains.analyser import DEFAULT_TOP, ContextIndex, ContextTerms, check_top
-from textflock._domains.corpus import Corpus
+from textflock._domains.corpus import Corpus, Side
 from textflock._execution.progress import progress
 from textflock._export import layout
 from textflock._export.corpora import CorpusFormat, CorpusWriter
+from textflock._export.sources import save_sources
 from textflock._groupings.labels import Grouping, checked_labels, clusters_of
 from textflock._groupings.models import BACKGROUND_SHARE, Members, pooled_bags
 from textflock._lm.backoff.arpa_writing import write_arpa
 from textflock._lm.backoff.sentences import TokenBatch
 from textflock._lm.backoff.training import padded_size, train
+from textflock._lm.backoff.trie import BackoffModel
 from textflock._lm.counts import DEFAULT_ORDER
 from textflock._output.files import draft_of
-from textflock._output.ledger import BACKGROUND, MANIFEST, StrPath, earlier_export
+from textflock._output.ledger import BACKGROUND, MANIFEST, SOURCES, StrPath, earlier_export
 from textflock._tokens.numbering import Tokenizer
 from textflock._validation.inputs import DomainsLike
 
@@ -36,7 +38,7 @@ def export_grouping(
     language: str | None = None,
     n_jobs: int | None = None,
 ) -> None:
-    """Writes each cluster's text and ARPA model, the background model and the context index.
+    """Writes each cluster's text and ARPA model, the background model, and what routing needs.
 
     labels: a whole number or a string for each domain, in order or as a mapping from the names.
     folder: new, empty, or an earlier export, which is replaced only once the new one is whole.
@@ -59,10 +61,12 @@ def export_grouping(
     with draft_of(folder) as draft, progress("Exporting", 2 * int(tokens.sum())) as advance:
         draft.mkdir()
 
+        def model_of(members: Members, side: Side, size: int) -> BackoffModel:
+            text = TokenBatch.of(corpus.text_of(members, side))
+            return train([text], [0] * corpus.order, lambda _: size, corpus.n_threads)
+
         def write_model(path: Path, members: Members) -> Path:
-            text = TokenBatch.of(corpus.text_of(members, "target"))
-            model = train([text], [0] * corpus.order, lambda _: size, corpus.n_threads)
-            write_arpa(path, model, corpus.n_threads)
+            write_arpa(path, model_of(members, "target", size), corpus.n_threads)
             advance(int(tokens[list(members)].sum()))
             return path
 
@@ -85,6 +89,9 @@ def export_grouping(
             "background_share": BACKGROUND_SHARE,
         }
         layout.save(draft, exported, index, settings)
+        source, sets = corpus.numbered("source"), [*clusters.values(), tuple(range(len(corpus)))]
+        models = [model_of(members, "source", len(source.words) + 2) for members in sets]
+        save_sources(draft / SOURCES, models, source, layout.digest(exported))
         require_replaceable(Path(folder))
 
 

@@ -4,6 +4,9 @@ HIGHEST_ORDER: int
 RESERVED_IDS: int
 
 def count_ngrams(ids: Int32s, offsets: Int64s, order: int, poll: Poll) -> tuple[Int32s, Int32s]: ...
+def place_ngrams(
+    ids: Int32s, offsets: Int64s, order: int, poll: Poll
+) -> tuple[Int32s, Int32s, Int32s]: ...
 def mark_continuations(
     ids: Int32s, offsets: Int64s, bounds: Int64s, out: Int32s, poll: Poll
 ) -> None: ...

@@ -1,6 +1,6 @@
 from typing import final
 
-from textflock._kernels.arrays import Int32s, Int64s
+from textflock._kernels.arrays import Floats, Int32s, Int64s
 
 @final
 class Regrouper:
@@ -14,4 +14,5 @@ class Regrouper:
         word_cost: float,
     ) -> None: ...
     def sweep(self, first: int, last: int) -> int: ...
+    def margins(self, first: int, lead: Floats, rival: Int64s) -> None: ...
     def score(self) -> float: ...

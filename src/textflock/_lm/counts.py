@@ -1,6 +1,5 @@
 """N-gram counts of many corpora, numbered once so that any of them join without their text."""
 
-from collections.abc import Iterable
 from itertools import pairwise
 
 import numpy as np
@@ -9,7 +8,6 @@ from textflock._execution.progress import progress
 from textflock._execution.threads import run_tasks, spans_by_cost, stop_if_cancelled
 from textflock._kernels import ngram_count, ngram_merge
 from textflock._kernels.arrays import Csr, Int32s, Int64s
-from textflock._lm.estimate import Estimate
 from textflock._tokens.numbering import NumberedTexts
 from textflock._tokens.terms import term_counts
 from textflock._validation.arguments import whole_number
@@ -21,6 +19,14 @@ _TOKENS_PER_TASK = 200_000  # less work than this does not pay for starting a th
 
 def check_order(order: int) -> int:
     return whole_number("order", order, 1, ngram_count.HIGHEST_ORDER)
+
+
+def check_tokens(n_words: int, n_sentences: int, order: int) -> None:
+    if (n_words + 2 * n_sentences) * order >= 2**31:
+        raise ValueError(
+            f"{n_words:,} tokens are too many for order {order}: "
+            "the number of tokens times the order must stay below 2**31"
+        )
 
 
 def continuation_counts(texts: NumberedTexts, bounds: Int64s, n_threads: int) -> Csr:
@@ -46,11 +52,7 @@ class CountedCorpora:
     """
 
     def __init__(self, texts: NumberedTexts, bounds: Int64s, order: int, n_threads: int) -> None:
-        if (len(texts.ids) + 2 * len(texts.offsets)) * order >= 2**31:
-            raise ValueError(
-                f"{len(texts.ids):,} tokens are too many for order {order}: "
-                "the number of tokens times the order must stay below 2**31"
-            )
+        check_tokens(len(texts.ids), len(texts.offsets), order)
         self.order = order
         self.vocabulary_size = len(texts.words) + 2  # with </s> and <unk>
         self._spare_maps: list[Int32s] = []
@@ -90,6 +92,3 @@ class CountedCorpora:
         self._spare_maps.append(node_of_id)  # one that an error left dirty is not used again
         del parts  # if nobody else holds them, they are freed before their sum is packed
         return ngram_merge.pack(trie, level, stop_if_cancelled)
-
-    def model_of(self, members: Iterable[int], vocabulary_size: int) -> Estimate:
-        return Estimate(self.joined([self.counts[c] for c in members]), vocabulary_size)

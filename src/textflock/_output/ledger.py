@@ -11,6 +11,7 @@ from pathlib import Path
 
 RESULTS = "results.json"
 MANIFEST, INDEX, BACKGROUND = "grouping.json", "context.index", "background.arpa"  # of an export
+SOURCES = "source.models"
 _NOT_OURS = OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError
 
 StrPath = str | os.PathLike[str]
@@ -90,5 +91,5 @@ def earlier_export(folder: Path) -> set[str]:
         if (folder / MANIFEST).is_file():
             clusters = json.loads((folder / MANIFEST).read_bytes())["clusters"]
             listed = (name for entry in clusters for name in (entry["model"], *entry["corpus"]))
-            return {MANIFEST, INDEX, BACKGROUND, *listed}.intersection(os.listdir(folder))
+            return {MANIFEST, INDEX, BACKGROUND, SOURCES, *listed}.intersection(os.listdir(folder))
     return set()

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from textflock._evaluation.result import MEASURES, Evaluation
+from textflock._evaluation.result import MEASURES, PERPLEXITIES, Evaluation
 from textflock._output.escaping import printable
 from textflock._plots.canvas import COLOURS, LINEAR_UP_TO, Axes, count_clusters_on, saved_figure
 
@@ -13,10 +13,10 @@ from textflock._plots.canvas import COLOURS, LINEAR_UP_TO, Axes, count_clusters_
 def plot_curves(path: Path, evaluations: Mapping[str, Evaluation]) -> None:
     """A panel for each measure, and in it a curve for each tree."""
     first = next(iter(evaluations.values()))
-    rows = len(first.baseline) // 2
+    rows = (len(first.baseline) + 1) // 2
     with saved_figure(path, 10, 0.6 + 3.2 * rows) as figure:
         panels = figure.subplots(rows, 2).ravel()
-        for axes, measure in zip(panels, first.baseline, strict=True):
+        for axes, measure in zip(panels, [*first.baseline, "outvoted_share"], strict=True):
             for i, (title, evaluation) in enumerate(evaluations.items()):
                 _curve(axes, evaluation, measure, COLOURS[i % len(COLOURS)], printable(title))
             _frame(axes, first, measure)
@@ -29,7 +29,7 @@ def plot_tree(path: Path, title: str, evaluation: Evaluation) -> None:
     translations = evaluation.translations
     with saved_figure(path, 6.5, 6) as figure:
         upper, lower = figure.subplots(2, 1)
-        shown = ("mixture_perplexity", "bleu") if translations else tuple(evaluation.baseline)
+        shown = ("mixture_perplexity", "bleu") if translations else PERPLEXITIES[:2]
         for axes, measure in zip((upper, lower), shown, strict=True):
             draw_measure(axes, evaluation, measure)
         if translations:
@@ -58,6 +58,7 @@ def _curve(axes: Axes, evaluation: Evaluation, measure: str, colour: str, label:
 
 def _frame(axes: Axes, evaluation: Evaluation, measure: str) -> None:
     label = "one model per domain"
-    axes.axhline(evaluation.baseline[measure], color="grey", linestyle="--", lw=1, label=label)
-    axes.set_ylabel(MEASURES[measure])
+    if measure in evaluation.baseline:
+        axes.axhline(evaluation.baseline[measure], color="grey", linestyle="--", lw=1, label=label)
+    axes.set_ylabel(MEASURES.get(measure, "outvoted share of term uses"))
     count_clusters_on(axes, len(evaluation.names))

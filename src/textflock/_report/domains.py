@@ -1,11 +1,13 @@
 """The report on a tree of domains."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from textflock._domains.corpus import Corpus
+from textflock._domains.grouping import gain_in_words
 from textflock._domains.study import REFINED, Study
 from textflock._domains.tree import DomainTree
 from textflock._report.blocks import Block, Page, curves, readable, table
@@ -45,6 +47,21 @@ def _listed(keywords: list[list[str]]) -> list[str]:
     return [readable(", ".join(words)) for words in keywords]
 
 
+def firmness_table(columns: Mapping[str, list[Any]], grouping: str) -> Block:
+    """The least firm come first."""
+    rows = zip(
+        *(columns[name] for name in ("domain", "cluster", "firmness", "next_best")), strict=True
+    )
+    note = (
+        f"In the grouping {readable(grouping)}: how much better a domain fits the rest of its "
+        "cluster than the next best. Near or below 0, it could as well be there."
+    )
+    headings = {"Domain": None, "Cluster": 0, "Firmness": 2, "Next best": 0}
+    return table(
+        "How firmly each domain belongs", headings, sorted(rows, key=lambda row: row[2]), note
+    )
+
+
 def domains_page(study: Study, keywords: Keywords) -> Page:
     corpus, first = study.corpus, next(iter(study.trees))
     silhouettes = {
@@ -56,9 +73,14 @@ def domains_page(study: Study, keywords: Keywords) -> Page:
         charts.append(curves("Validation perplexity", {REFINED: study.choice.perplexities}, note))
     trees = {study.title(key): (tree, study.k_of(key)) for key, tree in study.trees.items()}
     blocks = [explorer(corpus, keywords, trees, charts, study.labels.get(REFINED))]
-    facts = {"domains": f"{len(corpus):,}", "segments": f"{corpus.bounds[-1]:,}"}
+    blocks.append(firmness_table(study.firmness, study.shipped))
+    facts = {}
     if study.k is not None or len(trees) == 1:
         facts["clusters in assignments.csv"] = f"{study.k_of(first):,}"
+    if study.choice is not None:
+        tried = study.choice.perplexities
+        facts["validation perplexity"] = gain_in_words(tried[study.choice.n_clusters], tried[1])
+    facts |= {"domains": f"{len(corpus):,}", "segments": f"{corpus.bounds[-1]:,}"}
     if len(trees) == 1:
         facts["method"] = study.title(first)
     else:

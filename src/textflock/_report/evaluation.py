@@ -1,14 +1,18 @@
 """The report on an evaluation."""
 
 from collections.abc import Mapping
+from dataclasses import astuple
 
 from textflock._domains.corpus import Corpus
+from textflock._domains.grouping import gain_in_words
 from textflock._domains.tree import DomainTree
+from textflock._evaluation.decision import Decision
 from textflock._evaluation.result import MEASURES, TRANSLATION_MEASURES, Evaluation, margin_in_words
 from textflock._kernels.arrays import members_of
 from textflock._report.blocks import Block, Page, curves, readable, table
-from textflock._report.domains import explorer
+from textflock._report.domains import explorer, firmness_table
 from textflock._report.keywords import Keywords
+from textflock._report.terms import conflicts_table
 
 Evaluations = Mapping[str, Evaluation]
 
@@ -19,6 +23,7 @@ def evaluation_page(
     evaluations: Evaluations,
     trees: Mapping[str, DomainTree],
     tolerances: Mapping[str, float],
+    decision: Decision,
     findings: list[str],
 ) -> Page:
     """`trees` has the tree of each evaluation that came from one."""
@@ -33,12 +38,40 @@ def evaluation_page(
         blocks[1:1] = charts
     if flat := {title: one for title, one in evaluations.items() if title not in trees}:
         blocks.append(_members(flat, ks, keywords))
+    scores = decision.scores
     facts = {
+        "clusters recommended": f"{decision.k:,}",
+        "perplexity with mixtures": gain_in_words(
+            scores["adapted_perplexity"], scores["one_model"]
+        ),
+        "with one model": f"{scores['one_model']:.2f}",
         "domains": f"{len(corpus):,}",
         "test segments": f"{first.overlap.segments:,}",
         **{f"{MEASURES[m]}, one model per domain": f"{x:.2f}" for m, x in first.baseline.items()},
     }
-    return Page("How few models are enough?", facts, findings, [*blocks, _cuts(evaluations)])
+    blocks = [*_evidence(decision), *blocks, _cuts(evaluations)]
+    return Page("How few models are enough?", facts, decision.sentences() + findings, blocks)
+
+
+def _evidence(decision: Decision) -> list[Block]:
+    judged = decision.evaluation
+    series = {
+        title: dict(zip(judged.n_clusters.tolist(), curve, strict=True))
+        for title, curve in (
+            ("own cluster", judged.perplexity),
+            ("fitted mixture", judged.adapted_perplexity),
+        )
+    }
+    note = f"Perplexity of {readable(decision.method)}. The level line is one model of everything."
+    blocks = [curves("Why this k", series, note, decision.k) | {"level": judged.one_model}]
+    if decision.losers:
+        columns = {"Domain": None, "Test tokens": 0, "One model": 1, "Own cluster": 1, "Mixture": 1}
+        note = "Held-out perplexity. A loss on a few dozen tokens may be noise."
+        blocks.append(
+            table("Domains that lose by clustering", columns, map(astuple, decision.losers), note)
+        )
+    blocks.append(firmness_table(decision.domains, decision.method))
+    return blocks + [conflicts_table(decision.conflicts)] * bool(decision.conflicts)
 
 
 def _heading(measure: str) -> str:
@@ -94,6 +127,7 @@ def _members(evaluations: Evaluations, ks: Mapping[str, int], keywords: Keywords
 def _cuts(evaluations: Evaluations) -> Block:
     first = next(iter(evaluations.values()))
     shown = {measure: (_heading(measure), 2) for measure in first.baseline}
+    shown["outvoted_share"] = "Outvoted share of term uses", 3
     if first.translations:
         shown |= {"bleu_difference": ("BLEU change", 2), "bleu_p_value": ("p", 3)}
     rows = [

@@ -76,13 +76,13 @@ def as_domains(domains: Any) -> Domains:
         name = str(key)
         if name in checked:
             raise ValueError(f"two domains are named {name!r}")
-        checked[name] = _as_segments(segments, f"domain {name!r}")
+        checked[name] = as_segments(segments, f"domain {name!r}")
     if not checked:
         raise ValueError("there are no domains")
     return checked
 
 
-def _as_segments(segments: Any, name: str) -> list[Segment]:
+def as_segments(segments: Any, name: str) -> list[Segment]:
     if _is_frame(segments):
         segments = _frame_segments(segments, name)
     items = _as_list(segments, name, "segments")

@@ -67,7 +67,7 @@ def load_model(path: StrPath, n_threads: int) -> tuple[BackoffModel, str]:
         valid = name in (*TOKENIZER_NAMES, "lmplz") and all(type(x) is int for x in numbers)
     except (KeyError, TypeError):
         valid = False
-    if not (valid and _is_safe_to_walk(model.trie, model.lexicon, n_threads)):
+    if not (valid and is_safe_to_walk(model.trie, model.lexicon, n_threads)):
         raise ValueError(f"{path} is damaged: its parts do not fit together")
     return model, name
 
@@ -79,7 +79,7 @@ def tokenizer_for(name: str, given: Tokenizer, path: StrPath) -> Tokenizer:
     return checked_tokenizer(tokenizer_named(name, given, str(path)))
 
 
-def _is_safe_to_walk(trie: Trie, lexicon: Lexicon, n_threads: int) -> bool:
+def is_safe_to_walk(trie: Trie, lexicon: Lexicon, n_threads: int) -> bool:
     """Whether no kernel can leave its arrays. A checksum does not show that."""
     bounds, slots, n_words = trie.bounds, lexicon.slots, lexicon.size
     if not (

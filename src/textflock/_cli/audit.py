@@ -1,0 +1,89 @@
+"""`textflock audit`: find faults in a collection of memories."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import click
+
+from textflock._cli import options
+from textflock._cli.output import ReportedOutcome, deliver, prepare
+from textflock._cli.reading import domain_reading
+from textflock._cli.record import RecordedCommand, strings_of
+from textflock._domains.audit.auditing import audit
+from textflock._domains.audit.finding import Finding
+from textflock._domains.terminology import TermConflict, TermUses
+from textflock._output.escaping import printable
+from textflock._output.naming import describe_members
+from textflock._output.tables import write_csv
+from textflock._readers.domains import read_domains
+from textflock._report.blocks import Page, table
+from textflock._report.terms import conflicts_table, write_conflicts
+from textflock._validation.inputs import Domains
+
+
+@click.command("audit", cls=RecordedCommand)
+@options.paths("PATH...")
+@options.out
+@options.json
+@domain_reading
+def command(paths: tuple[Path, ...], out: Path | None, as_json: bool, **reading: Any) -> None:
+    """Find copies, memories inside others, swapped sides, wrong languages and untranslated text.
+
+    --out writes report.html, findings.csv, and terms.csv with the terms that are translated in more
+    than one way.
+    """
+    domains = read_domains(paths, **reading)
+    prepare(out)
+    conflicts = TermUses(domains).conflicts([None] * len(domains))
+    deliver(AuditOutcome(domains, audit(domains), conflicts), out, as_json)
+
+
+@dataclass(frozen=True)
+class AuditOutcome(ReportedOutcome):
+    domains: Domains
+    findings: list[Finding]
+    conflicts: list[TermConflict]
+
+    def read(self) -> Iterable[Iterable[str]]:
+        return strings_of(self.domains)
+
+    def _totals(self) -> list[str]:
+        kinds = Counter(finding.kind for finding in self.findings)
+        listed = ", ".join(f"{count:,} {kind}" for kind, count in kinds.items()) or "none"
+        return [
+            f"Findings in {len(self.domains):,} domains: {listed}.",
+            f"Terms that are translated in more than one way: {len(self.conflicts):,}.",
+        ]
+
+    def summary(self) -> list[str]:
+        lines = []
+        for finding in self.findings:
+            names = list(finding.domains[: None if finding.kind == "copy" else 1])
+            shown = names[0] if len(names) == 1 else describe_members(names, width=70)
+            lines.append(printable(f"{finding.kind:<12}  {shown}: {finding.detail}"))
+        return [*self._totals(), *[""] * bool(lines), *lines]
+
+    def document(self) -> dict[str, Any]:
+        conflicts = [{"term": x.term, "translations": x.translations} for x in self.conflicts]
+        return {"findings": list(map(asdict, self.findings)), "term_conflicts": conflicts}
+
+    def _rows(self) -> list[list[Any]]:
+        return [
+            [x.kind, x.domains[0], "; ".join(x.domains[1:]), x.share, x.detail]
+            for x in self.findings
+        ]
+
+    def write(self, folder: Path) -> None:
+        write_csv(
+            folder / "findings.csv", ["kind", "domain", "others", "share", "detail"], self._rows()
+        )
+        write_conflicts(folder / "terms.csv", self.conflicts)
+
+    def page(self) -> Page:
+        columns = {"Kind": None, "Domain": None, "Others": None, "Share": 2, "Detail": None}
+        blocks = [table("Findings", columns, self._rows()), conflicts_table(self.conflicts)]
+        facts = {"domains": f"{len(self.domains):,}", "findings": f"{len(self.findings):,}"}
+        return Page("Audit of the memories", facts, self._totals(), blocks)

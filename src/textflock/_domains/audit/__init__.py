@@ -1,0 +1,1 @@
+"""Finding faults in a collection of memories before they reach a model."""

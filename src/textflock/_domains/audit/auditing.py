@@ -1,0 +1,17 @@
+"""The public audit."""
+
+from textflock._domains.audit.finding import KINDS, Finding
+from textflock._domains.audit.languages import languages
+from textflock._domains.audit.overlaps import overlaps
+from textflock._validation.inputs import DomainsLike, as_domains
+
+
+def audit(domains: DomainsLike) -> list[Finding]:
+    """Likely faults in a collection of memories, by kind and then in the domains' order.
+
+    The kinds are "copy", "contained", "swapped", "language" and "untranslated". Languages are
+    identified from a sample of each memory, and compared with those that most memories have.
+    """
+    checked = as_domains(domains)
+    found = overlaps(checked) + languages(checked)
+    return sorted(found, key=lambda finding: KINDS.index(finding.kind))

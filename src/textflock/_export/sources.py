@@ -1,0 +1,66 @@
+"""An export's models of the source side, which route new text. They share one mapped file."""
+
+import math
+from pathlib import Path
+
+import numpy as np
+
+from textflock._execution.threads import thread_count
+from textflock._kernels.arrays import offsets_of
+from textflock._lm.backoff import storage
+from textflock._lm.backoff.trie import BackoffModel
+from textflock._output.mapped import is_mapped, load_mapped, save_mapped
+from textflock._tokens.numbering import NumberedTexts
+
+_KIND, _VERSION = "textflock source models", 1
+_TYPES = {"sizes": "<i8", **storage.TYPES}
+
+
+def save_sources(
+    path: Path, models: list[BackoffModel], text: NumberedTexts, grouping: str
+) -> None:
+    """A model for each cluster, and last that of all the `text`. `grouping` is its digest."""
+    counts = np.append(np.bincount(text.ids), len(text.offsets) - 1)
+    shares = counts / counts.sum()
+    header = {"grouping": grouping, "word_entropy": float(-(shares * np.log(shares)).sum())}
+    parts = [storage.parts_of(model)[1] for model in models]
+    arrays = {
+        "sizes": np.array([len(part[name]) for name in storage.TYPES for part in parts], np.int64)
+    }
+    arrays |= {name: np.concatenate([part[name] for part in parts]) for name in storage.TYPES}
+    save_mapped(path, _KIND, _VERSION, header, arrays)
+
+
+class SourceModels:
+    """`word_entropy` is that of the training text's word frequencies, in nats."""
+
+    def __init__(self, path: Path, n_clusters: int, grouping: str) -> None:
+        self._damaged = f"{path} is damaged, or was not made for these clusters: export again"
+        if not is_mapped(path):
+            raise ValueError(self._damaged)
+        header, self._arrays = load_mapped(path, _KIND, _VERSION, _TYPES, thread_count(None))
+        sizes, entropy = self._arrays["sizes"], header.get("word_entropy")
+        fits = header.get("grouping") == grouping and len(sizes) == len(storage.TYPES) * (
+            n_clusters + 1
+        )
+        if not (fits and isinstance(entropy, float) and 0 < entropy < math.inf):
+            raise ValueError(self._damaged)
+        self.word_entropy = entropy
+        self._starts = dict(
+            zip(storage.TYPES, map(offsets_of, np.split(sizes, len(storage.TYPES))), strict=True)
+        )
+        self._opened: dict[int, BackoffModel] = {}
+        self.background = self.of(n_clusters)
+
+    def of(self, place: int) -> BackoffModel:
+        """Each is checked when it is first used."""
+        if place not in self._opened:
+            arrays = {
+                name: self._arrays[name][at[place] : at[place + 1]]
+                for name, at in self._starts.items()
+            }
+            model = storage.from_parts({"vocabulary_size": 0, "fallback_orders": ()}, arrays)
+            if not storage.is_safe_to_walk(model.trie, model.lexicon, 1):
+                raise ValueError(self._damaged)
+            self._opened[place] = model
+        return self._opened[place]

@@ -1,0 +1,15 @@
+"""Mixtures whose weights are fitted to a document's source side."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from textflock._kernels.arrays import Int64s, evenly
+from textflock._kernels.mixing import MOST_TOKENS
+
+
+def fitted_tokens(known: NDArray[np.bool_]) -> Int64s:
+    """Which of a document's tokens the weights are fitted to.
+
+    An unknown word says nothing of the subject, and would favour the smallest clusters.
+    """
+    return evenly(np.flatnonzero(known), MOST_TOKENS)

@@ -1,0 +1,9 @@
+from typing import final
+
+from textflock._kernels.arrays import Floats, Int32s, Int64s
+
+@final
+class Halves:
+    def __init__(self, starts: Int64s, words: Int32s, n_words: int) -> None: ...
+    def settle(self, second: Floats, temperatures: Floats) -> None: ...
+    def evidence(self, second: Floats) -> Floats: ...
