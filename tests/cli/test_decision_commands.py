@@ -1,5 +1,7 @@
 """One k and one grouping from `domains`, `evaluate` and `export`; and `select` and `audit`."""
 
+from itertools import cycle
+
 import pytest
 
 from tests.cli.running import MEMORIES, read_table, run, strict, write_table
@@ -23,15 +25,17 @@ def exported(folder):
 @pytest.fixture
 def hard(tmp_path):
     """Domains on which the start of the refinement matters."""
-    return table_of(tmp_path / "hard.csv", plain.random_domains(1, 30, 40, 40))
+    targets, sources = (plain.random_domains(seed, 30, 40, 40) for seed in (1, 2))
+    pairs = {name: list(zip(cycle(sources[name]), own)) for name, own in targets.items()}
+    return table_of(tmp_path / "hard.csv", pairs)
 
 
 def test_export_ships_what_domains_showed(hard, tmp_path):
     differs = False
-    for k in (4, 7, "auto"):
-        shown = strict(run("domains", hard, "-k", k, "--json").stdout)
+    for k, *side in ([4], [7], ["auto"], [5, "--side=source"]):
+        shown = strict(run("domains", hard, "-k", k, *side, "--json").stdout)
         labels = shown["groupings"]["refined"]["labels"]
-        run("export", hard, "-k", k, "--out", tmp_path / "g")
+        run("export", hard, "-k", k, *side, "--out", tmp_path / "g")
         assert exported(tmp_path / "g") == dict(zip(shown["domains"], labels, strict=True))
         differs |= group_domains(read_domains(hard), max(labels) + 1).tolist() != labels
     assert differs
@@ -102,6 +106,11 @@ def test_select_prints_a_table_that_reads_back(memories, tmp_path):
     run(*arguments, "--out", tmp_path / "r")
     assert read_domains(tmp_path / "printed.tsv") == expected
     assert read_domains(tmp_path / "r" / "selected.csv") == expected
+    odd = {"-a": [("-?, --help order", '=1+1 "é"')]}
+    run(
+        "select", table_of(tmp_path / "odd.csv", odd), "--sample", MEMORIES, "--out", tmp_path / "o"
+    )
+    assert read_domains(tmp_path / "o" / "selected.jsonl") == odd
     assert list(strict(run(*arguments, "--json").stdout)["selected"]) == list(expected)
 
 

@@ -28,6 +28,7 @@ def test_clean_memories_have_no_finding(memories):
         ("language", lambda i, s, t: (f"{GERMAN[i % 4]} {i}", t)),
         ("language", lambda i, s, t: (s, f"您的订单已经发货，请注意查收{i}。")),
         ("untranslated", lambda i, s, t: (s, s.upper())),
+        ("untranslated", lambda i, s, t: (s, "")),
         ("untranslated", lambda i, s, t: (s, s if i % 2 else t)),
     ],
 )
@@ -48,6 +49,13 @@ def test_copies_and_memories_inside_others(memories):
         ("copy", "health/cream", "again", "third"),
         ("contained", "part", "software/mail"),
     ]
+
+
+def test_with_no_majority_neither_memory_is_blamed(memories):
+    [finding] = audit(
+        {"a": [x[::-1] for x in memories["shop/returns"]], "b": memories["health/cream"]}
+    )
+    assert "check which is right" in finding.detail
 
 
 def test_plain_text_has_one_side(memories):

@@ -36,7 +36,7 @@ def test_shares_at_the_edges(pool):
     ("arguments", "message"),
     [
         ({"sample": []}, "sample is empty"),
-        ({"sample": ["zzz"]}, "shares no word"),
+        ({"sample": ["zzz."]}, "shares no word"),
         ({"share": 5}, "share must be"),
         ({"side": "both"}, "unknown side"),
     ],

@@ -26,6 +26,11 @@ def test_with_labels_only_what_meets_in_a_cluster_conflicts():
     assert (conflict.term, conflict.cluster, conflict.domains) == ("Folder", "x", ["a", "b"])
 
 
+def test_an_ampersand_between_capitals_is_no_shortcut():
+    [conflict] = term_conflicts({"a": [("R&D", "R&S"), ("R&D", "R&S;"), ("R&D", "Ricerca")]})
+    assert (conflict.term, list(conflict.translations)) == ("R&D", ["R&S", "Ricerca"])
+
+
 def test_little_or_plain_text():
     assert term_conflicts({"a": [("one two three four five", "x")]}) == []
     with pytest.raises(ValueError, match="pairs"):

@@ -51,7 +51,11 @@ def kenlm_perplexities(folder, test, window):
 @pytest.mark.parametrize(("top", "window"), [(10, None), (2, None), (None, 2), (3, 1)])
 def test_every_cut_equals_kenlm_on_the_exported_models(split, tree, tmp_path, top, window):
     train, test = split
-    test = {**test, "shop/returns": [("Zzz qqq", "Il tuo ordine")], "health/cream": []}
+    test = {
+        **test,
+        "shop/returns": [("Zzz qqq", "Il tuo ordine"), ("", "Il tuo")],
+        "health/cream": [],
+    }
     result = evaluate(tree, train, test, top=top, window=window)
     assert result.n_clusters.tolist() == list(range(1, 10))
     for k in result.n_clusters:

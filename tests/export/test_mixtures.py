@@ -71,6 +71,15 @@ def test_weights_sum_to_one(text):
     assert 0 < mixture.novelty < np.inf
 
 
+def test_how_a_document_is_passed_does_not_matter():
+    router = Router(FIXTURES / "grouping-v2")
+    assert (
+        router.mixture("\r\n\n".join(TEXT))
+        == router.mixture([*TEXT, "", " "])
+        == router.mixture(TEXT)
+    )
+
+
 def test_a_domain_goes_where_its_source_is_likeliest(memories, tmp_path):
     export_grouping(memories, list(memories), tmp_path)
     lines = {name: [source for source, _ in pairs] for name, pairs in memories.items()}

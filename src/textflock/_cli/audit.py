@@ -19,6 +19,7 @@ from textflock._output.escaping import printable
 from textflock._output.naming import describe_members
 from textflock._output.tables import write_csv
 from textflock._readers.domains import read_domains
+from textflock._readers.reporting import counted
 from textflock._report.blocks import Page, table
 from textflock._report.terms import conflicts_table, write_conflicts
 from textflock._validation.inputs import Domains
@@ -54,7 +55,7 @@ class AuditOutcome(ReportedOutcome):
         kinds = Counter(finding.kind for finding in self.findings)
         listed = ", ".join(f"{count:,} {kind}" for kind, count in kinds.items()) or "none"
         return [
-            f"Findings in {len(self.domains):,} domains: {listed}.",
+            f"Findings in {counted(len(self.domains), 'domain')}: {listed}.",
             f"Terms that are translated in more than one way: {len(self.conflicts):,}.",
         ]
 

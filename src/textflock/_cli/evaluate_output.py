@@ -63,7 +63,7 @@ class EvaluateOutcome(ReportedOutcome):
             change = f"{loser.one_model:.1f} to {loser.cluster:.1f}, or {loser.adapted:.1f} mixed"
             name = shorten(printable(loser.name), 40)
             lines.append(f"  {name}: {change}, on {loser.test_tokens:,} test tokens")
-        lines += ["", *self._conditions()]
+        lines += ["", "The evidence, and the paper's questions for each tree:", *self._conditions()]
         for title, evaluation in self.evaluations.items():
             lines += ["", printable(title), *_table(evaluation), ""]
             lines += answers(evaluation, self.tolerances)

@@ -1,5 +1,6 @@
 """`textflock export`: write a grouping's corpora and models to a folder."""
 
+import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,7 +14,7 @@ from textflock._cli.output import Outcome, show
 from textflock._cli.reading import domain_reading, take_reading
 from textflock._cli.record import RecordedCommand, strings_of
 from textflock._domains.clustering import build_tree
-from textflock._domains.corpus import Corpus
+from textflock._domains.corpus import SIDES, Corpus, Side
 from textflock._domains.grouping import Grouper, choose_k
 from textflock._domains.recipe import Recipe
 from textflock._domains.tree import DomainTree
@@ -35,6 +36,7 @@ from textflock._validation.inputs import Domains
 @domain_options.clusters("Group into K clusters as `domains` does, or 'auto'; or cut --tree at K.")
 @domain_options.tolerance
 @options.seed
+@click.option("--side", type=click.Choice(SIDES), default="target", help="Which side -k groups by.")
 @option("--tree FILE", FILE, "A saved tree.")
 @groupings.grouping
 @groupings.column
@@ -57,6 +59,7 @@ def command(
     n_clusters: int | str | None,
     tolerance: float,
     seed: int,
+    side: Side,
     tree: Path | None,
     grouping: Path | None,
     grouping_column: str | None,
@@ -82,21 +85,24 @@ def command(
         [labels] = label_rows(DomainTree.load(tree), list(domains), k)
     else:
         corpus = Corpus(domains, given["order"], given["tokenizer"], given["n_jobs"])
-        labels = _as_domains_shows(corpus, k, tolerance, seed)
+        labels = _as_domains_shows(corpus, k, side, tolerance, seed)
     languages = {name: reading[name] for name in ("source_lang", "target_lang")}
     export_grouping(domains, labels, out, **languages, **given)
     show(ExportOutcome(domains, Router(out)), as_json)
 
 
-def _as_domains_shows(corpus: Corpus, k: int | None, tolerance: float, seed: int) -> Int64s:
+def _as_domains_shows(
+    corpus: Corpus, k: int | None, side: Side, tolerance: float, seed: int
+) -> Int64s:
     k = k and whole_number("n_clusters", k, 1, len(corpus))
-    recipe: Recipe | None = Recipe()
+    recipe: Recipe | None = Recipe(side=side)
     try:
-        tree = build_tree(corpus, Recipe())
-    except MemoryError:  # then `domains` cannot show these either, and Ward's tree needs no matrix
+        tree = build_tree(corpus, Recipe(side=side))
+    except MemoryError as error:
+        warnings.warn(f"{error}; so only Ward's tree is refined, unlike in `domains`", stacklevel=1)
         recipe = tree = None
-    k = k or choose_k(corpus, "target", tolerance, seed, recipe).n_clusters
-    return Grouper(corpus, "target", tree).labels(k)
+    k = k or choose_k(corpus, side, tolerance, seed, recipe).n_clusters
+    return Grouper(corpus, side, tree).labels(k)
 
 
 @dataclass(frozen=True)

@@ -55,4 +55,6 @@ def read_grouping(path: Path, column: str | None, names: list[str]) -> list[Labe
         if not cell or cells.setdefault(name, cell) != cell:
             raise ValueError(f"{path} gives the domain {name!r} {'two labels' if cell else 'none'}")
     numbered = all(cell.isdecimal() and str(int(cell)) == cell for cell in cells.values())
+    if not cells.keys() <= set(names) and (parts := path.with_name("parts.csv")).is_file():
+        raise ValueError(f"{path} groups parts of memories: give {parts} as the input")
     return checked_labels({n: int(c) if numbered else c for n, c in cells.items()}, names)

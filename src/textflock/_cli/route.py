@@ -47,7 +47,7 @@ def command(folder: Path, paths: tuple[Path, ...], as_json: bool, **reading: Any
     routes = {}
     for name, cluster in router.assign(documents).items():
         lines = side_of(documents[name], "source")
-        mixture = None if router._sources is None else router.mixture(lines)
+        mixture = router.mixture(lines) if router.has_mixtures else None
         routes[name] = Route(cluster, router.distribution(lines), mixture)
     show(RouteOutcome(documents, routes, router), as_json)
 
@@ -80,7 +80,8 @@ class RouteOutcome(Outcome):
             if cluster is None:
                 lines.append(f"{name}: matches no cluster; use the background model alone")
             else:
-                lines.append(f"{name}: belongs in cluster {cluster}")
+                doubt = ", if anywhere" if mixture is not None and mixture.novelty > 1 else ""
+                lines.append(f"{name}: belongs in cluster {cluster}{doubt}")
             if mixture is not None:
                 weights = {c: w for c, w in mixture.weights.items() if w >= _LEAST_SHOWN}
             lines += [

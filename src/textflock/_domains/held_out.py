@@ -65,8 +65,8 @@ class HeldOut:
         return np.diff(self._offsets[bounds] + bounds)
 
     def known_tokens(self) -> NDArray[np.bool_]:
-        """For each word and </s>, whether the training text has it."""
-        return np.insert(self._ids >= 0, self._offsets[1:], True)
+        """For each word and </s>, whether the training text has it. A blank line has none."""
+        return np.insert(self._ids >= 0, self._offsets[1:], np.diff(self._offsets) > 0)
 
     def perplexity(self, labels: NDArray[np.integer]) -> float:
         """Pooled over all test tokens, each domain under its own cluster's model alone."""

@@ -37,13 +37,14 @@ def _evidence(corpus: Corpus, sample: list[Segment], side: Side) -> _Evidence:
     logs = np.log(_SAMPLE_WEIGHT * ratios + 1 - _SAMPLE_WEIGHT)
     lengths = np.diff(pool.offsets)
     sums = np.bincount(np.repeat(np.arange(len(lengths)), lengths), logs[pool.ids], len(lengths))
-    fit = float((in_sample * np.log1p(in_pool * len(pool.ids))).sum())
+    words = [w for w in np.flatnonzero(in_sample).tolist() if any(map(str.isalnum, pool.words[w]))]
+    fit = float((in_sample[words] * np.log1p(in_pool[words] * len(pool.ids))).sum())
     return _Evidence(sums.astype(float), lengths + 1.0, fit)
 
 
 def _sample_of(sample: Any) -> list[Segment]:
     if isinstance(sample, str):
-        return list(sample.splitlines() or [""])
+        return list(sample.split("\n"))
     if isinstance(sample, Mapping):
         return list(chain.from_iterable(as_domains(sample).values()))
     return as_segments(sample, "sample")

@@ -74,7 +74,7 @@ class Study:
 
     @property
     def shipped(self) -> str:
-        """The grouping that `export` takes from these results."""
+        """The refined grouping, or else the first."""
         return REFINED if REFINED in self.groupings else next(iter(self.groupings))
 
     @cached_property
@@ -102,6 +102,8 @@ class Study:
             gain = f"{gain_in_words(tried[k], tried[1])}, against {tried[1]:.2f} with one cluster"
             good = range_in_words(k, most, self.choice.tolerance)
             found.append(f"Chose k = {k}: validation perplexity {gain}. {good}")
+            if REFINED not in self.labels:
+                found.append("Those figures are the refined grouping's, not the plain cut's.")
         elif self.k is None:
             how = "Cut where the silhouette peaks"
             if any(self.k_of(key) != self.best_k(key) for key in self.trees):
@@ -110,8 +112,8 @@ class Study:
             found.append(f"{how}. -k sets the number of clusters; -k auto chooses by perplexity.")
         elif REFINED in self.labels:
             found.append(
-                f"The refined grouping into {self.k} is the one that export ships. "
-                "`textflock evaluate` measures what it gains."
+                "`textflock export --grouping` ships the refined grouping of these results, and "
+                "`textflock evaluate` measures what such a grouping gains."
             )
         if chained := [key for key in self.trees if self._chains(key)]:
             found.append(

@@ -15,8 +15,9 @@ from textflock._validation.inputs import Domains
 MOST_WORDS = 3
 _MOST_CHARACTERS = 60
 # The marks of keyboard shortcuts: "_Open", "Sa&ve", "~Print", and "(&F)" after a Chinese label.
-_SHORTCUT = re.compile(r"[(_&~](?:(?<=\()[_&~][A-Za-z0-9]\)|(?<!\()(?=[^\W_]))")
-_EDGES = " .:…!?：。"
+# "R&D" has none.
+_SHORTCUT = re.compile(r"[(_&~](?:(?<=\()[_&~][A-Za-z0-9]\)|(?<!\()(?<![A-Z]&(?=[A-Z]))(?=[^\W_]))")
+_EDGES = " .,;:…!?：。"
 _LETTER = re.compile(r"[^\W\d_]")
 
 

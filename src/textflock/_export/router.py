@@ -37,6 +37,11 @@ class Mixture:
     novelty: float
 
 
+def _worded(lines: list[str]) -> list[str]:
+    """A blank line is no evidence."""
+    return [line for line in lines if line.strip()] or [""]
+
+
 class Router:
     """Opens the folder that `export_grouping` wrote. It reads no corpus and no ARPA file.
 
@@ -58,6 +63,11 @@ class Router:
                 Path(folder, SOURCES), len(clusters), layout.digest(clusters)
             )
 
+    @property
+    def has_mixtures(self) -> bool:
+        """False for an export of format version 1."""
+        return self._sources is not None
+
     def distribution(self, text: str | Iterable[str]) -> dict[Label, float]:
         """The context analyser's weights by label, largest first, as in the paper.
 
@@ -75,8 +85,8 @@ class Router:
             raise ValueError(
                 f"{self.background.parent} {lack}, so it has no mixtures: export again"
             )
-        given = [source_text] if isinstance(source_text, str) else source_text
-        lines = as_texts(given, "source_text") or [""]
+        given = source_text.split("\n") if isinstance(source_text, str) else source_text
+        lines = _worded(as_texts(given, "source_text"))
         shares = self._index.distribution_of(lines, self._tokenizer)
         batch = TokenBatch.of(number_texts(lines, self._tokenizer))
         background = score_batch(self._sources.background, batch, True, True)
@@ -107,12 +117,13 @@ class Router:
 
     def _likeliest(self, lines: list[str]) -> Label | None:
         cosines = self._index.cosines_of(lines, self._tokenizer)
-        candidates: list[int] = np.argsort(-cosines, kind="stable")[:_MOST_CANDIDATES].tolist()
-        if not cosines.any():
+        best = np.argsort(-cosines, kind="stable")[:_MOST_CANDIDATES]
+        candidates: list[int] = best[cosines[best] > 0].tolist()
+        if not candidates:
             return None
         if (sources := self._sources) is None:
             return list(self.clusters)[candidates[0]]
-        batch = TokenBatch.of(number_texts(lines, self._tokenizer))
+        batch = TokenBatch.of(number_texts(_worded(lines), self._tokenizer))
         known = score_batch(sources.background, batch, True, True).ids != UNKNOWN
 
         def likelihood(c: int) -> float:

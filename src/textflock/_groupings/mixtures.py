@@ -12,4 +12,4 @@ def fitted_tokens(known: NDArray[np.bool_]) -> Int64s:
 
     An unknown word says nothing of the subject, and would favour the smallest clusters.
     """
-    return evenly(np.flatnonzero(known), MOST_TOKENS)
+    return evenly(np.flatnonzero(known), MOST_TOKENS) if known.any() else np.zeros(1, np.int64)

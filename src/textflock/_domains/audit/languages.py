@@ -40,7 +40,7 @@ def _identifier() -> Any:
 
 def _pieces(segments: list[Segment], which: int) -> Iterator[str]:
     """Runs of plain words, from segments all through a memory."""
-    texts = [x if isinstance(x, str) else x[which] for x in segments if not _is_same(x)]
+    texts = [x if isinstance(x, str) else x[which] for x in segments if not _is_untranslated(x)]
     starts = evenly(np.arange(len(texts)), _MOST_PIECES).tolist()
     piece = ""
     for start, stop in zip(starts, [*starts[1:], len(texts)], strict=False):
@@ -54,11 +54,11 @@ def _pieces(segments: list[Segment], which: int) -> Iterator[str]:
         yield piece
 
 
-def _is_same(segment: Segment) -> bool:
-    return (
-        not isinstance(segment, str)
-        and segment[0].casefold().split() == segment[1].casefold().split()
-    )
+def _is_untranslated(segment: Segment) -> bool:
+    if isinstance(segment, str):
+        return False
+    source, target = (side.casefold().split() for side in segment)
+    return bool(source) and target in (source, [])
 
 
 def _foreign(pieces: list[str], guesses: list[str], expected: str) -> tuple[str, float]:
@@ -105,7 +105,9 @@ def languages(domains: Domains) -> list[Finding]:
         others = list(map(_foreign, pieces[name], guesses[name], expected))
         wrong = [(side, *other) for side, other in enumerate(others) if other[1] >= _LEAST_SHARE]
         if wrong and paired and (others[1][0], others[0][0]) == expected:
-            detail = f"it goes from {expected[1]} to {expected[0]}, and most go the other way"
+            tied = votes[expected[::-1]] == votes[expected]
+            others_go = "as many go each way, so check which is right" if tied else "most do not"
+            detail = f"it goes from {expected[1]} to {expected[0]}, and {others_go}"
             found.append(Finding("swapped", (name,), min(share for _, share in others), detail))
             continue
         for side, language, share in wrong:
@@ -120,7 +122,7 @@ def languages(domains: Domains) -> list[Finding]:
 def _untranslated(name: str, segments: list[Segment]) -> list[Finding]:
     """Single words are often the same in both languages, so they count only if all are."""
     pairs = [x for x in segments if not isinstance(x, str)]
-    if not (same := [x for x in pairs if _is_same(x)]):
+    if not (same := [x for x in pairs if _is_untranslated(x)]):
         return []
     count, total = len(same), len(pairs)
     if count < total:
@@ -129,7 +131,7 @@ def _untranslated(name: str, segments: list[Segment]) -> list[Finding]:
     if not total or count / total < _LEAST_UNTRANSLATED:
         return []
     example = f"{max(same, key=_is_phrase)[0]!r:.60}"
-    detail = f"{count:,} of {total:,} phrases have their source for a target, such as {example}"
+    detail = f"{count:,} of {total:,} phrases are not translated, such as {example}"
     return [Finding("untranslated", (name,), count / total, detail)]
 
 
