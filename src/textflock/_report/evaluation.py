@@ -62,7 +62,7 @@ def _evidence(decision: Decision) -> list[Block]:
             ("fitted mixture", judged.adapted_perplexity),
         )
     }
-    note = f"Perplexity of {readable(decision.method)}. The level line is one model of everything."
+    note = f"Held-out perplexity ({readable(decision.method)}). The level line is one model of all."
     blocks = [curves("Why this k", series, note, decision.k) | {"level": judged.one_model}]
     if decision.losers:
         columns = {"Domain": None, "Test tokens": 0, "One model": 1, "Own cluster": 1, "Mixture": 1}
