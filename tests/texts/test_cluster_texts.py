@@ -91,7 +91,7 @@ def test_one_seed_gives_one_result(method, threaded):
     texts = synthetic_texts(
         20_000 if method in ("swarm", "kmeans") else 600, np.random.default_rng(0)
     )
-    shared = {"swarm": ["fly", "map", "write"], "kmeans": ["number_texts"]}.get(
+    shared = {"swarm": ["fly", "map", "write"], "kmeans": ["number_in_kernel"]}.get(
         method, ["map_distances"]
     )
     with threaded(*shared):
