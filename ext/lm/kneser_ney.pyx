@@ -1,12 +1,12 @@
-"""Interpolated modified Kneser-Ney: estimating a model from packed counts, and scoring with it."""
+"""Interpolated modified Kneser-Ney: estimating a model from packed counts, and indexing it."""
 
 from libc.math cimport log
-from libc.stdint cimport int32_t, int64_t
+from libc.stdint cimport int32_t
 
 from common.simd cimport prefetch
-from lm.ngram_walk cimport Edge, Model, step, view_model
-from lm.ngrams cimport (CLOSE_ID, FIRST_WORD_ID, OPEN, POLL_MASK, ROOT, Counts, discounted,
-                        freed_mass, set_discounts, view_of)
+from lm.ngram_walk cimport Edge
+from lm.ngrams cimport (OPEN, POLL_MASK, ROOT, Counts, discounted, freed_mass, set_discounts,
+                        view_of)
 from lm.pair_hash cimport home_slot, pair_key, slots_for
 
 import numpy as np
@@ -88,7 +88,7 @@ def last_words(packed):
 
 
 def index_edges(packed, poll):
-    """The hash table from (context, word) to node that `score` walks."""
+    """The hash table from (context, word) to node that ngram_walk.pxd walks."""
     cdef Counts c = view_of(packed)
     cdef const int32_t[::1] word = last_words(packed)
     table = np.zeros((slots_for(c.n_nodes), 3), np.int32)
@@ -108,20 +108,3 @@ def index_edges(packed, poll):
                 at = (at + 1) & mask
             edges[at] = Edge(c.context[g], word[g], g)
     return table
-
-
-def score(packed, probability, backoff, edges, const int32_t[::1] ids,
-          const int64_t[::1] offsets, double[::1] out):
-    """Writes the probability of every word and </s> in turn. Unknown words may have id -1."""
-    cdef Model model = view_model(packed, probability, backoff, edges)
-    cdef Py_ssize_t s, at = 0
-    cdef int64_t i
-    cdef int32_t state
-    with nogil:
-        for s in range(offsets.shape[0] - 1):
-            state = OPEN if model.counts.order > 1 else ROOT
-            for i in range(offsets[s], offsets[s + 1]):
-                out[at] = step(&model, &state, ids[i] + FIRST_WORD_ID if ids[i] >= 0 else -1)
-                at += 1
-            out[at] = step(&model, &state, CLOSE_ID)
-            at += 1

@@ -1,14 +1,17 @@
 import math
 from collections import Counter
 from dataclasses import replace
+from functools import cache
 from itertools import pairwise
 
 import numpy as np
 import pytest
 
+from tests.domains import plain
 from tests.evaluation.rivals import Copying, NearestSegment
 from textflock import Document, PhraseEngine, evaluate
 from textflock._domains.corpus import Corpus
+from textflock._groupings.labels import clusters_of
 from textflock._groupings.models import ClusterModels
 from textflock._kernels.phrase_decoder import LONGEST_PHRASE, WINDOW, Decoder
 from textflock._mt import phrase_table
@@ -81,6 +84,16 @@ def test_the_table_counts_the_pairs_that_agree_with_the_links(seed, monkeypatch)
     assert found == expected
 
 
+def test_a_step_refits_only_the_merged_cluster(split, tree, monkeypatch):
+    fit, joined = ClusterModels._fit, []
+    monkeypatch.setattr(ClusterModels, "_fit", lambda s, p: joined.append(len(p)) or fit(s, p))
+    counted = Corpus(split[0]).counted("target")
+    models = ClusterModels(counted, counted.vocabulary_size, 1)
+    for k in range(9, 0, -1):
+        models.of(list(clusters_of(tree.cut(k).tolist()).values()))
+    assert joined == [9] + [1] * 9 + [2] * 7  # the background, which is the last merge too
+
+
 @pytest.mark.parametrize("seed", range(6))
 def test_an_unpruned_search_finds_the_best_of_all_derivations(seed, monkeypatch):
     monkeypatch.setattr(phrase_table, "_KEPT_OVERALL", 2)
@@ -112,9 +125,16 @@ def test_an_unpruned_search_finds_the_best_of_all_derivations(seed, monkeypatch)
                         derive(left - span, stop, score + step, words + more)
 
     derive(set(range(n)), 0, 0, ())
-    flat = np.concatenate(list(scores), dtype=np.int32)
+    grams = list(plain.events((" ".join(map(str, words)) for words in scores), corpus.order))
+    target = corpus.numbered("target")
+    lines = [" ".join(map(str, target.ids[a:b])) for a, b in pairwise(target.offsets)]
+    texts = [lines[a:b] for a, b in pairwise(corpus.bounds)]
+    textbook = [
+        plain.KneserNey(text, corpus.order, counted.vocabulary_size)
+        for text in (lines, texts[0] + texts[2], texts[1])
+    ]
     offsets = np.cumsum([0, *map(len, scores)])
-    logs = np.log(shares @ [model.token_probabilities(flat, offsets) for model in models])
+    logs = np.log(shares @ [list(map(cache(model.p), grams)) for model in textbook])
     totals = np.add.reduceat(logs, offsets[:-1] + np.arange(len(scores))) + list(scores.values())
     score, words = Decoder(table, models, shares, bias, weights, n).decode(0, n, lambda: None)
     assert score == pytest.approx(totals.max())

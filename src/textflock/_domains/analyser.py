@@ -65,16 +65,20 @@ class ContextIndex:
         postings.accumulate(postings.DOT, *self._index, *vector, cosines)
         return cosines
 
-    def cosines_of(self, lines: list[str], tokenizer: Tokenizer) -> Floats:
-        return self.cosines(*self.terms.bags_of(lines, np.array([0, len(lines)]), tokenizer))
+    def best_matches(
+        self, lines: list[str], tokenizer: Tokenizer, most: int | None
+    ) -> tuple[Int64s, Floats]:
+        """The clusters that share a term with a document, best first, and their cosines."""
+        cosines = self.cosines(*self.terms.bags_of(lines, np.array([0, len(lines)]), tokenizer))
+        best = np.argsort(-cosines, kind="stable")[:most]
+        best = best[cosines[best] > 0]
+        return best, cosines[best]
 
     def distribution_of(self, text: Any, tokenizer: Tokenizer) -> dict[int, float]:
         """The best clusters' shares, best first. There are none if nothing matches."""
         lines = [text] if isinstance(text, str) else as_texts(text, "text")
-        cosines = self.cosines_of(lines, tokenizer)
-        best = np.argsort(-cosines, kind="stable")[: self.top]
-        best = best[cosines[best] > 0]
-        return dict(zip(best.tolist(), (cosines[best] / cosines[best].sum()).tolist(), strict=True))
+        best, cosines = self.best_matches(lines, tokenizer, self.top)
+        return dict(zip(best.tolist(), (cosines / cosines.sum()).tolist(), strict=True))
 
 
 class ContextAnalyser:

@@ -8,6 +8,7 @@ import numpy as np
 
 from textflock._domains.corpus import SIDES, Corpus, Side, side_of
 from textflock._kernels.arrays import Floats
+from textflock._tokens.language import is_word
 from textflock._tokens.numbering import Tokenizer, ids_in, number_texts
 from textflock._validation.arguments import one_of, real_number
 from textflock._validation.inputs import Domains, DomainsLike, Segment, as_domains, as_segments
@@ -37,7 +38,7 @@ def _evidence(corpus: Corpus, sample: list[Segment], side: Side) -> _Evidence:
     logs = np.log(_SAMPLE_WEIGHT * ratios + 1 - _SAMPLE_WEIGHT)
     lengths = np.diff(pool.offsets)
     sums = np.bincount(np.repeat(np.arange(len(lengths)), lengths), logs[pool.ids], len(lengths))
-    words = [w for w in np.flatnonzero(in_sample).tolist() if any(map(str.isalnum, pool.words[w]))]
+    words = [w for w in np.flatnonzero(in_sample).tolist() if is_word(pool.words[w])]
     fit = float((in_sample[words] * np.log1p(in_pool[words] * len(pool.ids))).sum())
     return _Evidence(sums.astype(float), lengths + 1.0, fit)
 

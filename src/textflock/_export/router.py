@@ -116,9 +116,8 @@ class Router:
         return {name: self._likeliest(side_of(own, "source")) for name, own in checked.items()}
 
     def _likeliest(self, lines: list[str]) -> Label | None:
-        cosines = self._index.cosines_of(lines, self._tokenizer)
-        best = np.argsort(-cosines, kind="stable")[:_MOST_CANDIDATES]
-        candidates: list[int] = best[cosines[best] > 0].tolist()
+        best, _ = self._index.best_matches(lines, self._tokenizer, _MOST_CANDIDATES)
+        candidates: list[int] = best.tolist()
         if not candidates:
             return None
         if (sources := self._sources) is None:

@@ -98,7 +98,7 @@ class Language:
     def terms(self, words: list[str]) -> tuple[list[str], Int32s]:
         """The distinct stems, and each word's place among them: -1 for stop words and symbols."""
         lowered, dropped = [word.lower() for word in words], self.stop_words
-        kept = [i for i, word in enumerate(lowered) if word not in dropped and _is_word(word)]
+        kept = [i for i, word in enumerate(lowered) if word not in dropped and is_word(word)]
         places: dict[str, int] = {}
         term_of_word = np.full(len(words), -1, np.int32)
         stems = self.stems([lowered[i] for i in kept])
@@ -106,7 +106,7 @@ class Language:
         return list(places), term_of_word
 
 
-def _is_word(token: str) -> bool:
+def is_word(token: str) -> bool:
     return token.isalnum() or any(map(str.isalnum, token))
 
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from textflock._domains.audit.finding import Finding
-from textflock._domains.corpus import SIDES
+from textflock._domains.corpus import SIDES, side_of
 from textflock._execution.progress import progress
 from textflock._kernels.arrays import evenly
 from textflock._validation.inputs import Domains, Segment
@@ -38,9 +38,8 @@ def _identifier() -> Any:
     return LanguageIdentifier.from_model_file(MODEL_FILE)
 
 
-def _pieces(segments: list[Segment], which: int) -> Iterator[str]:
+def _pieces(texts: list[str]) -> Iterator[str]:
     """Runs of plain words, from segments all through a memory."""
-    texts = [x if isinstance(x, str) else x[which] for x in segments if not _is_untranslated(x)]
     starts = evenly(np.arange(len(texts)), _MOST_PIECES).tolist()
     piece = ""
     for start, stop in zip(starts, [*starts[1:], len(texts)], strict=False):
@@ -86,8 +85,10 @@ def _size(piece: str) -> int:
 def languages(domains: Domains) -> list[Finding]:
     """What most memories have is taken to be right."""
     paired = any(not isinstance(x, str) for own in domains.values() for x in own)
-    sides = range(1 + paired)
-    pieces = {name: [list(_pieces(own, side)) for side in sides] for name, own in domains.items()}
+    pieces = {}
+    for name, segments in domains.items():
+        translated = [x for x in segments if not _is_untranslated(x)]
+        pieces[name] = [list(_pieces(side_of(translated, side))) for side in SIDES[: 1 + paired]]
     guesses = {}
     with progress("Identifying languages", len(domains)) as advance:
         for name, own in pieces.items():

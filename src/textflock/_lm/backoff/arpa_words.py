@@ -9,8 +9,6 @@ NUL, SPELLED_NUL = b"\0", b"\\0"  # the default tokeniser can yield it, and C re
 
 def arpa_word(token: bytes) -> bytes:
     """A token that looks like a marker gains a backslash."""
-    if token.isalnum():
-        return token
     if _MARKER.fullmatch(token):
         return b"\\" + token
     if token == NUL:
