@@ -176,10 +176,12 @@ cdef Node *nodes_of(tree, bint by_clusters, list owned) except NULL:
     return nodes
 
 
-def score_cuts(matrix, tree, bint by_clusters, int64_t start, int64_t stop, double[:, ::1] totals):
+def score_cuts(
+    matrix, tree, bint by_clusters, bint floored, int64_t start, int64_t stop, double[:, ::1] totals
+):
     """Adds the silhouettes of points start..stop at every cut of a `MergeTree` to totals[k - 1].
 
-    Returns whether any distance was negative or any sum not finite.
+    Returns whether any sum was not finite, or any distance negative. If `floored`, those are 0.
     """
     cdef Block whole = view_whole(matrix)
     cdef const int64_t[:, ::1] children = tree.children
@@ -198,7 +200,10 @@ def score_cuts(matrix, tree, bint by_clusters, int64_t start, int64_t stop, doub
             for r in range(8):
                 places[r] = nodes[sums.first_point + r].middle if r < count else -1
             memset(sums.data, 0, 64 * n)
-            bad |= add_points(whole, by_columns, sums.first_point + count, sums)
+            if add_points(whole, by_columns, sums.first_point + count, sums):
+                bad |= not floored
+                for r in range(8 * n):  # each leaf's sum is one distance
+                    sums.data[r] = 0 if sums.data[r] < 0 else sums.data[r]
             score_eight(sums.simd, &children[0, 0], nodes, n, places, sums.data, &totals[0, 0])
             for r in range(count):
                 bad |= not isfinite(sums.data[8 * (2 * n - 2) + r])

@@ -1,10 +1,7 @@
 """What it takes to repeat a run: its command line, settings, input and versions."""
 
 import hashlib
-import os
 import platform
-import shlex
-import subprocess
 from collections.abc import Iterable, Iterator, Mapping
 from importlib import metadata
 from typing import Any
@@ -12,6 +9,7 @@ from typing import Any
 import click
 
 from textflock import __version__
+from textflock._execution.command_lines import join_command
 from textflock._output.ledger import as_output
 from textflock._validation.inputs import Segment
 
@@ -37,14 +35,13 @@ def record(resolved: Mapping[str, Any], read: Iterable[Iterable[str]]) -> dict[s
     has its input, in runs of strings.
     """
     ctx = click.get_current_context()
-    join = subprocess.list2cmdline if os.name == "nt" else shlex.join
     settings = {
         flag.lstrip("-").replace("-", "_"): ctx.params[param.name]
         for param in ctx.command.params
         if param.name in ctx.params and (flag := max(param.opts, key=len)) not in _PRESENTATION
     }
     return {
-        "command": join(["textflock", ctx.command.name or "", *ctx.meta[_ARGUMENTS]]),
+        "command": join_command(["textflock", ctx.command.name or "", *ctx.meta[_ARGUMENTS]]),
         "settings": settings | dict(resolved),
         "input_sha256": _digest(read),
         "versions": {

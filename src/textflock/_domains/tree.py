@@ -14,7 +14,7 @@ from textflock._linkage.merging import as_linkage
 from textflock._output.archives import load_archive, save_archive
 from textflock._output.frames import DataFrame, frame
 from textflock._output.ledger import StrPath, as_input
-from textflock._silhouette.curve import silhouette_curve
+from textflock._silhouette.curve import floored_curve
 from textflock._validation.arguments import Whole, one_of, real_number
 
 _KIND = "textflock domain tree"
@@ -89,8 +89,7 @@ class DomainTree:
 
     def silhouettes(self) -> Floats:
         """The silhouette at k clusters, at index k - 1, on `distances` floored at 0."""
-        floored = np.maximum(self.distances, 0) if self.distances.min() < 0 else self.distances
-        return silhouette_curve(floored, self.linkage)
+        return floored_curve(self.distances, self.linkage)
 
     def to_frame(
         self, table: _Table | None = None, *, n_clusters: _Counts | None = None
@@ -132,11 +131,9 @@ class DomainTree:
 
     def save(self, path: StrPath) -> None:
         """Writes one file, atomically."""
-        from scipy.spatial.distance import squareform
-
         header = {"names": self.names, "settings": self.settings}
-        arrays = {"distances": squareform(self.distances, checks=False), "merges": self.merges}
-        save_archive(path, _KIND, _VERSION, header, arrays)
+        condensed = [row[i + 1 :] for i, row in enumerate(self.distances)]
+        save_archive(path, _KIND, _VERSION, header, {"distances": condensed, "merges": self.merges})
 
     @classmethod
     def load(cls, path: StrPath) -> "DomainTree":

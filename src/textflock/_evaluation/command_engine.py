@@ -2,7 +2,6 @@
 
 import json
 import os
-import shlex
 import shutil
 import weakref
 from collections.abc import Sequence
@@ -11,6 +10,7 @@ from pathlib import Path
 from tempfile import mkdtemp
 
 from textflock._domains.corpus import SIDES, Side
+from textflock._execution.command_lines import join_command, split_command
 from textflock._execution.processes import EngineError, run_program
 from textflock._groupings.engines import Document, Memories
 from textflock._output.ledger import StrPath
@@ -27,14 +27,15 @@ class CommandEngine:
 
     The program reads source lines and writes as many translations, both in UTF-8. The variable
     TEXTFLOCK_JOB names a JSON file with the training files, the clusters and the documents'
-    weights. A string is split into arguments at spaces, with quotes as in a POSIX shell.
+    weights. A string is split into arguments at spaces, with quotes as in a POSIX shell or, on
+    Windows, as its programs read them.
     """
 
     def __init__(
         self, command: str | Sequence[StrPath], *, timeout: float | None = DEFAULT_TIMEOUT
     ) -> None:
         try:
-            words = shlex.split(command) if isinstance(command, str) else command
+            words = split_command(command) if isinstance(command, str) else command
             self._arguments = [os.fspath(word) for word in words]
         except (TypeError, ValueError) as error:
             raise ValueError(f"cannot read the engine's command {command!r}: {error}") from error
@@ -92,4 +93,4 @@ class CommandEngine:
         return [list(islice(remaining, len(d.sources))) for d in documents]
 
     def __repr__(self) -> str:
-        return f"CommandEngine({shlex.join(self._arguments)!r})"
+        return f"CommandEngine({join_command(self._arguments)!r})"

@@ -1,6 +1,7 @@
 """SciPy's `linkage`: checks the arguments, and chooses where the work is done."""
 
 import warnings
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -24,7 +25,7 @@ _FEW_FEATURES = 24
 
 
 def linkage(
-    y: ArrayLike,
+    y: ArrayLike | None = None,
     method: Linkage = "single",
     metric: MetricLike = "euclidean",
     optimal_ordering: bool = False,
@@ -32,6 +33,7 @@ def linkage(
     preserve_input: bool = True,
     dtype: DTypeLike = "float64",
     n_jobs: int | None = None,
+    X: ArrayLike | None = None,
 ) -> Floats:
     """Agglomerative clustering, with the result of SciPy's `linkage`, ties included.
 
@@ -43,13 +45,15 @@ def linkage(
             "precomputed". float32, float64 and memory-mapped distances are read in place.
         method: single, complete, average, weighted, ward, centroid or median. The last three
             assume that the distances are Euclidean.
-        metric: Anything that `scipy.spatial.distance.pdist` takes, or "precomputed".
+        metric: Anything that `scipy.spatial.distance.pdist` takes, or "precomputed". A function
+            may be given rows of strings or other objects.
         optimal_ordering: Flip branches so that neighbouring leaves are close. Its time is cubic.
         preserve_input: If False, a writable condensed `y` of type `dtype` may be used as the
             work space, which spoils it and needs next to no other memory.
         dtype: How distances are stored while merging. "float32" halves the work space, and may
             change merges that are tied to seven digits.
         n_jobs: The most threads to use. The result does not depend on it.
+        X: fastcluster's name for `y`.
 
     Returns:
         The (n - 1, 4) float64 linkage matrix: two clusters, their distance, and their joint size.
@@ -57,7 +61,12 @@ def linkage(
     one_of("method", method, METHODS)
     stored = _stored(dtype)
     check_jobs(n_jobs)  # counting the cores would be a tenth of a small tree's time
-    array = as_numbers("y", y)
+    if (y is None) == (X is None):
+        raise TypeError("linkage() needs either y or X, its other name")
+    given = X if y is None else y
+    if callable(metric):
+        given = _measured_if_not_numbers(given, method, metric)
+    array = as_numbers("y", given)
     plain = stored.itemsize == 8 and not optimal_ordering
     if plain and array.ndim == 1 and (tree := merging.merge_few(array, method)) is not None:
         return tree
@@ -92,6 +101,19 @@ def linkage(
         return _link(matrix, method, stored, True, optimal_ordering, n_threads)
     except BadDistanceError as error:
         raise ValueError(f"{error}: {blame(array, metric)}") from None
+
+
+def _measured_if_not_numbers(given: Any, method: str, metric: Any) -> Any:
+    """A function can measure rows of anything, such as strings, if it gets them as they are."""
+    from scipy.spatial.distance import pdist
+
+    with suppress(ValueError):
+        return as_numbers("y", given)
+    rows = np.asarray(given)
+    if rows.ndim != 2 or rows.dtype.kind not in "OSU":
+        return given
+    merging.check_observations(rows, method, metric)
+    return pdist(rows, metric)
 
 
 def _link(

@@ -19,7 +19,7 @@ from textflock._linkage.observations import (
 from textflock._linkage.reducible import REDUCIBLE, has_plain_scale, reducible_tree
 from textflock._pairwise.condensed import MetricLike, own_metric
 from textflock._pairwise.copies import first_copies
-from textflock._pairwise.points import pack
+from textflock._pairwise.points import describe_non_finite, pack
 from textflock._pairwise.rows import Rows
 from textflock._validation.arguments import one_of
 from textflock._validation.arrays import MatrixLike, is_sparse
@@ -27,6 +27,10 @@ from textflock._validation.memory import require_memory
 
 _VectorLinkage = Literal["single", "complete", "average", EuclideanLinkage]
 _EXTRA_ARGUMENTS = {"minkowski": "p", "seuclidean": "V", "mahalanobis": "VI"}
+_BOOLEAN_METRICS = (
+    *("jaccard", "yule", "matching", "dice"),
+    *("rogerstanimoto", "russellrao", "sokalsneath"),
+)
 _FEW_PRODUCTS = 1 << 23  # up to here, Ward's chains end before a screen is set up
 _FINEST_HEIGHT = 1e-5  # as a share of the points' spread, for about eleven digits
 
@@ -50,7 +54,8 @@ def linkage_vector(
         X: Rows, dense or sparse. Contiguous float32 and float64 are read in place, mapped or not.
         method: single, complete, average, ward, centroid or median.
         metric: Ward, centroid and median need "euclidean". Complete and average also take
-            "sqeuclidean" and "cosine", and single takes any metric of SciPy's.
+            "sqeuclidean" and "cosine", and single takes any metric of SciPy's. Under those for
+            booleans, such as "dice", every number but 0 is true.
         extraarg: p for "minkowski", V for "seuclidean" and VI for "mahalanobis".
         sample_weight: A positive number for each row, which then counts as that many copies.
         n_jobs: The most threads to use. The result does not depend on it.
@@ -72,6 +77,8 @@ def linkage_vector(
     weights = checked_weights(sample_weight, rows.shape[0])
     with connected(client) as cluster:
         if method == "single":
+            if metric in _BOOLEAN_METRICS:  # as in fastcluster; SciPy's Dice can go below 0
+                rows = _truth_values(_dense(rows, f"the metric {metric!r}"))
             extra = None if extraarg is None else {_EXTRA_ARGUMENTS[str(metric)]: extraarg}
             return _single(rows, metric, extra, n_threads, cluster)
         rows = checked_vectors(rows, str(metric))
@@ -99,6 +106,12 @@ def _dense(rows: Rows, need: str) -> NDArray[Any]:
         return np.asarray(rows)
     require_memory(8 * rows.shape[0] * rows.shape[1], f"a dense copy of X, for {need},")
     return np.asarray(rows.toarray())
+
+
+def _truth_values(X: NDArray[Any]) -> NDArray[np.bool_]:
+    if cell := describe_non_finite(X):
+        raise ValueError(f"X must contain only finite values, but {cell}")
+    return X.astype(bool)
 
 
 def _small_ward(X: NDArray[Any], n_threads: int) -> Floats | None:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -28,7 +28,7 @@ from textflock._lm.backoff.trie import BackoffModel
 from textflock._lm.counts import DEFAULT_ORDER, check_order
 from textflock._lm.estimate import Estimate
 from textflock._output.archives import check_stamp
-from textflock._output.frames import DataFrame, frame
+from textflock._output.frames import DataFrame, RowNames, frame
 from textflock._output.ledger import StrPath
 from textflock._tokens.numbering import Tokenizer, split_as_lmplz
 from textflock._validation.inputs import as_texts
@@ -43,10 +43,11 @@ class TextScore:
     tokens: int
     unknown_tokens: int
     sentence_log10: Floats
+    _rows = cast(RowNames | None, None)  # no field, since programs may unpack those
 
     def to_frame(self) -> DataFrame:
-        """A pandas frame with each sentence's log10 probability, in input order."""
-        return frame({"log10": self.sentence_log10})
+        """A pandas frame with each sentence's log10 probability, under the input's index."""
+        return frame({"log10": self.sentence_log10}, index=self._rows and self._rows.index)
 
 
 class NgramModel:
@@ -148,7 +149,10 @@ class NgramModel:
             parts.append(batch.sentence_log10)
         if not parts:
             raise ValueError("sentences is empty: give at least one sentence")
-        return TextScore(*total.perplexities(), total.tokens, total.unknown, np.concatenate(parts))
+        score = TextScore(*total.perplexities(), total.tokens, total.unknown, np.concatenate(parts))
+        if rows := RowNames.of(sentences):
+            vars(score)["_rows"] = rows
+        return score
 
     def perplexity(
         self, sentences: Sentences, *, n_jobs: int | None = None, bos: bool = True, eos: bool = True

@@ -4,7 +4,7 @@ import json
 import zipfile
 import zlib
 from collections.abc import Mapping
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,15 +20,27 @@ def save_archive(
     kind: str,
     version: int,
     header: Mapping[str, Any],
-    arrays: Mapping[str, NDArray[Any]],
+    arrays: Mapping[str, NDArray[Any] | list[NDArray[Any]]],
 ) -> None:
-    """Writes a zip of one JSON header and .npy arrays; equal content gives equal bytes."""
+    """Writes a zip of one JSON header and .npy arrays; equal content gives equal bytes.
+
+    A list of flat arrays is stored as one, which is never held in memory.
+    """
     with atomic_file(path) as file, zipfile.ZipFile(file, "w") as archive:
         stamped = {"format": kind, "version": version, **header}
         archive.writestr(zipfile.ZipInfo(_HEADER), json.dumps(stamped))
         for name, array in arrays.items():
             with archive.open(zipfile.ZipInfo(f"{name}.npy"), "w", force_zip64=True) as member:
-                np.lib.format.write_array(member, array, allow_pickle=False)
+                if isinstance(array, list):
+                    _write_joined(member, array)
+                else:
+                    np.lib.format.write_array(member, array, allow_pickle=False)
+
+
+def _write_joined(file: IO[bytes], pieces: list[NDArray[Any]]) -> None:
+    header = {"descr": pieces[0].dtype.str, "fortran_order": False}
+    np.lib.format.write_array_header_1_0(file, header | {"shape": (sum(map(len, pieces)),)})
+    file.writelines(piece.tobytes() for piece in pieces)
 
 
 def load_archive(

@@ -1,6 +1,9 @@
 """Results as pandas frames. pandas is an extra, imported only on use."""
 
+import io
+import sys
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from textflock._validation.arguments import one_of
@@ -12,6 +15,57 @@ if TYPE_CHECKING:
 DataFrame: TypeAlias = "pandas.DataFrame"
 Columns = Mapping[str, Any]
 
+_UNNAMED = "unnamed level "
+
+
+@dataclass(frozen=True)
+class RowNames:
+    """The index of a pandas input. pandas aligns by it, so a frame of results must have it too.
+
+    `held` is the index, or else its JSON from a saved file, which opens without pandas.
+    """
+
+    held: Any
+
+    @classmethod
+    def of(cls, given: object) -> "RowNames | None":
+        """None for anything but pandas rows, and for those that are numbered 0, 1, 2, ..."""
+        pandas = sys.modules.get("pandas")
+        if pandas is None or not isinstance(given, pandas.Series | pandas.DataFrame):
+            return None
+        index = given.index
+        plain = index.dtype.kind == "i" and index.equals(pandas.RangeIndex(len(index)))
+        return None if plain and index.name is None else cls(index.copy())
+
+    @property
+    def index(self) -> Any:
+        if not isinstance(self.held, str):
+            return self.held
+        pandas = require("pandas", "pandas")
+        levels = pandas.read_json(io.StringIO(self.held), orient="table", precise_float=True)
+        names = [None if name.startswith(_UNNAMED) else name for name in levels.columns]
+        return levels.set_index(list(levels.columns)).index.set_names(names)
+
+    def to_json(self) -> str:
+        if isinstance(self.held, str):
+            return self.held
+        named = enumerate(self.held.names)
+        names = [f"{_UNNAMED}{place}" if name is None else str(name) for place, name in named]
+        levels = self.held.to_frame(index=False, name=names if names[1:] else names[0])
+        options = {"date_unit": "ns", "double_precision": 15, "default_handler": str}
+        return str(levels.to_json(orient="table", index=False, **options))
+
+
+def stacked_names(
+    upper: RowNames | None, n_upper: int, lower: RowNames | None, n_lower: int
+) -> RowNames | None:
+    """As `pandas.concat` would name the rows of both."""
+    if upper is None and lower is None:
+        return None
+    numbered = require("pandas", "pandas").RangeIndex
+    first = upper.index if upper else numbered(n_upper)
+    return RowNames(first.append(lower.index if lower else numbered(n_lower)))
+
 
 def frame(data: Any, **options: Any) -> DataFrame:
     """A frame that shares no memory with `data`, so that editing it changes no result."""
@@ -19,6 +73,8 @@ def frame(data: Any, **options: Any) -> DataFrame:
     return made
 
 
-def chosen_frame(table: str, tables: Mapping[str, Callable[[], Columns]]) -> DataFrame:
+def chosen_frame(
+    table: str, tables: Mapping[str, Callable[[], Columns]], rows: RowNames | None = None
+) -> DataFrame:
     """One of a result's tables, by name."""
-    return frame(tables[one_of("table", table, tables)]())
+    return frame(tables[one_of("table", table, tables)](), index=rows and rows.index)

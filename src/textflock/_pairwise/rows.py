@@ -9,7 +9,7 @@ from textflock._execution.threads import spans
 from textflock._kernels.arrays import Floats, Labels
 from textflock._pairwise.checks import require_distances
 from textflock._validation.arguments import one_of
-from textflock._validation.arrays import is_sparse
+from textflock._validation.arrays import is_sparse, stacked_rows
 from textflock._validation.memory import require_memory
 
 Rows: TypeAlias = Any  # a dense or CSR matrix of floats, as `checked_rows` returns
@@ -50,6 +50,7 @@ def checked_rows(X: Any, metric: str, estimator: Any = None, *, reset: bool = Tr
     if is_sparse(X):
         X = checked_sparse(X).copy()
         X.sum_duplicates()
+    X = stacked_rows(X)
     options = {"accept_sparse": "csr", "dtype": [np.float64, np.float32]}
     if estimator is None:
         X = check_array(X, input_name="X", **options)

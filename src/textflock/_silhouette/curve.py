@@ -14,6 +14,7 @@ from textflock._kernels import cluster_sums
 from textflock._kernels.arrays import Floats
 from textflock._pairwise.checks import bad_distance
 from textflock._pairwise.condensed import MetricLike
+from textflock._pairwise.matrix import DistanceMatrix
 from textflock._silhouette import curve_centroids, curve_tiles
 from textflock._silhouette.first_cuts import FirstCuts
 from textflock._silhouette.inputs import checked_input, for_kernel
@@ -94,19 +95,32 @@ def silhouette_curve(
         curve = _score_matrix(distances, tree, by_clusters, n_threads)[:k]
     else:
         curve = _score_points(distances, metric, tree, k, by_clusters, n_threads)
-    curve /= np.arange(1, k + 1) if by_clusters else tree.n
-    curve[0] = np.nan
-    return curve
+    return _averaged(curve, np.arange(1, k + 1) if by_clusters else tree.n)
 
 
-def _score_matrix(distances: Any, tree: MergeTree, by_clusters: bool, n_threads: int) -> Floats:
+def floored_curve(distances: Floats, Z: Floats) -> Floats:
+    """`silhouette_curve` with negative distances taken as 0, and no copy of the matrix."""
+    tree = MergeTree.of(Z)
+    totals = _score_matrix(distances, tree, False, thread_count(None), floored=True)
+    return _averaged(totals, tree.n)
+
+
+def _averaged(totals: Floats, counts: Any) -> Floats:
+    totals /= counts
+    totals[0] = np.nan
+    return totals
+
+
+def _score_matrix(
+    distances: Any, tree: MergeTree, by_clusters: bool, n_threads: int, *, floored: bool = False
+) -> Floats:
     array, n = as_numbers("distances", distances), tree.n
     if array.ndim == 2 and len(array) == n != array.shape[1]:
         raise ValueError(
             f"precomputed distances must be square or condensed, not of shape {array.shape}. "
             'Vectors need a metric, such as metric="cosine"'
         )
-    matrix = checked_matrix(array)
+    matrix = DistanceMatrix.of(array) if floored else checked_matrix(array)
     if matrix.n != n:
         raise ValueError(f"the distances are between {matrix.n} points, but Z joins {n}")
     if n == 1:
@@ -118,7 +132,7 @@ def _score_matrix(distances: Any, tree: MergeTree, by_clusters: bool, n_threads:
         for start in range(*stripe, height):
             stop_if_cancelled()
             part = start, min(start + height, stripe[1])
-            if cluster_sums.score_cuts(matrix, tree, by_clusters, *part, totals):
+            if cluster_sums.score_cuts(matrix, tree, by_clusters, floored, *part, totals):
                 raise bad_distance(matrix, below=0)
             advance(part[1] - start)
         return totals[:, 0] + totals[:, 1] + totals[:, 2] + totals[:, 3]

@@ -10,6 +10,7 @@ import numpy as np
 from textflock._execution.blas import serial_blas
 from textflock._execution.threads import thread_count
 from textflock._kernels.arrays import Labels, Singles
+from textflock._output.frames import RowNames
 from textflock._pairwise.rows import Rows, dense, nonzero_rows
 from textflock._texts.base import by_size, cluster_count
 from textflock._texts.embeddings import Embeddings
@@ -58,7 +59,7 @@ def cluster_texts(
     min_cluster_size : the fewest texts in a cluster, on any level. Equal texts all count.
     random_state : one seed gives one result, whatever `n_jobs` is.
     """
-    texts = as_texts(texts)
+    rows, texts = RowNames.of(texts), as_texts(texts)
     usual = METHODS[one_of("method", method, METHODS)].representation
     k = None if n_clusters is None or not texts else cluster_count(n_clusters, len(texts))
     limits = _limits(k, max_clusters, min_cluster_size, len(texts))
@@ -96,7 +97,7 @@ def cluster_texts(
     model = TopicModel(
         memory, labels, Territory(rule, found, int(blank)), limits, _seed(random_state)
     )
-    return described(model, vectors, empty, curve, method)
+    return described(model, vectors, empty, curve, method, rows)
 
 
 def _seed(random_state: Seed) -> int:

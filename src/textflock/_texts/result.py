@@ -14,7 +14,7 @@ from textflock._execution.blas import serial_blas
 from textflock._execution.threads import check_jobs
 from textflock._kernels.arrays import Floats, Labels
 from textflock._output.escaping import printable
-from textflock._output.frames import Columns, DataFrame, chosen_frame
+from textflock._output.frames import Columns, DataFrame, RowNames, chosen_frame, stacked_names
 from textflock._output.ledger import StrPath
 from textflock._pairwise.rows import Rows, nonzero_rows
 from textflock._texts import summaries
@@ -62,6 +62,7 @@ class TextClusters:
     _assigner: Any = None
     _names: Any = None
     _model: TopicModel | None = None
+    _rows: RowNames | None = None
 
     @property
     def n_clusters(self) -> int:
@@ -118,12 +119,14 @@ class TextClusters:
         hardly any old ones form new topics.
         """
         model = self._needed("updates")
+        new_rows = RowNames.of(texts)
         if not (texts := as_texts(texts)):
             return self
+        rows = stacked_names(self._rows, len(self.labels), new_rows, len(texts))
         read = self.vectorizer._read_new(texts, embeddings)
         with serial_blas():
             model, empty = model.updated(*read, self.names)
-            return self._with(model, np.concatenate([self.empty, empty]))
+            return replace(self._with(model, np.concatenate([self.empty, empty])), _rows=rows)
 
     def predict(
         self, texts: TextsLike, *, embeddings: Embeddings = None, reject: float | None = None
@@ -153,6 +156,7 @@ class TextClusters:
             "empty": self.empty.tolist(),
             "curve": None if self.curve is None else list(self.curve.items()),
             "method": self.method,
+            "index": self._rows and self._rows.to_json(),
         }
         with serial_blas():
             save_model(path, self._needed("saving"), fields)
@@ -172,12 +176,16 @@ class TextClusters:
             fields["method"],
             model.memory.vectorizer,
             _model=model,
+            _rows=RowNames(fields["index"]) if fields.get("index") else None,
         )
         vars(loaded)["_topic_names"] = fields["names"]
         return loaded
 
     def to_frame(self, table: Literal["texts", "clusters", "curve"] = "texts") -> DataFrame:
-        """A pandas frame of the "texts" in input order, the "clusters", or the "curve" over k."""
+        """A pandas frame of the "texts" in input order, the "clusters", or the "curve" over k.
+
+        Texts that came from pandas keep their index.
+        """
         curve = self.curve or {}
         tables = {
             "texts": self._text_columns,
@@ -190,7 +198,7 @@ class TextClusters:
             },
             "curve": lambda: {"k": np.array([*curve], int), "merit": np.array([*curve.values()])},
         }
-        return chosen_frame(table, tables)
+        return chosen_frame(table, tables, self._rows if table == "texts" else None)
 
     def __repr__(self) -> str:
         return (
@@ -268,7 +276,8 @@ class TextClusters:
     def _with(self, model: TopicModel, empty: Labels | None = None) -> "TextClusters":
         memory = model.memory
         vectors = memory.vectors[memory.counted]
-        return described(model, vectors, self.empty if empty is None else empty, None, self.method)
+        empty = self.empty if empty is None else empty
+        return described(model, vectors, empty, None, self.method, self._rows)
 
     def _text_columns(self) -> Columns:
         rows = np.arange(len(self.labels))
@@ -287,6 +296,7 @@ def described(
     empty: Labels,
     curve: dict[int, float] | None,
     method: MethodName,
+    rows: RowNames | None,
 ) -> TextClusters:
     """`vectors` are those of the texts that count."""
     memory, labels = model.memory, model.labels
@@ -304,4 +314,5 @@ def described(
         method,
         memory.vectorizer,
         _model=model,
+        _rows=rows,
     )

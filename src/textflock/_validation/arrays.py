@@ -20,6 +20,20 @@ def is_sparse(X: Any) -> bool:
     return hasattr(X, "tocsr")
 
 
+def stacked_rows(given: Any) -> Any:
+    """A column whose cells are vectors, as a matrix. Anything else is returned as it is."""
+    shape = getattr(given, "shape", (len(given),) if hasattr(given, "to_pylist") else ())
+    if is_sparse(given) or not shape or not shape[0] or shape[1:] not in ((), (1,)):
+        return given
+    cells = np.asarray(given)
+    if cells.dtype != object or not np.ndim((cells := cells.ravel())[0]):
+        return given
+    for row, cell in enumerate(cells):
+        if np.shape(cell) != np.shape(cells[0]):
+            raise ValueError(f"row {row} is missing, or is not a vector as long as the first")
+    return np.stack(list(cells))
+
+
 def as_numbers(name: str, given: Any) -> NDArray[Any]:
     """An array of real numbers, not copied if it is one already."""
     if is_sparse(given):
@@ -30,7 +44,7 @@ def as_numbers(name: str, given: Any) -> NDArray[Any]:
     if array.dtype.kind not in "OSU":
         raise ValueError(f"{name} must hold real numbers, not {array.dtype}")
     try:
-        return array.astype(np.float64)
+        return np.asarray(stacked_rows(array)).astype(np.float64)
     except (TypeError, ValueError) as error:
         raise ValueError(f"{name} must hold real numbers: {error}") from None
 

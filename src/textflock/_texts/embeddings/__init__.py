@@ -11,6 +11,7 @@ from textflock._execution.threads import thread_count
 from textflock._kernels.arrays import Singles
 from textflock._output.ledger import StrPath
 from textflock._pairwise.rows import unit_rows
+from textflock._validation.arrays import stacked_rows
 
 
 class Encoder(Protocol):
@@ -51,7 +52,8 @@ def _checked_array(embeddings: Any, n_texts: int, name: str) -> Any:
     from sklearn.utils import check_array
 
     try:
-        array = check_array(embeddings, dtype=[np.float32, np.float64], ensure_min_samples=0)
+        rows = stacked_rows(embeddings)
+        array = check_array(rows, dtype=[np.float32, np.float64], ensure_min_samples=0)
     except (TypeError, ValueError) as error:
         others = "a model's name or folder, an encoder, or " if name == "embeddings" else ""
         raise ValueError(

@@ -1,6 +1,8 @@
 """The swarm as a scikit-learn clusterer."""
 
 import math
+import warnings
+from dataclasses import replace
 from typing import Literal, Self, get_args
 
 import numpy as np
@@ -9,10 +11,11 @@ from textflock._execution.blas import serial_blas
 from textflock._execution.progress import progress
 from textflock._execution.threads import thread_count
 from textflock._kernels.arrays import Labels, Reals
-from textflock._pairwise.rows import Rows, checked_rows, nonzero_rows, unit_rows
+from textflock._pairwise.rows import Rows, checked_rows, dense, nonzero_rows, unit_rows
 from textflock._texts.base import Clusterer, by_size, cluster_count
 from textflock._texts.swarm.choosing import choose_k
 from textflock._texts.swarm.refining import Rule, Solution, refined, scored
+from textflock._texts.swarm.scales import exact_score, finer_scale
 from textflock._texts.swarm.search import N_LEVELS, Search
 from textflock._texts.swarm.space import Space
 from textflock._validation.arguments import (
@@ -28,6 +31,9 @@ from textflock._validation.arrays import MatrixLike
 # Beyond so many rows (or so many for each cluster), the swarm flies over a random sample.
 _SAMPLE, _SAMPLE_A_CLUSTER = 30_000, 100
 _PASSES_OVER_ALL = 3
+_LEAST_GAIN = 1e-9
+# A cosine distance between clusters that nears the rounding, and an error in the score to warn of.
+_TOO_CLOSE, _MISJUDGED = 1e-3, 0.02
 _SwarmMetric = Literal["cosine", "precomputed"]
 
 
@@ -68,6 +74,7 @@ class SilhouetteSwarm(Clusterer):
     """
 
     balance: float | Literal["auto"] = 0  # for pickles from before it was a parameter
+    _capped = False  # whether the rule was found on distances that were cut off at a finer scale
 
     def __init__(
         self,
@@ -102,6 +109,7 @@ class SilhouetteSwarm(Clusterer):
         n = rows.shape[0]
         k = None if self.n_clusters is None else cluster_count(self.n_clusters, n)
         self._scale = (float(rows.max()) or 1) if self.metric == "precomputed" else 1
+        self._capped = False
         space, used = self._space(rows)
         search = self._search(space)
         self.curve_: dict[int, float] | None = None
@@ -110,10 +118,14 @@ class SilhouetteSwarm(Clusterer):
                 k, self.curve_ = choose_k(search, max_clusters)
             if 1 < k <= len(space):
                 best = self._solve(search, k)
+                if self.metric == "precomputed":
+                    best, score = self._at_best_scale(rows, best)
+                else:
+                    score = self._cosine_score(rows, used, best)
                 labels, self._rule = np.zeros(n, np.int64), best.rule
                 self._names = by_size(best.labels)
                 labels[used] = self._names[best.labels]
-                self.score_, self.objective_ = float(best.silhouettes.mean()), best.objective
+                self.score_, self.objective_ = score, best.objective
             else:
                 # One cluster, or so few rows with a direction that each can be alone.
                 labels = np.zeros(n, np.int64)
@@ -130,6 +142,8 @@ class SilhouetteSwarm(Clusterer):
 
         With metric="precomputed", `X` holds each new row's distances to the fitted rows.
         """
+        if self._capped:
+            return super().predict(X)
         rows = self._new_rows(X)
         labels = np.zeros(rows.shape[0], np.int64)
         space, used = self._space(rows)
@@ -139,6 +153,8 @@ class SilhouetteSwarm(Clusterer):
         return labels
 
     def _mean_distances(self, rows: Rows) -> Reals:
+        if self.metric == "precomputed":
+            return super()._mean_distances(rows)
         k = len(self._names)
         distances = np.ones((rows.shape[0], k))
         space, used = self._space(rows)
@@ -150,12 +166,50 @@ class SilhouetteSwarm(Clusterer):
 
     def _space(self, X: Rows) -> tuple[Space, Rows]:
         """The rows that have a direction, and a mask of them."""
-        n_threads = thread_count(self.n_jobs)
+        n_threads = self._n_threads
         if self.metric == "precomputed":
             similarities = (1 - X / self._scale).astype(np.float32)
             return Space(similarities, True, n_threads), np.ones(len(X), bool)
         used = nonzero_rows(X)
         return Space(unit_rows(X if used.all() else X[used], np.float32), False, n_threads), used
+
+    def _at_best_scale(self, distances: Reals, best: Solution) -> tuple[Solution, float]:
+        """Searches again with long distances cut off, while short ones are too short to see."""
+        k, scale, history = len(best.rule.offsets), self._scale, self.history_
+
+        def judged(found: Solution) -> tuple[float, float]:
+            score = exact_score(distances, found.labels, self.metric, self.n_jobs)
+            return found.aim.value(score, np.bincount(found.labels).astype(float)), score
+
+        merit, score = judged(best)
+        while finer := finer_scale(distances, best.labels, scale):
+            scale = finer
+            similarities = (1 - np.minimum(distances, scale) / scale).astype(np.float32)
+            found = self._solve(self._search(Space(similarities, True, self._n_threads)), k)
+            if (verdict := judged(found))[0] <= merit + _LEAST_GAIN:
+                break
+            merit, score = verdict
+            best, history, self._capped = replace(found, objective=merit), self.history_, True
+        self.history_ = history
+        return best, score
+
+    def _cosine_score(self, rows: Rows, used: Rows, best: Solution) -> float:
+        score, means = float(best.silhouettes.mean()), best.rule.centres[:, : best.labels.max() + 1]
+        # Only clusters that are close together have a silhouette that rounding can spoil.
+        if rows.dtype == np.float32 or np.triu(dense(means.T @ means), 1).max() < 1 - _TOO_CLOSE:
+            return score
+        exact = exact_score(rows[used], best.labels, "cosine", self.n_jobs)
+        if abs(exact - score) > _MISJUDGED:
+            warnings.warn(
+                "some rows point so nearly the same way that the search cannot tell them "
+                'apart: centre them, or pass their distances with metric="precomputed"',
+                stacklevel=3,
+            )
+        return exact
+
+    @property
+    def _n_threads(self) -> int:
+        return thread_count(self.n_jobs)
 
     def _search(self, space: Space) -> Search:
         n_groups, least = self.n_groups, self.min_cluster_size

@@ -20,6 +20,9 @@ class Aim:
     least_size: float = 1
     balance: float = 0
 
+    def value(self, mean_silhouette: float, sizes: Floats) -> float:
+        return objective(mean_silhouette, sizes, self.least_size) - self.balance * unevenness(sizes)
+
 
 @dataclass(frozen=True)
 class Rule:
@@ -81,7 +84,7 @@ def scored(space: Space, labels: Labels, k: int, aim: Aim) -> Solution:
     centres = space.centres(sparse.vstack([means, slopes], format="csc"))
     offsets = space.products(means, centres[:, k:]).diagonal()
     offsets = offsets + (aim.balance * np.log(sizes)).astype(np.float32)
-    value = objective(out[:, 0].mean(), sizes, aim.least_size) - aim.balance * unevenness(sizes)
+    value = aim.value(out[:, 0].mean(), sizes)
     return Solution(labels, out[:, 0].copy(), value, Rule(centres, offsets), aim)
 
 
