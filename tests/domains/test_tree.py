@@ -1,3 +1,4 @@
+import tracemalloc
 import zipfile
 from pathlib import Path
 
@@ -7,7 +8,7 @@ from scipy.cluster import hierarchy
 from sklearn.metrics import silhouette_score
 
 from tests.domains import plain
-from textflock import DomainTree, cluster_domains
+from textflock import DomainTree, cluster_domains, silhouette_curve
 from textflock._output.archives import save_archive
 
 # Negative, and out of order.
@@ -76,3 +77,21 @@ def test_an_altered_tree_is_refused(tmp_path, merges):
     save_archive(tmp_path / "t", "textflock domain tree", 1, header, arrays)
     with pytest.raises(ValueError, match="damaged"):
         DomainTree.load(tmp_path / "t")
+
+
+def test_silhouettes_and_saving_need_no_copy_of_the_matrix(tmp_path):
+    x = np.random.default_rng(0).random(1000)
+    distances = abs(x[:, None] - x) - 0.01 * (1 - np.eye(1000))
+    merges = [(0, j, j) for j in range(1, 1000)]
+    tree = DomainTree([*map(str, range(1000))], distances, merges)
+    expected = silhouette_curve(np.maximum(distances, 0), tree.linkage)
+    tracemalloc.start()
+    try:
+        curve = tree.silhouettes()
+        tree.save(tmp_path / "tree")
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert peak < distances.nbytes / 4
+    np.testing.assert_array_equal(curve, expected)
+    np.testing.assert_array_equal(DomainTree.load(tmp_path / "tree").distances, distances)

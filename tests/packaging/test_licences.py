@@ -8,7 +8,14 @@ from packaging.requirements import Requirement
 from tests.packaging.project import PROJECT
 
 PERMISSIVE = {"0BSD", "Apache-2.0", "BSD-2-Clause", "BSD-3-Clause", "CC0-1.0", "ISC", "MIT"}
-PERMISSIVE |= {"PSF-2.0", "Zlib", "Apache Software License", "BSD License", "MIT License"}
+PERMISSIVE |= {
+    "CNRI-Python",
+    "PSF-2.0",
+    "Zlib",
+    "Apache Software License",
+    "BSD License",
+    "MIT License",
+}
 # The MPL binds only its own files, which we neither change nor ship.
 ALSO_ALLOWED = {"tqdm": {"MPL-2.0", "Mozilla Public License 2.0 (MPL 2.0)"}}
 

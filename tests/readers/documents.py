@@ -3,10 +3,12 @@
 import csv
 import io
 import json
+import zipfile
 from xml.sax.saxutils import escape
 
 import openpyxl
 import polib
+from openpyxl.xml.constants import SHARED_STRINGS
 
 PAIRS = [
     ("The court, sitting today", "La corte è riunita oggi"),
@@ -88,3 +90,30 @@ def xlsx(rows=None, **sheets):
     data = io.BytesIO()
     book.save(data)
     return data.getvalue()
+
+
+def rewritten(workbook, change):
+    """A workbook in which `change(name, content)` has replaced each part."""
+    packed = io.BytesIO()
+    with zipfile.ZipFile(io.BytesIO(workbook)) as old, zipfile.ZipFile(packed, "w", 8) as new:
+        for name in old.namelist():
+            new.writestr(name, change(name, old.read(name).decode()))
+    return packed.getvalue()
+
+
+def xlsx_of(rows_xml, shared=()):
+    """With these `row` elements, and these contents of shared strings."""
+    main = 'xmlns="http://schemas.openxmlformats.org/spreadsheetml/2006/main"'
+    sheet = f"<worksheet {main}><sheetData>{rows_xml}</sheetData></worksheet>"
+    listed = f'<Override PartName="/xl/sharedStrings.xml" ContentType="{SHARED_STRINGS}"/></Types>'
+    parts = {
+        "xl/worksheets/sheet1.xml": sheet,
+        "xl/sharedStrings.xml": f"<sst {main}>{''.join(f'<si>{x}</si>' for x in shared)}</sst>",
+    }
+    book = io.BytesIO(xlsx([["a"]]))
+    with zipfile.ZipFile(book, "a") as archive:
+        if "xl/sharedStrings.xml" not in archive.namelist():
+            archive.writestr("xl/sharedStrings.xml", "")
+    return rewritten(
+        book.getvalue(), lambda name, old: parts.get(name) or old.replace("</Types>", listed)
+    )

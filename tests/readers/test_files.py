@@ -155,3 +155,37 @@ def test_the_code_page_must_fit_the_whole_file(write):
 )
 def test_valid_utf_8_is_never_guessed_at(write, text):
     assert read_lines(write("doc.txt", text)) == [text]
+
+
+@pytest.mark.parametrize(
+    ("source", "target", "name"),
+    [
+        ("news-src.en.txt", "news-ref.it.txt", "news"),
+        ("test2019-enit-src.en", "test2019-enit-ref.it", "test2019-enit"),
+        ("test.en-it.src.en", "test.en-it.ref.A.it", "test.en-it"),
+        ("news.src", "news.ref", "news"),
+        ("src-train.txt", "tgt-train.txt", "train"),
+        ("news_source.en", "news_target.it", "news"),
+    ],
+)
+def test_parallel_files_named_for_their_roles(write, tmp_path, source, target, name):
+    write(source, ENGLISH)
+    write(target, ITALIAN)
+    assert read_domains(tmp_path) == {name: PAIRS}
+
+
+def test_each_reference_of_a_source_is_a_domain(write, tmp_path):
+    for name, content in {
+        "n.src.en": ENGLISH,
+        "n.ref.A.it": ITALIAN,
+        "n.ref.B.it": ITALIAN,
+    }.items():
+        write(name, content)
+    assert read_domains(tmp_path) == {"n.ref.A": PAIRS, "n.ref.B": PAIRS}
+
+
+def test_files_that_pair_by_name_need_no_roles(write, tmp_path):
+    for role in ("src", "ref"):
+        write(f"n-{role}.en", ENGLISH)
+        write(f"n-{role}.it", ITALIAN)
+    assert read_domains(tmp_path, source_lang="en") == {"n-ref": PAIRS, "n-src": PAIRS}

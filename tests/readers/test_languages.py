@@ -1,6 +1,6 @@
 import pytest
 
-from tests.readers.documents import PAIRS, po, tmx, tmx_of, tu, xliff1
+from tests.readers.documents import PAIRS, po, tmx, tmx_of, tu, xliff1, xliff1_of
 from textflock import read_domains
 
 SWAPPED = [pair[::-1] for pair in PAIRS]
@@ -118,3 +118,118 @@ def test_a_long_spelling_is_the_same_language(spellings, write, tmp_path):
         write(f"{name}.tmx", tmx(PAIRS, "en", tag))
     for given in (None, *spellings):
         assert read_domains(tmp_path, target_lang=given) == dict.fromkeys("abc", PAIRS)
+
+
+EN_IT = {"source_lang": "en", "target_lang": "it"}
+UNIT = "<trans-unit><source>a</source><target>b</target></trans-unit>"
+ENTRY = 'msgid "a"\nmsgstr "b"\n'
+
+
+def catalogue_with(field):
+    return f'msgid ""\nmsgstr "{field}\\n"\n{ENTRY}'
+
+
+OTHER_LANGUAGE = {
+    "ui.en.xlf": xliff1_of(UNIT, 'source-language="en" target-language="en"'),
+    "target-only.xlf": xliff1_of(UNIT, 'target-language="de"'),
+    "own-tag.xlf": xliff1_of(UNIT.replace("<target", '<target xml:lang="de"')),
+    "named.xlf": xliff1_of(UNIT, 'source-language="English" target-language="German"'),
+    "lower.po": catalogue_with("language: de_DE.UTF-8"),
+    "same.po": catalogue_with("X-Source-Language: en\\nLanguage: en"),
+    "same.csv": "source,target,source_lang,target_lang\na,b,en,en\n",
+    "column.csv": "source,target,targetLocale\na,b,de\n",
+    "header.csv": "Source,Target (de)\na,b\n",
+}
+
+
+@pytest.mark.parametrize("name", OTHER_LANGUAGE)
+def test_a_file_that_states_another_language_is_skipped(write, tmp_path, name):
+    write("ui.it.xlf", xliff1())
+    write(name, OTHER_LANGUAGE[name])
+    with pytest.warns(UserWarning, match=name):
+        assert read_domains(tmp_path, **EN_IT) == {"ui.it": PAIRS}
+
+
+def test_a_file_in_one_language_is_read_if_that_is_asked_for(write):
+    path = write("ui.xlf", OTHER_LANGUAGE["ui.en.xlf"])
+    for given in ({}, {"source_lang": "en"}, {"source_lang": "en", "target_lang": "en"}):
+        assert read_domains(path, **given) == {"ui": [("a", "b")]}
+
+
+HINTED = {
+    "{}.po": ENTRY,
+    "{}/LC_MESSAGES/ui.po": ENTRY,
+    "{}/ui.po": ENTRY,
+    "ui_{}.po": ENTRY,
+    "ui.{}.xlf": xliff1_of(UNIT, 'source-language="en"'),
+    "{}.lproj/ui.xliff": xliff1_of(UNIT, ""),
+    "news.en-{}.tsv": "source\ttarget\na\tb\n",
+}
+
+
+@pytest.mark.parametrize("name", HINTED)
+def test_a_path_that_suggests_another_language_is_reported(write, name):
+    assert read_domains(write(name.format("it"), HINTED[name]), **EN_IT)
+    with pytest.warns(UserWarning, match=r"read as it, but .* \(de"):
+        assert read_domains(write(name.format("de"), HINTED[name]), **EN_IT)
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("m.po", catalogue_with("X-Poedit-Language: German")),
+        ("m.po", catalogue_with("Language: \\nLanguage-Team: German <team>")),
+        ("m.csv", "source,target,locale\na,b,de-DE\n"),
+        ("m.de.xlf", xliff1()),
+        ("m.de.txt", "Guten Tag\n"),
+    ],
+)
+def test_other_mentions_of_another_language_are_reported(write, name, content):
+    with pytest.warns(UserWarning, match=r"say otherwise.* \(de\)"):
+        assert read_domains(write(name, content), **EN_IT)
+
+
+def test_untagged_catalogues_in_several_languages_are_reported(write, tmp_path):
+    write("de.po", ENTRY)
+    write("it.po", ENTRY)
+    with pytest.warns(UserWarning, match="seem to be in different languages"):
+        assert list(read_domains(tmp_path)) == ["de", "it"]
+
+
+@pytest.mark.parametrize(
+    "spellings",
+    [
+        ("iw", "he"),
+        ("iw-IL", "he_IL"),
+        ("in", "id"),
+        ("ji", "yi"),
+        ("mo", "ro"),
+        ("tl", "fil"),
+        ("sh", "sr-Latn"),
+        ("sr@latin", "sr-Latn"),
+        ("no-bok", "nb"),
+        ("de-DD", "de-DE"),
+        ("ger", "German"),
+    ],
+)
+def test_an_old_spelling_is_the_same_language(spellings, write, tmp_path):
+    old, new = spellings
+    write("a.tmx", tmx(PAIRS, "en", old))
+    write("b.po", po().replace(b"Language: it", f"Language: {new}".encode()))
+    write(
+        "c.tmx",
+        tmx_of(*(tu(("en", a), (t, b)) for (a, b), t in zip(PAIRS, (old, new, old), strict=True))),
+    )
+    for given in ({}, *({"source_lang": "en", "target_lang": tag} for tag in spellings)):
+        assert read_domains(tmp_path, **given) == dict.fromkeys("abc", PAIRS)
+
+
+def test_a_script_and_the_region_that_implies_it_agree(write):
+    path = write("m.tmx", tmx_of(tu(("en", "a"), ("zh-CN", "简"), ("zh-TW", "繁"))))
+    assert read_domains(path, target_lang="zh-Hant") == {"m": [("a", "繁")]}
+
+
+def test_a_memory_from_one_spelling_to_the_other(write):
+    path = write("m.tmx", tmx(PAIRS, "mo", "ro"))
+    for given in ({}, {"source_lang": "mo"}, {"source_lang": "mo", "target_lang": "ro"}):
+        assert read_domains(path, **given) == {"m": PAIRS}

@@ -5,28 +5,52 @@ import zipfile
 import pytest
 
 from tests.readers import documents
-from tests.readers.documents import tmx, tmx_of, tu, xliff1_of
+from tests.readers.documents import tmx_of, tu, xliff1_of
+from tests.readers.oversized import WITH_A_SEGMENT, awkward, past_the_limits
 from textflock import read_domains
 from textflock._validation import limits
 
-WRITERS = {
-    "m.tmx": lambda text: tmx([("a", text)]),
-    "m.xlf": lambda text: documents.xliff1([("a", text)]),
-    "m.po": lambda text: f'msgid "a"\nmsgstr ""\n"{text[:99]}"\n"{text[99:]}"\n',
-    "m.mo": lambda text: documents.mo([("a", text)]),
-    "m.csv": lambda text: f'source,target\na,"{text}"\n',
-    "m.tsv": lambda text: f"source\ttarget\na\t{text}\n",
-    "m.jsonl": lambda text: documents.jsonl([("source", "target"), ("a", text)]),
-    "m.txt": lambda text: f"a\n{text}\n",
+PAST = {
+    f"{limit}: {name}": (name, content, message)
+    for limit, (message, files) in past_the_limits(1.2).items()
+    for name, content in files.items()
+    if limit != "Decompressed size"  # which takes seconds so near the limit, and is tested below
 }
 
 
-@pytest.mark.parametrize("name", WRITERS)
+@pytest.mark.unsanitized
+@pytest.mark.parametrize("case", PAST)
+def test_input_past_a_limit_is_refused(write, case):
+    name, content, message = PAST[case]
+    with pytest.raises(ValueError, match=f"{name}.*{message}"):
+        read_domains(write(name, content()))
+
+
+@pytest.mark.filterwarnings("ignore:quotes could wrap")
+@pytest.mark.parametrize("name", awkward(0))
+def test_awkward_input_within_the_limits_is_read(write, name):
+    assert len(read_domains(write(name, awkward(2000)[name]))) == 1
+
+
+@pytest.mark.parametrize("depth", [255, 256, 989, 990])
+def test_arrays_count_as_nesting(write, depth):
+    path = write("m.jsonl", '{"text": "a", "b":' + "[" * depth + "]" * depth + "}")
+    if depth < limits.NESTING:
+        assert read_domains(path) == {"m": ["a"]}
+    else:
+        with pytest.raises(ValueError, match="line 1: nesting is deeper"):
+            read_domains(path)
+
+
+@pytest.mark.parametrize("name", WITH_A_SEGMENT)
 def test_segment_length(write, name):
     longest = "x" * limits.SEGMENT_CHARACTERS
-    assert read_domains(write(name, WRITERS[name](longest)))["m"][-1] in (longest, ("a", longest))
+    assert read_domains(write(name, WITH_A_SEGMENT[name](longest)))["m"][-1] in (
+        longest,
+        ("a", longest),
+    )
     with pytest.raises(ValueError, match=f"{name}.*longer than the limit of 1,000,000"):
-        read_domains(write(name, WRITERS[name](longest + "x")))
+        read_domains(write(name, WITH_A_SEGMENT[name](longest + "x")))
 
 
 @pytest.mark.parametrize("depth", [300, 100_000])
@@ -85,3 +109,10 @@ def test_a_bomb_is_found_before_it_is_parsed(write):
     content = gzip.compress(b"<tmx>") + megabyte * 10 + gzip.compress(b"<<") + megabyte * 4000
     with pytest.raises(ValueError, match="unpacks to more"):
         read_domains(write("m.tmx.gz", content))
+
+
+def test_a_start_that_heads_far_past_the_size_limit_is_enough(write):
+    content = gzip.compress(b" " * 2**20) * 2000
+    damaged = content[: len(content) // 20] + bytes(100) + content[len(content) // 20 :]
+    with pytest.raises(ValueError, match="unpacks to more"):
+        read_domains(write("m.txt.gz", damaged))

@@ -1,11 +1,17 @@
 import csv
 import json
+import random
+import re
 import unicodedata
+import warnings
 
 import pytest
 
-from tests.readers.documents import PAIRS, delimited, jsonl, po, tmx, xlsx
+from tests.readers.documents import PAIRS, delimited, jsonl, po, rewritten, tmx, xlsx, xlsx_of
+from tests.readers.oversized import cell
 from textflock import read_domains
+from textflock._kernels.cells import add_even_rows
+from textflock._readers.cleaning import collapse_spaces
 from textflock._readers.delimited import _Body
 
 HEADER = ("domain", "source", "target")
@@ -203,3 +209,87 @@ def test_a_table_is_parsed_once(write, name, monkeypatch):
 
 def test_a_blank_line_does_not_hide_a_single_columns_quoting(write):
     assert read_domains(write("m.tsv", 'text\na\n\n"say ""so"""\n')) == {"m": ["a", 'say "so"']}
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        ("sourceString", "targetString"),
+        ("SOURCE_SENTENCE", "TARGET_SENTENCE"),
+        ("text_src", "text_tgt"),
+        ("Original text", "Translated text"),
+        ("sourceText", "Translation"),
+        ("Source", "Target (it)"),
+        ("sourceEn", "targetIt"),
+    ],
+)
+def test_other_names_for_the_sides(write, header):
+    assert read_domains(write("m.csv", delimited([header, *PAIRS]))) == {"m": PAIRS}
+
+
+def test_a_plain_source_column_gives_way_to_a_matching_pair(write):
+    rows = [("source", "sourceString", "targetString"), *(("web", *pair) for pair in PAIRS)]
+    assert read_domains(write("m.csv", delimited(rows))) == {"m": PAIRS}
+
+
+@pytest.mark.parametrize(
+    "record",
+    ['{"source":"a","target":"b","target":"c"}', '{"source":"a","target":"c","x":{"y":1,"y":2}}'],
+)
+def test_a_repeated_key_is_reported(write, record):
+    with pytest.warns(UserWarning, match=r"a key twice.*m\.jsonl, line 2"):
+        assert read_domains(write("m.jsonl", f"\n{record}\n")) == {"m": [("a", "c")]}
+
+
+@pytest.mark.parametrize(
+    ("stored", "text"),
+    [
+        ("caf_x00E9_", "café"),
+        ("a_x000D__x000a_b", "a b"),
+        ("a_x005F_x000D_b", "a_x000D_b"),
+        ("_x005F_x005F_", "_x005F_"),
+        ("x005F_ _x12_", "x005F_ _x12_"),
+        ("_xD83D__xDE00_ _xD83D_", "😀 \ufffd"),
+    ],
+)
+def test_a_workbooks_escapes_are_decoded_once(write, stored, text):
+    rows = [cell("text"), cell(stored), '<c t="s"><v>0</v></c>', '<c t="s"><v>1</v></c>']
+    shared = [f"<t>{stored}</t>", f"<r><t>{stored}</t></r><r><t>!</t></r><rPh><t>aid</t></rPh>"]
+    book = xlsx_of("".join(f"<row>{row}</row>" for row in rows), shared)
+    assert read_domains(write("m.xlsx", book)) == {"m": [text, text, f"{text}!"]}
+
+
+def test_a_strict_workbook(write):
+    def strict(_, content):
+        usual = r"http://schemas.openxmlformats.org/(spreadsheetml|officeDocument)/2006/"
+        return re.sub(usual, r"http://purl.oclc.org/ooxml/\1/", content)
+
+    assert read_domains(write("m.xlsx", rewritten(xlsx(ROWS), strict))) == DOMAINS
+
+
+@pytest.mark.parametrize("delimiter", ["§", "，"])
+def test_a_delimiter_beyond_ascii(write, delimiter):
+    for text in (TSV.replace("\t", delimiter), delimited(ROWS, delimiter=delimiter)):
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "quotes")
+            assert read_domains(write("m.csv", text), delimiter=delimiter) == DOMAINS
+
+
+def test_every_kind_of_white_space_is_collapsed():
+    for char in map(chr, range(0x3100)):
+        for text in (f"{char}a", f"a{char}", f"a {char}b", char, "a" * 70 + char + "b"):
+            assert collapse_spaces([text]) == [" ".join(text.split())]
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_the_kernel_splits_rows_as_python_does(seed):
+    rng = random.Random(seed)
+    width = rng.randint(1, 4)
+    rows = [rng.choices(["", "a", "ab", "è", "猫😀"], k=width) for _ in range(rng.randint(1, 6))]
+    rows[-1] += ["x"] * (seed % 5 == 0)
+    text = "\n".join(map("\t".join, rows)) + "\n"
+    columns = [[] for _ in range(width)]
+    even = all(len(row) == width and row != [""] for row in rows)
+    count = add_even_rows(memoryview(text.encode()), 9, 100, columns)
+    assert count == (len(rows) if even else -1)
+    assert list(zip(*columns, strict=True)) == ([*map(tuple, rows)] if even else [])

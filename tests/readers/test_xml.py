@@ -56,8 +56,9 @@ def test_unusable_units_are_counted(pairs):
         tu(("en", "same"), ("it", " "), ("it", "same"), ("it", "later")),
         tu(("it", "no source")),
     )
-    with pytest.warns(UserWarning, match="skipped 3 units"):
+    with pytest.warns(UserWarning, match=r"skipped (3 units|1 unit .a second text)") as caught:
         assert pairs(memory) == [("same", "same")]
+    assert len(caught) == 2
 
 
 @pytest.mark.parametrize(
@@ -162,3 +163,91 @@ def test_xliff_with_a_file_for_each_language(pairs):
         pairs(both)
     with pytest.warns(UserWarning, match="without both en and de"):
         assert pairs(both, target_lang="de") == [("cat", "Katze")]
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        '<ph type="lb"/>',
+        '<ph type="x-page-break"/>',
+        "<ph>&lt;br/&gt;</ph>",
+        '<ph>&lt;BR clear="all"&gt;</ph>',
+        "<ept>&lt;/p&gt;</ept>",
+        "<ph>&amp;nbsp;</ph>",
+        "<ph>&#10;</ph>",
+        r"<ph>\n</ph>",
+        r"<ut>{\line}</ut>",
+        r"<it>\tab </it>",
+        "<ph>&lt;w:tab/&gt;</ph>",
+        "<ph>&lt;text:line-break/&gt;</ph>",
+        '<ph>&lt;mq:ch val="&#9;" /&gt;</ph>',
+        '<ph>&lt;mq:rxt val="&amp;lt;br&amp;gt;" /&gt;</ph>',
+        '<x ctype="lb"/>',
+        '<x ctype="x-html-br"/>',
+        '<x equiv-text=" "/>',
+        '<x equiv-text="&lt;br/&gt;"/>',
+        '<ph equiv="&#10;"/>',
+        '<ph type="fmt" subType="xlf:pb"/>',
+        '<cp hex="000B"/>',
+    ],
+)
+def test_a_code_for_white_space_separates_words(pairs, code):
+    text = f"one{code}two"
+    unit = f"<source>{text}</source><target>{code}x{code}</target>"
+    for memory in (
+        tmx_of(tu(("en", text), ("it", "x"))),
+        xliff1_of(f"<trans-unit>{unit}</trans-unit>"),
+        xliff2_of(f"<unit><segment>{unit}</segment></unit>"),
+    ):
+        assert pairs(memory) == [("one two", "x")]
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "<bpt>&lt;b&gt;</bpt>",
+        r"<bpt>{\b </bpt>",
+        r"<ph>{\table}</ph>",
+        "<ph>x<sub> </sub></ph>",
+        '<x ctype="image"/>',
+        '<x equiv-text="{{ a name }}"/>',
+        '<cp hex="0001"/>',
+        '<cp hex="nonsense"/>',
+    ],
+)
+def test_any_other_code_leaves_a_word_whole(pairs, code):
+    assert pairs(tmx_of(tu(("en", f"wo{code}rd"), ("it", "x")))) == [("word", "x")]
+
+
+def test_white_space_that_is_defined_apart_from_the_text(pairs):
+    def unit(first, second):
+        data = (
+            f'<originalData><data id="a">{first}</data><data id="b">{second}</data></originalData>'
+        )
+        source = '1<ph dataRef="a"/>2<pc dataRefStart="b">3</pc>4'
+        return f"<unit>{data}<segment><source>{source}</source><target>x</target></segment></unit>"
+
+    body = unit('<cp hex="C"/>', "&lt;b>") + unit("&lt;i>", "&lt;li>")
+    assert pairs(xliff2_of(body)) == [("1 234", "x"), ("12 3 4", "x")]
+
+    tags = '<tag id="1"><ph>&lt;br/></ph></tag><tag id="2"><ph>&lt;img/></ph></tag>'
+    body = '<trans-unit><source>a<x id="1"/>b<x id="2"/>c</source><target>x</target></trans-unit>'
+    trados = xliff1_of(body).replace(
+        "<body>", f"<header><tag-defs>{tags}</tag-defs></header><body>"
+    )
+    assert pairs(trados) == [("a bc", "x")]
+
+
+def test_a_converted_catalogue_loses_its_header_and_keeps_its_plurals(pairs):
+    header = "Language: it\nPlural-Forms: nplurals=3; plural=n==0 ? 0 : n==1 ? 1 : 2;\n"
+    forms = [("One file", "zero"), ("Files", "one"), ("Files", "many")]
+    body = f'<trans-unit restype="x-gettext-domain-header">{sides(header, header)}</trans-unit>'
+    units = "".join(f"<trans-unit>{sides(*form)}</trans-unit>" for form in forms)
+    body += f'<group restype="x-gettext-plurals">{units}</group>'
+    assert pairs(xliff1_of(body)) == [("Files", "zero"), ("One file", "one"), ("Files", "many")]
+
+
+def test_a_second_target_is_reported(pairs):
+    with pytest.warns(UserWarning, match="1 unit .a second text in one language"):
+        found = pairs(xliff1_of(f"<trans-unit>{sides('a', 'b')}<target>c</target></trans-unit>"))
+    assert found == [("a", "b")]

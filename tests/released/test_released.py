@@ -10,7 +10,7 @@ import pytest
 from sklearn.base import clone
 
 import textflock
-from tests.released import questions
+from tests.released import questions, stored_terms
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 CHECKPOINTS = FIXTURES / "checkpoints-v1"
@@ -111,3 +111,13 @@ def test_a_checkpoint_resumes_to_the_same_tree(distance, stage, version, tmp_pat
         tree = textflock.cluster_domains(domains, distance, top=4, checkpoint=path)
         np.testing.assert_allclose(tree.distances, expected["distances"], rtol=1e-12)
         np.testing.assert_allclose(tree.merges, expected["merges"], rtol=1e-12)
+
+
+@pytest.mark.filterwarnings(
+    "ignore:links, markup", "ignore::sklearn.exceptions.InconsistentVersionWarning"
+)
+@pytest.mark.parametrize("version", [1, 2])
+def test_what_is_stored_keeps_its_rules_for_terms(version, tmp_path):
+    folder = FIXTURES / f"terms-v{version}"
+    expected = json.loads((folder / "answers.json").read_bytes())
+    assert stored_terms.answers_in(folder, tmp_path) == expected

@@ -3,10 +3,12 @@ import warnings
 
 import numpy as np
 import pytest
+from scipy import sparse
 from sklearn.metrics import silhouette_score
 
 from tests.hardening.jobs import synthetic_texts
 from textflock import cluster_texts, metrics
+from textflock._texts import clustering
 from textflock._texts.methods import METHODS
 
 every_method = pytest.mark.parametrize("method", METHODS)
@@ -121,3 +123,11 @@ def test_bad_input_is_explained(texts, options, message):
 def test_k_is_chosen_for_any_method(tickets):
     result = cluster_texts(tickets.texts, method="kmeans", random_state=0)
     assert result.n_clusters == 4 == max(result.curve, key=result.curve.get)
+
+
+@pytest.mark.parametrize("representation", ["tfidf", "latent"])
+def test_k_is_chosen_on_the_vectors_that_were_asked_for(tickets, representation, monkeypatch):
+    survey, surveyed = clustering.survey, []
+    monkeypatch.setattr(clustering, "survey", lambda *a: surveyed.append(a[0].rows) or survey(*a))
+    cluster_texts(tickets.texts, representation=representation, random_state=0)
+    assert [sparse.issparse(rows) for rows in surveyed] == [representation == "tfidf"]

@@ -10,8 +10,8 @@ from textflock._domains.distances.bags import unit_vector
 from textflock._domains.distances.sparse import Bag, split_rows
 from textflock._kernels import postings
 from textflock._kernels.arrays import Csr, Floats, Int64s
-from textflock._tokens.language import Language
-from textflock._tokens.numbering import Tokenizer, ids_in, number_texts
+from textflock._tokens.language import Language, TermRules, number_words
+from textflock._tokens.numbering import Tokenizer, ids_in
 from textflock._tokens.terms import document_frequencies, term_counts
 from textflock._validation.arguments import whole_number
 from textflock._validation.inputs import DomainsLike, as_texts
@@ -31,12 +31,16 @@ class ContextTerms:
         self._columns = {stem: column for column, stem in enumerate(stems)}
 
     @classmethod
-    def learn(cls, corpus: Corpus, side: Side, language: str | None) -> tuple["ContextTerms", Csr]:
+    def learn(
+        cls, corpus: Corpus, side: Side, language: str | None, rules: TermRules = "folded"
+    ) -> tuple["ContextTerms", Csr]:
         """The terms of the domains, and their bags. N and df stay fixed through any merge."""
-        texts = corpus.numbered(side)
-        spoken = Language.of(texts, language)
+        if rules == "folded" and corpus.compared(side) is not corpus.numbered(side):
+            rules = "prose"
+        spoken = Language.of(corpus.numbered(side), language).under(rules)
+        texts = number_words(corpus.texts(side), rules, corpus.tokenizer, corpus.n_threads)
         stems, term_of_word = spoken.terms(texts.words)
-        bags = corpus.bags(side, term_of_word)
+        bags = corpus.term_bags(texts, term_of_word)
         idf = 1 + np.log(len(corpus) / (document_frequencies(bags) + 1))
         return cls(spoken, stems, idf), bags
 
@@ -45,7 +49,7 @@ class ContextTerms:
 
     def bags_of(self, texts: list[str], bounds: Int64s, tokenizer: Tokenizer) -> list[Bag]:
         """A bag for each run of new texts. Unknown stems would only scale all cosines alike."""
-        numbered = number_texts(texts, tokenizer)
+        numbered = number_words(texts, self.language.rules, tokenizer)
         stems, term_of_word = self.language.terms(numbered.words)
         column = np.append(ids_in(self._columns, stems), np.int32(-1))
         offsets = numbered.offsets[bounds]

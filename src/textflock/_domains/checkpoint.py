@@ -11,10 +11,12 @@ from textflock._kernels.arrays import Floats
 from textflock._output.archives import load_archive, save_archive
 from textflock._output.files import remove_drafts
 from textflock._output.ledger import StrPath
+from textflock._tokens.language import TERM_RULES, TermRules
+from textflock._validation.arguments import one_of
 from textflock._validation.memory import require_memory
 
 _KIND = "textflock checkpoint"
-_VERSION = 2
+_VERSION = 3  # 2 keeps the cosines for "context", and 3 adds the rules for terms
 _LEAST_SECONDS = 5.0
 _WORK_PER_SAVE = 20  # saving takes at most a twentieth of the time
 
@@ -33,6 +35,7 @@ class RunState:
         self.matrix: Floats = np.zeros((n, n))
         self.rows_done = np.zeros(n, bool)
         self.merges: list[tuple[int, int, float]] = []
+        self.term_rules: TermRules = "folded"
         self._due = time.monotonic()  # an early first save shows at once if the path is bad
         if path is not None and os.path.exists(path):
             self._load(path)
@@ -55,6 +58,8 @@ class RunState:
         try:
             self.matrix[:], self.rows_done[:] = arrays["matrix"], arrays["rows_done"]
             self.merges = [(int(i), int(j), float(d)) for i, j, d in arrays["merges"]]
+            rules = header["terms"] if header["version"] > 2 else "unfolded"
+            self.term_rules = one_of("terms", rules, TERM_RULES)
             self._check()
         except (KeyError, OverflowError, TypeError, ValueError) as error:
             raise ValueError(f"the checkpoint {path} is damaged") from error
@@ -81,9 +86,10 @@ class RunState:
         start = time.monotonic()
         merges = np.array(self.merges).reshape(-1, 3)
         arrays = {"matrix": self.matrix, "rows_done": self.rows_done, "merges": merges}
+        header = {"settings": self._settings, "terms": self.term_rules}
         while True:
             try:
-                save_archive(self._path, _KIND, _VERSION, {"settings": self._settings}, arrays)
+                save_archive(self._path, _KIND, _VERSION, header, arrays)
                 break
             except FileNotFoundError:
                 # A second run that starts on this checkpoint takes our draft for a dead run's.

@@ -77,7 +77,7 @@ def _measure(
         settings = {"input": corpus.digest(recipe.chosen_side), **recipe.settings(corpus)}
     state = RunState(len(corpus), checkpoint, settings)
     with connected(client) as cluster:
-        distance = recipe.build(corpus, keep_counts=keep_counts)
+        distance = recipe.build(corpus, keep_counts=keep_counts, rules=state.term_rules)
         fill_lower(state, distance, n_threads, cluster)
     if refit:
         distance.start_merging(state.matrix, n_threads, queue=not state.merges)

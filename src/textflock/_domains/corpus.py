@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import warnings
 from collections.abc import Sequence
 from copy import copy
 from itertools import chain
@@ -10,6 +11,12 @@ from typing import Literal, get_args
 
 import numpy as np
 
+from textflock._domains.code_share import (
+    MOST_CODES,
+    codes_left_out,
+    may_be_full_of_codes,
+    sampled_segments,
+)
 from textflock._execution.threads import thread_count
 from textflock._kernels.arrays import Csr, Int32s, Int64s, offsets_of, ranges
 from textflock._lm.counts import DEFAULT_ORDER, CountedCorpora, check_order, continuation_counts
@@ -60,6 +67,7 @@ class Corpus:
         self._numbered: dict[str, NumberedTexts] = {}
         self._counted: dict[str, CountedCorpora] = {}
         self._continuations: dict[str, Csr] = {}
+        self._compared: dict[str, NumberedTexts] = {}
 
     def __len__(self) -> int:
         return len(self.names)
@@ -68,16 +76,43 @@ class Corpus:
     def tokenizer_name(self) -> str:
         return name_of_tokenizer(self.tokenizer)
 
+    def texts(self, side: Side) -> list[str]:
+        return list(chain.from_iterable(side_of(part, side) for part in self.domains.values()))
+
     def numbered(self, side: Side) -> NumberedTexts:
         if one_of("side", side, SIDES) not in self._numbered:
-            texts = list(chain.from_iterable(side_of(part, side) for part in self.domains.values()))
-            numbered = number_texts(texts, self.tokenizer, n_jobs=self.n_threads)
+            numbered = number_texts(self.texts(side), self.tokenizer, n_jobs=self.n_threads)
             blank = np.flatnonzero(np.diff(numbered.offsets[self.bounds]) == 0)
             if len(blank):
                 name = self.names[blank[0]]
                 raise ValueError(f"domain {name!r} has no text on its {side} side")
             self._numbered[side] = numbered
         return self._numbered[side]
+
+    def compared(self, side: Side) -> NumberedTexts:
+        """The tokens for bags: all of them, unless too many are links, markup and placeholders."""
+        if side not in self._compared:
+            self._compared[side] = every = self.numbered(side)
+            rows = sampled_segments(len(every.offsets) - 1)
+            owners = np.searchsorted(self.bounds, rows, "right") - 1
+            places = zip(owners.tolist(), (rows - self.bounds[owners]).tolist(), strict=True)
+            sample = side_of([self.domains[self.names[d]][i] for d, i in places], side)
+            n_sampled = int((every.offsets[rows + 1] - every.offsets[rows]).sum())
+            if self.tokenizer is None and may_be_full_of_codes(sample, n_sampled):
+                plain = codes_left_out(self.texts(side), self.bounds, self.n_threads)
+                if (share := 1 - len(plain.ids) / len(every.ids)) > MOST_CODES:
+                    self._compared[side] = plain
+                    warnings.warn(
+                        f"links, markup and placeholders are {share:.0%} of the {side} tokens: "
+                        "the distances perplexity and delta count them, and the others do not",
+                        stacklevel=2,
+                    )
+        return self._compared[side]
+
+    def compare_every_token(self, side: Side) -> None:
+        """For a run that was begun by a release that left none out."""
+        self._compared[side] = self.numbered(side)
+        self._continuations.pop(side, None)
 
     def text_of(self, members: Sequence[int], side: Side) -> NumberedTexts:
         """The segments of some domains, with only the words that they use."""
@@ -108,19 +143,21 @@ class Corpus:
         """Each domain's predicted tokens: its words, and a </s> for each segment."""
         return np.diff(self.numbered(side).offsets[self.bounds] + self.bounds)
 
-    def bags(self, side: Side, term_of_word: Int32s | None = None) -> Csr:
-        """Each domain's counts of words, or of the terms that they stand for."""
-        texts = self.numbered(side)
-        if term_of_word is None:
-            term_of_word = np.arange(len(texts.words), dtype=np.int32)
-        n_terms = int(term_of_word.max()) + 1
+    def bags(self, side: Side) -> Csr:
+        """Each domain's counts of words."""
+        texts = self.compared(side)
+        return self.term_bags(texts, np.arange(len(texts.words), dtype=np.int32))
+
+    def term_bags(self, texts: NumberedTexts, term_of_word: Int32s) -> Csr:
+        """Each domain's counts of the terms that the words of its segments stand for."""
+        n_terms = int(term_of_word.max(initial=-1)) + 1
         bags = term_counts(texts.ids, texts.offsets[self.bounds], term_of_word, n_terms)
         return bags.tocsc().tocsr()  # the quickest way to sort the columns
 
     def continuations(self, side: Side) -> Csr:
         """For each domain, the number of distinct tokens before each word and before </s>."""
         if side not in self._continuations:
-            counts = continuation_counts(self.numbered(side), self.bounds, self.n_threads)
+            counts = continuation_counts(self.compared(side), self.bounds, self.n_threads)
             self._continuations[side] = counts
         return self._continuations[side]
 

@@ -12,7 +12,7 @@ from textflock._domains.distances.context import Context
 from textflock._domains.distances.language_models import CrossPerplexity, Delta
 from textflock._domains.distances.outside import CheckedDistance
 from textflock._linkage.merging import Linkage
-from textflock._tokens.language import Language
+from textflock._tokens.language import Language, TermRules
 from textflock._validation.arguments import one_of
 
 NgramDistance = Literal["perplexity", "delta"]
@@ -83,15 +83,19 @@ class Recipe:
             settings |= {"top": check_top(self.top), "language": language.name}
         return {key: value for key, value in settings.items() if key != "linkage" or value}
 
-    def build(self, corpus: Corpus, *, keep_counts: bool) -> Distance:
+    def build(self, corpus: Corpus, *, keep_counts: bool, rules: TermRules = "folded") -> Distance:
         side, n_threads = self.chosen_side, corpus.n_threads
+        if rules == "unfolded":
+            corpus.compare_every_token(side)
+        elif self.name in get_args(NgramDistance):
+            corpus.compared(side)  # which warns, if codes may decide the tree
         match self.name:  # mypy reports a name that has no case
             case "perplexity":
                 return CrossPerplexity(corpus.take_counts(side, keep=keep_counts), n_threads)
             case "delta":
                 return Delta(corpus.take_counts(side, keep=keep_counts), n_threads)
             case "context":
-                terms, bags = ContextTerms.learn(corpus, side, self.language)
+                terms, bags = ContextTerms.learn(corpus, side, self.language, rules)
                 return Context(bags, terms.weights, self.top, n_threads)
             case "tfidf":
                 return Tfidf(corpus.bags(side), n_threads)

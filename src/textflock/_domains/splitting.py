@@ -11,10 +11,10 @@ from textflock._execution.blas import serial_blas
 from textflock._execution.progress import progress
 from textflock._execution.threads import run_tasks
 from textflock._kernels.arrays import Csr, Int64s
-from textflock._tokens.language import Language
-from textflock._tokens.numbering import NumberedTexts, Tokenizer, number_texts
+from textflock._tokens.language import Language, number_words
+from textflock._tokens.numbering import NumberedTexts, Tokenizer
 from textflock._tokens.terms import term_counts
-from textflock._validation.arguments import Seed, generator, real_number, whole_number
+from textflock._validation.arguments import Seed, generator, one_of, real_number, whole_number
 from textflock._validation.inputs import Domains, DomainsLike
 
 _LATER = 1.15  # small parts gain more by chance, so a second split must gain this much more
@@ -23,7 +23,7 @@ _LATER = 1.15  # small parts gain more by chance, so a second split must gain th
 def _bags(texts: NumberedTexts) -> tuple[Csr, Csr]:
     """Each segment's tokens, and its terms."""
     n_words = len(texts.words)
-    stems, term_of_word = Language.of(texts).terms(texts.words)
+    stems, term_of_word = Language.of(texts).under("prose").terms(texts.words)
     tokens = term_counts(texts.ids, texts.offsets, np.arange(n_words, dtype=np.int32), n_words)
     return tokens, term_counts(texts.ids, texts.offsets, term_of_word, len(stems))
 
@@ -63,12 +63,13 @@ def split_domains(
         n_parts = whole_number("n_parts", n_parts, 1)
         if short := [name for name, own in corpus.domains.items() if len(own) < n_parts]:
             raise ValueError(f"domain {short[0]!r} has too few segments for {n_parts:,} parts")
-    texts = [corpus.numbered(side)]
+    one_of("side", side, SIDES)
+    texts = [number_words(corpus.texts(side), "prose", tokenizer, corpus.n_threads)]
     segments = [segment for own in corpus.domains.values() for segment in own]
     if both_sides and tuple in set(map(type, segments)):
         other = 1 - SIDES.index(side)
         lines = ["" if isinstance(segment, str) else segment[other] for segment in segments]
-        texts.append(number_texts(lines, tokenizer, n_jobs=corpus.n_threads))
+        texts.append(number_words(lines, "prose", tokenizer, corpus.n_threads))
     tokens, terms = (sparse.hstack(x, format="csr") for x in zip(*map(_bags, texts), strict=True))
     streams = generator(random_state).spawn(len(corpus))
 

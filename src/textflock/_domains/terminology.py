@@ -1,7 +1,6 @@
 """Terms that are translated in more than one way."""
 
 import re
-import unicodedata
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 from itertools import chain, count, repeat
@@ -11,6 +10,7 @@ from numpy.typing import NDArray
 
 from textflock._kernels.arrays import Int64s
 from textflock._validation.inputs import Domains
+from textflock._validation.unicode import normalized
 
 MOST_WORDS = 3
 _MOST_CHARACTERS = 60
@@ -51,7 +51,7 @@ def _plain(texts: list[str]) -> list[str]:
     joined = "\0".join(texts)
     if joined.count("\0") >= len(texts):
         joined = "\0".join(text.replace("\0", " ") for text in texts)
-    joined = unicodedata.normalize("NFC", _SHORTCUT.sub("", joined).replace("’", "'"))
+    joined = normalized("NFC", _SHORTCUT.sub("", joined).replace("’", "'"))
     plain = " ".join(joined.split()).split("\0")[: len(texts)]
     return list(map(str.strip, plain, repeat(_EDGES)))
 

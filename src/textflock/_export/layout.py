@@ -15,11 +15,13 @@ from textflock._groupings.labels import Label
 from textflock._kernels.arrays import offsets_of
 from textflock._output.archives import check_stamp, load_archive, save_archive
 from textflock._output.ledger import INDEX, MANIFEST
-from textflock._tokens.language import Language
+from textflock._tokens.language import TERM_RULES, Language
 from textflock._tokens.numbering import TOKENIZER_NAMES
+from textflock._validation.arguments import one_of
 
 _KIND, _INDEX_KIND = "textflock grouping", "textflock context index"
-_VERSION, _INDEX_VERSION = 2, 1  # version 2 adds the source models
+_VERSION = 2  # which adds the source models
+_INDEX_VERSION = 2  # which adds the rules for terms
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,7 @@ def save(
     (folder / MANIFEST).write_bytes(json.dumps(manifest, indent=1).encode() + b"\n")
     header = {
         "language": index.terms.language.name,
+        "terms": index.terms.language.rules,
         "top": index.top,
         "stems": index.terms.stems,
         "grouping": digest(clusters),
@@ -117,7 +120,10 @@ def load_index(folder: Path, clusters: list[ExportedCluster]) -> ContextIndex:
             and all((np.isfinite(values) & (values > 0)).all() for values in (counts, idf))
         ):
             raise ValueError("its arrays disagree")
-        terms = ContextTerms(Language.named(header["language"]), stems, idf)
+        language = Language.named(header["language"])
+        if header["version"] > 1:
+            language = language.under(one_of("terms", header["terms"], TERM_RULES))
+        terms = ContextTerms(language, stems, idf)
         bags = split_rows(csr_array((counts, columns, starts), (len(clusters), len(stems))))
         return ContextIndex(terms, bags, check_top(header["top"]))
     except (IndexError, KeyError, TypeError, ValueError) as error:

@@ -1,7 +1,7 @@
 """SciPy's `linkage`: checks the arguments, and chooses where the work is done."""
 
 import warnings
-from contextlib import suppress
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -107,11 +107,11 @@ def _measured_if_not_numbers(given: Any, method: str, metric: Any) -> Any:
     """A function can measure rows of anything, such as strings, if it gets them as they are."""
     from scipy.spatial.distance import pdist
 
-    with suppress(ValueError):
-        return as_numbers("y", given)
     rows = np.asarray(given)
     if rows.ndim != 2 or rows.dtype.kind not in "OSU":
         return given
+    if all(isinstance(cell, Real) for cell in rows.flat):
+        return rows
     merging.check_observations(rows, method, metric)
     return pdist(rows, metric)
 

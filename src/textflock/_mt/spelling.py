@@ -1,6 +1,5 @@
 """From lower-case tokens back to text, with case and spacing as in the source and in training."""
 
-import unicodedata
 from collections import Counter
 from collections.abc import Iterator
 from itertools import pairwise
@@ -9,14 +8,15 @@ import numpy as np
 
 from textflock._tokens.characters import is_unspaced
 from textflock._tokens.numbering import NumberedTexts, number_texts
+from textflock._validation.unicode import normalized
 
 _SENTENCE_ENDS = frozenset(".!?")
 
 
 def written_forms(text: str, tokens: list[str]) -> Iterator[tuple[str, bool]]:
     """How `text` writes each of its default tokens, and whether with no space before it."""
-    text = unicodedata.normalize("NFC", text)
-    lowered = unicodedata.normalize("NFC", text.lower())
+    text = normalized("NFC", text)
+    lowered = normalized("NFC", text.lower())
     if len(lowered) != len(text):
         text = lowered
     stop = 0

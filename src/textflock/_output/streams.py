@@ -2,6 +2,7 @@
 
 import codecs
 import lzma
+import os
 import zlib
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
@@ -58,6 +59,7 @@ def _unpacker_of(file: BufferedReader) -> str | None:
 def read_chunks(path: Path, *, look_ahead: bool = True) -> Generator[bytes, None, None]:
     """A file's content, unpacked, with a progress bar and within the limits."""
     with as_input(path).open("rb") as file, progress("Reading", path.stat().st_size) as advance:
+        whole = os.fstat(file.fileno()).st_size
         packed = _unpacker_of(file) is not None
         size = position = 0
         for chunk in unpacked(file, path) if packed else iter(partial(file.read, CHUNK), b""):
@@ -65,7 +67,9 @@ def read_chunks(path: Path, *, look_ahead: bool = True) -> Generator[bytes, None
             if file.seekable():
                 advance(file.tell() - position)
                 position = file.tell()
-            if packed and limits.too_packed(size, position):
+            if packed and (
+                limits.too_packed(size, position) or limits.heads_past(size, position or 1, whole)
+            ):
                 raise broken(path, limits.TOO_PACKED)
             if look_ahead and size > 2**20 and size > limits.UNPACKED_RATIO * position > 0:
                 # Unpacking is far quicker than parsing, so a bomb is best found out first.

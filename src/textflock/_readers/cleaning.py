@@ -2,9 +2,11 @@
 
 from collections.abc import Iterable
 from functools import partial
-from unicodedata import is_normalized, normalize
+from unicodedata import is_normalized
 
+from textflock._kernels.cells import has_odd_spaces
 from textflock._readers.reporting import Report
+from textflock._validation.unicode import normalized
 
 
 def valid_text(name: str) -> str:
@@ -18,34 +20,34 @@ def is_whole(value: object) -> bool:
 
 
 def clean_name(name: str) -> str:
-    return normalize("NFC", " ".join(valid_text(name).split()))
+    return normalized("NFC", " ".join(valid_text(name).split()))
 
 
 def clean_names(names: list[str]) -> list[str]:
     cleaned = {name: clean_name(name) for name in set(names)}
+    if all(name == clean for name, clean in cleaned.items()):
+        return names
     return list(map(cleaned.__getitem__, names))
 
 
 def collapse_spaces(texts: list[str]) -> list[str]:
     """Each text stripped, with one space for each run of whitespace."""
-    joined = " ".join(["", *texts, ""])
-    # Most need nothing. No whitespace but the space itself is printable.
-    if "  " in joined or not joined.isprintable():
+    if has_odd_spaces(" ".join(["", *texts, ""]).encode(errors="surrogatepass")):
         return [" ".join(text.split()) for text in texts]
     return texts
 
 
 def recompose(texts: list[str]) -> list[str]:
     """Undoes a save that decomposed every accent. Text that mixes both forms is as it was typed."""
-    if all(map(partial(is_normalized, "NFD"), texts)):
-        return list(map(partial(normalize, "NFC"), texts))
+    if all(map(partial(is_normalized, "NFD"), texts)) and not all(map(str.isascii, texts)):
+        return list(map(partial(normalized, "NFC"), texts))
     return texts
 
 
 def note_lookalikes(names: Iterable[str], kind: str, report: Report) -> None:
     seen: dict[str, str] = {}
     for name in names:
-        first = seen.setdefault(normalize("NFKC", name).casefold().rstrip("."), name)
+        first = seen.setdefault(normalized("NFKC", name).casefold().rstrip("."), name)
         if first != name:
             message = f"these {kind} differ only in case, width or a full stop, and are kept apart"
             report.note(message, f"{first!r} and {name!r}")

@@ -1,11 +1,13 @@
 """From a path to bytes, to text, to lines."""
 
 import codecs
+import io
+from collections import deque
 from contextlib import suppress
 from pathlib import Path
 
 from textflock._output.ledger import StrPath
-from textflock._output.streams import read_chunks
+from textflock._output.streams import CHUNK, read_chunks
 from textflock._readers.reporting import option
 from textflock._readers.settings import Settings
 from textflock._validation import limits
@@ -13,7 +15,26 @@ from textflock._validation.broken_files import broken
 
 
 def read_bytes(path: Path) -> bytes:
-    return b"".join(read_chunks(path))
+    content = io.BytesIO()
+    content.writelines(read_chunks(path))
+    return content.getvalue()
+
+
+def read_utf8(path: Path, settings: Settings) -> bytes:
+    """A file's text, with line feeds. As a string, one emoji would make it four times as large."""
+    data = read_bytes(path)
+    if settings.encoding is not None or b"\0" in data[:4000] or not _is_utf8(data):
+        data = decode(data, path, settings).encode(errors="replace")
+    data = data.removeprefix(codecs.BOM_UTF8).removesuffix(b"\x1a")
+    return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in data else data
+
+
+def _is_utf8(data: bytes) -> bool:
+    with suppress(UnicodeError):
+        pieces = (data[start : start + CHUNK] for start in range(0, len(data), CHUNK))
+        deque(codecs.iterdecode(pieces, "utf-8"), maxlen=0)
+        return True
+    return False
 
 
 def decode(data: bytes, path: Path, settings: Settings, declared: str | None = None) -> str:
@@ -59,7 +80,7 @@ def unix_newlines(text: str) -> str:
 
 
 def read_text(path: Path, settings: Settings) -> str:
-    return unix_newlines(decode(read_bytes(path), path, settings))
+    return read_utf8(path, settings).decode()
 
 
 def split_lines(text: str, path: Path) -> list[str]:

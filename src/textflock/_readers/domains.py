@@ -3,10 +3,12 @@
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 from itertools import compress, groupby
+from typing import NamedTuple
 
 from textflock._readers.cleaning import clean_name, collapse_spaces, note_lookalikes, recompose
 from textflock._readers.files import MEMORY_FORMATS, File, Paths, find_files, name_files
 from textflock._readers.headers import Table
+from textflock._readers.hints import note_hints
 from textflock._readers.languages import (
     ONLY_SIDE,
     Units,
@@ -17,13 +19,20 @@ from textflock._readers.languages import (
 from textflock._readers.parallel_files import ParallelFiles, join_parallel
 from textflock._readers.reporting import Report, file_progress, option, some
 from textflock._readers.settings import Settings
+from textflock._readers.spellings import Requested, unify_spellings
 from textflock._readers.table_units import WantedColumns
 from textflock._readers.tables import read_table_or_lines
 from textflock._validation.inputs import Domains, Segment, as_texts
 from textflock._validation.languages import requested_tag
 
-_BATCH = 128  # units, which stay in the cache from one pass to the next
+_BATCH = 256  # units, which stay in the cache from one pass to the next
 _ONE_DOMAIN_FORMATS = (*MEMORY_FORMATS, "parallel")
+
+
+class _Memory(NamedTuple):
+    name: str
+    file: File
+    units: Units
 
 
 def read_domains(
@@ -68,13 +77,13 @@ def read_domains(
         files = join_parallel(find_files(paths, report), languages, settings)
         if not files:
             raise ValueError(f"found no file to read in {paths}")
-        memories: list[tuple[str, Units]] = []
+        memories: list[_Memory] = []
         names = name_files(files)
         with file_progress(len(files)) as advance:
             for name, file in zip(names, files, strict=True):
                 if wanted is None or name in wanted or file.format not in _ONE_DOMAIN_FORMATS:
                     with report.reading(among_others=len(files) > 1):
-                        memories += [(name, units) for units in _read(file, columns, settings)]
+                        memories += [_Memory(name, file, x) for x in _read(file, columns, settings)]
                 advance(1)
         if wanted is not None:
             memories = _select(memories, wanted, names)
@@ -107,19 +116,17 @@ def _read(file: File, columns: WantedColumns, settings: Settings) -> list[Units]
     return found
 
 
-def _select(
-    memories: list[tuple[str, Units]], wanted: set[str], file_names: list[str]
-) -> list[tuple[str, Units]]:
-    known = set(file_names) - {name for name, units in memories if units.domains is not None}
+def _select(memories: list[_Memory], wanted: set[str], file_names: list[str]) -> list[_Memory]:
+    known = set(file_names) - {name for name, _, units in memories if units.domains is not None}
     selected = []
-    for name, units in memories:
+    for name, file, units in memories:
         if units.domains is not None:
             known.update(units.domains)
             keep = list(map(wanted.__contains__, units.domains))
             units.domains = list(compress(units.domains, keep))
             units.sides = {tag: list(compress(texts, keep)) for tag, texts in units.sides.items()}
         if units.domains or (units.domains is None and name in wanted):
-            selected.append((name, units))
+            selected.append(_Memory(name, file, units))
     if unknown := sorted(wanted - known):
         near = get_close_matches(unknown[0], known, n=1)
         raise ValueError(
@@ -130,14 +137,13 @@ def _select(
     return selected
 
 
-def _gather(
-    memories: list[tuple[str, Units]], requested: tuple[str | None, str | None], report: Report
-) -> Domains:
-    source, target = infer_languages([units for _, units in memories], *requested)
-    note_varieties([units for _, units in memories], target, report)
+def _gather(memories: list[_Memory], requested: Requested, report: Report) -> Domains:
+    all_units = [memory.units for memory in memories]
+    source, target = infer_languages(all_units, *unify_spellings(all_units, requested))
+    note_varieties(all_units, target, report)
     domains: Domains = {}
-    lacking = []
-    for name, units in memories:
+    used, lacking = [], []
+    for name, file, units in memories:
         with report.reading(among_others=len(memories) > 1):
             if ONLY_SIDE in units.sides:
                 _add(domains, name, units, [units.sides[ONLY_SIDE]], report)
@@ -145,6 +151,9 @@ def _gather(
                 _add(domains, name, units, sides, report)
             else:
                 lacking.append(units)
+                continue
+            used.append((file, units))
+    note_hints(used, source, target, report)
     pair = f"{source or 'a source'} and {target or 'a target'}"
     found = sorted({tag for units in lacking for tag in units.languages()})
     if not domains and found and any(requested):

@@ -4,12 +4,14 @@ import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import compress
 from pathlib import Path
-from unicodedata import normalize
 
 from textflock._readers.cleaning import clean_name
 from textflock._readers.reporting import option, some
 from textflock._validation.broken_files import broken
+from textflock._validation.unicode import normalized
 
 HEAD_ROWS = 50  # how far down the header is looked for
 
@@ -25,13 +27,17 @@ class Table:
     lines: Sequence[int]  # where each row starts in the file
     sure_of_header: bool = True
 
+    @cached_property
+    def keys(self) -> dict[str, str]:
+        return {name: key(_REPEAT.sub("", name)) for name in self.columns}
+
     def column(self, role: str, given: str | int | None, *usual: Sequence[str]) -> str | None:
         """The column that the user named, or else the one with a usual name, best names first."""
         setting = option(f"{role}_column")
         if given is not None and str(given) in self.columns:
             return str(given)
         for names in usual if given is None else [[key(str(given))]]:
-            found = [name for name in self.columns if key(_REPEAT.sub("", name)) in names]
+            found = [name for name, own in self.keys.items() if own in names]
             if len(found) > 1:
                 raise broken(
                     self.path, f"the {role} could be any of {some(found)}: choose with {setting}"
@@ -49,11 +55,17 @@ class Table:
 
 
 _REPEAT = re.compile(r" \(\d+\)$")
+_WORD = re.compile(r"[^\W_]+")
+_NUMERIC = re.compile(r"\W*+\d[\d\WTZ]*+(?:[AP]M)?\s*")
+
+
+def words_of(name: str) -> list[str]:
+    return _WORD.findall(normalized("NFKC", name).casefold())
 
 
 def key(name: str) -> str:
     """A column's name without the differences that people do not mean."""
-    return re.sub(r"[\W_]+", " ", normalize("NFKC", name).casefold()).strip()
+    return "".join(words_of(name))
 
 
 def column_names(header: Row) -> list[str]:
@@ -73,11 +85,16 @@ def is_blank(row: Row) -> bool:
 
 def extent(row: Row) -> int:
     """The number of cells up to the last that holds something."""
-    return next((n for n in range(len(row), 0, -1) if row[n - 1].strip()), 0)
+    return next(compress(range(len(row), 0, -1), map(str.strip, reversed(row))), 0)
 
 
 def could_be_header(row: Row) -> bool:
     return all(len(cell) <= 40 and len(cell.split()) <= 3 and not _is_number(cell) for cell in row)
+
+
+def is_numeric(cell: str) -> bool:
+    """A number, a date or a time."""
+    return _NUMERIC.fullmatch(cell) is not None
 
 
 def _is_number(cell: str) -> bool:

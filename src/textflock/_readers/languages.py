@@ -1,12 +1,12 @@
 """Choosing the two sides of a memory by language tag."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from textflock._readers.reporting import Report, option, some
 from textflock._validation.broken_files import broken
-from textflock._validation.languages import normal_tag, primary
+from textflock._validation.languages import language_of, normal_tag, primary, same_variety
 
 # Stand-ins for the tag of a side whose language the file does not give.
 SOURCE, TARGET, ONLY_SIDE = "<source>", "<target>", "<text>"
@@ -21,6 +21,8 @@ class Units:
     source: str | None = None  # the tag that the file declares to be its source
     domains: list[str] | None = None  # each unit's domain, if a column gives it
     presumed: str | None = None  # the language that the format's custom gives an untagged source
+    one_language: bool = False  # the file gives its source's tag to TARGET too
+    hinted: set[str] = field(default_factory=set)  # languages that it mentions, short of a tag
 
     def languages(self) -> list[str]:
         return [tag for tag in self.sides if tag not in (SOURCE, TARGET, ONLY_SIDE)]
@@ -31,7 +33,8 @@ def bilingual(
 ) -> Units:
     """Units from a file that knows which side is which, and perhaps their languages."""
     source, target = normal_tag(source or "") or SOURCE, normal_tag(target or "") or TARGET
-    return Units(path, {source: sources, TARGET if target == source else target: targets}, source)
+    sides = {source: sources, TARGET if target == source else target: targets}
+    return Units(path, sides, source, one_language=target == source)
 
 
 def infer_languages(
@@ -102,11 +105,17 @@ def choose_sides(
         report.note(message, units.path)
         source = units.source
     targets = _matching(tags, target or primary(source or ""), besides=sources)
+    own = language_of(tags[0]) if units.one_language else None
+
+    def could_be(wanted: str | None) -> bool:
+        """Whether the file has a TARGET that is not known to be in another language."""
+        return TARGET in units.sides and (not own or not wanted or own == language_of(wanted))
+
     if not sources and SOURCE in units.sides:
         sources = [SOURCE]
-    elif not sources and TARGET in units.sides and targets:
+    elif not sources and could_be(source) and targets:
         sources = [TARGET]
-    if not targets and TARGET in units.sides and sources != [TARGET]:
+    if not targets and could_be(target) and sources != [TARGET]:
         targets = [TARGET]
     elif not targets and sources != [SOURCE] and units.presumed == primary(target or "en"):
         targets = [SOURCE]
@@ -116,10 +125,11 @@ def choose_sides(
 
 
 def _matching(tags: list[str], wanted: str | None, besides: Collection[str | None]) -> list[str]:
-    """The tags that can stand for `wanted`: itself and narrower ones, or failing that a wider."""
+    """The tags that can stand for `wanted`: itself and narrower ones, else a wider or an equal."""
     tags = [tag for tag in tags if tag not in besides]
     narrower = [tag for tag in tags if f"{tag}-".startswith(f"{wanted}-")]
-    return narrower or sorted(tag for tag in tags if f"{wanted}".startswith(f"{tag}-"))[-1:]
+    wider = sorted(tag for tag in tags if f"{wanted}".startswith(f"{tag}-"))[-1:]
+    return narrower or wider or [tag for tag in tags if same_variety(tag, wanted or "")]
 
 
 def _merge(units: Units, tags: list[str], wanted: str | None, side: str) -> list[str]:

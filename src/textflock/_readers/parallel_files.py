@@ -15,14 +15,21 @@ from textflock._validation.broken_files import broken
 from textflock._validation.languages import as_language, normal_tag
 
 _ROLES = {"src": SOURCE, "source": SOURCE, "tgt": TARGET, "trg": TARGET, "target": TARGET}
+# A role within a name, as in news-src.en.txt, wmt.ref.A.de and tgt-train.txt.
+_ROLE_WORD = re.compile(
+    r"(?:^|[._-])(?:(src|source)|tgt|trg|target|ref(?:erence)?(?:[._-]?(?:ref)?[A-D\d])?)(?![^._-])",
+    re.IGNORECASE,
+)
 
 
 class ParallelFiles(File):
     """Files that differ only in their language. It is named, and stands, as the first."""
 
-    def __init__(self, first: File, stem: str, sides: dict[str, Path]) -> None:
+    def __init__(
+        self, first: File, stem: str, sides: dict[str, Path], source: str | None = None
+    ) -> None:
         super().__init__(first.path, first.folder)
-        self.stem, self.format, self.sides = stem, "parallel", sides
+        self.stem, self.format, self.sides, self.source = stem, "parallel", sides, source
 
     def read(self, settings: Settings) -> Units:
         if len(self.sides) == 1:
@@ -41,7 +48,7 @@ class ParallelFiles(File):
             raise broken(self.path, f"parallel files must be equally long, but {sizes}")
         for lines in sides.values():
             lines += [""] * (max(filled) - len(lines))
-        return Units(self.path, sides, self._declared_source())
+        return Units(self.path, sides, self.source or self._declared_source())
 
     def _declared_source(self) -> str | None:
         if SOURCE in self.sides:
@@ -62,12 +69,15 @@ def join_parallel(
         stem, tag = _stem_and_tag(file, requested)
         if not tag or groups[file.path.parent.absolute(), stem].setdefault(tag, file) is not file:
             others.append(file)
+    unpaired = others + [file for own in groups.values() if len(own) == 1 for file in own.values()]
+    joined, taken = _join_by_role(unpaired, requested)
+    others = [file for file in others if file.path not in taken]
+    groups = {k: own for k, own in groups.items() if next(iter(own.values())).path not in taken}
     paired = {tag for group in groups.values() if len(group) > 1 for tag in group}
     if all(requested):
         paired.update(filter(None, requested))
     lone_tags = {tag for group in groups.values() for tag in group}
     monolingual = len(lone_tags) == 1 and not any(file.format for file in others)
-    joined: list[File] = []
     for (_, stem), group in groups.items():
         first = next(iter(group.values()))
         if paired.intersection(group):
@@ -83,6 +93,37 @@ def join_parallel(
             settings.report.skip_file(file.path, UNKNOWN_FORMAT)
     order = {file.path: index for index, file in enumerate(files)}
     return sorted(joined, key=lambda file: order[file.path])
+
+
+def _join_by_role(
+    files: list[File], requested: Collection[str | None]
+) -> tuple[list[File], set[Path]]:
+    """Pairs a source with each of its references, and says which files that takes."""
+    sources: dict[tuple[Path, str], tuple[File, str]] = {}
+    references = defaultdict(list)
+    for file in files:
+        stem, tag = _stem_and_tag(file, requested)
+        if file.format not in (None, "plain"):
+            continue
+        if tag is None or tag in (SOURCE, TARGET):
+            stem, tag = file.stem + (file.suffix if file.format is None else ""), None
+        if roles := list(_ROLE_WORD.finditer(stem)):
+            role = roles[-1]
+            place = file.path.parent.absolute(), stem[: role.start()] + stem[role.end() :]
+            if role[1]:
+                sources.setdefault(place, (file, tag or SOURCE))
+            else:
+                references[place].append((file, stem, tag or TARGET))
+    joined: list[File] = []
+    taken = set()
+    for place, (source, source_tag) in sources.items():
+        for file, stem, tag in references[place]:
+            name = place[1].lstrip("._-") if len(references[place]) == 1 else stem
+            sides = {source_tag: source.path, tag: file.path}
+            if tag != source_tag:
+                joined.append(ParallelFiles(file, name or place[0].name, sides, source_tag))
+                taken |= {source.path, file.path}
+    return joined, taken
 
 
 def _stem_and_tag(file: File, requested: Collection[str | None]) -> tuple[str, str | None]:

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,8 @@ from typing import Any
 from textflock._output.tables import SURROGATES
 from textflock._readers.cleaning import clean_name, is_whole
 from textflock._readers.headers import Table
+from textflock._readers.reporting import Report
+from textflock._readers.rows import GappedCells
 from textflock._validation import limits
 from textflock._validation.broken_files import broken
 
@@ -16,42 +19,55 @@ _GAP = re.compile(r"[\s,\ufeff]*")
 _SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
 
 
-def parse_records(text: str, path: Path) -> Table:
-    columns: dict[str, list[str]] = {}
+def parse_records(text: str, path: Path, report: Report) -> Table:
+    gapped: dict[str, GappedCells] = {}
     lines: list[int] = []
     stored = 0
-    spellings: dict[str, list[str]] = {}
-    for line, record in _records(text, path):
+    spellings: dict[str, GappedCells] = {}
+    for line, record in _records(text, path, report):
         if isinstance(record, str):
             record = {"text": record}
         for name, cell in _cells(record, "", 1, path, line):
             column = spellings.get(name)
             if column is None:
-                column = spellings[name] = columns.setdefault(clean_name(name), [])
-                if len(columns) > limits.COLUMNS:
+                if len(name) > limits.SEGMENT_CHARACTERS:
+                    raise broken(path, limits.TOO_LONG, line)
+                column = spellings[name] = gapped.setdefault(clean_name(name), GappedCells())
+                if len(gapped) > limits.COLUMNS:
                     raise broken(path, f"more keys than the limit of {limits.COLUMNS:,}", line)
-            if len(column) > len(lines):
-                raise broken(path, f"the key {name!r} is here twice", line)
+            if behind := len(lines) - len(column.stored) - column.n_missing:
+                if behind < 0:
+                    raise broken(path, f"the key {name!r:.60} is here twice", line)
+                column.skip(behind)
             if len(cell) > limits.SEGMENT_CHARACTERS:
                 raise broken(path, limits.TOO_LONG, line)
-            column += [""] * (len(lines) - len(column))
-            column.append(cell)
+            column.stored.append(cell)
             stored += 1
         lines.append(line)
-        if len(lines) * len(columns) - stored > limits.UNSTORED_CELLS:
+        if len(lines) * len(gapped) - stored > limits.UNSTORED_CELLS:
             raise broken(path, limits.TOO_SPARSE, line)
-    if not columns:
+    if not gapped:
         raise broken(path, "the file is empty")
     halves = _SURROGATE_ESCAPE.search(text)
-    for column in columns.values():
-        column += [""] * (len(lines) - len(column))
+    columns = {name: column.filled() for name, column in gapped.items()}
+    for cells in columns.values():
         if halves:  # a text that was cut in the middle of an emoji could not be written out
-            column[:] = [SURROGATES.sub("\ufffd", cell) for cell in column]
+            cells[:] = [cell and SURROGATES.sub("\ufffd", cell) for cell in cells]
+        cells += [""] * (len(lines) - len(cells))
     return Table(path, columns, lines)
 
 
-def _records(text: str, path: Path) -> Iterator[tuple[int, Any]]:
-    decoder = json.JSONDecoder(parse_constant=lambda _: None, strict=False)
+def _records(text: str, path: Path, report: Report) -> Iterator[tuple[int, Any]]:
+    def as_object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        if len(made := dict(pairs)) < len(pairs):
+            ((name, _),) = Counter(name for name, _ in pairs).most_common(1)
+            message = "a record has a key twice, and only its last value is kept"
+            report.note(message, f"{name!r:.60} in {path}, line {line}")
+        return made
+
+    decoder = json.JSONDecoder(
+        parse_constant=lambda _: None, strict=False, object_pairs_hook=as_object
+    )
     position, end = 0, len(text.rstrip())
     if array := re.match(r"\s*\[(?=\s*[{\"\]])", text):
         if text[end - 1] != "]":
@@ -78,6 +94,9 @@ def _cells(
 ) -> Iterator[tuple[str, str]]:
     if depth > limits.NESTING:
         raise broken(path, limits.TOO_DEEP, line)
+    if len(prefix) > limits.PARENT_KEY_CHARACTERS + depth - 1:  # which counts the dots
+        cause = "the keys around an object are longer than the limit of {:,} characters"
+        raise broken(path, cause.format(limits.PARENT_KEY_CHARACTERS), line)
     for name, value in record.items():
         if isinstance(value, str):
             yield prefix + name, value
@@ -85,5 +104,15 @@ def _cells(
             yield from _cells(value, f"{prefix}{name}.", depth + 1, path, line)
         elif is_whole(value):
             yield prefix + name, f"{value:z.0f}"
+        elif isinstance(value, list) and depth + _depth_of(value) > limits.NESTING:
+            raise broken(path, limits.TOO_DEEP, line)
         else:
             yield prefix + name, "" if value is None else json.dumps(value, ensure_ascii=False)
+
+
+def _depth_of(array: list[Any]) -> int:
+    depth, level = 0, list[Any]([array])
+    while level:
+        inside = (part.values() if isinstance(part, dict) else part for part in level)
+        depth, level = depth + 1, [x for part in inside for x in part if type(x) in (list, dict)]
+    return depth

@@ -15,6 +15,7 @@ from textflock._readers.headers import (
 )
 from textflock._readers.reporting import counted, option
 from textflock._readers.settings import Settings
+from textflock._readers.subheaders import extra_header_rows, lists_choices
 from textflock._validation import limits
 from textflock._validation.broken_files import broken
 
@@ -29,12 +30,39 @@ def locate_header(
     if settings.header is False:
         return 0, [""] * len(rows[0])
     index = 0 if settings.header else find_header(rows, recognise)
+    if index and not recognise(rows[index]) and lists_choices(rows[1]):
+        index = 0  # a question that spans the last columns is named only over the first of them
     return index + 1, rows[index]
 
 
 def fits(row: Row, header: Row) -> bool:
     """Whether a row lacks only cells that have no name, and has only empty ones to spare."""
-    return len(row) >= (extent(header) or len(header)) and extent(row) <= len(header)
+    long_enough = len(row) >= len(header) or len(row) >= (extent(header) or len(header))
+    return long_enough and is_blank(row[len(header) :])
+
+
+class GappedCells:
+    """Cells with runs of empty ones between them, which take no memory until all are known."""
+
+    def __init__(self) -> None:
+        self.stored: list[str] = []
+        self.n_missing = 0
+        self._gaps: list[tuple[int, int]] = []
+
+    def skip(self, count: int) -> None:
+        self._gaps.append((len(self.stored), count))
+        self.n_missing += count
+
+    def filled(self) -> list[str]:
+        if not self._gaps:
+            return self.stored
+        cells, done = [], 0
+        for place, count in self._gaps:
+            cells += self.stored[done:place]
+            cells += [""] * count
+            done = place
+        cells += self.stored[done:]
+        return cells
 
 
 def columns_of(
@@ -43,12 +71,12 @@ def columns_of(
     """The cells of each column and the line of each row. Only `ragged` rows may stop short."""
     width = len(header)
     least = 0 if ragged else extent(header) or width
-    cells: list[str] = []
-    lines = []
-    padding = 0
+    gapped, lines = GappedCells(), []
     for line, row in rows:
-        if len(row) != width:
-            if len(row) < least or extent(row) > width:
+        if len(row) == width:
+            gapped.stored += row
+        else:
+            if len(row) < least or not is_blank(row[width:]):
                 raise broken(
                     path,
                     f"this row has {counted(len(row), 'cell')}, but the table has "
@@ -56,12 +84,13 @@ def columns_of(
                     f"or see {option('delimiter')} and {option('quoted')}",
                     line,
                 )
-            if (padding := padding + width - len(row)) > limits.UNSTORED_CELLS:
+            gapped.stored += row[:width]
+            gapped.skip(max(0, width - len(row)))
+            if gapped.n_missing > limits.UNSTORED_CELLS:
                 raise broken(path, limits.TOO_SPARSE, line)
-            row = [*row[:width], *[""] * (width - len(row))]
-        cells += row
         lines.append(line)
-    if max(map(len, cells), default=0) > limits.SEGMENT_CHARACTERS:
+    cells = gapped.filled()
+    if max(map(len, gapped.stored), default=0) > limits.SEGMENT_CHARACTERS:
         raise broken(path, limits.TOO_LONG, lines[cells.index(max(cells, key=len)) // width])
     return [cells[start::width] for start in range(width)], lines
 
@@ -77,6 +106,8 @@ def make_table(
     """Names the columns after the last row of `above`, and drops what is not data."""
     header = [*above[-1][1]] if above else []
     header += [""] * (len(columns) - len(header))
+    if max(map(len, header)) > limits.SEGMENT_CHARACTERS:
+        raise broken(path, limits.TOO_LONG, above[-1][0])
     if len(above) > 1:
         place = f"{path} (header at line {above[-1][0]})"
         settings.report.note("left out the rows above the header", place)
@@ -92,10 +123,18 @@ def make_table(
         keep = [n for n in range(len(lines)) if n not in drop]
         columns, lines = [[c[n] for n in keep] for c in columns], [lines[n] for n in keep]
 
+    n_extra, doubtful = extra_header_rows(header, columns) if above else (0, False)
+    if n_extra:
+        settings.report.skip_units(path, n_extra, "more of a survey's header")
+        columns, lines = [cells[n_extra:] for cells in columns], lines[n_extra:]
+    elif doubtful:
+        message = "this row has no numbers where the others do; if it is more header, delete it"
+        settings.report.note(message, f"{path}, line {lines[0]}")
+
     named = zip(column_names(header), header, columns, strict=True)
     return Table(
         path,
         {name: cells for name, title, cells in named if title.strip() or not is_blank(cells)},
         lines,
-        sure_of_header=settings.header is not None or recognise(header) > 0,
+        sure_of_header=settings.header is not None or recognise(header) > 0 or n_extra > 0,
     )

@@ -21,7 +21,7 @@ from textflock._readers.files import (
     Paths,
     find_files,
 )
-from textflock._readers.headers import Row, Table, could_be_header, key
+from textflock._readers.headers import HEAD_ROWS, Row, Table, could_be_header, is_numeric, key
 from textflock._readers.reporting import Report, file_progress, option, some
 from textflock._readers.settings import Settings
 from textflock._readers.tables import read_table_or_lines
@@ -183,11 +183,12 @@ class _Reader:
 
     def _infer_text(self, table: Table, label: str | None) -> str:
         """The only column that can be the text, or the only one that reads like prose."""
-        if not table.sure_of_header and not could_be_header(list(table.columns)):
+        if not (table.sure_of_header or _reads_as_header(table)):
             raise broken(
                 table.path,
-                f"its first row looks like data; {table.listing()}. "
-                "Say which it is with --header or --no-header (header=)",
+                f"cannot tell whether its first row is a header or data; {table.listing()}. "
+                f"Choose a column by name with {option('text_column')}, or say which it is with "
+                "--header or --no-header (header=)",
             )
         candidates = [
             name
@@ -213,6 +214,15 @@ class _Reader:
     def _note_choice(self, role: str, name: str, table: Table) -> None:
         message = f"took the column {name!r} for the {role}s; see {option(role + '_column')}"
         self.settings.report.note(message, table.path)
+
+
+def _reads_as_header(table: Table) -> bool:
+    """Whether the names are short, or one stands over numbers and none is a number itself."""
+    names = list(table.columns)
+    return could_be_header(names) or (
+        not any(map(is_numeric, names))
+        and any(own and all(map(is_numeric, own[:HEAD_ROWS])) for own in table.columns.values())
+    )
 
 
 def _is_prose(cells: list[str]) -> bool:

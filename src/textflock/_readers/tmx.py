@@ -3,11 +3,12 @@
 from collections.abc import Collection
 from pathlib import Path
 
+from textflock._readers.inline import SegmentText
 from textflock._readers.languages import Units
 from textflock._readers.reporting import Report
-from textflock._readers.xml_stream import TEXT_MARKUP, Attributes, RefusedError, SegmentText
+from textflock._readers.xml_stream import Attributes, RefusedError
 from textflock._validation import limits
-from textflock._validation.languages import normal_tag, primary
+from textflock._validation.languages import language_of, normal_tag, primary
 
 
 class Tmx(SegmentText):
@@ -15,7 +16,7 @@ class Tmx(SegmentText):
 
     def __init__(self, requested: Collection[str | None]) -> None:
         super().__init__()
-        self._wanted = {primary(tag) for tag in requested if tag} if all(requested) else None
+        self._wanted = {language_of(tag) for tag in requested if tag} if all(requested) else None
         self._sides: dict[str, list[str]] = {}
         self._side_by_spelling: dict[str, list[str] | None] = {}
         self._side: list[str] | None = None
@@ -24,15 +25,14 @@ class Tmx(SegmentText):
         self._units = 0
         self._depth = 0
         self._segment_depth = 0  # of the open <seg>, if there is one
-        self._code_depth = 0  # of the outermost open inline code
+        self._repeats = 0
 
     def start(self, name: str, attributes: Attributes) -> None:
         self._depth = depth = self._depth + 1
         if depth > limits.NESTING:
             raise RefusedError(limits.TOO_DEEP)
         if self._segment_depth:
-            if self.listening and name not in TEXT_MARKUP:
-                self._code_depth, self.listening = depth, False
+            self.start_inline(name, attributes, depth)
         elif name == "seg":
             self._segment_depth, self.listening = depth, self._side is not None
         elif name == "tuv":
@@ -53,28 +53,31 @@ class Tmx(SegmentText):
         depth = self._depth
         self._depth = depth - 1
         if depth == self._segment_depth:
-            side, text = self._side, self.gathered
-            self._segment_depth, self.listening, self.gathered = 0, False, ""
-            # Of two variants in one language, the first with any text is kept.
-            if side is not None and (behind := self._units - len(side)) > 0 and text.strip():
+            side, text, self._segment_depth = self._side, self.take_text(), 0
+            if side is None or not text.strip():
+                return
+            if (behind := self._units - len(side)) > 0:
                 if behind > 1:
                     side += [""] * (behind - 1)
                 side.append(text)
-        elif depth == self._code_depth:
-            self._code_depth, self.listening = 0, True
+            elif side:
+                self._repeats += text != side[-1]
+        elif self._segment_depth:
+            self.end_inline(depth)
 
     def _new_side(self, spelling: str) -> list[str] | None:
         if len(self._side_by_spelling) >= limits.LANGUAGES:
-            raise RefusedError(f"it has more languages than the limit of {limits.LANGUAGES}")
+            raise RefusedError(limits.TOO_MANY_LANGUAGES)
         if not (tag := normal_tag(spelling)):
             return None
         side = self._sides.setdefault(tag, [])
         return side if self._is_wanted(tag) else None
 
     def _is_wanted(self, tag: str) -> bool:
-        return self._wanted is None or primary(tag) in self._wanted
+        return self._wanted is None or language_of(tag) in self._wanted
 
     def finish(self, path: Path, report: Report) -> list[Units]:
+        report.skip_units(path, self._repeats, "a second text in one language")
         for tag, side in self._sides.items():
             if self._is_wanted(tag):
                 side += [""] * (self._units - len(side))
@@ -85,7 +88,7 @@ class Tmx(SegmentText):
             declared = set(map(normal_tag, spellings)) - {"", "*all*"}
             if len(declared) == 1:
                 (source,) = declared
-                related = [tag for tag in self._sides if primary(tag) == primary(source)]
+                related = [tag for tag in self._sides if language_of(tag) == language_of(source)]
                 if source in related or len(related) == 1:
                     return source if source in related else related[0]
                 if related:

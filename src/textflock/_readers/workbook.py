@@ -1,15 +1,11 @@
 """Excel workbooks, through openpyxl's streaming reader."""
 
 import datetime
-import io
 import re
 import warnings
-import zipfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
-
-import openpyxl
 
 from textflock._readers.cleaning import is_whole
 from textflock._readers.decoding import read_bytes, unix_newlines
@@ -17,10 +13,11 @@ from textflock._readers.headers import Recogniser, Table, extent, key
 from textflock._readers.reporting import option, some
 from textflock._readers.rows import NumberedRow, columns_of, locate_header, make_table
 from textflock._readers.settings import Settings
+from textflock._readers.workbook_parts import open_workbook
 from textflock._validation import limits
 from textflock._validation.broken_files import BrokenFileError, broken
 
-_ESCAPE = re.compile(r"_x(00[01][0-9A-Fa-f])_")  # how Excel stores control characters
+_ESCAPES = re.compile(r"(?:_x[0-9A-Fa-f]{4}_)++")  # UTF-16 code units: ST_Xstring in ECMA-376
 
 
 def read_workbook(path: Path, recognise: Recogniser, settings: Settings) -> Table:
@@ -48,14 +45,10 @@ def _read_sheets(path: Path, wanted: str | None) -> dict[str, list[NumberedRow]]
     data = read_bytes(path)
     sheets: dict[str, list[NumberedRow]] = {}
     try:
-        with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            if limits.too_packed(sum(part.file_size for part in archive.infolist()), len(data)):
-                raise broken(path, limits.TOO_PACKED)
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", module="openpyxl")  # of styles, which we do not read
-            book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
-            with closing(book):
-                chosen = [
+            with closing(open_workbook(data, path)) as book:
+                chosen = [sheet for sheet in book.worksheets if sheet.title == wanted] or [
                     sheet
                     for sheet in book.worksheets
                     if (
@@ -73,25 +66,31 @@ def _read_sheets(path: Path, wanted: str | None) -> dict[str, list[NumberedRow]]
     except (BrokenFileError, MemoryError):
         raise
     except Exception as error:  # openpyxl lets any of its parsers' errors through
+        if isinstance(error.__cause__, BrokenFileError):  # and wraps some of ours
+            raise error.__cause__ from None
         cause = f"this is not an xlsx workbook, or it is damaged or has a password ({error})"
         raise broken(path, cause) from error
     return sheets
 
 
 def _filled_rows(rows: Iterable[Sequence[object]], path: Path) -> Iterator[NumberedRow]:
-    unstored = 0
     for line, values in enumerate(rows, 1):
-        unstored += values.count(None)
-        if line > limits.SHEET_ROWS or unstored > limits.UNSTORED_CELLS:
-            raise broken(path, limits.TOO_SPARSE, line)
+        if line > limits.SHEET_ROWS:
+            raise broken(path, f"it has more rows than the limit of {limits.SHEET_ROWS:,}")
         row = ["" if value is None else _as_text(value) for value in values]
         if any(row) and (size := extent(row)):
             yield line, row[:size]
 
 
+def _unescaped(escapes: re.Match[str]) -> str:
+    return bytes.fromhex(escapes[0].replace("_x", "").replace("_", "")).decode(
+        "utf-16-be", "replace"
+    )
+
+
 def _as_text(value: object) -> str:
     if isinstance(value, str):
-        return unix_newlines(_ESCAPE.sub(lambda match: chr(int(match[1], 16)), value))
+        return unix_newlines(_ESCAPES.sub(_unescaped, value))
     if isinstance(value, bool):
         return str(value).upper()
     if is_whole(value):

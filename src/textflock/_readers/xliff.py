@@ -1,99 +1,177 @@
 """XLIFF 1.x and 2.x, and the dialects of Trados and memoQ."""
 
+from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from textflock._readers.catalogue_header import CatalogueHeader
+from textflock._readers.inline import SegmentText, is_break, is_space
 from textflock._readers.languages import Units, bilingual
 from textflock._readers.reporting import Report
-from textflock._readers.xml_stream import TEXT_MARKUP, Attributes, RefusedError, SegmentText
+from textflock._readers.xml_stream import Attributes, RefusedError
 from textflock._validation import limits
+from textflock._validation.languages import language_of, normal_tag
 
 _UNITS = ("trans-unit", "segment")
 _SIDES = ("source", "seg-source", "target")
 _SCOPES = ("file", "group", "unit", "bin-unit", "trans-unit")  # which may say translate="no"
+# Elements that define a code apart from the text, by their parent, and what refers to them.
+_DEFINITIONS = {
+    ("originalData", "data"): ("dataRef", "dataRefStart", "dataRefEnd"),
+    ("tag-defs", "tag"): ("id",),  # Trados
+}
+_HEADER, _PLURALS = "x-gettext-domain-header", "x-gettext-plurals"
+
+_Languages = tuple[str | None, str | None]
 
 
-@dataclass
+@dataclass(slots=True)
 class _Side:
     language: str | None = None
     text: str = ""
-    segments: dict[str, str] = field(default_factory=dict)  # by the id of their marker
+    segments: dict[str, list[str]] = field(default_factory=dict)  # by marker
+
+
+_NO_SIDE = _Side()
+# An element's name, and what it inherits: whether to translate it, and its kind of resource.
+_Open = tuple[str, bool, str | None]
 
 
 class Xliff(SegmentText):
     def __init__(self) -> None:
         super().__init__()
-        self._pairs: dict[tuple[str | None, str | None], tuple[list[str], list[str]]] = {}
-        self._languages: tuple[str | None, str | None] = (None, None)
-        self._open: list[tuple[str, bool]] = [("", True)]  # elements, and whether to translate
+        self._pairs: dict[_Languages, tuple[list[str], list[str]]] = {}
+        self._languages: _Languages = (None, None)
+        self._open: list[_Open] = [("", True, None)]
+        self._depth = 0
         self._unit: dict[str, _Side] = {}
         self._side = _Side()
         self._side_depth = 0  # of the open source or target, if there is one
-        self._code_depth = 0  # of the outermost open inline code
-        self._marker = (0, "", 0)  # depth, id and start of the open segment marker
-        self._untranslatable = 0
+        self._marker = (0, "", 0)  # depth, id and first piece of the open segment marker
+        self._definition: tuple[int, list[tuple[str, str]]] = (0, [])  # depth, and references
+        self._header = CatalogueHeader("")
+        self._forms: list[tuple[list[str], int]] = []  # where an open plural's sources are
+        self._left_out: Counter[str] = Counter()
+        self._contradicted: set[str] = set()
 
     def start(self, name: str, attributes: Attributes) -> None:
-        parent, translate = self._open[-1]
-        if name in _SCOPES and "translate" in attributes:
-            translate = attributes["translate"] != "no"
-        depth = len(self._open)
+        self._depth = depth = self._depth + 1
         if depth > limits.NESTING:
             raise RefusedError(limits.TOO_DEEP)
-        self._open.append((name, translate))
         if self._side_depth:
-            if self.listening:
-                self._start_inline(name, attributes, depth)
-        elif name in _SIDES and parent in _UNITS:  # and so not in a suggested match
-            if name not in self._unit:
-                self._side = self._unit[name] = _Side(attributes.get("xml:lang"))
-                self._side_depth, self.listening = depth, True
+            if attributes.get("mtype") == "seg" and self.listening and not self._marker[0]:
+                mid = attributes.get("mid", f"#{len(self._side.segments)}")
+                self._marker = depth, mid, len(self.pieces)
+            self.start_inline(name, attributes, depth)
+            return
+        parent, translate, kind = self._open[-1]
+        if name in _SCOPES:
+            translate = attributes.get("translate", "yes" if translate else "no") != "no"
+            kind = attributes.get("restype") or attributes.get("type") or kind
+        if name in _SIDES and parent in _UNITS:  # and so not in a suggested match
+            self._start_side(name, attributes.get("xml:lang"))
+            return
+        self._open.append((name, translate, kind))
+        if references := _DEFINITIONS.get((parent, name)):
+            self._definition = depth, [(name, attributes.get("id", "")) for name in references]
+            self.listening = True
+        elif name == "cp" and self._definition[0] and is_space(attributes.get("hex", "")):
+            self.text(" ")
+        elif name == "unit":
+            self.code_breaks.clear()
         elif name == "xliff":
             self._languages = attributes.get("srcLang"), attributes.get("trgLang")
-        elif name == "file" and "source-language" in attributes:
-            self._languages = attributes["source-language"], attributes.get("target-language")
+        elif name == "file":
+            self.code_breaks.clear()
+            if attributes.keys() & {"source-language", "target-language"}:
+                self._languages = (
+                    attributes.get("source-language"),
+                    attributes.get("target-language"),
+                )
 
-    def _start_inline(self, name: str, attributes: Attributes, depth: int) -> None:
-        kind = attributes.get("mtype")
-        if name not in TEXT_MARKUP or kind == "x-sdl-deleted":
-            self._code_depth, self.listening = depth, False
-        elif kind == "seg" and not self._marker[0]:
-            mid = attributes.get("mid", f"#{len(self._side.segments)}")
-            self._marker = depth, mid, len(self.gathered)
+    def _start_side(self, name: str, language: str | None) -> None:
+        self._side = _Side(language)
+        if self._unit.setdefault(name, self._side) is not self._side:
+            self._left_out["a second text in one language"] += 1
+        self._side_depth, self.listening = self._depth, True
 
     def end(self, name: str) -> None:
-        _, translate = self._open.pop()
-        depth = len(self._open)
+        depth = self._depth
+        self._depth = depth - 1
         if depth == self._side_depth:
-            self._side.text = self.gathered
-            self._side_depth, self.listening, self.gathered = 0, False, ""
-        elif depth == self._code_depth:
-            self._code_depth, self.listening = 0, True
-        elif depth == self._marker[0]:
-            _, mid, start = self._marker
-            segments = self._side.segments
-            segments[mid] = segments.get(mid, "") + self.gathered[start:]
-            self._marker = (0, "", 0)
-        elif name in _UNITS and not self._side_depth:
-            if translate:
-                self._add_unit()
-            else:
-                self._untranslatable += 1
-            self._unit = {}
+            self._side.text, self._side_depth = self.take_text(), 0
+        elif self._side_depth:
+            self.end_inline(depth)
+            if depth == self._marker[0]:
+                _, mid, start = self._marker
+                self._side.segments.setdefault(mid, []).extend(self.pieces[start:])
+                self._marker = (0, "", 0)
+        else:
+            _, translate, kind = self._open.pop()
+            if depth == self._definition[0]:
+                if is_break(self.take_text()):
+                    self.code_breaks.update(self._definition[1])
+                self._definition = 0, []
+            elif name in _UNITS:
+                self._end_unit(translate, kind)
+                self._unit = {}
+            elif name == "group" and self._forms:
+                self._match_forms()
 
-    def _add_unit(self) -> None:
-        source, segmented, target = (self._unit.get(name) or _Side() for name in _SIDES)
-        languages = self._languages[0] or source.language, self._languages[1] or target.language
-        sources, targets = self._pairs.setdefault(languages, ([], []))
+    def _end_unit(self, translate: bool, kind: str | None) -> None:
+        source, segmented, target = [self._unit.get(name, _NO_SIDE) for name in _SIDES]
+        if kind == _HEADER:
+            self._header = CatalogueHeader(target.text or source.text)
+            return
+        if not translate:
+            self._left_out['marked translate="no"'] += 1
+            return
+        sources, targets = self._texts_in(source.language, target.language)
         segments = segmented.segments or source.segments
         if segments and (target.segments or not target.text.strip()):
-            sources += segments.values()
-            targets += [target.segments.get(mid, "") for mid in segments]
+            sources += map("".join, segments.values())
+            targets += ["".join(target.segments.get(mid, ())) for mid in segments]
         else:
+            if kind == _PLURALS:
+                self._forms.append((sources, len(sources)))
             sources.append(source.text or segmented.text)
             targets.append(target.text)
 
+    def _texts_in(self, source: str | None, target: str | None) -> tuple[list[str], list[str]]:
+        languages = (
+            self._chosen(self._languages[0], source),
+            self._chosen(self._languages[1], target),
+        )
+        if languages not in self._pairs:
+            if len(self._pairs) >= limits.LANGUAGES:
+                raise RefusedError(limits.TOO_MANY_LANGUAGES)
+            self._pairs[languages] = [], []
+        return self._pairs[languages]
+
+    def _chosen(self, of_file: str | None, own: str | None) -> str | None:
+        """The file's tag, unless the text's own names another language."""
+        if not (own and of_file):
+            return of_file or own
+        stated = language_of(normal_tag(own))
+        if not stated or stated == language_of(normal_tag(of_file)):
+            return of_file
+        self._contradicted.add(f"{own} in a file of {of_file}")
+        return own
+
+    def _match_forms(self) -> None:
+        """A converter gives the first form the singular source, though it may be that for zero."""
+        forms, self._forms = self._forms, []
+        singular, _ = self._header.forms
+        if 0 < singular < len(forms):
+            (first, i), (other, j) = forms[0], forms[singular]
+            first[i], other[j] = other[j], first[i]
+
     def finish(self, path: Path, report: Report) -> list[Units]:
-        report.skip_units(path, self._untranslatable, 'marked translate="no"')
+        for why, count in self._left_out.items():
+            report.skip_units(path, count, why)
+        for place in sorted(self._contradicted):
+            report.note("some texts give their own language, which counts", f"{path} ({place})")
         found = [bilingual(path, *languages, *texts) for languages, texts in self._pairs.items()]
+        for units in found:
+            units.hinted = self._header.hinted
         return found or [bilingual(path, *self._languages, [], [])]

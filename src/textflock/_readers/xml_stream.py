@@ -5,7 +5,7 @@ Namespaces are not resolved: tools write prefixes that they never declare.
 
 import codecs
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Generator, Iterable
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import Generic, Protocol, TypeVar
@@ -18,7 +18,6 @@ from textflock._validation.broken_files import broken
 
 Attributes = dict[str, str]
 
-TEXT_MARKUP = ("hi", "g", "mrk", "pc")  # inline elements that hold text; the others hold codes
 _BAD_CHARACTER = {
     expat.errors.codes[message]
     for message in (expat.errors.XML_ERROR_INVALID_TOKEN, expat.errors.XML_ERROR_PARTIAL_CHAR)
@@ -38,11 +37,17 @@ class Handler(Protocol):
 H = TypeVar("H", bound=Handler)
 
 
-def parse_xml(path: Path, handler_for: Callable[[str], H], encoding: str | None) -> H:
+def parse_xml(
+    path: Path,
+    handler_for: Callable[[str], H],
+    encoding: str | None,
+    chunks_of: Callable[[Path], Generator[bytes, None, None]] = read_chunks,
+) -> H:
     """Feeds a file to the handler that `handler_for` makes for the name of its root element."""
     parser = _Parser(handler_for)
     try:
-        return parser.run(path, encoding)
+        with closing(chunks_of(path)) as chunks:
+            return parser.run(chunks, encoding)
     except RefusedError as error:
         cause = str(error)
     except UnicodeError:
@@ -52,7 +57,7 @@ def parse_xml(path: Path, handler_for: Callable[[str], H], encoding: str | None)
         if error.code in _BAD_CHARACTER:
             # As for any text, valid UTF-8 outranks a declaration, which editors leave stale.
             if encoding is None and parser.legacy_encoding:
-                return parse_xml(path, handler_for, parser.legacy_encoding)
+                return parse_xml(path, handler_for, parser.legacy_encoding, chunks_of)
             cause += (
                 f", such as a control character, a bare & or <, or a wrong {option('encoding')}"
             )
@@ -72,17 +77,16 @@ class _Parser(Generic[H]):
         self.expat.SkippedEntityHandler = _refuse_unknown_entity
         self.expat.StartElementHandler = self._root
 
-    def run(self, path: Path, encoding: str | None) -> H:
+    def run(self, chunks: Iterable[bytes], encoding: str | None) -> H:
         decoder = codecs.getincrementaldecoder(encoding)() if encoding else None
         position = stalled = 0
-        with closing(read_chunks(path)) as chunks:
-            for chunk in chunks:
-                self.expat.Parse(decoder.decode(chunk) if decoder else chunk, False)
-                # Expat holds a tag or comment whole, and rescans it as it grows.
-                if self.expat.CurrentByteIndex > position:
-                    position, stalled = self.expat.CurrentByteIndex, 0
-                elif (stalled := stalled + len(chunk)) > limits.TAG_BYTES:
-                    raise RefusedError(limits.TAG_TOO_LONG)
+        for chunk in chunks:
+            self.expat.Parse(decoder.decode(chunk) if decoder else chunk, False)
+            # Expat holds a tag or comment whole, and rescans it as it grows.
+            if self.expat.CurrentByteIndex > position:
+                position, stalled = self.expat.CurrentByteIndex, 0
+            elif (stalled := stalled + len(chunk)) > limits.TAG_BYTES:
+                raise RefusedError(limits.TAG_TOO_LONG)
         self.expat.Parse(b"", True)
         return self.handler
 
@@ -121,17 +125,3 @@ def _check_entity(name: str, is_parameter: bool, value: str | None, *_: object) 
 def _refuse_unknown_entity(name: str, is_parameter: bool) -> None:
     if not is_parameter:
         raise RefusedError(f"the entity &{name}; is not defined in the file")
-
-
-class SegmentText:
-    """The part of a handler that gathers a segment's text, without its inline codes."""
-
-    def __init__(self) -> None:
-        self.gathered = ""
-        self.listening = False
-
-    def text(self, text: str) -> None:
-        if self.listening:
-            self.gathered += text
-            if len(self.gathered) > limits.SEGMENT_CHARACTERS:
-                raise RefusedError(limits.TOO_LONG)

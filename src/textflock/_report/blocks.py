@@ -1,11 +1,11 @@
 """The parts that pages are made of. A block's `type` names the script function that draws it."""
 
-import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from textflock._output.escaping import printable
+from textflock._validation.unicode import normalized
 
 Block = dict[str, Any]
 Curve = Mapping[int, float]
@@ -27,7 +27,7 @@ def readable(text: str, most: int | None = None) -> str:
         text = text[: most - 1] + "…"
     if not text.isprintable():
         text = " ".join(text.split())
-    return unicodedata.normalize("NFC", text if text.isprintable() else printable(text))
+    return normalized("NFC", text if text.isprintable() else printable(text))
 
 
 def table(

@@ -30,7 +30,8 @@ class Keywords:
     def __init__(self, corpus: Corpus, side: Side | None, language: str | None) -> None:
         texts = [" . ".join(side_of(part, side or "source")) for part in corpus.domains.values()]
         terms = find_terms(texts, language, corpus.n_threads)
-        wanted = [j for j, word in enumerate(terms.spellings) if _WORD.fullmatch(word)]
+        firsts = {word: j for j, word in reversed(list(enumerate(terms.spellings)))}
+        wanted = sorted(j for word, j in firsts.items() if _WORD.fullmatch(word))
         counts = terms.counts[:, wanted]
         weights = tfidf(counts, inverse_frequencies(counts))
         weights.data = np.ceil(weights.data * _UNIT)

@@ -13,8 +13,9 @@ from textflock._kernels.arrays import Labels, Singles
 from textflock._output.frames import RowNames
 from textflock._pairwise.rows import Rows, dense, nonzero_rows
 from textflock._texts.base import by_size, cluster_count
+from textflock._texts.distinct import Distinct, distinct_texts, kinds_by_shared_terms
 from textflock._texts.embeddings import Embeddings
-from textflock._texts.methods import METHODS, Distinct, MethodName, distinct_texts, label_texts
+from textflock._texts.methods import METHODS, MethodName, label_texts
 from textflock._texts.result import TextClusters, described
 from textflock._texts.swarm.space import Space
 from textflock._texts.terms import Terms
@@ -23,9 +24,12 @@ from textflock._texts.topics.levels import USUAL_MOST, Limits, best_k, survey
 from textflock._texts.topics.memory import TextMemory
 from textflock._texts.topics.model import TopicModel
 from textflock._texts.vectorizer import Representation, TextVectorizer
+from textflock._tokens.language import TermRules
 from textflock._validation.arguments import Seed, Whole, generator, one_of, whole_number
 from textflock._validation.inputs import TextsLike, as_texts
 
+_LAST_RESORTS: tuple[TermRules, ...] = ("every word", "folded")
+_TOO_MANY_TO_READ = 10  # distinct texts; fewer often share no word, and that is plain to see
 _SURVEYED_AS = 60  # clusters, which sets the width of the vectors on which k is chosen
 
 
@@ -46,7 +50,8 @@ def cluster_texts(
     """Clusters texts into exactly `n_clusters` non-empty clusters, and describes each.
 
     Every text keeps its row. Texts with the same terms count once and share a cluster. Texts with
-    none (empty, or all stop words) take no part, and join the largest cluster.
+    none (empty, or all stop words) take no part, and join the largest cluster. If fewer than
+    `n_clusters` texts differ, stop words and emoji count as terms, or else links and markup.
 
     Parameters
     ----------
@@ -73,11 +78,16 @@ def cluster_texts(
     )
     terms, embedded, wording = vectorizer._read(texts)
     distinct = distinct_texts(terms.counts, embedded)
+    for rules in _LAST_RESORTS:
+        if k and k > distinct.n_kinds and embedded is None:
+            terms, embedded, wording = vectorizer._read(texts, rules)
+            distinct = distinct_texts(terms.counts)
     curve = None
     if k is None and len(distinct.rows):
         surveyor = copy(vectorizer).set_params(representation=representation or "latent")
         curve = _curve(surveyor, terms, embedded, distinct, limits, _seed(random_state))
     k = k or best_k(curve or {})
+    n_kinds = kinds_by_shared_terms(terms.counts[distinct.rows]) if embedded is None else len(texts)
     vectors = vectorizer.set_params(n_clusters=k)._learn(terms, embedded)[distinct.rows]
     counted = np.zeros(len(texts), bool)
     counted[distinct.rows] = True
@@ -85,11 +95,23 @@ def cluster_texts(
     del terms, embedded
     found, rule = label_texts(method, vectors, distinct, k, random_state, n_jobs, limits.least)
 
+    if vectorizer._rules == "folded":
+        warnings.warn(
+            f"too few texts differ for {k} clusters, so links, markup and placeholders count too",
+            stacklevel=2,
+        )
+    if n_kinds < max(k, 2) < len(distinct.rows) >= _TOO_MANY_TO_READ:
+        warnings.warn(
+            f"nothing tells {'these' if n_kinds < 2 else 'most of these'} texts apart but words "
+            f"that no other text has, such as numbers: they are of {n_kinds} "
+            f"kind{'s' * (n_kinds > 1)}, so any further clusters are arbitrary",
+            stacklevel=2,
+        )
     empty = np.flatnonzero(distinct.places < 0)
     if len(empty):
         warnings.warn(
-            f"{len(empty):,} of {len(texts):,} texts are empty or hold only stop words and "
-            "symbols; they were all put in one cluster",
+            f"{len(empty):,} of {len(texts):,} texts are empty or hold only stop words, "
+            "symbols and links; they were all put in one cluster",
             stacklevel=2,
         )
     labels = by_size(found)[found]

@@ -17,7 +17,8 @@ from textflock._kernels.arrays import Floats, Labels
 from textflock._metrics.external import accuracy, f_measure
 from textflock._pairwise.rows import Rows
 from textflock._texts.base import by_size
-from textflock._texts.methods import METHODS, Distinct, MethodName, distinct_texts, label_texts
+from textflock._texts.distinct import Distinct, distinct_texts
+from textflock._texts.methods import METHODS, MethodName, label_texts
 from textflock._texts.vectorizer import Representation, TextVectorizer
 from textflock._validation.arrays import label_codes
 

@@ -4,14 +4,14 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
-from numpy.typing import NDArray
 from sklearn.cluster import KMeans
 
 from textflock._execution.blas import serial_blas, thread_pools
-from textflock._kernels.arrays import Labels, by_first_use, members_of
+from textflock._kernels.arrays import Labels, members_of
 from textflock._pairwise.rows import Rows, dense
 from textflock._texts.chameleon import Chameleon
 from textflock._texts.cludipso import Cludipso
+from textflock._texts.distinct import Distinct
 from textflock._texts.majorclust import KMajorClust
 from textflock._texts.swarm.estimator import SilhouetteSwarm
 from textflock._texts.swarm.refining import Rule
@@ -36,38 +36,6 @@ METHODS: dict[MethodName, Method] = {
     "cludipso": Method("CLUDIPSO", Cludipso, "tfidf"),
     "swarm": Method("SilhouetteSwarm", SilhouetteSwarm, "latent"),
 }
-
-
-@dataclass(frozen=True)
-class Distinct:
-    """`rows` has the first of each set of equal texts, and text t is `rows[places[t]]`.
-
-    Empty texts are left out: their place is -1.
-    """
-
-    rows: Labels
-    places: Labels
-
-    @property
-    def copies(self) -> Labels:
-        return np.bincount(self.places[self.places >= 0])
-
-
-def distinct_texts(counts: Rows, embedded: NDArray[np.float32] | None = None) -> Distinct:
-    """Texts are equal if their terms and embeddings are, which a 64-bit hash decides."""
-    rng = np.random.default_rng(0)
-    salts = rng.integers(2**63, size=counts.shape[1], dtype=np.uint64) * 2 + 1
-    running = np.zeros(counts.nnz + 1, np.uint64)
-    np.cumsum(salts[counts.indices] * counts.data.astype(np.uint64), out=running[1:])
-    keys, usable = np.diff(running[counts.indptr]), np.diff(counts.indptr) > 0
-    if embedded is not None:
-        salts = rng.integers(2**63, size=embedded.shape[1], dtype=np.uint64) * 2 + 1
-        keys += np.einsum("ij,j->i", embedded.view(np.uint32), salts, dtype=np.uint64)
-        usable |= embedded.any(axis=1)
-    rows = np.flatnonzero(usable)
-    places = np.full(len(keys), -1, np.int64)
-    places[rows], firsts = by_first_use(keys[rows])
-    return Distinct(rows[firsts], places)
 
 
 def text_swarm(k: int, random_state: Seed, n_jobs: int | None, least: int = 1) -> SilhouetteSwarm:
@@ -99,10 +67,11 @@ def label_texts(
     last one if there would not be k clusters otherwise.
     """
     empty, n_distinct = distinct.places < 0, len(distinct.rows)
-    if k > n_distinct + empty.any():
+    if k > distinct.n_kinds:
         raise ValueError(
             f"n_clusters={k} is too many: of the {len(empty)} texts, only "
-            f"{n_distinct + empty.any()} differ in more than case, word order and stop words"
+            f"{distinct.n_kinds} differ in more than case, word order, endings, articles "
+            "and punctuation"
         )
     own, rule = np.arange(n_distinct), None
     if k <= n_distinct:

@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 from textflock._execution.threads import thread_count
 from textflock._kernels.arrays import Floats, Labels, evenly, members_of, ranges
 from textflock._pairwise.rows import Rows, membership, nonzero_rows
-from textflock._texts.methods import distinct_texts
+from textflock._texts.distinct import distinct_texts
 from textflock._texts.swarm.refining import Aim, scored
 from textflock._texts.swarm.space import Space
-from textflock._texts.terms import Terms, read_words
+from textflock._texts.terms import Terms, find_terms
 from textflock._tokens.characters import is_unspaced
 from textflock._tokens.terms import inverse_frequencies, tfidf
 
@@ -38,7 +38,7 @@ def keywords(terms: Terms, labels: Labels, k: int) -> list[list[str]]:
 def _without_fragments(words: list[str]) -> list[str]:
     """Drops a character of an unspaced script if a pair that holds it is there too."""
     in_pairs = {char for word in words if len(word) > 1 for char in word if is_unspaced(char)}
-    return [word for word in words if word not in in_pairs][:N_KEYWORDS]
+    return [word for word in dict.fromkeys(words) if word not in in_pairs][:N_KEYWORDS]
 
 
 def typical_rows(
@@ -79,7 +79,7 @@ def best_fitting(
         for rows in members_of(labels, k)
     ]
     candidates = np.concatenate(ranked)
-    counts = read_words([texts[row] for row in candidates], language, [], None)[0].counts
+    counts = find_terms([texts[row] for row in candidates], language, None).counts
     found = []
     for own in members_of(labels[candidates], k):
         own = own[distinct_texts(counts[own]).rows] if counts[own].nnz else own[:1]

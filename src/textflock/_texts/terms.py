@@ -8,11 +8,16 @@ from scipy import sparse
 
 from textflock._kernels.arrays import Int32s, Int64s
 from textflock._pairwise.rows import Rows, stacked_by_name
+from textflock._texts.distinct import distinct_texts
+from textflock._texts.korean import with_syllables
 from textflock._texts.phrases import BREAK, STOP_WORD, Wording
 from textflock._tokens.characters import is_unspaced
-from textflock._tokens.language import Language
-from textflock._tokens.numbering import NumberedTexts, ids_in, number_texts
+from textflock._tokens.forms import is_hangul
+from textflock._tokens.language import Language, TermRules, number_words
+from textflock._tokens.numbering import NumberedTexts, ids_in
 from textflock._tokens.terms import term_counts
+
+_LEAST_NEGATED = 0.01  # of the distinct texts
 
 
 @dataclass(frozen=True)
@@ -41,21 +46,35 @@ def stacked(upper: Terms, lower: Terms) -> Terms:
 
 
 def find_terms(texts: list[str], language: str | None, n_jobs: int | None) -> Terms:
-    return read_words(texts, language, (), n_jobs)[0]
+    """For describing texts."""
+    return read_words(texts, language, "prose", (), n_jobs)[0]
 
 
 def read_words(
-    texts: list[str], language: str | None, stop_words: Sequence[str], n_jobs: int | None
+    texts: list[str],
+    language: str | None,
+    rules: TermRules,
+    stop_words: Sequence[str],
+    n_jobs: int | None,
 ) -> tuple[Terms, Wording]:
     """Stems without stop words and, in scripts without spaces, characters and their pairs.
 
     The terms of `stop_words` are dropped too.
     """
-    numbered = number_texts(texts, n_jobs=n_jobs)
-    rules = Language.of(numbered, language)
-    names, term_of_word = rules.terms(numbered.words)
-    counts = term_counts(numbered.ids, numbered.offsets, term_of_word, len(names))
+    numbered = number_words(texts, rules, n_jobs=n_jobs)
+    spoken = Language.of(numbered, language).under(rules)
+    names, term_of_word = spoken.terms(numbered.words)
+    for word in np.flatnonzero(term_of_word < 0).tolist():
+        term_of_word[word] = STOP_WORD if spoken.is_stop_word(numbered.words[word]) else BREAK
+    unwanted = set(
+        read_words([*stop_words], spoken.name, rules, (), 1)[0].names if stop_words else ()
+    )
     spellings = _commonest_spellings(numbered, term_of_word)
+    dropped = [column for column, name in enumerate(names) if name in unwanted]
+    wanted = np.where(np.isin(term_of_word, dropped), np.int32(BREAK), term_of_word)
+    counts = term_counts(numbered.ids, numbered.offsets, term_of_word, len(names))
+    if rules != "unfolded" and any(map(is_hangul, names)):
+        counts, names, spellings = with_syllables(numbered, wanted, counts, names, spellings)
     unspaced = np.array(
         [not w.isascii() and is_unspaced(w[0]) and w[0].isalnum() for w in numbered.words]
     )
@@ -63,23 +82,31 @@ def read_words(
         pairs, pair_counts = _character_pairs(numbered, unspaced, term_of_word >= 0)
         counts = sparse.hstack([counts, pair_counts], format="csr")
         names, spellings = names + pairs, spellings + pairs
-    for word in np.flatnonzero(term_of_word < 0).tolist():
-        term_of_word[word] = STOP_WORD if numbered.words[word] in rules.stop_words else BREAK
-    if stop_words:
-        unwanted = set(find_terms(list(stop_words), rules.name, 1).names)
+    if unwanted:
         kept = [column for column, name in enumerate(names) if name not in unwanted]
-        term_of_word[(term_of_word >= 0) & ~np.isin(term_of_word, kept)] = BREAK
         counts, names, spellings = (
             counts[:, kept],
             *([x[j] for j in kept] for x in (names, spellings)),
         )
-    return Terms(counts, names, spellings, rules.name), Wording(numbered, term_of_word)
+    return Terms(counts, names, spellings, spoken.name), Wording(numbered, wanted)
+
+
+def negations_matter(texts: list[str], terms: Terms) -> bool:
+    """Whether enough texts are otherwise equal. Elsewhere, "not" says little of a topic."""
+    distinct = distinct_texts(terms.counts)
+    has_twin = np.append(distinct.copies > 1, True)[distinct.places]
+    rows = list({texts[row]: row for row in np.flatnonzero(has_twin).tolist()}.values())
+    if len(rows) < max(2, _LEAST_NEGATED * distinct.n_kinds):
+        return False
+    negated, _ = read_words([texts[row] for row in rows], terms.language, "negations", (), None)
+    gained = distinct_texts(negated.counts).n_kinds - len(np.unique(distinct.places[rows]))
+    return gained >= _LEAST_NEGATED * distinct.n_kinds
 
 
 def _commonest_spellings(numbered: NumberedTexts, term_of_word: Int32s) -> list[str]:
     uses = np.bincount(numbered.ids, minlength=len(numbered.words))
     order = np.lexsort((-uses, term_of_word))
-    firsts = order[np.diff(term_of_word[order], prepend=-1) > 0]
+    firsts = order[np.diff(np.maximum(term_of_word[order], -1), prepend=-1) > 0]
     return [numbered.words[word] for word in firsts.tolist()]
 
 

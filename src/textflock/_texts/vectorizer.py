@@ -16,7 +16,8 @@ from textflock._pairwise.rows import Rows, nonzero_rows
 from textflock._texts import latent
 from textflock._texts.embeddings import Embeddings, can_encode, embedded_texts
 from textflock._texts.phrases import Wording
-from textflock._texts.terms import Terms, read_words
+from textflock._texts.terms import Terms, negations_matter, read_words
+from textflock._tokens.language import TermRules
 from textflock._tokens.terms import document_frequencies, inverse_frequencies, tfidf
 from textflock._validation.arguments import Whole, one_of, whole_number
 from textflock._validation.inputs import TextsLike, as_texts
@@ -28,8 +29,9 @@ REPRESENTATIONS = get_args(Representation)
 class TextVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     """Turns texts into rows of length 1. A text without any known term becomes a row of zeros.
 
-    Terms are stems, without stop words. In scripts without spaces they are characters and pairs of
-    characters. The same texts always give the same vectors.
+    Terms are stems, without stop words, links, markup and placeholders. "Not" is a term if it alone
+    tells many of the texts apart. In scripts without spaces, terms are characters and their pairs.
+    The same texts always give the same vectors.
 
     Parameters
     ----------
@@ -54,6 +56,7 @@ class TextVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     """
 
     stop_words: Collection[str] | None = None  # for pickles from before it was a parameter
+    _rules: TermRules = "unfolded"  # and for those from before there were others
 
     def __init__(
         self,
@@ -103,7 +106,9 @@ class TextVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         tags.input_tags.string, tags.input_tags.two_d_array = True, False
         return tags
 
-    def _read(self, texts: list[str]) -> tuple[Terms, Singles | None, Wording]:
+    def _read(
+        self, texts: list[str], rules: TermRules = "prose"
+    ) -> tuple[Terms, Singles | None, Wording]:
         """The half of fitting that does not depend on `n_clusters`."""
         one_of("representation", self.representation, REPRESENTATIONS)
         if not texts:
@@ -111,7 +116,11 @@ class TextVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         if self.representation == ("embeddings" if self.embeddings is None else "tfidf"):
             verb = "needs" if self.embeddings is None else "cannot use"
             raise ValueError(f"representation={self.representation!r} {verb} embeddings")
+        self._rules = rules
         terms, wording = self._words(texts, self.language)
+        if rules == "prose" and negations_matter(texts, terms):
+            self._rules = "negations"
+            terms, wording = self._words(texts, terms.language)
         return terms, embedded_texts(texts, self.embeddings, self.n_jobs), wording
 
     def _read_new(
@@ -139,7 +148,8 @@ class TextVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         words = () if self.stop_words is None else self.stop_words
         if isinstance(words, str) or not isinstance(words, Collection):
             raise ValueError(f"stop_words must be a list or set of words, not {words!r}")
-        return read_words(texts, language, as_texts(list(words), "stop_words"), self.n_jobs)
+        unwanted = as_texts(list(words), "stop_words")
+        return read_words(texts, language, self._rules, unwanted, self.n_jobs)
 
     def _learn(self, terms: Terms, embedded: Singles | None) -> Rows:
         k = 50 if self.n_clusters is None else whole_number("n_clusters", self.n_clusters, 1)

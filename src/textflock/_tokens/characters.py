@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from textflock._kernels.tokenise import KIND_SHIFT, LETTER, MARK, SINGLE, SPACE, beyond_ascii
+from textflock._validation.unicode import normalized
 
 Codes = NDArray[np.uint32]
 
@@ -85,7 +86,7 @@ def code_points(texts: list[str]) -> tuple[Codes, list[str]]:
     """The texts end to end, in a form that `ENTRIES` turns into lower-case NFC, and apart."""
     codes, plain = _encode(texts)
     if not plain:
-        texts = [unicodedata.normalize("NFC", text.lower()) for text in texts]
+        texts = [normalized("NFC", text.lower()) for text in texts]
         codes, _ = _encode(texts)
     return codes, texts
 

@@ -2,8 +2,10 @@
 
 import unicodedata
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import cache
+from typing import Literal, get_args
 
 import numpy as np
 import Stemmer
@@ -11,8 +13,21 @@ import stop_words
 
 from textflock._kernels.arrays import Int32s
 from textflock._tokens.characters import is_unspaced
-from textflock._tokens.numbering import NumberedTexts
-from textflock._validation.languages import english_names, normal_tag, primary
+from textflock._tokens.codes import without_codes
+from textflock._tokens.forms import folded, is_hangul, reshaped
+from textflock._tokens.negations import NEGATIONS, uncontracted
+from textflock._tokens.numbering import NumberedTexts, Tokenizer, number_texts
+from textflock._validation.languages import english_names, language_of, normal_tag, primary
+
+# How tokens become terms. Whatever is stored names its rules, and keeps them.
+TermRules = Literal[
+    "unfolded",  # from the default tokens; for what was stored before there were others
+    "folded",  # with one term for all forms of a word
+    "prose",  # and without links, markup and placeholders
+    "negations",  # as prose, but "not" is a term, where many short texts differ in nothing else
+    "every word",  # stop words and emoji too, where there would be too few texts for k clusters
+]
+TERM_RULES = get_args(TermRules)
 
 # Function words only: the packaged English list also holds topics such as "computer" and "fire".
 _ENGLISH = """
@@ -30,6 +45,7 @@ _ENGLISH = """
     whereas whether which while who whoever whom whose why will with within without would wouldn
     yet you your yours yourself yourselves
 """
+_ARTICLES = ("a", "an", "the")
 _NAME_OF_CODE = english_names()
 _DETECTION_WORDS = 300
 _LEAST_STOP_WORDS = 3  # fewer can be chance: "cat" is a stop word in Romanian
@@ -45,20 +61,56 @@ def _stop_words(name: str) -> frozenset[str]:
     return frozenset(word.removesuffix("'") for word in words)  # the tokeniser splits "dell'"
 
 
+@cache
+def _dropped_words(name: str, rules: TermRules) -> frozenset[str]:
+    if rules == "unfolded":
+        return _stop_words(name)
+    if rules == "every word":
+        return frozenset(_ARTICLES if name == "english" else ())
+    kept = NEGATIONS.get(name, "").split() if rules == "negations" else ()
+    return frozenset(map(folded, _stop_words(name))) - {*map(folded, kept)}
+
+
+def number_words(
+    texts: list[str], rules: TermRules, tokenizer: Tokenizer = None, n_jobs: int | None = None
+) -> NumberedTexts:
+    """The tokens from which `Language.terms` makes terms."""
+    if rules == "unfolded":
+        return number_texts(texts, tokenizer, n_jobs=n_jobs)
+
+    def prepared(texts: list[str], gap: str) -> list[str]:
+        if rules in ("negations", "every word"):
+            texts = list(map(uncontracted, texts))
+        return reshaped(texts if rules == "folded" else without_codes(texts, gap))
+
+    if tokenizer is None:
+        return number_texts(prepared(texts, " ; "), n_jobs=n_jobs)  # no phrase runs across a ;
+    numbered = number_texts(texts, tokenizer, n_jobs=n_jobs)  # which must see the text as it is
+    return replace(numbered, words=prepared(numbered.words, ""))
+
+
 @dataclass(frozen=True)
 class Language:
     """A language by its English name; "none" neither stems nor drops words."""
 
     name: str
+    rules: TermRules = "unfolded"  # for the pickles that lack it; `under` gives the others
+
+    def under(self, rules: TermRules) -> "Language":
+        return replace(self, rules=rules)
 
     @classmethod
     def named(cls, language: str) -> "Language":
         """From a name ("italian"), a tag ("it", "pt-BR") or "none"."""
         known = {"none", *_NAME_OF_CODE.values(), *Stemmer.algorithms()}
         if isinstance(language, str):
-            name = language.lower()
-            if name in known or (name := _NAME_OF_CODE.get(primary(normal_tag(name)), "")):
-                return cls(name)
+            tag = normal_tag(language)
+            for name in (
+                language.lower(),
+                *map(_NAME_OF_CODE.get, (primary(tag), language_of(tag))),
+            ):
+                if name and name in known:
+                    return cls(name)
         raise ValueError(f"unknown language {language!r}: choose one of {', '.join(sorted(known))}")
 
     @classmethod
@@ -85,25 +137,48 @@ class Language:
         in_ascii = sum(count for word, count in sample.items() if word.isascii())
         return cls("english" if 2 * in_ascii > sample.total() else "none")
 
-    @property
-    def stop_words(self) -> frozenset[str]:
-        return _stop_words(self.name)
+    def is_stop_word(self, word: str) -> bool:
+        return self._form(word) in _dropped_words(self.name, self.rules)
 
-    def stems(self, words: list[str]) -> list[str]:
-        if self.name not in Stemmer.algorithms():
-            return words
-        # A stemmer is not thread-safe, so each call makes its own; 0 turns its cache off.
-        return list(Stemmer.Stemmer(self.name, 0).stemWords(words))
+    @property
+    def _form(self) -> Callable[[str], str]:
+        return {"unfolded": str.lower, "folded": folded}.get(self.rules, _without_emphasis)
+
+    def _stems(self, words: list[str]) -> list[str]:
+        stems = words
+        if self.name in Stemmer.algorithms():
+            # A stemmer is not thread-safe, so each call makes its own; 0 turns its cache off.
+            stemmer = Stemmer.Stemmer(self.name, 0)
+            stems = stemmer.stemWords(words)
+            if self.name == "turkish" and self.rules != "unfolded":
+                # Endings must agree with the stem's vowels, and folding has dotted every i.
+                dotless = map(folded, stemmer.stemWords([w.replace("i", "ı") for w in words]))
+                stems = [
+                    min(both, key=len) for both in zip(map(folded, stems), dotless, strict=True)
+                ]
+        if self.rules == "unfolded":
+            return stems
+        # Korean has no stemmer. Its endings follow a root that most often has two syllables.
+        return [stem[:2] if is_hangul(stem) else stem for stem in stems]
 
     def terms(self, words: list[str]) -> tuple[list[str], Int32s]:
         """The distinct stems, and each word's place among them: -1 for stop words and symbols."""
-        lowered, dropped = [word.lower() for word in words], self.stop_words
-        kept = [i for i, word in enumerate(lowered) if word not in dropped and is_word(word)]
+        forms, dropped = list(map(self._form, words)), _dropped_words(self.name, self.rules)
+        counts = _is_word_or_picture if self.rules == "every word" else is_word
+        kept = [i for i, form in enumerate(forms) if form not in dropped and counts(form)]
         places: dict[str, int] = {}
         term_of_word = np.full(len(words), -1, np.int32)
-        stems = self.stems([lowered[i] for i in kept])
+        stems = self._stems([forms[i] for i in kept])
         term_of_word[kept] = [places.setdefault(stem, len(places)) for stem in stems]
         return list(places), term_of_word
+
+
+def _without_emphasis(word: str) -> str:
+    return folded(word).strip("_")
+
+
+def _is_word_or_picture(token: str) -> bool:
+    return is_word(token) or any(unicodedata.category(char) in ("So", "Cn") for char in token)
 
 
 def is_word(token: str) -> bool:

@@ -1,22 +1,55 @@
 """Language tags, which only langcodes interprets. It is imported when the first one is met."""
 
+import re
 from collections.abc import Collection
-from functools import lru_cache
+from functools import cache, lru_cache
 from importlib import import_module
 from types import ModuleType
 from typing import Any
+
+_LONGEST_TAG = 100
+_TAG_SHAPE = re.compile(r"\s*[a-zA-Z]{2,3}(?:[-_][a-zA-Z0-9]{2,4}){0,2}\s*")
+# The parts of a POSIX locale, such as sr_RS.UTF-8@latin, that a tag spells otherwise.
+_CHARSET = re.compile(r"\.[\w-]+|@euro$")
+_SCRIPT_OF_MODIFIER = {"latin": "latn", "cyrillic": "cyrl", "devanagari": "deva", "arabic": "arab"}
 
 
 @lru_cache(maxsize=1024)
 def normal_tag(tag: str) -> str:
     """Lower case with hyphens, the language by its shortest code, and "" for no language.
 
-    Withdrawn codes are not replaced: one memory may hold both mo and ro, with different texts.
+    Withdrawn codes stay until `standard_tag`: one memory may hold both mo and ro.
     """
-    tag = tag.strip().lower().replace("_", "-").replace("@", "-")  # as in sr_RS@latin
+    tag = _CHARSET.sub("", tag.strip().lower()).replace("_", "-").replace("@", "-")
+    if len(primary(tag)) > 3:
+        return language_named(tag) or tag
     if len(code := primary(tag)) == 3 and code.isalpha() and _langcodes().tag_is_valid(code):
         tag = primary(_langcodes().standardize_tag(code)) + tag[3:]
     return "" if tag == "und" else tag
+
+
+@lru_cache(maxsize=1024)
+def standard_tag(tag: str) -> str:
+    """The one spelling of a `normal_tag`: iw is he, en-uk is en-gb, and sr-latin is sr-latn."""
+    language, *rest = tag.split("-")
+    if rest and rest[-1] in _SCRIPT_OF_MODIFIER:
+        rest.insert(0, _SCRIPT_OF_MODIFIER[rest.pop()])
+    spelled = "-".join([language, *rest])
+    if len(tag) > _LONGEST_TAG or not _parts(spelled):
+        return tag
+    return str(_langcodes().standardize_tag(spelled)).lower()
+
+
+def same_variety(tag: str, other: str) -> bool:
+    """Whether two tags mean one way of writing, as zh-cn and zh-hans do."""
+    if primary(tag) != primary(other) or not (_parts(tag) and _parts(other)):
+        return False
+    return bool(_langcodes().get(tag).maximize() == _langcodes().get(other).maximize())
+
+
+def language_of(tag: str) -> str:
+    """The standard code of a `normal_tag`'s language, without its region or script."""
+    return primary(standard_tag(tag))
 
 
 def _langcodes() -> ModuleType:
@@ -37,10 +70,12 @@ def primary(tag: str) -> str:
 
 def as_language(name: str, requested: Collection[str | None] = ()) -> str | None:
     """The tag that a column's name or a file's suffix stands for, if it is one."""
+    if not _TAG_SHAPE.fullmatch(name):  # far quicker to ask, of a table with many columns
+        return None
     if not {"language"} <= _parts(name).keys() <= {"language", "script", "territory"}:
         return None
     tag = normal_tag(name)
-    if any(other and primary(other) == primary(tag) for other in requested):
+    if any(other and language_of(other) == language_of(tag) for other in requested):
         return tag
     # Most words of three letters are the code of some language: "log", "bak", "src".
     return tag if len(primary(tag)) == 2 and _langcodes().tag_is_valid(tag) else None
@@ -62,6 +97,7 @@ def tag_for_files(value: object) -> str:
     return tag
 
 
+@cache
 def english_names() -> dict[str, str]:
     """The names of widely used languages by their tags, as the lists of stop words have them."""
     from stop_words import LANGUAGE_MAPPING
@@ -71,4 +107,9 @@ def english_names() -> dict[str, str]:
 
 def language_named(name: str) -> str | None:
     """The tag of one of those, from its name in lower case."""
-    return next((tag for tag, known in english_names().items() if known == name), None)
+    return _tags_by_name().get(name)
+
+
+@cache
+def _tags_by_name() -> dict[str, str]:
+    return {name: tag for tag, name in reversed(english_names().items())}

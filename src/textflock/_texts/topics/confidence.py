@@ -9,7 +9,7 @@ import numpy as np
 from textflock._execution.threads import run_tasks, spans, thread_count
 from textflock._kernels.arrays import Floats, Labels, evenly, members_of
 from textflock._pairwise.rows import Rows, dense
-from textflock._texts.methods import distinct_texts
+from textflock._texts.distinct import distinct_texts
 from textflock._texts.topics.memory import Bags, TextMemory
 from textflock._tokens.terms import document_frequencies, tfidf
 

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from textflock._execution.threads import thread_count
 from textflock._kernels.arrays import Int32s, Singles
 from textflock._pairwise.rows import Rows, nonzero_rows
+from textflock._texts.distinct import distinct_texts
 from textflock._texts.embeddings import can_encode
-from textflock._texts.methods import distinct_texts
 from textflock._texts.phrases import Phrases, Wording
 from textflock._texts.swarm.space import Space
 from textflock._texts.terms import Terms, stacked

@@ -22,12 +22,13 @@ from textflock._texts.topics.memory import Bags, TextMemory
 from textflock._texts.topics.model import TopicModel
 from textflock._texts.topics.tree import LeafTree
 from textflock._texts.vectorizer import TextVectorizer
-from textflock._validation.arguments import whole_number
+from textflock._tokens.language import TERM_RULES
+from textflock._validation.arguments import one_of, whole_number
 from textflock._validation.arrays import is_sparse
 from textflock._validation.inputs import as_texts
 
 _KIND = "textflock topic model"
-_VERSION = 1
+_VERSION = 2  # which adds the rules for terms, and the texts' index
 _CSR = ("data", "indices", "indptr", "shape")
 
 Arrays = dict[str, NDArray[Any]]
@@ -42,6 +43,7 @@ def save_model(path: StrPath, model: TopicModel, described: dict[str, Any]) -> N
         "representation": vectorizer.representation,
         "n_clusters": vectorizer.n_clusters,
         "language": vectorizer.language_,
+        "terms": vectorizer._rules,
         "stop_words": None if vectorizer.stop_words is None else sorted(vectorizer.stop_words),
         "embeddings": _name_of(vectorizer.embeddings),
         "view_weights": [view.weight for view in vectorizer._views],
@@ -122,6 +124,8 @@ def _model(header: dict[str, Any], arrays: Arrays, n_jobs: int | None) -> TopicM
     vectorizer = TextVectorizer(
         header["representation"], n_jobs=n_jobs, **{name: header[name] for name in settings}
     )
+    if header["version"] > 1:
+        vectorizer._rules = one_of("terms", header["terms"], TERM_RULES)
     embedded = arrays.get("embedded")
     vectorizer.language_, vectorizer.idf_ = header["language"], arrays["idf"]
     vectorizer.vocabulary_ = {term: column for column, term in enumerate(header["vocabulary"])}
@@ -197,6 +201,7 @@ def _check_words(model: TopicModel, described: dict[str, Any]) -> None:
     _require(len(described["keywords"]) == len(described["typical"]) == model.k)
     _require({"score", "empty", "curve", "method"} <= set(described))
     _require(isinstance(model.hierarchy.levels, list))
+    _require(isinstance(described.get("index"), str | None))
 
 
 def _require(condition: object) -> None:

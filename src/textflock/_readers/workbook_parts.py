@@ -1,0 +1,114 @@
+"""openpyxl's reader, given a workbook's parts only once they are within the limits."""
+
+import io
+import re
+import zipfile
+from collections.abc import Generator
+from functools import partial
+from pathlib import Path
+from typing import IO, Any
+
+from openpyxl import Workbook
+from openpyxl.reader.excel import ExcelReader
+from openpyxl.utils import column_index_from_string
+from openpyxl.xml.constants import REL_NS, SHARED_STRINGS, SHEET_MAIN_NS
+
+from textflock._output.streams import CHUNK
+from textflock._readers.xml_stream import Attributes, RefusedError, parse_xml
+from textflock._validation import limits
+from textflock._validation.broken_files import broken
+
+# Strict Open XML differs in its namespaces, and openpyxl knows only the usual ones.
+_USUAL_NAMESPACES = {
+    b"http://purl.oclc.org/ooxml/spreadsheetml/main": SHEET_MAIN_NS.encode(),
+    b"http://purl.oclc.org/ooxml/officeDocument/relationships": REL_NS.encode(),
+}
+_LONGEST_ESCAPE = len("_x000D_")
+_COLUMN_LETTERS = re.compile("[A-Za-z]{1,3}")
+
+
+def open_workbook(data: bytes, path: Path) -> Workbook:
+    """For reading saved values. Strings keep the escapes that the file has."""
+    reader = _Reader(io.BytesIO(data), read_only=True, data_only=True, keep_links=False)
+    reader.archive = _Archive(data, path)
+    reader.read()
+    return reader.wb
+
+
+class _Reader(ExcelReader):
+    archive: "_Archive"
+
+    def read_strings(self) -> None:
+        """openpyxl's own drops "x005F_", after which an escaped escape looks like a real one."""
+        if part := self.package.find(SHARED_STRINGS):  # type: ignore[no-untyped-call]
+            self.shared_strings = self.archive.surveyed(part.PartName[1:]).strings
+
+
+class _Archive(zipfile.ZipFile):
+    def __init__(self, data: bytes, path: Path) -> None:
+        super().__init__(io.BytesIO(data))
+        if limits.too_packed(sum(part.file_size for part in self.infolist()), len(data)):
+            raise broken(path, limits.TOO_PACKED)
+        self._path = path
+        self._surveys: dict[str, _Survey] = {}
+
+    def surveyed(self, name: str) -> "_Survey":
+        def chunks_of(_: Path) -> Generator[bytes, None, None]:
+            with zipfile.ZipFile.open(self, name) as part:
+                yield from iter(partial(part.read, CHUNK), b"")
+
+        if name not in self._surveys:
+            self._surveys[name] = parse_xml(self._path, lambda _: _Survey(), None, chunks_of)
+        return self._surveys[name]
+
+    def open(self, name: Any, *args: Any, **options: Any) -> IO[bytes]:
+        if not self.surveyed(name).strict:
+            return super().open(name, *args, **options)
+        with super().open(name) as part:
+            content = part.read()
+        for strict, usual in _USUAL_NAMESPACES.items():
+            content = re.sub(rb"""(?<==["'])""" + re.escape(strict), usual, content)
+        return io.BytesIO(content)
+
+
+class _Survey:
+    """Holds one part to the limits, and gathers its shared strings if it has any."""
+
+    def __init__(self) -> None:
+        self.strings: list[str] = []
+        self.strict = False
+        self._open: list[str] = []
+        self._pieces: list[str] = []
+        self._size = self._column = self._n_missing = 0
+
+    def start(self, name: str, attributes: Attributes) -> None:
+        self._open.append(name)
+        if len(self._open) > limits.NESTING:
+            raise RefusedError(limits.TOO_DEEP)
+        if name == "c":
+            letters = _COLUMN_LETTERS.match(attributes.get("r", ""))
+            column = column_index_from_string(letters[0]) if letters else self._column + 1
+            self._n_missing += max(0, column - self._column - 1)
+            self._column, self._size = column, 0
+            if column > limits.COLUMNS:
+                raise RefusedError(limits.TOO_WIDE)
+            if self._n_missing > limits.UNSTORED_CELLS:
+                raise RefusedError(limits.TOO_SPARSE)
+        elif name in ("row", "si"):
+            self._column = self._size = 0
+        elif len(self._open) <= 2:
+            starts = tuple(map(bytes.decode, _USUAL_NAMESPACES))
+            self.strict |= any(value.startswith(starts) for value in attributes.values())
+
+    def text(self, text: str) -> None:
+        if self._open[-1] in ("t", "v") and "rPh" not in self._open[-2:]:  # not a reading aid
+            self._size += len(text)
+            if self._size > _LONGEST_ESCAPE * limits.SEGMENT_CHARACTERS:
+                raise RefusedError(limits.TOO_LONG)
+            if self._open[0] == "sst":
+                self._pieces.append(text)
+
+    def end(self, name: str) -> None:
+        if self._open.pop() == "si":
+            self.strings.append("".join(self._pieces))
+            self._pieces.clear()

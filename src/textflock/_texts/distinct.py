@@ -1,0 +1,52 @@
+"""Which texts count as one."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from textflock._kernels.arrays import Labels, by_first_use
+from textflock._pairwise.rows import Rows
+from textflock._tokens.terms import document_frequencies
+
+
+@dataclass(frozen=True)
+class Distinct:
+    """`rows` has the first of each set of equal texts, and text t is `rows[places[t]]`.
+
+    Empty texts are left out: their place is -1.
+    """
+
+    rows: Labels
+    places: Labels
+
+    @property
+    def copies(self) -> Labels:
+        return np.bincount(self.places[self.places >= 0])
+
+    @property
+    def n_kinds(self) -> int:
+        """Empty texts are one more."""
+        return len(self.rows) + bool((self.places < 0).any())
+
+
+def distinct_texts(counts: Rows, embedded: NDArray[np.float32] | None = None) -> Distinct:
+    """Texts are equal if their terms and embeddings are, which a 64-bit hash decides."""
+    rng = np.random.default_rng(0)
+    salts = rng.integers(2**63, size=counts.shape[1], dtype=np.uint64) * 2 + 1
+    running = np.zeros(counts.nnz + 1, np.uint64)
+    np.cumsum(salts[counts.indices] * counts.data.astype(np.uint64), out=running[1:])
+    keys, usable = np.diff(running[counts.indptr]), np.diff(counts.indptr) > 0
+    if embedded is not None:
+        salts = rng.integers(2**63, size=embedded.shape[1], dtype=np.uint64) * 2 + 1
+        keys += np.einsum("ij,j->i", embedded.view(np.uint32), salts, dtype=np.uint64)
+        usable |= embedded.any(axis=1)
+    rows = np.flatnonzero(usable)
+    places = np.full(len(keys), -1, np.int64)
+    places[rows], firsts = by_first_use(keys[rows])
+    return Distinct(rows[firsts], places)
+
+
+def kinds_by_shared_terms(counts: Rows) -> int:
+    """How many of these distinct texts still differ without the terms that only one of them has."""
+    return distinct_texts(counts[:, document_frequencies(counts) > 1]).n_kinds

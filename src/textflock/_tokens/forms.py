@@ -1,0 +1,56 @@
+"""The forms of a word that readers take for one.
+
+The rule is Unicode's NFKC_Casefold. To that come the marks that a script's writers may leave out,
+and the letters that its keyboards type in two ways. Latin accents tell words apart, and stay.
+"""
+
+import re
+import unicodedata
+
+import regex
+
+from textflock._validation.unicode import normalized
+
+_INVISIBLE = r"\p{Default_Ignorable_Code_Point}\p{Emoji_Modifier}\N{ARABIC TATWEEL}"
+_RESPELLED = {"İ": "i", "™": " ", "℠": " ", **dict.fromkeys("ʼʻ´", "'")}
+_TO_RESPELL = regex.compile(f"[{_INVISIBLE}{''.join(_RESPELLED)}]")
+_BEFORE_HANGUL = re.compile("[가-힣](?<=[A-Za-z0-9].)")  # a particle, as in iPhone을
+
+# Capitals in Greek, and most text in the others, go without these marks.
+_OPTIONAL_MARKS = regex.compile(
+    r"\p{Mn}(?<=[\p{Greek}\p{Hebrew}\p{Arabic}\p{Syriac}].)\p{Mn}*"
+    r"|(?<=[\p{Cyrillic}--[гк]]\u0308?)[\u0300\u0301]|(?<=е)\u0308"  # stress, and the dots of ё
+    r"|(?<=i)\u0307|\N{DEVANAGARI SIGN NUKTA}",
+    regex.VERSION1,
+)
+_SAME_LETTERS = str.maketrans(
+    {
+        "ı": "i",  # the capital of each is I, in one language or another
+        **{"ș": "ş", "ț": "ţ", "œ": "oe"},
+        **{"ی": "ي", "ى": "ي", "ک": "ك", "ة": "ه", "ە": "ه", "ٱ": "ا"},
+        "\N{DEVANAGARI SIGN CANDRABINDU}": "\N{DEVANAGARI SIGN ANUSVARA}",
+    }
+)
+_DIGIT = re.compile(r"[^\D0-9]")
+
+
+def reshaped(texts: list[str]) -> list[str]:
+    """The part of folding that must come before texts are split into words."""
+    return [text if text.isascii() else _reshaped(text) for text in texts]
+
+
+def _reshaped(text: str) -> str:
+    text = normalized("NFKC", _TO_RESPELL.sub(lambda char: _RESPELLED.get(char[0], ""), text))
+    return _BEFORE_HANGUL.sub(lambda syllable: " " + syllable[0], text)
+
+
+def folded(word: str) -> str:
+    if word.isascii():
+        return word.lower()
+    word = _OPTIONAL_MARKS.sub("", normalized("NFD", word.casefold()))
+    word = normalized("NFC", word).translate(_SAME_LETTERS)
+    return _DIGIT.sub(lambda digit: str(unicodedata.decimal(digit[0])), word)
+
+
+def is_hangul(word: str) -> bool:
+    return "가" <= word[:1] <= "힣"
