@@ -216,7 +216,6 @@ def test_refusals(table, tmp_path, limit):
         runs[name] = isolated(call, warm_up=warm_up, most_memory=MEMORY_CAP, environment=ONE_THREAD)
         assert re.search(message, runs[name].result), name
     slowest = max(runs, key=lambda name: runs[name].seconds)
-    print({name: (round(run.seconds, 2), run.memory >> 20) for name, run in runs.items()})
     row = {
         "Limit": limit,
         "Files": len(runs),

@@ -13,7 +13,7 @@ from textflock._kernels.arrays import Labels, Singles
 from textflock._output.frames import RowNames
 from textflock._pairwise.rows import Rows, dense, nonzero_rows
 from textflock._texts.base import by_size, cluster_count
-from textflock._texts.distinct import Distinct, distinct_texts, kinds_by_shared_terms
+from textflock._texts.distinct import Distinct, kinds_by_shared_terms
 from textflock._texts.embeddings import Embeddings
 from textflock._texts.methods import METHODS, MethodName, label_texts
 from textflock._texts.result import TextClusters, described
@@ -24,11 +24,9 @@ from textflock._texts.topics.levels import USUAL_MOST, Limits, best_k, survey
 from textflock._texts.topics.memory import TextMemory
 from textflock._texts.topics.model import TopicModel
 from textflock._texts.vectorizer import Representation, TextVectorizer
-from textflock._tokens.language import TermRules
 from textflock._validation.arguments import Seed, Whole, generator, one_of, whole_number
 from textflock._validation.inputs import TextsLike, as_texts
 
-_LAST_RESORTS: tuple[TermRules, ...] = ("every word", "folded")
 _TOO_MANY_TO_READ = 10  # distinct texts; fewer often share no word, and that is plain to see
 _SURVEYED_AS = 60  # clusters, which sets the width of the vectors on which k is chosen
 
@@ -76,12 +74,7 @@ def cluster_texts(
         stop_words=stop_words,
         n_jobs=n_jobs,
     )
-    terms, embedded, wording = vectorizer._read(texts)
-    distinct = distinct_texts(terms.counts, embedded)
-    for rules in _LAST_RESORTS:
-        if k and k > distinct.n_kinds and embedded is None:
-            terms, embedded, wording = vectorizer._read(texts, rules)
-            distinct = distinct_texts(terms.counts)
+    terms, embedded, wording, distinct = vectorizer._read_for_clusters(texts, k or 0)
     curve = None
     if k is None and len(distinct.rows):
         surveyor = copy(vectorizer).set_params(representation=representation or "latent")
@@ -95,11 +88,6 @@ def cluster_texts(
     del terms, embedded
     found, rule = label_texts(method, vectors, distinct, k, random_state, n_jobs, limits.least)
 
-    if vectorizer._rules == "folded":
-        warnings.warn(
-            f"too few texts differ for {k} clusters, so links, markup and placeholders count too",
-            stacklevel=2,
-        )
     if n_kinds < max(k, 2) < len(distinct.rows) >= _TOO_MANY_TO_READ:
         warnings.warn(
             f"nothing tells {'these' if n_kinds < 2 else 'most of these'} texts apart but words "

@@ -17,7 +17,7 @@ from textflock._kernels.arrays import Floats, Labels
 from textflock._metrics.external import accuracy, f_measure
 from textflock._pairwise.rows import Rows
 from textflock._texts.base import by_size
-from textflock._texts.distinct import Distinct, distinct_texts
+from textflock._texts.distinct import Distinct
 from textflock._texts.methods import METHODS, MethodName, label_texts
 from textflock._texts.vectorizer import Representation, TextVectorizer
 from textflock._validation.arrays import label_codes
@@ -143,8 +143,7 @@ def compare(
             vectorizer = TextVectorizer(
                 kind, n_clusters=shapes[name][1], language=language, embeddings=model, n_jobs=n_jobs
             )
-            terms, embedded, _ = vectorizer._read(texts)
-            distinct = distinct_texts(terms.counts, embedded)
+            terms, embedded, _, distinct = vectorizer._read_for_clusters(texts, shapes[name][1])
             vectors = vectorizer._learn(terms, embedded)[distinct.rows]
             shared[name, kind] = Represented(vectors, distinct, classes)
 

@@ -1,5 +1,6 @@
 """Texts as vectors."""
 
+import warnings
 from collections.abc import Collection
 from copy import copy
 from typing import Any, Literal, Self, get_args
@@ -14,6 +15,7 @@ from textflock._execution.threads import thread_count
 from textflock._kernels.arrays import Singles
 from textflock._pairwise.rows import Rows, nonzero_rows
 from textflock._texts import latent
+from textflock._texts.distinct import Distinct, distinct_texts
 from textflock._texts.embeddings import Embeddings, can_encode, embedded_texts
 from textflock._texts.phrases import Wording
 from textflock._texts.terms import Terms, negations_matter, read_words
@@ -24,6 +26,7 @@ from textflock._validation.inputs import TextsLike, as_texts
 
 Representation = Literal["latent", "tfidf", "embeddings"]
 REPRESENTATIONS = get_args(Representation)
+_RULES_TO_TRY: tuple[TermRules, ...] = ("prose", "every word", "folded")
 
 
 class TextVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
@@ -122,6 +125,23 @@ class TextVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             self._rules = "negations"
             terms, wording = self._words(texts, terms.language)
         return terms, embedded_texts(texts, self.embeddings, self.n_jobs), wording
+
+    def _read_for_clusters(
+        self, texts: list[str], k: int
+    ) -> tuple[Terms, Singles | None, Wording, Distinct]:
+        """`_read`, by the first rules for terms under which k of the texts differ."""
+        for rules in _RULES_TO_TRY:
+            terms, embedded, wording = self._read(texts, rules)
+            distinct = distinct_texts(terms.counts, embedded)
+            if distinct.n_kinds >= k and rules == "folded":
+                message = f"too few texts differ for {k} clusters"
+                warnings.warn(
+                    f"{message}, so links, markup and placeholders count too", stacklevel=3
+                )
+            if distinct.n_kinds >= k or embedded is not None:
+                return terms, embedded, wording, distinct
+        terms, embedded, wording = self._read(texts, "every word")  # for the error that follows
+        return terms, embedded, wording, distinct_texts(terms.counts)
 
     def _read_new(
         self, texts: list[str], embeddings: Embeddings
