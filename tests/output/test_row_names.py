@@ -43,3 +43,13 @@ def test_an_update_adds_the_new_texts_index():
 def test_scores_return_to_their_own_rows(index):
     score = NgramModel.fit(TEXTS * 3, 1).score(pd.Series(TEXTS, index))
     assert score.to_frame().index.equals(index)
+
+
+@pytest.mark.parametrize(
+    "index", [pd.interval_range(0, 5), pd.to_timedelta(range(5), "D"), [0.1 + 0.2] * 5]
+)
+def test_an_index_that_cannot_be_saved_is_warned_of(index, tmp_path):
+    result = cluster_texts(pd.Series(TEXTS, index), 2, random_state=0)
+    with pytest.warns(UserWarning, match="index cannot be saved"):
+        result.save(tmp_path / "m")
+    assert TextClusters.load(tmp_path / "m").to_frame().index.tolist() == [*range(5)]

@@ -189,3 +189,9 @@ def test_files_that_pair_by_name_need_no_roles(write, tmp_path):
         write(f"n-{role}.en", ENGLISH)
         write(f"n-{role}.it", ITALIAN)
     assert read_domains(tmp_path, source_lang="en") == {"n-ref": PAIRS, "n-src": PAIRS}
+
+
+def test_plain_words_in_names_are_no_roles(write, tmp_path):
+    write("java_source.txt", "code")
+    write("java_reference.txt", "books")
+    assert read_domains(tmp_path) == {"java_reference": ["books"], "java_source": ["code"]}

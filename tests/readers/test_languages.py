@@ -161,6 +161,9 @@ HINTED = {
     "{}/LC_MESSAGES/ui.po": ENTRY,
     "{}/ui.po": ENTRY,
     "ui_{}.po": ENTRY,
+    "{}_ui.po": ENTRY,
+    "values-{}/ui.po": ENTRY,
+    "{}-CH/app/ui.po": ENTRY,
     "ui.{}.xlf": xliff1_of(UNIT, 'source-language="en"'),
     "{}.lproj/ui.xliff": xliff1_of(UNIT, ""),
     "news.en-{}.tsv": "source\ttarget\na\tb\n",
@@ -179,6 +182,9 @@ def test_a_path_that_suggests_another_language_is_reported(write, name):
     [
         ("m.po", catalogue_with("X-Poedit-Language: German")),
         ("m.po", catalogue_with("Language: \\nLanguage-Team: German <team>")),
+        ("m.po", catalogue_with("X-Crowdin-Language: de")),
+        ("m.po", catalogue_with("Language-Team: Swiss German")),
+        ("ui_german.po", ENTRY),
         ("m.csv", "source,target,locale\na,b,de-DE\n"),
         ("m.de.xlf", xliff1()),
         ("m.de.txt", "Guten Tag\n"),
@@ -187,6 +193,18 @@ def test_a_path_that_suggests_another_language_is_reported(write, name):
 def test_other_mentions_of_another_language_are_reported(write, name, content):
     with pytest.warns(UserWarning, match=r"say otherwise.* \(de\)"):
         assert read_domains(write(name, content), **EN_IT)
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("user_id.po", ENTRY),
+        ("as-is.po", catalogue_with("Language-Team: My Team")),
+        ("m.csv", "source,target,lang\na,b,en\n"),
+    ],
+)
+def test_ordinary_words_suggest_no_language(write, name, content):
+    assert read_domains(write(name, content), **EN_IT)
 
 
 def test_untagged_catalogues_in_several_languages_are_reported(write, tmp_path):

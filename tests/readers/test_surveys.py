@@ -34,6 +34,8 @@ MONKEY = [
         ([NAMES, GERMAN, [cell.replace('"', "'") for cell in IDS], *ROWS], "Q1"),
         ([NAMES, LABELS, *ROWS], "Q1"),
         (MONKEY, QUESTION),
+        ([["Respondent ID", "Q1"], ["", "Offene Antwort"], *enumerate(ANSWERS)], "Q1"),
+        ([["V1", "Q1"], ["ResponseID", QUESTION], *zip("1234", ANSWERS, strict=True)], "Q1"),
     ],
 )
 def test_a_surveys_further_header_rows_are_left_out(write, save, rows, column):
@@ -50,8 +52,16 @@ def test_a_row_that_may_be_more_header_is_reported(write):
         assert read_texts(path, text_column="Q1").texts == [QUESTION, *ANSWERS]
 
 
-def test_a_missing_number_in_the_first_row_is_no_header(write):
-    rows = [["stars", "text"], *zip(["n/a", 1, 2, 3], ANSWERS, strict=True)]
+@pytest.mark.parametrize(
+    "others",
+    [
+        [["stars", "age"], ["n/a", ""], [1, 2], [3, 4], [5, 6]],
+        [["Tea", "Pie", "Jam"], ["Tea", "Pie", "Jam"], ["Tea", "", ""], ["", "Pie", ""], [""] * 3],
+        [["assignee", "kind"], ["", "Response"], ["a", "x"], ["b", "x"], ["c", "y"]],
+    ],
+)
+def test_an_unusual_first_answer_is_no_header(write, others):
+    rows = [[*cells, text] for cells, text in zip(others, ["text", *ANSWERS], strict=True)]
     assert read_texts(write("m.csv", delimited(rows))).texts == ANSWERS
 
 

@@ -273,6 +273,8 @@ def test_a_delimiter_beyond_ascii(write, delimiter):
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "quotes")
             assert read_domains(write("m.csv", text), delimiter=delimiter) == DOMAINS
+    plain = write("m.csv", "source,target\né,b\n".replace(",", delimiter))
+    assert read_domains(plain, delimiter=delimiter) == {"m": [("é", "b")]}
 
 
 def test_every_kind_of_white_space_is_collapsed():

@@ -189,6 +189,11 @@ def test_xliff_with_a_file_for_each_language(pairs):
         '<ph equiv="&#10;"/>',
         '<ph type="fmt" subType="xlf:pb"/>',
         '<cp hex="000B"/>',
+        '<x ctype="x-line-feed"/>',
+        '<x ctype="x-carriage-return"/>',
+        "<ph>&lt;/b&gt; &lt;i&gt;</ph>",
+        "<ph>%n</ph>",
+        "<ph><sub>a note</sub>&lt;br&gt;</ph>",
     ],
 )
 def test_a_code_for_white_space_separates_words(pairs, code):
@@ -212,6 +217,8 @@ def test_a_code_for_white_space_separates_words(pairs, code):
         '<x ctype="image"/>',
         '<x equiv-text="{{ a name }}"/>',
         '<cp hex="0001"/>',
+        '<x ctype="x-zero-width-space"/>',
+        '<g ctype="x-no-break"></g>',
         '<cp hex="nonsense"/>',
     ],
 )
@@ -229,6 +236,9 @@ def test_white_space_that_is_defined_apart_from_the_text(pairs):
 
     body = unit('<cp hex="C"/>', "&lt;b>") + unit("&lt;i>", "&lt;li>")
     assert pairs(xliff2_of(body)) == [("1 234", "x"), ("12 3 4", "x")]
+
+    copied = '<source>a<ph id="1" subType="xlf:lb"/>b<ph copyOf="1"/>c</source><target>x</target>'
+    assert pairs(xliff2_of(f"<unit><segment>{copied}</segment></unit>")) == [("a b c", "x")]
 
     tags = '<tag id="1"><ph>&lt;br/></ph></tag><tag id="2"><ph>&lt;img/></ph></tag>'
     body = '<trans-unit><source>a<x id="1"/>b<x id="2"/>c</source><target>x</target></trans-unit>'

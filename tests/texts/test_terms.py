@@ -44,6 +44,8 @@ ONE_WORD = [
     ("uk", "мʼяч", "м’яч", "м'яч"),
     ("ar", "كِتَاب", "كتاب", "كتـــاب", "ﻛﺘﺎﺏ"),
     ("ar", "إسلام", "اسلام"),
+    ("ar", "الخدمة", "الخدمه"),
+    ("none", "ทำ", "ท\u0e4d\u0e32"),
     ("fa", "می\u200cخواهم", "میخواهم", "ميخواهم"),
     ("fa", "۱۲۳", "١٢٣", "123"),
     ("he", "שָׁלוֹם", "שלום"),
@@ -86,11 +88,21 @@ def test_turkish_is_stemmed_in_either_case():
     assert terms_of(["KİTAPLARI", "kitapları", "kitap"], "turkish") == [{"kitap"}] * 3
 
 
+@pytest.mark.parametrize("noun", ["خدمة", "سيارة", "مستشفى", "إمام"])
+def test_an_arabic_noun_keeps_its_term_with_the_article(noun):
+    bare, definite = terms_of([noun, "ال" + noun], "arabic")
+    assert bare == definite != set()
+
+
+def test_key_words_are_spelled_as_people_type():
+    assert terms_of(["ㅋㅋㅋ ｆｕｎ"]) == [{"ㅋㅋㅋ", "fun"}]
+
+
 def test_turkish_and_korean_texts_gather_by_their_words():
     turkish = ["İADE İSTİYORUM", "iade formu", "KIRIK KAPI", "kırık kutu"]
     korean = ["택배가 늦어요", "택배를 잃어버렸어요", "택배는 언제 오나요"]
     korean += ["비밀번호를 잊었습니다", "비밀번호가 틀립니다", "비밀번호 변경"]
-    for texts, names in [(turkish, {"iade", "kirik"}), (korean, {"택배", "비밀번호"})]:
+    for texts, names in [(turkish, {"iade", "kırık"}), (korean, {"택배", "비밀번호"})]:
         result = cluster_texts(texts, 2, random_state=0)
         assert metrics.accuracy(sorted([0, 1] * (len(texts) // 2)), result.labels) == 1
         assert {words[0] for words in result.keywords} == names
@@ -135,6 +147,8 @@ CODES = [
     ),
     *("%(name)s", "%-5.2lf", "%@", "%1", "%NAME%", "{0}", "{name}", "{{ user.name }}", "${total}"),
     *("{0:.2f}", "{% if x %}", "{ $count }", "$(HOME)", "$name$"),
+    *("josé.garcía@empresa.es", "@josé_luis", "иван@почта.рф", "Example.com/a", "<td nowrap>"),
+    "\x1b[1;32m",
 ]
 
 
@@ -266,7 +280,7 @@ def test_texts_that_nothing_tells_apart_are_warned_of(templates, representation)
         for n in range(200)
         for i, template in enumerate(templates)
     ]
-    with pytest.warns(UserWarning, match=f"nothing tells .* apart.* {len(templates)} kind"):
+    with pytest.warns(UserWarning, match=f"nothing tells .* apart.* only {len(templates)} "):
         assert cluster_texts(texts, 5, representation=representation).n_clusters == 5
 
 

@@ -2,7 +2,9 @@
 
 import io
 import sys
+import warnings
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -46,14 +48,23 @@ class RowNames:
         names = [None if name.startswith(_UNNAMED) else name for name in levels.columns]
         return levels.set_index(list(levels.columns)).index.set_names(names)
 
-    def to_json(self) -> str:
+    def to_json(self) -> str | None:
+        """None, with a warning, if pandas would not read the same index back."""
         if isinstance(self.held, str):
             return self.held
         named = enumerate(self.held.names)
         names = [f"{_UNNAMED}{place}" if name is None else str(name) for place, name in named]
-        levels = self.held.to_frame(index=False, name=names if names[1:] else names[0])
-        options = {"date_unit": "ns", "double_precision": 15, "default_handler": str}
-        return str(levels.to_json(orient="table", index=False, **options))
+        with suppress(NotImplementedError, OverflowError, TypeError, ValueError):
+            levels = self.held.to_frame(index=False, name=names if names[1:] else names[0])
+            text = str(levels.to_json(orient="table", index=False, date_unit="ns"))
+            if RowNames(text).index.equals(self.held):
+                return text
+        warnings.warn(
+            "the texts' index cannot be saved, so the loaded model will number them from 0; "
+            "an index of whole numbers, strings or times can",
+            stacklevel=3,
+        )
+        return None
 
 
 def stacked_names(

@@ -5,7 +5,7 @@ import re
 from contextlib import suppress
 from functools import cached_property
 
-from textflock._readers.hints import languages_in
+from textflock._readers.hints import languages_among, languages_in
 
 _FIELD = re.compile(r"^[ \t]*([\w-]++)[ \t]*:(.*)", re.MULTILINE)
 _COUNTS_TRIED = range(2, 200)
@@ -32,8 +32,10 @@ class CatalogueHeader:
     @property
     def hinted(self) -> set[str]:
         """Fields that are often left as a template had them."""
-        fields = ("language", "x-poedit-language", "x-language", "language-code", "language-team")
-        return next(filter(None, (languages_in(self._first_word(name)) for name in fields)), set())
+        names = sorted(name for name in self._fields if "language" in name and "source" not in name)
+        values = (self._fields[name].partition("<")[0] for name in names)
+        said = (languages_in(x.strip()) or languages_among(x.split()[:5]) for x in values)
+        return next(filter(None, said), set())
 
     @cached_property
     def forms(self) -> tuple[int, int]:

@@ -156,7 +156,7 @@ class _Body:
             raise broken(self.path, f"{cause}; see {option('quoted')}", line) from None
 
     def literal(self) -> Body:
-        data, delimiter = with_one_byte_delimiter(self.data, self.delimiter)
+        data, delimiter = with_one_byte_delimiter(self.data, self.start, self.delimiter)
 
         def filled_rows(lines: Iterable[str], first: int) -> Iterator[NumberedRow]:
             for number, line in enumerate(lines, first):

@@ -20,7 +20,10 @@ from textflock._validation.languages import (
 )
 
 _PAIR = re.compile(r"(?:^|[._ -])([a-z]{2})(?:[-_2]|[-_]to[-_])([a-z]{2})(?:$|[._ -])")
-_ENDING = re.compile(r"[_ -]([a-z]{2})(?:[_-][A-Z]{2})?$")  # as in messages_de_DE
+_WORD = re.compile(r"[^\W_]+")
+_WITH_REGION = re.compile("[a-z]{2}[_-][A-Z][A-Za-z]{1,3}")
+# Within a name, these codes are far more often something else.
+_WORDS = {"am", "an", "as", "be", "hi", "id", "io", "is", "my", "no", "or", "os", "so", "to"}
 _BUNDLES = (".lproj", ".xcloc")
 
 
@@ -28,6 +31,11 @@ def languages_in(*words: str) -> set[str]:
     """Those that are a current tag, or the English name of a language."""
     tags = (as_language(word) or language_named(word.strip().lower()) for word in words)
     return {primary(tag) for tag in tags if tag and language_of(tag) == primary(tag)}
+
+
+def languages_among(words: list[str]) -> set[str]:
+    """Of the words of a name. A region, as in pt_BR, may be taken for one more language."""
+    return languages_in(*(word for word in words if word.lower() not in _WORDS))
 
 
 def _from_path(file: File) -> tuple[set[str], set[str]]:
@@ -39,8 +47,10 @@ def _from_path(file: File) -> tuple[set[str], set[str]]:
     stated += [name.rpartition(".")[0] for name in folders if name.endswith(_BUNDLES)]
     if (pair := _PAIR.search(file.stem)) and common >= set(pair.groups()):
         return set(), set(pair.groups())
-    endings = common & set(_ENDING.findall(file.stem))
-    return languages_in(*stated) & common, endings | languages_in(*stated, file.stem, folders[-1])
+    words = _WORD.findall(file.stem) + _WORD.findall(folders[-1])[-1:]
+    names = [*stated, *filter(str.isalpha, (file.stem, folders[-1]))]
+    names += filter(_WITH_REGION.fullmatch, (file.stem, *folders))
+    return languages_in(*stated) & common, languages_in(*names) | languages_among(words)
 
 
 def note_hints(

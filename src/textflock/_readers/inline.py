@@ -12,66 +12,21 @@ _CODE_CHARACTERS = 2000  # of a code, which are looked at
 
 # What separates words. TMX and XLIFF name line, page and column breaks; then come tools' own
 # names, Word's and OpenDocument's, and the elements that HTML does not lay out within a line.
-_BREAKS = frozenset(
-    [
-        "lb",
-        "pb",
-        "cb",
-        "break",
-        "linebreak",
-        "newline",
-        "lf",
-        "crlf",
-        "softreturn",
-        "space",
-        "whitespace",
-        "nbsp",
-        "br",
-        "cr",
-        "tab",
-        "address",
-        "article",
-        "aside",
-        "blockquote",
-        "caption",
-        "dd",
-        "div",
-        "dl",
-        "dt",
-        "figcaption",
-        "figure",
-        "footer",
-        "h1",
-        "h2",
-        "h3",
-        "h4",
-        "h5",
-        "h6",
-        "header",
-        "hr",
-        "li",
-        "nav",
-        "ol",
-        "option",
-        "p",
-        "pre",
-        "section",
-        "table",
-        "tbody",
-        "td",
-        "tfoot",
-        "th",
-        "thead",
-        "tr",
-        "ul",
-    ]
-)
+_BREAK_NAMES = """
+    lb pb cb   break linebreak pagebreak newline linefeed lf crlf return softreturn paragraph
+    space whitespace nbsp   br cr tab ptab
+    address article aside blockquote caption dd div dl dt figcaption figure footer h1 h2 h3 h4 h5 h6
+    header hr li nav ol option p pre section table tbody td tfoot th thead tr ul
+"""
+_BREAKS = frozenset(_BREAK_NAMES.split())
 _KINDS = ("type", "ctype", "subType", "fs:fs")
 _EQUIVALENTS = ("equiv-text", "equiv", "equivStart", "equivEnd", "disp")
 _TELLING = frozenset([*_KINDS, *_EQUIVALENTS, "hex"])
 _ELEMENT = re.compile(r"</?(?:\w++:)?([\w-]++)")
+_TAG = re.compile("<[^<>]*+>")
 _OTHER_BREAK = re.compile(
     r"""\\(?:par|line|tab|page|column|cell|row|e[mn]space|~|[nrtfv])(?![a-z])  # RTF, and C
+    | \\u(?:00[aA]0|000[9aAdD]|0020) | ^%n$ | \[br\]  # Java, and BBCode
     | <text:s\b  # OpenDocument's spaces
     | \bval="\s+"  # memoQ's characters
     """,
@@ -82,14 +37,19 @@ _OTHER_BREAK = re.compile(
 @lru_cache(maxsize=4096)
 def _names_a_break(kind: str) -> bool:
     """Of a name such as lb, xlf:pb, x-html-br or line-break."""
-    return re.split("[-:_ ]", kind.lower())[-1] in _BREAKS
+    words = re.split("[-:_ ]", kind.lower())
+    if words[-2:] in (["no", "break"], ["width", "space"]):  # which hold a word together
+        return False
+    return words[-1] in _BREAKS or "".join(words[-2:]) in _BREAKS
 
 
 @lru_cache(maxsize=4096)
 def is_break(code: str) -> bool:
     """Whether a piece of a document's own markup is white space."""
     code = html.unescape(code[:_CODE_CHARACTERS])
-    if code.isspace() or _OTHER_BREAK.search(code):
+    between_tags = _TAG.sub("", code)
+    spaced = between_tags != between_tags.strip() and "\\" not in code  # RTF ends a word in a space
+    if spaced or _OTHER_BREAK.search(code):
         return True
     return any(map(_names_a_break, _ELEMENT.findall(code)))
 
@@ -108,7 +68,8 @@ class SegmentText:
         self._separated = False  # from the next text, if any follows
         self._code_depth = 0  # of the outermost open code
         self._code = ""
-        self._in_code = False  # and not in text that the code holds, such as a footnote
+        self._in_code = False
+        self._sub_depth = 0  # of text that the code holds, such as a footnote
         self._break_depths: list[int] = []  # of the open elements that are white space
 
     def text(self, text: str) -> None:
@@ -119,7 +80,7 @@ class SegmentText:
             if self._separated:
                 text, self._separated = " " + text if self.pieces else text, False
             self.pieces.append(text)
-        elif self._in_code and len(self._code) < _CODE_CHARACTERS:
+        elif self._in_code and not self._sub_depth and len(self._code) < _CODE_CHARACTERS:
             self._code += text[:_CODE_CHARACTERS]
 
     def take_text(self) -> str:
@@ -129,12 +90,14 @@ class SegmentText:
 
     def start_inline(self, name: str, attributes: Attributes, depth: int) -> None:
         if not self.listening:
-            self._in_code = False
+            self._sub_depth = self._sub_depth or depth
             return
         telling = self.code_breaks or not _TELLING.isdisjoint(attributes)
         if telling and self._stands_for_space(name, attributes):
             self._separated = True
             self._break_depths.append(depth)
+            if name == "ph" and "id" in attributes:
+                self.code_breaks.add(("copyOf", attributes["id"]))
         if name not in _TEXT_MARKUP:
             self._code_depth, self.listening, self._in_code = depth, False, True
         elif attributes.get("mtype") == "x-sdl-deleted":
@@ -146,6 +109,8 @@ class SegmentText:
             if self._code:
                 self._separated |= is_break(self._code)
                 self._code = ""
+        elif depth == self._sub_depth:
+            self._sub_depth = 0
         if self._break_depths and self._break_depths[-1] == depth:
             self._break_depths.pop()
             self._separated = True

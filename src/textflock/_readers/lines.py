@@ -29,11 +29,12 @@ def as_bytes(text: str) -> bytes:
     return text.encode(errors="surrogateescape")
 
 
-def with_one_byte_delimiter(data: bytes, delimiter: str) -> tuple[bytes, str]:
-    """For finding the edges of cells, which is done on bytes."""
+def with_one_byte_delimiter(data: bytes, start: int, delimiter: str) -> tuple[bytes, str]:
+    """For finding the edges of cells from `start` on, which is done on bytes."""
     if delimiter.isascii():
         return data, delimiter
-    return data.replace(as_bytes(delimiter), _FREE_BYTE), lines_in(_FREE_BYTE)[0]
+    body = data[start:].replace(as_bytes(delimiter), _FREE_BYTE)
+    return data[:start] + body, lines_in(_FREE_BYTE)[0]
 
 
 def row_reader(data: bytes, start: int, delimiter: str, **options: Any) -> Any:

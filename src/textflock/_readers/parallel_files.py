@@ -20,6 +20,7 @@ _ROLE_WORD = re.compile(
     r"(?:^|[._-])(?:(src|source)|tgt|trg|target|ref(?:erence)?(?:[._-]?(?:ref)?[A-D\d])?)(?![^._-])",
     re.IGNORECASE,
 )
+_PLAIN_WORD = re.compile("source|target|reference", re.IGNORECASE)  # a role only beside a language
 
 
 class ParallelFiles(File):
@@ -109,6 +110,8 @@ def _join_by_role(
             stem, tag = file.stem + (file.suffix if file.format is None else ""), None
         if roles := list(_ROLE_WORD.finditer(stem)):
             role = roles[-1]
+            if tag is None and _PLAIN_WORD.search(role[0]):
+                continue
             place = file.path.parent.absolute(), stem[: role.start()] + stem[role.end() :]
             if role[1]:
                 sources.setdefault(place, (file, tag or SOURCE))

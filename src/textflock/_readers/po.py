@@ -29,7 +29,6 @@ _TOKEN = re.compile(
 _ONE_STRING = re.compile(_STRING)
 _ESCAPE = re.compile(r"\\(?:([0-7]{1,3})|x([0-9a-fA-F]+)|(.))")
 _LETTERS = dict(zip('ntbrfva\\"', '\n\t\b\r\f\v\a\\"', strict=True))
-_LONGEST_ESCAPE = 8  # characters, with the quotes and the line end around it
 _AFTER = {
     "msgctxt": ("start",),
     "msgid": ("start", "msgctxt"),
@@ -115,7 +114,7 @@ def _unquoted(strings: str) -> str:
     pieces = [string[1:-1] for string in _ONE_STRING.findall(strings)]
     if "\\" not in strings and "\0" not in strings:
         return "".join(pieces)
-    if len(strings) > _LONGEST_ESCAPE * limits.SEGMENT_CHARACTERS:
+    if strings.count("\\") - strings.count("\\\\") > limits.SEGMENT_CHARACTERS:
         return strings  # too long whatever it spells, and slow to spell out
     return "".join(_ESCAPE.sub(_unescaped, piece).partition("\0")[0] for piece in pieces)
 

@@ -17,7 +17,7 @@ def infer_quoting(
     Only a quoted cell that is unclosed, or holds a delimiter or a line break, can change the
     table's shape. The first row that has one and fits only one reading decides.
     """
-    data, delimiter = with_one_byte_delimiter(data, delimiter)
+    data, delimiter = with_one_byte_delimiter(data, start, delimiter)
     data, start = (
         (data, start - 1) if start else (b"\n" + data, 0)
     )  # so that every cell follows one

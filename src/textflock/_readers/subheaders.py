@@ -1,6 +1,7 @@
 """The rows that survey tools put between a table's header and its answers."""
 
 import re
+from itertools import compress
 
 from textflock._readers.headers import HEAD_ROWS, Row, is_numeric, key
 
@@ -23,17 +24,20 @@ def extra_header_rows(header: Row, columns: list[list[str]]) -> tuple[int, bool]
             return count, False
     if not rows:
         return 0, False
-    first = rows[0]
-    # As "Start Date" under "StartDate".
-    restated = sum(key(a) == key(b) != "" for a, b in zip(header, first, strict=True) if a and b)
-    over_numbers = [
-        cells[0]
-        for cells in columns
-        if len(cells) > _LEAST_NUMBERS and all(map(is_numeric, cells[1:HEAD_ROWS]))
-    ]
-    unlike = bool(over_numbers) and not any(map(is_numeric, over_numbers))
-    if restated >= _LEAST_RESTATED or (
-        lists_choices(first) and all(map(str.strip, columns[0][1:]))
+    first, below = rows[0], [cells[1:HEAD_ROWS] for cells in columns]
+    # As "Start Date" under "StartDate". A ticked box repeats its column's name too, but in any row.
+    restated = sum(
+        key(name) == key(cell) != "" and cell not in others
+        for name, cell, others in zip(header, first, below, strict=True)
+    )
+    numeric = [len(cells) >= _LEAST_NUMBERS and all(map(is_numeric, cells)) for cells in below]
+    unnumbered = not first[0].strip() and all(map(is_numeric, below[0]))
+    if (
+        restated >= _LEAST_RESTATED
+        or (key(header[0]), key(first[0])) == ("v1", "responseid")  # older Qualtrics
+        or (unnumbered and (lists_choices(first) or key(header[0]) == "respondentid"))
     ):
         return 1, False
-    return 0, unlike and (len(over_numbers) > 1 or len(key(over_numbers[0])) > len("none"))
+    over_numbers = list(compress(first, numeric))
+    worded = any(len(key(cell)) > len("none") for cell in over_numbers)
+    return 0, worded and not any(map(is_numeric, over_numbers))

@@ -12,7 +12,7 @@ from textflock._readers.languages import ONLY_SIDE, SOURCE, TARGET, Units, bilin
 from textflock._readers.reporting import option
 from textflock._validation import limits
 from textflock._validation.broken_files import broken
-from textflock._validation.languages import as_language, language_named
+from textflock._validation.languages import as_language, language_named, language_of
 
 # Names are spelled as `key` spells them.
 _DOMAIN = ("domain", "domains", "domainname")
@@ -85,7 +85,7 @@ class WantedColumns:
                 none = [""] * len(table.lines)
                 return _by_language(units, source_tags or none, target_tags or none)
             if 0 < len(stated := set(plain)) <= limits.LANGUAGES:
-                units.hinted |= languages_in(*stated)
+                units.hinted |= languages_in(*stated) - {language_of(self.languages[0] or "en")}
         return [units]
 
     def _side_columns(self, table: Table) -> tuple[str | None, str | None]:

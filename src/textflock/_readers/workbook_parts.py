@@ -38,6 +38,9 @@ def open_workbook(data: bytes, path: Path) -> Workbook:
 class _Reader(ExcelReader):
     archive: "_Archive"
 
+    def read_theme(self) -> None:
+        """It has no text, so damage to it does no harm."""
+
     def read_strings(self) -> None:
         """openpyxl's own drops "x005F_", after which an escaped escape looks like a real one."""
         if part := self.package.find(SHARED_STRINGS):  # type: ignore[no-untyped-call]
@@ -58,7 +61,7 @@ class _Archive(zipfile.ZipFile):
                 yield from iter(partial(part.read, CHUNK), b"")
 
         if name not in self._surveys:
-            self._surveys[name] = parse_xml(self._path, lambda _: _Survey(), None, chunks_of)
+            self._surveys[name] = parse_xml(self._path / name, lambda _: _Survey(), None, chunks_of)
         return self._surveys[name]
 
     def open(self, name: Any, *args: Any, **options: Any) -> IO[bytes]:

@@ -91,8 +91,8 @@ def cluster_texts(
     if n_kinds < max(k, 2) < len(distinct.rows) >= _TOO_MANY_TO_READ:
         warnings.warn(
             f"nothing tells {'these' if n_kinds < 2 else 'most of these'} texts apart but words "
-            f"that no other text has, such as numbers: they are of {n_kinds} "
-            f"kind{'s' * (n_kinds > 1)}, so any further clusters are arbitrary",
+            f"that no other text has, such as numbers: without those, only {n_kinds} would "
+            "differ, so any further clusters are arbitrary",
             stacklevel=2,
         )
     empty = np.flatnonzero(distinct.places < 0)

@@ -105,7 +105,8 @@ def negations_matter(texts: list[str], terms: Terms) -> bool:
 
 def _commonest_spellings(numbered: NumberedTexts, term_of_word: Int32s) -> list[str]:
     uses = np.bincount(numbered.ids, minlength=len(numbered.words))
-    order = np.lexsort((-uses, term_of_word))
+    dotted = np.array(["ı" not in word for word in numbered.words])  # as Turkish I is lowered
+    order = np.lexsort((dotted, -uses, term_of_word))
     firsts = order[np.diff(np.maximum(term_of_word[order], -1), prepend=-1) > 0]
     return [numbered.words[word] for word in firsts.tolist()]
 

@@ -12,21 +12,25 @@ from textflock._execution.threads import spans, stop_if_cancelled
 _TEXTS_AT_ONCE = 2048
 
 # Every pattern starts with one fixed character, which `re` finds quickly, and none crosses a NUL.
-_URL = r"[!#-;=?-~\u00c0-\u07ff]*+"  # RFC 3986's characters, and letters of scripts with spaces
+_LETTERS = r"0-9A-Za-z_\u00c0-\u07ff"  # of scripts with spaces, so that a code ends before Chinese
+_URL = f"[!#-;=?-~{_LETTERS}]*+"  # with RFC 3986's characters
+_LABEL = f"[{_LETTERS}-]++"
 _ATTRIBUTE = r"""\s++[\w:.-]++(?:\s*+=\s*+(?:"[^"<\0]*+"|'[^'<\0]*+'|[^\s"'<>\0]++))?"""
+_FLAG = "(?:checked|controls|disabled|hidden|noshade|nowrap|readonly|required|selected)\\b"
 _NAME = r"[A-Za-z_]\w*+(?:[.-]\w++)*+"
 
 _MARKUP = re.compile(
     rf"""<(?:
         !--[^<\0]*?--> | [!?][A-Za-z][^<>\0]*+> | /?\d++/?>
         | (?i:(script|style))\b[^<>\0]*+>[^<\0]*+</(?i:\1)>
-        | /?[A-Za-z][\w:.-]*+(?:(?=\s[^<>=\0]*+=)(?:{_ATTRIBUTE})++)?\s*+/?>
+        | /?[A-Za-z][\w:.-]*+(?:(?=\s[^<>=\0]*+=|\s{_FLAG})(?:{_ATTRIBUTE})++)?\s*+/?>
     )""",
     re.VERBOSE,
 )
 _BBCODE = re.compile(
     r"\[/?(?i:[bius]|url|img|quote|code|color|size|font|list|center)(?:=[^\[\]\0]*+)?\]"
 )
+_COLOUR = re.compile(r"\x1b\[[0-9;]*+m")  # of a terminal
 _ENTITY = re.compile(r"&(?:amp;)?(#[0-9]{2,7}|#[xX][0-9a-fA-F]{1,6}|[A-Za-z][A-Za-z0-9]{1,30});")
 _BRACES = re.compile(
     r"""\{(?:
@@ -49,10 +53,13 @@ _PERCENT = re.compile(
 _DOLLAR = re.compile(rf"\$(?:\({_NAME}\)|{_NAME}\$)", re.ASCII)
 
 # These are found by their middle, and then followed back to their start.
+_PATH = re.compile(rf"\.(?:com|org|gov|edu)/{_URL}"), regex.compile(r"(?r)[A-Za-z0-9.-]+")
 _LINK = re.compile(f"://{_URL}"), regex.compile(r"(?r)[A-Za-z][A-Za-z0-9+-]*")
-_MAIL = (
-    re.compile(r"@(?:(?<![\w.+-]@)\w++|[\w-]++(?=\.\w))(?:\.[\w-]++)*+", re.ASCII),  # or a handle
-    regex.compile(r"(?ra)(?:mailto:)?[\w.+%-]*"),
+_MAIL = (  # or a handle
+    re.compile(
+        rf"@(?:(?<![{_LETTERS}.+-]@)[{_LETTERS}]++|{_LABEL}(?=\.[{_LETTERS}]))(?:\.{_LABEL})*+"
+    ),
+    regex.compile(rf"(?r)(?:mailto:)?[{_LETTERS}.+%-]*"),
 )
 _HOST = (
     re.compile(
@@ -86,10 +93,10 @@ def without_codes(texts: list[str], gap: str) -> list[str]:
 def _in_joined_texts(text: str, gap: str) -> str:
     if "&" in text:
         text = _ENTITY.sub(_character, text)
-    for first, pattern in zip("<[{", (_MARKUP, _BBCODE, _BRACES), strict=True):
+    for first, pattern in zip("\x1b<[{", (_COLOUR, _MARKUP, _BBCODE, _BRACES), strict=True):
         if first in text:
             text = pattern.sub(gap, text)
-    for middle, start in (_LINK, _MAIL, _HOST):
+    for middle, start in (_LINK, _MAIL, _PATH, _HOST):
         text = _without(text, middle, start.match, gap)
     for first, pattern in zip("%$", (_PERCENT, _DOLLAR), strict=True):
         if first in text:

@@ -14,11 +14,13 @@ from textflock._validation.unicode import normalized
 _INVISIBLE = r"\p{Default_Ignorable_Code_Point}\p{Emoji_Modifier}\N{ARABIC TATWEEL}"
 _RESPELLED = {"İ": "i", "™": " ", "℠": " ", **dict.fromkeys("ʼʻ´", "'")}
 _TO_RESPELL = regex.compile(f"[{_INVISIBLE}{''.join(_RESPELLED)}]")
+# NFKC would spell Korean's lone letters, and the Thai and Lao vowel am, as nobody does.
+_TO_NORMALISE = re.compile("[^\u3131-\u318e\u0e33\u0eb3]+")
 _BEFORE_HANGUL = re.compile("[가-힣](?<=[A-Za-z0-9].)")  # a particle, as in iPhone을
 
 # Capitals in Greek, and most text in the others, go without these marks.
 _OPTIONAL_MARKS = regex.compile(
-    r"\p{Mn}(?<=[\p{Greek}\p{Hebrew}\p{Arabic}\p{Syriac}].)\p{Mn}*"
+    r"\p{Mn}(?<=[\p{Greek}\p{Hebrew}\p{Syriac}].)\p{Mn}*|[\u064b-\u0652\u0656-\u065f\u0670]"
     r"|(?<=[\p{Cyrillic}--[гк]]\u0308?)[\u0300\u0301]|(?<=е)\u0308"  # stress, and the dots of ё
     r"|(?<=i)\u0307|\N{DEVANAGARI SIGN NUKTA}",
     regex.VERSION1,
@@ -27,10 +29,12 @@ _SAME_LETTERS = str.maketrans(
     {
         "ı": "i",  # the capital of each is I, in one language or another
         **{"ș": "ş", "ț": "ţ", "œ": "oe"},
-        **{"ی": "ي", "ى": "ي", "ک": "ك", "ة": "ه", "ە": "ه", "ٱ": "ا"},
+        **{"ی": "ي", "ک": "ك", "ە": "ه", "ٱ": "ا"},
         "\N{DEVANAGARI SIGN CANDRABINDU}": "\N{DEVANAGARI SIGN ANUSVARA}",
     }
 )
+# The Arabic stemmer and stop words need these apart.
+_SAME_IN_STEMS = str.maketrans("ıأإآؤئىة", "iاااوييه")
 _DIGIT = re.compile(r"[^\D0-9]")
 
 
@@ -40,7 +44,9 @@ def reshaped(texts: list[str]) -> list[str]:
 
 
 def _reshaped(text: str) -> str:
-    text = normalized("NFKC", _TO_RESPELL.sub(lambda char: _RESPELLED.get(char[0], ""), text))
+    text = _TO_RESPELL.sub(lambda char: _RESPELLED.get(char[0], ""), text)
+    text = _TO_NORMALISE.sub(lambda run: normalized("NFKC", run[0]), text)
+    text = text.replace("\u0e4d\u0e32", "\u0e33")
     return _BEFORE_HANGUL.sub(lambda syllable: " " + syllable[0], text)
 
 
@@ -50,6 +56,11 @@ def folded(word: str) -> str:
     word = _OPTIONAL_MARKS.sub("", normalized("NFD", word.casefold()))
     word = normalized("NFC", word).translate(_SAME_LETTERS)
     return _DIGIT.sub(lambda digit: str(unicodedata.decimal(digit[0])), word)
+
+
+def folded_stem(stem: str) -> str:
+    """Korean has no stemmer, but its endings follow a root that most often has two syllables."""
+    return stem[:2] if is_hangul(stem) else stem.translate(_SAME_IN_STEMS)
 
 
 def is_hangul(word: str) -> bool:

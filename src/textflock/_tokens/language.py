@@ -14,7 +14,7 @@ import stop_words
 from textflock._kernels.arrays import Int32s
 from textflock._tokens.characters import is_unspaced
 from textflock._tokens.codes import without_codes
-from textflock._tokens.forms import folded, is_hangul, reshaped
+from textflock._tokens.forms import folded, folded_stem, reshaped
 from textflock._tokens.negations import NEGATIONS, uncontracted
 from textflock._tokens.numbering import NumberedTexts, Tokenizer, number_texts
 from textflock._validation.languages import english_names, language_of, normal_tag, primary
@@ -45,6 +45,11 @@ _ENGLISH = """
     whereas whether which while who whoever whom whose why will with within without would wouldn
     yet you your yours yourself yourselves
 """
+# Where a letter may stand for another, the reading that loses more of its ending counts.
+_OTHER_READING: dict[str, Callable[[str], str]] = {
+    "turkish": lambda word: word.replace("i", "ı"),
+    "arabic": lambda word: word[:-1] + "ة" if word.endswith("ه") else word,
+}
 _ARTICLES = ("a", "an", "the")
 _NAME_OF_CODE = english_names()
 _DETECTION_WORDS = 300
@@ -150,16 +155,12 @@ class Language:
             # A stemmer is not thread-safe, so each call makes its own; 0 turns its cache off.
             stemmer = Stemmer.Stemmer(self.name, 0)
             stems = stemmer.stemWords(words)
-            if self.name == "turkish" and self.rules != "unfolded":
-                # Endings must agree with the stem's vowels, and folding has dotted every i.
-                dotless = map(folded, stemmer.stemWords([w.replace("i", "ı") for w in words]))
-                stems = [
-                    min(both, key=len) for both in zip(map(folded, stems), dotless, strict=True)
-                ]
+            if self.name in _OTHER_READING and self.rules != "unfolded":
+                others = stemmer.stemWords(list(map(_OTHER_READING[self.name], words)))
+                stems = [min(both, key=len) for both in zip(stems, others, strict=True)]
         if self.rules == "unfolded":
             return stems
-        # Korean has no stemmer. Its endings follow a root that most often has two syllables.
-        return [stem[:2] if is_hangul(stem) else stem for stem in stems]
+        return [stem if stem.isascii() else folded_stem(stem) for stem in stems]
 
     def terms(self, words: list[str]) -> tuple[list[str], Int32s]:
         """The distinct stems, and each word's place among them: -1 for stop words and symbols."""
