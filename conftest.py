@@ -1,10 +1,14 @@
 """Fixtures shared by tests/ and benchmarks/."""
 
 import os
+import random
 import signal
+from collections import defaultdict
 from pathlib import Path
 
 import pytest
+
+from tests.processor import INSTRUCTION_SETS
 
 DATA = Path(os.environ.get("TEXTFLOCK_DATA", Path(__file__).parent.parent / "shared" / "data"))
 NO_DATA = "the corpora are not here: point TEXTFLOCK_DATA at them"
@@ -28,7 +32,7 @@ def model_hub():
         pytest.skip(f"the model hub cannot be reached ({type(error).__name__})")
 
 
-@pytest.fixture(params=["baseline", "avx2", "avx512"])
+@pytest.fixture(params=INSTRUCTION_SETS)
 def simd(request, monkeypatch):
     """Runs a test on each instruction set. One that the processor lacks gives way to its best."""
     monkeypatch.setenv("TEXTFLOCK_SIMD", request.param)
@@ -43,6 +47,9 @@ def pytest_addoption(parser):
     )
     parser.addoption("--long", action="store_true", help="also run what is marked `long`")
     parser.addoption(
+        "--cases", type=int, help="run at most so many cases of each test, as under an emulator"
+    )
+    parser.addoption(
         "--write-tables", action="store_true", help="let benchmarks rewrite docs/benchmarks/"
     )
 
@@ -52,10 +59,20 @@ def pytest_configure():
     signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
+def sample_of(items, most):
+    cases = defaultdict(list)
+    for item in items:
+        cases[item.nodeid.partition("[")[0]].append(item)
+    for name, own in cases.items():
+        yield from random.Random(name).sample(own, min(most, len(own)))
+
+
+@pytest.hookimpl(trylast=True)  # after -k and -m
 def pytest_collection_modifyitems(config, items):
-    if not config.getoption("--long"):
-        config.hook.pytest_deselected(items=[i for i in items if i.get_closest_marker("long")])
-        items[:] = [item for item in items if not item.get_closest_marker("long")]
+    kept = [i for i in items if config.getoption("--long") or not i.get_closest_marker("long")]
+    kept = set(sample_of(kept, most) if (most := config.getoption("--cases")) else kept)
+    config.hook.pytest_deselected(items=[item for item in items if item not in kept])
+    items[:] = [item for item in items if item in kept]
 
 
 @pytest.hookimpl(wrapper=True)

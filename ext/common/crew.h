@@ -10,6 +10,10 @@
 #include "common/simd.h"
 
 #ifdef _WIN32
+#ifndef NOMINMAX
+#define NOMINMAX
+#endif
+#define WIN32_LEAN_AND_MEAN
 #include <windows.h>
 #define tf_yield SwitchToThread
 #else
@@ -44,6 +48,8 @@ TF_INLINE void tf_idle(int64_t turns) {
     if (turns % 256 == 0) tf_yield();
 #if TF_X86
     else _mm_pause();
+#elif TF_ARM
+    else __asm__ volatile("yield");
 #endif
 }
 

@@ -17,26 +17,46 @@
 #define TF_AS_LOOP
 #endif
 
-typedef enum { TF_BASELINE, TF_AVX2, TF_AVX512 } tf_simd;
+typedef enum { TF_BASELINE, TF_AVX2, TF_AVX512, TF_NEON = 1 } tf_simd; /* within a family */
 
 /* Each family of processors says which set is its best, and how to call a loop on a given set. */
 #if defined(__GNUC__) && defined(__x86_64__)
 #include <immintrin.h>
 #define TF_X86 1
+#define TF_ARM 0
+#define TF_SIMD_NAMES "baseline", "avx2", "avx512"
 #define TF_BEST (!__builtin_cpu_supports("fma") ? TF_BASELINE     \
                  : __builtin_cpu_supports("avx512vl") ? TF_AVX512 \
                  : __builtin_cpu_supports("avx2") ? TF_AVX2 : TF_BASELINE)
 #define TF_HAS_BYTE_PRODUCTS(simd) ((simd) == TF_AVX512 && __builtin_cpu_supports("avx512vnni"))
 #define TF_PICK(name, simd, ...) \
     ((simd) == TF_AVX512 ? name##_avx512 : (simd) == TF_AVX2 ? name##_avx2 : name##_baseline)(__VA_ARGS__)
+#elif defined(__GNUC__) && defined(__aarch64__)
+#include <arm_neon.h>
+#define TF_X86 0
+#define TF_ARM 1
+#define TF_SIMD_NAMES "baseline", "neon"
+#define TF_BEST TF_NEON /* which every such processor has */
+#if defined(__ARM_FEATURE_DOTPROD)
+#define TF_HAS_BYTE_PRODUCTS(simd) 1
+#elif defined(__linux__)
+#include <sys/auxv.h>
+#define TF_HAS_BYTE_PRODUCTS(simd) (getauxval(AT_HWCAP) >> 20 & 1) /* HWCAP_ASIMDDP */
+#else
+#define TF_HAS_BYTE_PRODUCTS(simd) 0
+#endif
+#define TF_PICK(name, simd, ...) ((simd) == TF_NEON ? name##_neon : name##_baseline)(__VA_ARGS__)
 #else
 #define TF_X86 0
+#define TF_ARM 0
+#define TF_SIMD_NAMES "baseline"
 #define TF_BEST TF_BASELINE
 #define TF_PICK(name, simd, ...) name##_baseline(__VA_ARGS__)
 #endif
 
 static inline const char *tf_simd_name(tf_simd simd) {
-    return simd == TF_AVX512 ? "avx512" : simd == TF_AVX2 ? "avx2" : "baseline";
+    static const char *const names[] = {TF_SIMD_NAMES};
+    return names[simd];
 }
 
 /* The best set, or a lower one that TEXTFLOCK_SIMD names. The GIL guards the environment. */

@@ -25,11 +25,6 @@ typedef struct {
 #define TF_KD_MARGIN (1 + 2e-12)
 TF_INLINE double tf_kd_widened(double cost) { return cost * TF_KD_MARGIN + DBL_MIN; }
 
-#if TF_X86 && !defined(v_if_less_avx512)
-#define v_if_less_avx512(a, b, yes, no) \
-    _mm512_mask_blend_pd(_mm512_cmp_pd_mask(a, b, _CMP_LT_OQ), no, yes)
-#endif
-
 #define TF_ANY_WIDTH
 #define TF_LOOPS "linkage/kd_loops.h"
 #include "common/lanes.h"

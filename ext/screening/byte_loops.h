@@ -40,6 +40,13 @@ TF_INLINE TF_FOR_AVX512 uint64_t sign_bits_avx512(const int32_t *flags) {
         bits |= (uint64_t)_mm512_cmplt_epi32_mask(_mm512_loadu_si512(flags + c), _mm512_setzero_si512()) << c;
     return bits;
 }
+#elif TF_ARM
+TF_INLINE uint64_t sign_bits_neon(const int32_t *flags) {
+    uint64_t bits = 0;
+    for (int c = 0; c < TF_PANEL; c += 4)
+        bits |= (uint64_t)tf_mask_bits(vcltzq_s32(vld1q_s32(flags + c))) << c;
+    return bits;
+}
 #endif
 
 #define TF_LOOPS "screening/byte_loops.h"

@@ -43,9 +43,10 @@ static inline void byte_products_baseline(const uint8_t *const *rows, const tf_b
     }
 }
 
-#if TF_X86
 #define TF_EACH_ROW(step) step(0) step(1) step(2) step(3) step(4) step(5)
+#define TF_QUARTERS(step, r) step(r, 0) step(r, 1) step(r, 2) step(r, 3)
 
+#if TF_X86
 /* Sums may wrap around on the way, since each run's total is known to fit. */
 static inline TF_FOR_AVX2 void byte_products_avx2(const uint8_t *const *rows,
                                                   const tf_byte_panel *panel, tf_products out) {
@@ -79,7 +80,6 @@ static inline TF_FOR_AVX2 void byte_products_avx2(const uint8_t *const *rows,
 #undef TF_END
 }
 
-#define TF_QUARTERS(step, r) step(r, 0) step(r, 1) step(r, 2) step(r, 3)
 #define TF_LOAD(r, k) const __m512i y##k = _mm512_loadu_si512(panel->codes + 4 * at * TF_PANEL + 64 * k);
 #define TF_START(r) TF_QUARTERS(TF_START_PART, r)
 #define TF_ADD(r) x = _mm512_set1_epi32(tf_four(rows[r], at)); TF_QUARTERS(TF_ADD_PART, r)
@@ -130,6 +130,48 @@ static inline __attribute__((target("avx512vl,avx512vnni"))) void byte_products_
 }
 
 #define byte_products_avx512 (TF_HAS_BYTE_PRODUCTS(TF_AVX512) ? byte_products_vnni : byte_products_wide)
+
+#elif TF_ARM
+/* Adds to each of four sums the products of four bytes. Only Armv8.2 and later have SDOT. */
+TF_INLINE int32x4_t tf_add_fours(int with_sdot, int32x4_t sums, int8x16_t x, int8x16_t y) {
+    if (!with_sdot)
+        return vpadalq_s16(sums, vpaddq_s16(vmull_s8(vget_low_s8(x), vget_low_s8(y)), vmull_high_s8(x, y)));
+#if defined(__ARM_FEATURE_DOTPROD)
+    sums = vdotq_s32(sums, x, y);
+#elif defined(__linux__)
+    __asm__(".arch armv8.2-a+dotprod\n\tsdot %0.4s, %1.16b, %2.16b" : "+w"(sums) : "w"(x), "w"(y));
+#endif
+    return sums;
+}
+
+/* Six rows against 16 columns fill 24 of the 32 registers. Signed bytes need no lifts. */
+TF_INLINE void byte_products_arm(int with_sdot, const uint8_t *const *rows,
+                                 const tf_byte_panel *panel, tf_products out) {
+    for (int c = 0; c < TF_PANEL; c += 16) {
+#define TF_START_PART(r, k) int32x4_t sums##r##k = vdupq_n_s32(0);
+#define TF_START(r) TF_QUARTERS(TF_START_PART, r)
+        TF_EACH_ROW(TF_START)
+        for (int64_t at = 0; at < panel->fours; at++) {
+#define TF_LOAD(r, k) const int8x16_t y##k = vld1q_s8(panel->codes + 4 * (at * TF_PANEL + c) + 16 * k);
+            TF_QUARTERS(TF_LOAD, 0)
+            int8x16_t x;
+#define TF_ADD_PART(r, k) sums##r##k = tf_add_fours(with_sdot, sums##r##k, x, y##k);
+#define TF_ADD(r)                                                                           \
+    x = veorq_s8(vreinterpretq_s8_s32(vdupq_n_s32(tf_four(rows[r], at))), vdupq_n_s8(-128)); \
+    TF_QUARTERS(TF_ADD_PART, r)
+            TF_EACH_ROW(TF_ADD)
+        }
+#define TF_END_PART(r, k) vst1q_s32(out[r] + c + 4 * k, sums##r##k);
+#define TF_END(r) TF_QUARTERS(TF_END_PART, r)
+        TF_EACH_ROW(TF_END)
+    }
+}
+
+static inline void byte_products_neon(const uint8_t *const *rows, const tf_byte_panel *panel,
+                                      tf_products out) {
+    if (TF_HAS_BYTE_PRODUCTS(TF_NEON)) byte_products_arm(1, rows, panel, out);
+    else byte_products_arm(0, rows, panel, out);
+}
 #endif
 
 #endif

@@ -1,20 +1,23 @@
 """Every instruction set gives the same bits, on synthetic input."""
 
+import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 from tests.hardening.jobs import jobs
+from tests.processor import ARM
+from tests.processor import INSTRUCTION_SETS as SETS
 from textflock._kernels.simd import instruction_set
-
-SETS = ["baseline", "avx2", "avx512"]
 
 
 def test_the_best_set_is_the_default_and_lower_ones_can_be_chosen(monkeypatch):
     monkeypatch.delenv("TEXTFLOCK_SIMD", raising=False)
     best = SETS.index(instruction_set())
-    if Path("/proc/cpuinfo").exists():
+    if ARM and sys.platform != "win32":
+        assert SETS[best] == "neon"
+    elif sys.platform == "linux":
         flags = Path("/proc/cpuinfo").read_text().split()
         assert best == ("avx2" in flags) + ("avx512vl" in flags)
     for level, name in enumerate(SETS):
@@ -29,4 +32,4 @@ def test_no_kind_of_work_differs_in_a_bit(monkeypatch):
         for level in SETS:
             monkeypatch.setenv("TEXTFLOCK_SIMD", level)
             results.append(job())
-        np.testing.assert_array_equal(results[1:], results[:1] * 2, err_msg=name)
+        np.testing.assert_array_equal(results[1:], results[:1] * (len(SETS) - 1), err_msg=name)

@@ -3,6 +3,10 @@
 import tracemalloc
 
 import numpy as np
+from scipy.cluster.hierarchy import linkage
+from scipy.spatial.distance import pdist
+
+from textflock._pairwise.condensed import condensed_distances, matches_scipy
 
 KINDS = ("smooth", "wide", "blobs", "grid", "duplicates", "words")
 HARD_KINDS = (
@@ -26,6 +30,26 @@ def points(kind, n, seed=0):
     counts = np.zeros((n, 60))
     np.add.at(counts, (np.arange(n)[:, None], rng.integers(60, size=(n, 3))), 1)
     return counts / np.linalg.norm(counts, axis=1, keepdims=True)
+
+
+def unfused_pdist(X, metric="euclidean"):
+    """SciPy's distances as on x86-64. Its Arm builds fuse each product with its addition."""
+    theirs = pdist(X, metric)
+    if matches_scipy("euclidean") or metric not in ("euclidean", "sqeuclidean", "cosine"):
+        return theirs
+    X = np.asarray(X, float)
+    if metric == "cosine":  # whose order of addition varies with SciPy's version
+        distances = condensed_distances(X, metric, float, 1).values
+    else:
+        first, second = np.triu_indices(len(X), 1)
+        squares = sum((values[first] - values[second]) ** 2 for values in X.T)
+        distances = np.sqrt(squares) if metric == "euclidean" else squares
+    np.testing.assert_allclose(distances, theirs, rtol=1e-13, atol=1e-14 * (metric == "cosine"))
+    return distances
+
+
+def scipys_tree(X, method="single", metric="euclidean"):
+    return linkage(unfused_pdist(X, metric), method)
 
 
 def hard_points(kind, n, d, rng):

@@ -134,7 +134,7 @@ def test_connectivity(method, metric, make, whole):
         make = singles
     for seed in range(3):
         X = make(144, 3, seed)
-        scattered = sparse.random_array((144, 144), density=0.01, rng=seed)
+        scattered = sparse.random_array((144, 144), density=0.01, random_state=seed)
         for graph in (
             grid_to_graph(12, 12),
             kneighbors_graph(X, 2),
@@ -219,7 +219,7 @@ def test_more_clusters_than_weighted_rows(method, connectivity, weights):
 @pytest.mark.parametrize("connectivity", [None, grid_to_graph(5, 10)])
 @pytest.mark.parametrize("d", [40, 4000])
 def test_sparse_rows_give_the_dense_tree(method, metric, connectivity, d):
-    X = sparse.random_array((50, d), density=0.5, rng=0, format="csc")
+    X = sparse.random_array((50, d), density=0.5, random_state=0, format="csc")
     options = {"linkage": method, "metric": metric, "connectivity": connectivity}
     ours, expected = fit(X, **options), fit(X.toarray(), **options)
     assert_array_equal(np.sort(ours.children_), np.sort(expected.children_))

@@ -5,7 +5,15 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.cluster import hierarchy as scipy_hierarchy
 from scipy.spatial.distance import pdist, squareform
 
-from tests.linkage.samples import KINDS, awkward_forms, column, peak_bytes, points
+from tests.linkage.samples import (
+    KINDS,
+    awkward_forms,
+    column,
+    peak_bytes,
+    points,
+    scipys_tree,
+    unfused_pdist,
+)
 from textflock import linkage, linkage_vector
 from textflock._linkage import merging
 from textflock._linkage.merging import METHODS
@@ -48,13 +56,13 @@ def assert_merges_are_closest(tree, X, method):
 def test_every_route_gives_scipys_tree(method, kind, simd, storage):
     for seed, n in enumerate([2, 3, 4, 5, 8, 9, 17, 31, 33, 64, 130, 600]):
         X = points(kind, n, seed)
-        y = pdist(X)
+        y = unfused_pdist(X)
         expected = scipy_hierarchy.linkage(y, method)
         assert_same_tree(linkage(y, method), expected)
         assert_same_tree(linkage(y.copy(), method, preserve_input=False), expected)
         assert_same_tree(linkage(squareform(y), method, "precomputed"), expected)
         assert_same_tree(linkage(X, method), expected)
-        assert_array_equal(y, pdist(X))
+        assert_array_equal(y, unfused_pdist(X))
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -149,7 +157,7 @@ def test_single_linkage_survives_a_bad_guess_at_the_short_edges(limit, monkeypat
 def test_work_space_suffices_when_all_points_pair_up_first(method, storage):
     for n in (64, 1000):
         X = np.repeat(points("wide", n // 2), 2, axis=0) + 1e-3 * points("wide", n, 1)
-        assert_same_tree(linkage(pdist(X), method), scipy_hierarchy.linkage(X, method))
+        assert_same_tree(linkage(unfused_pdist(X), method), scipys_tree(X, method))
 
 
 METRICS = "cosine sqeuclidean cityblock chebyshev correlation se mahalanobis hamming jaccard"
@@ -159,13 +167,15 @@ METRICS = "cosine sqeuclidean cityblock chebyshev correlation se mahalanobis ham
 @pytest.mark.parametrize("kind", ["grid", "wide", "duplicates"])
 def test_metrics_give_scipys_tree(metric, kind, simd, storage):
     X = points(kind, 90) + np.arange(points(kind, 2).shape[1]) / 7
-    expected = scipy_hierarchy.linkage(X, "average", metric)
+    if metric == "jaccard":  # which SciPy before 1.15 defines otherwise for numbers
+        X = np.median(X) < X
+    expected = scipys_tree(X, "average", metric)
     assert_same_tree(linkage(X, "average", metric), expected)
-    assert_same_tree(linkage_vector(X, "single", metric), scipy_hierarchy.linkage(X, metric=metric))
+    assert_same_tree(linkage_vector(X, "single", metric), scipys_tree(X, metric=metric))
 
 
 def test_cosines_come_from_scipy_if_it_rounds_otherwise(monkeypatch):
-    monkeypatch.setattr(condensed, "_cosines_match_scipy", lambda: False)
+    monkeypatch.setattr(condensed, "matches_scipy", lambda metric: metric != "cosine")
     X = points("words", 70)
     assert condensed.own_metric(X, "cosine") is None
     assert_same_tree(
@@ -183,7 +193,7 @@ def test_any_array_will_do(method, storage):
     for form in awkward_forms(squareform(y)):
         assert_same_tree(linkage(form, method, "precomputed"), scipy_hierarchy.linkage(y, method))
     for form in awkward_forms(X):
-        assert_same_tree(linkage(form, method), scipy_hierarchy.linkage(X, method))
+        assert_same_tree(linkage(form, method), scipys_tree(X, method))
     assert_array_equal(linkage(np.empty((3, 0)), method)[:, 2], 0)
 
 
@@ -242,7 +252,7 @@ def test_linkage_vector_agrees_with_both_peers(method, simd):
     for seed, kind in enumerate(["smooth", "wide", "blobs"] * 3):
         X = points(kind, [2, 35, 600][seed // 3], seed)
         tree = linkage_vector(X, method)
-        assert_same_tree(tree, scipy_hierarchy.linkage(X, method), rtol=1e-10)
+        assert_same_tree(tree, scipys_tree(X, method), rtol=1e-10)
         assert_same_tree(tree, fastcluster.linkage_vector(X, method), rtol=1e-10)
         assert_array_equal(tree, linkage_vector(X, method, n_jobs=1))
         assert_array_equal(X, points(kind, len(X), seed))

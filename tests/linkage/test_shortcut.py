@@ -3,9 +3,8 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
-from scipy.cluster import hierarchy as scipy_hierarchy
 
-from tests.linkage.samples import HARD_KINDS, hard_points, points
+from tests.linkage.samples import HARD_KINDS, hard_points, points, scipys_tree
 from tests.linkage.test_linkage import assert_same_tree
 from textflock import linkage, linkage_vector
 from textflock._linkage import matrix, merging, shortcut, single
@@ -37,7 +36,7 @@ def no_matrix(monkeypatch):
 def test_many_untied_rows_need_no_matrix(method, metric, kind, no_matrix):
     X = points(kind, 5000) + 1
     metric = "euclidean" if kind == "smooth" else metric  # in a plane, cosines nearly tie
-    expected = scipy_hierarchy.linkage(X, method, metric)
+    expected = scipys_tree(X, method, metric)
     assert_same_tree(linkage(X, method, metric), expected, rtol=1e-11)
 
 
@@ -52,7 +51,7 @@ def test_ties_still_break_as_in_scipy(method, metric, monkeypatch):
             X = np.round(X * 1024) / 1024
             X[-1] = X[-2] + X[1] - X[0]
         monkeypatch.setattr(trees, "_ENTRIES_A_POINT", rng.choice([1, 1500]))
-        tree, expected = linkage(X, method, metric), scipy_hierarchy.linkage(X, method, metric)
+        tree, expected = linkage(X, method, metric), scipys_tree(X, method, metric)
         assert_array_equal(tree[:, [0, 1, 3]], expected[:, [0, 1, 3]])
         assert np.allclose(tree[:, 2], expected[:, 2], rtol=1e-11, atol=1e-14)
 

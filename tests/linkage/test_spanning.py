@@ -5,9 +5,9 @@ import pytest
 from numpy.testing import assert_array_equal
 from scipy.cluster.hierarchy import cophenet, linkage
 from scipy.sparse import csr_array
-from scipy.spatial.distance import pdist, squareform
+from scipy.spatial.distance import squareform
 
-from tests.linkage.samples import KINDS, points
+from tests.linkage.samples import KINDS, points, unfused_pdist
 from textflock._kernels import row_copies
 from textflock._kernels.merge_trees import in_order_of_height
 from textflock._linkage.spanning import merges_in_prim_order, tree_of_edges
@@ -49,13 +49,13 @@ def test_the_edges_of_all_spanning_trees_give_scipys_tree(metric, kind, n, spare
     X, rng = points(kind, n, seed=n), np.random.default_rng(n)
     firsts = first_copies(X, 1)
     distinct = np.unique(firsts)
-    y = pdist(X[distinct], metric)
+    y = unfused_pdist(X[distinct], metric)
     needed = y <= cophenet(linkage(y)) if len(y) else np.zeros(0, bool)
     chosen = np.flatnonzero(needed)
     if spare and len(y):
         chosen = rng.permutation(np.r_[chosen, chosen, rng.integers(len(y), size=n)])
     pairs = distinct[np.column_stack(np.triu_indices(len(distinct), 1))[chosen]]
-    own = np.diagonal(squareform(pdist(np.r_[X, X], metric)), n)
+    own = np.diagonal(squareform(unfused_pdist(np.r_[X, X], metric)), n)
     assert_array_equal(tree_of_edges(firsts, pairs, y[chosen], own), linkage(X, "single", metric))
 
 

@@ -4,10 +4,9 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.cluster.hierarchy import cophenet, linkage
-from scipy.spatial.distance import pdist
 
 from tests.linkage.replay import assert_valid_tree
-from tests.linkage.samples import column
+from tests.linkage.samples import column, unfused_pdist
 from textflock._linkage import merging, spatial
 from textflock._linkage.merging import as_linkage
 from textflock._linkage.spanning import tree_of_edges
@@ -63,15 +62,15 @@ def assert_same_tree(Z, expected):
 def test_single_linkage_is_scipys_to_the_bit(shape, d):
     for n in 2, 3, 16, 17, 33, 200, 1100:
         X = sample(shape, n, d)
-        assert_array_equal(single(X), linkage(pdist(X)))
-        assert_array_equal(single(X, squared=True), linkage(pdist(X, "sqeuclidean")))
+        assert_array_equal(single(X), linkage(unfused_pdist(X)))
+        assert_array_equal(single(X, squared=True), linkage(unfused_pdist(X, "sqeuclidean")))
 
 
 @pytest.mark.parametrize("d", [2, 3, 4])
 @pytest.mark.parametrize("shape", ["smooth", "grid", "tenths", "far"])
 def test_the_edges_are_those_of_all_spanning_trees(shape, d):
     X = distinct(sample(shape, 600, d))
-    y = pdist(X)
+    y = unfused_pdist(X)
     expected = np.column_stack(np.triu_indices(len(X), 1))[y == cophenet(linkage(y))]
     assert_array_equal(np.unique(np.sort(spatial_edges(X, 1)[0]), axis=0), expected)
 
@@ -81,7 +80,7 @@ def test_ties_between_all_pairs_take_linear_memory(shape):
     X = sample(shape, 3000, 2)
     assert len(spatial_edges(X, 1)[1]) < len(X)
     X = np.r_[X[:700], X[::-1]]
-    assert_array_equal(single(X), linkage(pdist(X)))
+    assert_array_equal(single(X), linkage(unfused_pdist(X)))
 
 
 @pytest.fixture(params=["rounds", "chains"])

@@ -7,7 +7,14 @@ from scipy.cluster import hierarchy as scipy_hierarchy
 from scipy.sparse import coo_array, csc_matrix, csr_array
 
 from tests.linkage.replay import assert_valid_tree
-from tests.linkage.samples import HARD_KINDS, awkward_forms, hard_points, peak_bytes, points
+from tests.linkage.samples import (
+    HARD_KINDS,
+    awkward_forms,
+    hard_points,
+    peak_bytes,
+    points,
+    scipys_tree,
+)
 from textflock import linkage_vector
 from textflock._linkage import merging, reducible, single, vector
 from textflock._linkage.screening import coder, scans, trees
@@ -38,7 +45,7 @@ def screened(monkeypatch):
 
 def assert_exact(X, tree, method, metric, weights=None):
     if method == "single":
-        assert_array_equal(tree, scipy_hierarchy.linkage(X.astype(float), method, metric))
+        assert_array_equal(tree, scipys_tree(X.astype(float), method, metric))
     else:
         assert_valid_tree(X, tree, method, metric, weights)
 
@@ -83,7 +90,7 @@ def test_threads_change_no_bit_even_under_ties(method, metric, form, threaded):
 def test_thousands_of_rows_give_scipys_tree(method, metric):
     rng = np.random.default_rng(1)
     X = (rng.normal(size=(3500, 40)) + 2 * rng.normal(size=(35, 40)).repeat(100, 0)).astype("f4")
-    tree, expected = linkage_vector(X, method, metric), scipy_hierarchy.linkage(X, method, metric)
+    tree, expected = linkage_vector(X, method, metric), scipys_tree(X, method, metric)
     assert_array_equal(tree[:, [0, 1, 3]], expected[:, [0, 1, 3]])
     assert_allclose(tree[:, 2], expected[:, 2], rtol=1e-11)
 
@@ -109,7 +116,7 @@ def test_tight_clumps_are_screened_from_their_own_middles(method, metric, screen
     monkeypatch.setattr(coder.ByteCoder, "clumps", note_clumps)
     screened(32, 5)
     X = 100 * rng.normal(size=(3, 40))[np.arange(1500) % 3] + rng.normal(size=(1500, 40))
-    tree, expected = linkage_vector(X, method, metric), scipy_hierarchy.linkage(X, method, metric)
+    tree, expected = linkage_vector(X, method, metric), scipys_tree(X, method, metric)
     assert 500 in sizes
     assert_array_equal(tree[:, [0, 1, 3]], expected[:, [0, 1, 3]])
     assert_allclose(tree[:, 2], expected[:, 2], rtol=1e-9)
@@ -135,7 +142,7 @@ def test_slow_rounds_give_way_to_a_matrix_only_if_it_fits(method, fits, screened
 def test_small_ward_trees_are_as_exact_as_large_ones(offset, unit):
     X = np.random.default_rng(0).normal(size=(200, 2))
     X[:105] += offset
-    tree, expected = linkage_vector(X * unit, "ward"), scipy_hierarchy.linkage(X, "ward")
+    tree, expected = linkage_vector(X * unit, "ward"), scipys_tree(X, "ward")
     assert_array_equal(tree[:, [0, 1, 3]], expected[:, [0, 1, 3]])
     assert_allclose(tree[:, 2], expected[:, 2] * unit, rtol=1e-11)
 
@@ -146,7 +153,7 @@ def test_a_weight_counts_as_that_many_copies(method, d):
     rng = np.random.default_rng(3)
     X, weights = rng.normal(size=(200, d)), rng.integers(1, 4, 200)
     tree = linkage_vector(X, method, sample_weight=weights)
-    copied = scipy_hierarchy.linkage(X.repeat(weights, axis=0), method)
+    copied = scipys_tree(X.repeat(weights, axis=0), method)
     assert_allclose(tree[:, 2], copied[-199:, 2], rtol=1e-10)
     assert tree[-1, 3] == 200
 

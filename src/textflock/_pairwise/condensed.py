@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import cache
-from typing import Any, get_args
+from typing import Any, cast, get_args
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -30,21 +30,22 @@ def own_metric(points: NDArray[Any], metric: Any) -> KernelMetric | None:
         return None
     if metric == "cosine":
         squares = np.einsum("ij,ij->i", points, points, dtype=np.float64, casting="unsafe")
-        if squares.min() < 1e-280 or not _cosines_match_scipy():
+        # Where SciPy fuses multiplications, as on Arm, no metric has its last bit anyway.
+        if squares.min() < 1e-280 or (matches_scipy("euclidean") and not matches_scipy("cosine")):
             return None
     return _OURS[metric]
 
 
 @cache
-def _cosines_match_scipy() -> bool:
+def matches_scipy(metric: KernelMetric) -> bool:
     """The order of SciPy's sum, and with it the last bit, is a matter of its version and build."""
     from scipy.spatial.distance import pdist
 
     n = 16
     points, matrix = np.sin(np.arange(n * 37.0) ** 2).reshape(n, -1), DistanceMatrix.empty(n, float)
-    panels = pack(points, "cosine")
-    point_distances.fill_dense(panels, "cosine", 0, 0, n, True, matrix.values, matrix.offsets)
-    return np.array_equal(matrix.values, pdist(points, "cosine"))
+    panels = pack(points, metric)
+    point_distances.fill_dense(panels, metric, 0, 0, n, True, matrix.values, matrix.offsets)
+    return np.array_equal(matrix.values, pdist(points, cast(Any, metric)))
 
 
 def fitted_arguments(points: Floats, metric: Any) -> dict[str, Any]:
