@@ -1,7 +1,11 @@
 import pickle
 
 import numpy as np
+import pytest
+from distributed import Client, LocalCluster
 
+from textflock import domain_distances
+from textflock._execution import cluster
 from textflock._execution.cluster import _Parcel
 
 
@@ -13,3 +17,13 @@ def test_arrays_reach_a_worker_aligned():
     assert shifted
     assert array.flags.aligned
     assert array.tolist() == [0, 1, 2, 3, 4]
+
+
+def test_an_adaptive_cluster_with_no_worker_scales_up(memories, monkeypatch):
+    monkeypatch.setattr(cluster, "_PATIENCE_SECONDS", 0.01)
+    options = {"n_workers": 0, "dashboard_address": None, "host": "127.0.0.1"}
+    with LocalCluster(**options) as local, Client(local, set_as_default=False) as client:
+        local.adapt(minimum=0, maximum=1, interval="300ms")
+        with pytest.warns(UserWarning, match="no free worker yet"):
+            found = domain_distances(memories, client=client)
+    np.testing.assert_array_equal(found, domain_distances(memories))

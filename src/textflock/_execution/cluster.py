@@ -1,8 +1,9 @@
 """Spreading tasks over a Dask cluster."""
 
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from copy import deepcopy
 from typing import Any, Protocol, TypeVar
 
@@ -15,6 +16,7 @@ Result = TypeVar("Result")
 
 _ATTEMPTS = 3
 _CONNECT_SECONDS = 10
+_PATIENCE_SECONDS = 60
 
 
 class _Client(Protocol):
@@ -78,6 +80,18 @@ def share_out(
             keep(*finished)
 
 
+def _await_worker(client: Any, distributed: Any) -> Any:
+    """An adaptive cluster starts a worker only for a task, and keeps it for the result."""
+    task = client.submit(int, pure=False)
+    with suppress(CancelledError, distributed.KilledWorker):
+        try:
+            task.result(_PATIENCE_SECONDS)
+        except (TimeoutError, distributed.TimeoutError):
+            warnings.warn("the Dask cluster has no free worker yet; still waiting", stacklevel=2)
+            task.result()
+    return task
+
+
 def map_on_cluster(
     client: Any, function: Callable[[Shared, Item], Result], shared: Shared, items: Sequence[Item]
 ) -> Iterator[tuple[int, Result]]:
@@ -91,6 +105,7 @@ def map_on_cluster(
     for _ in range(_ATTEMPTS):
         if not pending:
             return
+        first_task = _await_worker(client, distributed)
         try:
             [parcel] = client.scatter([_Parcel(shared)], broadcast=True, hash=False, timeout=60)
         except distributed.comm.CommClosedError:  # a worker is dead, but still listed
@@ -109,6 +124,6 @@ def map_on_cluster(
                 pending.remove(index)
                 yield index, result
         finally:
-            client.cancel([*futures, parcel])
+            client.cancel([*futures, parcel, first_task])
     if pending:
         raise OSError(f"the Dask cluster lost its workers {_ATTEMPTS} times; see their logs")
