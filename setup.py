@@ -8,10 +8,12 @@ sanitized    abi3 with bounds checks and the address and undefined-behaviour san
 import os
 import sys
 import sysconfig
+import tomllib
 from pathlib import Path
 
 from Cython.Build import cythonize
 from setuptools import Extension, setup
+from setuptools.command.build_ext import build_ext
 
 # Free-threaded interpreters have no stable ABI.
 DEFAULT = "per-version" if sysconfig.get_config_var("Py_GIL_DISABLED") else "abi3"
@@ -25,15 +27,21 @@ FOLDER = f"build/{BUILD}"
 RUNTIME = "textflock._kernels._runtime"
 HEADERS = sorted(path.as_posix() for path in Path("ext").glob("*/*.h"))
 
-# No contraction into fused multiply-adds: every instruction set must round alike.
-FLAGS = (
-    ["/O2", "/fp:precise"]
-    if sys.platform == "win32"
-    else ["-O3", "-g0", "-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math"]
-)
+FLAGS = tomllib.loads(Path("pyproject.toml").read_text("utf-8"))["tool"]["textflock"]["flags"]
 SANITIZERS = ["-fsanitize=address,undefined,float-cast-overflow", "-fno-sanitize-recover=all"]
 # Python's own flags make signed overflow legal, which would hide it.
-SANITIZED_FLAGS = [*FLAGS, *SANITIZERS, "-O1", "-g1", "-fno-wrapv", "-fno-omit-frame-pointer"]
+SANITIZED_FLAGS = [*SANITIZERS, "-O1", "-g1", "-fno-wrapv", "-fno-omit-frame-pointer"]
+
+
+class BuildKernels(build_ext):
+    def build_extensions(self) -> None:
+        """The flags go by the compiler, which on Windows may be MSVC or MinGW."""
+        kind = self.compiler.compiler_type
+        flags = FLAGS["msvc"] if kind == "msvc" else FLAGS["unix"]
+        flags = flags + FLAGS["mingw32"] if kind == "mingw32" else flags
+        for kernel in self.extensions:
+            kernel.extra_compile_args = flags + kernel.extra_compile_args
+        super().build_extensions()
 
 
 def extension(name: str, source: str) -> Extension:
@@ -44,7 +52,7 @@ def extension(name: str, source: str) -> Extension:
         depends=HEADERS,
         define_macros=[("Py_LIMITED_API", "0x030B0000")] if ABI3 else [],
         py_limited_api=ABI3,
-        extra_compile_args=SANITIZED_FLAGS if SANITIZED else FLAGS,
+        extra_compile_args=SANITIZED_FLAGS if SANITIZED else [],
         extra_link_args=SANITIZERS if SANITIZED else [],
     )
 
@@ -68,6 +76,7 @@ setup(
             "cdivision": True,
         },
     ),
+    cmdclass={"build_ext": BuildKernels},
     options={
         "bdist_wheel": {"py_limited_api": "cp311"} if ABI3 else {},
         "build": {"build_base": FOLDER},

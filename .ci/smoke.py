@@ -1,10 +1,14 @@
-"""smoke.py EXAMPLES: runs an installed textflock as a new user would. It needs no extras."""
+"""Runs an installed textflock as a new user would, in a folder with README.md and examples/.
+
+It needs no extras, and no shell.
+"""
 
 import csv
 import pkgutil
+import re
+import shlex
 import subprocess
 import sys
-import tempfile
 from importlib import import_module
 from pathlib import Path
 
@@ -15,12 +19,9 @@ import textflock
 from textflock import _kernels
 
 
-def run(command, example, k, table, column):
-    with tempfile.TemporaryDirectory() as out:
-        path = Path(sys.argv[1], example)
-        subprocess.run(["textflock", command, path, "-k", str(k), "--out", out], check=True)
-        with Path(out, table).open(encoding="utf-8-sig", newline="") as file:
-            assert len({row[column] for row in csv.DictReader(file)}) == k
+def distinct_in(table, column):
+    with open(table, encoding="utf-8-sig", newline="") as file:
+        return len({row[column] for row in csv.DictReader(file)})
 
 
 assert Path(textflock.__file__).resolve().is_relative_to(Path(sys.prefix).resolve())
@@ -29,10 +30,18 @@ for kernel in pkgutil.iter_modules(_kernels.__path__):
 for name in textflock.__all__:
     getattr(textflock, name)
 
-run("domains", "memories.tsv", 3, "assignments.csv", "refined")
-run("texts", "tickets.tsv", 4, "labels.csv", "cluster")
+readme = Path("README.md").read_text("utf-8")
+names = {}
+for block in re.findall(r"^```python\n(.*?)^```", readme, re.MULTILINE | re.DOTALL):
+    exec(block, names)
+for command in re.findall(r"^textflock .*", readme, re.MULTILINE):
+    subprocess.run(shlex.split(command, comments=True), check=True)
+assert len(set(names["labels"])) == 12
+assert distinct_in("memories/assignments.csv", "refined") == 3
+assert distinct_in("updated/clusters.csv", "cluster") > distinct_in("topics/labels.csv", "cluster")
+
 points = np.random.default_rng(0).random((300, 5))
 np.testing.assert_allclose(textflock.linkage(points, "ward"), hierarchy.linkage(points, "ward"))
-model = textflock.NgramModel.fit(Path(sys.argv[1], "tickets.tsv").read_text("utf-8").splitlines())
+model = textflock.NgramModel.fit(Path("examples/tickets.tsv").read_text("utf-8").splitlines())
 assert model.perplexity(["my order"]) < model.perplexity(["order my zzz"])
 print(f"textflock {textflock.__version__} works on Python {sys.version.split()[0]}")

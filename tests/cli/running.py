@@ -1,8 +1,10 @@
 """Running commands, and reading what they give."""
 
 import csv
+import inspect
 import json
 from pathlib import Path
+from types import SimpleNamespace
 
 from click.testing import CliRunner
 
@@ -12,8 +14,22 @@ EXAMPLES = Path(__file__).parents[2] / "examples"
 MEMORIES, TICKETS = EXAMPLES / "memories.tsv", EXAMPLES / "tickets.tsv"
 
 
+def runner():
+    """Before click 8.2, stderr is kept apart only on request, and is then missing from `output`."""
+    if "mix_stderr" not in inspect.signature(CliRunner).parameters:
+        return CliRunner()
+
+    class Runner(CliRunner):
+        def invoke(self, *arguments, **options):
+            result = super().invoke(*arguments, **options)
+            shown = {"output": result.stdout + result.stderr, "stdout": result.stdout}
+            return SimpleNamespace(**vars(result), **shown, stderr=result.stderr)
+
+    return Runner(mix_stderr=False)
+
+
 def run(*arguments, code=0, stdin=None):
-    result = CliRunner().invoke(main, list(map(str, arguments)), stdin, catch_exceptions=False)
+    result = runner().invoke(main, list(map(str, arguments)), stdin, catch_exceptions=False)
     assert result.exit_code == code, result.output
     return result
 

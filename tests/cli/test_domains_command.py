@@ -4,8 +4,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from click.testing import CliRunner
 
+from tests.cli.running import runner
 from tests.domains import plain
 from textflock import DomainTree, NgramModel, cluster_domains, read_domains
 from textflock._cli import main
@@ -15,7 +15,7 @@ TOPICS = ["0", "0", "0", "1", "1", "1", "2", "2", "2"]
 
 
 def run(*arguments):
-    return CliRunner().invoke(main, ["domains", *map(str, arguments)], catch_exceptions=False)
+    return runner().invoke(main, ["domains", *map(str, arguments)], catch_exceptions=False)
 
 
 def columns(path):

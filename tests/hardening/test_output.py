@@ -6,8 +6,8 @@ import shutil
 import signal
 
 import pytest
-from click.testing import CliRunner
 
+from tests.cli.running import runner
 from tests.packaging.project import ROOT
 from textflock._cli import main
 
@@ -43,7 +43,7 @@ class Rerun:
             (self.out / name).write_bytes(EARLIER)
 
     def run(self):
-        return CliRunner().invoke(main, self.arguments, catch_exceptions=False)
+        return runner().invoke(main, self.arguments, catch_exceptions=False)
 
     def check(self):
         left = contents(self.out)
