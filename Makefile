@@ -5,10 +5,14 @@ INSTALL := "$(BIN)/python" -m pip install --quiet
 PYTEST := "$(BIN)/python" -m pytest
 KERNELS := pyproject.toml setup.py $(wildcard ext/*/*)
 
-.PHONY: demo test lint sanitize wheel bench bench-long tools clean
+.PHONY: demo docs test lint sanitize wheel bench bench-long tools clean
 
 demo: .venv/installed
 	"$(BIN)/textflock" domains examples/memories.tsv --paper -k 3 --out demo-output
+
+docs: .venv/installed .venv/docs-group
+	"$(BIN)/mkdocs" build --quiet
+	@echo "Open build/site/index.html"
 
 test: .venv/test-tools
 	$(PYTEST) $(PYTEST_FLAGS)

@@ -1,0 +1,36 @@
+site_name: textflock
+site_dir: build/site
+use_directory_urls: false # so that the pages open from a folder, with no server
+strict: true
+validation:
+  omitted_files: warn
+  anchors: warn
+theme:
+  name: readthedocs
+  highlightjs: false
+hooks:
+  - docs/site_pages.py
+exclude_docs: |
+  *.py
+  __pycache__
+nav:
+  - Home: index.md
+  - glossary.md
+  - platforms.md
+  - Trees: [vectors.md, agglomerative.md, switching.md]
+  - Short texts: [topics.md, short-texts.md]
+  - Translation memories: [deploying.md, preparing.md, domains.md, evaluation.md, language-models.md]
+  - Files: [formats.md, reports.md]
+  - Reference: [reference/python.md, reference/commands.md]
+  - Benchmarks:
+      - benchmarks/vectors.md
+      - benchmarks/hierarchy.md
+      - benchmarks/texts.md
+      - benchmarks/domains.md
+      - benchmarks/language_models.md
+      - benchmarks/evaluation.md
+      - benchmarks/decisions.md
+      - benchmarks/readers.md
+      - benchmarks/reports.md
+      - benchmarks/abi3.md
+  - Inside: [papers.md, delta-bound.md, architecture.md, development.md]
