@@ -5,10 +5,11 @@ Some of SciPy's functions are wrapped, and differ only where SciPy gives no usab
 those that walk a tree in compiled code refuse a malformed one.
 """
 
-import sys
-import threading
 from collections.abc import Callable
-from functools import wraps
+from contextlib import suppress
+from functools import partial, wraps
+from importlib import import_module
+from inspect import signature
 from typing import TYPE_CHECKING, Any, Literal, cast
 
 import numpy as np
@@ -28,6 +29,7 @@ from scipy.cluster.hierarchy import set_link_color_palette as set_link_color_pal
 from scipy.cluster.hierarchy import to_mlab_linkage as to_mlab_linkage
 from scipy.cluster.hierarchy import to_tree as to_tree
 
+from textflock._execution.deep_stack import with_deep_stack as _with_deep_stack
 from textflock._kernels.arrays import Floats
 from textflock._linkage.guards import guarded as _guarded
 from textflock._linkage.matrix import linkage as linkage
@@ -39,8 +41,6 @@ if not TYPE_CHECKING:  # a checker goes by the names in this file
     __all__ = sorted({*_scipy.__all__, "ClusterWarning"})
 
 _Criterion = Literal["inconsistent", "distance", "maxclust", "monocrit", "maxclust_monocrit"]
-
-_recursion_limit_lock = threading.RLock()
 
 
 def _shorthand(method: Linkage) -> Callable[[ArrayLike], Floats]:
@@ -112,14 +112,13 @@ def fclusterdata(
 
 @wraps(_dendrogram, assigned=("__doc__",))
 def dendrogram(Z: Any, *args: Any, **kwargs: Any) -> Any:
-    # SciPy recurses once a level, in pure Python, which takes no room on the C stack.
-    with _recursion_limit_lock:
-        limit = sys.getrecursionlimit()
-        sys.setrecursionlimit(limit + int(np.size(Z)) // 4)
-        try:
-            return _dendrogram(Z, *args, **kwargs)
-        finally:
-            sys.setrecursionlimit(limit)
+    call = partial(_dendrogram, Z, *args, **kwargs)
+    with suppress(RecursionError):  # SciPy recurses once a level, before it draws
+        return call()
+    given = signature(_scipy.dendrogram).bind(Z, *args, **kwargs).arguments
+    if not given.get("no_plot") and given.get("ax") is None:
+        import_module("matplotlib.pyplot").gca()  # a window must be opened on the caller's thread
+    return _with_deep_stack(call, int(np.size(Z)) // 4)
 
 
 def __getattr__(name: str) -> Any:

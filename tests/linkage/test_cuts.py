@@ -119,3 +119,15 @@ def test_hierarchy_refuses_no_clusters_and_draws_deep_trees():
     limit, tree = sys.getrecursionlimit(), linkage(np.zeros((3500, 2)))
     assert sorted(hierarchy.dendrogram(tree, no_plot=True)["leaves"]) == list(range(3500))
     assert sys.getrecursionlimit() == limit
+
+
+def test_a_tree_too_deep_for_the_usual_stack_is_laid_out_and_drawn():
+    def chain(n):
+        return np.c_[np.r_[0, n : 2 * n - 2], 1:n, np.ones(n - 1), 2 : n + 1]
+
+    assert len(hierarchy.dendrogram(chain(30_000), no_plot=True)["leaves"]) == 30_000
+    pyplot = pytest.importorskip("matplotlib.pyplot")
+    pyplot.switch_backend("agg")
+    hierarchy.dendrogram(chain(1500), no_labels=True)
+    assert sum(len(lines.get_segments()) for lines in pyplot.gca().collections) == 1499
+    pyplot.close()
