@@ -44,6 +44,20 @@ def test_other_poolings_and_limits_as_it_saves_them(pooling, limit, tmp_path):
     assert_same_vectors(str(tmp_path))
 
 
+@pytest.mark.parametrize(
+    ("file", "change"),
+    [
+        ("tokenizer_config.json", {"do_lower_case": False}),
+        ("config_sentence_transformers.json", {"truncate_dim": 64}),
+        ("sentence_bert_config.json", {"tokenizer_args": {"model_max_length": 16}}),
+    ],
+)
+def test_rarer_settings(file, change, tmp_path):
+    SentenceTransformer("sentence-transformers/all-MiniLM-L6-v2", device="cpu").save(str(tmp_path))
+    (tmp_path / file).write_text(json.dumps(json.loads((tmp_path / file).read_text()) | change))
+    assert_same_vectors(str(tmp_path))
+
+
 def test_bertopic_imports_beside_us_and_its_encoder_serves_us():
     import bertopic  # noqa: F401
 

@@ -57,7 +57,9 @@ def test_our_bert_equals_onnx_runtime(folder):
 
 def test_a_model_is_loaded_once(folder, monkeypatch):
     loaded, load = [], model.SentenceModel
-    monkeypatch.setattr(model, "SentenceModel", lambda name: loaded.append(name) or load(name))
+    monkeypatch.setattr(
+        model, "SentenceModel", lambda name, *rest: loaded.append(name) or load(name, *rest)
+    )
     result = cluster_texts(["a dog", "a cat", "taxes"], 2, embeddings=folder)
     result.predict(["a hen"])
     embed(folder)

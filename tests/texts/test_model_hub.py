@@ -85,6 +85,14 @@ PROMPTED = {"prompts": {"query": "b "}, "default_prompt_name": "query"}
             "bA",
         ),
         ({"sentence_bert_config.json": {"do_lower_case": True}}, "abc"),
+        ({"sentence_bert_config.json": {"tokenizer_args": {"model_max_length": 2}}}, "bA"),
+        (
+            {
+                "config.json": {"model_type": "distilbert"},
+                "sentence_distilbert_config.json": {"max_seq_length": 1},
+            },
+            "A",
+        ),
         ({"modules.json": modules(pooling="pool"), "pool/config.json": CLS}, "A"),
         ({"1_Pooling/config.json": CLS, "config_sentence_transformers.json": PROMPTED}, "b"),
     ],
@@ -92,6 +100,20 @@ PROMPTED = {"prompts": {"query": "b "}, "default_prompt_name": "query"}
 def test_a_models_settings_are_heeded(tmp_path, settings, words):
     vectorizer = TextVectorizer("embeddings", embeddings=write_model(tmp_path, settings))
     assert words_in(vectorizer.fit_transform(["A b c"])[0]) == words
+
+
+def test_vectors_may_be_cut_short(tmp_path):
+    folder = write_model(tmp_path, {"config_sentence_transformers.json": {"truncate_dim": 3}})
+    vectors = TextVectorizer("embeddings", embeddings=folder).fit_transform(["b c"])
+    assert vectors.tolist() == [[0, 0, 1]]
+
+
+def test_what_the_first_release_fitted_still_gets_no_prompt(tmp_path):
+    folder = write_model(tmp_path, {"config_sentence_transformers.json": PROMPTED})
+    vectorizer = TextVectorizer("embeddings", embeddings=folder).fit(["a"])
+    assert words_in(vectorizer.transform(["c"])[0]) == "bc"
+    del vectorizer._rules  # which its pickles and files lack
+    assert words_in(vectorizer.transform(["c"])[0]) == "c"
 
 
 def test_the_network_may_lie_in_a_folder_of_its_own(tmp_path):
@@ -117,15 +139,15 @@ def test_broken_settings_are_explained(tmp_path, listed, message):
 
 @pytest.fixture
 def from_hub(tmp_path):
-    """Embeds a text in a new process, whose Hub answers for `failing` files with a 503."""
-    folder, failing = write_model(tmp_path / "model", {"1_Pooling/config.json": CLS}), set()
+    """Embeds a text in a new process, whose Hub answers for `failing` files with a status."""
+    folder, failing = write_model(tmp_path / "model", {"1_Pooling/config.json": CLS}), {}
 
     class Hub(BaseHTTPRequestHandler):
         def do_GET(self):
             name = self.path.partition("/resolve/")[2].partition("/")[2]
             found = (folder / name).is_file() and name not in failing
             content = (folder / name).read_bytes() if found else b""
-            self.send_response(200 if found else 503 if name in failing else 404)
+            self.send_response(200 if found else failing.get(name, 404))
             if name not in failing:
                 self.send_header("X-Repo-Commit", "0" * 40)
                 self.send_header(
@@ -144,9 +166,9 @@ def from_hub(tmp_path):
         def log_message(self, *_):
             pass
 
-    def embed(*names, **variables):
+    def embed(*names, status=503, **variables):
         failing.clear()
-        failing.update(names)
+        failing.update(dict.fromkeys(names, status))
         kept = {
             k: v
             for k, v in os.environ.items()
@@ -169,7 +191,8 @@ def from_hub(tmp_path):
 
 
 def test_a_failing_hub_is_an_error_and_a_cached_model_needs_none(from_hub):
-    for name in ("modules.json", "1_Pooling/config.json", "onnx/model.onnx_data"):
+    assert "cannot fetch modules.json" in from_hub("modules.json", status=403)
+    for name in ("1_Pooling/config.json", "onnx/model.onnx_data"):
         assert f"cannot fetch {name}" in from_hub(name)
     assert words_in(from_hub()[0]) == "a"
     assert words_in(from_hub("1_Pooling/config.json", "sentence_bert_config.json")[0]) == "a"

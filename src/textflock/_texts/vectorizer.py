@@ -79,10 +79,12 @@ class TextVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         self.n_jobs = n_jobs
 
     def fit(self, X: TextsLike, y: object = None) -> Self:
+        """Learns the terms and their weights from the texts `X`. `y` is ignored."""
         self.fit_transform(X)
         return self
 
     def fit_transform(self, X: TextsLike, y: object = None) -> Rows:
+        """Fits the texts `X`, and gives a vector for each."""
         terms, embedded, _ = self._read(as_texts(X))
         return self._learn(terms, embedded)
 
@@ -156,7 +158,8 @@ class TextVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             )
         if embeddings is not None and not texts:  # which an encoder may refuse
             embeddings = np.empty((0, self._embedding_width or 0))
-        embedded = embedded_texts(texts, embeddings, self.n_jobs)
+        as_first_released = self._rules == "unfolded"
+        embedded = embedded_texts(texts, embeddings, self.n_jobs, as_first_released)
         if embedded is not None and embedded.shape[1] != self._embedding_width:
             raise ValueError(
                 f"embeddings has {embedded.shape[1]} columns, not {self._embedding_width} as before"

@@ -29,14 +29,17 @@ def can_encode(embeddings: Embeddings) -> bool:
     )
 
 
-def embedded_texts(texts: list[str], embeddings: Embeddings, n_jobs: int | None) -> Singles | None:
+def embedded_texts(
+    texts: list[str], embeddings: Embeddings, n_jobs: int | None, as_first_released: bool = False
+) -> Singles | None:
     """A row of length 1 for each text, or of zeros if it is blank."""
     if embeddings is None:
         return None
     if isinstance(embeddings, str | os.PathLike):
         from textflock._texts.embeddings.model import loaded_model
 
-        vectors = loaded_model(os.fspath(embeddings)).encode(texts, thread_count(n_jobs))
+        model = loaded_model(os.fspath(embeddings), as_first_released)
+        vectors = model.encode(texts, thread_count(n_jobs))
     elif can_encode(embeddings):
         # A SentenceTransformer can be called too, but not with texts.
         encode: Any = getattr(embeddings, "encode", embeddings)

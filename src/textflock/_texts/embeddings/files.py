@@ -1,18 +1,22 @@
 """A model's files, from a folder or the Hugging Face Hub."""
 
 import json
+from functools import cached_property
 from pathlib import Path, PurePosixPath
 from typing import Any
 
 from textflock._output.ledger import as_input
 from textflock._validation.extras import require
 
-_ABSENT = (403, 404)  # some mirrors forbid what they lack
+
+def _status_of(error: BaseException) -> int | None:
+    return getattr(getattr(error, "response", None), "status_code", None)
 
 
 class ModelFiles:
     def __init__(self, source: str) -> None:
         self.source = source
+        self._repository = source if "/" in source else f"sentence-transformers/{source}"
 
     def find(self, name: str, *, unless_offline: bool = False) -> Path | None:
         """None only if the model has no such file: a Hub that fails to answer is an error.
@@ -26,15 +30,15 @@ class ModelFiles:
             return as_input(path) if (path := Path(self.source, inside)).is_file() else None
         hub = require("huggingface_hub", "embeddings")
         errors = require("huggingface_hub.errors", "embeddings")
-        repository = self.source if "/" in self.source else f"sentence-transformers/{self.source}"
         try:
-            return Path(hub.hf_hub_download(repository, str(inside)))
+            return Path(hub.hf_hub_download(self._repository, str(inside)))
         except errors.LocalEntryNotFoundError as error:
             cause: BaseException = error.__cause__ or error
-            status = getattr(getattr(cause, "response", None), "status_code", None)
-            noted = hub.try_to_load_from_cache(repository, str(inside)) is not None  # as absent
-            offline = status is None and (unless_offline or hub.constants.HF_HUB_OFFLINE)
-            absent = status in _ABSENT or noted or offline
+            status = _status_of(cause)
+            noted = hub.try_to_load_from_cache(self._repository, str(inside)) is not None
+            absent = noted or status == 404 or (status is None and hub.constants.HF_HUB_OFFLINE)
+            if not absent and (status == 403 or (status is None and unless_offline)):
+                absent = status == self._status_of_no_file  # some mirrors forbid what they lack
         except errors.EntryNotFoundError as error:
             cause, absent = error, True
         except (OSError, ValueError) as error:
@@ -47,7 +51,18 @@ class ModelFiles:
                 f"embeddings={self.source!r} is neither a folder nor a model that can be fetched"
             )
         reason = str(cause).strip().partition("\n")[0] or type(cause).__name__
-        raise ValueError(f"{problem} from the Hugging Face Hub: {reason}") from cause
+        advice = "" if _status_of(cause) else " (HF_HUB_OFFLINE=1 uses the cached files alone)"
+        raise ValueError(f"{problem} from the Hugging Face Hub: {reason}{advice}") from cause
+
+    @cached_property
+    def _status_of_no_file(self) -> int | None:
+        """How the Hub answers for a file that no model has. None if it cannot be reached."""
+        hub = require("huggingface_hub", "embeddings")
+        try:
+            hub.get_hf_file_metadata(hub.hf_hub_url(self._repository, "no-such-file.json"))
+        except Exception as error:  # the type depends on the Hub client's HTTP library
+            return _status_of(error)
+        return 200
 
     def needed(self, name: str) -> Path:
         if (path := self.find(name)) is None:

@@ -16,6 +16,7 @@ _POOLINGS: dict[str, Callable[[Singles], Singles]] = {
 }
 _STEPS = ("Transformer", "Pooling", "Normalize")
 _TWO_RESERVED_POSITIONS = ("roberta", "xlm-roberta", "camembert", "mpnet")
+_ONCE_NAMED_APART = ("roberta", "distilbert", "camembert", "albert", "xlm-roberta", "xlnet")
 _USUAL_POSITIONS = 512
 
 
@@ -27,9 +28,20 @@ class Layout:
     config: dict[str, Any]
     pool: Callable[[Singles], Singles]
     most_tokens: int
-    keeps_the_end: bool
-    lower_case: bool
-    prompt: str
+    keeps_the_end: bool = False
+    lower_case: bool = False
+    tokenizer_lowers: bool | None = None
+    prompt: str = ""
+    width: int | None = None
+
+
+def first_layout_of(files: ModelFiles) -> Layout:
+    """The few settings that the first release read. What was fitted then must answer as before."""
+    config = files.settings("config.json")
+    limit = files.settings("sentence_bert_config.json").get("max_seq_length") or min(
+        config.get("max_position_embeddings", _USUAL_POSITIONS), _USUAL_POSITIONS
+    )
+    return Layout("", config, _pooling(files.settings("1_Pooling/config.json"), files), limit)
 
 
 def layout_of(files: ModelFiles) -> Layout:
@@ -46,8 +58,12 @@ def layout_of(files: ModelFiles) -> Layout:
         files.needed(pooling_file)
     pooling = files.settings(pooling_file)
     own = files.settings(f"{folder}sentence_bert_config.json")
-    limit = own.get("max_seq_length")
+    if not own and (kind := config.get("model_type")) in _ONCE_NAMED_APART:
+        own = files.settings(f"{folder}sentence_{kind}_config.json", unless_offline=True)
+    overrides = own.get("tokenizer_args") or own.get("processor_kwargs") or {}
+    limit = overrides.get("model_max_length") or own.get("max_seq_length")
     tokenizer = files.settings(f"{folder}tokenizer_config.json", unless_offline=bool(limit))
+    tokenizer |= overrides
     whole = files.settings("config_sentence_transformers.json", unless_offline=True)
     prompt = (whole.get("prompts") or {}).get(whole.get("default_prompt_name")) or ""
     if prompt and not pooling.get("include_prompt", True):
@@ -59,7 +75,9 @@ def layout_of(files: ModelFiles) -> Layout:
         int(limit or min(tokenizer.get("model_max_length") or np.inf, _positions(config))),
         tokenizer.get("truncation_side") == "left",
         bool(own.get("do_lower_case")),
+        tokenizer.get("do_lower_case"),
         prompt,
+        whole.get("truncate_dim"),
     )
 
 
