@@ -59,9 +59,18 @@ static inline const char *tf_simd_name(tf_simd simd) {
     return names[simd];
 }
 
+#ifdef __MINGW32__ /* whose C runtime is not Python's, and keeps a stale copy of the environment */
+__declspec(dllimport) unsigned long __stdcall GetEnvironmentVariableA(const char *, char *, unsigned long);
+#endif
+
 /* The best set, or a lower one that TEXTFLOCK_SIMD names. The GIL guards the environment. */
 static inline tf_simd tf_chosen_simd(void) {
+#ifdef __MINGW32__
+    char value[16] = "", *named = value;
+    if (GetEnvironmentVariableA("TEXTFLOCK_SIMD", value, sizeof value) >= sizeof value) named = NULL;
+#else
     const char *named = getenv("TEXTFLOCK_SIMD");
+#endif
     for (tf_simd simd = TF_BASELINE; named && simd < TF_BEST; simd++)
         if (strcmp(named, tf_simd_name(simd)) == 0) return simd;
     return TF_BEST;

@@ -51,6 +51,7 @@ def test_damaged_or_foreign_source_models_are_refused(copy, memories, tmp_path):
     path = copy / "source.models"
     whole = path.read_bytes()
     header, arrays = load_mapped(path, sources._KIND, 1, sources._TYPES, 1)
+    arrays = {name: array.copy() for name, array in arrays.items()}  # which frees the file
     for name in ("sizes", "first", "word", "slots"):
         save_mapped(path, sources._KIND, 1, header, arrays | {name: arrays[name] + 999})
         with pytest.raises(ValueError, match="damaged"):

@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
+import scipy
 
 import textflock
 
@@ -15,7 +16,7 @@ import textflock
     ("arguments", "least_calls"),
     [
         (
-            ["scipy.cluster.tests.test_hierarchy"],
+            [str(next(Path(scipy.__file__).parent.glob("cluster/**/test_hierarchy.py")))],
             {"linkage": 100, "single": 5, "fcluster": 10, "fclusterdata": 5, "dendrogram": 10},
         ),
         (

@@ -3,6 +3,7 @@
 import bz2
 import gzip
 import lzma
+import os
 import re
 from contextlib import suppress
 
@@ -210,7 +211,7 @@ def test_a_file_with_random_changes_is_refused_or_usable(read, tmp_path):
             continue
         assert np.isfinite(model.score(SENTENCES).sentence_log10).all()
         with suppress(ValueError):
-            model.to_arpa("/dev/null")
+            model.to_arpa(os.devnull)
     assert 400 < refused < 600
 
 

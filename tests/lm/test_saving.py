@@ -1,6 +1,7 @@
 """The binary model, and pickles."""
 
 import copy
+import os
 import pickle
 import sys
 from contextlib import suppress
@@ -46,7 +47,8 @@ def test_a_saved_or_pickled_model_answers_to_the_bit(make, tmp_path, monkeypatch
     model = make()
     model.save(tmp_path / "m")
     loaded, first = NgramModel.load(tmp_path / "m"), (tmp_path / "m").read_bytes()
-    loaded.save(tmp_path / "m")  # over the very file that is mapped
+    if sys.platform != "win32":  # which lets no mapped file be replaced
+        loaded.save(tmp_path / "m")  # over the very file that is mapped
     assert (tmp_path / "m").read_bytes() == first
     for other in (loaded, pickle.loads(pickle.dumps(loaded, 5)), copy.deepcopy(loaded)):
         assert answers(other) == answers(model)
@@ -109,12 +111,12 @@ def test_altered_contents_with_good_checksums_are_refused_or_safe(saved):
                 others[-1][at] = np.array(value).astype(array.dtype)
         cases += [(header, arrays | {name: other}) for other in others]
     used = 0
-    for case in cases:
-        mapped.save_mapped(saved, KIND, VERSION, *case)
+    for number, case in enumerate(cases):
+        mapped.save_mapped(path := saved.with_name(str(number)), KIND, VERSION, *case)
         with suppress(ValueError), np.errstate(all="ignore"):
-            model = NgramModel.load(saved)
+            model = NgramModel.load(path)
             model.score(TRAIN[:9])
-            model.to_arpa("/dev/null")
+            model.to_arpa(os.devnull)
             used += 1
     assert 0 < used < len(cases) / 2
 

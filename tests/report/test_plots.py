@@ -23,7 +23,7 @@ def test_each_figure_draws_on_the_axes_given_or_on_its_own(name, topics, tree, s
         "silhouettes": lambda: (tree,),
         "evaluation_curve": lambda: (evaluate(tree, *split),),
         "score_boxes": lambda: ({"swarm": [0.7, 0.8], "k-means": [0.5, 0.7]},),
-        "topics_over_time": lambda: (topics, np.datetime64("2026-01-01") + np.arange(80)),
+        "topics_over_time": lambda: (topics, np.arange("2026-01-01", "2026-03-22", dtype="M8[D]")),
     }.get(name, lambda: (topics,))()
     given = Figure().add_subplot()
     assert getattr(plots, name)(*arguments, ax=given) is given

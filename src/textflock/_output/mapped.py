@@ -68,13 +68,13 @@ def load_mapped(
     """
     with as_input(path).open("rb") as file:
         content = memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
-    damaged = ValueError(f"{path} is damaged or cut short")
+    damaged = f"{path} is damaged or cut short"
     start = len(MAGIC) + 8
     at = start + min(int.from_bytes(content[len(MAGIC) : start], "little"), _LONGEST_HEADER)
     try:
         header = json.loads(bytes(content[start:at]))
     except (ValueError, RecursionError):
-        raise damaged from None
+        raise ValueError(damaged) from None
     try:
         check_stamp(header, kind, newest_version)
         body, arrays = content[:-8], {}
@@ -89,7 +89,7 @@ def load_mapped(
     except ValueError as error:
         raise ValueError(f"cannot open {path} as a {kind}: {error}") from None
     except (KeyError, TypeError, OverflowError):
-        raise damaged from None
+        raise ValueError(damaged) from None
     return header, arrays
 
 

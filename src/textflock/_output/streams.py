@@ -10,6 +10,7 @@ from functools import partial
 from importlib import import_module
 from io import BufferedReader
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 from textflock._execution.progress import progress
@@ -45,8 +46,11 @@ def unpacked(file: BufferedReader, name: Path) -> Iterator[bytes]:
     if unpacker is None:
         yield from iter(partial(file.read1, CHUNK), b"")
         return
+    # From Python 3.12 gzip reads far ahead, and the file's position would hide how dense it is.
+    in_sips = SimpleNamespace(read=lambda size: file.read(min(size, 4096)), seekable=lambda: False)
+    packed = in_sips if unpacker == "gzip" else file
     try:
-        yield from iter(partial(import_module(unpacker).open(file).read, CHUNK), b"")
+        yield from iter(partial(import_module(unpacker).open(packed).read, CHUNK), b"")
     except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
         raise broken(name, f"the compressed data is damaged or cut short ({error})") from None
 

@@ -89,7 +89,8 @@ def triangle_spans(n: int, count: int) -> list[tuple[int, int]]:
 
 
 def is_native(array: NDArray[Any]) -> bool:
-    return array.dtype in (np.float32, np.float64) and array.flags.aligned
+    # By its letter, since long double equals float64 on Windows and Apple's Arm.
+    return array.dtype.char in "fd" and array.dtype.isnative and array.flags.aligned
 
 
 def converted(array: NDArray[Any], dtype: DTypeLike) -> Reals:

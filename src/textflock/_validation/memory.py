@@ -1,5 +1,6 @@
 """Refuses a job that cannot fit in memory, before it starts."""
 
+from contextlib import suppress
 from pathlib import Path
 
 # Asking the system costs more than a job this small.
@@ -25,7 +26,9 @@ def available_memory() -> int:
     """Free memory and swap, within the limits of this process's container."""
     import psutil
 
-    free = int(psutil.virtual_memory().available + psutil.swap_memory().free)
+    free = int(psutil.virtual_memory().available)
+    with suppress(RuntimeError):  # on Windows, if its performance counters are off
+        free += psutil.swap_memory().free
     return min([free, *_room_in_control_groups()])
 
 

@@ -30,7 +30,7 @@ class Periods:
         known = days[dated]
         units = {
             "day": (known, 1),
-            "week": (known - (known - _A_MONDAY).astype(np.int64) % 7, 7),
+            "week": (known - (known - _A_MONDAY) % np.timedelta64(7, "D"), 7),
             "month": (known.astype("datetime64[M]"), 1),
             "year": (known.astype("datetime64[Y]"), 1),
         }
@@ -40,7 +40,8 @@ class Periods:
                 break
         of_text = np.full(n_texts, -1)
         of_text[dated] = numbers
-        starts = firsts.min() + step * np.arange(numbers.max() + 1)
+        steps = step * np.arange(numbers.max() + 1)
+        starts = (firsts.min().astype(np.int64) + steps).astype(firsts.dtype)
         return cls(unit, starts.astype("datetime64[D]"), of_text)
 
     def counts(self, labels: Labels, k: int) -> Int64s:
