@@ -7,6 +7,7 @@ from pathlib import Path
 
 import click
 from mkdocs.structure.files import File
+from scipy.cluster import hierarchy
 
 import textflock
 from textflock._cli import main
@@ -15,7 +16,10 @@ ROOT = Path(__file__).parents[1]
 MODULES = (textflock, textflock.hierarchy, textflock.metrics, textflock.plots)
 SECTION = re.compile(r"^(Args|Returns|Parameters|Attributes)(?::|\n-+)$", re.MULTILINE)
 # The docstrings describe an argument or attribute as "name: ...", and indent what follows.
-ITEM = re.compile(r"^ {0,4}([A-Za-z_]\w*(?:, \w+)*) ?: (.*(?:\n {4,}(?!\w+: ).*)*)", re.MULTILINE)
+ITEM = re.compile(
+    r"^ {0,4}(\*{0,2}\w+(?:, \w+)*) ?: (.*(?:\n {4,}(?![*\w, ]+: )(?=\S).*|\n {5,}.*)*)",
+    re.MULTILINE,
+)
 
 
 def as_markdown(docstring):
@@ -53,9 +57,12 @@ def is_ours(value):
 def entry(title, name, value, level):
     yield f"{'#' * level} {title}"
     made_by_us = inspect.isclass(value) and is_result(value)
-    if callable(value) and not made_by_us:
+    if callable(value) and not made_by_us and not getattr(value, "_is_protocol", False):
         yield f"```python\n{signature_of(name, value)}\n```"
-    yield as_markdown(inspect.getdoc(value) or "")
+    docstring = inspect.getdoc(value) or ""
+    if docstring == inspect.getdoc(getattr(hierarchy, name, None)):
+        docstring = f"As `scipy.cluster.hierarchy.{name}`."
+    yield as_markdown(docstring)
     if inspect.isclass(value):
         for member, own in inspect.getmembers(value, is_ours):
             if not member.startswith("_"):

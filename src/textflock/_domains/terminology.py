@@ -34,10 +34,12 @@ class TermConflict:
 
     @property
     def domains(self) -> list[str]:
+        """The domains that use any of the translations."""
         return list(dict.fromkeys(chain.from_iterable(self.translations.values())))
 
     @property
     def uses(self) -> int:
+        """The uses of all the translations, in all the domains."""
         return sum(sum(users.values()) for users in self.translations.values())
 
     @property

@@ -137,6 +137,7 @@ class DomainTree:
 
     @classmethod
     def load(cls, path: StrPath) -> "DomainTree":
+        """Opens a tree that `save` wrote, in this release or an earlier one."""
         from scipy.spatial.distance import squareform
 
         header, arrays = load_archive(as_input(path), _KIND, _VERSION)

@@ -48,6 +48,7 @@ class CommandEngine:
         self._training: dict[str, dict[Side, str]] = {}
 
     def train(self, domains: Memories) -> None:
+        """As `Engine.train`."""
         self._folder = folder = Path(mkdtemp(prefix="textflock-"))
         weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
         (folder / "work").mkdir()
@@ -61,6 +62,7 @@ class CommandEngine:
     def translate(
         self, clusters: Sequence[Sequence[str]], documents: Sequence[Document]
     ) -> list[list[str]]:
+        """As `Engine.translate`."""
         if self._folder is None:
             raise ValueError("the engine must be trained before it translates")
         job = {

@@ -106,10 +106,12 @@ class Evaluation:
 
     @property
     def bleu(self) -> Floats | None:
+        """BLEU at each cut, or None if there was no engine."""
         return None if self.translations is None else self.translations.bleu.score
 
     @property
     def chrf(self) -> Floats | None:
+        """chrF at each cut, or None if there was no engine."""
         return None if self.translations is None else self.translations.chrf.score
 
     @property

@@ -45,7 +45,7 @@ def _worded(lines: list[str]) -> list[str]:
 class Router:
     """Opens the folder that `export_grouping` wrote. It reads no corpus and no ARPA file.
 
-    clusters: an `ExportedCluster` for each label.
+    clusters: each one's `label`, `domains`, `segments`, ARPA `model` and `corpus` files.
     background: the ARPA file of the model of all the text.
     settings: how the models were made.
     """

@@ -37,6 +37,8 @@ def linkage(
 ) -> Floats:
     """Agglomerative clustering, with the result of SciPy's `linkage`, ties included.
 
+    On Arm, SciPy rounds the distances between observations otherwise, and its ties may differ.
+
     Many observations are linked as by `linkage_vector`, with no matrix, if that gives the same
     tree. They are too if a matrix would not fit in memory, and then ties may fall another way.
 

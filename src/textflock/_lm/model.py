@@ -123,10 +123,12 @@ class NgramModel:
 
     @property
     def order(self) -> int:
+        """The number of words in its longest n-grams."""
         return self._model.trie.order
 
     @property
     def vocabulary_size(self) -> int:
+        """How many words the vocabulary is taken to have, with </s> and <unk>."""
         return self._model.vocabulary_size
 
     @property
@@ -142,7 +144,10 @@ class NgramModel:
     def score(
         self, sentences: Sentences, *, n_jobs: int | None = None, bos: bool = True, eos: bool = True
     ) -> TextScore:
-        """Without `bos` a sentence has no <s> for context, and without `eos` no </s> is scored."""
+        """The perplexity of the sentences, and each one's log10 probability in `sentence_log10`.
+
+        Without `bos` a sentence has no <s> for context, and without `eos` no </s> is scored.
+        """
         total, parts = RunningScore(), []
         for batch in self._scored(sentences, n_jobs, bos, eos):
             total.add(batch)

@@ -37,6 +37,7 @@ class PhraseEngine:
         self._trained: _Trained | None = None
 
     def train(self, domains: Memories) -> None:
+        """As `Engine.train`."""
         corpus = Corpus(domains, self._order, n_jobs=self._n_threads, least=1)
         require_pairs(corpus.domains)
         self._trained = _Trained(corpus, self._weights)
@@ -44,6 +45,7 @@ class PhraseEngine:
     def translate(
         self, clusters: Sequence[Sequence[str]], documents: Sequence[Document]
     ) -> list[list[str]]:
+        """As `Engine.translate`."""
         if self._trained is None:
             raise ValueError("the engine must be trained before it translates")
         return self._trained.translate(clusters, documents)

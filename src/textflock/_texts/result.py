@@ -66,10 +66,12 @@ class TextClusters:
 
     @property
     def n_clusters(self) -> int:
+        """The number of clusters."""
         return len(self.keywords)
 
     @property
     def sizes(self) -> Labels:
+        """The number of texts in each cluster."""
         return np.bincount(self.labels)
 
     @property
