@@ -97,7 +97,7 @@ def converted(array: NDArray[Any], dtype: DTypeLike) -> Reals:
     """A contiguous copy, if there is room for one."""
     target = np.dtype(dtype)
     require_memory(array.size * target.itemsize, f"a copy of the input as {target}")
-    return np.array(array, target, order="C")
+    return np.array(array, target, order="C").view(target)
 
 
 def contiguous_rows(array: NDArray[Any]) -> Reals:

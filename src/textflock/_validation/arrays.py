@@ -39,6 +39,8 @@ def as_numbers(name: str, given: Any) -> NDArray[Any]:
     if is_sparse(given):
         raise ValueError(f"{name} must be dense here: convert it with .toarray()")
     array = np.asarray(given)
+    if array.dtype.char == "g" and array.dtype == np.float64:
+        return array.view(np.float64)  # on Windows and Apple's Arm, where no cast would rename it
     if array.dtype.kind in "biuf":
         return array
     if array.dtype.kind not in "OSU":
