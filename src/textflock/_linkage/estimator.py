@@ -19,7 +19,7 @@ from textflock._pairwise.condensed import MetricLike
 from textflock._pairwise.points import describe_non_finite, largest_magnitude
 from textflock._pairwise.rows import Rows, checked_sparse, nonzero_rows
 from textflock._validation.arguments import Whole, one_of, real_number, whole_number
-from textflock._validation.arrays import MatrixLike, is_sparse, row_weights
+from textflock._validation.arrays import MatrixLike, is_sparse, plain_doubles, row_weights
 
 _EstimatorLinkage = Literal["ward", "complete", "average", "single"]
 _SYNONYMS = {"l2": "euclidean", "l1": "cityblock", "manhattan": "cityblock"}
@@ -144,6 +144,7 @@ class AgglomerativeClustering(ClusterMixin, BaseEstimator):  # type: ignore[misc
         rows = validate_data(
             self, X, accept_sparse=not stored, ensure_min_samples=2, ensure_all_finite=False
         )
+        rows = plain_doubles(rows)
         if not np.isfinite(largest_magnitude(rows.data if is_sparse(rows) else rows)):
             raise ValueError(f"X contains NaN or infinity: {describe_non_finite(rows)}")
         if stored and rows.shape[0] != rows.shape[1]:

@@ -9,7 +9,7 @@ from textflock._execution.threads import spans
 from textflock._kernels.arrays import Floats, Labels
 from textflock._pairwise.checks import require_distances
 from textflock._validation.arguments import one_of
-from textflock._validation.arrays import is_sparse, stacked_rows
+from textflock._validation.arrays import is_sparse, plain_doubles, stacked_rows
 from textflock._validation.memory import require_memory
 
 Rows: TypeAlias = Any  # a dense or CSR matrix of floats, as `checked_rows` returns
@@ -56,6 +56,7 @@ def checked_rows(X: Any, metric: str, estimator: Any = None, *, reset: bool = Tr
         X = check_array(X, input_name="X", **options)
     else:
         X = validate_data(estimator, X, reset=reset, **options)
+    X = plain_doubles(X)
     if metric != "precomputed":
         return X
     if is_sparse(X):

@@ -34,13 +34,21 @@ def stacked_rows(given: Any) -> Any:
     return np.stack(list(cells))
 
 
+def plain_doubles(X: Any) -> Any:
+    """On Windows and Apple's Arm long doubles equal doubles, so no cast renames them.
+
+    Our kernels would refuse them, and SciPy's `cdist` crashes on them.
+    """
+    if not is_sparse(X) and X.dtype.char == "g" and X.dtype == np.float64:
+        return X.view(np.float64)
+    return X
+
+
 def as_numbers(name: str, given: Any) -> NDArray[Any]:
     """An array of real numbers, not copied if it is one already."""
     if is_sparse(given):
         raise ValueError(f"{name} must be dense here: convert it with .toarray()")
-    array = np.asarray(given)
-    if array.dtype.char == "g" and array.dtype == np.float64:
-        return array.view(np.float64)  # on Windows and Apple's Arm, where no cast would rename it
+    array: NDArray[Any] = plain_doubles(np.asarray(given))
     if array.dtype.kind in "biuf":
         return array
     if array.dtype.kind not in "OSU":
