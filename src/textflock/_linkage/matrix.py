@@ -37,7 +37,7 @@ def linkage(
 ) -> Floats:
     """Agglomerative clustering, with the result of SciPy's `linkage`, ties included.
 
-    On Arm, SciPy rounds the distances between observations otherwise, and its ties may differ.
+    On Arm, SciPy itself rounds differently, so its ties may fall another way.
 
     Many observations are linked as by `linkage_vector`, with no matrix, if that gives the same
     tree. They are too if a matrix would not fit in memory, and then ties may fall another way.
