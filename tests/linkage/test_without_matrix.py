@@ -15,6 +15,7 @@ from tests.linkage.samples import (
     points,
     scipys_tree,
 )
+from tests.processor import INSTRUCTION_SETS
 from textflock import linkage_vector
 from textflock._linkage import merging, reducible, single, vector
 from textflock._linkage.screening import coder, scans, trees
@@ -69,12 +70,12 @@ def test_every_merge_follows_the_definition(method, metric, form, screened):
 def test_every_instruction_set_gives_the_same_bits(method, metric, screened, monkeypatch):
     screened(8, 5)
     X, found = np.random.default_rng(0).standard_cauchy((300, 133)), []
-    for simd in ("baseline", "avx2", "avx512"):
+    for simd in INSTRUCTION_SETS:
         monkeypatch.setenv("TEXTFLOCK_SIMD", simd)
         found.append(linkage_vector(X, method, metric))
     assert_exact(X, found[0], method, metric)
-    assert_array_equal(found[1], found[0])
-    assert_array_equal(found[2], found[0])
+    for other in found[1:]:
+        assert_array_equal(other, found[0])
 
 
 @pytest.mark.parametrize("form", [np.asarray, csr_array])

@@ -3,6 +3,7 @@ import pytest
 from scipy.spatial.distance import pdist, squareform
 from sklearn.metrics import silhouette_samples
 
+from tests.processor import INSTRUCTION_SETS
 from textflock import Cludipso, metrics
 from textflock._texts.cludipso import random_labels
 
@@ -107,11 +108,11 @@ def test_incremental_silhouette_is_fresh_after_10000_cycles(objective, update):
 
 def test_instruction_sets_agree_to_the_bit(monkeypatch):
     histories = []
-    for level in ("baseline", "avx2", "avx512"):
+    for level in INSTRUCTION_SETS:
         monkeypatch.setenv("TEXTFLOCK_SIMD", level)
         swarm = Cludipso(4, metric="precomputed", n_cycles=200, random_state=0)
         histories.append(swarm.fit(some_distances(301)).history_)
-    np.testing.assert_array_equal(histories[1:], histories[:1] * 2)
+    np.testing.assert_array_equal(histories[1:], histories[:1] * (len(histories) - 1))
 
 
 def test_balanced_starts_keep_their_sizes():
