@@ -249,6 +249,7 @@ def test_a_repeated_key_is_reported(write, record):
         ("a_x005F_x000D_b", "a_x000D_b"),
         ("_x005F_x005F_", "_x005F_"),
         ("x005F_ _x12_", "x005F_ _x12_"),
+        ("caf_x00E9__x12", "café_x12"),
         ("_xD83D__xDE00_ _xD83D_", "😀 \ufffd"),
     ],
 )

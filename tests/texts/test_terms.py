@@ -187,6 +187,11 @@ def test_a_code_ends_with_its_text_and_before_an_unspaced_script():
     assert without_codes(texts, "") == ["a <b", 'c="d"> e f', "看这个"]
 
 
+def test_a_code_leaves_the_full_stop_after_it():
+    texts = ["Ask ann@example.org. Thanks", "Ask @ann.", "%NAME.% $a.$"]
+    assert without_codes(texts, "_") == ["Ask _. Thanks", "Ask _.", texts[2]]
+
+
 TOPICS = ["invoice payment refund charge card bank", "engine brake wheel tyre clutch motor"]
 TAILS = [" https://t.co/{}", " {}@example.com", ' <a href="/p/{}" class="btn">%(name)s</a>']
 

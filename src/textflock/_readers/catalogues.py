@@ -15,7 +15,7 @@ from textflock._readers.settings import Settings
 from textflock._validation import limits
 from textflock._validation.broken_files import broken
 
-_HEADER = re.compile(rb'msgid\s*+""\s*+msgstr((?:\s*+"[^\r\n]*+){1,1000}+)')
+_HEADER = re.compile(rb'msgid\s*+""\s*+msgstr((?>\s*+"[^\r\n]*+){1,1000}+)')
 _ODD_COMMENT = re.compile(rb"^#[^\r\n\x80-\xff]*+[\x80-\xff][^\r\n]*+", re.MULTILINE)
 
 

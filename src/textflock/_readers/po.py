@@ -12,15 +12,15 @@ from pathlib import Path
 from textflock._validation import limits
 from textflock._validation.broken_files import broken
 
-_STRING = r'"[^"\\\n]*+(?:\\.[^"\\\n]*+)*+"'
+_STRING = r'"[^"\\\n]*+(?>\\.[^"\\\n]*+)*+"'
 _TOKEN = re.compile(
     rf"""[ \t\n\r\f\v]*+(?:
-        (?P<strings>(?:{_STRING}[ \t\n\r\f\v]*+){{1,4096}}+)
+        (?P<strings>(?>{_STRING}[ \t\n\r\f\v]*+){{1,4096}}+)
         | (?P<keyword>msgctxt|msgid_plural|msgid|msgstr|domain)(?![\w$])
           (?:\s*+\[\s*+(?P<form>[0-9]{{1,9}})\s*+\])?
         | \#[,!](?P<flags>.*+)
         | \#~[ \t]*+(?P<obsolete>msgid)(?!_).*+
-        | (?P<comments>\#.*+(?:\n\#(?![,!~]).*+)*+)
+        | (?P<comments>\#.*+(?>\n\#(?![,!~]).*+)*+)
         | (?P<end>\Z)
         | (?P<junk>.)
     )""",

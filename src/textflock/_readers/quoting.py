@@ -22,9 +22,9 @@ def infer_quoting(
         (data, start - 1) if start else (b"\n" + data, 0)
     )  # so that every cell follows one
     ends = re.escape(as_bytes(delimiter)) + b"\n"
-    opening, rest = b'[%b] *+"' % ends, b'(?:[^"%b]++|"")*+"(?![^%b])' % (ends, ends)
+    opening, rest = b'[%b] *+"' % ends, b'(?>[^"%b]++|"")*+"(?![^%b])' % (ends, ends)
     telling, position = re.compile(b"%b(?!%b)" % (opening, rest)), start
-    closed = re.compile(b'(?:[^"]++|"")*+"(?![^%b])' % ends)
+    closed = re.compile(b'(?>[^"]++|"")*+"(?![^%b])' % ends)
     while found := telling.search(data, position):
         position = data.rfind(b"\n", 0, found.end()) + 1
         reader = row_reader(data, position, delimiter, strict=True)

@@ -17,7 +17,7 @@ from textflock._readers.workbook_parts import open_workbook
 from textflock._validation import limits
 from textflock._validation.broken_files import BrokenFileError, broken
 
-_ESCAPES = re.compile(r"(?:_x[0-9A-Fa-f]{4}_)++")  # UTF-16 code units: ST_Xstring in ECMA-376
+_ESCAPES = re.compile(r"(?>_x[0-9A-Fa-f]{4}_)++")  # UTF-16 code units: ST_Xstring in ECMA-376
 
 
 def read_workbook(path: Path, recognise: Recogniser, settings: Settings) -> Table:

@@ -17,13 +17,13 @@ _URL = f"[!#-;=?-~{_LETTERS}]*+"  # with RFC 3986's characters
 _LABEL = f"[{_LETTERS}-]++"
 _ATTRIBUTE = r"""\s++[\w:.-]++(?:\s*+=\s*+(?:"[^"<\0]*+"|'[^'<\0]*+'|[^\s"'<>\0]++))?"""
 _FLAG = "(?:checked|controls|disabled|hidden|noshade|nowrap|readonly|required|selected)\\b"
-_NAME = r"[A-Za-z_]\w*+(?:[.-]\w++)*+"
+_NAME = r"[A-Za-z_]\w*+(?>[.-]\w++)*+"
 
 _MARKUP = re.compile(
     rf"""<(?:
         !--[^<\0]*?--> | [!?][A-Za-z][^<>\0]*+> | /?\d++/?>
         | (?i:(script|style))\b[^<>\0]*+>[^<\0]*+</(?i:\1)>
-        | /?[A-Za-z][\w:.-]*+(?:(?=\s[^<>=\0]*+=|\s{_FLAG})(?:{_ATTRIBUTE})++)?\s*+/?>
+        | /?[A-Za-z][\w:.-]*+(?:(?=\s[^<>=\0]*+=|\s{_FLAG})(?>{_ATTRIBUTE})++)?\s*+/?>
     )""",
     re.VERBOSE,
 )
@@ -57,7 +57,7 @@ _PATH = re.compile(rf"\.(?:com|org|gov|edu)/{_URL}"), regex.compile(r"(?r)[A-Za-
 _LINK = re.compile(f"://{_URL}"), regex.compile(r"(?r)[A-Za-z][A-Za-z0-9+-]*")
 _MAIL = (  # or a handle
     re.compile(
-        rf"@(?:(?<![{_LETTERS}.+-]@)[{_LETTERS}]++|{_LABEL}(?=\.[{_LETTERS}]))(?:\.{_LABEL})*+"
+        rf"@(?:(?<![{_LETTERS}.+-]@)[{_LETTERS}]++|{_LABEL}(?=\.[{_LETTERS}]))(?>\.{_LABEL})*+"
     ),
     regex.compile(rf"(?r)(?:mailto:)?[{_LETTERS}.+%-]*"),
 )
