@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from tests.cli.running import runner
+from tests.cli import running
 from tests.domains import plain
 from textflock import DomainTree, NgramModel, cluster_domains, read_domains
 from textflock._cli import main
@@ -15,7 +15,7 @@ TOPICS = ["0", "0", "0", "1", "1", "1", "2", "2", "2"]
 
 
 def run(*arguments):
-    return runner().invoke(main, ["domains", *map(str, arguments)], catch_exceptions=False)
+    return running.runner().invoke(main, ["domains", *map(str, arguments)], catch_exceptions=False)
 
 
 def columns(path):
@@ -75,6 +75,25 @@ def test_parts_are_clustered_and_written(tmp_path):
     assert assigned["domain"] == ["both#1", "both#2", "cats", "laws"]
     assert assigned["refined"] == ["0", "1", "0", "1"]
     assert columns(tmp_path / "out" / "parts.csv")["target"] == (cats + laws) * 2
+
+
+def test_parts_are_exported_with_their_text_unchanged(tmp_path):
+    flags = ["--quiet hides all", "'-q' hides all", "=quiet hides"] * 30
+    laws = ["courts rule", "rule of law"] * 45
+    folder = write_folder(tmp_path / "in", {"both": flags + laws, "flags": flags, "laws": laws})
+    out, export = tmp_path / "out", tmp_path / "export"
+    run(folder, "--split", 2, "-k", 2, "--out", out)
+    options = "--grouping", out, "--out", export
+    assert f"give {out / 'parts.jsonl'}" in running.run("export", folder, *options, code=1).stderr
+    running.run("export", out / "parts.jsonl", *options)
+    assert (export / "cluster-0.target").read_text().splitlines() == flags * 2
+    assert "parts.jsonl has the text unchanged" in run(out / "parts.csv").stderr
+    (only := tmp_path / "only.txt").write_text("flags\nlaws\n")
+    some = running.run("export", out / "parts.jsonl", "--only", only, *options, code=1)
+    assert "'both#1' that is not in the training text" in some.stderr
+    assert f"no file to read in {out}\n" in running.run("export", out, *options, code=1).stderr
+    (out / "parts.jsonl").unlink()
+    assert "give the parts.jsonl that" in running.run("export", folder, *options, code=1).stderr
 
 
 @pytest.mark.filterwarnings("ignore:the text is too small")

@@ -119,6 +119,14 @@ def test_a_result_that_the_user_changed_is_theirs():
     refused("evaluate data --out data", Path("data/domains.csv"))
 
 
+def test_parts_that_the_user_changed_are_theirs():
+    shutil.copy("memories.tsv", "data")
+    run(*(command := "domains data --split 2 --out data").split())
+    with Path("data/parts.jsonl").open("a") as file:
+        file.write('{"domain": "mine", "source": "a", "target": "b"}\n')
+    refused(command, Path("data/parts.jsonl"))
+
+
 @pytest.mark.skipif(os.name != "posix", reason="needs signals")
 @pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGHUP"])
 def test_a_signal_ends_the_engine_and_removes_its_copy_of_the_text(name):

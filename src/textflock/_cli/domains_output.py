@@ -16,7 +16,7 @@ from textflock._domains.study import REFINED, Study
 from textflock._kernels.arrays import members_of
 from textflock._output.escaping import printable
 from textflock._output.naming import describe_members, shorten, width_of
-from textflock._output.tables import write_columns, write_csv
+from textflock._output.tables import write_columns, write_csv, write_segments
 from textflock._plots.domains import plot_dendrograms, plot_silhouettes
 from textflock._report.blocks import Page
 from textflock._report.domains import domains_page
@@ -157,11 +157,12 @@ class DomainsOutcome(ReportedOutcome):
             tried = study.choice.perplexities.items()
             write_csv(folder / "validation.csv", ["k", "perplexity"], tried)
         if self.in_parts:
-            parts = [
-                {"domain": [name] * len(own), **{side: side_of(own, side) for side in SIDES}}
+            rows = [
+                (name, *pair)
                 for name, own in study.corpus.domains.items()
+                for pair in zip(*(side_of(own, side) for side in SIDES), strict=True)
             ]
-            write_columns(folder / "parts.csv", *parts)
+            write_segments(folder / "parts", ["domain", *SIDES], rows)
 
     def draw(self, folder: Path) -> None:
         study = self.study

@@ -55,6 +55,8 @@ def read_grouping(path: Path, column: str | None, names: list[str]) -> list[Labe
         if not cell or cells.setdefault(name, cell) != cell:
             raise ValueError(f"{path} gives the domain {name!r} {'two labels' if cell else 'none'}")
     numbered = all(cell.isdecimal() and str(int(cell)) == cell for cell in cells.values())
-    if not cells.keys() <= set(names) and (parts := path.with_name("parts.csv")).is_file():
-        raise ValueError(f"{path} groups parts of memories: give {parts} as the input")
+    if any(name not in cells and f"{name}#1" in cells for name in names):
+        parts = path.with_name("parts.jsonl")
+        advice = parts if parts.is_file() else f"the {parts.name} that `domains --split` writes"
+        raise ValueError(f"{path} groups parts of memories: give {advice} as the input")
     return checked_labels({n: int(c) if numbered else c for n, c in cells.items()}, names)

@@ -112,7 +112,8 @@ def _fill(out: Path, outcome: ReportedOutcome) -> str:
         document = _document(outcome)
         document["run"]["files"] = files
         write_page(drafts / _REPORT, outcome.page(), document["run"])
-        tables = [*sorted(drafts.glob("*.csv")), *(out / name for name in left)]
+        tables = sorted([*drafts.glob("*.csv"), *drafts.glob("*.jsonl")])
+        tables += (out / name for name in left)
         document["run"]["checksums"] = {t.name: checksum(t) for t in tables}
         with atomic_file(drafts / RESULTS, text=True) as file:
             file.write((results := to_json(document)) + "\n")

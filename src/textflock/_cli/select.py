@@ -1,6 +1,5 @@
 """`textflock select`: the part of a pool that best suits a sample."""
 
-import json
 import sys
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -19,7 +18,7 @@ from textflock._domains.corpus import SIDES, Side
 from textflock._domains.selection import DEFAULT_SHARE, select
 from textflock._output.escaping import printable
 from textflock._output.naming import shorten
-from textflock._output.tables import one_line, write_csv, write_lines
+from textflock._output.tables import one_line, write_segments
 from textflock._readers.domains import read_domains
 from textflock._report.blocks import Page, table
 from textflock._tokens.numbering import Tokenizer
@@ -132,10 +131,7 @@ class SelectOutcome(ReportedOutcome):
 
     def write(self, folder: Path) -> None:
         header, *rows = self.rows()
-        write_csv(folder / "selected.csv", header, rows)
-        # The table guards what a spreadsheet would run, and so cannot serve as the corpus.
-        records = (json.dumps(dict(zip(header, row, strict=True))) for row in rows)
-        write_lines(folder / "selected.jsonl", records)
+        write_segments(folder / "selected", header, rows)
 
     def page(self) -> Page:
         counts = table(

@@ -78,9 +78,12 @@ def earlier_results(folder: Path) -> dict[str, bool]:
                 if file.peek().startswith(b'{"format":"textflock '):
                     run = json.load(file)["run"]
                     sums = run.get("checksums", {})
+                    names = {*run["files"], *sums}.intersection(os.listdir(folder))
+                    tables = {name for name in names if name.endswith(".csv")}
+                    tables |= {name for name in sums if name.endswith(".jsonl")}  # if it has one
                     return {
-                        name: not name.endswith(".csv") or sums.get(name) == checksum(folder / name)
-                        for name in {*run["files"], *sums}.intersection(os.listdir(folder))
+                        name: name not in tables or sums.get(name) == checksum(folder / name)
+                        for name in names
                     }
     return {}
 

@@ -1,9 +1,11 @@
 """Tables and lines of users' text, for spreadsheets and other programs to read."""
 
 import csv
+import json
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain
+from pathlib import Path
 
 from textflock._output.files import atomic_file
 from textflock._output.ledger import StrPath
@@ -37,7 +39,19 @@ def write_columns(path: StrPath, *parts: Mapping[str, Iterable[object]]) -> None
     )
 
 
+def write_segments(stem: Path, header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+    """As a table to look at, which guards formulas, and as JSON Lines, which change nothing."""
+    write_csv(stem.with_suffix(".csv"), header, rows)
+    records = (json.dumps(dict(zip(header, row, strict=True))) for row in rows)
+    write_lines(stem.with_suffix(".jsonl"), records)
+
+
 def inert(cell: object) -> object:
     if isinstance(cell, str) and _FORMULA.match(cell) and not _NUMBER.fullmatch(cell):
         return "'" + cell
     return "" if cell != cell else cell  # NaN
+
+
+def is_guarded(cell: str) -> bool:
+    """Whether `inert` would have put its first character there."""
+    return cell[:1] == "'" and inert(cell[1:]) == cell

@@ -5,6 +5,8 @@ from difflib import get_close_matches
 from itertools import compress, groupby
 from typing import NamedTuple
 
+from textflock._output.ledger import earlier_results
+from textflock._output.tables import is_guarded
 from textflock._readers.cleaning import clean_name, collapse_spaces, note_lookalikes, recompose
 from textflock._readers.files import MEMORY_FORMATS, File, Paths, find_files, name_files
 from textflock._readers.headers import Table
@@ -76,7 +78,8 @@ def read_domains(
     try:
         files = join_parallel(find_files(paths, report), languages, settings)
         if not files:
-            raise ValueError(f"found no file to read in {paths}")
+            where = ", ".join(map(str, paths)) if isinstance(paths, list | tuple) else paths
+            raise ValueError(f"found no file to read in {where or paths}")
         memories: list[_Memory] = []
         names = name_files(files)
         with file_progress(len(files)) as advance:
@@ -109,11 +112,22 @@ def _read(file: File, columns: WantedColumns, settings: Settings) -> list[Units]
         found = [read_catalogue(file, settings)]
     elif isinstance(content := read_table_or_lines(file, columns.recognise, settings), Table):
         found = columns.units(content)
+        _note_guards(content, settings.report)
     else:
         found = [Units(file.path, {ONLY_SIDE: list(filter(str.strip, content))})]
     for units in found:
         units.sides = {tag: recompose(texts) for tag, texts in units.sides.items()}
     return found
+
+
+def _note_guards(table: Table, report: Report) -> None:
+    """Warns of a table of ours that alters its text, if the unaltered text lies beside it."""
+    path, exact = table.path, table.path.with_suffix(".jsonl")
+    if path == exact or not exact.is_file() or exact.name not in earlier_results(path.parent):
+        return
+    if any(is_guarded(cell) for cells in table.columns.values() for cell in cells):
+        message = "this table has an apostrophe before text that looks like a formula"
+        report.note(f"{message}; {exact.name} has the text unchanged", path)
 
 
 def _select(memories: list[_Memory], wanted: set[str], file_names: list[str]) -> list[_Memory]:
