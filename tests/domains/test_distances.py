@@ -1,3 +1,5 @@
+from itertools import cycle
+
 import numpy as np
 import pytest
 from scipy.cluster import hierarchy
@@ -6,6 +8,7 @@ from scipy.special import xlogy
 
 from tests.domains import plain
 from tests.hardening.jobs import synthetic_texts
+from tests.processor import INSTRUCTION_SETS
 from textflock import ContextAnalyser, NgramModel, cluster_domains, domain_distances
 from textflock._domains.distances import sparse
 from textflock._domains.recipe import DISTANCES
@@ -91,7 +94,7 @@ def test_threads_and_instruction_sets_change_no_bit(distance, monkeypatch, threa
     texts = synthetic_texts(24_000, np.random.default_rng(0))
     domains = {f"d{d}": texts[40 * d**2 : 40 * (d + 1) ** 2] for d in range(24)}
     expected = cluster_domains(domains, distance, n_jobs=1)
-    for n_jobs, level in [(2, "avx512"), (3, "avx2"), (5, "baseline")]:
+    for n_jobs, level in zip((5, 3, 2), cycle(INSTRUCTION_SETS)):
         monkeypatch.setenv("TEXTFLOCK_SIMD", level)
         with threaded("_share_out" if distance == "delta" else "_sums"):
             tree = cluster_domains(domains, distance, n_jobs=n_jobs)

@@ -7,7 +7,7 @@ from scipy.cluster.hierarchy import cophenet, linkage
 from scipy.sparse import csr_array
 from scipy.spatial.distance import squareform
 
-from tests.linkage.samples import KINDS, points, unfused_pdist
+from tests.linkage.samples import KINDS, points, scipys_tree, unfused_pdist
 from textflock._kernels import row_copies
 from textflock._kernels.merge_trees import in_order_of_height
 from textflock._linkage.spanning import merges_in_prim_order, tree_of_edges
@@ -56,7 +56,9 @@ def test_the_edges_of_all_spanning_trees_give_scipys_tree(metric, kind, n, spare
         chosen = rng.permutation(np.r_[chosen, chosen, rng.integers(len(y), size=n)])
     pairs = distinct[np.column_stack(np.triu_indices(len(distinct), 1))[chosen]]
     own = np.diagonal(squareform(unfused_pdist(np.r_[X, X], metric)), n)
-    assert_array_equal(tree_of_edges(firsts, pairs, y[chosen], own), linkage(X, "single", metric))
+    assert_array_equal(
+        tree_of_edges(firsts, pairs, y[chosen], own), scipys_tree(X, "single", metric)
+    )
 
 
 def test_too_few_edges_are_refused():

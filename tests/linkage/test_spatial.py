@@ -1,5 +1,7 @@
 """Trees from the k-d tree, on synthetic points."""
 
+from itertools import cycle
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -7,6 +9,7 @@ from scipy.cluster.hierarchy import cophenet, linkage
 
 from tests.linkage.replay import assert_valid_tree
 from tests.linkage.samples import column, unfused_pdist
+from tests.processor import INSTRUCTION_SETS
 from textflock._linkage import merging, spatial
 from textflock._linkage.merging import as_linkage
 from textflock._linkage.spanning import tree_of_edges
@@ -147,7 +150,7 @@ def test_threads_and_instruction_sets_change_nothing(shape, threaded, monkeypatc
     X = distinct(sample(shape, 40_000, 2))
     weights = np.ones(len(X))
     expected = *spatial_edges(X, 1), *spatial_ward(X, weights, 1)
-    for n_threads, level in (2, "baseline"), (3, "avx2"), (5, "avx512"):
+    for n_threads, level in zip((2, 3, 5), cycle(INSTRUCTION_SETS)):
         monkeypatch.setenv("TEXTFLOCK_SIMD", level)
         with threaded("_over_leaves", "split"):
             results = *spatial_edges(X, n_threads), *spatial_ward(X, weights, n_threads)
