@@ -1,3 +1,4 @@
+import gc
 import itertools
 import sys
 import threading
@@ -64,9 +65,11 @@ def test_tasks_run_side_by_side():
     assert sorted(run_tasks(lambda _: together.wait(), range(3), 3)) == [0, 1, 2]
 
 
-def test_ctrl_c_after_any_call_leaves_no_task_running_and_no_thread_half_started():
+def test_ctrl_c_after_any_call_leaves_no_task_running_and_no_thread_half_started(request):
     """Python delivers a signal as a function is entered, or as one in C returns."""
     running, known = set(), set(threading.enumerate())
+    gc.disable()  # Python drops an interrupt that lands in the finaliser of another test's garbage
+    request.addfinalizer(gc.enable)
 
     def task(index):
         if threading.get_ident() != threading.main_thread().ident:
