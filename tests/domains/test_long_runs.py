@@ -225,6 +225,7 @@ def merges_of_delta(_=None):
     return cluster_domains(DOMAINS, "delta", n_jobs=2).merges.tolist()
 
 
+@pytest.mark.unsanitized
 @pytest.mark.filterwarnings("ignore:.*fork")
 def test_runs_agree_after_fork_and_from_several_threads(threaded):
     with threaded():

@@ -31,6 +31,7 @@ def test_many_python_threads_at_once():
         assert_array_equal(list(pool.map(everything, range(32))), list(map(everything, range(32))))
 
 
+@pytest.mark.unsanitized
 def test_a_child_process_can_use_threads_after_its_parent_has(threaded):
     with threaded("with_crew"):
         expected = everything(0, 2000)

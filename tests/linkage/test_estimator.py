@@ -235,6 +235,7 @@ def test_threads_change_no_bit(threaded):
     assert_array_equal(one.distances_, three.distances_)
 
 
+@pytest.mark.unsanitized
 @pytest.mark.filterwarnings("ignore:.*fork")
 def test_fits_agree_after_fork_and_from_several_threads():
     X = blobs(1500, 200)
