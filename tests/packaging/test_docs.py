@@ -11,7 +11,8 @@ import pytest
 
 from tests.packaging.project import ROOT
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+README, MANUAL = ROOT / "README.md", sorted((ROOT / "docs").rglob("*.md"))
+PAGES = [README, *MANUAL]
 BLOCK = re.compile(
     r"(?P<exempt>^<!-- not run -->\n+)?"
     r"(?:^ *```(?P<language>\w*)\n(?P<fenced>(?:.*\n)*?) *```$"
@@ -54,14 +55,24 @@ def name_of(path):
     return path.relative_to(ROOT).as_posix()
 
 
-@pytest.mark.parametrize(
-    "page", [page for page in PAGES if any(examples_of(page.read_text("utf-8")))], ids=name_of
-)
-def test_examples_run(page, tmp_path, monkeypatch):
+def run_examples(page, tmp_path, monkeypatch):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     monkeypatch.setenv("MPLBACKEND", "agg")
     script = script_of(examples_of(page.read_text("utf-8")))
     subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)
+
+
+def test_the_readmes_examples_run(tmp_path, monkeypatch):
+    """A test of its own, so that `--cases` never leaves it out."""
+    assert any(examples_of(README.read_text("utf-8")))
+    run_examples(README, tmp_path, monkeypatch)
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in MANUAL if any(examples_of(page.read_text("utf-8")))], ids=name_of
+)
+def test_examples_run(page, tmp_path, monkeypatch):
+    run_examples(page, tmp_path, monkeypatch)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=name_of)
