@@ -54,6 +54,8 @@ def test_skipped_files_are_reported(write, tmp_path):
 def test_nothing_to_read(tmp_path):
     with pytest.raises(ValueError, match="no file to read"):
         read_domains(tmp_path)
+    with pytest.raises(ValueError, match=r"no file to read in the paths given$"):
+        read_domains(tmp_path.glob("*.tmx"))
     with pytest.raises(FileNotFoundError):
         read_domains(tmp_path / "typo.tmx", skip_broken=True)
 

@@ -122,6 +122,14 @@ def test_numbers_are_never_taken_for_the_texts(write):
         read_texts(write("t.csv", "text,label\n,a\n,b\n"))
 
 
+def test_folders_without_texts_are_named_plainly_and_briefly(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name in "abcdefghij":
+        (tmp_path / name).mkdir()
+    with pytest.raises(ValueError, match=r"no texts in a, b, c, d, e, f, g, h and 2 more$"):
+        read_texts(tuple("abcdefghij"))
+
+
 def test_a_text_file_is_a_table_only_if_it_has_a_header(write):
     path = write("t.txt", "id,text\n1,a\n2,b\n")
     assert read_texts(path).texts == ["a", "b"]

@@ -8,7 +8,14 @@ from typing import NamedTuple
 from textflock._output.ledger import earlier_results
 from textflock._output.tables import is_guarded
 from textflock._readers.cleaning import clean_name, collapse_spaces, note_lookalikes, recompose
-from textflock._readers.files import MEMORY_FORMATS, File, Paths, find_files, name_files
+from textflock._readers.files import (
+    MEMORY_FORMATS,
+    File,
+    Paths,
+    describe_paths,
+    find_files,
+    name_files,
+)
 from textflock._readers.headers import Table
 from textflock._readers.hints import note_hints
 from textflock._readers.languages import (
@@ -78,8 +85,7 @@ def read_domains(
     try:
         files = join_parallel(find_files(paths, report), languages, settings)
         if not files:
-            where = ", ".join(map(str, paths)) if isinstance(paths, list | tuple) else paths
-            raise ValueError(f"found no file to read in {where or paths}")
+            raise ValueError(f"found no file to read in {describe_paths(paths)}")
         memories: list[_Memory] = []
         names = name_files(files)
         with file_progress(len(files)) as advance:

@@ -9,7 +9,7 @@ from pathlib import Path
 from textflock._output.ledger import StrPath, earlier_export, earlier_results, is_output
 from textflock._output.streams import COMPRESSED_SUFFIXES
 from textflock._readers.cleaning import clean_name
-from textflock._readers.reporting import Report
+from textflock._readers.reporting import Report, some
 
 Paths = StrPath | Iterable[StrPath]
 
@@ -61,6 +61,13 @@ def find_files(paths: Paths, report: Report) -> list[File]:
             if files.setdefault(os.path.abspath(file.path), file) is not file:
                 report.skip_file(file.path, "given twice")
     return list(files.values())
+
+
+def describe_paths(paths: Paths) -> str:
+    """For a message, after `find_files`, which leaves nothing of an iterator."""
+    if isinstance(paths, str | os.PathLike):
+        return str(paths)
+    return some(list(paths)) or "the paths given"
 
 
 def _walk(folder: Path, report: Report) -> Iterator[File]:

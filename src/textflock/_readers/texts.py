@@ -19,6 +19,7 @@ from textflock._readers.files import (
     UNKNOWN_FORMAT,
     File,
     Paths,
+    describe_paths,
     find_files,
 )
 from textflock._readers.headers import HEAD_ROWS, Row, Table, could_be_header, is_numeric, key
@@ -73,7 +74,8 @@ def read_texts(
                 advance(1)
         table = _join(parts, report)
         if not any(table.texts):
-            raise ValueError(f"found no texts in {files[0].path if len(files) == 1 else paths}")
+            where = files[0].path if len(files) == 1 else describe_paths(paths)
+            raise ValueError(f"found no texts in {where}")
         note_lookalikes(dict.fromkeys(table.labels or ()), "labels", report)
         return table
     finally:
