@@ -5,7 +5,7 @@ Only the names in `__all__`, and modules without a leading underscore, are publi
 
 import lazy_loader as _lazy
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Names load on first use, so that `import textflock` pays for neither SciPy nor scikit-learn.
 __getattr__, __dir__, __all__ = _lazy.attach_stub(__name__, __file__)
