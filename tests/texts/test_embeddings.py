@@ -97,7 +97,7 @@ def test_a_missing_model_or_extra_is_explained(tmp_path, monkeypatch):
         embed(Path(tmp_path, "absent"))
     with pytest.raises(ValueError, match=r"found no tokenizer\.json"):
         embed(tmp_path)
-    model._loaded.cache_clear()
+    model._recent.clear()
     monkeypatch.setitem(sys.modules, "tokenizers", None)
     with pytest.raises(ImportError, match=r"\[embeddings\]"):
         embed(MODEL)

@@ -29,16 +29,40 @@ def can_encode(embeddings: Embeddings) -> bool:
     )
 
 
+def record_of(embeddings: Embeddings, n_jobs: int | None) -> dict[str, Any] | None:
+    """JSON values that identify a model's name or folder, and hold no path. None for all else."""
+    if not isinstance(embeddings, str | os.PathLike):
+        return None
+    from textflock._texts.embeddings.records import record_for
+
+    return record_for(os.fspath(embeddings))
+
+
+def source_of(record: dict[str, Any]) -> str | None:
+    """The recorded name, or the folder if this user's cache knows it and it is still there."""
+    from textflock._texts.embeddings.records import recorded_source
+
+    return recorded_source(record)
+
+
 def embedded_texts(
-    texts: list[str], embeddings: Embeddings, n_jobs: int | None, as_first_released: bool = False
+    texts: list[str],
+    embeddings: Embeddings,
+    n_jobs: int | None,
+    as_first_released: bool = False,
+    record: dict[str, Any] | None = None,
 ) -> Singles | None:
-    """A row of length 1 for each text, or of zeros if it is blank."""
+    """A row of length 1 for each text. A name or folder must give the model of any `record`."""
     if embeddings is None:
         return None
     if isinstance(embeddings, str | os.PathLike):
         from textflock._texts.embeddings.model import loaded_model
+        from textflock._texts.embeddings.records import recorded_model
 
-        model = loaded_model(os.fspath(embeddings), as_first_released)
+        if record is None:
+            model = loaded_model(os.fspath(embeddings), as_first_released)
+        else:
+            model = recorded_model(os.fspath(embeddings), record, as_first_released)
         vectors = model.encode(texts, thread_count(n_jobs))
     elif can_encode(embeddings):
         # A SentenceTransformer can be called too, but not with texts.
@@ -47,7 +71,6 @@ def embedded_texts(
     else:
         vectors = _checked_array(embeddings, len(texts), "embeddings")
     units: Singles = unit_rows(vectors, np.float32)
-    units[[not text or text.isspace() for text in texts]] = 0
     return units
 
 

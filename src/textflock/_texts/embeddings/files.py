@@ -13,10 +13,21 @@ def _status_of(error: BaseException) -> int | None:
     return getattr(getattr(error, "response", None), "status_code", None)
 
 
+def repository_of(name: str) -> str:
+    return name if "/" in name else f"sentence-transformers/{name}"
+
+
+class FetchError(ValueError):
+    """The Hub did not give a file, nor say that the model has none."""
+
+
 class ModelFiles:
-    def __init__(self, source: str) -> None:
+    """`commit` is the Hub's revision that the files came from."""
+
+    def __init__(self, source: str, revision: str | None = None) -> None:
         self.source = source
-        self._repository = source if "/" in source else f"sentence-transformers/{source}"
+        self.commit: str | None = None
+        self._repository, self._at = repository_of(source), {"revision": revision}
 
     def find(self, name: str, *, unless_offline: bool = False) -> Path | None:
         """None only if the model has no such file: a Hub that fails to answer is an error.
@@ -31,11 +42,14 @@ class ModelFiles:
         hub = require("huggingface_hub", "embeddings")
         errors = require("huggingface_hub.errors", "embeddings")
         try:
-            return Path(hub.hf_hub_download(self._repository, str(inside)))
+            path = Path(hub.hf_hub_download(self._repository, str(inside), **self._at))
+            self.commit = path.parents[len(inside.parts) - 1].name  # snapshots/COMMIT/NAME
+            return path
         except errors.LocalEntryNotFoundError as error:
             cause: BaseException = error.__cause__ or error
             status = _status_of(cause)
-            noted = hub.try_to_load_from_cache(self._repository, str(inside)) is not None
+            cached = hub.try_to_load_from_cache(self._repository, str(inside), **self._at)
+            noted = cached is not None
             absent = noted or status == 404 or (status is None and hub.constants.HF_HUB_OFFLINE)
             if not absent and (status == 403 or (status is None and unless_offline)):
                 absent = status == self._status_of_no_file  # some mirrors forbid what they lack
@@ -52,7 +66,7 @@ class ModelFiles:
             )
         reason = str(cause).strip().partition("\n")[0] or type(cause).__name__
         advice = "" if _status_of(cause) else " (HF_HUB_OFFLINE=1 uses the cached files alone)"
-        raise ValueError(f"{problem} from the Hugging Face Hub: {reason}{advice}") from cause
+        raise FetchError(f"{problem} from the Hugging Face Hub: {reason}{advice}") from cause
 
     @cached_property
     def _status_of_no_file(self) -> int | None:
