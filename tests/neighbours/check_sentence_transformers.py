@@ -4,10 +4,15 @@ import json
 
 import numpy as np
 import pytest
+import torch
 from sentence_transformers import SentenceTransformer
+from sentence_transformers.sentence_transformer.modules import Dense, StaticEmbedding
 
 from textflock import TextVectorizer, cluster_texts
+from textflock._texts.embeddings import model as our_model
+from textflock._texts.embeddings.native import NativeEncoder
 
+MINI = "sentence-transformers/all-MiniLM-L6-v2"
 TEXTS = [
     "A dog barks.",
     "  Interest RATES rose again, by 0.5%  ",
@@ -16,8 +21,10 @@ TEXTS = [
 ]
 
 
-def assert_same_vectors(source):
-    theirs = SentenceTransformer(source, device="cpu").encode(TEXTS, normalize_embeddings=True)
+def assert_same_vectors(source, native=True):
+    library = SentenceTransformer(source, device="cpu").float()
+    theirs = library.encode(TEXTS, normalize_embeddings=True)
+    assert isinstance(our_model.loaded_model(source)._encode, NativeEncoder) == native
     ours = TextVectorizer("embeddings", embeddings=source).fit_transform(TEXTS)
     assert np.einsum("ij,ij->i", ours, theirs).min() > 0.9999
 
@@ -25,7 +32,7 @@ def assert_same_vectors(source):
 @pytest.mark.parametrize(
     "name",
     [
-        "sentence-transformers/all-MiniLM-L6-v2",  # 256 tokens
+        MINI,  # 256 tokens
         "intfloat/e5-small-v2",  # 512
         "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",  # 128, by SentencePiece
     ],
@@ -36,7 +43,7 @@ def test_published_models(name):
 
 @pytest.mark.parametrize(("pooling", "limit"), [("cls", 16), ("max", 64)])
 def test_other_poolings_and_limits_as_it_saves_them(pooling, limit, tmp_path):
-    model = SentenceTransformer("sentence-transformers/all-MiniLM-L6-v2", device="cpu")
+    model = SentenceTransformer(MINI, device="cpu")
     model.max_seq_length = limit
     model.save(str(tmp_path))
     settings = tmp_path / "1_Pooling" / "config.json"
@@ -44,24 +51,52 @@ def test_other_poolings_and_limits_as_it_saves_them(pooling, limit, tmp_path):
     assert_same_vectors(str(tmp_path))
 
 
+WHOLE, OWN = "config_sentence_transformers.json", "sentence_bert_config.json"
+
+
 @pytest.mark.parametrize(
-    ("file", "change"),
+    ("file", "change", "native"),
     [
-        ("tokenizer_config.json", {"do_lower_case": False}),
-        ("config_sentence_transformers.json", {"truncate_dim": 64}),
-        ("sentence_bert_config.json", {"tokenizer_args": {"model_max_length": 16}}),
+        ("tokenizer_config.json", {"do_lower_case": False}, True),
+        ("tokenizer_config.json", {"strip_accents": False, "tokenize_chinese_chars": False}, True),
+        (WHOLE, {"truncate_dim": 64}, True),
+        (OWN, {"tokenizer_args": {"model_max_length": 16}}, True),
+        (OWN, {"processing_kwargs": {"text": {"max_length": 300}}, "query_length": 4}, True),
+        (
+            OWN,
+            {"processing_kwargs": {"text": {"max_length": 9}, "common": {"max_length": 5}}},
+            True,
+        ),
+        (OWN, {"processing_kwargs": {"text": {"add_special_tokens": False}}}, False),
+        (OWN, {"config_kwargs": {"num_hidden_layers": 2}}, False),
+        ("config.json", {"is_decoder": True}, False),
+        ("1_Pooling/config.json", {"pooling_mode": "lasttoken"}, False),
     ],
 )
-def test_rarer_settings(file, change, tmp_path):
-    SentenceTransformer("sentence-transformers/all-MiniLM-L6-v2", device="cpu").save(str(tmp_path))
+def test_rarer_settings(file, change, native, tmp_path):
+    SentenceTransformer(MINI, device="cpu").save(str(tmp_path))
     (tmp_path / file).write_text(json.dumps(json.loads((tmp_path / file).read_text()) | change))
-    assert_same_vectors(str(tmp_path))
+    assert_same_vectors(str(tmp_path), native)
+
+
+@pytest.mark.parametrize(
+    "altered",
+    [
+        lambda model: model.append(Dense(384, 32)),
+        lambda model: model.to(torch.bfloat16),
+        lambda model: SentenceTransformer(modules=[StaticEmbedding(model.tokenizer, None, 16)]),
+    ],
+    ids=["dense", "bf16", "static"],
+)
+def test_it_runs_the_models_that_we_cannot(altered, tmp_path):
+    altered(SentenceTransformer(MINI, device="cpu")).save(str(tmp_path))
+    assert_same_vectors(str(tmp_path), native=False)
 
 
 def test_bertopic_imports_beside_us_and_its_encoder_serves_us():
     import bertopic  # noqa: F401
 
-    encoder = SentenceTransformer("sentence-transformers/all-MiniLM-L6-v2", device="cpu")
+    encoder = SentenceTransformer(MINI, device="cpu")
     texts = ["my puppy barks", "the kitten purrs", "shares fell sharply", "banks cut rates"]
     labels = cluster_texts(texts, 2, embeddings=encoder, random_state=0).labels
     assert labels[0] == labels[1] != labels[2] == labels[3]

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from textflock import TextVectorizer, cluster_texts, metrics
-from textflock._texts.embeddings import model
+from textflock._texts.embeddings import embedded_texts, model, record_of
 
 pytestmark = pytest.mark.usefixtures("model_hub")
 
@@ -45,13 +45,16 @@ def test_a_model_by_name_links_texts_that_share_no_word():
 
 
 def test_our_bert_equals_onnx_runtime(folder):
-    ours = embed(folder)
+    ours, record = embed(folder), record_of(folder, 1)
     (folder / "model.safetensors").unlink()
     (folder / "model.onnx").symlink_to(
         hf_hub_download("Xenova/all-MiniLM-L6-v2", "onnx/model.onnx")
     )
     np.testing.assert_allclose(ours, embed(str(folder)), atol=1e-5)
-    np.testing.assert_allclose(np.linalg.norm(ours, axis=1), [1, 0, 1, 1, 1, 1], atol=1e-6)
+    np.testing.assert_allclose(np.linalg.norm(ours[2:], axis=1), 1, atol=1e-6)
+    np.testing.assert_allclose(
+        ours[:1], embedded_texts(TEXTS[:1], folder, 1, record=record), atol=1e-5
+    )
     np.testing.assert_array_equal(ours[0], ours[4])
 
 
@@ -67,18 +70,24 @@ def test_a_model_is_loaded_once(folder, monkeypatch):
 
 
 def test_threads_change_nothing(folder, threaded):
-    with threaded("encode"):
+    with threaded("__call__"):
         np.testing.assert_array_equal(embed(folder, n_jobs=1), embed(folder, n_jobs=3))
 
 
-def test_a_models_own_pooling_is_used_or_refused(folder):
+def test_a_models_own_pooling_is_used(folder):
     mean = embed(folder, TEXTS[:1])
     settings = folder / "1_Pooling" / "config.json"
     settings.parent.mkdir()
     settings.write_text(json.dumps({"pooling_mode_cls_token": True}))
     assert (embed(folder, TEXTS[:1]) @ mean.T).item() < 0.9
-    settings.write_text(json.dumps({"pooling_mode_lasttoken": True}))
-    with pytest.raises(ValueError, match="it uses lasttoken"):
+
+
+def test_weights_that_numpy_lacks_need_the_library(folder, monkeypatch):
+    header = b'{"weight": {"dtype": "BF16", "shape": [1], "data_offsets": [0, 2]}}'
+    (folder / "model.safetensors").unlink()
+    (folder / "model.safetensors").write_bytes(len(header).to_bytes(8, "little") + header + b"00")
+    monkeypatch.setitem(sys.modules, "sentence_transformers", None)
+    with pytest.raises(ValueError, match=r"BF16.*pip install sentence-transformers"):
         embed(folder)
 
 
@@ -95,7 +104,7 @@ def test_a_damaged_model_is_a_value_error(folder, name):
 def test_a_missing_model_or_extra_is_explained(tmp_path, monkeypatch):
     with pytest.raises(ValueError, match="neither a folder nor a model"):
         embed(Path(tmp_path, "absent"))
-    with pytest.raises(ValueError, match=r"found no tokenizer\.json"):
+    with pytest.raises(ValueError, match=r"found no config\.json"):
         embed(tmp_path)
     model._recent.clear()
     monkeypatch.setitem(sys.modules, "tokenizers", None)

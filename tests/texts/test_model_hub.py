@@ -7,73 +7,46 @@ import subprocess
 import sys
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from types import SimpleNamespace
 
 import numpy as np
-import onnx
 import pytest
-from onnx import TensorProto, helper, numpy_helper
 
+from tests.texts.tiny_model import UNITS, modules, words_in, write_model
 from textflock import TextVectorizer
 
 pytestmark = pytest.mark.unsanitized
 
-WORDS = ["?", "a", "b", "c", "A"]
 EMBED = """
-import json, sys, textflock
+import json, sys
+from textflock._texts.embeddings import embedded_texts, record_of
 try:
-    vectorizer = textflock.TextVectorizer("embeddings", embeddings="some/model")
-    print(json.dumps(vectorizer.fit_transform(["a b"]).tolist()))
+    record = json.loads(sys.argv[1]) or record_of("some/model", 1)
+    vectors = embedded_texts(["a b"], "some/model", 1, record=record)
+    print(json.dumps([vectors[0].tolist(), record]))
 except ValueError as error:
     print(json.dumps(str(error)))
 """
-
-
-def modules(transformer="", pooling="1_Pooling"):
-    steps = {"Transformer": transformer, "Pooling": pooling}
-    return [
-        {"type": f"sentence_transformers.models.{x}", "path": path} for x, path in steps.items()
-    ]
-
-
-def write_model(folder, settings=(), inside=""):
-    """Each word's state is a unit vector, so a text's vector shows which words counted."""
-    (folder / inside / "onnx").mkdir(parents=True)
-    table = numpy_helper.from_array(np.eye(len(WORDS), dtype=np.float32), "table")
-    ids = helper.make_tensor_value_info("input_ids", TensorProto.INT64, ["n", "length"])
-    states = helper.make_tensor_value_info("states", TensorProto.FLOAT, ["n", "length", len(WORDS)])
-    lookup = helper.make_node("Gather", ["table", "input_ids"], ["states"])
-    graph = helper.make_graph([lookup], "tiny", [ids], [states], [table])
-    network = helper.make_model(graph, ir_version=8, opset_imports=[helper.make_opsetid("", 13)])
-    apart = {"save_as_external_data": True, "location": "model.onnx_data", "size_threshold": 0}
-    onnx.save(network, folder / inside / "onnx" / "model.onnx", **apart)
-    vocabulary = {word: number for number, word in enumerate(WORDS)}
-    tokenizer = {
-        "version": "1.0",
-        "added_tokens": [],
-        "pre_tokenizer": {"type": "Whitespace"},
-        "model": {"type": "WordLevel", "vocab": vocabulary, "unk_token": "?"},
-    }
-    usual = {"modules.json": modules(inside), "1_Pooling/config.json": {"pooling_mode": "mean"}}
-    own = {f"{inside}/config.json": {}, f"{inside}/tokenizer.json": tokenizer}
-    for name, content in (usual | own | dict(settings)).items():
-        (path := folder / name.lstrip("/")).parent.mkdir(exist_ok=True)
-        path.write_text(json.dumps(content))
-    return folder
-
-
-def words_in(vector):
-    return "".join(word for word, value in zip(WORDS, vector, strict=True) if value)
-
-
 CLS = {"pooling_mode_cls_token": True}
 LIMITED = {"tokenizer_config.json": {"model_max_length": 2}}
 PROMPTED = {"prompts": {"query": "b "}, "default_prompt_name": "query"}
+
+
+def own(**settings):
+    return {"sentence_bert_config.json": settings}
+
+
+def embed(folder, text="A b c"):
+    return TextVectorizer("embeddings", embeddings=folder).fit_transform([text])[0]
 
 
 @pytest.mark.parametrize(
     ("settings", "words"),
     [
         ({}, "bcA"),
+        (own(processing_kwargs={"text": {"max_length": 2}}, max_seq_length=1), "bA"),
+        (own(processing_kwargs={"text": {"max_length": 2}, "common": {"max_length": 1}}), "A"),
+        (own(processing_kwargs={"image": {"size": 9}}, query_length=1, config_args={}), "bcA"),
         (LIMITED, "bA"),
         (LIMITED | {"sentence_bert_config.json": {"max_seq_length": 1}}, "A"),
         ({"tokenizer_config.json": {"model_max_length": 2, "truncation_side": "left"}}, "bc"),
@@ -98,8 +71,73 @@ PROMPTED = {"prompts": {"query": "b "}, "default_prompt_name": "query"}
     ],
 )
 def test_a_models_settings_are_heeded(tmp_path, settings, words):
-    vectorizer = TextVectorizer("embeddings", embeddings=write_model(tmp_path, settings))
-    assert words_in(vectorizer.fit_transform(["A b c"])[0]) == words
+    assert words_in(embed(write_model(tmp_path, settings))) == words
+
+
+OTHER = np.roll(UNITS, 1, axis=1)
+BARE = {"modules.json": None, "1_Pooling/config.json": None}
+
+
+@pytest.mark.parametrize(
+    ("outputs", "settings"),
+    [
+        ({"logits": OTHER, "last_hidden_state": UNITS}, {}),
+        ({"pooler_output": OTHER, "attentions": OTHER, "token_embeddings": UNITS}, {}),
+        ({"sentence_embedding": OTHER, "token_embeddings": UNITS}, {}),
+        ({"last_hidden_state": OTHER, "sentence_embedding": UNITS}, BARE),
+        ({"sentence_embedding": UNITS}, {"1_Pooling/config.json": CLS}),
+        ({"pooler_output": OTHER, "output_0": UNITS}, {}),
+    ],
+)
+def test_an_exports_output_is_chosen_by_name(tmp_path, outputs, settings):
+    assert words_in(embed(write_model(tmp_path, settings, outputs=outputs))) == "bcA"
+
+
+def step(name):
+    return {"type": f"sentence_transformers.models.{name}", "path": ""}
+
+
+@pytest.mark.parametrize(
+    ("settings", "outputs", "reason"),
+    [
+        ({"modules.json": [*modules(), step("Dense")]}, None, "uses Dense"),
+        ({"modules.json": [step("StaticEmbedding")], "/config.json": None}, None, "uses Static"),
+        ({"modules.json": [step("Transformer")]}, None, "uses Transformer"),
+        ({"1_Pooling/config.json": {"pooling_mode_lasttoken": True}}, None, "uses lasttoken"),
+        ({"1_Pooling/config.json": {"pooling_mode": ["cls", "max"]}}, None, r"uses cls\+max"),
+        (BARE | {"/config.json": {"architectures": ["XForCausalLM"]}}, None, "uses lasttoken"),
+        ({"/tokenizer.json": None}, None, "found no tokenizer"),
+        ({"adapter_config.json": {}}, None, "has an adapter"),
+        (own(processing_kwargs={"text": {"truncation": False}}), None, "text.truncation to False"),
+        (own(config_args={"num_hidden_layers": 1}), None, "sets config_args.num_hidden_layers"),
+        (own(modality_config={"message": {"method": "forward"}}), None, "modality_config.message"),
+        (own(transformer_task="fill-mask"), None, "sets transformer_task"),
+        (own(yet_to_be_invented=1), None, "sets yet_to_be_invented"),
+        ({}, {"logits": UNITS}, "gives logits, and no last_hidden_state"),
+        ({}, {"pooler_output": UNITS}, "gives pooler_output"),
+        ({"/config.json": {"hidden_size": 3}}, {"output_0": UNITS}, "gives output_0"),
+    ],
+)
+def test_what_we_cannot_run_goes_to_the_library(tmp_path, monkeypatch, settings, outputs, reason):
+    folder = write_model(tmp_path, settings, outputs=outputs)
+    monkeypatch.setitem(sys.modules, "sentence_transformers", None)
+    with pytest.raises(ValueError, match=f"{reason}.*pip install sentence-transformers"):
+        embed(folder)
+
+    def stand_in(source, trust_remote_code, **_):
+        assert (source, trust_remote_code) == (str(folder), False)
+        return SimpleNamespace(float=lambda: None, encode=lambda texts, **_: [[3, 4]] * len(texts))
+
+    library = SimpleNamespace(SentenceTransformer=stand_in)
+    monkeypatch.setitem(sys.modules, "sentence_transformers", library)
+    assert embed(folder) == pytest.approx([0.6, 0.8])
+
+
+def test_no_vector_is_nan(tmp_path):
+    vectorizer = TextVectorizer("embeddings", embeddings=write_model(tmp_path / "sound"))
+    assert vectorizer.fit_transform(["a", ""])[1].tolist() == [0] * 5
+    with pytest.raises(ValueError, match="gives NaN"):
+        embed(write_model(tmp_path / "broken", outputs={"states": UNITS * np.nan}))
 
 
 def test_vectors_may_be_cut_short(tmp_path):
@@ -128,6 +166,7 @@ def test_the_network_may_lie_in_a_folder_of_its_own(tmp_path):
     [
         (modules(pooling="absent"), "found no absent/config.json"),
         (modules(pooling="../elsewhere"), "names a file outside it"),
+        ([{"type": "custom.Transformer", "path": ""}, modules()[1]], "needs code of its own"),
         ([{"path": ""}], "settings are malformed"),
     ],
 )
@@ -139,17 +178,23 @@ def test_broken_settings_are_explained(tmp_path, listed, message):
 
 @pytest.fixture
 def from_hub(tmp_path):
-    """Embeds a text in a new process, whose Hub answers for `failing` files with a status."""
-    folder, failing = write_model(tmp_path / "model", {"1_Pooling/config.json": CLS}), {}
+    """Embeds a text in a new process, whose Hub answers for `failing` files with a status.
+
+    The Hub has the folders in `commits`, of which the last is the latest.
+    """
+    commits = {"0" * 40: write_model(tmp_path / "model", {"1_Pooling/config.json": CLS})}
+    failing = {}
 
     class Hub(BaseHTTPRequestHandler):
         def do_GET(self):
-            name = self.path.partition("/resolve/")[2].partition("/")[2]
-            found = (folder / name).is_file() and name not in failing
-            content = (folder / name).read_bytes() if found else b""
+            revision, _, name = self.path.partition("/resolve/")[2].partition("/")
+            commit = list(commits)[-1] if revision == "main" else revision
+            known = commit in commits and name not in failing
+            found = known and (commits[commit] / name).is_file()
+            content = (commits[commit] / name).read_bytes() if found else b""
             self.send_response(200 if found else failing.get(name, 404))
-            if name not in failing:
-                self.send_header("X-Repo-Commit", "0" * 40)
+            if known:
+                self.send_header("X-Repo-Commit", commit)
                 self.send_header(
                     *(
                         ("ETag", hashlib.sha1(content).hexdigest())
@@ -166,7 +211,7 @@ def from_hub(tmp_path):
         def log_message(self, *_):
             pass
 
-    def embed(*names, status=503, **variables):
+    def embed(*names, status=503, record=None, **variables):
         failing.clear()
         failing.update(dict.fromkeys(names, status))
         kept = {
@@ -181,9 +226,12 @@ def from_hub(tmp_path):
         # The Hub's client would otherwise wait between its tries.
         script = f"import time; time.sleep = lambda _: None\n{EMBED}"
         return json.loads(
-            subprocess.check_output([sys.executable, "-c", script], env=kept | variables)
+            subprocess.check_output(
+                [sys.executable, "-c", script, json.dumps(record)], env=kept | variables
+            )
         )
 
+    embed.commits = commits
     with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as server:
         threading.Thread(target=server.serve_forever).start()
         yield embed
@@ -197,3 +245,16 @@ def test_a_failing_hub_is_an_error_and_a_cached_model_needs_none(from_hub):
     assert words_in(from_hub()[0]) == "a"
     assert words_in(from_hub("1_Pooling/config.json", "sentence_bert_config.json")[0]) == "a"
     assert words_in(from_hub(HF_HUB_OFFLINE="1")[0]) == "a"
+
+
+def test_the_recorded_revision_is_fetched_or_else_the_probe_decides(from_hub, tmp_path):
+    record, first = from_hub()[1], from_hub.commits["0" * 40]
+    assert (record["name"], record["revision"]) == ("some/model", "0" * 40)
+    elsewhere = [{"HF_HOME": str(tmp_path / name), "record": record} for name in "abc"]
+    from_hub.commits["1" * 40] = write_model(tmp_path / "retrained", outputs={"states": OTHER})
+    assert words_in(from_hub(**elsewhere[0])[0]) == "a"
+    del from_hub.commits["0" * 40]
+    assert words_in(from_hub(**elsewhere[0], HF_HUB_OFFLINE="1")[0]) == "a"
+    assert f"revision {'0' * 40}, which cannot be fetched" in from_hub(**elsewhere[1])
+    from_hub.commits["2" * 40] = first
+    assert words_in(from_hub(**elsewhere[2])[0]) == "a"

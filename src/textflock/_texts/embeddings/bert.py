@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from textflock._kernels.arrays import Int64s, Singles
+from textflock._texts.embeddings.files import UnsupportedError
 from textflock._validation.extras import require
 
 
@@ -14,12 +15,19 @@ class Bert:
     def can_run(config: dict[str, Any]) -> bool:
         positions = config.get("position_embedding_type", "absolute")
         kind = config.get("model_type"), config.get("hidden_act"), positions
-        return kind == ("bert", "gelu", "absolute")
+        both_ways = not config.get("is_decoder") and not config.get("is_causal")
+        return kind == ("bert", "gelu", "absolute") and both_ways
 
     def __init__(self, path: Path, config: dict[str, Any]) -> None:
+        safetensors = require("safetensors", "embeddings")
         try:
+            with safetensors.safe_open(path, "numpy") as file:
+                kinds = {file.get_slice(name).get_dtype() for name in file.keys()}  # noqa: SIM118
+            # Positions are I64. NumPy has no BF16, and smaller integers are quantised weights.
+            if others := sorted(kinds - {"F16", "F32", "F64", "I64"}):
+                raise UnsupportedError(f"its weights are {others[0]}")
             stored = require("safetensors.numpy", "embeddings").load_file(path)
-        except (require("safetensors", "embeddings").SafetensorError, TypeError) as error:
+        except safetensors.SafetensorError as error:
             raise ValueError(f"cannot load {path}: {error}") from error
         self.weights: dict[str, Singles] = {
             name.removeprefix("bert.").replace(".gamma", ".weight").replace(".beta", ".bias"): (

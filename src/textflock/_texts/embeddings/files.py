@@ -21,34 +21,44 @@ class FetchError(ValueError):
     """The Hub did not give a file, nor say that the model has none."""
 
 
+class UnsupportedError(Exception):
+    """Why we cannot run a model that sentence-transformers may."""
+
+
 class ModelFiles:
     """`commit` is the Hub's revision that the files came from."""
 
     def __init__(self, source: str, revision: str | None = None) -> None:
-        self.source = source
+        self.source, self.revision = source, revision
         self.commit: str | None = None
-        self._repository, self._at = repository_of(source), {"revision": revision}
+        self._repository = repository_of(source)
+
+    def inside(self, name: str) -> PurePosixPath:
+        inside = PurePosixPath(name.replace("\\", "/"))
+        if inside.is_absolute() or ".." in inside.parts or ":" in name:
+            raise ValueError(f"the embedding model {self.source!r} names a file outside it: {name}")
+        return inside
 
     def find(self, name: str, *, unless_offline: bool = False) -> Path | None:
         """None only if the model has no such file: a Hub that fails to answer is an error.
 
         With `unless_offline`, a cache that lacks the file will do if there is no connection.
         """
-        inside = PurePosixPath(name.replace("\\", "/"))
-        if inside.is_absolute() or ".." in inside.parts or ":" in name:
-            raise ValueError(f"the embedding model {self.source!r} names a file outside it: {name}")
+        inside = self.inside(name)
         if Path(self.source).is_dir():
             return as_input(path) if (path := Path(self.source, inside)).is_file() else None
         hub = require("huggingface_hub", "embeddings")
         errors = require("huggingface_hub.errors", "embeddings")
         try:
-            path = Path(hub.hf_hub_download(self._repository, str(inside), **self._at))
+            path = Path(hub.hf_hub_download(self._repository, str(inside), revision=self.revision))
             self.commit = path.parents[len(inside.parts) - 1].name  # snapshots/COMMIT/NAME
             return path
         except errors.LocalEntryNotFoundError as error:
             cause: BaseException = error.__cause__ or error
             status = _status_of(cause)
-            cached = hub.try_to_load_from_cache(self._repository, str(inside), **self._at)
+            cached = hub.try_to_load_from_cache(
+                self._repository, str(inside), revision=self.revision
+            )
             noted = cached is not None
             absent = noted or status == 404 or (status is None and hub.constants.HF_HUB_OFFLINE)
             if not absent and (status == 403 or (status is None and unless_offline)):
@@ -89,9 +99,3 @@ class ModelFiles:
             return {} if path is None else json.loads(path.read_bytes())
         except ValueError as error:
             raise ValueError(f"{path} is not valid JSON: {error}") from error
-
-    def unsupported(self, reason: str) -> ValueError:
-        return ValueError(
-            f"cannot run the embedding model {self.source!r}: {reason}. "
-            "Load it with its own library, and pass that object as embeddings"
-        )

@@ -63,14 +63,13 @@ def recorded_model(source: str, record: Record, as_first_released: bool) -> Sent
 
 def _check(record: Any) -> None:
     with suppress(KeyError, OverflowError, TypeError, ValueError):
-        probe = np.array(record["probe"], float)
+        probe = np.array(record["probe"])
         fields = [(form, record[key]) for key, form in _FORMS.items() if record[key] is not None]
         if (
             all(re.fullmatch(form, value) for form, value in fields)
             and (record["name"] is None) != (record["folder"] is None)
             and probe.ndim == 1
             and np.abs(probe).max() <= 1
-            and isinstance(record["probe"][0], int | float)
         ):
             return
     raise ValueError("the record of the embedding model is damaged")
