@@ -211,4 +211,4 @@ def _write(
         stream_arpa(sys.stdout.buffer.writelines, model, n_threads)
         sys.stdout.buffer.flush()
     elif arpa is not None:
-        write_arpa(arpa, model, n_threads)
+        write_arpa(arpa, model, split, n_threads)

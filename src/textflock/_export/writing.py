@@ -66,7 +66,7 @@ def export_grouping(
             return train([text], [0] * corpus.order, lambda _: size, corpus.n_threads)
 
         def write_model(path: Path, members: Members) -> Path:
-            write_arpa(path, model_of(members, "target", size), corpus.n_threads)
+            write_arpa(path, model_of(members, "target", size), corpus.tokenizer, corpus.n_threads)
             advance(int(tokens[list(members)].sum()))
             return path
 

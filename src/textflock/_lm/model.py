@@ -183,7 +183,7 @@ class NgramModel:
 
     def to_arpa(self, path: StrPath, *, n_jobs: int | None = None) -> None:
         """Writes the model atomically, compressed if the name ends in .gz, .xz or .bz2."""
-        write_arpa(path, self._model, thread_count(n_jobs))
+        write_arpa(path, self._model, self._tokenizer, thread_count(n_jobs))
 
     def save(self, path: StrPath) -> None:
         """Writes the binary model that `load` maps, atomically."""

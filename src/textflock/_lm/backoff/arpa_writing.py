@@ -16,12 +16,13 @@ from textflock._lm.backoff.trie import BackoffModel
 from textflock._output.files import atomic_file, write_through
 from textflock._output.ledger import StrPath
 from textflock._output.streams import packer_for
+from textflock._tokens.numbering import Tokenizer
 
 _LINES_PER_TASK = 1 << 14
 _ROOM = 1 << 20  # bytes that are spelled, and compressed, in one call
 
 
-def write_arpa(path: StrPath, model: BackoffModel, n_threads: int) -> None:
+def write_arpa(path: StrPath, model: BackoffModel, tokenizer: Tokenizer, n_threads: int) -> None:
     """Atomically, and compressed if the name ends in .gz, .xz or .bz2."""
     with atomic_file(path) as file:
         stream_arpa(partial(write_through, file), model, n_threads, packer_for(path))
