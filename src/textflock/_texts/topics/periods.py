@@ -1,14 +1,21 @@
-"""How many texts each topic has in each day, week, month or year."""
+"""How many texts each topic has in each day, week, month, quarter or year."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from textflock._kernels.arrays import Int64s, Labels
-from textflock._validation.dates import Days
+from textflock._validation.dates import Days, mondays
 
 _MOST_PERIODS = 60
-_A_MONDAY = np.datetime64("1970-01-05")
+# The units that dates in each of NumPy's can be counted in.
+_UNITS = {
+    ("D", 1): ("day", "week", "month", "year"),
+    ("W", 1): ("week", "month", "year"),
+    ("M", 1): ("month", "year"),
+    ("M", 3): ("quarter", "year"),
+    ("Y", 1): ("year",),
+}
 
 
 @dataclass(frozen=True)
@@ -21,20 +28,22 @@ class Periods:
 
     @classmethod
     def of(cls, days: Days, n_texts: int) -> "Periods":
-        """In the shortest unit that gives few enough."""
+        """In the shortest unit that gives few enough, and is no finer than the dates."""
         if len(days) != n_texts:
             raise ValueError(f"there are {len(days):,} dates, but {n_texts:,} texts")
         dated = ~np.isnat(days)
         if not dated.any():
             raise ValueError("no text has a date")
-        known = days[dated]
+        known = days[dated].astype("datetime64[D]")
         units = {
             "day": (known, 1),
-            "week": (known - (known - _A_MONDAY) % np.timedelta64(7, "D"), 7),
+            "week": (mondays(known), 7),
             "month": (known.astype("datetime64[M]"), 1),
+            "quarter": (known.astype("datetime64[3M]"), 1),
             "year": (known.astype("datetime64[Y]"), 1),
         }
-        for unit, (firsts, step) in units.items():  # noqa: B007
+        for unit in _UNITS[_precision(days[dated])]:
+            firsts, step = units[unit]
             numbers = (firsts - firsts.min()).astype(np.int64) // step
             if numbers.max() < _MOST_PERIODS:
                 break
@@ -48,3 +57,12 @@ class Periods:
         """A row for each topic."""
         dated, n = (self.of_text >= 0) & (labels >= 0), len(self.starts)
         return np.bincount(labels[dated] * n + self.of_text[dated], minlength=k * n).reshape(k, n)
+
+
+def _precision(dates: Days) -> tuple[str, int]:
+    """Spreadsheets and databases hold a month or a year as its first day."""
+    if dates.min() < dates.max() and dates.dtype in ("datetime64[D]", "datetime64[M]"):
+        for unit in "YM":
+            if (dates.astype(f"datetime64[{unit}]") == dates).all():
+                return unit, 1
+    return np.datetime_data(dates.dtype)
