@@ -18,7 +18,7 @@ nav:
   - glossary.md
   - platforms.md
   - Trees: [vectors.md, agglomerative.md, switching.md]
-  - Short texts: [topics.md, short-texts.md]
+  - Short texts: [topics.md, short-texts.md, embeddings.md, dates.md]
   - Translation memories: [deploying.md, preparing.md, domains.md, evaluation.md, language-models.md]
   - Files: [formats.md, reports.md]
   - Reference: [reference/python.md, reference/commands.md]
