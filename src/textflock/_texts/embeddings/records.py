@@ -15,7 +15,7 @@ from textflock._texts.embeddings.files import repository_of
 from textflock._texts.embeddings.model import SentenceModel, loaded_model
 from textflock._validation.extras import require
 
-Record = dict[str, Any]
+ModelRecord = dict[str, Any]
 
 _FORMS = {"name": r"\w[\w.-]*(/\w[\w.-]*)?", "revision": r"\w+", "folder": r"[0-9a-f]{32}"}
 # Between vectors of length 1. Rounding moves one by about 1e-6, and half precision by 1e-3.
@@ -23,7 +23,7 @@ _MOST_DRIFT = 0.02
 _NO_CACHE = ImportError, OSError, RuntimeError, ValueError
 
 
-def record_for(source: str) -> Record:
+def record_for(source: str) -> ModelRecord:
     model, local = loaded_model(source), Path(source).is_dir()
     return {
         "name": None if local else source,
@@ -33,7 +33,7 @@ def record_for(source: str) -> Record:
     }
 
 
-def recorded_source(record: Record) -> str | None:
+def recorded_source(record: ModelRecord) -> str | None:
     _check(record)
     if record["name"] is not None:
         return str(record["name"])
@@ -44,7 +44,7 @@ def recorded_source(record: Record) -> str | None:
     return None
 
 
-def recorded_model(source: str, record: Record, as_first_released: bool) -> SentenceModel:
+def recorded_model(source: str, record: ModelRecord, as_first_released: bool) -> SentenceModel:
     """The model at `source`, if it answers as the recorded one did."""
     _check(record)
     named = record["name"] and repository_of(record["name"]) == repository_of(source)
