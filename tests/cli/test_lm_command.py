@@ -1,3 +1,4 @@
+import errno
 import gzip
 import re
 import shlex
@@ -20,8 +21,11 @@ COMMAND = [sys.executable, "-m", "textflock", "lm"]
     [
         ("-o 5 -S 80% -T /nowhere --discount_fallback", "5"),
         ("-o2 --vocab_estimate 99 --discount_fallback 0.5 1.0 1.5 --interpolate_unigrams 1", "2"),
-        ("--order=4 --prune 1 1 2 3 --memory=1G", "4-pruned-words"),
-        ("--prune=0,1 -o 4 --vocab_pad 5", "4-pruned"),
+        (
+            "--order=4 --prune 1 1 2 3 --memory=1G --renumber",
+            "4-pruned-words",
+        ),
+        ("--prune=0,1 -o 4 --vocab_pad 5 --interpolate_unigrams yes", "4-pruned"),
         ("--prune 2 --vocab_pad 1000 -", "3-padded"),
     ],
 )
@@ -77,14 +81,88 @@ def test_querys_output_is_matched(flags, name):
     assert run("lm", "score", MODEL, HELD_OUT, "-v", "summary", *flags).stdout.count("\n") == 4
 
 
-def test_a_binary_model_knows_its_tokenizer(tmp_path):
+@pytest.mark.parametrize(
+    ("flags", "parts"),
+    [
+        ("-v 0", "summary"),
+        ("-v1 -l lazy", "sentence summary"),
+        ("-v 2", "word sentence summary"),
+        ("-v word -v 0 -v sentence", "sentence summary"),
+    ],
+)
+def test_querys_numbers_stand_for_its_parts(flags, parts):
+    named = [f"--show={part}" for part in parts.split()]
+    expected = run("lm", "score", MODEL, HELD_OUT, *named).stdout
+    assert run("lm", "score", *flags.split(), MODEL, HELD_OUT).stdout == expected
+
+
+def test_a_kenlm_binary_scores_but_does_not_convert():
+    pytest.importorskip("kenlm")
+    ours, theirs = (
+        np.loadtxt(run("lm", "score", model, HELD_OUT).stdout.splitlines())
+        for model in (PEERS / "lmplz-2-pruned.arpa.xz", PEERS / "lmplz-2-pruned.trie")
+    )
+    np.testing.assert_allclose(theirs, ours, atol=1e-4)
+    assert "only score" in run("lm", "convert", PEERS / "lmplz-2-pruned.trie", code=1).stderr
+
+
+@pytest.mark.filterwarnings("ignore:the text is too small")
+def test_a_tokenizer_function_is_not_forgotten_in_converting(tmp_path):
+    model = NgramModel.fit(["a,b"], tokenizer=lambda text: text.split(","))
+    model.save(tmp_path / "first")
+    run("lm", "convert", tmp_path / "first", "--arpa", tmp_path / "arpa")
+    run("lm", "convert", tmp_path / "arpa", "--binary", tmp_path / "second")
+    for name, code in (("arpa", 0), ("second", 1)):
+        result = run("lm", "score", tmp_path / name, stdin="a b", code=code)
+        assert "made with a tokeniser function" in result.stderr
+        result = run("lm", "score", tmp_path / name, "--tokenizer=whitespace", stdin="a b")
+        assert "function" not in result.stderr
+        assert result.stdout == f"{model.score(['a,b']).sentence_log10[0]:.6f}\t3\t0\n"
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a POSIX shell")
+@pytest.mark.parametrize(
+    "line",
+    [
+        "train --arpa text <text",
+        "train text >>link",
+        "score model <text >>text",
+        "score model text >>model",
+        "convert model >>model",
+    ],
+)
+def test_the_shell_cannot_lead_results_into_an_input(line, tmp_path):
+    files = {"text": "w1 w2\n", "model": text_of(MODEL)}
+    for name, content in files.items():
+        (tmp_path / name).write_text(content)
+    (tmp_path / "link").hardlink_to(tmp_path / "text")
+    script = f"ulimit -f 999; {shlex.join(COMMAND)} {line}"  # scoring its own output never ends
+    done = subprocess.run(script, shell=True, cwd=tmp_path, capture_output=True, text=True)
+    assert (done.returncode, "would replace the input" in done.stderr) == (1, True)
+    assert {name: (tmp_path / name).read_text() for name in files} == files
+
+
+def test_both_files_are_written_or_neither(tmp_path, monkeypatch):
+    def full(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    for name in "AB":
+        (tmp_path / name).write_text("old")
+    monkeypatch.setattr("textflock._lm.backoff.arpa_writing.write_through", full)
+    run("lm", "train", TEXT, "--arpa", tmp_path / "A", "--binary", tmp_path / "B", code=1)
+    assert [path.read_bytes() for path in tmp_path.iterdir()] == [b"old", b"old"]
+
+
+def test_a_model_knows_its_tokenizer(tmp_path):
     def unknown(model, *flags):
         return int(run("lm", "score", tmp_path / model, *flags, stdin="CIAO!").stdout.split()[2])
 
     outputs = "--binary", tmp_path / "m.lm", "--arpa", tmp_path / "m.arpa"
     run("lm", "train", "--tokenizer", "default", *outputs, stdin="Ciao!")
-    assert unknown("m.lm") == unknown("m.arpa", "--tokenizer=default") == 0
-    assert unknown("m.arpa") == unknown("m.lm", "--tokenizer=whitespace") == 1
+    run("lm", "convert", tmp_path / "m.arpa", "--binary", tmp_path / "again.lm")
+    (tmp_path / "again.arpa").write_text(run("lm", "convert", tmp_path / "m.lm").stdout)
+    for model in ("m.lm", "m.arpa", "again.lm", "again.arpa"):
+        assert (unknown(model), unknown(model, "--tokenizer=whitespace")) == (0, 1)
 
 
 @pytest.mark.parametrize(
@@ -99,7 +177,10 @@ def test_a_binary_model_knows_its_tokenizer(tmp_path):
         ("train --prune 1 0", "a", "must not fall"),
         ("train --prune", "a", "needs counts"),
         ("train --discount_fallback 0.4 1 1.5", "a", "can only be 0.5 1 1.5"),
-        ("train --interpolate_unigrams 0", "a", "can only be 1"),
+        ("train --interpolate_unigrams 0", "a", "can only be 1 here. Leave it out, or train with"),
+        ("train --interpolate_unigrams=off", "a", "can only be 1"),
+        ("train --collapse_values", "a", "only lmplz has --collapse_values. Leave it out"),
+        ("train --intermediate=x", "a", "only lmplz has --intermediate"),
         ("train --arpa absent/m", b"\xff", "absent/m: No such file"),
         ("train --arpa .", b"\xff", "Is a directory"),
         ("train --arpa m --binary m", "a", "the same file"),
@@ -114,7 +195,7 @@ def test_an_error_names_its_cause_and_leaves_nothing(
 ):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "text").write_text("a b\n")
-    usage = any(word in message for word in ("encoding", "needs counts", "can only"))
+    usage = any(word in message for word in ("encoding", "needs counts", "can only", "only lmplz"))
     result = run("lm", *arguments.split(), stdin=stdin, code=1 + usage)
     assert message in result.stderr
     assert result.stdout == ""

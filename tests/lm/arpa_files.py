@@ -13,7 +13,8 @@ TRAIN, TEST = (
 
 
 def text_of(path):
-    return (lzma.open if path.suffix == ".xz" else open)(path, "rt", encoding="utf-8").read()
+    with (lzma.open if path.suffix == ".xz" else open)(path, "rt", encoding="utf-8") as file:
+        return file.read()
 
 
 def entries(text):

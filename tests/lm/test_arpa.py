@@ -14,7 +14,9 @@ from tests.lm.arpa_files import PEERS, TEST, TRAIN, entries, text_of, word_score
 from textflock import NgramModel, tokenize
 from textflock._lm.backoff import arpa_sections, arpa_writing, counting, sentences
 
-pytestmark = pytest.mark.filterwarnings("ignore:the text is too small")
+pytestmark = pytest.mark.filterwarnings(
+    "ignore:the text is too small", "ignore:.* an ordinary word"
+)
 
 FILES = sorted(PEERS.glob("*.arpa.xz"))
 # In SRILM's manner: few weights, no <unk>, and a trigram whose suffix was pruned.
@@ -160,13 +162,10 @@ def test_every_spelling_of_the_format_reads_alike(change, blocks, read, request)
         ("-0.75", "0.75", "line 10: the log10 probability is above 0"),
         ("-0.125", "1e999", "line 10: expected a back-off weight"),
         ("-1\tb", "-1", "line 11: .* has 1 fields"),
-        ("-1\tb", "-1\ta", "line 11: this 1-gram is on line 10 too"),
-        ("-1\tb", "-1\t<s>", "line 11: this 1-gram is on line 9 too"),
         ("\tb a", "\tb c", "line 16: the word 'c' is not among the 1-grams"),
         ("\tb a", "\tb", "line 16: .* has 2 fields"),
         ("\tb a", "\tb a a", "line 16: expected a back-off weight, but found 'a'"),
         ("\tb a", "\tb a 0 0", "line 16: .* has 5 fields"),
-        ("\tb a", "\t<s> a", "line 16: this 2-gram is on line 14 too"),
         ("<s> a b", "a a b", "line 19: the first 2 words .* not among the 2-grams"),
         ("<s> a b", "<s> a b -1", "line 19: .* no back-off weight at the top order"),
         ("\n\\data", "iARPA\n\\data", "line 1: .* compile-lm"),
@@ -180,6 +179,24 @@ def test_an_error_names_the_line(old, new, message, blocks, read, request):
     assert old in SMALL
     with pytest.raises(ValueError, match=f"m.arpa, {message}"):
         read(SMALL.replace(old, new))
+
+
+@pytest.mark.parametrize("first", [False, True])
+@pytest.mark.parametrize("gram", ["</s>", "<s>", "<unk>", "w1", "<s> w1", r"<s> w1 \S+"])
+def test_an_ngram_that_is_listed_twice_scores_as_in_kenlm(gram, first, read, tmp_path):
+    kenlm = pytest.importorskip("kenlm")
+    text = text_of(PEERS / "lmplz-3.arpa.xz")
+    [*_, line] = re.findall(rf"(?m)^\S+\t{gram}(?:\t.*)?\n", text)
+    gram = line.split("\t")[1].strip()
+    n = len(gram.split())
+    again = f"-0.0625\t{gram}" + "\t-0.5" * (n < 3) + "\n"
+    text = text.replace(f"\n{line}", f"\n{again}{line}" if first else f"\n{line}{again}")
+    ours = read(re.sub(rf"(?<=ngram {n}=)\d+", lambda count: str(int(count[0]) + 1), text))
+    theirs = kenlm.Model(str(tmp_path / "m.arpa"))
+    lines = [*TEST, *TRAIN, "w1 unseen"]
+    expected = [[score for score, _, _ in theirs.full_scores(line)] for line in lines]
+    assert_scores(ours.word_scores(lines), expected, 1e-5)
+    assert ours.ngram_counts == NgramModel.from_arpa(PEERS / "lmplz-3.arpa.xz").ngram_counts
 
 
 def test_other_files_are_refused(read, monkeypatch):
@@ -262,7 +279,7 @@ def test_numbers_are_read_and_written_as_python_does(read, tmp_path):
     rng = np.random.default_rng(0)
     values = rng.uniform(-10, 10, 5000) * 10.0 ** rng.integers(-12, 12, 5000)
     values = [*values.tolist(), 0, 1, -10, 1e8, 1e9, -1e-4, 9.9999999996, 9.9999999996e-5, 1e-98]
-    rows = "".join(f"-1 w{n} {value:.12g}\n" for n, value in enumerate(values))
+    rows = "".join(f"-1 w{n:04} {value:.12g}\n" for n, value in enumerate(values))
     header = f"\\data\\\nngram 1={len(values) + 2}\nngram 2=0\n\\1-grams:\n-1 <s>\n-1 </s>\n"
     read(f"{header}{rows}\\2-grams:\n\\end\\").to_arpa(tmp_path / "out")
     written = re.findall(r"\tw\d+\t(.*)", text_of(tmp_path / "out"))

@@ -43,6 +43,7 @@ def test_kenlm_loads_models_with_empty_orders_or_a_zero_discount(tmp_path, train
     assert model.perplexity(["a b e z"]) == pytest.approx(theirs, rel=1e-5)
 
 
+@pytest.mark.filterwarnings("ignore:.* an ordinary word")
 def test_words_that_look_like_markers_stay_words(tmp_path):
     kenlm = pytest.importorskip("kenlm")
     model = NgramModel.fit(["<s> a </s> <unk>", "a \\<s>"], 2, tokenizer="whitespace")

@@ -8,19 +8,29 @@ from pathlib import Path
 import click
 
 from textflock._cli import lm_output, options
-from textflock._cli.lm_input import STANDARD, handle_symbols, not_empty, open_model, read_blocks
+from textflock._cli.lm_input import (
+    STANDARD,
+    file_behind,
+    handle_symbols,
+    not_empty,
+    note_inputs,
+    open_model,
+    read_blocks,
+    scoring_tokenizer,
+)
 from textflock._cli.lmplz_flags import LmplzCommand, ignored_flags
 from textflock._cli.options import NOT_NEGATIVE, PATH, option
 from textflock._execution.threads import thread_count
 from textflock._lm.backoff.arpa_writing import stream_arpa, write_arpa
-from textflock._lm.backoff.scoring import RunningScore, ScoredBatch, score_batch
+from textflock._lm.backoff.scoring import RunningScore, ScoredBatch
 from textflock._lm.backoff.sentences import TokenBatch, map_tokenised
 from textflock._lm.backoff.storage import save_model
 from textflock._lm.backoff.training import report_fallbacks, thresholds_of, train
 from textflock._lm.backoff.trie import BackoffModel
 from textflock._lm.counts import DEFAULT_ORDER, check_order
-from textflock._output.files import check_writable
-from textflock._output.ledger import as_input
+from textflock._lm.outside import score_with, with_ngrams
+from textflock._output.files import all_or_none, check_writable
+from textflock._output.ledger import refuse_if_input
 from textflock._tokens.numbering import Tokenizer, split_as_lmplz, tokenize
 
 _INPUT = click.Path(exists=True, dir_okay=False, allow_dash=True, path_type=Path)
@@ -48,7 +58,7 @@ _tokenizer = click.option(
     "--tokenizer",
     type=click.Choice(["whitespace", "default"]),
     help="whitespace splits as lmplz does; default lower-cases and splits off punctuation.  "
-    "[default: whitespace, or a binary model's own]",
+    "[default: whitespace, or the model's own]",
 )
 
 
@@ -119,10 +129,13 @@ def train_command(
 @click.option(
     "-v",
     "--show",
-    type=click.Choice(lm_output.PARTS),
+    type=click.Choice([*lm_output.PARTS, *lm_output.LEVELS]),
+    callback=lambda ctx, param, values: lm_output.parts_for(values),
     multiple=True,
-    help="Print this as KenLM's query does, and not the table. May be repeated.",
+    help="Print this as KenLM's query does, and not the table. May be repeated. "
+    "0 is the summary, 1 adds sentences, and 2 words.",
 )
+@click.option("-l", hidden=True, expose_value=False)  # how query loads, which changes no result
 @click.option("-n", "--no-markers", is_flag=True, help="Put no <s> and </s> around a sentence.")
 @click.option("-b", "--unbuffered", is_flag=True, help="Answer each line as soon as it arrives.")
 @_skip_symbols
@@ -140,21 +153,24 @@ def score_command(
     encoding: str,
     n_jobs: int | None,
 ) -> None:
-    """Score one sentence a line with MODEL, an ARPA file or a binary model.
+    """Score one sentence a line with MODEL: an ARPA file, our binary model or KenLM's.
 
     FILE may be compressed; without one, standard input is read. Each line gives a line of output:
     its log10 probability, its tokens (with </s>) and its unknown words, with tabs between. The
     perplexity of the whole text goes to standard error.
     """
     n_threads, markers = thread_count(n_jobs), not no_markers
+    note_inputs([path])
+    _check_outputs(files, STANDARD, None)
     model, split = open_model(path, tokenizer, n_threads)
+    split = scoring_tokenizer(path, split)
     if unbuffered or (not files and os.isatty(0)):
         blocks, n_threads = read_blocks(files, encoding, 0), 1
     else:
         blocks = read_blocks(files, encoding)
 
     def score(batch: TokenBatch) -> tuple[ScoredBatch, bytes]:
-        scored = score_batch(model, batch, markers, markers)
+        scored = score_with(model, batch, markers, markers)
         return scored, lm_output.sentences(batch, scored, show, markers)
 
     total, out = RunningScore(), sys.stdout.buffer
@@ -183,16 +199,15 @@ def convert_command(
     """
     n_threads = thread_count(n_jobs)
     _check_outputs([path], arpa, binary)
-    if binary is None:  # an ARPA file names no tokeniser, so a custom one is no obstacle
-        tokenizer = tokenizer or "whitespace"
-    _write(*open_model(path, tokenizer, n_threads), arpa, binary, n_threads)
+    model, split = open_model(path, tokenizer, n_threads)
+    _write(with_ngrams(model), split, arpa, binary, n_threads)
 
 
 def _check_outputs(inputs: Sequence[Path], arpa: Path | None, binary: Path | None) -> None:
     """So that a bad name shows before any long work."""
-    for path in inputs:
-        if path != STANDARD:
-            as_input(path)
+    note_inputs(inputs)
+    if _prints(arpa, binary) and (descriptor := file_behind(sys.stdout)) is not None:
+        refuse_if_input(descriptor)
     named = [path for path in (arpa, binary) if path is not None and path != STANDARD]
     if len({path.resolve() for path in named}) < len(named):
         raise ValueError("--arpa and --binary name the same file")
@@ -202,13 +217,18 @@ def _check_outputs(inputs: Sequence[Path], arpa: Path | None, binary: Path | Non
         check_writable(path)
 
 
+def _prints(arpa: Path | None, binary: Path | None) -> bool:
+    return arpa == STANDARD or (arpa is None and binary is None)
+
+
 def _write(
     model: BackoffModel, split: Tokenizer, arpa: Path | None, binary: Path | None, n_threads: int
 ) -> None:
-    if binary is not None:
-        save_model(binary, model, split)
-    if arpa == STANDARD or (arpa is None and binary is None):
-        stream_arpa(sys.stdout.buffer.writelines, model, n_threads)
-        sys.stdout.buffer.flush()
-    elif arpa is not None:
-        write_arpa(arpa, model, split, n_threads)
+    with all_or_none():
+        if binary is not None:
+            save_model(binary, model, split)
+        if _prints(arpa, binary):
+            stream_arpa(sys.stdout.buffer.writelines, model, split, n_threads)
+            sys.stdout.buffer.flush()
+        elif arpa is not None:
+            write_arpa(arpa, model, split, n_threads)

@@ -1,24 +1,51 @@
 """What `textflock lm` reads: text, from files or standard input, and models."""
 
+import os
 import re
+import stat
 import sys
 import warnings
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from io import BufferedReader, BytesIO
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import IO, Any, Literal
 
 from textflock._lm.backoff.arpa_reading import read_arpa
+from textflock._lm.backoff.arpa_tokenizer import chosen_tokenizer
 from textflock._lm.backoff.sentences import BATCH_CHARACTERS
-from textflock._lm.backoff.storage import load_model, tokenizer_for
-from textflock._lm.backoff.trie import BackoffModel
+from textflock._lm.backoff.storage import load_model
+from textflock._lm.outside import AnyModel, KenlmBinary, is_kenlm_binary
+from textflock._output.ledger import as_input, note_input
 from textflock._output.mapped import is_mapped
 from textflock._output.streams import read_chunks, text_blocks, unpacked
 from textflock._tokens.numbering import ASCII_SPACES, Tokenizer, split_as_lmplz
 
 STANDARD = Path("-")
-_MARKER = re.compile(f"<(?<![^{ASCII_SPACES}]<)(s|/s|unk)>(?![^{ASCII_SPACES}])")
+_MARKER = re.compile(f"<(?<![^{ASCII_SPACES}]<)(s|/s|unk|UNK)>(?![^{ASCII_SPACES}])")
+_GIVEN: dict[str | None, Literal["auto", "whitespace"] | None] = {
+    None: "auto",
+    "default": None,
+    "whitespace": "whitespace",
+}
+
+
+def file_behind(stream: IO[Any] | None) -> int | None:
+    """Its descriptor, if the shell led it to a file. A terminal may well be both in and out."""
+    with suppress(OSError, ValueError):
+        if stream and stat.S_ISREG(os.fstat(stream.fileno()).st_mode):
+            return stream.fileno()
+    return None
+
+
+def note_inputs(files: Sequence[Path]) -> None:
+    """Before they are read, so that an output which is one of them is refused at once."""
+    for path in files or [STANDARD]:
+        if path != STANDARD:
+            as_input(path)
+        elif (descriptor := file_behind(sys.stdin)) is not None:
+            note_input(descriptor, "file on standard input")
 
 
 def read_blocks(
@@ -42,7 +69,8 @@ def handle_symbols(blocks: Iterator[str], skip: bool) -> Iterator[str]:
             advice = "to pass over <s>, </s> and <unk>, use --skip_symbols"
             warnings.warn(f"{found[0]} in the text is an ordinary word; {advice}", stacklevel=1)
             warned = True
-        yield _MARKER.sub("", block) if skip else block
+        # lmplz keeps <UNK>, although query takes it for <unk>.
+        yield _MARKER.sub(lambda x: x[0] * (x[1] == "UNK"), block) if skip else block
 
 
 def not_empty(blocks: Iterator[str]) -> Iterator[str]:
@@ -51,14 +79,33 @@ def not_empty(blocks: Iterator[str]) -> Iterator[str]:
     return chain([first], blocks)
 
 
-def open_model(path: Path, name: str | None, n_threads: int) -> tuple[BackoffModel, Tokenizer]:
-    split = None if name == "default" else split_as_lmplz
-    if not is_mapped(path):
-        return read_arpa(path, n_threads, default_tokens=split is None), split
-    model, own = load_model(path, n_threads)
-    if name is None and own == "custom":
-        raise ValueError(
-            f"{path} was made with a tokeniser function: tokenise the text with that, "
-            "and use --tokenizer whitespace"
-        )
-    return model, split if name else tokenizer_for(own, None, path)
+def open_model(path: Path, option: str | None, n_threads: int) -> tuple[AnyModel, Tokenizer]:
+    """With the tokeniser that `option` names, or else its own. A function is `own_function`."""
+    model: AnyModel
+    if is_kenlm_binary(path):
+        model, name = KenlmBinary(path), "lmplz"
+    elif is_mapped(path):
+        model, name = load_model(path, n_threads)
+    else:
+        model, name = read_arpa(path, n_threads, default_tokens=option == "default")
+    if name == "custom" and option is None:
+        return model, own_function
+    return model, chosen_tokenizer(name, _GIVEN[option])
+
+
+def own_function(text: str) -> list[str]:
+    """Stands for a user's tokeniser, which a converted model still names but no command has."""
+    raise NotImplementedError
+
+
+def scoring_tokenizer(path: Path, tokenizer: Tokenizer) -> Tokenizer:
+    if tokenizer is not own_function:
+        return tokenizer
+    advice = (
+        f"{path} was made with a tokeniser function: tokenise the text with that, "
+        "and use --tokenizer whitespace"
+    )
+    if is_mapped(path):
+        raise ValueError(advice)
+    warnings.warn(advice, stacklevel=1)  # as with query, ARPA is mostly given tokenised text
+    return split_as_lmplz

@@ -1,6 +1,6 @@
 """What `textflock lm score` prints: its own table, or the lines of KenLM's query."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from itertools import pairwise
 
 import numpy as np
@@ -10,6 +10,15 @@ from textflock._lm.backoff.scoring import RunningScore, ScoredBatch
 from textflock._lm.backoff.sentences import TokenBatch
 
 PARTS = ("word", "sentence", "summary")
+LEVELS = {"0": PARTS[2:], "1": PARTS[1:], "2": PARTS}
+
+
+def parts_for(values: Iterable[str]) -> tuple[str, ...]:
+    """As in query, a name adds a part, and a number takes the place of all before it."""
+    parts: tuple[str, ...] = ()
+    for value in values:
+        parts = LEVELS.get(value, (*parts, value))
+    return parts
 
 
 def sentences(batch: TokenBatch, scored: ScoredBatch, parts: Collection[str], eos: bool) -> bytes:

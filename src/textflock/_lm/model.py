@@ -1,10 +1,11 @@
 """The public language model."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
-from typing import Any, cast
+from typing import Any, Literal, TypeVar, cast
 
 import numpy as np
 
@@ -12,26 +13,31 @@ from textflock._execution.threads import thread_count
 from textflock._kernels.arrays import Floats
 from textflock._lm.backoff import storage
 from textflock._lm.backoff.arpa_reading import read_arpa
+from textflock._lm.backoff.arpa_tokenizer import chosen_tokenizer
+from textflock._lm.backoff.arpa_words import marker_among
 from textflock._lm.backoff.arpa_writing import write_arpa
 from textflock._lm.backoff.conversion import converted
-from textflock._lm.backoff.scoring import RunningScore, ScoredBatch, score_batch
+from textflock._lm.backoff.scoring import RunningScore, ScoredBatch
 from textflock._lm.backoff.sentences import (
     ModelTokenizer,
     Sentences,
+    TokenBatch,
     as_given,
     batches_of,
     checked_tokenizer,
     map_tokenised,
 )
 from textflock._lm.backoff.training import padded_size, report_fallbacks, thresholds_of, train
-from textflock._lm.backoff.trie import BackoffModel
 from textflock._lm.counts import DEFAULT_ORDER, check_order
 from textflock._lm.estimate import Estimate
+from textflock._lm.outside import AnyModel, KenlmBinary, is_kenlm_binary, score_with, with_ngrams
 from textflock._output.archives import check_stamp
 from textflock._output.frames import DataFrame, RowNames, frame
 from textflock._output.ledger import StrPath
-from textflock._tokens.numbering import Tokenizer, split_as_lmplz
+from textflock._tokens.numbering import Tokenizer
 from textflock._validation.inputs import as_texts
+
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,15 +60,15 @@ class NgramModel:
     """An n-gram language model. Make one with `fit`, `from_arpa` or `load`."""
 
     def __init__(
-        self, estimate: BackoffModel | Estimate, words: list[str], order: int, tokenizer: Tokenizer
+        self, estimate: AnyModel | Estimate, words: list[str], order: int, tokenizer: Tokenizer
     ):
         # Pickles of the first release hold an Estimate, with its words beside it.
         self._model = converted(estimate, words) if isinstance(estimate, Estimate) else estimate
         self._tokenizer = tokenizer
 
     @classmethod
-    def _of(cls, model: BackoffModel, tokenizer: Tokenizer) -> "NgramModel":
-        return cls(model, [], model.trie.order, tokenizer)
+    def _of(cls, model: AnyModel, tokenizer: Tokenizer) -> "NgramModel":
+        return cls(model, [], _order_of(model), tokenizer)
 
     @classmethod
     def fit(
@@ -94,52 +100,70 @@ class NgramModel:
         size_for = partial(padded_size, vocabulary_size)
         size_for(2)  # so that a bad one shows before a stream is used up
         allowed = None if vocabulary is None else _listed(vocabulary)
-        batches = map_tokenised(lambda texts: texts, batches_of(sentences), split, n_threads)
+        batches = _for_each_batch(lambda texts: texts, sentences, split, n_threads)
         model = train(batches, thresholds, size_for, n_threads, allowed)
         report_fallbacks(model, strict, "strict=False")
         return cls._of(model, split)
 
     @classmethod
     def from_arpa(
-        cls, path: StrPath, *, tokenizer: ModelTokenizer = "whitespace", n_jobs: int | None = None
+        cls,
+        path: StrPath,
+        *,
+        tokenizer: ModelTokenizer | Literal["auto"] = "auto",
+        n_jobs: int | None = None,
     ) -> "NgramModel":
         """Reads an ARPA file, which may be compressed. An error names the line at fault.
 
-        tokenizer: what the model was trained with. Here "whitespace" splits as lmplz does, at
-            ASCII white space alone. None stands for textflock's default tokens.
+        tokenizer: "auto" takes the one that the file names, as textflock's files do, and else
+            splits as lmplz does, at ASCII white space alone. So does "whitespace", unless the
+            file names it. None stands for textflock's default tokens.
         """
-        split = checked_tokenizer(tokenizer)
-        model = read_arpa(path, thread_count(n_jobs), default_tokens=split is None)
-        return cls._of(model, split_as_lmplz if split == "whitespace" else split)
+        given = tokenizer if tokenizer == "auto" else checked_tokenizer(tokenizer)
+        model, name = read_arpa(path, thread_count(n_jobs), default_tokens=given is None)
+        if name == "custom" and given == "auto":
+            warnings.warn(
+                f"{path} was made with a tokenizer of your own: pass it as tokenizer, or pass "
+                '"lmplz" if the text to score is already split by it, as is assumed for now',
+                stacklevel=2,
+            )
+        return cls._of(model, chosen_tokenizer(name, given))
 
     @classmethod
     def load(
         cls, path: StrPath, *, tokenizer: ModelTokenizer = None, n_jobs: int | None = None
     ) -> "NgramModel":
-        """Maps what `save` wrote into memory. A tokenizer of your own must be given again."""
+        """Maps what `save` wrote into memory. A tokenizer of your own must be given again.
+
+        A KenLM binary opens too, with the kenlm extra, but can only score. It names no tokenizer,
+        so text is split as lmplz does unless one is given, such as `textflock.tokenize`.
+        """
         given = checked_tokenizer(tokenizer)
+        if is_kenlm_binary(path):
+            return cls._of(KenlmBinary(path), storage.tokenizer_for("lmplz", given, path))
         model, name = storage.load_model(path, thread_count(n_jobs))
         return cls._of(model, storage.tokenizer_for(name, given, path))
 
     @property
     def order(self) -> int:
         """The number of words in its longest n-grams."""
-        return self._model.trie.order
+        return _order_of(self._model)
 
     @property
     def vocabulary_size(self) -> int:
         """How many words the vocabulary is taken to have, with </s> and <unk>."""
-        return self._model.vocabulary_size
+        return with_ngrams(self._model).vocabulary_size
 
     @property
     def fallback_orders(self) -> tuple[int, ...]:
         """The orders that took the fixed discounts."""
-        return self._model.fallback_orders
+        return with_ngrams(self._model).fallback_orders
 
     @property
     def ngram_counts(self) -> tuple[int, ...]:
         """How many n-grams of each order the model has, as an ARPA file's header lists them."""
-        return tuple(np.diff(self._model.trie.bounds).tolist())
+        (model := with_ngrams(self._model)).check_file()
+        return tuple(np.diff(model.trie.bounds).tolist())
 
     def score(
         self, sentences: Sentences, *, n_jobs: int | None = None, bos: bool = True, eos: bool = True
@@ -178,19 +202,19 @@ class NgramModel:
     def _scored(
         self, sentences: Sentences, n_jobs: int | None, bos: bool, eos: bool
     ) -> Iterator[ScoredBatch]:
-        task = partial(score_batch, self._model, bos=bool(bos), eos=bool(eos))
-        return map_tokenised(task, batches_of(sentences), self._tokenizer, thread_count(n_jobs))
+        task = partial(score_with, self._model, bos=bool(bos), eos=bool(eos))
+        return _for_each_batch(task, sentences, self._tokenizer, thread_count(n_jobs))
 
     def to_arpa(self, path: StrPath, *, n_jobs: int | None = None) -> None:
         """Writes the model atomically, compressed if the name ends in .gz, .xz or .bz2."""
-        write_arpa(path, self._model, self._tokenizer, thread_count(n_jobs))
+        write_arpa(path, with_ngrams(self._model), self._tokenizer, thread_count(n_jobs))
 
     def save(self, path: StrPath) -> None:
         """Writes the binary model that `load` maps, atomically."""
-        storage.save_model(path, self._model, self._tokenizer)
+        storage.save_model(path, with_ngrams(self._model), self._tokenizer)
 
     def __getstate__(self) -> dict[str, Any]:
-        header, arrays = storage.parts_of(self._model)
+        header, arrays = storage.parts_of(with_ngrams(self._model))
         tokenizer = as_given(self._tokenizer)
         stamp = {"format": storage.KIND, "version": storage.VERSION, "tokenizer": tokenizer}
         own = {key: x for key, x in vars(self).items() if key not in ("_model", "_tokenizer")}
@@ -209,7 +233,34 @@ class NgramModel:
         vars(self).update(state)
 
     def __repr__(self) -> str:
+        if isinstance(self._model, KenlmBinary):
+            return f"<NgramModel of order {self.order}, from a KenLM binary>"
         return f"<NgramModel of order {self.order}, vocabulary size {self.vocabulary_size:,}>"
+
+
+def _order_of(model: AnyModel) -> int:
+    return model.order if isinstance(model, KenlmBinary) else model.trie.order
+
+
+def _for_each_batch(
+    task: Callable[[TokenBatch], Result], sentences: Sentences, tokenizer: Tokenizer, n_threads: int
+) -> Iterator[Result]:
+    """Warns of the first token that looks like a marker."""
+    warned = False
+    for result, marker in map_tokenised(
+        lambda texts: (task(texts), marker_among(texts.words)),
+        batches_of(sentences),
+        tokenizer,
+        n_threads,
+    ):
+        if marker and not warned:
+            warnings.warn(
+                f"{marker} in the text is an ordinary word, though KenLM takes it for a marker; "
+                "for KenLM's scores, leave <s>, </s> and <unk> out of the text",
+                stacklevel=1,
+            )
+            warned = True
+        yield result
 
 
 def _listed(words: Iterable[str]) -> list[str]:

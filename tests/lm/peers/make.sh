@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
-# Makes the other files here from the synthetic train.txt and test.txt, with KenLM 0.3.0's lmplz and
-# query and Debian's IRSTLM 6.00.05 on the PATH. train.txt ends in a new word, so that lmplz's
-# discounts are the textbook's.
+# Makes the other files here from the synthetic train.txt and test.txt, with KenLM 0.3.0's lmplz,
+# query and build_binary and Debian's IRSTLM 6.00.05 on the PATH. train.txt ends in a new word, so
+# that lmplz's discounts are the textbook's.
 set -euo pipefail
 cd "$(dirname "$0")"
 work=$(mktemp -d)
@@ -26,4 +26,7 @@ build-lm.sh -i "$work/marked" -n 4 -s witten-bell -t "$work/parts" -o "$work/ilm
 compile-lm --text=yes "$work/ilm.gz" "$work/irstlm-compiled.arpa"
 prune-lm --threshold=1e-3 "$work/irstlm-compiled.arpa" "$work/irstlm-pruned.arpa"
 for model in "$work"/irstlm-*.arpa; do xz <"$model" >"$(basename "$model").xz"; done
+
+xzcat lmplz-2-pruned.arpa.xz >"$work/2.arpa"
+for kind in probing trie; do build_binary $kind "$work/2.arpa" lmplz-2-pruned.$kind; done
 rm -r "$work"

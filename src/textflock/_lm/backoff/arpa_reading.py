@@ -16,6 +16,7 @@ from textflock._kernels import arpa_parse, trie_sort, trie_walk
 from textflock._kernels.arrays import Floats, Int32s, Int64s
 from textflock._kernels.ngram_count import HIGHEST_ORDER
 from textflock._lm.backoff.arpa_sections import LineBlock, Sections
+from textflock._lm.backoff.arpa_tokenizer import name_in
 from textflock._lm.backoff.arpa_words import NUL, SPELLED_NUL, token_of
 from textflock._lm.backoff.counting import shares_of, sorted_by_key
 from textflock._lm.backoff.lexicon import CLOSE, FIRST_WORD, MARKERS, OPEN, UNKNOWN, Lexicon, Words
@@ -37,15 +38,24 @@ class _Entries(NamedTuple):
     backoff: Floats
     line: Int64s
 
+    def take(self, rows: NDArray[Any]) -> "_Entries":
+        columns: list[Any] = list(self)
+        return _Entries(*(column[rows] if len(column) else column for column in columns))
 
-def read_arpa(path: StrPath, n_threads: int, *, default_tokens: bool = False) -> BackoffModel:
-    """With `default_tokens`, the word \\0 can only be our own spelling of NUL."""
+
+def read_arpa(
+    path: StrPath, n_threads: int, *, default_tokens: bool = False
+) -> tuple[BackoffModel, str]:
+    """The model, and the name of its tokeniser.
+
+    Among default tokens, the word \\0 can only be our own spelling of NUL.
+    """
     with closing(read_chunks(Path(path))) as chunks:
         reader = _Reader(Sections(chunks, Path(path)), n_threads)
         trie, words = reader.read()
         deque(chunks, maxlen=0)  # a compressed file's checksum stands at its end
     tokens = [token_of(word) for word in words[FIRST_WORD:]]
-    if default_tokens and SPELLED_NUL in tokens:
+    if (default_tokens or reader.tokenizer == "default") and SPELLED_NUL in tokens:
         tokens[tokens.index(SPELLED_NUL)] = NUL
     try:
         b" ".join(tokens).decode(errors="surrogatepass")
@@ -53,7 +63,8 @@ def read_arpa(path: StrPath, n_threads: int, *, default_tokens: bool = False) ->
         warnings.warn(
             f"some words in {path} are not UTF-8, so no text will match them", stacklevel=3
         )
-    return BackoffModel(trie, Lexicon.of(Words.of([*MARKERS, *tokens])), len(words) - 1)
+    lexicon = Lexicon.of(Words.of([*MARKERS, *tokens]))
+    return BackoffModel(trie, lexicon, len(words) - 1), reader.tokenizer
 
 
 def _shown(text: bytes) -> str:
@@ -65,6 +76,7 @@ class _Reader:
 
     def __init__(self, sections: Sections, n_threads: int) -> None:
         self._sections, self._n_threads = sections, n_threads
+        self.tokenizer = "lmplz"
         self._declared: list[tuple[int, int]] = []  # each order's count, and the line that has it
         self._lexicon: Lexicon | None = None
         self._bounds = [0]
@@ -99,7 +111,8 @@ class _Reader:
     def _read_header(self) -> None:
         sections = self._sections
         while (sections.heading or b"").lower() != b"\\data\\":  # any text may stand before it
-            deque(sections.blocks(), maxlen=0)
+            for block in sections.blocks():
+                self.tokenizer = name_in(block.text) or self.tokenizer
             if sections.heading is None:
                 raise self._error(
                     "the file ends with no \\data\\ line: it is not ARPA", sections.line
@@ -184,10 +197,14 @@ class _Reader:
         markers = list(MARKERS)
         if MARKERS[UNKNOWN] not in listed and b"<UNK>" in listed:
             markers[UNKNOWN] = b"<UNK>"
-        words = [*markers, *(word for word in listed if word not in markers)]
+        words = list(dict.fromkeys([*markers, *listed]))
         self._lexicon = Lexicon.of(Words.of(words), first_id=0)
         ids = self._lexicon.find(Words.of(listed))
-        self._refuse_repeats(ids, entries.line, 1)
+        # Of a word's entries KenLM takes the first, but of those for <unk> the last.
+        used = np.unique(ids, return_index=True)[1]
+        if ids[used[0]] == UNKNOWN:
+            used[0] = np.flatnonzero(ids == UNKNOWN)[-1]
+        ids, entries = ids[used], entries.take(used)
 
         log_p, backoff = np.full(len(words), np.nan), np.zeros(len(words))
         log_p[ids] = entries.log_p
@@ -219,7 +236,10 @@ class _Reader:
             return bool(found.shape[1] < len(some))
 
         if any(run_tasks(sort, list(shares_of(places, counts)), self._n_threads)):
-            self._refuse_repeats(parent.astype(np.int64) << 32 | entries.word, entries.line, n)
+            # An n-gram is listed again. KenLM takes the first.
+            keys = parent.astype(np.int64) << 32 | entries.word
+            places = np.unique(keys, return_index=True)[1].astype(np.int32)
+            parent = parent[places]
         self._first = np.append(self._first[:-1], first_children(parent, base - below, base))
         columns: list[NDArray[Any]] = [entries.word, entries.log_p, entries.backoff]
         self._add(*run_tasks(lambda x: x.take(places) if len(x) else x, columns, self._n_threads))
@@ -229,13 +249,6 @@ class _Reader:
         self._bounds.append(len(self._word))
         self._log_p.append(log_p)
         self._backoff.append(backoff)
-
-    def _refuse_repeats(self, keys: Int32s | Int64s, lines: Int64s, n: int) -> None:
-        _, firsts, inverse = np.unique(keys, return_index=True, return_inverse=True)
-        if len(firsts) < len(keys):
-            again = np.flatnonzero(firsts[inverse] != np.arange(len(keys)))[0]
-            earlier = lines[firsts[inverse[again]]]
-            raise self._error(f"this {n}-gram is on line {earlier} too", lines[again])
 
 
 def _joined(parts: list[_Entries]) -> _Entries:

@@ -10,13 +10,15 @@ import numpy as np
 from textflock._output.streams import CARRIAGE_RETURNS
 from textflock._validation.broken_files import broken
 
+KENLM_MAGIC = b"mmap lm "
 LONGEST_LINE = 1 << 24
 _BLOCK = 1 << 20
 # How other files start that users may take for ARPA.
 _OTHERS = {
     (b"iARPA", b"qARPA", b"blmt", b"Qblmt"): "this is IRSTLM's own format: "
     "make an ARPA file of it with compile-lm --text=yes",
-    (b"mmap lm ",): "this is a KenLM binary: give the ARPA file that it was built from",
+    (KENLM_MAGIC,): "this is a KenLM binary, "
+    "which `load` opens if it is a plain file, and no pipe or archive",
     (b"\x89textflock",): "this is a saved textflock model, "
     "which `load` opens if it is a plain file, and no pipe or archive",
     (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE): "this is UTF-16: save it as UTF-8",

@@ -2,7 +2,11 @@
 
 import re
 
+from textflock._lm.backoff.lexicon import MARKERS, Lexicon, Words
+
 _MARKER = re.compile(rb"\\*<(s|/s|unk|UNK)>")
+_RESERVED = [*MARKERS, b"<UNK>"]
+_RESERVED_IDS = Lexicon.of(Words.of(_RESERVED), first_id=0)
 _UNWRITABLE = re.compile(rb"[\s\0]|^$")
 NUL, SPELLED_NUL = b"\0", b"\\0"  # the default tokeniser can yield it, and C readers stop at it
 
@@ -17,6 +21,12 @@ def arpa_word(token: bytes) -> bytes:
         shown = token.decode(errors="replace")
         raise ValueError(f"ARPA models cannot hold the token {shown!r}: it is blank or has a space")
     return token
+
+
+def marker_among(tokens: Words) -> str | None:
+    """One that KenLM would take for a marker, where we see an ordinary word."""
+    found = int(_RESERVED_IDS.find(tokens).max(initial=-1))
+    return None if found < 0 else _RESERVED[found].decode()
 
 
 def token_of(word: bytes) -> bytes:

@@ -10,8 +10,10 @@ import numpy as np
 from textflock._execution.progress import progress
 from textflock._execution.threads import TASKS_PER_WAVE, run_tasks, spans, stop_if_cancelled
 from textflock._kernels.arpa_format import LineFormatter
+from textflock._lm.backoff.arpa_tokenizer import comment_for
 from textflock._lm.backoff.arpa_words import NUL, arpa_word
 from textflock._lm.backoff.lexicon import FIRST_WORD, Lexicon, Words
+from textflock._lm.backoff.ordering import ready_to_store
 from textflock._lm.backoff.trie import BackoffModel
 from textflock._output.files import atomic_file, write_through
 from textflock._output.ledger import StrPath
@@ -25,15 +27,17 @@ _ROOM = 1 << 20  # bytes that are spelled, and compressed, in one call
 def write_arpa(path: StrPath, model: BackoffModel, tokenizer: Tokenizer, n_threads: int) -> None:
     """Atomically, and compressed if the name ends in .gz, .xz or .bz2."""
     with atomic_file(path) as file:
-        stream_arpa(partial(write_through, file), model, n_threads, packer_for(path))
+        stream_arpa(partial(write_through, file), model, tokenizer, n_threads, packer_for(path))
 
 
 def stream_arpa(
     write: Callable[[list[Any]], None],
     model: BackoffModel,
+    tokenizer: Tokenizer,
     n_threads: int,
     pack: Callable[[Any], bytes] | None = None,
 ) -> None:
+    model = ready_to_store(model)
     trie = model.trie
     formatter = LineFormatter(trie, *_spellings(model.lexicon))
 
@@ -50,7 +54,7 @@ def stream_arpa(
 
     sizes = list(enumerate(np.diff(trie.bounds).tolist(), 1))
     parts: list[bytes | tuple[int, int, int]] = [
-        b"\\data\\\n" + b"".join(b"ngram %d=%d\n" % size for size in sizes)
+        comment_for(tokenizer) + b"\\data\\\n" + b"".join(b"ngram %d=%d\n" % size for size in sizes)
     ]
     for n, size in sizes:
         base = int(trie.bounds[n - 1])

@@ -1,6 +1,6 @@
 """Counting the n-grams of a stream of text, in memory that follows the distinct ones."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -9,7 +9,7 @@ import numpy as np
 from textflock._execution.threads import run_tasks, spans, stop_if_cancelled
 from textflock._kernels import trie_merge, trie_sort
 from textflock._kernels.arrays import Int32s, offsets_of
-from textflock._lm.backoff.lexicon import CLOSE
+from textflock._lm.backoff.lexicon import CLOSE, inverse_of
 from textflock._lm.backoff.trie import check_size
 
 MOST_TOKENS = 2**31 - 1
@@ -27,13 +27,27 @@ class Tier(NamedTuple):
     uses: Int32s
 
 
-def count_ngrams(texts: Iterable[Int32s], order: int, n_threads: int) -> list[Tier]:
-    """The tiers of some marked texts. The first has every id up to the highest that occurs.
+def count_ngrams(
+    texts: Iterable[Int32s], sorted_ids: Callable[[], Int32s], order: int, n_threads: int
+) -> tuple[list[Tier], Int32s]:
+    """The tiers of some marked texts, and the id in the texts of each word of the tiers.
 
+    The tiers number words by their places in `sorted_ids`, which lists those met so far.
     A chunk of text grows with the counts so far, so merging it in takes linear time overall.
     """
     tiers: list[Tier] = []
     waiting: list[Int32s] = []
+    ids = np.empty(0, np.int32)
+
+    def count_waiting() -> None:
+        nonlocal tiers, ids
+        earlier, ids = ids, sorted_ids()
+        places = inverse_of(ids)
+        # New words fall between the old ones, which keep their order: the tiers stay sorted.
+        _renumber([tier.word for tier in tiers], places[earlier], n_threads)
+        _renumber(waiting, places, n_threads)
+        tiers = _merged(tiers, _count_chunk(waiting, order, n_threads), n_threads)
+
     n_waiting = n_tokens = n_nodes = 0
     for text in texts:
         waiting.append(text)
@@ -41,9 +55,16 @@ def count_ngrams(texts: Iterable[Int32s], order: int, n_threads: int) -> list[Ti
         if n_tokens > MOST_TOKENS:
             raise ValueError(f"the text has more tokens than the limit of {MOST_TOKENS:,}")
         if n_waiting >= max(_LEAST_CHUNK, 2 * n_nodes):
-            tiers = _merged(tiers, _count_chunk(waiting, order, n_threads), n_threads)
+            count_waiting()
             n_waiting, n_nodes = 0, sum(len(tier.word) for tier in tiers)
-    return _merged(tiers, _count_chunk(waiting, order, n_threads), n_threads) if waiting else tiers
+    if waiting:
+        count_waiting()
+    return tiers, ids
+
+
+def _renumber(arrays: list[Int32s], new: Int32s, n_threads: int) -> None:
+    parts = [x[start:stop] for x in arrays for start, stop in spans(len(x), _NODES_PER_TASK)]
+    run_tasks(lambda part: np.copyto(part, new.take(part)), parts, n_threads)
 
 
 def sorted_by_key(keys: Int32s, n_keys: int) -> tuple[Int32s, Int32s]:

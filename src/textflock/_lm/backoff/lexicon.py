@@ -5,6 +5,7 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from textflock._kernels import word_index
@@ -43,6 +44,12 @@ class Words(NamedTuple):
         wanted = np.append(np.repeat(kept, lengths), True)
         return Words(self.letters[: len(wanted)][wanted], offsets_of(lengths[kept]))
 
+    def take(self, ids: Int32s) -> "Words":
+        lengths = np.diff(self.starts)[ids]
+        starts = offsets_of(lengths)
+        places = np.repeat(self.starts[ids] - starts[:-1], lengths) + np.arange(starts[-1])
+        return Words(np.append(self.letters[places], np.uint8(0)), starts)
+
 
 class Lexicon(NamedTuple):
     """The fields of `Words`, and a hash table of their ids."""
@@ -69,6 +76,28 @@ class Lexicon(NamedTuple):
     def find(self, words: Words) -> Int32s:
         """Each word's id, or -1."""
         return word_index.find(self, *words)
+
+    def sorted_ids(self) -> Int32s:
+        """The markers, and then the words by their bytes."""
+        starts, lengths = self.starts[FIRST_WORD:-1], np.diff(self.starts[FIRST_WORD:])
+        padded = np.append(self.letters[: self.starts[-1]], np.zeros(8, np.uint8))
+        heads = sliding_window_view(padded, 8)[starts] * (np.arange(8) < lengths[:, None])
+        keys = heads.view(">u8").ravel().astype(np.uint64)
+        order = np.argsort(keys)
+        # Python's sort is far slower, and gets only the words that share their first eight bytes.
+        same = np.flatnonzero(np.diff(keys[order]) == 0)
+        tied = np.zeros(len(order), bool)
+        tied[same] = tied[same + 1] = True
+        ids = (order + FIRST_WORD).astype(np.int32)
+        spelled = self.words.take(ids[tied]).listed()
+        ids[tied] = ids[tied][sorted(range(len(spelled)), key=spelled.__getitem__)]
+        return np.append(np.arange(FIRST_WORD, dtype=np.int32), ids)
+
+
+def inverse_of(order: Int32s) -> Int32s:
+    places = np.empty_like(order)
+    places[order] = np.arange(len(order), dtype=np.int32)
+    return places
 
 
 class GrowingLexicon:

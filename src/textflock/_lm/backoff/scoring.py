@@ -24,15 +24,22 @@ class ScoredBatch(NamedTuple):
     known_log10: Floats  # of each sentence, without its unknown words
     unknown: Int64s
 
+    @classmethod
+    def of(
+        cls, texts: TokenBatch, eos: bool, log10: Floats, ids: Int32s, matched: Bytes
+    ) -> "ScoredBatch":
+        offsets = texts.offsets + np.arange(len(texts.offsets)) if eos else texts.offsets
+        return cls(offsets, log10, ids, matched, *trie_walk.totals(log10, ids, offsets))
+
 
 def score_batch(model: BackoffModel, texts: TokenBatch, bos: bool, eos: bool) -> ScoredBatch:
+    model.check_file()
     ids = np.maximum(model.lexicon.find(texts.words), UNKNOWN)
     text = trie_walk.marked(texts.ids, texts.offsets, ids, bos, eos)
-    offsets = texts.offsets + np.arange(len(texts.offsets)) if eos else texts.offsets
-    trie = model.trie
+    trie, n_tokens = model.trie, len(texts.ids) + eos * (len(texts.offsets) - 1)
     tables = trie.first, trie.word, trie.log_p, trie.backoff, trie.order
-    log10, ids, matched = trie_walk.score(*tables, text, offsets[-1], stop_if_cancelled)
-    return ScoredBatch(offsets, log10, ids, matched, *trie_walk.totals(log10, ids, offsets))
+    log10, ids, matched = trie_walk.score(*tables, text, n_tokens, stop_if_cancelled)
+    return ScoredBatch.of(texts, eos, log10, ids, matched)
 
 
 @dataclass

@@ -16,11 +16,13 @@ from textflock._tokens.numbering import (
     NumberedTexts,
     Tokenizer,
     check_tokenizer,
+    name_of_tokenizer,
     number_in_kernel,
     number_lines,
     number_texts,
     runs_in_kernel,
     split_as_lmplz,
+    tokenize,
 )
 from textflock._validation.inputs import TextsLike, text_batches
 
@@ -52,6 +54,13 @@ def checked_tokenizer(tokenizer: ModelTokenizer) -> Tokenizer:
 def as_given(tokenizer: Tokenizer) -> ModelTokenizer:
     """Undoes `checked_tokenizer`, so that what is stored names no private function."""
     return "lmplz" if tokenizer is split_as_lmplz else tokenizer
+
+
+def stored_name(tokenizer: Tokenizer) -> str:
+    """What a file says of it. Only "custom" does not tell how to split new text."""
+    if tokenizer is tokenize:
+        return "default"
+    return "whitespace" if tokenizer is str.split else name_of_tokenizer(as_given(tokenizer))
 
 
 def batches_of(sentences: Sentences) -> Iterator[Batch]:

@@ -1,8 +1,9 @@
 """The binary model: a mapped file, and what a pickle holds."""
 
 import os
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,14 +11,14 @@ from numpy.typing import NDArray
 from textflock._execution.threads import run_tasks, spans
 from textflock._kernels.ngram_count import HIGHEST_ORDER
 from textflock._lm.backoff.lexicon import FIRST_WORD, Lexicon
-from textflock._lm.backoff.sentences import as_given, checked_tokenizer
+from textflock._lm.backoff.ordering import ready_to_store
+from textflock._lm.backoff.sentences import checked_tokenizer, stored_name
 from textflock._lm.backoff.trie import BackoffModel, Trie
 from textflock._output.ledger import StrPath
 from textflock._output.mapped import is_mapped, load_mapped, save_mapped
 from textflock._tokens.numbering import (
     TOKENIZER_NAMES,
     Tokenizer,
-    name_of_tokenizer,
     tokenizer_named,
 )
 
@@ -36,6 +37,7 @@ _CHECKED_AT_ONCE = 1 << 19
 
 
 def parts_of(model: BackoffModel) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
+    model = ready_to_store(model)
     header = {"vocabulary_size": model.vocabulary_size, "fallback_orders": model.fallback_orders}
     return header, model.trie._asdict() | model.lexicon._asdict()
 
@@ -51,7 +53,7 @@ def from_parts(header: Mapping[str, Any], arrays: Mapping[str, NDArray[Any]]) ->
 
 def save_model(path: StrPath, model: BackoffModel, tokenizer: Tokenizer) -> None:
     header, arrays = parts_of(model)
-    header["tokenizer"] = name_of_tokenizer(as_given(tokenizer))
+    header["tokenizer"] = stored_name(tokenizer)
     save_mapped(path, KIND, VERSION, header, arrays)
 
 
@@ -69,7 +71,22 @@ def load_model(path: StrPath, n_threads: int) -> tuple[BackoffModel, str]:
         valid = False
     if not (valid and is_safe_to_walk(model.trie, model.lexicon, n_threads)):
         raise ValueError(f"{path} is damaged: its parts do not fit together")
-    return model, name
+    return replace(model, check_file=overwrite_guard(model.trie.bounds, path)), name
+
+
+def overwrite_guard(mapped: NDArray[Any], path: StrPath) -> Callable[[], None]:
+    """A check that raises once a program such as cp has written into the file under `mapped`.
+
+    Reading it then would give another model's numbers, or kill the process if it is shorter.
+    """
+    file = cast(Any, mapped.base).obj
+    size, checksum = len(file), file[-8:]
+
+    def check() -> None:
+        if file.size() != size or file[-8:] != checksum:
+            raise ValueError(f"{path} was overwritten while it was open: load it again")
+
+    return check
 
 
 def tokenizer_for(name: str, given: Tokenizer, path: StrPath) -> Tokenizer:

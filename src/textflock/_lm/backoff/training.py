@@ -43,15 +43,18 @@ def train(
     n_threads: int,
     allowed: Iterable[str] | None = None,
 ) -> BackoffModel:
-    """`size_for` pads the number of words that stay, with </s> and <unk>."""
+    """`size_for` pads the number of words that stay, with </s> and <unk>.
+
+    The model's words are sorted: in order of first use they would spell the start of the text.
+    """
     seen = GrowingLexicon()
     texts = (trie_walk.marked(x.ids, x.offsets, seen.add(x.words), True, True) for x in batches)
-    tiers = count_ngrams(texts, len(thresholds), n_threads)
+    tiers, ids = count_ngrams(texts, lambda: seen.lexicon.sorted_ids(), len(thresholds), n_threads)
     if not tiers:
         raise ValueError("sentences is empty: give at least one sentence")
     kept = tiers[0].uses > thresholds[0]
     if allowed is not None:
-        listed = np.isin(tiers[0].word, seen.lexicon.find(Words.of(as_bytes(allowed))))
+        listed = np.isin(ids, seen.lexicon.find(Words.of(as_bytes(allowed))))
         if not listed.any():
             raise ValueError(
                 "no word of the vocabulary is a token of the text: spell them as the tokeniser "
@@ -59,7 +62,7 @@ def train(
             )
         kept &= listed
     kept[:FIRST_WORD] = True
-    lexicon = Lexicon.of(seen.lexicon.words.only(kept))
+    lexicon = Lexicon.of(seen.lexicon.words.take(ids[kept]))
     size = size_for(lexicon.size - 1)
     trie, fallbacks = smooth(tiers, kept, thresholds, size, n_threads)
     return BackoffModel(trie, lexicon, size, fallbacks)

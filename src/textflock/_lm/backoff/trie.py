@@ -1,5 +1,6 @@
 """A back-off model: its n-grams in a sorted trie, with what an ARPA file says of each."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -32,12 +33,17 @@ class Trie(NamedTuple):
         return len(self.bounds) - 1
 
 
+def _no_file() -> None:
+    pass
+
+
 @dataclass(frozen=True, eq=False)
 class BackoffModel:
     trie: Trie
     lexicon: Lexicon
     vocabulary_size: int
     fallback_orders: tuple[int, ...] = ()
+    check_file: Callable[[], None] = _no_file  # call it before reading arrays that may be mapped
 
 
 def first_children(parent: Int32s, n_parents: int, base: int) -> Int32s:
