@@ -1,5 +1,6 @@
 """No command replaces a file that it read, reads its own output, or leaves anything behind."""
 
+import json
 import os
 import shutil
 import signal
@@ -12,8 +13,9 @@ import numpy as np
 import psutil
 import pytest
 
-from tests.cli.running import MEMORIES, TICKETS, run
+from tests.cli.running import MEMORIES, TICKETS, read_table, run, write_table
 from textflock import read_domains
+from textflock._readers.texts import read_texts
 
 pytestmark = pytest.mark.usefixtures("no_figures")
 
@@ -103,28 +105,79 @@ def test_an_export_is_no_part_of_the_corpus_around_it(memories):
         assert read_domains("data") == memories | {"export/cluster-mine": [("a", "b")]}
 
 
-def test_a_table_that_the_first_release_listed_may_be_the_users():
-    """Its results.json has no checksums, and it could write over its input."""
-    Path("data/results.json").write_text(
-        '{"format":"textflock evaluate","run":{"files":["domains.csv","results.json"]}}'
-    )
-    shutil.copy("memories.tsv", "data/domains.csv")
-    refused("evaluate data --out data", Path("data/domains.csv"))
-    assert "may be an earlier run's result" in run("domains", "data").stderr
+def kept(command, path, cause):
+    before = snapshot()
+    assert f"{Path(path)} {cause}" in run(*command.split(), code=1).stderr
+    assert snapshot() == before
 
 
-def test_a_result_that_the_user_changed_is_theirs():
-    run("evaluate", "memories.tsv", "--out", "data")
-    shutil.copy("memories.tsv", "data/domains.csv")
-    refused("evaluate data --out data", Path("data/domains.csv"))
+def edit(path):
+    with open(path, "ab") as file:
+        file.write(b"\n")
 
 
-def test_parts_that_the_user_changed_are_theirs():
+@pytest.mark.parametrize(
+    ("command", "name"),
+    [
+        ("domains memories.tsv -k 2", "assignments.csv"),
+        ("domains memories.tsv -k 2", "report.html"),
+        ("domains memories.tsv --split 2", "parts.jsonl"),
+        ("texts tickets.tsv -k 2", "clusters.csv"),
+        ("texts tickets.tsv -k 2", "topics.model"),
+        ("evaluate memories.tsv -k 2", "decision.csv"),
+        ("audit memories.tsv", "findings.csv"),
+        ("export memories.tsv -k 2", "cluster-0.target"),
+    ],
+)
+def test_no_run_replaces_an_edited_result(command, name):
+    run(*(command := f"{command} --out data").split())
+    edit(f"data/{name}")
+    kept(command, f"data/{name}", "has been edited")
+    os.rename(f"data/{name}", "mine")
+    run(*command.split())
+
+
+def test_nor_does_another_command_or_a_later_run():
+    run("domains", "memories.tsv", "--distance", "tfidf", "--out", "data")
+    edit("data/clusters.csv")
+    run("audit", "memories.tsv", "--out", "data")
+    kept("texts tickets.tsv -k 2 --out data", "data/clusters.csv", "has been edited")
+
+
+@pytest.mark.parametrize("name", ["labels.csv", "report.html", "results.json"])
+def test_nor_is_a_file_replaced_that_no_run_wrote(name):
+    Path("data", name).write_text("{}")
+    kept("texts tickets.tsv -k 2 --out data", f"data/{name}", "may be a file of yours")
+
+
+def test_a_table_without_a_checksum_is_replaced_only_by_its_equal():
+    run(*(command := "domains memories.tsv -k 2 --out data").split())
+    for _ in range(2):
+        results = json.loads(Path("data/results.json").read_text())
+        del results["run"]["checksums"]
+        Path("data/results.json").write_text(json.dumps(results))
+        if _:
+            edit("data/firmness.csv")
+            kept(command, "data/firmness.csv", "may be a file of yours")
+        else:
+            run(*command.split())
+
+
+def test_an_edited_result_is_no_memory(memories):
     shutil.copy("memories.tsv", "data")
-    run(*(command := "domains data --split 2 --out data").split())
-    with Path("data/parts.jsonl").open("a") as file:
-        file.write('{"domain": "mine", "source": "a", "target": "b"}\n')
-    refused(command, Path("data/parts.jsonl"))
+    run("domains", "data", "--split", 2, "--out", "data/results")
+    edit("data/results/parts.csv")
+    with pytest.warns(UserWarning, match="written by an earlier run"):
+        assert read_domains("data") == memories
+
+
+def test_text_that_looks_like_a_formula_is_guarded_and_reads_back_as_it_was():
+    texts = ["=cats purr", "'=cats purr", "''-dogs bark", "'dogs bark'", "-5", "@tax law"]
+    write_table(Path("in.csv"), ["text"], zip(texts))
+    run("texts", "in.csv", "-k", 2, "--out", "data")
+    cells = [row["text"] for row in read_table(Path("data/labels.csv"))]
+    assert cells == ["'=cats purr", "''=cats purr", "'''-dogs bark", *texts[3:5], "'@tax law"]
+    assert read_texts("data/labels.csv").texts == read_texts("data/labels.jsonl").texts == texts
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs signals")

@@ -1,5 +1,6 @@
 import errno
 import json
+import os
 import shutil
 from pathlib import Path
 
@@ -18,7 +19,7 @@ def topics(memories):
 
 
 def contents(folder):
-    return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*.*")}
+    return {x.relative_to(folder): x.read_bytes() for x in folder.rglob("*") if x.is_file()}
 
 
 def test_a_grouping_of_format_1_still_opens():
@@ -113,6 +114,70 @@ def test_a_failed_export_leaves_the_earlier_one_whole(
         export_grouping(memories, [0] * 9, tmp_path / "g")
     assert contents(tmp_path) == before
     assert [path.name for path in tmp_path.iterdir()] == ["g"]
+
+
+@pytest.mark.parametrize("hidden", [[], [".DS_Store"]], ids=["swapped", "file by file"])
+def test_at_no_moment_is_the_earlier_export_hidden(memories, tmp_path, monkeypatch, hidden):
+    """A process may be killed after any step."""
+    export_grouping(memories, [0] * 9, folder := tmp_path / "g")
+    earlier, rename, steps = set(contents(folder).values()), Path.rename, []
+    for name in hidden:
+        (folder / name).touch()
+
+    def watched(path, target):
+        moved = rename(path, target)
+        seen = {x for name, x in contents(tmp_path).items() if ".textflock" not in str(name)}
+        steps.append(earlier <= seen)
+        return moved
+
+    monkeypatch.setattr(Path, "rename", watched)
+    export_grouping(memories, [0] * 8 + [1], folder)
+    assert set(steps) == {True}
+    assert len(Router(folder).clusters) == 2
+    assert {path.parent for path in contents(tmp_path)} == {Path("g")}
+    assert all((folder / name).exists() for name in hidden)
+
+
+@pytest.mark.parametrize("kind", ["mount point", "new disk", "current folder"])
+def test_a_folder_that_cannot_be_replaced_is_filled(memories, tmp_path, monkeypatch, kind):
+    (folder := tmp_path / "g").mkdir()
+    identity, rename = folder.stat().st_ino, Path.rename
+
+    def within_one_disk(path, target):
+        if path == folder or path.is_relative_to(folder) != target.is_relative_to(folder):
+            raise OSError(errno.EXDEV, "Invalid cross-device link")
+        return rename(path, target)
+
+    if kind == "current folder":
+        monkeypatch.chdir(folder)
+    else:
+        monkeypatch.setattr(Path, "rename", within_one_disk)
+    if kind == "new disk":
+        (folder / "lost+found").mkdir()
+    for labels in (range(9), [0] * 9):
+        export_grouping(memories, labels, folder)
+        assert (
+            len(Router(folder).clusters) == len([*folder.glob("cluster-*.arpa")]) == len({*labels})
+        )
+    assert folder.stat().st_ino == identity
+
+
+def test_edited_labels_in_the_manifest_are_kept(memories, tmp_path):
+    export_grouping(memories, [0] * 9, tmp_path)
+    manifest = tmp_path / "grouping.json"
+    manifest.write_text(manifest.read_text().replace('"label": 0', '"label": "all"'))
+    with pytest.raises(ValueError, match=r"grouping\.json has been edited"):
+        export_grouping(memories, [0] * 9, tmp_path)
+    assert list(Router(tmp_path).clusters) == ["all"]
+
+
+def test_an_export_without_checksums_tells_an_edit_by_its_time(memories, copy):
+    for path in copy.iterdir():
+        os.utime(path, (0, 1000 * (path.name == "cluster-1.it")))
+    with pytest.raises(ValueError, match=r"cluster-1\.it has been edited"):
+        export_grouping(memories, [0] * 9, copy)
+    os.utime(copy / "cluster-1.it", (0, 1))
+    export_grouping(memories, [0] * 9, copy)
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,8 @@
 """After a full disk or Ctrl-C, each output file is whole: the earlier one, or the new one."""
 
+import hashlib
 import itertools
+import json
 import os
 import shutil
 import signal
@@ -21,6 +23,7 @@ COMMANDS = {
     "evaluate": ["evaluate", MEMORIES, "-k", "1-3"],
 }
 EARLIER = b"earlier output"
+DIGEST = hashlib.sha256(EARLIER).hexdigest()
 
 
 def contents(folder):
@@ -41,6 +44,10 @@ class Rerun:
         for name in self.whole:
             (self.out / name).parent.mkdir(parents=True, exist_ok=True)
             (self.out / name).write_bytes(EARLIER)
+        run = {"files": list(map(str, self.whole))}
+        run["checksums"] = dict.fromkeys({*run["files"]} - {"results.json"}, DIGEST)
+        self.record = json.dumps({"format": "textflock ", "run": run}).encode()
+        (self.out / "results.json").write_bytes(self.record)
 
     def run(self):
         return runner().invoke(main, self.arguments, catch_exceptions=False)
@@ -53,7 +60,7 @@ class Rerun:
             # Timings differ between runs, so a new file is known by its lines and its ending.
             new = self.whole[name]
             same = name.suffix == ".png" or content.count(b"\n") == new.count(b"\n")
-            assert content == EARLIER or (same and content[-1:] == new[-1:]), name
+            assert content in (EARLIER, self.record) or (same and content[-1:] == new[-1:]), name
 
 
 @pytest.fixture(scope="module", params=COMMANDS)

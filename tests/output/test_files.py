@@ -2,11 +2,12 @@
 
 import errno
 import os
+import shutil
 import signal
 import stat
 import subprocess
 import sys
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 
 import pytest
 
@@ -55,6 +56,9 @@ def test_ctrl_c_waits_until_all_files_have_moved(tmp_path, monkeypatch):
         replace(source, target)
         signal.raise_signal(signal.SIGINT)
 
+    for name in "abc":
+        (tmp_path / name).write_text("old")
+
     def write():
         with staged(tmp_path) as drafts:
             for name in "abc":
@@ -70,16 +74,62 @@ def test_ctrl_c_waits_until_all_files_have_moved(tmp_path, monkeypatch):
     assert contents(tmp_path) == dict.fromkeys("abc", b"new")
 
 
-def test_no_new_file_stays_if_the_disk_has_no_room_for_another(tmp_path, monkeypatch):
+def test_runs_that_end_together_leave_the_files_of_one(tmp_path, monkeypatch):
+    def write(text):
+        with staged(tmp_path) as drafts:
+            for name in "abc":
+                (drafts / name).write_text(text)
+
     def replace(source, target, replace=os.replace):
+        replace(source, target)
+        if not second:  # which now comes to its end, while the first is moving in
+            second.append(None)
+            second[0] = pool.submit(write, "second")
+            wait(second, 0.3)
+
+    write("old")
+    second = []
+    monkeypatch.setattr(os, "replace", replace)
+    with ThreadPoolExecutor() as pool:
+        write("first")
+    assert contents(tmp_path) == dict.fromkeys("abc", b"second")
+
+
+def test_no_new_file_stays_if_the_disk_has_no_room_for_another(tmp_path, monkeypatch):
+    def move(source, target, move=shutil.move):
         if target == tmp_path / "other":
             raise OSError(errno.ENOSPC, "No space left")
-        replace(source, target)
+        move(source, target)
 
-    monkeypatch.setattr(os, "replace", replace)
+    monkeypatch.setattr(shutil, "move", move)
     with pytest.raises(OSError, match="No space"):
         among_others(tmp_path / "a")
     assert contents(tmp_path) == {}
+
+
+@posix
+@pytest.mark.unsanitized
+@pytest.mark.parametrize("link", [os.symlink, os.link])
+def test_a_disk_that_fills_during_a_copy_cuts_no_file_short(link, tmp_path):
+    import resource
+
+    for name in "ab":
+        (tmp_path / f"real-{name}").write_text("old")
+        link(tmp_path / f"real-{name}", tmp_path / name)
+    before, usual = contents(tmp_path), resource.getrlimit(resource.RLIMIT_FSIZE)
+
+    def write():
+        with staged(tmp_path) as drafts:
+            (drafts / "a").write_text("new" * 2)
+            (drafts / "b").write_text("new" * 100)
+            resource.setrlimit(resource.RLIMIT_FSIZE, (100, usual[1]))
+
+    try:
+        with pytest.raises(OSError, match="too large"):
+            write()
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, usual)
+    assert contents(tmp_path) == before
 
 
 @posix

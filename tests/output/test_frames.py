@@ -31,10 +31,11 @@ def test_text_clusters_keep_the_input_order():
     with pytest.warns(UserWarning, match="empty"):
         found = cluster_texts(["cats purr", "tax law", "", "cats nap"], 2, random_state=0)
     texts, clusters = found.to_frame(), found.to_frame("clusters")
-    assert texts.cluster.tolist() == found.labels.tolist() == [0, 1, 0, 0]
+    assert texts.cluster.tolist() == found.labels.tolist() == [0, 1, -1, 0]
     assert texts.is_empty.tolist() == (~texts.is_typical).tolist() == [False, False, True, False]
-    assert texts.keywords[1] == ", ".join(clusters.keywords[1]) == "tax, law"
-    assert clusters["size"].tolist() == [3, 1]
+    assert texts.keywords[1] == ", ".join(clusters.keywords[1]) == "law, tax"
+    assert clusters["size"].tolist() == [2, 1]
+    assert texts.keywords[2] == ""
     assert found.to_frame("curve").shape == (0, 2)
 
 

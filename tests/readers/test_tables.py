@@ -232,13 +232,28 @@ def test_a_plain_source_column_gives_way_to_a_matching_pair(write):
     assert read_domains(write("m.csv", delimited(rows))) == {"m": PAIRS}
 
 
-@pytest.mark.parametrize(
-    "record",
-    ['{"source":"a","target":"b","target":"c"}', '{"source":"a","target":"c","x":{"y":1,"y":2}}'],
-)
-def test_a_repeated_key_is_reported(write, record):
-    with pytest.warns(UserWarning, match=r"a key twice.*m\.jsonl, line 2"):
-        assert read_domains(write("m.jsonl", f"\n{record}\n")) == {"m": [("a", "c")]}
+def test_a_key_that_is_there_twice_is_refused_only_if_it_matters(write):
+    record = '{"source":"a","target":"c","target":"c","x":{"y":1,"y":2}}'
+    assert read_domains(write("m.jsonl", record)) == {"m": [("a", "c")]}
+    with pytest.raises(ValueError, match=r"m\.jsonl: the target could be any of target, target"):
+        read_domains(write("m.jsonl", '{"source":"a","target":"b","target":"c"}'))
+
+
+def test_a_formula_that_was_never_calculated_is_refused_only_if_it_matters(write):
+    rows = [("source", "target", "length"), ("a", "b", "=LEN(A2)"), ("c", "d", "=LEN(A3)")]
+    assert read_domains(write("m.xlsx", xlsx(rows))) == {"m": [("a", "b"), ("c", "d")]}
+    with pytest.raises(ValueError, match=r"line 4: the formula in the column 'target' has never"):
+        read_domains(write("m.xlsx", xlsx([*rows, ("e", "=UPPER(A4)")])))
+
+
+@pytest.mark.parametrize("name", ["m.csv", "m.xlsx"])
+def test_a_table_with_only_a_header_is_named(write, name):
+    path = write(name, (xlsx if "x" in name else delimited)([("domain", "source", "target")]))
+    with (
+        pytest.raises(ValueError, match=f"no usable segment in .*{name}"),
+        pytest.warns(match=name),
+    ):
+        read_domains(path)
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ import click
 from textflock._cli import domain_options, groupings, options
 from textflock._cli.options import FILE, PATH, option
 from textflock._cli.output import Outcome, show
-from textflock._cli.reading import domain_reading, take_reading
+from textflock._cli.reading import domain_reading, read_memories, take_reading
 from textflock._cli.record import RecordedCommand, strings_of
 from textflock._domains.clustering import build_tree
 from textflock._domains.corpus import SIDES, Corpus, Side
@@ -25,7 +25,6 @@ from textflock._groupings.labels import Grouping, label_rows
 from textflock._kernels.arrays import Int64s
 from textflock._output.escaping import printable
 from textflock._output.naming import describe_members
-from textflock._readers.domains import read_domains
 from textflock._validation.arguments import whole_number
 from textflock._validation.inputs import Domains
 
@@ -44,7 +43,7 @@ from textflock._validation.inputs import Domains
     "--corpus-format",
     type=click.Choice(FORMATS),
     default="text",
-    help="Parallel text files, or TMX, which needs --source-lang and --target-lang.",
+    help="Parallel text files, or TMX with the units' codes, ids, notes and other languages.",
 )
 @domain_options.order
 @domain_options.tokenizer
@@ -77,9 +76,10 @@ def command(
     k = n_clusters if isinstance(n_clusters, int) else None
     require_replaceable(out)
     reading = take_reading(given)
-    domains = read_domains(paths, **reading)
+    domains = read_memories(paths, **reading)
     labels: Grouping
     if grouping is not None:
+        domains = groupings.in_parts(domains, grouping)
         labels = groupings.read_grouping(grouping, grouping_column, list(domains))
     elif tree is not None:
         [labels] = label_rows(DomainTree.load(tree), list(domains), k)

@@ -1,6 +1,7 @@
 """Options that say how input is read. Their values are keyword arguments for the readers."""
 
 from inspect import signature
+from pathlib import Path
 from typing import Any
 
 import click
@@ -8,6 +9,8 @@ import click
 from textflock._cli.options import Option, option
 from textflock._readers.decoding import read_lines
 from textflock._readers.domains import read_domains
+from textflock._readers.files import describe_paths
+from textflock._validation.inputs import Domains
 
 
 def _listed_names(ctx: click.Context, param: click.Parameter, path: str | None) -> list[str] | None:
@@ -70,7 +73,21 @@ def domain_reading(command: Any) -> Any:
 
 def text_reading(command: Any) -> Any:
     """Adds the options of `read_texts`."""
-    return _with_file_options(command, _column("text", "the texts"), _column("label", "the labels"))
+    texts = option(
+        "--text-column NAME",
+        str,
+        "Column of a table that holds the texts. Several are joined.  [default: inferred]",
+        multiple=True,
+        callback=lambda ctx, param, names: names if names[1:] else next(iter(names), None),
+    )
+    return _with_file_options(command, texts, _column("label", "the labels"))
+
+
+def read_memories(paths: tuple[Path, ...], **reading: Any) -> Domains:
+    """An empty memory may be read, but no command has a use for it."""
+    if not (domains := read_domains(paths, **reading)):
+        raise ValueError(f"found no usable segment in {describe_paths(paths)}")
+    return domains
 
 
 def take_reading(given: dict[str, Any]) -> dict[str, Any]:

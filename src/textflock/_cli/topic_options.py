@@ -10,7 +10,7 @@ import numpy as np
 from textflock._cli.options import FILE, NOT_NEGATIVE, option
 from textflock._cli.output import prepare
 from textflock._output.ledger import as_input, refuse_if_input
-from textflock._output.tables import is_guarded
+from textflock._output.tables import unguarded
 from textflock._readers.headers import Table
 from textflock._readers.texts import TextTable, read_texts
 from textflock._texts.result import TextClusters
@@ -97,7 +97,7 @@ def read_names(path: Path | None) -> dict[int, str]:
     for written, spaced in zip(table.columns[column], table.texts, strict=True):
         cell, name = written.strip().removesuffix(".0"), " ".join(spaced.split())
         # Our own tables guard names that a spreadsheet would take for formulas.
-        name = name[1:] if is_guarded(name) else name
+        name = unguarded(name)
         if name and not (cell.isdecimal() and len(cell) < 10):
             raise ValueError(f"{path}: the cluster of {name!r} must be an id, not {cell!r}")
         if name and found.setdefault(int(cell), name) != name:

@@ -12,6 +12,7 @@ from textflock._tokens.language import is_word
 from textflock._tokens.numbering import Tokenizer, ids_in, number_texts
 from textflock._validation.arguments import one_of, real_number
 from textflock._validation.inputs import Domains, DomainsLike, Segment, as_domains, as_segments
+from textflock._validation.origins import with_origins_of
 
 DEFAULT_SHARE = 0.05
 _SAMPLE_WEIGHT = 0.5  # in the sample's model; the rest is the pool's
@@ -83,4 +84,8 @@ def select(
     chosen = np.zeros(len(scores), bool)
     chosen[np.argsort(-scores, kind="stable")[: max(round(share * len(scores)), share > 0)]] = True
     parts = zip(corpus.domains.items(), np.split(chosen, starts[1:]), strict=True)
-    return {name: list(compress(own, kept.tolist())) for (name, own), kept in parts if kept.any()}
+    return {
+        name: with_origins_of(own, list(compress(own, kept.tolist())))
+        for (name, own), kept in parts
+        if kept.any()
+    }

@@ -16,6 +16,7 @@ from textflock._tokens.numbering import NumberedTexts, Tokenizer
 from textflock._tokens.terms import term_counts
 from textflock._validation.arguments import Seed, generator, one_of, real_number, whole_number
 from textflock._validation.inputs import Domains, DomainsLike
+from textflock._validation.origins import with_origins_of
 
 _LATER = 1.15  # small parts gain more by chance, so a second split must gain this much more
 
@@ -106,5 +107,5 @@ def split_domains(
             part = name if len(parts) == 1 else f"{name}#{number}"
             if part != name and part in corpus.domains:
                 raise ValueError(f"a part of {name!r} would take the name of domain {part!r}")
-            result[part] = [own_segments[row] for row in rows.tolist()]
+            result[part] = with_origins_of(own_segments, [own_segments[i] for i in rows.tolist()])
     return result

@@ -1,22 +1,21 @@
 """A cluster's joined text, as parallel files or as TMX."""
 
-import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
 from typing import Literal, get_args
-from xml.sax.saxutils import escape
 
-from textflock import __version__
 from textflock._domains.corpus import SIDES, side_of
 from textflock._output.tables import write_lines
+from textflock._output.tmx import prop, with_languages, write_tmx, xml_text
 from textflock._validation.arguments import one_of
-from textflock._validation.inputs import Domains
-from textflock._validation.languages import tag_for_files
+from textflock._validation.inputs import Domains, Segment
+from textflock._validation.languages import spelled_tag, tag_for_files
+from textflock._validation.origins import Origin, WholeUnit, origins_of
 
 CorpusFormat = Literal["text", "tmx"]
 FORMATS = get_args(CorpusFormat)
-
-_NOT_XML = re.compile("[\0-\x08\v\f\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 class CorpusWriter:
@@ -30,18 +29,27 @@ class CorpusWriter:
         self._plain = kinds.pop()
         if self._tmx and self._plain:
             raise ValueError("TMX needs (source, target) pairs, but the domains hold plain text")
+        if self._tmx:
+            origins = [origin for own in domains.values() for origin in origins_of(own)]
+            source_lang = source_lang or _commonest([x.source_lang for x in origins])
+            target_lang = target_lang or _commonest([x.target_lang for x in origins])
+        self._written: dict[tuple[Origin, ...], Counter[Segment]] = defaultdict(Counter)
         self._tags: tuple[str, ...] = SIDES
         if source_lang is not None and target_lang is not None:
             self._tags = tag_for_files(source_lang), tag_for_files(target_lang)
             if self._tags[0].lower() == self._tags[1].lower():
                 raise ValueError(f"the source and target languages are both {source_lang!r}")
         elif self._tmx:
-            raise ValueError("TMX names its languages: give the source and the target language")
+            raise ValueError(
+                "TMX names its languages, and the input does not: give --source-lang and "
+                "--target-lang (source_lang=, target_lang=)"
+            )
 
     def write(self, stem: Path, domains: Domains) -> list[Path]:
         """The files written, whose names are `stem` with a suffix."""
         if self._tmx:
-            self._write_tmx(path := stem.with_suffix(".tmx"), domains)
+            units = chain.from_iterable(map(self._units, domains, domains.values()))
+            write_tmx(path := stem.with_suffix(".tmx"), self._tags[0], units)
             return [path]
         segments = list(chain.from_iterable(domains.values()))
         paths = [stem.with_suffix(f".{tag}") for tag in (["txt"] if self._plain else self._tags)]
@@ -49,25 +57,26 @@ class CorpusWriter:
             write_lines(path, side_of(segments, side))
         return paths
 
-    def _write_tmx(self, path: Path, domains: Domains) -> None:
-        with path.open("w", encoding="utf-8", newline="") as file:
-            file.write(
-                '<?xml version="1.0" encoding="UTF-8"?>\n<tmx version="1.4">\n'
-                f'<header creationtool="textflock" creationtoolversion="{__version__}" '
-                'segtype="sentence" o-tmf="textflock" adminlang="en" '
-                f'srclang="{self._tags[0]}" datatype="plaintext"/>\n<body>\n'
-            )
-            for name, segments in domains.items():
-                origin = f'<prop type="x-domain">{_xml(name)}</prop>'
-                for segment in segments:
-                    variants = "".join(
-                        f'<tuv xml:lang="{tag}"><seg>{_xml(text)}</seg></tuv>'
-                        for tag, text in zip(self._tags, segment, strict=True)
-                    )
-                    file.write(f"<tu>{origin}{variants}</tu>\n")
-            file.write("</body>\n</tmx>\n")
+    def _units(self, name: str, segments: list[Segment]) -> Iterator[WholeUnit]:
+        """Each segment's own unit, or else its text. Equal segments take theirs in turn."""
+        origins, domain = origins_of(segments), prop("x-domain", name)
+        whole: dict[Segment, list[WholeUnit]] = defaultdict(list)
+        for origin in origins:
+            own = zip((origin.source_lang, origin.target_lang), self._tags, strict=True)
+            tags = [spelled_tag(tag) if tag else usual for tag, usual in own]
+            for segment, unit in origin.units():
+                whole[segment].append(with_languages(unit, tags))
+        written = self._written[origins]  # the parts of a split memory share theirs
+        for segment in segments:
+            if units := whole.get(segment):
+                unit = units[written[segment] % len(units)]
+                written[segment] += 1
+            else:
+                plain = WholeUnit({}, "", sides=tuple(map(xml_text, segment)))
+                unit = with_languages(plain, self._tags)
+            yield unit if domain in unit.content else unit._replace(content=domain + unit.content)
 
 
-def _xml(text: str) -> str:
-    """Characters that XML cannot hold become spaces."""
-    return escape(_NOT_XML.sub(" ", text)).replace("\r", "&#13;")
+def _commonest(tags: list[str | None]) -> str | None:
+    counts = Counter(filter(None, tags))
+    return spelled_tag(counts.most_common(1)[0][0]) if counts else None

@@ -14,7 +14,7 @@ from textflock._domains.distances.sparse import split_rows
 from textflock._groupings.labels import Label
 from textflock._kernels.arrays import offsets_of
 from textflock._output.archives import check_stamp, load_archive, save_archive
-from textflock._output.ledger import INDEX, MANIFEST
+from textflock._output.earlier import INDEX, MANIFEST, checksum, manifest_checksum
 from textflock._tokens.language import TERM_RULES, Language
 from textflock._tokens.numbering import TOKENIZER_NAMES
 from textflock._validation.arguments import one_of
@@ -38,6 +38,7 @@ class ExportedCluster:
 def save(
     folder: Path, clusters: list[ExportedCluster], index: ContextIndex, settings: dict[str, Any]
 ) -> None:
+    """The export's last files. The manifest has the checksums of all."""
     described = [
         {
             "label": cluster.label,
@@ -48,8 +49,6 @@ def save(
         }
         for cluster in clusters
     ]
-    manifest = {"format": _KIND, "version": _VERSION, "settings": settings, "clusters": described}
-    (folder / MANIFEST).write_bytes(json.dumps(manifest, indent=1).encode() + b"\n")
     header = {
         "language": index.terms.language.name,
         "terms": index.terms.language.rules,
@@ -64,6 +63,10 @@ def save(
         "counts": np.concatenate([counts for _, counts in index.bags]),
     }
     save_archive(folder / INDEX, _INDEX_KIND, _INDEX_VERSION, header, arrays)
+    manifest = {"format": _KIND, "version": _VERSION, "settings": settings, "clusters": described}
+    sums = {path.name: checksum(path) for path in sorted(folder.iterdir())}
+    manifest["checksums"] = sums | {MANIFEST: manifest_checksum(manifest)}
+    (folder / MANIFEST).write_bytes(json.dumps(manifest, indent=1).encode() + b"\n")
 
 
 def digest(clusters: list[ExportedCluster]) -> str:

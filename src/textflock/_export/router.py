@@ -17,7 +17,8 @@ from textflock._kernels.mixing import fitted_weights
 from textflock._lm.backoff.lexicon import UNKNOWN
 from textflock._lm.backoff.scoring import score_batch
 from textflock._lm.backoff.sentences import TokenBatch
-from textflock._output.ledger import BACKGROUND, SOURCES, StrPath
+from textflock._output.earlier import BACKGROUND, SOURCES
+from textflock._output.ledger import StrPath
 from textflock._tokens.numbering import Tokenizer, check_tokenizer, number_texts, tokenizer_named
 from textflock._validation.inputs import DomainsLike, as_domains, as_texts
 

@@ -8,9 +8,11 @@ import numpy as np
 from textflock._execution.threads import thread_count
 from textflock._kernels.arrays import offsets_of
 from textflock._lm.backoff import storage
+from textflock._lm.backoff.lexicon import UNKNOWN
 from textflock._lm.backoff.trie import BackoffModel
 from textflock._output.mapped import is_mapped, load_mapped, save_mapped
 from textflock._tokens.numbering import NumberedTexts
+from textflock._tokens.terms import term_counts
 
 _KIND, _VERSION = "textflock source models", 1
 _TYPES = {"sizes": "<i8", **storage.TYPES}
@@ -20,15 +22,27 @@ def save_sources(
     path: Path, models: list[BackoffModel], text: NumberedTexts, grouping: str
 ) -> None:
     """A model for each cluster, and last that of all the `text`. `grouping` is its digest."""
-    counts = np.append(np.bincount(text.ids), len(text.offsets) - 1)
-    shares = counts / counts.sum()
-    header = {"grouping": grouping, "word_entropy": float(-(shares * np.log(shares)).sum())}
+    header = {"grouping": grouping, "word_entropy": _word_entropy(text, models[-1])}
     parts = [storage.parts_of(model)[1] for model in models]
     arrays = {
         "sizes": np.array([len(part[name]) for name in storage.TYPES for part in parts], np.int64)
     }
     arrays |= {name: np.concatenate([part[name] for part in parts]) for name in storage.TYPES}
     save_mapped(path, _KIND, _VERSION, header, arrays)
+
+
+def _word_entropy(text: NumberedTexts, model: BackoffModel) -> float:
+    """Each segment is scored by the frequencies in the others, as new text would be.
+
+    By its own, a little text would seem so easy to predict that all else looked novel.
+    """
+    n_words, lengths = len(text.words), np.diff(text.offsets)
+    bags = term_counts(text.ids, text.offsets, np.arange(n_words, dtype=np.int32), n_words)
+    total = len(text.ids) + len(lengths)
+    elsewhere = np.bincount(text.ids)[bags.indices] - bags.data
+    unknown = 10 ** model.trie.log_p[UNKNOWN]
+    words = bags.data * np.log(np.where(elsewhere > 0, elsewhere / total, unknown))
+    return float(-(words.sum() + len(lengths) * np.log(len(lengths) / total)) / total)
 
 
 class SourceModels:

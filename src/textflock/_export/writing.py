@@ -1,6 +1,7 @@
 """Exporting a grouping."""
 
 import os
+from functools import partial
 from pathlib import Path
 
 from textflock import __version__
@@ -17,8 +18,16 @@ from textflock._lm.backoff.sentences import TokenBatch
 from textflock._lm.backoff.training import padded_size, train
 from textflock._lm.backoff.trie import BackoffModel
 from textflock._lm.counts import DEFAULT_ORDER
-from textflock._output.files import draft_of
-from textflock._output.ledger import BACKGROUND, MANIFEST, SOURCES, StrPath, earlier_export
+from textflock._output.earlier import (
+    BACKGROUND,
+    MANIFEST,
+    SOURCES,
+    earlier_export,
+    edited_in_export,
+)
+from textflock._output.files import staged_folder
+from textflock._output.ledger import StrPath
+from textflock._output.moving import visible_names
 from textflock._tokens.numbering import Tokenizer
 from textflock._validation.inputs import DomainsLike
 
@@ -41,9 +50,11 @@ def export_grouping(
     """Writes each cluster's text and ARPA model, the background model, and what routing needs.
 
     labels: a whole number or a string for each domain, in order or as a mapping from the names.
-    folder: new, empty, or an earlier export, which is replaced only once the new one is whole.
-    corpus_format: "text" for parallel files, or "tmx", which needs both languages.
-    source_lang, target_lang: tags, which name the parallel files too.
+    folder: new, empty, or an unedited export, which is replaced only once the new one is whole.
+    corpus_format: "text" for parallel files, or "tmx". There, what `read_domains` read goes out
+        whole, with its codes, ids, notes and other languages.
+    source_lang, target_lang: tags, which name the parallel files. TMX needs them only if the
+        files that were read declare none.
     order, tokenizer, vocabulary_size: of the target side's models, as in `NgramModel.fit`.
     top, language: as in `ContextAnalyser`.
     """
@@ -57,9 +68,10 @@ def export_grouping(
     size = padded_size(vocabulary_size, len(corpus.numbered("target").words) + 2)
     tokens = corpus.tokens("target")
 
-    Path(os.path.realpath(folder)).parent.mkdir(parents=True, exist_ok=True)
-    with draft_of(folder) as draft, progress("Exporting", 2 * int(tokens.sum())) as advance:
-        draft.mkdir()
+    with (
+        staged_folder(folder, partial(require_replaceable, Path(folder)), MANIFEST) as draft,
+        progress("Exporting", 2 * int(tokens.sum())) as advance,
+    ):
 
         def model_of(members: Members, side: Side, size: int) -> BackoffModel:
             text = TokenBatch.of(corpus.text_of(members, side))
@@ -88,28 +100,30 @@ def export_grouping(
             "background": BACKGROUND,
             "background_share": BACKGROUND_SHARE,
         }
-        layout.save(draft, exported, index, settings)
         source, sets = corpus.numbered("source"), [*clusters.values(), tuple(range(len(corpus)))]
         models = [model_of(members, "source", len(source.words) + 2) for members in sets]
         save_sources(draft / SOURCES, models, source, layout.digest(exported))
-        require_replaceable(Path(folder))
+        layout.save(draft, exported, index, settings)
 
 
 def require_replaceable(folder: Path) -> None:
-    """Refuses a folder that holds anything but an earlier export, which would be lost."""
+    """Refuses a folder that holds anything but an earlier export, as it was written."""
     if not folder.exists():
         return
     if not folder.is_dir():
         raise ValueError(f"{folder} is a file: export to a new or empty folder")
     if not os.access(folder, os.W_OK):
         raise ValueError(f"{folder} is read-only, so an export cannot replace it")
-    if folder.samefile("."):
-        raise ValueError("an export replaces its folder, so that cannot be the current one")
     if (folder / MANIFEST).exists():
         layout.load_manifest(folder)  # which refuses one that is damaged, or of a later format
     ours = earlier_export(folder)
-    if others := sorted(p.name for p in folder.iterdir() if p.name not in ours or p.is_dir()):
+    if others := sorted(x for x in visible_names(folder) if x not in ours or (folder / x).is_dir()):
         raise ValueError(
             f"{folder} holds {others[0]!r}, which is no part of an export: "
             "export to a new or empty folder"
+        )
+    if edited := edited_in_export(folder):
+        raise ValueError(
+            f"{folder / edited[0]} has been edited, and the export would replace it: "
+            "export to another folder, or delete this one"
         )

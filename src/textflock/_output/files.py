@@ -6,28 +6,27 @@ What they replace is left as `open(path, "w")` would leave it, but a failure lea
 import os
 import secrets
 import shutil
-import stat
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, nullcontext, suppress
+from contextvars import ContextVar
 from pathlib import Path
 from typing import IO, Any
 
-from textflock._execution.signals import uninterrupted
 from textflock._output.ledger import StrPath, refuse_if_input
+from textflock._output.moving import HIDDEN, Move, can_step_aside, locked, move_files, move_folder
+
+# Inside `all_or_none`: what clears the drafts away, and their moves.
+_waiting: ContextVar[tuple[ExitStack, list[Move]] | None] = ContextVar("waiting", default=None)
 
 
 @contextmanager
-def staged(folder: Path, asked_for: StrPath | None = None, mapped: bool = False) -> Iterator[Path]:
-    """A hidden folder whose contents take their places in `folder`, if the block ends well.
-
-    Errors name the place that a draft was meant for, or else the one path that was `asked_for`.
-    """
+def _drafts_in(folder: Path, asked_for: StrPath | None = None) -> Iterator[Path]:
+    """Errors name the place that a draft was meant for, or the one path that was `asked_for`."""
     drafts = folder / (_draft_prefix(asked_for or folder) + secrets.token_hex(8))
     try:
         drafts.mkdir(0o700 if os.name == "posix" else 0o777)  # on Windows, drafts would inherit it
         yield drafts
-        _move_in(drafts, folder, mapped)
     except OSError as error:
         failed = Path(error.filename) if isinstance(error.filename, str | Path) else drafts
         if error.errno and failed.is_relative_to(drafts):
@@ -38,23 +37,72 @@ def staged(folder: Path, asked_for: StrPath | None = None, mapped: bool = False)
         shutil.rmtree(drafts, ignore_errors=True)
 
 
+def _synced(drafts: Path) -> list[Path]:
+    files = sorted(drafts.iterdir())
+    for draft in files:
+        with draft.open("r+b") as file:
+            os.fsync(file.fileno())
+    return files
+
+
 @contextmanager
-def draft_of(path: StrPath, mapped: bool = False) -> Iterator[Path]:
-    """Where to make the one file or folder that replaces `path`, or what that links to."""
+def staged(folder: Path, check: Callable[[list[Path]], None] = lambda _: None) -> Iterator[Path]:
+    """A hidden folder whose files take their places in `folder`, if the block ends well.
+
+    `check` may still refuse them. From then on, no other run can change the folder.
+    """
+    with _drafts_in(folder) as drafts:
+        yield drafts
+        files = _synced(drafts)
+        with locked(folder):
+            check(files)
+            move_files(Move(draft, folder / draft.name, False) for draft in files)
+
+
+@contextmanager
+def staged_folder(path: StrPath, check: Callable[[], None], last: str) -> Iterator[Path]:
+    """Where to make the folder that replaces `path`. `last` is as for `move_folder`."""
     target = Path(os.path.realpath(path))
-    with staged(target.parent, path, mapped) as drafts:
+    target.parent.mkdir(parents=True, exist_ok=True)
+    home = target.parent if not target.exists() or can_step_aside(target) else target
+    with _drafts_in(home, path) as drafts:
+        (draft := drafts / target.name).mkdir()
+        yield draft
+        _synced(draft)
+        with locked(home):
+            check()
+            move_folder(draft, target, last)
+
+
+@contextmanager
+def all_or_none() -> Iterator[None]:
+    """The files of every `atomic_file` in the block take their places together, at its end."""
+    moves: list[Move] = []
+    with ExitStack() as stack:
+        stack.callback(_waiting.reset, _waiting.set((stack, moves)))
+        yield
+        move_files(moves)
+
+
+@contextmanager
+def _draft_of(path: StrPath, mapped: bool = False) -> Iterator[Path]:
+    """Where to make the file that replaces `path`, or what that links to."""
+    target = Path(os.path.realpath(path))
+    with ExitStack() as own:
+        stack, moves = _waiting.get() or (own, [])
+        drafts = stack.enter_context(_drafts_in(target.parent, path))
         yield drafts / target.name
+        moves += (Move(draft, target, mapped) for draft in _synced(drafts))
+        if stack is own:
+            move_files(moves)
 
 
 @contextmanager
 def atomic_file(path: StrPath, *, text: bool = False, mapped: bool = False) -> Iterator[IO[Any]]:
-    """Text is UTF-8, with newlines as given. A pipe or a device is written to directly.
-
-    A file that may be `mapped` is always replaced: a copy into it would crash those who map it.
-    """
+    """Text is UTF-8, with newlines as given. A pipe or a device is written to directly."""
     direct = os.path.exists(path) and not os.path.isfile(path)
     with (
-        nullcontext(path) if direct else draft_of(path, mapped) as draft,
+        nullcontext(path) if direct else _draft_of(path, mapped) as draft,
         open(draft, "w", encoding="utf-8", newline="") if text else open(draft, "wb") as file,
     ):
         yield file
@@ -77,8 +125,15 @@ def check_writable(path: StrPath) -> None:
         refuse_if_input(Path(path))
         open(path, "ab").close()
     elif not os.path.exists(path):
-        with draft_of(path):
+        with _draft_of(path):
             pass
+
+
+def try_folder(folder: Path) -> None:
+    """Makes it, and raises now what writing into it would raise."""
+    folder.mkdir(parents=True, exist_ok=True)
+    with _drafts_in(folder):
+        pass
 
 
 def remove_drafts(path: StrPath) -> None:
@@ -91,74 +146,4 @@ def remove_drafts(path: StrPath) -> None:
 
 
 def _draft_prefix(path: StrPath) -> str:
-    return f".textflock-{zlib.crc32(os.fsencode(Path(os.path.realpath(path)).name)):08x}-"
-
-
-def _move_in(drafts: Path, folder: Path, mapped: bool) -> None:
-    for draft in filter(Path.is_file, drafts.rglob("*")):
-        with draft.open("r+b") as file:
-            os.fsync(file.fileno())
-    new, moves = [], []
-    for draft in sorted(drafts.iterdir()):
-        if not os.path.lexists(target := folder / draft.name):
-            new.append(draft.name)
-            continue
-        for earlier in filter(Path.is_file, [target, *sorted(target.glob("*"))]):
-            refuse_if_input(earlier)
-        if draft.is_file() and (target.is_file() or target.is_dir()):
-            target.open("ab").close()  # raises now what writing would raise later
-        replaces = _inherit(draft, target) or mapped
-        moves.append((_replace if replaces else _copy_into, draft, target))
-    for move, draft, target in list(moves):
-        if move is _copy_into and not target.is_file():  # Ctrl-C must get in while a pipe waits
-            _copy_into(draft, target)
-            moves.remove((move, draft, target))
-    with uninterrupted():
-        # Only a new name can need room on the disk, so those go first, while nothing is lost yet.
-        with ExitStack() as undo:
-            for name in new:
-                os.replace(drafts / name, folder / name)
-                undo.callback(os.replace, folder / name, drafts / name)
-            undo.pop_all()
-        for move, draft, target in moves:
-            move(draft, target)
-
-
-def _inherit(draft: Path, target: Path) -> bool:
-    """Gives a draft its target's owner and permissions, and tells whether it may replace it.
-
-    If not, it is copied in: a link or a pipe must stay one, and so must another person's file.
-    """
-    status, own = target.lstat(), draft.stat()
-    if draft.is_dir():
-        for name in set(os.listdir(draft)) & set(os.listdir(target)):
-            _inherit(draft / name, target / name)
-    elif not stat.S_ISREG(status.st_mode) or status.st_nlink > 1:
-        return False
-    with suppress(OSError):  # some file systems have no permissions
-        shutil.copystat(target, draft)
-        os.utime(draft)
-    try:
-        if (status.st_uid, status.st_gid) != (own.st_uid, own.st_gid):
-            os.chown(draft, status.st_uid, status.st_gid)
-    except OSError:
-        return draft.is_dir()
-    return True
-
-
-def _copy_into(draft: Path, target: Path) -> None:
-    with draft.open("rb") as source, target.open("wb") as file:
-        shutil.copyfileobj(source, file)
-
-
-def _replace(draft: Path, target: Path) -> None:
-    """An earlier folder must step aside first. If we are killed just then, it is whole as *.old."""
-    if not draft.is_dir():
-        return os.replace(draft, target)
-    earlier = target.rename(draft.parent.with_suffix(".old"))
-    try:
-        draft.rename(target)
-    except BaseException:
-        earlier.rename(target)
-        raise
-    shutil.rmtree(earlier, ignore_errors=True)
+    return f"{HIDDEN}{zlib.crc32(os.fsencode(Path(os.path.realpath(path)).name)):08x}-"

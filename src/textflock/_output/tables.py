@@ -10,7 +10,8 @@ from pathlib import Path
 from textflock._output.files import atomic_file
 from textflock._output.ledger import StrPath
 
-_FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]")
+# With any apostrophes before it, so that a guard can always be told from the text.
+_FORMULA = re.compile(r"'*\s*[=+\-@＝＋－＠]")
 _NUMBER = re.compile(r"[+-][0-9]+([.,][0-9]+)?([eE][+-]?[0-9]+)?")
 _BREAKS = re.compile("\r\n|[\0\n\r\v\f\x1c-\x1e\x85\u2028\u2029]")
 SURROGATES = re.compile("[\ud800-\udfff]")
@@ -39,11 +40,11 @@ def write_columns(path: StrPath, *parts: Mapping[str, Iterable[object]]) -> None
     )
 
 
-def write_segments(stem: Path, header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+def write_texts(stem: Path, header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
     """As a table to look at, which guards formulas, and as JSON Lines, which change nothing."""
     write_csv(stem.with_suffix(".csv"), header, rows)
-    records = (json.dumps(dict(zip(header, row, strict=True))) for row in rows)
-    write_lines(stem.with_suffix(".jsonl"), records)
+    with atomic_file(stem.with_suffix(".jsonl"), text=True) as file:
+        file.writelines(json.dumps(dict(zip(header, row, strict=True))) + "\n" for row in rows)
 
 
 def inert(cell: object) -> object:
@@ -52,6 +53,6 @@ def inert(cell: object) -> object:
     return "" if cell != cell else cell  # NaN
 
 
-def is_guarded(cell: str) -> bool:
-    """Whether `inert` would have put its first character there."""
-    return cell[:1] == "'" and inert(cell[1:]) == cell
+def unguarded(cell: str) -> str:
+    """Undoes `inert`."""
+    return cell[1:] if cell[:1] == "'" and inert(cell[1:]) == cell else cell

@@ -5,7 +5,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from textflock._output.tables import SURROGATES
+from textflock._output.tmx import element, prop, xml_text
 from textflock._readers.catalogue_header import CatalogueHeader
+from textflock._readers.charsets import codec_for
 from textflock._readers.decoding import decode, read_bytes, unix_newlines
 from textflock._readers.files import File
 from textflock._readers.languages import SOURCE, Units, bilingual
@@ -14,6 +16,7 @@ from textflock._readers.po import Entry, po_entries
 from textflock._readers.settings import Settings
 from textflock._validation import limits
 from textflock._validation.broken_files import broken
+from textflock._validation.origins import WholeUnit
 
 _HEADER = re.compile(rb'msgid\s*+""\s*+msgstr((?>\s*+"[^\r\n]*+){1,1000}+)')
 _ODD_COMMENT = re.compile(rb"^#[^\r\n\x80-\xff]*+[\x80-\xff][^\r\n]*+", re.MULTILINE)
@@ -37,7 +40,23 @@ def read_catalogue(file: File, settings: Settings) -> Units:
         raise broken(path, limits.TOO_LONG)
     units = bilingual(path, *header.languages, texts[::2], texts[1::2])
     units.presumed, units.hinted = "en" if units.source == SOURCE else None, header.hinted
+    if settings.whole:
+        about = [_about(entry) for entry in reviewed for _ in entry.sources]
+        pairs = zip(about, map(xml_text, texts[::2]), map(xml_text, texts[1::2]), strict=True)
+        units.whole = [WholeUnit({}, markup, sides=tuple(sides)) for markup, *sides in pairs]
     return units
+
+
+def _about(entry: Entry) -> str:
+    """Its comments and its context, as TMX has them."""
+    markup = [prop("x-context", entry.context)] if entry.context else []
+    for line in entry.comments.split("\n"):
+        kind, text = line[1:2], line[2:].strip()
+        if text and kind != "|":  # which is an earlier source
+            markup.append(
+                prop("x-reference", text) if kind == ":" else element("note", {}, xml_text(text))
+            )
+    return "".join(markup)
 
 
 def _po_text(data: bytes, path: Path, settings: Settings) -> str:
@@ -71,7 +90,7 @@ def _decode_bytes(texts: list[str], file: File, charset: str | None, settings: S
     decoded = None
     if file.format == "po":  # an escape was written for the charset that is declared
         with suppress(LookupError, UnicodeError):
-            encoding = charset or settings.encoding or "utf-8"
+            encoding = codec_for(charset or settings.encoding or "utf-8") or ""
             decoded = joined.encode(encoding, "surrogateescape").decode(encoding)
     if decoded is None:
         decoded = decode(joined.encode(errors="surrogateescape"), file.path, settings, charset)

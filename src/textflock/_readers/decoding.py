@@ -8,6 +8,7 @@ from pathlib import Path
 
 from textflock._output.ledger import StrPath
 from textflock._output.streams import CHUNK, read_chunks
+from textflock._readers.charsets import codec_for
 from textflock._readers.reporting import option
 from textflock._readers.settings import Settings
 from textflock._validation import limits
@@ -54,7 +55,7 @@ def _decoded(data: bytes, path: Path, settings: Settings, declared: str | None) 
     if encoding is None:
         for stated in filter(None, ("utf-8", declared)):  # editors leave a declaration stale
             with suppress(UnicodeError, LookupError):
-                return data.removeprefix(codecs.BOM_UTF8).decode(stated)
+                return data.removeprefix(codecs.BOM_UTF8).decode(codec_for(stated) or stated)
     if encoding is None and data.startswith(codecs.BOM_UTF8):
         encoding = "utf-8"  # and damaged, which the error below places
     if encoding is None:

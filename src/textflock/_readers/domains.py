@@ -1,15 +1,15 @@
 """Files and folders in, a dictionary of domains out."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 from itertools import compress, groupby
 from typing import NamedTuple
 
-from textflock._output.ledger import earlier_results
-from textflock._output.tables import is_guarded
-from textflock._readers.cleaning import clean_name, collapse_spaces, note_lookalikes, recompose
+from textflock._readers.cleaning import clean_name, collapse_spaces, note_lookalikes
 from textflock._readers.files import (
     MEMORY_FORMATS,
+    TABLE_FORMATS,
     File,
     Paths,
     describe_paths,
@@ -27,12 +27,14 @@ from textflock._readers.languages import (
 )
 from textflock._readers.parallel_files import ParallelFiles, join_parallel
 from textflock._readers.reporting import Report, file_progress, option, some
+from textflock._readers.rereading import Reading, read_memory, recompose_sides
 from textflock._readers.settings import Settings
-from textflock._readers.spellings import Requested, unify_spellings
+from textflock._readers.spellings import Requested, are_spellings_the_pair, unify_spellings
 from textflock._readers.table_units import WantedColumns
 from textflock._readers.tables import read_table_or_lines
 from textflock._validation.inputs import Domains, Segment, as_texts
 from textflock._validation.languages import requested_tag
+from textflock._validation.origins import Origin, ReadSegments
 
 _BATCH = 256  # units, which stay in the cache from one pass to the next
 _ONE_DOMAIN_FORMATS = (*MEMORY_FORMATS, "parallel")
@@ -96,7 +98,9 @@ def read_domains(
                 advance(1)
         if wanted is not None:
             memories = _select(memories, wanted, names)
-        domains = _gather(memories, languages, report)
+        domains = _gather(memories, languages, settings)
+        if not domains and (tables := [x.path for x in files if x.format in TABLE_FORMATS]):
+            raise ValueError(f"found no usable segment in {some(tables, 3)}")
         if wanted is not None and (empty := wanted - domains.keys()):
             report.note("these domains have no usable segment", some(sorted(empty)))
         note_lookalikes(domains, "domains", report)
@@ -108,32 +112,13 @@ def read_domains(
 def _read(file: File, columns: WantedColumns, settings: Settings) -> list[Units]:
     if isinstance(file, ParallelFiles):
         found = [file.read(settings)]
-    elif file.format == "xml":
-        from textflock._readers.markup import read_markup
-
-        found = read_markup(file, columns.languages, settings)
-    elif file.format in ("po", "mo"):
-        from textflock._readers.catalogues import read_catalogue
-
-        found = [read_catalogue(file, settings)]
+    elif file.format in MEMORY_FORMATS:
+        found = read_memory(file, columns.languages, settings)
     elif isinstance(content := read_table_or_lines(file, columns.recognise, settings), Table):
         found = columns.units(content)
-        _note_guards(content, settings.report)
     else:
         found = [Units(file.path, {ONLY_SIDE: list(filter(str.strip, content))})]
-    for units in found:
-        units.sides = {tag: recompose(texts) for tag, texts in units.sides.items()}
-    return found
-
-
-def _note_guards(table: Table, report: Report) -> None:
-    """Warns of a table of ours that alters its text, if the unaltered text lies beside it."""
-    path, exact = table.path, table.path.with_suffix(".jsonl")
-    if path == exact or not exact.is_file() or exact.name not in earlier_results(path.parent):
-        return
-    if any(is_guarded(cell) for cells in table.columns.values() for cell in cells):
-        message = "this table has an apostrophe before text that looks like a formula"
-        report.note(f"{message}; {exact.name} has the text unchanged", path)
+    return list(map(recompose_sides, found))
 
 
 def _select(memories: list[_Memory], wanted: set[str], file_names: list[str]) -> list[_Memory]:
@@ -157,18 +142,22 @@ def _select(memories: list[_Memory], wanted: set[str], file_names: list[str]) ->
     return selected
 
 
-def _gather(memories: list[_Memory], requested: Requested, report: Report) -> Domains:
-    all_units = [memory.units for memory in memories]
-    source, target = infer_languages(all_units, *unify_spellings(all_units, requested))
+def _gather(memories: list[_Memory], requested: Requested, settings: Settings) -> Domains:
+    all_units, report = [memory.units for memory in memories], settings.report
+    unified = not are_spellings_the_pair(all_units, requested)
+    tags = unify_spellings(all_units, requested) if unified else requested
+    source, target = infer_languages(all_units, *tags)
+    reading = Reading(settings, requested, unified, source, target)
     note_varieties(all_units, target, report)
-    domains: Domains = {}
+    domains: dict[str, ReadSegments] = defaultdict(ReadSegments)
     used, lacking = [], []
     for name, file, units in memories:
         with report.reading(among_others=len(memories) > 1):
+            origin = reading.origin_of(file, units)
             if ONLY_SIDE in units.sides:
-                _add(domains, name, units, [units.sides[ONLY_SIDE]], report)
+                _add(domains, name, units, [units.sides[ONLY_SIDE]], origin, report)
             elif sides := choose_sides(units, source, target, report):
-                _add(domains, name, units, sides, report)
+                _add(domains, name, units, sides, origin, report)
             else:
                 lacking.append(units)
                 continue
@@ -190,14 +179,15 @@ def _gather(memories: list[_Memory], requested: Requested, report: Report) -> Do
     kinds = {isinstance(segments[0], str): name for name, segments in domains.items()}
     if len(kinds) > 1:
         report.note("some domains have one side and others two", some(kinds.values()))
-    return domains
+    return dict(domains)
 
 
 def _add(
-    domains: Domains,
+    domains: dict[str, ReadSegments],
     name: str,
     units: Units,
     sides: Sequence[list[str]],
+    origin: Origin,
     report: Report,
 ) -> None:
     """Adds the usable units to their domains."""
@@ -221,11 +211,12 @@ def _add(
         names = kept
     if not segments:
         report.skip_file(units.path, "no usable segment")
-    elif names is None:
-        domains.setdefault(name, []).extend(segments)
-    else:
-        start = 0
-        for domain, run in groupby(names):
-            end = start + len(list(run))
-            domains.setdefault(domain, []).extend(segments[start:end])
-            start = end
+        return
+    runs = [(name, len(segments))] if names is None else ((x, len([*r])) for x, r in groupby(names))
+    start = 0
+    for domain, count in runs:
+        own = domains[domain]
+        own += segments[start : start + count]
+        if own.origins[-1:] != (origin,):
+            own.origins += (origin,)
+        start += count

@@ -6,7 +6,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from textflock._output.ledger import StrPath, earlier_export, earlier_results, is_output
+from textflock._output.earlier import earlier_export, earlier_results
+from textflock._output.ledger import StrPath, is_output
 from textflock._output.streams import COMPRESSED_SUFFIXES
 from textflock._readers.cleaning import clean_name
 from textflock._readers.reporting import Report, some
@@ -24,6 +25,8 @@ _FORMATS = {
     "foreign": (
         *(".xls", ".xlsb", ".ods", ".doc", ".docx", ".odt", ".rtf", ".pdf", ".parquet"),
         *(".zip", ".tar", ".tgz", ".7z", ".zst", ".sdltm", ".sdlppx", ".mqxlz"),
+        *(".pptx", ".epub", ".eml", ".mbox", ".tex", ".qm", ".rc", ".js", ".php", ".py", ".sql"),
+        *(".properties", ".strings", ".ini", ".toml", ".yaml", ".yml", ".ftl"),
     ),
 }
 TABLE_FORMATS, MEMORY_FORMATS = ("delimited", "json", "workbook"), ("xml", "po", "mo")
@@ -101,12 +104,12 @@ def _walk(folder: Path, report: Report) -> Iterator[File]:
 
 def _our_files(parent: Path, given: Path, report: Report) -> set[str]:
     ours = set() if parent == given else earlier_export(parent)  # one given by name is to be read
-    for name, unchanged in sorted(earlier_results(parent).items()):
-        if unchanged:
-            ours.add(name)
-        else:
-            report.note("this may be an earlier run's result; if so, move it away", parent / name)
-    for name in () if is_output(parent) else sorted(ours):  # a rerun says what the first run said
+    earlier = earlier_results(parent)
+    edited = {
+        name for name in earlier.names if is_output(parent) and not earlier.is_unchanged(name)
+    }
+    ours |= earlier.names
+    for name in sorted(edited if is_output(parent) else ours):  # a rerun says what the first said
         report.skip_file(parent / name, "written by an earlier run")
     return ours
 

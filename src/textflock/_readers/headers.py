@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import compress
 from pathlib import Path
@@ -26,6 +26,8 @@ class Table:
     columns: dict[str, list[str]]
     lines: Sequence[int]  # where each row starts in the file
     sure_of_header: bool = True
+    # For a column with a formula that was never calculated, the line of the first.
+    uncalculated: dict[str, int] = field(default_factory=dict)
 
     @cached_property
     def keys(self) -> dict[str, str]:
@@ -49,6 +51,14 @@ class Table:
         if str(given).isdecimal() and 1 <= int(given) <= len(self.columns):
             return list(self.columns)[int(given) - 1]
         raise broken(self.path, f"there is no column {given!r} for {setting}; {self.listing()}")
+
+    def cells(self, name: str) -> list[str]:
+        """Of a column that is used, and not merely passed on."""
+        if name in self.uncalculated:
+            cause = f"the formula in the column {name!r} has never been calculated"
+            advice = "open the workbook in a spreadsheet program, and save it"
+            raise broken(self.path, f"{cause}: {advice}", self.uncalculated[name])
+        return self.columns[name]
 
     def listing(self) -> str:
         return f"its columns are {some([f'{name[:40]!r}' for name in self.columns], 20)}"

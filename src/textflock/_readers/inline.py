@@ -3,11 +3,16 @@
 import html
 import re
 from functools import lru_cache
+from itertools import starmap
 
 from textflock._readers.xml_stream import Attributes, RefusedError
 from textflock._validation import limits
 
-_TEXT_MARKUP = {"hi", "g", "mrk", "pc"}  # these hold text; other inline elements hold codes
+# These hold text, and other inline elements hold codes.
+TEXT_MARKUP = {"hi", "g", "mrk", "pc", "ins", "insert", "inserted", "insertion"}
+# Tools name a tracked deletion as they like: x-sdl-deleted, del, x:trackedDeletion.
+_DELETION = re.compile(r"(?:^|[-:_ .]|(?<=[a-z])(?=[DR]))(?i:del(?:eted?|etion)?|remov(?:ed|al))$")
+_SAYS_HOW = ("type", "action", "change", "revision", "status", "state")  # ends of attributes' names
 _CODE_CHARACTERS = 2000  # of a code, which are looked at
 
 # What separates words. TMX and XLIFF name line, page and column breaks; then come tools' own
@@ -54,6 +59,18 @@ def is_break(code: str) -> bool:
     return any(map(_names_a_break, _ELEMENT.findall(code)))
 
 
+def is_deleted(name: str, attributes: Attributes) -> bool:
+    """Whether an element marks a tracked deletion. The document's own <del> is only a style."""
+    return _names_a_deletion("type", name) or any(starmap(_names_a_deletion, attributes.items()))
+
+
+@lru_cache(maxsize=4096)
+def _names_a_deletion(attribute: str, value: str) -> bool:
+    if attribute == "ctype" or "html" in value or not attribute.lower().endswith(_SAYS_HOW):
+        return False
+    return _DELETION.search(value[-_CODE_CHARACTERS:]) is not None
+
+
 class SegmentText:
     """The part of a handler that gathers text, from the start of a segment's element to its end.
 
@@ -70,10 +87,13 @@ class SegmentText:
         self._code = ""
         self._in_code = False
         self._sub_depth = 0  # of text that the code holds, such as a footnote
+        self._deleted_until: str | None = None  # the id of an open range of XLIFF 2
         self._break_depths: list[int] = []  # of the open elements that are white space
 
     def text(self, text: str) -> None:
         if self.listening:
+            if self._deleted_until is not None:
+                return
             self._size += len(text)
             if self._size > limits.SEGMENT_CHARACTERS:
                 raise RefusedError(limits.TOO_LONG)
@@ -85,7 +105,7 @@ class SegmentText:
 
     def take_text(self) -> str:
         text = "".join(self.pieces)
-        self.pieces, self.listening, self._size = [], False, 0
+        self.pieces, self.listening, self._size, self._deleted_until = [], False, 0, None
         return text
 
     def start_inline(self, name: str, attributes: Attributes, depth: int) -> None:
@@ -98,9 +118,14 @@ class SegmentText:
             self._break_depths.append(depth)
             if name == "ph" and "id" in attributes:
                 self.code_breaks.add(("copyOf", attributes["id"]))
-        if name not in _TEXT_MARKUP:
-            self._code_depth, self.listening, self._in_code = depth, False, True
-        elif attributes.get("mtype") == "x-sdl-deleted":
+        if name == "sm" and is_deleted(name, attributes):
+            self._deleted_until = attributes.get("id", "")
+        elif name == "em" and attributes.get("startRef") == self._deleted_until:
+            self._deleted_until = None
+        if name.rpartition(":")[2] not in TEXT_MARKUP:
+            self._code_depth, self.listening = depth, False
+            self._in_code = not _names_a_deletion("type", name)
+        elif is_deleted(name, attributes):
             self._code_depth, self.listening = depth, False
 
     def end_inline(self, depth: int) -> None:

@@ -7,6 +7,7 @@ from pathlib import Path
 from textflock._readers.reporting import Report, option, some
 from textflock._validation.broken_files import broken
 from textflock._validation.languages import language_of, normal_tag, primary, same_variety
+from textflock._validation.origins import WholeUnit
 
 # Stand-ins for the tag of a side whose language the file does not give.
 SOURCE, TARGET, ONLY_SIDE = "<source>", "<target>", "<text>"
@@ -23,6 +24,7 @@ class Units:
     presumed: str | None = None  # the language that the format's custom gives an untagged source
     one_language: bool = False  # the file gives its source's tag to TARGET too
     hinted: set[str] = field(default_factory=set)  # languages that it mentions, short of a tag
+    whole: list[WholeUnit] = field(default_factory=list)  # only if `Settings.whole` asks
 
     def languages(self) -> list[str]:
         return [tag for tag in self.sides if tag not in (SOURCE, TARGET, ONLY_SIDE)]

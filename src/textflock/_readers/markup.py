@@ -6,6 +6,8 @@ from textflock._readers.files import UNKNOWN_FORMAT, File
 from textflock._readers.languages import Units
 from textflock._readers.settings import Settings
 from textflock._readers.tmx import Tmx
+from textflock._readers.whole_tmx import WholeTmx
+from textflock._readers.whole_xliff import WholeXliff
 from textflock._readers.xliff import Xliff
 from textflock._readers.xml_stream import parse_xml
 from textflock._validation.broken_files import broken
@@ -18,9 +20,9 @@ class _OtherXmlError(Exception):
 def read_markup(file: File, requested: Collection[str | None], settings: Settings) -> list[Units]:
     def handler_for(root: str) -> Tmx | Xliff:
         if root == "tmx":
-            return Tmx(requested)
+            return (WholeTmx if settings.whole else Tmx)(requested)
         if root == "xliff":
-            return Xliff()
+            return (WholeXliff if settings.whole else Xliff)(file.path)
         raise _OtherXmlError(root)
 
     try:

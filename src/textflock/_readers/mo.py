@@ -29,7 +29,7 @@ def mo_entries(data: bytes, path: Path, report: Report) -> list[Entry]:
     text = data.decode("ascii", "surrogateescape")
     entries = []
     for (at, size), (target_at, target_size) in zip(*spans, strict=True):
-        _, context_end, source = text[at : at + size].rpartition("\x04")
+        context, mark, source = text[at : at + size].rpartition("\x04")
         targets = text[target_at : target_at + target_size].split("\0")
-        entries.append(Entry(source.split("\0")[:2], targets, bool(context_end)))
+        entries.append(Entry(source.split("\0")[:2], targets, context if mark else None))
     return entries

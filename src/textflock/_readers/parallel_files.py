@@ -11,6 +11,7 @@ from textflock._readers.files import UNKNOWN_FORMAT, File
 from textflock._readers.languages import SOURCE, TARGET, Units
 from textflock._readers.reporting import counted
 from textflock._readers.settings import Settings
+from textflock._readers.structures import refuse_structure
 from textflock._validation.broken_files import broken
 from textflock._validation.languages import as_language, normal_tag
 
@@ -38,7 +39,8 @@ class ParallelFiles(File):
         sides = {}
         lengths = {}
         for tag, path in self.sides.items():
-            text = decode(read_bytes(path), path, settings)
+            text = decode(data := read_bytes(path), path, settings)
+            refuse_structure(data, path, odd_suffix=False)
             # A stray carriage return must not shift one side against the other.
             text = text if "\n" in text else unix_newlines(text)
             sides[tag] = split_lines(text, path)

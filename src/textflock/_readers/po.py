@@ -19,8 +19,9 @@ _TOKEN = re.compile(
         | (?P<keyword>msgctxt|msgid_plural|msgid|msgstr|domain)(?![\w$])
           (?:\s*+\[\s*+(?P<form>[0-9]{{1,9}})\s*+\])?
         | \#[,!](?P<flags>.*+)
+        | \#=(?P<more_flags>.*+)
         | \#~[ \t]*+(?P<obsolete>msgid)(?!_).*+
-        | (?P<comments>\#.*+(?>\n\#(?![,!~]).*+)*+)
+        | (?P<comments>\#.*+(?>\n\#(?![,!=~]).*+)*+)
         | (?P<end>\Z)
         | (?P<junk>.)
     )""",
@@ -44,13 +45,14 @@ class Entry:
 
     sources: list[str] = field(default_factory=list)
     targets: list[str] = field(default_factory=list)
-    has_context: bool = False
+    context: str | None = None
+    comments: str = ""
     fuzzy: bool = False
     obsolete: bool = False
 
     @property
     def is_header(self) -> bool:
-        return self.sources == [""] and not self.has_context
+        return self.sources == [""] and self.context is None
 
 
 def po_entries(source: str, path: Path) -> Iterator[Entry]:
@@ -64,7 +66,8 @@ def po_entries(source: str, path: Path) -> Iterator[Entry]:
             position += 2
         return broken(path, cause, source.count("\n", 0, position) + 1)
 
-    entry, last, fuzzy = Entry(), "start", False
+    entry, last, comments = Entry(), "start", ""
+    flags: dict[str, str] = {}
     pieces: list[str] | None = None  # of the last keyword, until the next
     start = size = 0
     for token in _TOKEN.finditer(text):
@@ -73,16 +76,20 @@ def po_entries(source: str, path: Path) -> Iterator[Entry]:
             pieces.append(_unquoted(token[kind]))
             if (size := size + len(pieces[-1])) > limits.SEGMENT_CHARACTERS:
                 raise refused(limits.TOO_LONG, start)
-        elif kind == "flags":  # of several such lines, the last counts
-            fuzzy = "fuzzy" in token[kind].replace(",", " ").split()
+        elif kind in ("flags", "more_flags"):  # of several lines of one kind, the last counts
+            flags[kind] = token[kind]
+        elif kind == "comments":
+            comments += token[kind] + "\n"
         elif kind == "obsolete":
-            fuzzy = False
+            flags, comments = {}, ""
             yield Entry(obsolete=True)
         elif kind in ("keyword", "form", "end"):
             if pieces == []:
                 raise refused(f"{last} needs a string in quotes", start)
             if last.startswith(("msgid", "msgstr")):
                 (entry.targets if last == "msgstr" else entry.sources).append("".join(pieces or ()))
+            elif last == "msgctxt":
+                entry.context = "".join(pieces or ())
             keyword = token["keyword"]
             if last == "domain" or (last == "msgstr" and keyword != "msgstr") or kind == "end":
                 if entry.sources:
@@ -94,9 +101,10 @@ def po_entries(source: str, path: Path) -> Iterator[Entry]:
             if last not in _AFTER[keyword] or not _is_next_form(token, entry):
                 raise refused(f"this is not valid PO syntax: {keyword} is out of place", start)
             if last == "start":
-                entry.fuzzy, entry.has_context, fuzzy = fuzzy, keyword == "msgctxt", False
+                entry.fuzzy = "fuzzy" in " ".join(flags.values()).replace(",", " ").split()
+                entry.comments, flags, comments = comments, {}, ""
             last = keyword
-        elif kind != "comments":
+        else:
             unclosed = kind == "junk" and token[kind] == '"'
             cause = "a quote is not closed" if unclosed else "this is not valid PO syntax"
             raise refused(cause, token.start(kind or 0))

@@ -2,16 +2,17 @@
 
 import json
 import re
-from collections import Counter
 from collections.abc import Iterator
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
 from textflock._output.tables import SURROGATES
 from textflock._readers.cleaning import clean_name, is_whole
-from textflock._readers.headers import Table
-from textflock._readers.reporting import Report
+from textflock._readers.files import File
+from textflock._readers.headers import Recogniser, Table
 from textflock._readers.rows import GappedCells
+from textflock._readers.wrappers import unwrapped
 from textflock._validation import limits
 from textflock._validation.broken_files import broken
 
@@ -19,12 +20,13 @@ _GAP = re.compile(r"[\s,\ufeff]*")
 _SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
 
 
-def parse_records(text: str, path: Path, report: Report) -> Table:
+def parse_records(text: str, file: File, recognise: Recogniser) -> Table:
+    path = file.path
     gapped: dict[str, GappedCells] = {}
     lines: list[int] = []
     stored = 0
     spellings: dict[str, GappedCells] = {}
-    for line, record in _records(text, path, report):
+    for line, record in _records(text, file, recognise):
         if isinstance(record, str):
             record = {"text": record}
         for name, cell in _cells(record, "", 1, path, line):
@@ -57,16 +59,33 @@ def parse_records(text: str, path: Path, report: Report) -> Table:
     return Table(path, columns, lines)
 
 
-def _records(text: str, path: Path, report: Report) -> Iterator[tuple[int, Any]]:
-    def as_object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-        if len(made := dict(pairs)) < len(pairs):
-            ((name, _),) = Counter(name for name, _ in pairs).most_common(1)
-            message = "a record has a key twice, and only its last value is kept"
-            report.note(message, f"{name!r:.60} in {path}, line {line}")
-        return made
+def _records(text: str, file: File, recognise: Recogniser) -> Iterator[tuple[int, Any]]:
+    """The file's values, unless the first shows that they wrap the records, or pages of them."""
+    values = _values(text, file.path)
+    first = list(islice(values, 2))
+    alone = len(first) == 1 and file.suffix.lower() not in (".jsonl", ".ndjson")
 
+    def inside(value: Any) -> list[Any] | None:
+        return unwrapped(value, file.path, recognise, alone) if isinstance(value, dict) else None
+
+    if not first or inside(first[0][1]) is None:
+        return chain(first, values)
+    return ((line, x) for line, value in chain(first, values) for x in inside(value) or [value])
+
+
+def _as_object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """A key that is there twice gives two columns, as a name does that a header has twice."""
+    if len(made := dict(pairs)) < len(pairs):
+        made = {}
+        for number, (name, value) in enumerate(pairs, 1):
+            if made.setdefault(name, value) != value:
+                made[f"{name} ({number})"] = value
+    return made
+
+
+def _values(text: str, path: Path) -> Iterator[tuple[int, Any]]:
     decoder = json.JSONDecoder(
-        parse_constant=lambda _: None, strict=False, object_pairs_hook=as_object
+        parse_constant=lambda _: None, strict=False, object_pairs_hook=_as_object
     )
     position, end = 0, len(text.rstrip())
     if array := re.match(r"\s*\[(?=\s*[{\"\]])", text):

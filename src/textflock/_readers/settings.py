@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from textflock._readers.charsets import codec_for
 from textflock._readers.reporting import Report
 
 
@@ -15,13 +16,13 @@ class Settings:
     header: bool | None = None
     sheet: str | None = None
     report: Report = field(default_factory=Report)
+    whole: bool = False  # keep all that each unit holds, and not only its text
 
     def __post_init__(self) -> None:
         if self.encoding is not None:
-            try:
-                "".encode(self.encoding)
-            except (LookupError, TypeError):
-                raise ValueError(f"unknown encoding {self.encoding!r}") from None
+            if not isinstance(self.encoding, str) or not (codec := codec_for(self.encoding)):
+                raise ValueError(f"unknown encoding {self.encoding!r}")
+            self.encoding = codec
         if self.delimiter in ("tab", "\\t"):
             self.delimiter = "\t"
         if self.delimiter is not None and (len(self.delimiter) != 1 or self.delimiter in '"\r\n'):

@@ -9,14 +9,14 @@ from textflock._validation.languages import primary, standard_tag
 Requested = tuple[str | None, str | None]
 
 
-def unify_spellings(memories: Sequence[Units], requested: Requested) -> Requested:
-    """Gives the memories' sides their standard tags, and returns those of `requested`.
+def are_spellings_the_pair(memories: Sequence[Units], requested: Requested) -> bool:
+    """Whether two spellings are the very pair to read, as from mo to ro, and so must stay apart."""
+    every = (set(filter(None, requested)), *(set(units.languages()) for units in memories))
+    return any(len(tags) > 1 == len(set(map(standard_tag, tags))) for tags in every)
 
-    If two spellings are the very pair to read, as from mo to ro, all stay as they are.
-    """
-    for tags in (set(filter(None, requested)), *(set(units.languages()) for units in memories)):
-        if len(tags) > 1 == len(set(map(standard_tag, tags))):
-            return requested
+
+def unify_spellings(memories: Sequence[Units], requested: Requested) -> Requested:
+    """Gives the memories' sides their standard tags, and returns those of `requested`."""
     for units in memories:
         _unify(units, requested)
     source, target = (tag and standard_tag(tag) for tag in requested)

@@ -69,7 +69,7 @@ class WantedColumns:
     def units(self, table: Table) -> list[Units]:
         units = self._sides(table)
         if domain := table.column("domain", self.domain, _DOMAIN):
-            units.domains = clean_names(table.columns[domain])
+            units.domains = clean_names(table.cells(domain))
             if "" in units.domains:
                 for row, name in enumerate(units.domains):
                     if not name and any(side[row].strip() for side in units.sides.values()):
@@ -100,29 +100,29 @@ class WantedColumns:
         return both if all(both) else (source, target)
 
     def _sides(self, table: Table) -> Units:
-        path, columns = table.path, table.columns
+        path, cells = table.path, table.cells
         source, target = self._side_columns(table)
-        tags = self._languages(list(columns))
+        tags = self._languages(list(table.columns))
         if source and target and source != target:
-            units = bilingual(path, None, None, columns[source], columns[target])
+            units = bilingual(path, None, None, cells(source), cells(target))
             units.hinted = languages_in(tags.get(target, ""))
             return units
         if len(set(tags.values())) == len(tags) >= 2 and not (self.source or self.target):
             declared = [tag for name, tag in tags.items() if {*_FROM} & {*_words(name)}]
-            sides = {tag: columns[name] for name, tag in tags.items()}
+            sides = {tag: cells(name) for name, tag in tags.items()}
             return Units(path, sides, declared[0] if len(declared) == 1 else None)
         if bool(self.source) != bool(self.target):
-            return Units(path, {ONLY_SIDE: columns[(source if self.source else target) or ""]})
+            return Units(path, {ONLY_SIDE: cells((source if self.source else target) or "")})
         if len(tags) == 1 and bool(source) != bool(target):  # as in "Source", "Target (it)"
             ((name, tag),) = tags.items()
             if source and {*_TO} & {*_words(name)}:
-                return bilingual(path, None, tag, columns[source], columns[name])
+                return bilingual(path, None, tag, cells(source), cells(name))
             if target and {*_FROM} & {*_words(name)}:
-                return bilingual(path, tag, None, columns[name], columns[target])
+                return bilingual(path, tag, None, cells(name), cells(target))
         if text := table.column("target", None, _TEXT):
             if target and key(target) == "translation":
-                return bilingual(path, None, None, columns[text], columns[target])
-            return Units(path, {ONLY_SIDE: columns[text]})
+                return bilingual(path, None, None, cells(text), cells(target))
+            return Units(path, {ONLY_SIDE: cells(text)})
         missing = "target" if source else "source" if target else "source or target"
         raise broken(
             path,

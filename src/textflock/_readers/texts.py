@@ -49,16 +49,20 @@ class TextTable:
 def read_texts(
     paths: Paths,
     *,
-    text_column: str | int | None = None,
+    text_column: str | int | tuple[str, ...] | None = None,
     label_column: str | int | None = None,
     need_labels: bool = False,
     skip_broken: bool = False,
     **saved_as: Any,
 ) -> TextTable:
-    """Reads text lines, tables, or a folder per class. The options are those of `read_domains`."""
+    """Reads text lines, tables, or a folder per class. The options are those of `read_domains`.
+
+    Several text columns are joined, with a line break between them.
+    """
     report = Report(skip_broken)
     settings = Settings(**saved_as, report=report)
-    reader = _Reader(text_column, label_column, need_labels, settings)
+    several = text_column if isinstance(text_column, tuple) else (text_column,)
+    reader = _Reader([x for x in several if x is not None], label_column, need_labels, settings)
     try:
         files = _readable(find_files(paths, report), report)
         parts = []
@@ -113,13 +117,13 @@ def _classes(files: list[File]) -> list[str | None]:
 
 @dataclass
 class _Reader:
-    text_column: str | int | None
+    text_columns: list[str | int]
     label_column: str | int | None
     need_labels: bool
     settings: Settings
 
     def recognise(self, row: Row) -> int:
-        given = {key(str(name)) for name in (self.text_column, self.label_column) if name}
+        given = {key(str(name)) for name in (*self.text_columns, self.label_column) if name}
         names = {key(cell) for cell in row if len(cell) < 100}
         # The surest names count twice.
         return len(names & (_USUAL | given)) + len(names & {*_TEXT, *given})
@@ -148,7 +152,7 @@ class _Reader:
         return part
 
     def _from_lines(self, lines: list[str], path: Path) -> TextTable:
-        if self.text_column is not None or self.label_column is not None:
+        if self.text_columns or self.label_column is not None:
             cause = f"this is read as plain lines, with no columns; see {option('delimiter')}"
             raise broken(path, cause)
         texts = list(filter(None, map(str.strip, lines)))
@@ -165,15 +169,21 @@ class _Reader:
             if self.need_labels or self.label_column is not None:
                 raise
             label = None  # several could be, and none is needed
-        text = table.column("text", self.text_column, _TEXT) or self._infer_text(table, label)
-        others = {name: cells for name, cells in table.columns.items() if name != text}
+        asked: list[str | int | None] = [*self.text_columns] or [None]
+        named = dict.fromkeys(table.column("text", name, _TEXT) for name in asked)
+        used = [name or self._infer_text(table, label) for name in named]
+        others = {name: cells for name, cells in table.columns.items() if [name] != used}
         if label is None and self.need_labels and folder_label is None:
             if len(others) != 1 or len(set(*others.values())) == len(table.lines):
                 cause = f"cannot tell which column holds the labels; {table.listing()}"
                 raise broken(table.path, f"{cause}. Choose with {option('label_column')}")
             (label,) = others
             self._note_choice("label", label, table)
-        labels = clean_names(table.columns[label]) if label else None
+        labels = (
+            clean_names(table.cells(label) if self.need_labels else table.columns[label])
+            if label
+            else None
+        )
         if labels and "" in labels:
             line = table.lines[labels.index("")]
             if self.need_labels:
@@ -181,7 +191,10 @@ class _Reader:
             message = "some labels are missing, so none is used"
             self.settings.report.note(message, f"{table.path}, line {line}")
             labels = None
-        return TextTable(recompose(list(map(str.strip, table.columns[text]))), labels, others)
+        parts = [recompose(list(map(str.strip, table.cells(name)))) for name in used]
+        if len(parts) > 1:
+            parts = [["\n".join(filter(None, row)) for row in zip(*parts, strict=True)]]
+        return TextTable(parts[0], labels, others)
 
     def _infer_text(self, table: Table, label: str | None) -> str:
         """The only column that can be the text, or the only one that reads like prose."""
@@ -195,7 +208,7 @@ class _Reader:
         candidates = [
             name
             for name, cells in table.columns.items()
-            if name != label and any(map(str.isalpha, chain.from_iterable(cells[:1000])))
+            if name != label and (name in table.uncalculated or _has_words(cells[:1000]))
         ]
         if len(candidates) > 1:
             candidates = [
@@ -225,6 +238,11 @@ def _reads_as_header(table: Table) -> bool:
         not any(map(is_numeric, names))
         and any(own and all(map(is_numeric, own[:HEAD_ROWS])) for own in table.columns.values())
     )
+
+
+def _has_words(cells: list[str]) -> bool:
+    """A cell that holds a JSON array of records is no text."""
+    return any(map(str.isalpha, chain.from_iterable(x for x in cells if not x.startswith('[{"'))))
 
 
 def _is_prose(cells: list[str]) -> bool:

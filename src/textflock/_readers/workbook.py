@@ -3,6 +3,7 @@
 import datetime
 import re
 import warnings
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
@@ -13,11 +14,12 @@ from textflock._readers.headers import Recogniser, Table, extent, key
 from textflock._readers.reporting import option, some
 from textflock._readers.rows import NumberedRow, columns_of, locate_header, make_table
 from textflock._readers.settings import Settings
-from textflock._readers.workbook_parts import open_workbook
+from textflock._readers.workbook_parts import open_workbook, uncalculated_cells
 from textflock._validation import limits
 from textflock._validation.broken_files import BrokenFileError, broken
 
 _ESCAPES = re.compile(r"(?>_x[0-9A-Fa-f]{4}_)++")  # UTF-16 code units: ST_Xstring in ECMA-376
+_UNCALCULATED = "\uffff"  # not a character
 
 
 def read_workbook(path: Path, recognise: Recogniser, settings: Settings) -> Table:
@@ -37,7 +39,12 @@ def read_workbook(path: Path, recognise: Recogniser, settings: Settings) -> Tabl
     # A sheet does not store the empty cells at the end of a row.
     blank = [""] * max(len(row) for _, row in rows)
     columns, lines = columns_of(rows[count:], blank, path, ragged=True)
-    return make_table(path, rows[:count], columns, lines, recognise, settings)
+    table = make_table(path, rows[:count], columns, lines, recognise, settings)
+    for name, cells in table.columns.items():
+        if _UNCALCULATED in cells:
+            table.uncalculated[name] = table.lines[cells.index(_UNCALCULATED)]
+            cells[:] = ["" if cell == _UNCALCULATED else cell for cell in cells]
+    return table
 
 
 def _read_sheets(path: Path, wanted: str | None) -> dict[str, list[NumberedRow]]:
@@ -61,7 +68,8 @@ def _read_sheets(path: Path, wanted: str | None) -> dict[str, list[NumberedRow]]
                     raise broken(path, f"it has no sheet {wanted!r}, only {some(book.sheetnames)}")
                 for sheet in chosen:
                     sheet.reset_dimensions()  # some programs state them wrongly
-                    if rows := list(_filled_rows(sheet.iter_rows(values_only=True), path)):
+                    values, unknown = sheet.iter_rows(values_only=True), uncalculated_cells(sheet)
+                    if rows := list(_filled_rows(values, unknown, path)):
                         sheets[sheet.title] = rows
     except (BrokenFileError, MemoryError):
         raise
@@ -73,11 +81,18 @@ def _read_sheets(path: Path, wanted: str | None) -> dict[str, list[NumberedRow]]
     return sheets
 
 
-def _filled_rows(rows: Iterable[Sequence[object]], path: Path) -> Iterator[NumberedRow]:
+def _filled_rows(
+    rows: Iterable[Sequence[object]], uncalculated: list[tuple[int, int]], path: Path
+) -> Iterator[NumberedRow]:
+    unknown = defaultdict(list)
+    for line, column in uncalculated:
+        unknown[line].append(column - 1)
     for line, values in enumerate(rows, 1):
         if line > limits.SHEET_ROWS:
             raise broken(path, f"it has more rows than the limit of {limits.SHEET_ROWS:,}")
         row = ["" if value is None else _as_text(value) for value in values]
+        for column in unknown.get(line, ()):
+            row[column : column + 1] = [_UNCALCULATED]
         if any(row) and (size := extent(row)):
             yield line, row[:size]
 

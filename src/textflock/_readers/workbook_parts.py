@@ -35,6 +35,12 @@ def open_workbook(data: bytes, path: Path) -> Workbook:
     return reader.wb
 
 
+def uncalculated_cells(sheet: Any) -> list[tuple[int, int]]:
+    """The row and column, from 1, of each formula with no value, which openpyxl takes for blank."""
+    archive: _Archive = sheet.parent._archive
+    return archive.surveyed(sheet._worksheet_path).uncalculated
+
+
 class _Reader(ExcelReader):
     archive: "_Archive"
 
@@ -80,6 +86,9 @@ class _Survey:
     def __init__(self) -> None:
         self.strings: list[str] = []
         self.strict = False
+        self.uncalculated: list[tuple[int, int]] = []  # the row and column of each such formula
+        self._row = 0
+        self._lacks_value = self._may_be_empty = False
         self._open: list[str] = []
         self._pieces: list[str] = []
         self._size = self._column = self._n_missing = 0
@@ -93,12 +102,19 @@ class _Survey:
             column = column_index_from_string(letters[0]) if letters else self._column + 1
             self._n_missing += max(0, column - self._column - 1)
             self._column, self._size = column, 0
+            self._lacks_value, self._may_be_empty = False, attributes.get("t") == "str"
             if column > limits.COLUMNS:
                 raise RefusedError(limits.TOO_WIDE)
             if self._n_missing > limits.UNSTORED_CELLS:
                 raise RefusedError(limits.TOO_SPARSE)
         elif name in ("row", "si"):
             self._column = self._size = 0
+            number = attributes.get("r", "")[:9]
+            self._row = int(number) if number.isdecimal() else self._row + 1
+        elif name == "f":
+            self._lacks_value = True
+        elif name == "v":
+            self._lacks_value &= not self._may_be_empty
         elif len(self._open) <= 2:
             starts = tuple(map(bytes.decode, _USUAL_NAMESPACES))
             self.strict |= any(value.startswith(starts) for value in attributes.values())
@@ -112,6 +128,8 @@ class _Survey:
                 self._pieces.append(text)
 
     def end(self, name: str) -> None:
+        if name == "c" and self._lacks_value and not self._size:
+            self.uncalculated.append((self._row, self._column))
         if self._open.pop() == "si":
             self.strings.append("".join(self._pieces))
             self._pieces.clear()

@@ -1,5 +1,6 @@
-"""XLIFF 1.x and 2.x, and the dialects of Trados and memoQ."""
+"""XLIFF 1.x and 2.x, and the dialects of Trados, memoQ and Phrase."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -19,10 +20,18 @@ _SCOPES = ("file", "group", "unit", "bin-unit", "trans-unit")  # which may say t
 _DEFINITIONS = {
     ("originalData", "data"): ("dataRef", "dataRefStart", "dataRefEnd"),
     ("tag-defs", "tag"): ("id",),  # Trados
+    ("m:tunit-metadata", "m:mark"): ("mark",),  # Phrase
 }
+# Phrase writes its codes as text: {1} alone, {1> and <1} around words, and {b> for a style.
+PHRASE_CODE = re.compile(
+    r"\{(?:\d{1,4}|j)\}|\{(?:\d{1,4}|[biu^_]{1,5})>|<(?:\d{1,4}|[biu^_]{1,5})\}"
+)
+# States in which a target that repeats its source is only the tool's copy of it.
+_STATES = ("state", "mq:status")
+_UNTRANSLATED = {"new", "needs-translation", "needs-l10n", "NotStarted"}
 _HEADER, _PLURALS = "x-gettext-domain-header", "x-gettext-plurals"
 
-_Languages = tuple[str | None, str | None]
+LanguagePair = tuple[str | None, str | None]
 
 
 @dataclass(slots=True)
@@ -38,10 +47,12 @@ _Open = tuple[str, bool, str | None]
 
 
 class Xliff(SegmentText):
-    def __init__(self) -> None:
+    def __init__(self, path: Path) -> None:
         super().__init__()
-        self._pairs: dict[_Languages, tuple[list[str], list[str]]] = {}
-        self._languages: _Languages = (None, None)
+        self.is_phrase = ".mxliff" in path.name.lower()
+        self._untranslated = False  # by the state of the open unit
+        self._pairs: dict[LanguagePair, tuple[list[str], list[str]]] = {}
+        self._languages: LanguagePair = (None, None)
         self._open: list[_Open] = [("", True, None)]
         self._depth = 0
         self._unit: dict[str, _Side] = {}
@@ -68,7 +79,11 @@ class Xliff(SegmentText):
         if name in _SCOPES:
             translate = attributes.get("translate", "yes" if translate else "no") != "no"
             kind = attributes.get("restype") or attributes.get("type") or kind
-        if name in _SIDES and parent in _UNITS:  # and so not in a suggested match
+        is_side = name in _SIDES and parent in _UNITS  # and so not in a suggested match
+        if attributes and (is_side or name in _UNITS):
+            states = {"initial"} if name == "segment" else _UNTRANSLATED
+            self._untranslated |= not states.isdisjoint(map(attributes.get, _STATES))
+        if is_side:
             self._start_side(name, attributes.get("xml:lang"))
             return
         self._open.append((name, translate, kind))
@@ -77,10 +92,11 @@ class Xliff(SegmentText):
             self.listening = True
         elif name == "cp" and self._definition[0] and is_space(attributes.get("hex", "")):
             self.text(" ")
-        elif name == "unit":
+        elif name == "unit" or (name == "trans-unit" and self.is_phrase):
             self.code_breaks.clear()
         elif name == "xliff":
             self._languages = attributes.get("srcLang"), attributes.get("trgLang")
+            self.is_phrase |= "memsource.com/mxlf" in attributes.get("xmlns:m", "")
         elif name == "file":
             self.code_breaks.clear()
             if attributes.keys() & {"source-language", "target-language"}:
@@ -114,7 +130,7 @@ class Xliff(SegmentText):
                 self._definition = 0, []
             elif name in _UNITS:
                 self._end_unit(translate, kind)
-                self._unit = {}
+                self._unit, self._untranslated = {}, False
             elif name == "group" and self._forms:
                 self._match_forms()
 
@@ -126,27 +142,47 @@ class Xliff(SegmentText):
         if not translate:
             self._left_out['marked translate="no"'] += 1
             return
-        sources, targets = self._texts_in(source.language, target.language)
+        languages = self._languages_of(source, target)
+        sources, targets = self._pairs[languages]
         segments = segmented.segments or source.segments
+        found: list[tuple[str | None, str, str]]
         if segments and (target.segments or not target.text.strip()):
-            sources += map("".join, segments.values())
-            targets += ["".join(target.segments.get(mid, ())) for mid in segments]
+            found = [
+                (m, "".join(x), "".join(target.segments.get(m, ()))) for m, x in segments.items()
+            ]
         else:
-            if kind == _PLURALS:
+            found = [(None, source.text or segmented.text, target.text)]
+        for marker, original, translation in found:
+            if self._untranslated and original.split() == translation.split():
+                self._left_out["marked as untranslated, and a copy of its source"] += 1
+                continue
+            if self.is_phrase:
+                original, translation = map(self._without_phrase_codes, (original, translation))
+            if kind == _PLURALS and marker is None:
                 self._forms.append((sources, len(sources)))
-            sources.append(source.text or segmented.text)
-            targets.append(target.text)
+            sources.append(original)
+            targets.append(translation)
+            self._added(languages, marker)
 
-    def _texts_in(self, source: str | None, target: str | None) -> tuple[list[str], list[str]]:
+    def _added(self, languages: LanguagePair, marker: str | None) -> None:
+        """The open unit, or its segment with this marker, has just become a pair."""
+
+    def _without_phrase_codes(self, text: str) -> str:
+        def gap(code: re.Match[str]) -> str:
+            return " " * (code[0] == "{j}" or ("mark", code[0][1:-1]) in self.code_breaks)
+
+        return PHRASE_CODE.sub(gap, text)
+
+    def _languages_of(self, source: _Side, target: _Side) -> LanguagePair:
         languages = (
-            self._chosen(self._languages[0], source),
-            self._chosen(self._languages[1], target),
+            self._chosen(self._languages[0], source.language),
+            self._chosen(self._languages[1], target.language),
         )
         if languages not in self._pairs:
             if len(self._pairs) >= limits.LANGUAGES:
                 raise RefusedError(limits.TOO_MANY_LANGUAGES)
             self._pairs[languages] = [], []
-        return self._pairs[languages]
+        return languages
 
     def _chosen(self, of_file: str | None, own: str | None) -> str | None:
         """The file's tag, unless the text's own names another language."""

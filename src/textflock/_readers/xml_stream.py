@@ -6,12 +6,13 @@ Namespaces are not resolved: tools write prefixes that they never declare.
 import codecs
 import re
 from collections.abc import Callable, Generator, Iterable
-from contextlib import closing, suppress
+from contextlib import closing
 from pathlib import Path
 from typing import Generic, Protocol, TypeVar
 from xml.parsers import expat
 
 from textflock._output.streams import read_chunks
+from textflock._readers.charsets import codec_for
 from textflock._readers.reporting import option
 from textflock._validation import limits
 from textflock._validation.broken_files import broken
@@ -92,9 +93,7 @@ class _Parser(Generic[H]):
 
     def _declaration(self, version: str, encoding: str | None, standalone: int) -> None:
         if encoding and not encoding.lower().startswith(("utf", "unicode")):
-            with suppress(LookupError):
-                "".encode(encoding)
-                self.legacy_encoding = encoding
+            self.legacy_encoding = codec_for(encoding)
 
     def _root(self, name: str, attributes: Attributes) -> None:
         prefix = name[: name.find(":") + 1]

@@ -6,6 +6,9 @@ from collections.abc import Iterable, Iterator, Mapping, Set
 from itertools import chain, islice
 from typing import Any, Protocol
 
+from textflock._validation.origins import Segment as Segment
+from textflock._validation.origins import with_origins_of
+
 
 class Frame(Protocol):
     """A table of pandas, polars or Arrow."""
@@ -23,7 +26,6 @@ class _ByName(Protocol):
 # As users give them, and then once they are checked.
 TextsLike = Iterable[str] | Frame
 DomainsLike = _ByName | Frame
-Segment = str | tuple[str, str]
 Domains = dict[str, list[Segment]]
 
 _TEXTS_AT_ONCE = 128
@@ -76,7 +78,7 @@ def as_domains(domains: Any) -> Domains:
         name = str(key)
         if name in checked:
             raise ValueError(f"two domains are named {name!r}")
-        checked[name] = as_segments(segments, f"domain {name!r}")
+        checked[name] = with_origins_of(segments, as_segments(segments, f"domain {name!r}"))
     if not checked:
         raise ValueError("there are no domains")
     return checked

@@ -40,6 +40,11 @@ def standard_tag(tag: str) -> str:
     return str(_langcodes().standardize_tag(spelled)).lower()
 
 
+def spelled_tag(tag: str) -> str:
+    """A `normal_tag` in the usual letter case, as in zh-Hant-TW."""
+    return str(_langcodes().get(tag, normalize=False)) if _parts(tag) else tag
+
+
 def same_variety(tag: str, other: str) -> bool:
     """Whether two tags mean one way of writing, as zh-cn and zh-hans do."""
     if primary(tag) != primary(other) or not (_parts(tag) and _parts(other)):

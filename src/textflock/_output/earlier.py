@@ -1,0 +1,82 @@
+"""Which files in a folder an earlier run wrote, and whether anybody has changed them since."""
+
+import hashlib
+import json
+import os
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+RESULTS = "results.json"
+MANIFEST, INDEX, BACKGROUND = "grouping.json", "context.index", "background.arpa"  # of an export
+SOURCES = "source.models"
+
+_NOT_OURS = OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError
+_SECONDS_TO_COPY = 60  # a copy of a folder gives its files slightly different times
+
+
+def checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def manifest_checksum(manifest: Mapping[str, Any]) -> str:
+    """Of all that it says but its checksums, among which this one stands."""
+    return hashlib.sha256(json.dumps({**manifest, "checksums": None}).encode()).hexdigest()
+
+
+class EarlierRun(NamedTuple):
+    """`names` are those of our files that are still in the folder, from this run or one before."""
+
+    folder: Path
+    names: frozenset[str] = frozenset()
+    checksums: Mapping[str, str] = {}
+    format: str = ""
+    files: Sequence[str] = ()  # of this run alone
+
+    def checksum_of(self, name: str) -> str:
+        """As the file was written. A table that was given none may have been edited since."""
+        if name in self.checksums:
+            return self.checksums[name]
+        trusted = name in self.names and not name.endswith((".csv", ".jsonl"))
+        return checksum(self.folder / name) if trusted else ""
+
+    def is_unchanged(self, name: str) -> bool:
+        return self.checksum_of(name) == checksum(self.folder / name)
+
+
+def earlier_results(folder: Path) -> EarlierRun:
+    with suppress(*_NOT_OURS):
+        if (folder / RESULTS).is_file():
+            with (folder / RESULTS).open("rb") as file:
+                if b'"textflock ' in file.peek()[:100]:
+                    results = json.load(file)
+                    files, sums = results["run"]["files"], dict(results["run"].get("checksums", {}))
+                    names = frozenset([*files, *sums]).intersection(os.listdir(folder))
+                    return EarlierRun(folder, names, sums, results["format"], files)
+    return EarlierRun(folder)
+
+
+def earlier_export(folder: Path) -> set[str]:
+    """The names in `folder` that belong to an exported grouping."""
+    with suppress(*_NOT_OURS):
+        if (folder / MANIFEST).is_file():
+            clusters = json.loads((folder / MANIFEST).read_bytes())["clusters"]
+            listed = (name for entry in clusters for name in (entry["model"], *entry["corpus"]))
+            return {MANIFEST, INDEX, BACKGROUND, SOURCES, *listed}.intersection(os.listdir(folder))
+    return set()
+
+
+def edited_in_export(folder: Path) -> list[str]:
+    """By their checksums. An export without any can only tell by the files' times."""
+    if not (names := sorted(earlier_export(folder))):
+        return []
+    manifest = json.loads((folder / MANIFEST).read_bytes())
+    if isinstance(sums := manifest.get("checksums"), dict):
+        found = {name: checksum(folder / name) for name in names}
+        found[MANIFEST] = manifest_checksum(manifest)
+        return [name for name in names if sums.get(name) != found[name]]
+    times = {name: (folder / name).stat().st_mtime for name in names}
+    end = max(times.get(INDEX, 0), times.get(SOURCES, 0)) + _SECONDS_TO_COPY
+    return [name for name in names if times[name] > end]

@@ -1,0 +1,62 @@
+"""Segments that remember their files, so that their units can be written out whole.
+
+Reading keeps only the text. Whoever wants the rest asks an `Origin`, which reads its file again.
+"""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+Segment = str | tuple[str, str]
+
+
+class WholeUnit(NamedTuple):
+    """A unit as TMX: the attributes and the markup of its `tu`, and those of its header.
+
+    One from another format has no `tuv` in its content yet, but the markup of its two `sides`.
+    """
+
+    attributes: Mapping[str, str]
+    content: str
+    inherited: Mapping[str, str] = {}
+    sides: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Origin:
+    """`units` gives each segment with its unit. A file that holds only text has none."""
+
+    source_lang: str | None
+    target_lang: str | None
+    units: Callable[[], Iterable[tuple[Segment, WholeUnit]]]
+
+
+class ReadSegments(list[Segment]):
+    """A list like any other."""
+
+    origins: tuple[Origin, ...] = ()
+
+    def __reduce__(self) -> Any:
+        """A pickle holds a plain list: it may outlive the files."""
+        return list, (list(self),)
+
+    def copy(self) -> list[Segment]:
+        return with_origins_of(self, list(self))
+
+    def __deepcopy__(self, _: object = None) -> list[Segment]:
+        return self.copy()
+
+    __copy__ = copy
+
+
+def origins_of(segments: object) -> tuple[Origin, ...]:
+    return segments.origins if isinstance(segments, ReadSegments) else ()
+
+
+def with_origins_of(whole: object, part: list[Segment]) -> list[Segment]:
+    """For some segments that were taken from `whole`."""
+    if not (origins := origins_of(whole)):
+        return part
+    taken = ReadSegments(part)
+    taken.origins = origins
+    return taken
