@@ -93,6 +93,16 @@ def test_export_takes_a_number_a_tree_or_a_table(memories, tree, tmp_path):
     assert "refined" in run("export", path, *wrong, "--out", tmp_path / "g", code=1).stderr
 
 
+def test_route_explains_a_cluster_that_does_not_lead_the_mixture(
+    memories_path, tmp_path, monkeypatch
+):
+    run("export", memories_path, "-k", 3, "--out", tmp_path)
+    command = "route", tmp_path, memories_path.with_name("leaflet.txt")
+    assert "Alone" not in run(*command).stdout
+    monkeypatch.setattr(Router, "_likeliest", lambda *_: 2)
+    assert "cluster 2\n  Alone, that cluster's model predicts it best" in run(*command).stdout
+
+
 def test_route_weighs_documents_and_places_memories(memories_path, tmp_path):
     run("export", memories_path, "-k", 3, "--out", tmp_path / "g")
     (tmp_path / "leaflet.txt").write_text("Take two tablets.\nKeep the syrup cool.\n")

@@ -55,3 +55,9 @@ def test_the_outvoted_share_is_a_plain_count(seed):
     assert evaluate(labels, domains, domains).outvoted_share == pytest.approx([expected])
     found = {(x.term, x.cluster): x.outvoted for x in term_conflicts(domains, labels)}
     assert found == {key: x.total() - max(x.values()) for key, x in votes.items() if len(x) > 1}
+
+
+def test_the_underscores_of_a_name_are_no_shortcut_marks():
+    sources = ["user_name", "username", "MAX_SIZE", "MAXSIZE", "Sa_ve", "Save", "_open", "open"]
+    found = term_conflicts({"a": [(source, f"t{i}") for i, source in enumerate(sources)]})
+    assert {conflict.term for conflict in found} == {"Save", "open"}

@@ -1,7 +1,11 @@
 """BLEU and chrF, the engine protocol, and outside commands."""
 
 import json
+import os
+import signal
+import subprocess
 import sys
+import time
 
 import numpy as np
 import psutil
@@ -28,6 +32,39 @@ class Forgetful:
             [" ".join(self.answers[s].split()[len(clusters[d.cluster]) // 2 :]) for s in d.sources]
             for d in documents
         ]
+
+
+@pytest.mark.parametrize(
+    ("target", "tokenizer"),
+    [("无法打开文件%s号", "zh"), ("ファイル%sを開けません", "char"), ("เปิดไฟล์%sไม่ได้", "char")],
+)
+def test_bleu_splits_words_as_the_script_needs(target, tokenizer):
+    train, test = (
+        {x: [(f"{x} {i}", target % i) for i in ids] for x in "ab"} for ids in ("12", "3")
+    )
+    result = evaluate([0, 1], train, test, engine=Forgetful(test))
+    assert result.bleu == pytest.approx([100])
+    assert f"|tok:{tokenizer}|" in result.translations.bleu.signature
+    blind = evaluate([0, 0], train, test, engine=Forgetful(test), bleu_tokenizer="none")
+    assert (blind.baseline["bleu"], blind.smallest_k("bleu")) == (0, 2)
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs signals")
+@pytest.mark.parametrize("name", ["SIGTERM", "SIGKILL"])
+def test_a_program_that_is_killed_leaves_no_copy_of_its_text(name, tmp_path):
+    engine = f"import os, time; os.kill(os.getppid(), {signal.Signals[name]:d}); time.sleep(3)"
+    code = f"""import os, sys, textflock
+engine = textflock.CommandEngine([sys.executable, "-c", {engine!r}])
+engine.train({{"a": [("private", "privato")]}})
+print(len(os.listdir({str(tmp_path)!r})), flush=True)
+engine.translate([["a"]], [])"""
+    variables = os.environ | {"TMPDIR": str(tmp_path)}
+    ended = subprocess.run([sys.executable, "-c", code], env=variables, capture_output=True)
+    assert (ended.returncode, ended.stdout) == (-signal.Signals[name], b"1\n")
+    deadline = time.monotonic() + 60
+    while any(tmp_path.iterdir()) and time.monotonic() < deadline:
+        time.sleep(0.02)
+    assert not any(tmp_path.iterdir())
 
 
 def python(code, *arguments, **options):

@@ -69,6 +69,44 @@ def test_every_cut_equals_kenlm_on_the_exported_models(split, tree, tmp_path, to
         assert ours == pytest.approx(kenlm_perplexities(tmp_path / "g", test, window), rel=1e-6)
 
 
+@pytest.mark.parametrize("side", ["plain", "source"])
+def test_a_mixture_is_never_fitted_to_the_text_that_it_scores(split, tmp_path, side):
+    train, test = ({name: [x for x, _ in own] for name, own in part.items()} for part in split)
+    test["health/cream"] = test["health/cream"][:1]  # which has no other text
+    labels = [0, 0, 0, 1, 1, 1, 2, 2, 2]
+    if side == "plain":
+        result = evaluate(labels, train, test)
+    else:
+        pairs = {name: [(x, "y") for x in own] for name, own in test.items()}
+        result = evaluate(labels, split[0], pairs, side="source")
+    export_grouping(train, labels, tmp_path, vocabulary_size=result.vocabulary_size)
+    router, found = Router(tmp_path), []
+
+    def p(path, lines):
+        return 10 ** np.concatenate(NgramModel.from_arpa(path, tokenizer=None).word_scores(lines))
+
+    for lines in test.values():
+        halves = lines[:2], lines[2:]
+        for scored, other in (halves, halves[::-1]):
+            if scored:
+                mixture = router.mixture(other)
+                parts = (
+                    w * p(router.clusters[c].model, scored) for c, w in mixture.weights.items()
+                )
+                found += [*(mixture.background * p(router.background, scored) + sum(parts))]
+    assert result.adapted_perplexity == pytest.approx([math.exp(-np.log(found).mean())], rel=0.01)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_share_that_is_held_out_has_nothing_that_training_has(memories, seed):
+    copies = {f"{name} again": [(a.upper(), b + "!") for a, b in x] for name, x in memories.items()}
+    domains = memories | copies | {"other": [("x" + a, b) for a, b in memories["shop/returns"]]}
+    train, test = hold_out(domains, 0.3, random_state=seed)
+    assert all(sorted(train[x] + test.get(x, [])) == sorted(domains[x]) for x in domains)
+    assert test.keys() >= copies.keys()
+    assert evaluate([0] * len(train), train, test).overlap.seen == 0
+
+
 def test_real_mixtures_equal_kenlm(real_slice, tmp_path):
     train, test = real_slice("en-it-12")
     tree = cluster_domains(train)

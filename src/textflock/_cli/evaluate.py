@@ -12,7 +12,7 @@ from textflock._cli import domain_options, groupings, options
 from textflock._cli.evaluate_output import EvaluateOutcome
 from textflock._cli.options import AMOUNT, FILE, NOT_NEGATIVE, PATH, POSITIVE, option
 from textflock._cli.output import deliver, prepare
-from textflock._cli.reading import domain_reading
+from textflock._cli.reading import domain_reading, read_memories
 from textflock._cli.record import RecordedCommand
 from textflock._domains.clustering import build_tree, build_trees
 from textflock._domains.corpus import Corpus, Side
@@ -35,7 +35,6 @@ from textflock._evaluation.scoring import BLEU_TOKENIZERS, BleuTokenizer
 from textflock._groupings.engines import Engine
 from textflock._groupings.labels import cut_sizes, label_rows
 from textflock._kernels.arrays import Int64s
-from textflock._readers.domains import read_domains
 from textflock._tokens.numbering import Tokenizer
 from textflock._validation.inputs import Domains
 
@@ -90,7 +89,11 @@ _RANGE = re.compile(r"\s*([0-9]{1,9})(?:-([0-9]{1,9}))?\s*")
 @option(
     "--sample N", NOT_NEGATIVE, "Test segments to translate; 0 takes all.", default=DEFAULT_SAMPLE
 )
-@click.option("--bleu-tokenizer", type=click.Choice(BLEU_TOKENIZERS), default="13a")
+@click.option(
+    "--bleu-tokenizer",
+    type=click.Choice(BLEU_TOKENIZERS),
+    help="[default: zh for Chinese, char for other scripts without spaces, or else 13a]",
+)
 @option(
     "--tolerance FRACTION",
     AMOUNT,
@@ -131,7 +134,7 @@ def command(
     engine: str | None,
     timeout: float,
     sample: int,
-    bleu_tokenizer: BleuTokenizer,
+    bleu_tokenizer: BleuTokenizer | None,
     tolerance: float,
     bleu_tolerance: float,
     window: int | None,
@@ -166,7 +169,7 @@ def command(
     saved = {path: DomainTree.load(path) for path in trees}
     tolerances = {m: bleu_tolerance if m in TRANSLATION_MEASURES else tolerance for m in MEASURES}
 
-    train = read_domains(paths, **reading)
+    train = read_memories(paths, **reading)
     if test_paths:
         test, split = _read_test(test_paths, reading), "given"
     else:
@@ -236,7 +239,7 @@ def _read_test(paths: tuple[Path, ...], reading: dict[str, Any]) -> Domains:
     """--only narrows the test text too, but need not find all of its names there."""
     everything = dict(reading)
     only = everything.pop("only")
-    test = read_domains(paths, **everything)
+    test = read_memories(paths, **everything)
     return test if only is None else {name: test[name] for name in only if name in test}
 
 

@@ -9,14 +9,13 @@ import click
 
 from textflock._cli import options
 from textflock._cli.output import Outcome, show
-from textflock._cli.reading import domain_reading
+from textflock._cli.reading import domain_reading, read_memories
 from textflock._cli.record import RecordedCommand, strings_of
 from textflock._domains.corpus import side_of
 from textflock._export.router import Mixture, Router
 from textflock._groupings.labels import Label
 from textflock._output.escaping import printable
 from textflock._output.naming import describe_members
-from textflock._readers.domains import read_domains
 from textflock._validation.inputs import Domains, as_domains
 
 _LEAST_SHOWN = 0.005
@@ -43,7 +42,7 @@ def command(folder: Path, paths: tuple[Path, ...], as_json: bool, **reading: Any
     cluster.
     """
     router = Router(folder)
-    documents = as_domains(read_domains(paths, **reading))
+    documents = as_domains(read_memories(paths, **reading))
     routes = {}
     for name, cluster in router.assign(documents).items():
         lines = side_of(documents[name], "source")
@@ -54,6 +53,16 @@ def command(folder: Path, paths: tuple[Path, ...], as_json: bool, **reading: Any
 
 def _listed(weights: dict[Label, float]) -> list[dict[str, Any]]:
     return [{"cluster": label, "weight": weight} for label, weight in weights.items()]
+
+
+def _explained(cluster: Label, mixture: Mixture) -> list[str]:
+    """A broad cluster can be the best alone, and still add little to a mixture of narrow ones."""
+    if cluster == next(iter(mixture.weights), None):
+        return []
+    return [
+        "  Alone, that cluster's model predicts it best, so that is where to file it. To translate",
+        "  it, use the mixture below: there, other models together cover what that one knows.",
+    ]
 
 
 @dataclass(frozen=True)
@@ -82,6 +91,8 @@ class RouteOutcome(Outcome):
             else:
                 doubt = ", if anywhere" if mixture is not None and mixture.novelty > 1 else ""
                 lines.append(f"{name}: belongs in cluster {cluster}{doubt}")
+                if mixture is not None:
+                    lines += _explained(cluster, mixture)
             if mixture is not None:
                 weights = {c: w for c, w in mixture.weights.items() if w >= _LEAST_SHOWN}
             lines += [

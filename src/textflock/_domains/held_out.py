@@ -2,32 +2,60 @@
 
 import math
 from collections.abc import Mapping
-from itertools import chain
+from itertools import chain, compress
 from operator import call
 
 import numpy as np
 from numpy.typing import NDArray
 
-from textflock._domains.corpus import Corpus, Side, side_of
+from textflock._domains.corpus import SIDES, Corpus, Side, side_of
 from textflock._execution.threads import run_tasks
-from textflock._kernels.arrays import Int64s, members_of, offsets_of
+from textflock._kernels.arrays import Int64s, first_places, members_of, offsets_of
 from textflock._lm.pooled import Plan, PooledModels
 from textflock._tokens.numbering import ids_in, number_texts
 from textflock._validation.inputs import Domains, Segment
+from textflock._validation.origins import with_origins_of
 
 
 def split_off(domains: Domains, share: float, rng: np.random.Generator) -> tuple[Domains, Domains]:
-    """(kept, held out): about `share` of each domain is held out, but never its longest segment."""
-    kept, held = {}, {}
-    for name, segments in domains.items():
+    """(kept, held out): about `share` of each domain is held out, but never its longest segment.
+
+    No source or target is in both parts, since a model that has seen a segment predicts it too
+    well. So the copies of a segment, in any domain, go where its first use goes.
+    """
+    drawn, bounds = [], offsets_of(list(map(len, domains.values())))
+    spared = np.zeros(bounds[-1], bool)
+    for start, segments in zip(bounds, domains.values(), strict=False):
         # A random rounding gives small domains their share too, on average.
         count = min(int(len(segments) * share + rng.random()), len(segments) - 1)
         longest = int(np.argmax([min(map(len, _sides(segment))) for segment in segments]))
         order = rng.permutation(len(segments))
-        chosen = set(order[order != longest][:count].tolist())
-        kept[name] = [segment for i, segment in enumerate(segments) if i not in chosen]
-        held[name] = [segments[i] for i in sorted(chosen)]
-    return kept, held
+        drawn.append(start + order[order != longest][:count])
+        spared[start + longest] = True
+    every = list(chain.from_iterable(domains.values()))
+    firsts = _first_copies(every)
+    held = np.isin(firsts, np.concatenate(drawn)) & ~np.isin(firsts, firsts[spared])
+    kept, test = (
+        {
+            name: with_origins_of(own, list(compress(own, chosen.tolist())))
+            for (name, own), chosen in zip(domains.items(), np.split(x, bounds[1:-1]), strict=True)
+        }
+        for x in (~held, held)
+    )
+    return kept, test
+
+
+def _first_copies(segments: list[Segment]) -> Int64s:
+    """For each segment, the first that a chain of equal sources or targets links it to."""
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    n = len(segments)
+    links = np.concatenate([first_places(map(str.lower, side_of(segments, x)), n) for x in SIDES])
+    graph = coo_array((np.ones(2 * n, bool), (np.tile(np.arange(n), 2), links)), (n, n))
+    groups = connected_components(graph, directed=False)[1]
+    firsts: Int64s = np.unique(groups, return_index=True)[1][groups]
+    return firsts
 
 
 def _sides(segment: Segment) -> tuple[str, ...]:

@@ -3,12 +3,12 @@
 import re
 from collections import Counter, defaultdict
 from dataclasses import dataclass
-from itertools import chain, count, repeat
+from itertools import chain, repeat
 
 import numpy as np
 from numpy.typing import NDArray
 
-from textflock._kernels.arrays import Int64s
+from textflock._kernels.arrays import Int64s, first_places
 from textflock._validation.inputs import Domains
 from textflock._validation.unicode import normalized
 
@@ -48,22 +48,30 @@ class TermConflict:
         return self.uses - sum(next(iter(self.translations.values())).values())
 
 
+def _without_mark(mark: re.Match[str]) -> str:
+    """The underscores of a name such as user_name or MAX_SIZE are no marks."""
+    if mark[0] != "_":
+        return ""
+    text, at = mark.string, mark.start()
+    start, stop = text.rfind("\0", 0, at) + 1, text.find("\0", at)
+    whole = text[start : None if stop < 0 else stop]
+    inside = at > start and text[at - 1].isalnum()
+    return "_" * (inside and (whole.islower() or whole.isupper() or whole.count("_") > 1))
+
+
 def _plain(texts: list[str]) -> list[str]:
     """Without shortcut marks, or punctuation at either end. All at once, which is far quicker."""
     joined = "\0".join(texts)
     if joined.count("\0") >= len(texts):
         joined = "\0".join(text.replace("\0", " ") for text in texts)
-    joined = normalized("NFC", _SHORTCUT.sub("", joined).replace("’", "'"))
+    joined = normalized("NFC", _SHORTCUT.sub(_without_mark, joined).replace("’", "'"))
     plain = " ".join(joined.split()).split("\0")[: len(texts)]
     return list(map(str.strip, plain, repeat(_EDGES)))
 
 
 def _numbered(texts: list[str]) -> Int64s:
     """The place of the first text that differs from each in case alone."""
-    firsts: dict[str, int] = {}
-    return np.fromiter(
-        map(firsts.setdefault, map(str.casefold, texts), count()), np.int64, len(texts)
-    )
+    return first_places(map(str.casefold, texts), len(texts))
 
 
 def _commonest(spellings: list[str], uses: list[int]) -> str:

@@ -3,15 +3,13 @@
 import json
 import os
 import shutil
-import weakref
 from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path
-from tempfile import mkdtemp
 
 from textflock._domains.corpus import SIDES, Side
-from textflock._execution.command_lines import join_command, split_command
-from textflock._execution.processes import EngineError, run_program
+from textflock._execution.command_lines import split_command
+from textflock._execution.processes import EngineError, run_program, temporary_folder
 from textflock._groupings.engines import Document, Memories
 from textflock._output.ledger import StrPath
 from textflock._output.tables import one_line, write_lines
@@ -49,8 +47,7 @@ class CommandEngine:
 
     def train(self, domains: Memories) -> None:
         """As `Engine.train`."""
-        self._folder = folder = Path(mkdtemp(prefix="textflock-"))
-        weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
+        self._folder = folder = temporary_folder(self)
         (folder / "work").mkdir()
         self._training = {}
         for number, (name, pairs) in enumerate(domains.items()):
@@ -95,4 +92,5 @@ class CommandEngine:
         return [list(islice(remaining, len(d.sources))) for d in documents]
 
     def __repr__(self) -> str:
-        return f"CommandEngine({join_command(self._arguments)!r})"
+        """Without its arguments, which may hold a password."""
+        return f"<CommandEngine {Path(self._arguments[0]).name}>"

@@ -6,7 +6,7 @@ from itertools import chain, pairwise
 import numpy as np
 
 from textflock._domains.analyser import ContextIndex, ContextTerms
-from textflock._domains.corpus import Corpus, side_of
+from textflock._domains.corpus import Corpus, Side, side_of
 from textflock._domains.distances.sparse import Bag
 from textflock._execution.threads import run_tasks, spans
 from textflock._groupings.models import Members, pooled_bags
@@ -40,25 +40,39 @@ class Cut:
 
 
 class Documents:
-    """Document i holds the test segments `bounds[i]` to `bounds[i + 1]`, of domain `domain[i]`."""
+    """Document i holds the test segments `bounds[i]` to `bounds[i + 1]`, of domain `domain[i]`.
+
+    Its weights come from the source side of document `context[i]`. That is itself, unless the
+    source side is what is scored: then it is the one before it, or -1 if its domain has no other.
+    """
 
     def __init__(
         self,
         corpus: Corpus,
         test: Domains,
+        side: Side,
         top: int | None,
         window: int | None,
         language: str | None,
     ) -> None:
         ends = offsets_of([len(segments) for segments in test.values()]).tolist()
-        starts = [range(a, b, window or ends[-1]) for a, b in pairwise(ends)]
+        starts: list[range] = []
+        self.context: list[int] = []
+        for (a, b), segments in zip(pairwise(ends), test.values(), strict=True):
+            is_scored = side == "source" or str in map(type, segments)
+            most = max(1, -((a - b) // 2)) if is_scored else ends[-1]
+            starts.append(range(a, b, min(window or most, most)))
+            own = [len(self.context) + i for i in range(len(starts[-1]))]
+            if is_scored:
+                own = [-1] if len(own) == 1 else own[-1:] + own[:-1]
+            self.context += own
         self.bounds = np.array([*chain.from_iterable(starts), ends[-1]], np.int64)
         self.domain = np.repeat(np.arange(len(corpus)), [len(own) for own in starts])
         self.segments = list(chain.from_iterable(test.values()))
-
         self.terms, self._bags = ContextTerms.learn(corpus, "source", language)
         sources = side_of(self.segments, "source")
-        queries = self.terms.bags_of(sources, self.bounds, corpus.tokenizer)
+        bags = self.terms.bags_of(sources, np.append(self.bounds, ends[-1]), corpus.tokenizer)
+        queries = [bags[document] for document in self.context]  # the last bag is empty
         self._queries = ContextIndex(self.terms, queries, None)
         self._top, self._n_threads = top or len(corpus), corpus.n_threads
         require_memory(8 * len(self) * len(corpus), "the table of contexts", "Try a wider window.")

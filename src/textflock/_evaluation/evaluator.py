@@ -46,7 +46,7 @@ class Design:
     drop_seen: bool = False
     engine: Engine | None = None
     sample: int | None = DEFAULT_SAMPLE
-    bleu_tokenizer: BleuTokenizer = "13a"
+    bleu_tokenizer: BleuTokenizer | None = None
     seed: int = 0
 
     def __post_init__(self) -> None:
@@ -62,7 +62,7 @@ class Design:
                     "engine must be an object with the methods train and translate, such as "
                     f"PhraseEngine() or CommandEngine(...), not {self.engine!r:.60}"
                 )
-            metrics(self.bleu_tokenizer)
+            metrics(self.bleu_tokenizer, [])
 
 
 class Evaluator:
@@ -80,12 +80,13 @@ class Evaluator:
         self._held_out = sides[design.side]
 
         def meanwhile() -> None:
-            self._documents = Documents(corpus, test, design.top, design.window, design.language)
+            self._documents = Documents(
+                corpus, test, design.side, design.top, design.window, design.language
+            )
             self.terms = TermUses(corpus.domains)
 
         run_tasks(HeldOut.models, list(sides.values()), corpus.n_threads, meanwhile)
-        bounds = self._documents.bounds
-        self._losses = Losses(sides["source"], self._held_out, bounds, corpus.n_threads)
+        self._losses = Losses(sides["source"], self._held_out, self._documents, corpus.n_threads)
         self._translator: Translator | None = None
         self._bootstraps: list[Bootstrap] = []
         if design.engine is not None:
@@ -94,7 +95,7 @@ class Evaluator:
             )
             self._bootstraps = [
                 Bootstrap(metric, self._translator.references, design.seed)
-                for metric in metrics(design.bleu_tokenizer)
+                for metric in metrics(design.bleu_tokenizer, self._translator.references)
             ]
 
     def perplexity(self, labels: Int64s) -> float:
@@ -186,7 +187,7 @@ def evaluate(
     n_clusters: Whole | Iterable[Whole] | None = None,
     engine: Engine | None = None,
     sample: int | None = DEFAULT_SAMPLE,
-    bleu_tokenizer: BleuTokenizer = "13a",
+    bleu_tokenizer: BleuTokenizer | None = None,
     drop_seen: bool = False,
     top: int | None = DEFAULT_TOP,
     window: int | None = None,
@@ -203,7 +204,8 @@ def evaluate(
     train, test: mappings from name to segments, as from `hold_out`.
     n_clusters: the cuts, in any order. By default all, so that a curve's [k - 1] is at k.
     engine: an `Engine`, for BLEU and chrF. It translates `sample` test segments (None: all).
-    bleu_tokenizer: sacrebleu's "13a", "intl", "zh", "char" or "none".
+    bleu_tokenizer: sacrebleu's "13a", "intl", "zh", "char" or "none". By default "zh" for Chinese,
+        "char" for other scripts without spaces, and else "13a".
     drop_seen: leave out test segments whose source or target also occurs in training.
     top, language: as in `ContextAnalyser`, which weights the clusters from the source side.
     window: the test segments that share one context. By default, all of a domain's.

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from textflock._domains.held_out import HeldOut
-from textflock._evaluation.contexts import Cut
+from textflock._evaluation.contexts import Cut, Documents
 from textflock._execution.threads import run_tasks, spans_by_cost
 from textflock._groupings.mixtures import fitted_tokens
 from textflock._groupings.models import BACKGROUND_SHARE, Members
@@ -52,15 +52,16 @@ class _Change(NamedTuple):
 
 
 class Losses:
-    """Document i holds the test segments `bounds[i]` to `bounds[i + 1]`.
+    """`alone` has each document's loss under one model of all the text."""
 
-    `alone` has each one's loss under one model of all the text.
-    """
-
-    def __init__(self, source: HeldOut, target: HeldOut, bounds: Int64s, n_threads: int) -> None:
+    def __init__(
+        self, source: HeldOut, target: HeldOut, documents: Documents, n_threads: int
+    ) -> None:
+        bounds = documents.bounds
         self._n_threads, self._sizes = n_threads, target.models().sizes
         spans, known = offsets_of(source.tokens_between(bounds)).tolist(), source.known_tokens()
         fitted = [start + fitted_tokens(known[start:stop]) for start, stop in pairwise(spans)]
+        fitted = [fitted[document] for document in documents.context]
         paths, lengths = source.models().paths[np.concatenate(fitted)], list(map(len, fitted))
         # The source side's vocabulary is that of an export, which has seen no test text.
         self._source = _Side(source, paths, offsets_of(lengths), source.training_size, np.float32)

@@ -156,6 +156,8 @@ class Evaluation:
             TOLERANCES[measure] if tolerance is None else real_number("tolerance", tolerance, 0)
         )
         curve, baseline = getattr(self, measure), self.baseline[measure]
+        if not baseline:
+            return len(self.names)  # a score of 0 shows no cut to keep anything
         loss = baseline - curve if measure in TRANSLATION_MEASURES else curve / baseline - 1
         return int(self.n_clusters[loss <= margin].min(initial=len(self.names)))
 

@@ -1,14 +1,18 @@
 """BLEU and chrF by sacrebleu, from statistics that are extracted once for each translation."""
 
+import unicodedata
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, partial
+from itertools import chain
 from typing import Any, Literal, get_args
 
 import numpy as np
 
 from textflock._execution.threads import spans
 from textflock._kernels.arrays import Floats
+from textflock._tokens.characters import is_unspaced
 from textflock._validation.arguments import one_of
 from textflock._validation.extras import require
 
@@ -18,6 +22,7 @@ BleuTokenizer = Literal["13a", "intl", "zh", "char", "none"]
 BLEU_TOKENIZERS = get_args(BleuTokenizer)
 
 _RESAMPLES_AT_ONCE = 50
+_TELLING_SHARE = 0.05  # of the letters: software strings in Chinese hold much English
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,8 +87,21 @@ class _Chrf:
         return scores
 
 
-def metrics(bleu_tokenizer: str) -> tuple[_Bleu, _Chrf]:
-    return _Bleu(one_of("bleu_tokenizer", bleu_tokenizer, BLEU_TOKENIZERS)), _Chrf()
+def metrics(bleu_tokenizer: str | None, references: list[str]) -> tuple[_Bleu, _Chrf]:
+    name = _tokenizer_for(references) if bleu_tokenizer is None else bleu_tokenizer
+    return _Bleu(one_of("bleu_tokenizer", name, BLEU_TOKENIZERS)), _Chrf()
+
+
+def _tokenizer_for(references: list[str]) -> BleuTokenizer:
+    """By their script, since not every memory names its language."""
+    letters = Counter(filter(str.isalpha, chain.from_iterable(references)))
+    unspaced = Counter({letter: n for letter, n in letters.items() if is_unspaced(letter)})
+    if unspaced.total() <= _TELLING_SHARE * letters.total():
+        return "13a"
+    others = sum(
+        n for letter, n in unspaced.items() if "CJK" not in unicodedata.name(letter, "CJK")
+    )
+    return "char" if others > _TELLING_SHARE * unspaced.total() else "zh"
 
 
 class Bootstrap:

@@ -5,20 +5,38 @@ import signal
 import subprocess
 import sys
 import time
+import weakref
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from tempfile import TemporaryFile
+from pathlib import Path
+from tempfile import TemporaryFile, mkdtemp
 from typing import IO
 
-from textflock._execution.signals import uninterrupted
+from textflock._execution.signals import ending_after_clean_up, uninterrupted
 from textflock._execution.threads import stop_if_cancelled
 
 _POLL_SECONDS = 0.1
 _QUOTED_BYTES = 400
+# It waits for a line, or for its input to close, which the system sees to however we end.
+_JANITOR = "import shutil, sys; sys.stdin.readline(); shutil.rmtree(sys.argv[1], True)"
 
 
 class EngineError(ValueError):
     """A translation engine failed, took too long, or gave a malformed answer."""
+
+
+def temporary_folder(owner: object) -> Path:
+    """It goes when `owner` does, or this process, even if that is killed."""
+    folder = mkdtemp(prefix="textflock-")
+    janitor = subprocess.Popen(
+        [sys.executable, "-I", "-S", "-c", _JANITOR, folder],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+    )
+    weakref.finalize(owner, janitor.communicate, b"\n")
+    return Path(folder)
 
 
 def run_program(
@@ -30,7 +48,12 @@ def run_program(
 ) -> bytes:
     """The program's standard output. `what` names it in errors."""
     # Files, unlike pipes, cannot fill up or be held open by the program's own children.
-    with TemporaryFile() as stdin, TemporaryFile() as stdout, TemporaryFile() as stderr:
+    with (
+        ending_after_clean_up(),
+        TemporaryFile() as stdin,
+        TemporaryFile() as stdout,
+        TemporaryFile() as stderr,
+    ):
         stdin.write(given)
         stdin.seek(0)
         process, started = None, time.monotonic()

@@ -32,6 +32,19 @@ def ending_as_on_ctrl_c() -> AbstractContextManager[None]:
 
 
 @contextmanager
+def ending_after_clean_up() -> Iterator[None]:
+    """A signal that would end the process at once unwinds the block first, and then ends it."""
+    try:
+        with ending_as_on_ctrl_c():
+            yield
+    except KeyboardInterrupt as interrupt:
+        for number in _ENDINGS:
+            if interrupt.args == (number,) and signal.getsignal(number) is signal.SIG_DFL:
+                signal.raise_signal(number)
+        raise
+
+
+@contextmanager
 def uninterrupted() -> Iterator[None]:
     """Holds back the signals that Python handles, until the block ends."""
     held: list[int] = []

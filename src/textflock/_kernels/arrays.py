@@ -1,6 +1,7 @@
 """The array types that kernels take, and small helpers for runs and labels."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable, Iterable
+from itertools import count
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -55,6 +56,11 @@ def by_first_use(values: NDArray[Any]) -> tuple[Labels, Int64s]:
     """The values as numbers from 0 in order of first appearance, and where each first appears."""
     _, firsts, inverse = np.unique(values, return_index=True, return_inverse=True)
     return np.argsort(np.argsort(firsts))[inverse], np.sort(firsts)
+
+
+def first_places(values: Iterable[Hashable], n: int) -> Int64s:
+    """For each of n values, the place of the first that equals it."""
+    return np.fromiter(map(dict[Hashable, int]().setdefault, values, count()), np.int64, n)
 
 
 def members_of(labels: NDArray[np.integer], k: int = 0) -> list[Int64s]:
