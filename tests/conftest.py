@@ -12,6 +12,14 @@ from textflock._execution import threads
 from textflock._readers.texts import read_texts
 
 
+@pytest.fixture(scope="session", autouse=True)
+def own_cache(tmp_path_factory):
+    """Notes of embedding models' folders stay out of the user's cache."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("HF_ASSETS_CACHE", str(tmp_path_factory.mktemp("assets")))
+        yield
+
+
 @pytest.fixture(scope="session")
 def memories_path():
     return Path(__file__).parents[1] / "examples" / "memories.tsv"

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from tests.cli.running import read_table, run, strict, write_table
+from tests.cli.running import TICKETS, read_table, run, strict, write_table
 from tests.texts.planted import classes, planted
 from textflock import TextClusters
 from textflock._texts.summaries import best_fitting
@@ -144,3 +144,25 @@ def test_limits_and_stop_words(fitted, tmp_path):
     found = strict(printed)
     assert found["levels"][-1] <= 3
     assert not any(w.startswith("t0") for topic in found["clusters"] for w in topic["keywords"])
+
+
+def test_texts_that_the_model_has_learned_do_not_count_twice(tmp_path):
+    week = TICKETS.with_name("next-week.tsv")
+    run("texts", TICKETS, "-k", 4, "--out", tmp_path / "a")
+    run("assign", tmp_path / "a", week, "--update", "--out", tmp_path / "b")
+    header, *lines = week.read_text().splitlines()
+    (again := tmp_path / "again.tsv").write_text("\n".join([header, "A new text", *lines[::-1]]))
+    for path, rows in ((week, "1 to 25"), (again, "2 to 26"), (TICKETS, "1 to 80")):
+        refused = run("assign", tmp_path / "b", path, "--update", "--out", tmp_path / "c", code=1)
+        assert f"already learned from rows {rows}" in refused.stderr
+
+
+def test_an_empty_text_gets_no_topic(tmp_path):
+    run("texts", TICKETS, "-k", 4, "--out", tmp_path / "a")
+    new = write_table(tmp_path / "new.csv", ["id", "text"], [(1, ""), (2, "my parcel is late")])
+    for more in ([], ["--update"]):
+        found = strict(
+            run("assign", tmp_path / "a", new, *more, "--json", "--out", tmp_path / "b").stdout
+        )
+        assert found["labels"][0] == -1 < found["labels"][1]
+        assert sum(topic["size"] for topic in found["clusters"]) == 1

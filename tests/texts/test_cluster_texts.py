@@ -31,18 +31,41 @@ def test_clusters_are_found_and_described(tickets):
 @pytest.mark.parametrize("representation", ["tfidf", "latent"])
 def test_empty_and_duplicate_texts_keep_their_rows(tickets, method, representation):
     texts = ["", *tickets.texts[:30], "of the?", tickets.texts[0].upper()]
-    with pytest.warns(UserWarning, match="2 of 33 texts are empty"):
+    # "latent" leaves out the words that only one text has, and two texts have no others.
+    n_empty = 2 if representation == "tfidf" else 4
+    with pytest.warns(UserWarning, match=f"{n_empty} of 33 texts are empty"):
         result = cluster_texts(
             texts, 3, method=method, representation=representation, random_state=0
         )
-    assert set(result.labels) == {0, 1, 2}
-    assert result.empty.tolist() == [0, 31]
-    assert result.labels[0] == result.labels[31] == 0
+    assert set(result.labels) == {-1, 0, 1, 2}
+    assert {0, 31} <= set(result.empty) == set(np.flatnonzero(result.labels == -1))
+    assert result.sizes.tolist() == sorted(result.sizes, reverse=True)
+    assert result.sizes.sum() == 33 - n_empty
     assert result.labels[32] == result.labels[1]
     restored = pickle.loads(pickle.dumps(result))
-    assert restored.predict(["", "zebra"]).tolist() == [0, 0]
+    assert restored.predict(["", "zebra"]).tolist() == [-1, -1]
     assert restored.predict([]).tolist() == []
     assert np.mean(restored.predict(texts) == result.labels) > 0.85
+
+
+def test_empty_texts_count_towards_no_size(tickets):
+    with pytest.warns(UserWarning, match="100 of 180 texts are empty"):
+        found = cluster_texts([*tickets.texts, *[" "] * 100], 4, min_cluster_size=5, random_state=0)
+    for level in map(found.at, found.levels):
+        assert level.sizes.sum() == 80
+        assert level.sizes.min() >= 5
+        assert set(level.labels[80:]) == {-1} == set(level.predict(["", "of the"]))
+    assert found.confidence([""]).tolist() == [0]
+
+
+def test_given_embeddings_alone_decide_for_blank_texts():
+    vectors = np.eye(4)[[0, 1] * 4] + np.random.default_rng(0).normal(0, 0.01, (8, 4))
+    for texts in ([""] * 8, [f"text {word}" for word in "abcdefgh"]):
+        found = cluster_texts(texts, 2, representation="embeddings", embeddings=vectors)
+        assert metrics.accuracy([0, 1] * 4, found.labels) == 1
+        assert found.predict([""] * 8, embeddings=vectors).tolist() == found.labels.tolist()
+    beside_words = cluster_texts(texts, 2, embeddings=vectors)
+    assert beside_words.predict([""], embeddings=vectors[:1]).tolist() == [-1]
 
 
 @every_method
@@ -67,11 +90,11 @@ def test_any_small_corpus_gives_k_clusters_or_says_why_not(method, seed):
                 result = cluster_texts(texts, k, method=method, random_state=0)
             except ValueError as error:
                 message = str(error)
-                assert f"only {k - 1} differ" in message
+                assert f"only {k - 1} differ" in message if k else "nothing to cluster" in message
                 break
-        assert set(result.labels) == set(range(k or result.n_clusters))
+        assert set(result.labels) - {-1} == set(range(k or result.n_clusters))
         assert all(result.labels[rows[0]] == i for i, rows in enumerate(result.typical))
-        assert set(result.predict(texts)) <= set(result.labels)
+        assert (result.predict(texts) < 0).tolist() == (result.labels < 0).tolist()
 
 
 def test_texts_without_any_shared_word_still_give_k_clusters():

@@ -109,9 +109,33 @@ def test_a_text_that_is_most_of_its_topic_is_its_first_example():
     assert fitted.typical[fitted.labels[-1]][0] == 60
 
 
+@pytest.mark.parametrize("shown", [3, 12, 20])
+@pytest.mark.parametrize("stranger", [False, True])
+def test_the_names_of_every_level_survive_an_update(twelve_topics, tmp_path, shown, stranger):
+    named = twelve_topics
+    for k in (3, 12, 20):
+        named = named.at(k).rename({topic: f"{k}/{topic}" for topic in range(k)})
+    new = planted([*NEW_CLASSES, *[12] * 40 * stranger], 1)
+    named.at(shown).update(new).save(tmp_path / "model")
+    updated = TextClusters.load(tmp_path / "model")
+    n_new = updated.n_clusters - shown
+    assert bool(n_new) == stranger
+    for k in (3, 12, 20):
+        before, after = named.at(k), updated.at(k + n_new * (k >= shown))
+        assert [after.names[x] for x in after.labels[:480]] == [
+            before.names[x] for x in before.labels
+        ]
+        assert all("/" in name for name in before.names)
+        assert lies_inside(after.labels, updated.at(2).labels)
+    assert (
+        metrics.accuracy(NEW_CLASSES, updated.at(12 + n_new * (shown <= 12)).labels[480:576]) > 0.9
+    )
+
+
 def test_repeated_and_empty_texts_in_an_update(twelve_topics):
     updated = twelve_topics.update(["", *planted(CLASSES)[:30], "of the"])
-    assert updated.labels[480:].tolist() == [0, *twelve_topics.labels[:30], 0]
+    assert updated.labels[480:].tolist() == [-1, *twelve_topics.labels[:30], -1]
+    assert updated.sizes.sum() == 510
     assert updated.empty.tolist() == [480, 511]
     assert twelve_topics.update([]).labels.tolist() == twelve_topics.labels.tolist()
 
@@ -137,11 +161,12 @@ def test_any_steps_on_any_small_corpus_leave_a_whole_model(seed, tmp_path):
     def draw():
         return [" ".join(rng.choice(words, rng.integers(4))) for _ in range(rng.integers(1, 40))]
 
-    texts, method = draw(), ["swarm", "kmajorclust"][seed % 2]
+    texts, method = ["cat", *draw()], ["swarm", "kmajorclust"][seed % 2]
     found = cluster_texts(texts, method=method, random_state=0)
     for step in rng.choice(["at", "merge", "split", "update", "save"], 8):
         if step == "at":
             found = found.at(rng.integers(found.levels[-1]) + 1)
+            found = found.rename({0: "Named"})
         elif step == "merge" and found.n_clusters > 1:
             found = found.merge(rng.choice(found.n_clusters, 2, replace=False))
         elif step == "split":
@@ -156,7 +181,8 @@ def test_any_steps_on_any_small_corpus_leave_a_whole_model(seed, tmp_path):
             found.save(tmp_path / "model")
             found = TextClusters.load(tmp_path / "model")
         assert len(found.labels) == len(texts)
-        assert set(found.labels) == set(range(len(found.names)))
+        assert set(found.labels) - {-1} == set(range(len(found.names)))
+        assert np.flatnonzero(found.labels < 0).tolist() == found.empty.tolist()
         assert [found.labels[rows[0]] for rows in found.typical] == list(range(found.n_clusters))
         assert set(found.predict(draw(), reject=0.1)) <= {-1, *found.labels}
 

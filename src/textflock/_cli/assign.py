@@ -13,6 +13,7 @@ from textflock._cli.reading import text_reading
 from textflock._cli.record import RecordedCommand
 from textflock._readers.texts import read_texts
 from textflock._texts.result import TextClusters
+from textflock._texts.topics.batches import repeated_rows
 
 
 @click.command("assign", cls=RecordedCommand)
@@ -74,10 +75,15 @@ def command(
     topics = saved if n_clusters is None else saved.at(n_clusters)
     topics = topic_options.corrected(topics, splits, given_names)
     source = topic_options.array_or_model(embeddings) if embeddings else saved.vectorizer.embeddings
-    if source is None and saved.vectorizer._embedding_width:
+    if source is None and saved.vectorizer._embedding_width and not saved.vectorizer._record:
         raise ValueError("this model was fitted on embeddings of your own: give --embeddings too")
     n_known, n_old = topics.n_clusters, len(topics.labels)
     if update:
+        if rows := repeated_rows(table.texts, saved._needed("updates").batches):
+            raise ValueError(
+                f"the model has already learned from rows {rows.start + 1:,} to {rows.stop:,}, "
+                "which would count twice: give --update only the new texts"
+            )
         topics = topics.update(table.texts, source)
         labels, confidences = topics.labels[n_old:], topics._own_confidences(n_old)
     else:

@@ -36,7 +36,7 @@ def draw_sizes(axes: Axes, topics: TextClusters) -> None:
 
 
 def draw_map(axes: Axes, topics: TextClusters) -> None:
-    rows = drawn_rows(len(topics.labels))
+    rows = drawn_rows(topics.labels)
     points, labels = text_map(topics._needed("maps"), rows), topics.labels[rows]
     size = np.clip(15_000 / len(rows), 4, 40)
     colours = [_colour(topic) for topic in labels]

@@ -3,6 +3,7 @@
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.metrics import pairwise_distances_chunked
 from sklearn.utils.validation import check_is_fitted
@@ -79,6 +80,11 @@ def cluster_count(n_clusters: object, n_rows: int) -> int:
     return k
 
 
-def by_size(labels: Labels) -> Labels:
+def by_size(labels: Labels, counted: NDArray[np.bool_] | None = None) -> Labels:
     """A new number for each cluster: 0 for the largest, and so on."""
-    return np.argsort(np.argsort(-np.bincount(labels), kind="stable")).astype(np.int64)
+    return np.argsort(np.argsort(-np.bincount(labels, counted), kind="stable")).astype(np.int64)
+
+
+def numbered_by_size(labels: Labels) -> Labels:
+    """The labels under those numbers. -1 stays."""
+    return np.append(by_size(labels[labels >= 0]), -1)[labels]

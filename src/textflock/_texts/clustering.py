@@ -12,13 +12,14 @@ from textflock._execution.threads import thread_count
 from textflock._kernels.arrays import Labels, Singles
 from textflock._output.frames import RowNames
 from textflock._pairwise.rows import Rows, dense, nonzero_rows
-from textflock._texts.base import by_size, cluster_count
+from textflock._texts.base import cluster_count, numbered_by_size
 from textflock._texts.distinct import Distinct, kinds_by_shared_terms
 from textflock._texts.embeddings import Embeddings
 from textflock._texts.methods import METHODS, MethodName, label_texts
 from textflock._texts.result import TextClusters, described
 from textflock._texts.swarm.space import Space
 from textflock._texts.terms import Terms
+from textflock._texts.topics.batches import batch_of
 from textflock._texts.topics.hierarchy import Territory
 from textflock._texts.topics.levels import USUAL_MOST, Limits, best_k, survey
 from textflock._texts.topics.memory import TextMemory
@@ -48,8 +49,8 @@ def cluster_texts(
     """Clusters texts into exactly `n_clusters` non-empty clusters, and describes each.
 
     Every text keeps its row. Texts with the same terms count once and share a cluster. Texts with
-    none (empty, or all stop words) take no part, and join the largest cluster. If fewer than
-    `n_clusters` texts differ, stop words and emoji count as terms, or else links and markup.
+    nothing to cluster by (empty, or all stop words) get -1. If fewer than `n_clusters` texts
+    differ, stop words and emoji count as terms, or else links, markup and long numbers.
 
     Parameters
     ----------
@@ -74,19 +75,25 @@ def cluster_texts(
         stop_words=stop_words,
         n_jobs=n_jobs,
     )
-    terms, embedded, wording, distinct = vectorizer._read_for_clusters(texts, k or 0)
+    terms, embedded, wording, distinct = vectorizer._read_for_clusters(texts, k or 1)
+    if not len(distinct.rows):
+        raise ValueError(
+            f"there is nothing to cluster by: none of the {len(texts):,} texts has a word"
+        )
     curve = None
-    if k is None and len(distinct.rows):
+    if k is None:
         surveyor = copy(vectorizer).set_params(representation=representation or "latent")
         curve = _curve(surveyor, terms, embedded, distinct, limits, _seed(random_state))
     k = k or best_k(curve or {})
     n_kinds = kinds_by_shared_terms(terms.counts[distinct.rows]) if embedded is None else len(texts)
     vectors = vectorizer.set_params(n_clusters=k)._learn(terms, embedded)[distinct.rows]
     counted = np.zeros(len(texts), bool)
-    counted[distinct.rows] = True
     memory = TextMemory.of(vectorizer, terms, embedded, counted, wording)
     del terms, embedded
     found, rule = label_texts(method, vectors, distinct, k, random_state, n_jobs, limits.least)
+    if not (placed := found[distinct.rows] >= 0).all():
+        vectors = vectors[placed]
+    counted[distinct.rows[placed]] = True
 
     if n_kinds < max(k, 2) < len(distinct.rows) >= _TOO_MANY_TO_READ:
         warnings.warn(
@@ -95,18 +102,18 @@ def cluster_texts(
             "differ, so any further clusters are arbitrary",
             stacklevel=2,
         )
-    empty = np.flatnonzero(distinct.places < 0)
+    empty = np.flatnonzero(found < 0)
     if len(empty):
         warnings.warn(
-            f"{len(empty):,} of {len(texts):,} texts are empty or hold only stop words, "
-            "symbols and links; they were all put in one cluster",
+            f"{len(empty):,} of {len(texts):,} texts are empty, or hold only stop words, symbols, "
+            "links and words that no other text has; they get -1",
             stacklevel=2,
         )
-    labels = by_size(found)[found]
-    blank = empty[0] if len(empty) else labels.argmin()
-    model = TopicModel(
-        memory, labels, Territory(rule, found, int(blank)), limits, _seed(random_state)
-    )
+    labels = numbered_by_size(found)
+    blank = int(np.argmax(labels == 0))
+    labels[empty], found[empty] = 0, found[blank]
+    territory, seed = Territory(rule, found, blank), _seed(random_state)
+    model = TopicModel(memory, labels, territory, limits, seed, batches=batch_of(texts))
     return described(model, vectors, empty, curve, method, rows)
 
 

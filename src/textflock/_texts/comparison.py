@@ -16,7 +16,7 @@ from textflock._execution.threads import thread_count
 from textflock._kernels.arrays import Floats, Labels
 from textflock._metrics.external import accuracy, f_measure
 from textflock._pairwise.rows import Rows
-from textflock._texts.base import by_size
+from textflock._texts.base import numbered_by_size
 from textflock._texts.distinct import Distinct
 from textflock._texts.methods import METHODS, MethodName, label_texts
 from textflock._texts.vectorizer import Representation, TextVectorizer
@@ -44,7 +44,7 @@ class Run:
 
     task: Task
     scores: dict[str, float]
-    labels: NDArray[np.unsignedinteger] = field(compare=False, repr=False)
+    labels: NDArray[np.signedinteger] = field(compare=False, repr=False)
 
 
 @dataclass(frozen=True)
@@ -110,7 +110,7 @@ def run_once(shared: Shared, task: Task) -> Run | str:
     except (ValueError, MemoryError) as error:
         return str(error)
     seconds = time.perf_counter() - start
-    kept = by_size(labels)[labels].astype(np.min_scalar_type(k))  # numbered as by `cluster_texts`
+    kept = numbered_by_size(labels).astype(np.min_scalar_type(-k))  # as by `cluster_texts`
     return Run(task, agreement(corpus.classes, labels) | {"seconds": seconds}, kept)
 
 

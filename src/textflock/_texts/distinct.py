@@ -24,6 +24,11 @@ class Distinct:
     def copies(self) -> Labels:
         return np.bincount(self.places[self.places >= 0])
 
+    def only(self, kept: NDArray[np.bool_]) -> "Distinct":
+        """With the other rows taken for empty."""
+        places = np.append(np.where(kept, np.cumsum(kept) - 1, -1), -1)
+        return Distinct(self.rows[kept], places[self.places])
+
     @property
     def n_kinds(self) -> int:
         """Empty texts are one more."""

@@ -8,7 +8,7 @@ from sklearn.cluster import KMeans
 
 from textflock._execution.blas import serial_blas, thread_pools
 from textflock._kernels.arrays import Labels, members_of
-from textflock._pairwise.rows import Rows, dense
+from textflock._pairwise.rows import Rows, dense, nonzero_rows
 from textflock._texts.chameleon import Chameleon
 from textflock._texts.cludipso import Cludipso
 from textflock._texts.distinct import Distinct
@@ -63,27 +63,22 @@ def label_texts(
 ) -> tuple[Labels, Rule]:
     """Each text's cluster, of `least` texts or more, and the rule for new texts.
 
-    `vectors` holds the distinct texts alone. Empty texts join the largest cluster, or form the
-    last one if there would not be k clusters otherwise.
+    `vectors` holds the distinct texts alone. A text with nothing to cluster by gets -1.
     """
-    empty, n_distinct = distinct.places < 0, len(distinct.rows)
-    if k > distinct.n_kinds:
+    if k > len(distinct.rows):
         raise ValueError(
-            f"n_clusters={k} is too many: of the {len(empty)} texts, only "
-            f"{distinct.n_kinds} differ in more than case, word order, endings, articles "
-            "and punctuation"
+            f"n_clusters={k} is too many: of the {len(distinct.places)} texts, only "
+            f"{len(distinct.rows)} differ in more than case, word order, endings, articles and "
+            "punctuation, and are not empty"
         )
-    own, rule = np.arange(n_distinct), None
-    if k <= n_distinct:
-        own, rule = _fitted(method, vectors, k, random_state, n_jobs, least)
+    if k <= (telling := nonzero_rows(vectors)).sum() < len(telling):
+        vectors, distinct = vectors[telling], distinct.only(telling)
+    own, rule = _fitted(method, vectors, k, random_state, n_jobs, least)
     with serial_blas():
         rule = rule or Rule.of_centroids(vectors, own, k)
-    labels = np.append(own, n_distinct)[distinct.places]
-    if k <= n_distinct:
-        labels[empty] = np.bincount(labels[~empty]).argmax()
-    if np.bincount(labels).min() < least:
-        labels = _topped_up(labels, vectors, distinct, least)
-    return labels, rule
+    if np.bincount(own, distinct.copies).min() < least:
+        own = _topped_up(own, vectors, distinct.copies, least)
+    return np.append(own, -1)[distinct.places], rule
 
 
 def _fitted(
@@ -109,9 +104,9 @@ def _fitted(
     return kmeans.labels_.astype(np.int64), Rule(centres.T, np.square(centres).sum(axis=1) / 2)
 
 
-def _topped_up(labels: Labels, vectors: Rows, distinct: Distinct, least: int) -> Labels:
+def _topped_up(labels: Labels, vectors: Rows, copies: Labels, least: int) -> Labels:
     """Each small cluster takes the texts that lose least by it, from those that can spare them."""
-    sizes, own, copies = np.bincount(labels), labels[distinct.rows], distinct.copies
+    sizes, own = np.bincount(labels, copies), labels.copy()
     with serial_blas():
         centres = Rule.of_centroids(vectors, own, len(sizes)).centres.T
         fits = np.empty(len(own))
@@ -129,4 +124,4 @@ def _topped_up(labels: Labels, vectors: Rows, distinct: Distinct, least: int) ->
             f"found no {len(sizes)} clusters of min_cluster_size={least} texts each, as equal "
             "texts must stay together: ask for fewer clusters, or smaller ones"
         )
-    return np.where(distinct.places < 0, labels, own[distinct.places])
+    return own

@@ -9,7 +9,7 @@ from textflock._kernels.arrays import Int32s, Int64s, offsets_of, ranges
 from textflock._pairwise.rows import Rows, stacked_by_name
 from textflock._tokens.characters import is_unspaced
 from textflock._tokens.numbering import NumberedTexts
-from textflock._tokens.terms import document_frequencies, term_counts
+from textflock._tokens.terms import document_frequencies, sorted_columns, term_counts
 
 STOP_WORD, BREAK = -1, -2  # in place of a term: a phrase may hold the first, but not the second
 _MOST_TOKENS = 2_000_000  # beyond which evenly spaced texts stand for all
@@ -25,11 +25,16 @@ class Phrases:
     spellings: list[str]
     read: NDArray[np.bool_]
 
+    @classmethod
+    def in_order(cls, counts: Rows, spellings: list[str], read: NDArray[np.bool_]) -> "Phrases":
+        counts, order = sorted_columns(counts, spellings)
+        return cls(counts, [spellings[j] for j in order], read)
+
     def followed_by(self, other: "Phrases") -> "Phrases":
         counts, spellings = stacked_by_name(
             self.counts, self.spellings, other.counts, other.spellings
         )
-        return Phrases(counts, spellings, np.concatenate([self.read, other.read]))
+        return Phrases.in_order(counts, spellings, np.concatenate([self.read, other.read]))
 
 
 @dataclass(frozen=True)
@@ -66,7 +71,7 @@ class Wording:
         kept = np.flatnonzero(whole & (document_frequencies(counts) >= _LEAST_TEXTS))
         spans = zip(starts[firsts[kept]].tolist(), stops[firsts[kept]].tolist(), strict=True)
         spellings = [_written([words[i] for i in ids[a:b].tolist()]) for a, b in spans]
-        return Phrases(counts[:, kept].sign(), spellings, read)
+        return Phrases.in_order(counts[:, kept].sign(), spellings, read)
 
 
 def _spans(terms: Int32s, offsets: Int64s) -> tuple[Int64s, Int64s]:

@@ -20,6 +20,7 @@ from textflock._pairwise.rows import Rows, nonzero_rows
 from textflock._texts import summaries
 from textflock._texts.embeddings import Embeddings
 from textflock._texts.methods import MethodName
+from textflock._texts.topics.batches import batch_of
 from textflock._texts.topics.confidence import own_confidences
 from textflock._texts.topics.levels import with_level
 from textflock._texts.topics.memory import Bags
@@ -41,7 +42,7 @@ class TextClusters:
 
     Attributes
     ----------
-    labels : each text's cluster, in input order.
+    labels : each text's cluster, in input order; -1 for those that are `empty`.
     score : the mean cosine silhouette of the distinct texts' vectors; NaN for one cluster.
     keywords : for each cluster, the words that most set it apart.
     typical : for each cluster, the positions of typical texts that differ from each other.
@@ -72,7 +73,7 @@ class TextClusters:
     @property
     def sizes(self) -> Labels:
         """The number of texts in each cluster."""
-        return np.bincount(self.labels)
+        return np.bincount(self.labels + 1)[1:]
 
     @property
     def names(self) -> list[str]:
@@ -127,22 +128,25 @@ class TextClusters:
         rows = stacked_names(self._rows, len(self.labels), new_rows, len(texts))
         read = self.vectorizer._read_new(texts, embeddings)
         with serial_blas():
-            model, empty = model.updated(*read, self.names)
-            return replace(self._with(model, np.concatenate([self.empty, empty])), _rows=rows)
+            new, empty = model.updated(*read, self.names, self.empty)
+            new = replace(new, batches=model.batches + batch_of(texts))
+            return replace(self._with(new, empty), _rows=rows)
 
     def predict(
         self, texts: TextsLike, *, embeddings: Embeddings = None, reject: float | None = None
     ) -> Labels:
-        """The cluster of each new text. One without any known term goes where empty texts went.
+        """The cluster of each new text. One with nothing that the model knows gets -1.
 
         With `reject=0.05`, a text gets -1 if its `confidence` is below that of 95% of the fitted
         texts, each taken as if it were new.
         """
         if reject is not None:
             return self._assign(texts, embeddings, reject)[0]
-        vectors = self.vectorizer.transform(texts, embeddings=embeddings)
+        if self._model is None:
+            return self._predict_as_0_1(self.vectorizer.transform(texts, embeddings=embeddings))
+        bags = self._bags_of(texts, embeddings)
         with serial_blas():
-            return self._model.predict(vectors) if self._model else self._predict_as_0_1(vectors)
+            return self._model.predict(bags)
 
     def confidence(self, texts: TextsLike, embeddings: Embeddings = None) -> Floats:
         """From 0 to 1 for each new text: its likeness to the nearest texts of its topic."""
@@ -169,11 +173,11 @@ class TextClusters:
         check_jobs(n_jobs)
         model, fields = load_model(path, n_jobs)
         loaded = cls(
-            model.labels.copy(),
+            _shown_labels(model, empty := np.array(fields["empty"], np.int64)),
             math.nan if fields["score"] is None else fields["score"],
             fields["keywords"],
             fields["typical"],
-            np.array(fields["empty"], np.int64),
+            empty,
             None if fields["curve"] is None else dict(fields["curve"]),
             fields["method"],
             model.memory.vectorizer,
@@ -252,16 +256,20 @@ class TextClusters:
         """Labels and confidences, from one reading of the texts."""
         model = self._needed("confidence")
         share = None if reject is None else real_number("reject", reject, 0, 1)
-        terms, embedded, _ = self.vectorizer._read_new(as_texts(texts), embeddings)
+        bags = self._bags_of(texts, embeddings)
         with serial_blas():
-            labels, found = model.assign(Bags.of(terms, embedded, self.vectorizer))
+            labels, found = model.assign(bags)
             if share and len(usual := model.usual_confidences):
                 labels[(found < np.quantile(usual, share)) | (found == 0)] = -1
         return labels, found
 
+    def _bags_of(self, texts: TextsLike, embeddings: Embeddings) -> Bags:
+        terms, embedded, _ = self.vectorizer._read_new(as_texts(texts), embeddings)
+        return Bags.of(terms, embedded, self.vectorizer)
+
     def _predict_as_0_1(self, vectors: Rows) -> Labels:
-        labels = np.full(vectors.shape[0], self.labels[self.empty[0]] if len(self.empty) else 0)
-        if self.n_clusters > 1 and (known := nonzero_rows(vectors)).any():
+        labels = np.where(known := nonzero_rows(vectors), 0, -1)
+        if self.n_clusters > 1 and known.any():
             labels[known] = self._names[self._assigner.predict(vectors[known])]
         return labels
 
@@ -283,13 +291,21 @@ class TextClusters:
 
     def _text_columns(self) -> Columns:
         rows = np.arange(len(self.labels))
-        topics = np.array([", ".join(words) for words in self.keywords], object)
+        topics = np.array([", ".join(words) for words in [*self.keywords, []]], object)
         return {
             "cluster": self.labels,
             "keywords": topics[self.labels],
             "is_typical": np.isin(rows, np.concatenate(self.typical)),
             "is_empty": np.isin(rows, self.empty),
         }
+
+
+def _shown_labels(model: TopicModel, empty: Labels) -> Labels:
+    """-1 for the empty texts, unless a stored model has a topic of those alone."""
+    labels = model.labels.copy()
+    has_others = np.bincount(np.delete(labels, empty), minlength=model.k) > 0
+    labels[empty[has_others[labels[empty]]]] = -1
+    return labels
 
 
 def described(
@@ -301,13 +317,15 @@ def described(
     rows: RowNames | None,
 ) -> TextClusters:
     """`vectors` are those of the texts that count."""
-    memory, labels = model.memory, model.labels
+    memory, labels = model.memory, _shown_labels(model, empty)
     with serial_blas():
-        score = summaries.silhouette(vectors, labels[memory.counted], memory.vectorizer.n_jobs)
+        score = summaries.silhouette(
+            vectors, model.labels[memory.counted], memory.vectorizer.n_jobs
+        )
         keywords = summaries.keywords(memory.terms, labels, model.k)
         typical = summaries.typical_rows(vectors, memory.counted, memory.bags.counts, labels)
     return TextClusters(
-        labels.copy(),
+        labels,
         score,
         keywords,
         typical,

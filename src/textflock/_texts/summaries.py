@@ -23,6 +23,8 @@ _MOST_CANDIDATES, _RANK_COST = 100, 0.4
 def keywords(terms: Terms, labels: Labels, k: int) -> list[list[str]]:
     """The terms whose mean TF-IDF weight in a cluster most exceeds that outside it."""
     weights = tfidf(terms.counts, inverse_frequencies(terms.counts))
+    if not (placed := labels >= 0).all():
+        weights, labels = weights[placed], labels[placed]
     sums = membership(labels, k).tocsr() @ weights
     totals = sums.sum(axis=0)
     found = []
@@ -49,7 +51,7 @@ def typical_rows(
     `vectors` are those of the `counted` texts. A cluster with none of those shows its first text.
     """
     places, found = np.cumsum(counted) - 1, []
-    for members in members_of(labels):
+    for members in members_of(labels + 1)[1:]:
         rows = members[counted[members]]
         if not len(rows):
             found.append(members[:1].tolist())

@@ -15,7 +15,7 @@ from textflock._tokens.characters import is_unspaced
 from textflock._tokens.forms import is_hangul
 from textflock._tokens.language import Language, TermRules, number_words
 from textflock._tokens.numbering import NumberedTexts, ids_in
-from textflock._tokens.terms import term_counts
+from textflock._tokens.terms import sorted_columns, term_counts
 
 _LEAST_NEGATED = 0.01  # of the distinct texts
 
@@ -38,11 +38,16 @@ class Terms:
         return sparse.csr_array((counts.data, columns[known][counts.indices], counts.indptr), shape)
 
 
+def _in_order(counts: Rows, names: list[str], spellings: list[str], language: str) -> Terms:
+    counts, order = sorted_columns(counts, names)
+    return Terms(counts, [names[j] for j in order], [spellings[j] for j in order], language)
+
+
 def stacked(upper: Terms, lower: Terms) -> Terms:
     """The texts of both. A term of both keeps the spelling that it has in `upper`."""
     counts, names = stacked_by_name(upper.counts, upper.names, lower.counts, lower.names)
     pairs = zip(lower.names + upper.names, lower.spellings + upper.spellings, strict=True)
-    return Terms(counts, names, list(map(dict(pairs).__getitem__, names)), upper.language)
+    return _in_order(counts, names, list(map(dict(pairs).__getitem__, names)), upper.language)
 
 
 def find_terms(texts: list[str], language: str | None, n_jobs: int | None) -> Terms:
@@ -61,7 +66,7 @@ def read_words(
 
     The terms of `stop_words` are dropped too.
     """
-    numbered = number_words(texts, rules, n_jobs=n_jobs)
+    numbered = number_words(texts, rules, n_jobs=n_jobs, private=True)
     spoken = Language.of(numbered, language).under(rules)
     names, term_of_word = spoken.terms(numbered.words)
     for word in np.flatnonzero(term_of_word < 0).tolist():
@@ -88,7 +93,7 @@ def read_words(
             counts[:, kept],
             *([x[j] for j in kept] for x in (names, spellings)),
         )
-    return Terms(counts, names, spellings, spoken.name), Wording(numbered, wanted)
+    return _in_order(counts, names, spellings, spoken.name), Wording(numbered, wanted)
 
 
 def negations_matter(texts: list[str], terms: Terms) -> bool:

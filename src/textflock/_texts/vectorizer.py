@@ -16,7 +16,7 @@ from textflock._kernels.arrays import Singles
 from textflock._pairwise.rows import Rows, nonzero_rows
 from textflock._texts import latent
 from textflock._texts.distinct import Distinct, distinct_texts
-from textflock._texts.embeddings import Embeddings, can_encode, embedded_texts
+from textflock._texts.embeddings import Embeddings, can_encode, embedded_texts, record_of
 from textflock._texts.phrases import Wording
 from textflock._texts.terms import Terms, negations_matter, read_words
 from textflock._tokens.language import TermRules
@@ -32,9 +32,9 @@ _RULES_TO_TRY: tuple[TermRules, ...] = ("prose", "every word", "folded")
 class TextVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     """Turns texts into rows of length 1. A text without any known term becomes a row of zeros.
 
-    Terms are stems, without stop words, links, markup and placeholders. "Not" is a term if it alone
-    tells many of the texts apart. In scripts without spaces, terms are characters and their pairs.
-    The same texts always give the same vectors.
+    Terms are stems, without stop words, links, markup, placeholders and long numbers. "Not" is a
+    term if it alone tells many of the texts apart. In scripts without spaces, terms are characters
+    and their pairs. The same texts always give the same vectors.
 
     Parameters
     ----------
@@ -60,6 +60,7 @@ class TextVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     stop_words: Collection[str] | None = None  # for pickles from before it was a parameter
     _rules: TermRules = "unfolded"  # and for those from before there were others
+    _record: dict[str, Any] | None = None  # of the embedding model, if it is a name or a folder
 
     def __init__(
         self,
@@ -126,7 +127,16 @@ class TextVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         if rules == "prose" and negations_matter(texts, terms):
             self._rules = "negations"
             terms, wording = self._words(texts, terms.language)
-        return terms, embedded_texts(texts, self.embeddings, self.n_jobs), wording
+        self._record = record_of(self.embeddings, self.n_jobs)
+        return terms, self._embedded(texts, self.embeddings), wording
+
+    def _embedded(self, texts: list[str], embeddings: Embeddings) -> Singles | None:
+        """A blank text gets zeros, unless rows that the user gave are all that counts."""
+        as_first_released = self._rules == "unfolded"
+        embedded = embedded_texts(texts, embeddings, self.n_jobs, as_first_released, self._record)
+        if embedded is not None and (self.representation != "embeddings" or can_encode(embeddings)):
+            embedded[[not text or text.isspace() for text in texts]] = 0
+        return embedded
 
     def _read_for_clusters(
         self, texts: list[str], k: int
@@ -135,12 +145,13 @@ class TextVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         for rules in _RULES_TO_TRY:
             terms, embedded, wording = self._read(texts, rules)
             distinct = distinct_texts(terms.counts, embedded)
-            if distinct.n_kinds >= k and rules == "folded":
+            if len(distinct.rows) >= k and rules == "folded":
                 message = f"too few texts differ for {k} clusters"
                 warnings.warn(
-                    f"{message}, so links, markup and placeholders count too", stacklevel=3
+                    f"{message}, so links, markup and placeholders count too, and long numbers",
+                    stacklevel=3,
                 )
-            if distinct.n_kinds >= k or embedded is not None:
+            if len(distinct.rows) >= k or embedded is not None:
                 return terms, embedded, wording, distinct
         terms, embedded, wording = self._read(texts, "every word")  # for the error that follows
         return terms, embedded, wording, distinct_texts(terms.counts)
@@ -151,6 +162,11 @@ class TextVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         check_is_fitted(self)
         if embeddings is None and can_encode(self.embeddings):
             embeddings = self.embeddings
+        if embeddings is None and self._record is not None:
+            raise ValueError(
+                "this model was fitted with an embedding model whose folder is not known here: "
+                "give it as --embeddings (embeddings=)"
+            )
         if (embeddings is None) != (self._embedding_width is None):
             raise ValueError(
                 "pass embeddings for new texts if, and only if, the first had them: they "
@@ -158,8 +174,7 @@ class TextVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             )
         if embeddings is not None and not texts:  # which an encoder may refuse
             embeddings = np.empty((0, self._embedding_width or 0))
-        as_first_released = self._rules == "unfolded"
-        embedded = embedded_texts(texts, embeddings, self.n_jobs, as_first_released)
+        embedded = self._embedded(texts, embeddings)
         if embedded is not None and embedded.shape[1] != self._embedding_width:
             raise ValueError(
                 f"embeddings has {embedded.shape[1]} columns, not {self._embedding_width} as before"

@@ -78,6 +78,11 @@ _HOST = (
 
 def without_codes(texts: list[str], gap: str) -> list[str]:
     """With `gap` in the place of each, and with entities such as &eacute; spelled out."""
+    return in_batches(lambda text: _in_joined_texts(text, gap), texts)
+
+
+def in_batches(change: Callable[[str], str], texts: list[str]) -> list[str]:
+    """Changes many texts at once, with a NUL between them, which is far quicker."""
     found: list[str] = []
     for start, stop in spans(len(texts), _TEXTS_AT_ONCE):
         stop_if_cancelled()
@@ -85,9 +90,16 @@ def without_codes(texts: list[str], gap: str) -> list[str]:
         joined = "\0".join(some)
         if joined.count("\0") >= len(some):
             joined = "\0".join(text.replace("\0", " ") for text in some)
-        plain = _in_joined_texts(joined, gap)
+        plain = change(joined)
         found += some if plain == joined else plain.split("\0")
     return found
+
+
+def without_addresses(text: str, gap: Callable[[str], str]) -> str:
+    """With what `gap` gives for each link, e-mail or IP address, and handle."""
+    for middle, start in (_LINK, _MAIL, _PATH, _HOST):
+        text = _without(text, middle, start.match, gap)
+    return text
 
 
 def _in_joined_texts(text: str, gap: str) -> str:
@@ -96,8 +108,7 @@ def _in_joined_texts(text: str, gap: str) -> str:
     for first, pattern in zip("\x1b<[{", (_COLOUR, _MARKUP, _BBCODE, _BRACES), strict=True):
         if first in text:
             text = pattern.sub(gap, text)
-    for middle, start in (_LINK, _MAIL, _PATH, _HOST):
-        text = _without(text, middle, start.match, gap)
+    text = without_addresses(text, lambda _: gap)
     for first, pattern in zip("%$", (_PERCENT, _DOLLAR), strict=True):
         if first in text:
             text = pattern.sub(gap, text)
@@ -110,10 +121,12 @@ def _character(entity: re.Match[str]) -> str:
     return html.unescape(spelled) if known else entity[0]
 
 
-def _without(text: str, middle: re.Pattern[str], start_of: Callable[..., Any], gap: str) -> str:
-    kept, done = [], 0
+def _without(
+    text: str, middle: re.Pattern[str], start_of: Callable[..., Any], gap: Callable[[str], str]
+) -> str:
+    kept, done = list[str](), 0
     for found in middle.finditer(text):
         if start := start_of(text, done, found.start()):
-            kept.append(text[done : start.start()])
+            kept += text[done : start.start()], gap(text[start.start() : found.end()])
             done = found.end()
-    return gap.join([*kept, text[done:]])
+    return "".join([*kept, text[done:]])

@@ -14,6 +14,7 @@ import stop_words
 from textflock._kernels.arrays import Int32s
 from textflock._tokens.characters import is_unspaced
 from textflock._tokens.codes import without_codes
+from textflock._tokens.contacts import spelled_out, without_contacts
 from textflock._tokens.forms import folded, folded_stem, reshaped
 from textflock._tokens.negations import NEGATIONS, uncontracted
 from textflock._tokens.numbering import NumberedTexts, Tokenizer, number_texts
@@ -77,16 +78,23 @@ def _dropped_words(name: str, rules: TermRules) -> frozenset[str]:
 
 
 def number_words(
-    texts: list[str], rules: TermRules, tokenizer: Tokenizer = None, n_jobs: int | None = None
+    texts: list[str],
+    rules: TermRules,
+    tokenizer: Tokenizer = None,
+    n_jobs: int | None = None,
+    *,
+    private: bool = False,
 ) -> NumberedTexts:
-    """The tokens from which `Language.terms` makes terms."""
-    if rules == "unfolded":
-        return number_texts(texts, tokenizer, n_jobs=n_jobs)
+    """The tokens from which `Language.terms` makes terms. `private` hides contact details."""
 
     def prepared(texts: list[str], gap: str) -> list[str]:
+        if private:
+            texts = spelled_out(texts)
         if rules in ("negations", "every word"):
             texts = list(map(uncontracted, texts))
-        return reshaped(texts if rules == "folded" else without_codes(texts, gap))
+        if rules != "unfolded":
+            texts = reshaped(texts if rules == "folded" else without_codes(texts, gap))
+        return without_contacts(texts, told_apart=rules == "folded") if private else texts
 
     if tokenizer is None:
         return number_texts(prepared(texts, " ; "), n_jobs=n_jobs)  # no phrase runs across a ;
@@ -163,14 +171,17 @@ class Language:
         return [stem if stem.isascii() else folded_stem(stem) for stem in stems]
 
     def terms(self, words: list[str]) -> tuple[list[str], Int32s]:
-        """The distinct stems, and each word's place among them: -1 for stop words and symbols."""
+        """The distinct stems, and each word's place among them: -1 for stop words and symbols.
+
+        They are sorted, since in order of first use a stored vocabulary would spell the text.
+        """
         forms, dropped = list(map(self._form, words)), _dropped_words(self.name, self.rules)
         counts = _is_word_or_picture if self.rules == "every word" else is_word
         kept = [i for i, form in enumerate(forms) if form not in dropped and counts(form)]
-        places: dict[str, int] = {}
         term_of_word = np.full(len(words), -1, np.int32)
         stems = self._stems([forms[i] for i in kept])
-        term_of_word[kept] = [places.setdefault(stem, len(places)) for stem in stems]
+        places = {stem: place for place, stem in enumerate(sorted(set(stems)))}
+        term_of_word[kept] = list(map(places.__getitem__, stems))
         return list(places), term_of_word
 
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from textflock._kernels.arrays import Labels, evenly, members_of
 from textflock._pairwise.rows import nonzero_rows
@@ -51,13 +52,7 @@ class Territory:
         return regions
 
     def leaves_of(self, space: Space, leaves: Leaves) -> Labels:
-        found = np.full(len(space), leaves.of_text[self.blank])
-        rows = np.flatnonzero(nonzero_rows(space.rows))
-        choices = members_of(leaves.labels_from(self.regions))
-        for own, members in zip(choices, members_of(self.regions_of(space)[rows]), strict=False):
-            if len(members):
-                found[rows[members]] = own[nearest(space.of(rows[members]), leaves.centres[own])]
-        return found
+        return leaves.nearest_within(space, self.regions_of(space), self.regions)
 
 
 @dataclass(frozen=True)
@@ -80,15 +75,15 @@ class Hierarchy:
     ) -> "Hierarchy":
         telling, home = memory.telling, leaves.labels_from(labels)
         space, own = memory.space(telling), leaves.of_text[telling]
-        n_texts = np.bincount(leaves.of_text)
+        n_texts = np.bincount(leaves.of_text[memory.has_direction], minlength=len(leaves))
         tree = grow_tree(space, own, n_texts, home, limits.least)
         curve = merits(space, own, n_texts, tree, limits, rng)
         curve = {k: merit * tree.gap(k) for k, merit in curve.items()}
         return cls(leaves, home, tree, levels_around(int(home.max()) + 1, curve))
 
-    def labels_at(self, k: int) -> Labels:
+    def labels_at(self, k: int, counted: NDArray[np.bool_]) -> Labels:
         """Each text's topic. Away from home, topics are numbered from the largest down."""
         if k == self.home.max() + 1:
             return self.home[self.leaves.of_text]
         labels = self.tree.cuts([k])[0][self.leaves.of_text]
-        return by_size(labels)[labels]
+        return by_size(labels, counted)[labels]

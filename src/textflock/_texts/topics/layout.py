@@ -29,9 +29,9 @@ def text_map(model: TopicModel, rows: Labels) -> Floats:
     return np.asarray(points / np.maximum(points.max(axis=0), 1e-9))
 
 
-def drawn_rows(n: int) -> Labels:
-    """A fixed draw of as many texts as a map can show."""
-    return np.sort(np.random.default_rng(0).permutation(n)[:MOST_POINTS])
+def drawn_rows(labels: Labels) -> Labels:
+    """A fixed draw of as many texts with a topic as a map can show."""
+    return np.sort(np.random.default_rng(0).permutation(np.flatnonzero(labels >= 0))[:MOST_POINTS])
 
 
 def label_places(points: Floats, labels: Labels) -> dict[int, Floats]:

@@ -32,6 +32,15 @@ class Leaves:
         labels[self.of_text] = text_labels
         return labels
 
+    def nearest_within(self, space: Space, regions: Labels, text_regions: Labels) -> Labels:
+        """Each row's nearest leaf in its region. No leaf crosses the fitted texts' regions."""
+        found = np.zeros(len(space), np.int64)
+        choices = members_of(self.labels_from(text_regions))
+        for own, rows in zip(choices, members_of(regions), strict=False):
+            if len(rows):
+                found[rows] = own[nearest(space.of(rows), self.centres[own])]
+        return found
+
     def replaced(self, rows: Labels, others: "Leaves") -> "Leaves":
         """With `others` in place of the leaves of these rows, which must be whole leaves."""
         of_text = self.of_text.copy()

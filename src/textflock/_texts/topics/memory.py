@@ -97,9 +97,13 @@ class TextMemory:
         return self._vectors
 
     @cached_property
+    def has_direction(self) -> NDArray[np.bool_]:
+        return nonzero_rows(self.vectors)
+
+    @cached_property
     def telling(self) -> NDArray[np.bool_]:
         """The texts that shape topics: those that count, and have a direction."""
-        return self.counted & nonzero_rows(self.vectors)
+        return self.counted & self.has_direction
 
     def space(self, rows: Any) -> Space:
         return Space(self.vectors[rows], False, thread_count(self.vectorizer.n_jobs))

@@ -8,13 +8,15 @@ import numpy as np
 
 from textflock._execution.threads import thread_count
 from textflock._kernels.arrays import Floats, Labels, Singles, evenly, members_of
-from textflock._pairwise.rows import Rows, unit_rows
+from textflock._pairwise.rows import Rows, nonzero_rows, unit_rows
 from textflock._texts.base import by_size
 from textflock._texts.methods import text_swarm
 from textflock._texts.phrases import Wording
 from textflock._texts.swarm.space import Space
 from textflock._texts.terms import Terms
+from textflock._texts.topics.batches import TextBatch
 from textflock._texts.topics.confidence import confidences, own_confidences
+from textflock._texts.topics.grafting import branches, grafted
 from textflock._texts.topics.hierarchy import Hierarchy, Territory, rule_for
 from textflock._texts.topics.leaves import Leaves, find_leaves, leaf_count, nearest
 from textflock._texts.topics.levels import Limits
@@ -33,6 +35,7 @@ class TopicModel:
     `titles` holds the names that a person gave, by a digest of the topic's texts. So a name finds
     its topic again on any level, whatever has happened to the others. `kept_names` holds, in the
     same way, those that the other topics had before an update. `merges` has the ids of each merge.
+    Here every text has a label: one with nothing to cluster by goes with `territory.blank`.
     """
 
     memory: TextMemory
@@ -45,6 +48,7 @@ class TopicModel:
     merges: list[list[int]] = field(default_factory=list)
     given_leaves: Leaves | None = None
     given_hierarchy: Hierarchy | None = None
+    batches: tuple[TextBatch, ...] = ()
 
     @property
     def k(self) -> int:
@@ -78,10 +82,19 @@ class TopicModel:
 
     def assign(self, texts: Bags) -> tuple[Labels, Floats]:
         """The topics of new texts, and their confidences."""
-        labels = self.predict(texts.vectors(self.memory.vectorizer))
-        return labels, confidences(self.memory, self.labels, texts, labels)
+        labels = self.predict(texts)
+        found = confidences(self.memory, self.labels, texts, np.maximum(labels, 0))
+        return labels, np.where(labels < 0, 0, found)
 
-    def predict(self, vectors: Rows) -> Labels:
+    def predict(self, texts: Bags) -> Labels:
+        """-1 for a text with no direction, unless the fitted texts are too alike to have any."""
+        vectors = texts.vectors(self.memory.vectorizer)
+        known, has_terms = nonzero_rows(vectors), nonzero_rows(texts.counts)
+        if (has_terms & ~known).any() and not self.memory.has_direction.any():
+            known = has_terms
+        return np.where(known, self._nearest_topics(vectors), -1)
+
+    def _nearest_topics(self, vectors: Rows) -> Labels:
         n_threads = thread_count(self.memory.vectorizer.n_jobs)
         space = Space(vectors.astype(np.float32, copy=False), False, n_threads)
         topics = np.zeros(self.territory.regions.max() + 1, np.int64)
@@ -91,7 +104,7 @@ class TopicModel:
         return self.leaves.labels_from(self.labels)[self.territory.leaves_of(space, self.leaves)]
 
     def at(self, k: int) -> "TopicModel":
-        labels = self.hierarchy.labels_at(k)
+        labels = self.hierarchy.labels_at(k, self.memory.has_direction)
         return replace(
             self, labels=labels, given_leaves=self.leaves, given_hierarchy=self.hierarchy
         )
@@ -134,7 +147,7 @@ class TopicModel:
             parts = nearest(self.memory.space(rows), unit_rows(sums, np.float32))
         if len(np.unique(parts)) < n_parts:
             raise ValueError(f"too few texts of topic {topic} differ to make {n_parts} parts")
-        parts = by_size(parts)[parts]
+        parts = by_size(parts, self.memory.has_direction[rows])[parts]
         labels = self.labels.copy()
         labels[rows] = np.where(parts, self.k - 1 + parts, topic)
         count = max(3 * n_parts, len(np.unique(self.leaves.of_text[rows])))
@@ -143,9 +156,14 @@ class TopicModel:
         return model.renamed({topic: self.given_names[topic]} if topic in self.given_names else {})
 
     def updated(
-        self, terms: Terms, embedded: Singles | None, wording: Wording, names: list[str]
+        self,
+        terms: Terms,
+        embedded: Singles | None,
+        wording: Wording,
+        names: list[str],
+        empty: Labels,
     ) -> tuple["TopicModel", Labels]:
-        """The model of all texts, whose old topics have `names`; and the new empty texts."""
+        """The model of all texts, whose old topics have `names`; and those that are `empty` now."""
         n_old, blank = len(self.labels), self.territory.blank
         width = max(self.k, self.memory.vectorizer.n_clusters or 1)
         memory, twins = self.memory.joined(terms, embedded, wording, int(width))
@@ -153,6 +171,9 @@ class TopicModel:
             self.territory.regions * self.k + self.labels, return_inverse=True
         )
         topics, usual = cells % self.k, self.usual_confidences
+        is_empty = (twins < 0) | np.isin(twins, empty)
+        is_empty |= ~memory.has_direction[n_old:] & memory.has_direction.any()
+        twins[is_empty], memory.counted[n_old:][is_empty] = -1, False
         found = self.assign(Bags.of(terms, embedded, self.memory.vectorizer))[1]
         ranks = np.searchsorted(usual, found) / max(1, len(usual))
         # Equal texts count once, but for a burst of one that is like no old text.
@@ -174,7 +195,22 @@ class TopicModel:
         labels = topics[regions]
         kept = dict(zip(_digests(labels), names, strict=False))
         model = TopicModel(memory, labels, territory, self.limits, self.seed, {}, kept, self.merges)
-        return model.renamed(self.given_names), n_old + np.flatnonzero(twins < 0)
+        model = self._with_other_levels(model).renamed(self.given_names)
+        return model, np.concatenate([empty, n_old + np.flatnonzero(is_empty)])
+
+    def _with_other_levels(self, new: "TopicModel") -> "TopicModel":
+        """If a topic of another level has a name, the `new` model takes over our tree."""
+        others = self.titles.keys() - _digests(self.labels)
+        if not others or others.isdisjoint(map(_digest, branches(self.hierarchy))):
+            return new
+        space, n_old = new.memory.space(slice(None)), len(self.labels)
+        hierarchy = grafted(self.hierarchy, space, new.territory.regions, new.labels)
+        titles = {
+            _digest(rows): self.titles[digest]
+            for rows in branches(hierarchy)
+            if (digest := _digest(rows[rows < n_old])) in self.titles
+        }
+        return replace(new, titles=titles, given_leaves=hierarchy.leaves, given_hierarchy=hierarchy)
 
     def _by_id(self, names: dict[str, str]) -> dict[int, str]:
         digests = enumerate(_digests(self.labels) if names else ())
@@ -189,7 +225,9 @@ class TopicModel:
         return np.random.default_rng(self.seed)
 
 
+def _digest(rows: Labels) -> str:
+    return hashlib.sha256(rows.astype("<i8").tobytes()).hexdigest()[:16]
+
+
 def _digests(labels: Labels) -> list[str]:
-    return [
-        hashlib.sha256(rows.astype("<i8").tobytes()).hexdigest()[:16] for rows in members_of(labels)
-    ]
+    return list(map(_digest, members_of(labels)))

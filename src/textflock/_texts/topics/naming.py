@@ -24,7 +24,8 @@ def topic_names(
     summing = membership(labels, k).tocsr()
     inside, word_uses = summing @ phrases.counts, summing @ memory.bags.counts
     column_of = {spelling: column for column, spelling in enumerate(memory.spellings)}
-    totals, sizes = inside.sum(axis=0), np.bincount(labels, phrases.read)
+    has_terms = np.diff(memory.bags.counts.indptr) > 0
+    totals, sizes = inside.sum(axis=0), np.bincount(labels, phrases.read & has_terms)
     names, taken = dict(given), set(given.values())
     for topic in sorted(set(range(k)) - set(given)):
         span = slice(*inside.indptr[topic : topic + 2])

@@ -2,7 +2,6 @@
 
 import os
 from dataclasses import asdict
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,6 +11,7 @@ from scipy import sparse
 from textflock._output.archives import load_archive, save_archive
 from textflock._output.ledger import StrPath, as_input
 from textflock._pairwise.rows import Rows, checked_sparse
+from textflock._texts.embeddings import record_of, source_of
 from textflock._texts.latent import View
 from textflock._texts.phrases import Phrases
 from textflock._texts.swarm.refining import Rule
@@ -28,7 +28,8 @@ from textflock._validation.arrays import is_sparse
 from textflock._validation.inputs import as_texts
 
 _KIND = "textflock topic model"
-_VERSION = 2  # which adds the rules for terms, and the texts' index
+# 2 adds the rules for terms and the texts' index, and 3 the batches and the embedding's record.
+_VERSION = 3
 _CSR = ("data", "indices", "indptr", "shape")
 
 Arrays = dict[str, NDArray[Any]]
@@ -45,7 +46,7 @@ def save_model(path: StrPath, model: TopicModel, described: dict[str, Any]) -> N
         "language": vectorizer.language_,
         "terms": vectorizer._rules,
         "stop_words": None if vectorizer.stop_words is None else sorted(vectorizer.stop_words),
-        "embeddings": _name_of(vectorizer.embeddings),
+        **_embedding_fields(vectorizer),
         "view_weights": [view.weight for view in vectorizer._views],
         "vocabulary": list(vectorizer.vocabulary_),
         "spellings": memory.spellings,
@@ -55,6 +56,7 @@ def save_model(path: StrPath, model: TopicModel, described: dict[str, Any]) -> N
         "titles": model.titles,
         "kept_names": model.kept_names,
         "merges": model.merges,
+        "batches": model.batches,
         "levels": hierarchy.levels,
         "blank": territory.blank,
     }
@@ -98,11 +100,14 @@ def load_model(path: StrPath, n_jobs: int | None) -> tuple[TopicModel, dict[str,
         raise ValueError(f"{path} is a damaged {_KIND}") from error
 
 
-def _name_of(embeddings: object) -> str | None:
-    """A model's name or folder. Functions, objects and arrays are not kept."""
-    if not isinstance(embeddings, str | os.PathLike):
-        return None
-    return str(Path(embeddings).resolve() if Path(embeddings).is_dir() else embeddings)
+def _embedding_fields(vectorizer: TextVectorizer) -> dict[str, Any]:
+    """Never a path. Functions, objects and arrays are not kept, and older fits have no record."""
+    record, source = vectorizer._record, vectorizer.embeddings
+    name = os.fspath(source) if isinstance(source, str | os.PathLike) else ""
+    if record is None and os.path.isdir(name):
+        record = record_of(name, None)
+    is_name = record is None and not os.path.isabs(name)
+    return {"embedding_model": record, "embeddings": (is_name and name) or None}
 
 
 def _as_type(matrix: Rows, dtype: type) -> Rows:
@@ -124,6 +129,8 @@ def _model(header: dict[str, Any], arrays: Arrays, n_jobs: int | None) -> TopicM
     vectorizer = TextVectorizer(
         header["representation"], n_jobs=n_jobs, **{name: header[name] for name in settings}
     )
+    if (record := header.get("embedding_model")) is not None:
+        vectorizer._record, vectorizer.embeddings = record, source_of(record)
     if header["version"] > 1:
         vectorizer._rules = one_of("terms", header["terms"], TERM_RULES)
     embedded = arrays.get("embedded")
@@ -151,6 +158,10 @@ def _model(header: dict[str, Any], arrays: Arrays, n_jobs: int | None) -> TopicM
         leaves,
         Hierarchy(
             leaves, arrays["home"], LeafTree(arrays["children"], arrays["costs"]), header["levels"]
+        ),
+        tuple(
+            (whole_number("size", size, 1), whole_number("sum", total, 0, 2**64 - 1))
+            for size, total in header.get("batches", ())
         ),
     )
 
@@ -200,7 +211,8 @@ def _check_words(model: TopicModel, described: dict[str, Any]) -> None:
     _require(all(len(as_texts(words)) == count for words, count in lists))
     _require(len(described["keywords"]) == len(described["typical"]) == model.k)
     _require({"score", "empty", "curve", "method"} <= set(described))
-    _require(isinstance(model.hierarchy.levels, list))
+    _require(isinstance(model.hierarchy.levels, list) and isinstance(described["empty"], list))
+    _require(all(type(row) is int and 0 <= row < len(model.labels) for row in described["empty"]))
     _require(isinstance(described.get("index"), str | None))
 
 
