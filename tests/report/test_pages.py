@@ -68,7 +68,7 @@ def test_the_slider_gives_every_cut_of_every_tree(opened, tmp_path):
     page.get_by_role("button", name="Refined at k = 2").click()
     assert shown(page) == listed(found["groupings"]["refined"])
     record = page.locator("#run").inner_text()
-    assert found["run"]["command"] in record
+    assert f"textflock domains memories.tsv --paper -k 2 --seed 7 --out {tmp_path.name}" in record
     assert "seed\n7" in record
     assert f"textflock\n{found['run']['versions']['textflock']}" in record
 

@@ -37,11 +37,11 @@ class AssignOutcome(ReportedOutcome):
     def read(self) -> Iterable[Iterable[str]]:
         return (self.table.texts,)
 
-    def page(self) -> Page:
+    def page(self, brief: bool) -> Page:
         new = self.topics.names[self.n_known :]
-        findings = [f"New topics: {printable('; '.join(new))}."] if new else []
+        findings = [f"New topics: {'; '.join(new)}."] if new else []
         return assigned_page(
-            self.table, self.topics, self.labels, self.confidences, self.periods, findings
+            self.table, self.topics, self.labels, self.confidences, self.periods, findings, brief
         )
 
     def summary(self) -> list[str]:

@@ -10,7 +10,7 @@ import click
 
 from textflock._cli import options
 from textflock._cli.output import ReportedOutcome, deliver, prepare
-from textflock._cli.reading import domain_reading
+from textflock._cli.reading import domain_reading, read_memories
 from textflock._cli.record import RecordedCommand, strings_of
 from textflock._domains.audit.auditing import audit
 from textflock._domains.audit.finding import Finding
@@ -18,7 +18,6 @@ from textflock._domains.terminology import TermConflict, TermUses
 from textflock._output.escaping import printable
 from textflock._output.naming import describe_members
 from textflock._output.tables import write_csv
-from textflock._readers.domains import read_domains
 from textflock._readers.reporting import counted
 from textflock._report.blocks import Page, table
 from textflock._report.terms import conflicts_table, write_conflicts
@@ -36,7 +35,7 @@ def command(paths: tuple[Path, ...], out: Path | None, as_json: bool, **reading:
     --out writes report.html, findings.csv, and terms.csv with the terms that are translated in more
     than one way.
     """
-    domains = read_domains(paths, **reading)
+    domains = read_memories(paths, **reading)
     prepare(out)
     conflicts = TermUses(domains).conflicts([None] * len(domains))
     deliver(AuditOutcome(domains, audit(domains), conflicts), out, as_json)
@@ -83,8 +82,8 @@ class AuditOutcome(ReportedOutcome):
         )
         write_conflicts(folder / "terms.csv", self.conflicts)
 
-    def page(self) -> Page:
+    def page(self, brief: bool) -> Page:
         columns = {"Kind": None, "Domain": None, "Others": None, "Share": 2, "Detail": None}
         blocks = [table("Findings", columns, self._rows()), conflicts_table(self.conflicts)]
         facts = {"domains": f"{len(self.domains):,}", "findings": f"{len(self.findings):,}"}
-        return Page("Audit of the memories", facts, self._totals(), blocks)
+        return Page("Audit of the memories", facts, self._totals(), blocks[: 1 if brief else None])

@@ -33,8 +33,8 @@ class CompareOutcome(ReportedOutcome):
     def resolved(self) -> dict[str, Any]:
         return {"methods": list(self.comparison.representations)}
 
-    def page(self) -> Page:
-        return comparison_page(self.comparison, self.tables, self.language)
+    def page(self, brief: bool) -> Page:
+        return comparison_page(self.comparison, self.tables, self.language, brief)
 
     def summary(self) -> list[str]:
         rows, lines = self.comparison.summary(), []

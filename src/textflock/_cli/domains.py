@@ -9,14 +9,14 @@ from textflock._cli import domain_options, options
 from textflock._cli.domains_output import DomainsOutcome
 from textflock._cli.options import FOLDER, option
 from textflock._cli.output import deliver, prepare
-from textflock._cli.reading import domain_reading
+from textflock._cli.reading import domain_reading, read_memories
 from textflock._cli.record import RecordedCommand
 from textflock._domains.corpus import Corpus, Side
 from textflock._domains.grouping import Choice, choose_k
 from textflock._domains.recipe import DistanceName, DomainLinkage, Recipe
 from textflock._domains.splitting import split_domains
 from textflock._domains.study import PAPER_METHODS, find_models, run_study
-from textflock._readers.domains import read_domains
+from textflock._output.files import try_folder
 from textflock._report.keywords import Keywords
 from textflock._tokens.numbering import Tokenizer
 from textflock._validation.arguments import whole_number
@@ -88,7 +88,7 @@ def command(
     """
     if paper and (distance or linkage or models):
         raise click.UsageError("--paper takes neither --distance, --linkage nor --models")
-    domains = read_domains(paths, **reading)
+    domains = read_memories(paths, **reading)
     main_side = Recipe(distance, side=side).chosen_side
     if split is not None:
         domains = split_domains(
@@ -104,7 +104,8 @@ def command(
     if isinstance(n_clusters, int):
         k = whole_number("-k", n_clusters, 1, len(corpus))
     prepare(out)
-    prepare(checkpoint)
+    if checkpoint is not None:
+        try_folder(checkpoint)
     if n_clusters == "auto":
         k = choose_k(corpus, main_side, tolerance, seed, None if given else recipes[0])
 

@@ -16,7 +16,7 @@ from textflock._domains.study import REFINED, Study
 from textflock._kernels.arrays import members_of
 from textflock._output.escaping import printable
 from textflock._output.naming import describe_members, shorten, width_of
-from textflock._output.tables import write_columns, write_csv, write_segments
+from textflock._output.tables import write_columns, write_csv, write_texts
 from textflock._plots.domains import plot_dendrograms, plot_silhouettes
 from textflock._report.blocks import Page
 from textflock._report.domains import domains_page
@@ -48,8 +48,8 @@ class DomainsOutcome(ReportedOutcome):
         first, *others = self.study.trees.values()
         return {} if others else first.settings
 
-    def page(self) -> Page:
-        return domains_page(self.study, self.keywords)
+    def page(self, brief: bool) -> Page:
+        return domains_page(self.study, self.keywords, brief)
 
     def summary(self) -> list[str]:
         study, corpus = self.study, self.study.corpus
@@ -162,7 +162,7 @@ class DomainsOutcome(ReportedOutcome):
                 for name, own in study.corpus.domains.items()
                 for pair in zip(*(side_of(own, side) for side in SIDES), strict=True)
             ]
-            write_segments(folder / "parts", ["domain", *SIDES], rows)
+            write_texts(folder / "parts", ["domain", *SIDES], rows)
 
     def draw(self, folder: Path) -> None:
         study = self.study

@@ -2,7 +2,7 @@
 
 import textwrap
 from collections.abc import Iterable, Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -87,10 +87,10 @@ class EvaluateOutcome(ReportedOutcome):
             ]
         return lines
 
-    def page(self) -> Page:
+    def page(self, brief: bool) -> Page:
         keywords = Keywords(self.corpus, None, self.language)
         trees = self.trees | self.given_trees
-        return evaluation_page(
+        page = evaluation_page(
             self.corpus,
             keywords,
             self.evaluations,
@@ -99,6 +99,7 @@ class EvaluateOutcome(ReportedOutcome):
             self.decision,
             self._conditions(),
         )
+        return replace(page, blocks=page.blocks[:1]) if brief else page
 
     def document(self) -> dict[str, Any]:
         first = next(iter(self.evaluations.values()))
@@ -185,9 +186,10 @@ def answers(evaluation: Evaluation, tolerances: dict[str, float]) -> list[str]:
     lines = [f"Fewest clusters that keep the quality of one model per domain{among}:"]
     for name, k in smallest.items():
         margin = margin_in_words(name, tolerances[name])
-        lines.append(
-            f"  {MEASURES[name]} within {margin}: {k if k < n else f'all {n:,} are needed'}"
-        )
+        answer = k if k < n else f"all {n:,} are needed"
+        if not evaluation.baseline[name]:
+            answer = "no answer, since it is 0 even with one model per domain"
+        lines.append(f"  {MEASURES[name]} within {margin}: {answer}")
     if not (tried < n).any():
         return lines
     k = evaluation._telling_k(tolerances["perplexity"])

@@ -6,6 +6,8 @@ from typing import Any
 
 import click
 
+from textflock._report.privacy import REPORT_FORMS
+
 Option = Callable[[Any], Any]
 
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
@@ -29,11 +31,27 @@ def paths(metavar: str) -> Option:
     return click.argument("paths", nargs=-1, required=True, type=PATH, metavar=metavar)
 
 
-out = option(
+REPORT_FORM = "textflock.report"  # where the context keeps it
+report = click.option(
+    "--report",
+    type=click.Choice(REPORT_FORMS),
+    default="masked",
+    expose_value=False,
+    callback=lambda ctx, param, form: ctx.meta.update({REPORT_FORM: form}),
+    help="masked hides contact details, long numbers and paths in report.html. summary does too, "
+    "and has only the summary and examples. full hides nothing.",
+)
+_out = option(
     "--out DIR",
     FOLDER,
     "Folder for report.html, tables and figures. Without it, only the summary is printed.",
 )
+
+
+def out(command: Any) -> Any:
+    return _out(report(command))
+
+
 json = click.option(
     "--json", "as_json", is_flag=True, help="Print the results as JSON, not the summary."
 )

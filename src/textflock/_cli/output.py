@@ -1,17 +1,22 @@
 """How every command hands over its result: a summary or JSON, and a folder with a report."""
 
+import filecmp
 import sys
 import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import click
 
-from textflock._cli.record import record
-from textflock._output.files import atomic_file, staged
-from textflock._output.ledger import RESULTS, checksum, earlier_results
+from textflock._cli.options import REPORT_FORM
+from textflock._cli.record import record, to_pass_on
+from textflock._output.earlier import RESULTS, EarlierRun, checksum, earlier_results
+from textflock._output.files import atomic_file, staged, try_folder
+from textflock._output.ledger import refuse_if_input
+from textflock._output.moving import locked
 from textflock._output.strict_json import to_json
 from textflock._report.assembly import write_page
 from textflock._report.blocks import Page
@@ -52,16 +57,42 @@ class ReportedOutcome(Outcome):
         """The figures that need matplotlib, if there are any."""
 
     @abstractmethod
-    def page(self) -> Page:
-        """What the report shows."""
+    def page(self, brief: bool) -> Page:
+        """What the report shows. A `brief` one has only a summary and examples."""
 
 
 def prepare(out: Path | None) -> None:
-    """Makes the folder and tries it, so that a bad one shows before any long work."""
+    """So that a bad folder, or an edited result in it, shows before any long work."""
     if out is not None:
-        out.mkdir(parents=True, exist_ok=True)
-        with staged(out):
-            pass
+        try_folder(out)
+        with locked(out):
+            if (earlier := earlier_results(out)).format == _format():
+                for name in sorted(earlier.checksums.keys() & earlier.files):
+                    _refuse_loss(earlier, name)
+
+
+def _refuse_losses(out: Path, drafts: list[Path]) -> None:
+    earlier = earlier_results(out)
+    for draft in drafts:
+        if (path := out / draft.name).is_file():
+            refuse_if_input(path)
+            if not filecmp.cmp(path, draft, shallow=False):
+                _refuse_loss(earlier, draft.name)
+
+
+def _refuse_loss(earlier: EarlierRun, name: str) -> None:
+    """Only a file that is as an earlier run wrote it may be replaced: it can be made again."""
+    path = earlier.folder / name
+    if path.is_file() and path.stat().st_size and not earlier.is_unchanged(name):
+        whose = "has been edited" if earlier.checksums.get(name) else "may be a file of yours"
+        raise ValueError(
+            f"{path} {whose}, and the results would replace it: "
+            "choose another --out, or move that file away"
+        )
+
+
+def _format() -> str:
+    return f"textflock {click.get_current_context().command.name}"
 
 
 def show(outcome: Outcome, as_json: bool) -> None:
@@ -92,7 +123,7 @@ def _echo(text: str) -> None:
 def _document(outcome: Outcome) -> dict[str, Any]:
     fields = outcome.document()
     return {
-        "format": f"textflock {click.get_current_context().command.name}",
+        "format": _format(),
         "version": JSON_VERSION,
         "run": record(outcome.resolved(), outcome.read()),
         **fields,
@@ -100,21 +131,24 @@ def _document(outcome: Outcome) -> dict[str, Any]:
 
 
 def _fill(out: Path, outcome: ReportedOutcome) -> str:
-    with staged(out) as drafts:
+    with staged(out, partial(_refuse_losses, out)) as drafts:
         outcome.write(drafts)
         try:
             outcome.draw(drafts)
         except MissingExtraError as error:
             warnings.warn(f"only {_REPORT} has the figures; as PNG files, {error}", stacklevel=1)
         files = sorted([_REPORT, RESULTS, *(path.name for path in drafts.iterdir())])
-        if left := sorted(n for n, ours in earlier_results(out).items() if ours and n not in files):
+        earlier = earlier_results(out)
+        if left := sorted(earlier.names.difference(files)):
             warnings.warn(f"{out} still holds {', '.join(left)} from an earlier run", stacklevel=1)
         document = _document(outcome)
         document["run"]["files"] = files
-        write_page(drafts / _REPORT, outcome.page(), document["run"])
-        tables = sorted([*drafts.glob("*.csv"), *drafts.glob("*.jsonl")])
-        tables += (out / name for name in left)
-        document["run"]["checksums"] = {t.name: checksum(t) for t in tables}
+        form = click.get_current_context().meta[REPORT_FORM]
+        run, names = (document["run"], {}) if form == "full" else to_pass_on(document["run"])
+        write_page(drafts / _REPORT, outcome.page(form == "summary"), form, run, names)
+        sums = {name: earlier.checksum_of(name) for name in left}
+        sums |= {draft.name: checksum(draft) for draft in drafts.iterdir()}
+        document["run"]["checksums"] = dict(sorted(sums.items()))
         with atomic_file(drafts / RESULTS, text=True) as file:
             file.write((results := to_json(document)) + "\n")
     return results

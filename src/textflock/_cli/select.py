@@ -12,14 +12,13 @@ import click
 from textflock._cli import domain_options, options
 from textflock._cli.options import PATH, option
 from textflock._cli.output import ReportedOutcome, deliver, prepare
-from textflock._cli.reading import domain_reading
+from textflock._cli.reading import domain_reading, read_memories
 from textflock._cli.record import RecordedCommand, strings_of
 from textflock._domains.corpus import SIDES, Side
 from textflock._domains.selection import DEFAULT_SHARE, select
 from textflock._output.escaping import printable
 from textflock._output.naming import shorten
-from textflock._output.tables import one_line, write_segments
-from textflock._readers.domains import read_domains
+from textflock._output.tables import one_line, write_texts
 from textflock._report.blocks import Page, table
 from textflock._tokens.numbering import Tokenizer
 from textflock._validation.inputs import Domains
@@ -54,6 +53,7 @@ _SHOWN_DOMAINS = 10
     options.FOLDER,
     "Folder for selected.jsonl and a report. Without it, the segments are printed.",
 )
+@options.report
 @options.json
 @options.jobs
 @domain_reading
@@ -73,9 +73,9 @@ def command(
     Without --out or --json they go to standard output, as a table with tabs, and the summary to
     standard error.
     """
-    pool = read_domains(paths, **reading)
+    pool = read_memories(paths, **reading)
     # The other options describe the pool's files.
-    sample = read_domains(
+    sample = read_memories(
         samples, source_lang=reading["source_lang"], target_lang=reading["target_lang"]
     )
     prepare(out)
@@ -131,9 +131,9 @@ class SelectOutcome(ReportedOutcome):
 
     def write(self, folder: Path) -> None:
         header, *rows = self.rows()
-        write_segments(folder / "selected", header, rows)
+        write_texts(folder / "selected", header, rows)
 
-    def page(self) -> Page:
+    def page(self, brief: bool) -> Page:
         counts = table(
             "Where they come from", {"Domain": None, "Chosen": 0, "Of": 0}, self._counts()
         )

@@ -10,7 +10,7 @@ from textflock._cli.output import ReportedOutcome
 from textflock._cli.topic_options import MODEL
 from textflock._kernels.arrays import Labels
 from textflock._output.escaping import printable
-from textflock._output.tables import write_columns, write_csv
+from textflock._output.tables import write_columns, write_csv, write_texts
 from textflock._plots.canvas import saved_figure
 from textflock._plots.topics import draw_choice
 from textflock._readers.reporting import counted
@@ -44,8 +44,10 @@ class TextsOutcome(ReportedOutcome):
         vectorizer = self.clusters.vectorizer
         return {"representation": vectorizer.representation, "language": vectorizer.language_}
 
-    def page(self) -> Page:
-        return topics_page(self.table, self.clusters, self.levels, self.periods, self.agreement)
+    def page(self, brief: bool) -> Page:
+        return topics_page(
+            self.table, self.clusters, self.levels, self.periods, self.agreement, brief
+        )
 
     def summary(self) -> list[str]:
         clusters, texts = self.clusters, self.table.texts
@@ -56,6 +58,8 @@ class TextsOutcome(ReportedOutcome):
             f"({clusters.vectorizer.representation}, {clusters.vectorizer.language_}); "
             f"silhouette {clusters.score:.3f}"
         ]
+        if n_empty := int((clusters.labels < 0).sum()):
+            lines.append(f"With nothing to cluster by, and so in no topic (-1): {n_empty:,}")
         if scores := self.agreement:
             lines.append(
                 "Against the labels: F {f:.3f}, accuracy {accuracy:.3f}, NMI {nmi:.3f}".format(
@@ -144,7 +148,7 @@ def write_labels(folder: Path, table: TextTable, labels: Labels, more: dict[str,
         while name in columns:
             name = f"input_{name}"
         columns[name] = cells
-    write_columns(folder / "labels.csv", columns)
+    write_texts(folder / "labels", list(columns), list(zip(*columns.values(), strict=True)))
 
 
 def write_over_time(

@@ -11,7 +11,8 @@ from textflock import __version__
 from textflock._output.files import atomic_file
 from textflock._output.ledger import StrPath
 from textflock._output.strict_json import to_json
-from textflock._report.blocks import Page, readable
+from textflock._report.blocks import Page, clipped
+from textflock._report.privacy import ReportForm, shown_text
 
 _SCRIPTS = (
     "dom",
@@ -28,13 +29,22 @@ _SCRIPTS = (
 _LONGEST_SETTING = 400
 
 
-def write_page(path: StrPath, page: Page, run: Mapping[str, Any] | None) -> None:
-    """`run` is the record of the command, as in its JSON, if a command made the page."""
+def write_page(
+    path: StrPath,
+    page: Page,
+    form: ReportForm,
+    run: Mapping[str, Any] | None = None,
+    names: Mapping[str, str] = {},
+) -> None:
+    """`run` is the record of the command that made the page, and `names` stand for its paths."""
     style = _asset("style.css")
     script = "\n".join(_asset(f"{name}.js") for name in _SCRIPTS)
-    data = to_json(
-        {**vars(page), "version": __version__, "run": run and _described(run)}, ensure_ascii=False
-    )
+    mask = form != "full"
+    content = shown_text({**vars(page), "blocks": None}, False, names)  # figures that we wrote
+    content |= {"blocks": shown_text(page.blocks, mask, names), "version": __version__, "run": None}
+    if run is not None and form != "summary":
+        content["run"] = {**run, **shown_text(_described(run), mask, names), "masked": mask}
+    data = to_json(content, ensure_ascii=False)
     html = Template(_asset("frame.html")).substitute(
         style=style,
         style_hash=_hash(style),
@@ -48,11 +58,11 @@ def write_page(path: StrPath, page: Page, run: Mapping[str, Any] | None) -> None
 
 def _described(run: Mapping[str, Any]) -> dict[str, Any]:
     settings = [
-        [name.replace("_", " "), readable(_setting(value), _LONGEST_SETTING)]
+        [name.replace("_", " "), clipped(_setting(value), _LONGEST_SETTING)]
         for name, value in run["settings"].items()
         if value not in (None, (), [])
     ]
-    return {**run, "settings": settings, "warnings": list(map(readable, run["warnings"]))}
+    return {"command": run["command"], "settings": settings, "warnings": run["warnings"]}
 
 
 def _setting(value: Any) -> str:

@@ -9,6 +9,7 @@ from textflock._validation.unicode import normalized
 
 Block = dict[str, Any]
 Curve = Mapping[int, float]
+_LONGEST_SECRET = 500
 
 
 @dataclass(frozen=True)
@@ -21,10 +22,22 @@ class Page:
     blocks: list[Block]
 
 
-def readable(text: str, most: int | None = None) -> str:
+class Clipped(str):
+    """A text that the page cuts short once it is masked: half a number would escape the mask."""
+
+    most: int
+
+
+def clipped(text: str, most: int) -> str:
+    if len(text) <= most:
+        return text
+    long = Clipped(text[: most + _LONGEST_SECRET])
+    long.most = most
+    return long
+
+
+def readable(text: str) -> str:
     """On one line, composed as a search would be typed, with control characters spelled out."""
-    if most is not None and len(text) > most:
-        text = text[: most - 1] + "…"
     if not text.isprintable():
         text = " ".join(text.split())
     return normalized("NFC", text if text.isprintable() else printable(text))
@@ -39,7 +52,7 @@ def table(
         "title": title,
         "note": note,
         "columns": list(columns.items()),
-        "rows": [[readable(x) if isinstance(x, str) else x for x in row] for row in rows],
+        "rows": list(map(list, rows)),
     }
 
 

@@ -15,7 +15,7 @@ from textflock._texts.terms import find_terms
 
 
 def comparison_page(
-    comparison: Comparison, sources: Mapping[str, TextTable], language: str | None
+    comparison: Comparison, sources: Mapping[str, TextTable], language: str | None, brief: bool
 ) -> Page:
     rows = [{**row, "method": METHODS[row["method"]].title} for row in comparison.summary()]
     names = list(dict.fromkeys(row["corpus"] for row in rows))
@@ -32,18 +32,18 @@ def comparison_page(
         }
         for name in names
     ]
-    corpora = [
-        listed_corpus(
-            name, sources[name], _median_runs(comparison, name, sources, language), len(names)
-        )
-        for name in names
-    ]
     note = "Accuracy, NMI and seconds are means. Seconds leave out the representation."
     blocks = [
         {"type": "spreads", "title": "F-measure of every run", "panels": panels},
         table("Scores", columns | {"Seconds": 3}, [list(row.values()) for row in rows], note),
-        {"type": "texts", "corpora": corpora},
     ]
+    if not brief:
+        runs = (_median_runs(comparison, name, sources, language) for name in names)
+        corpora = [
+            listed_corpus(name, sources[name], own, len(names))
+            for name, own in zip(names, runs, strict=True)
+        ]
+        blocks.append({"type": "texts", "corpora": corpora})
     facts = {
         "corpora": f"{len(comparison.shapes):,}",
         "methods": f"{len(comparison.representations)}",

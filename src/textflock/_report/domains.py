@@ -10,7 +10,8 @@ from textflock._domains.corpus import Corpus
 from textflock._domains.grouping import gain_in_words
 from textflock._domains.study import REFINED, Study
 from textflock._domains.tree import DomainTree
-from textflock._report.blocks import Block, Page, curves, readable, table
+from textflock._kernels.arrays import members_of
+from textflock._report.blocks import Block, Page, curves, table
 from textflock._report.keywords import Keywords
 
 
@@ -24,7 +25,7 @@ def explorer(
     """Trees by title, each with the k to open at, under a slider that the `charts` follow."""
     return {
         "type": "tree",
-        "names": [readable(name) for name in corpus.names],
+        "names": corpus.names,
         "segments": np.diff(corpus.bounds),
         "trees": [
             {
@@ -44,7 +45,7 @@ def explorer(
 
 
 def _listed(keywords: list[list[str]]) -> list[str]:
-    return [readable(", ".join(words)) for words in keywords]
+    return [", ".join(words) for words in keywords]
 
 
 def firmness_table(columns: Mapping[str, list[Any]], grouping: str) -> Block:
@@ -53,7 +54,7 @@ def firmness_table(columns: Mapping[str, list[Any]], grouping: str) -> Block:
         *(columns[name] for name in ("domain", "cluster", "firmness", "next_best")), strict=True
     )
     note = (
-        f"In the grouping {readable(grouping)}: how much better a domain fits the rest of its "
+        f"In the grouping {grouping}: how much better a domain fits the rest of its "
         "cluster than the next best. Near or below 0, it could as well be there."
     )
     headings = {"Domain": None, "Cluster": 0, "Firmness": 2, "Next best": 0}
@@ -62,7 +63,21 @@ def firmness_table(columns: Mapping[str, list[Any]], grouping: str) -> Block:
     )
 
 
-def domains_page(study: Study, keywords: Keywords) -> Page:
+def _clusters_table(study: Study, keywords: Keywords) -> Block:
+    names, columns = study.corpus.names, {"Cluster": 0, "Domains": 0, "Key words": None}
+    rows = (
+        [
+            label,
+            len(own),
+            ", ".join(keywords.of(own.tolist())),
+            "; ".join(names[d] for d in own[:5]),
+        ]
+        for label, own in enumerate(members_of(study.groupings[study.shipped]))
+    )
+    return table("Clusters", {**columns, "Examples": None}, rows)
+
+
+def domains_page(study: Study, keywords: Keywords, brief: bool) -> Page:
     corpus, first = study.corpus, next(iter(study.trees))
     silhouettes = {
         study.title(key): dict(enumerate(curve, 1)) for key, curve in study.curves.items()
@@ -88,4 +103,6 @@ def domains_page(study: Study, keywords: Keywords) -> Page:
         columns |= {"Cut at k": 0, "Silhouette there": 3, "Largest cluster": 0}
         rows = [[study.title(key), *study.scores(key).values()] for key in study.trees]
         blocks.insert(0, table("Methods", columns, rows))
+    if brief:
+        blocks = [_clusters_table(study, keywords)]
     return Page("Clusters of domains", facts, study.findings(), blocks)

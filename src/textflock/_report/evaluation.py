@@ -9,7 +9,7 @@ from textflock._domains.tree import DomainTree
 from textflock._evaluation.decision import Decision
 from textflock._evaluation.result import MEASURES, TRANSLATION_MEASURES, Evaluation, margin_in_words
 from textflock._kernels.arrays import members_of
-from textflock._report.blocks import Block, Page, curves, readable, table
+from textflock._report.blocks import Block, Page, curves, table
 from textflock._report.domains import explorer, firmness_table
 from textflock._report.keywords import Keywords
 from textflock._report.terms import conflicts_table
@@ -32,7 +32,7 @@ def evaluation_page(
     charts = [_chart(evaluations, measure, next(iter(ks.values()))) for measure in first.baseline]
     blocks = [_answers(evaluations, tolerances), _gains(evaluations, ks)]
     if trees:
-        opened = {readable(title): (tree, ks[title]) for title, tree in trees.items()}
+        opened = {title: (tree, ks[title]) for title, tree in trees.items()}
         blocks.insert(1, explorer(corpus, keywords, opened, charts))
     else:
         blocks[1:1] = charts
@@ -62,7 +62,7 @@ def _evidence(decision: Decision) -> list[Block]:
             ("fitted mixture", judged.adapted_perplexity),
         )
     }
-    note = f"Held-out perplexity ({readable(decision.method)}). The level line is one model of all."
+    note = f"Held-out perplexity ({decision.method}). The level line is one model of all."
     blocks = [curves("Why this k", series, note, decision.k) | {"level": judged.one_model}]
     if decision.losers:
         columns = {"Domain": None, "Test tokens": 0, "One model": 1, "Own cluster": 1, "Mixture": 1}
@@ -81,7 +81,7 @@ def _heading(measure: str) -> str:
 
 def _chart(evaluations: Evaluations, measure: str, k: int) -> Block:
     series = {
-        readable(title): dict(zip(one.n_clusters.tolist(), getattr(one, measure), strict=True))
+        title: dict(zip(one.n_clusters.tolist(), getattr(one, measure), strict=True))
         for title, one in evaluations.items()
     }
     better = "Higher" if measure in TRANSLATION_MEASURES else "Lower"

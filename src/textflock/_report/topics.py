@@ -14,8 +14,6 @@ from textflock._texts.summaries import best_fitting
 from textflock._texts.topics.layout import drawn_rows, label_places, text_map
 from textflock._texts.topics.periods import Periods
 
-_REJECTED = "None of these"
-
 
 def topics_page(
     source: TextTable,
@@ -23,6 +21,7 @@ def topics_page(
     levels: list[TextClusters],
     periods: Periods | None,
     scores: Mapping[str, float] | None,
+    brief: bool,
 ) -> Page:
     facts = {"texts": f"{len(source.texts):,}", "topics": f"{found.n_clusters:,}"}
     if np.isfinite(found.score):
@@ -36,8 +35,10 @@ def topics_page(
         facts |= {name: f"{scores[key]:.3f}" for key, (name, _) in AGREEMENTS.items()}
         findings.append("F-measure, accuracy and NMI compare the clusters with the input's labels.")
     clusterings = [Clustering("", at.labels, at.keywords, at.typical, at.names) for at in levels]
-    block = _overview(source, clusterings, found.levels.index(found.n_clusters), periods)
-    drawn = drawn_rows(len(block["corpus"]["rows"]))
+    block = _overview(source, clusterings, found.levels.index(found.n_clusters), periods, brief)
+    if brief:
+        return Page("Topics", facts, findings, [block])
+    drawn = drawn_rows(found.labels[block["corpus"]["rows"] - 1])
     rows = block["corpus"]["rows"][drawn] - 1
     points = text_map(found._needed("reports"), rows).round(3)
     block["map"] = {"texts": drawn, "points": points}
@@ -57,35 +58,29 @@ def assigned_page(
     confidences: Floats,
     periods: Periods | None,
     findings: list[str],
+    brief: bool,
 ) -> Page:
     """New texts in a model's topics. Each topic's examples are among those that fit it best."""
     k, n_rejected = model.n_clusters, int((labels < 0).sum())
     facts = {"texts": f"{len(labels):,}", "topics": f"{k:,}"}
-    names, keywords = model.names, model.keywords
     if n_rejected:
         facts["fit no topic"] = f"{n_rejected:,}"
-        labels, names, keywords = (
-            np.where(labels < 0, k, labels),
-            [*names, _REJECTED],
-            [*keywords, []],
-        )
-    language = model.vectorizer.language_
-    typical = best_fitting(source.texts, confidences, labels, len(names), language)
-    block = _overview(source, [Clustering("", labels, keywords, typical, names)], 0, periods)
-    if n_rejected:
-        block["corpus"]["groupings"][0]["clusters"][-1]["number"] = -1
+    groups, language = np.where(labels < 0, k, labels), model.vectorizer.language_
+    typical = best_fitting(source.texts, confidences, groups, k + bool(n_rejected), language)
+    clustering = Clustering("", labels, model.keywords, typical, model.names)
+    block = _overview(source, [clustering], 0, periods, brief)
     return Page("Topics of new texts", facts, findings, [block])
 
 
 def _overview(
-    source: TextTable, levels: list[Clustering], opening: int, periods: Periods | None
+    source: TextTable, levels: list[Clustering], opening: int, periods: Periods | None, brief: bool
 ) -> Block:
-    corpus = listed_corpus("", source, levels, 1)
-    block = {"type": "topics", "corpus": corpus, "opening": opening}
+    corpus = listed_corpus("", source, levels, 1, brief)
+    block = {"type": "topics", "corpus": corpus, "opening": opening, "brief": brief}
     if periods is not None:
         undated = int((periods.of_text < 0).sum())
         starts = periods.starts.astype(str).tolist()
         block["periods"] = {"unit": periods.unit, "starts": starts, "undated": undated}
         for level, clustering in zip(corpus["groupings"], levels, strict=True):
-            level["counts"] = periods.counts(clustering.labels, len(clustering.keywords))
+            level["counts"] = periods.counts(clustering.with_rest().labels, len(level["clusters"]))
     return block

@@ -12,10 +12,11 @@ from textflock._report.assembly import write_page
 from textflock._report.blocks import Page
 from textflock._report.domains import domains_page
 from textflock._report.keywords import Keywords
+from textflock._report.privacy import REPORT_FORMS, ReportForm
 from textflock._report.topics import topics_page
 from textflock._texts.result import TextClusters
 from textflock._texts.topics.periods import Periods
-from textflock._validation.arguments import Whole, whole_number
+from textflock._validation.arguments import Whole, one_of, whole_number
 from textflock._validation.dates import as_days
 from textflock._validation.inputs import DomainsLike, TextsLike, as_domains, as_texts
 
@@ -28,6 +29,7 @@ def write_report(
     n_clusters: Whole | None = None,
     dates: Iterable[Any] | None = None,
     day_first: bool | None = None,
+    form: ReportForm = "masked",
 ) -> None:
     """Writes report.html, as the commands do: of topics and their texts, or a tree and its domains.
 
@@ -39,7 +41,10 @@ def write_report(
     n_clusters : the level or cut at which the page opens.
     dates : one for each text, to show topics over time.
     day_first : whether 03/04/2026 is in April. None lets the other dates tell.
+    form : "masked" hides contact details and long numbers, and "full" does not. "summary" is
+        masked too, and has only the clusters and some examples of each.
     """
+    brief = one_of("form", form, REPORT_FORMS) == "summary"
     if isinstance(result, TextClusters):
         texts = as_texts(data)
         if len(texts) != len(result.labels):
@@ -47,7 +52,7 @@ def write_report(
         found = result if n_clusters is None else result.at(n_clusters)
         periods = None if dates is None else Periods.of(as_days(dates, day_first), len(texts))
         levels = [found.at(k) for k in found.levels]
-        page = topics_page(TextTable(texts, None, {}), found, levels, periods, None)
+        page = topics_page(TextTable(texts, None, {}), found, levels, periods, None, brief)
     elif not isinstance(result, DomainTree):
         raise ValueError(
             f"result must be a TextClusters or a DomainTree, not a {type(result).__name__}"
@@ -55,15 +60,15 @@ def write_report(
     elif dates is not None:
         raise ValueError("dates go with texts, not with a tree of domains")
     else:
-        page = _tree_page(result, data, n_clusters)
-    write_page(path, page, None)
+        page = _tree_page(result, data, n_clusters, brief)
+    write_page(path, page, form)
 
 
-def _tree_page(tree: DomainTree, data: Any, n_clusters: Whole | None) -> Page:
+def _tree_page(tree: DomainTree, data: Any, n_clusters: Whole | None, brief: bool) -> Page:
     domains = as_domains(data)
     if missing := [name for name in tree.names if name not in domains]:
         raise ValueError(f"the tree has the domain {missing[0]!r}, but the data does not")
     corpus = Corpus({name: domains[name] for name in tree.names})
     k = None if n_clusters is None else whole_number("n_clusters", n_clusters, 1, len(corpus))
     study = Study(corpus, {"tree": tree}, k, {}, None)
-    return domains_page(study, Keywords(corpus, None, tree.settings.get("language")))
+    return domains_page(study, Keywords(corpus, None, tree.settings.get("language")), brief)

@@ -19,6 +19,7 @@ function runCard(run) {
     ["files", run.files.join(", ")],
   ];
   const section = card("Repeat this run", html("pre", {}, run.command),
+    run.masked && soft("Folders and an engine's arguments are left out here. results.json has the command as it was typed."),
     html("div", { class: "grid" }, pairs(run.settings), pairs(made)));
   return fill(section, { id: "run" }, []);
 }

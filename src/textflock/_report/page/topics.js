@@ -1,10 +1,10 @@
 // Topics on the chosen level: a table, a map, their course in time, and then all their texts.
 
-function topicsOverview({ corpus, opening, map, periods }) {
+function topicsOverview({ corpus, opening, map, periods, brief }) {
   const levels = corpus.groupings, views = html("div");
-  const explorer = textsExplorer({ corpora: [{ ...corpus, groupings: [levels[opening]] }] });
+  const explorer = !brief && textsExplorer({ corpora: [{ ...corpus, groupings: [levels[opening]] }] });
   const buttons = levels.map((level, i) =>
-    html("button", { onclick: () => show(i) }, fixed(level.clusters.length, 0)));
+    html("button", { onclick: () => show(i) }, fixed(level.clusters.filter(({ number }) => number !== -1).length, 0)));
 
   function show(chosen) {
     const level = levels[chosen], above = levels[chosen - 1], parents = [];
@@ -15,11 +15,11 @@ function topicsOverview({ corpus, opening, map, periods }) {
     buttons.forEach((button, i) => button.setAttribute("aria-pressed", i === chosen));
     views.replaceChildren();
     fill(views, {}, [
-      topicTable(topics, corpus.texts),
+      topicTable(topics, corpus.texts, brief ? Infinity : 2),
       periods && periodsChart(topics, level.counts, periods),
       map && topicMap(level, map, corpus.texts),
     ]);
-    explorer.showGrouping(level);
+    if (explorer) explorer.showGrouping(level);
   }
 
   show(opening);
@@ -32,8 +32,8 @@ function topicsOverview({ corpus, opening, map, periods }) {
 const openingOf = (text, most) =>
   (text.length > most ? `${text.slice(0, most).replace(/\p{Surrogate}/gu, "")}…` : text);
 
-function topicTable(topics, texts) {
-  const FIRST_TOPICS = 25, EXAMPLES = 2;
+function topicTable(topics, texts, nExamples) {
+  const FIRST_TOPICS = 25;
   const total = topics.reduce((sum, { size }) => sum + size, 0), body = html("tbody");
   const more = paged(body, topics, FIRST_TOPICS, ({ id, number, name, parent, size, typical }) =>
     html("tr", { style: { "--colour": colour(id) } },
@@ -43,7 +43,7 @@ function topicTable(topics, texts) {
       html("td", { class: "figure" }, fixed(size, 0)),
       html("td", {}, `${fixed((100 * size) / total, 1)}%`,
         html("div", { class: "share" }, html("div", { style: { width: `${(100 * size) / topics[0].size}%` } }))),
-      html("td", {}, html("ul", {}, typical.slice(0, EXAMPLES).map((i) =>
+      html("td", {}, html("ul", {}, typical.slice(0, nExamples).map((i) =>
         html("li", {}, html("bdi", {}, openingOf(texts[i], 160))))))));
   const heads = ["Id", "Topic", "Texts", "Share", "Examples"].map((name, i) =>
     html("th", { class: i === 0 || i === 2 ? "figure" : "" }, name));

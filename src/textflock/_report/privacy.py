@@ -1,0 +1,37 @@
+"""What a page may show. It is made to be passed on, so all its text goes through here."""
+
+import re
+from collections.abc import Callable, Mapping
+from typing import Any, Literal, get_args
+
+from textflock._report.blocks import Clipped, readable
+from textflock._tokens.contacts import masked
+
+ReportForm = Literal["masked", "summary", "full"]
+REPORT_FORMS = get_args(ReportForm)
+
+
+def shown_text(content: Any, mask: bool, names: Mapping[str, str]) -> Any:
+    """JSON values with each string made readable. `names` has what stands for each path."""
+    given: list[str] = []
+    _with_strings(content, given.append)
+    texts = given
+    if names:
+        paths = re.compile("|".join(map(re.escape, sorted(names, key=len, reverse=True))))
+        texts = [paths.sub(lambda path: names[path[0]], text) for text in texts]
+    texts = list(map(readable, texts))
+    shown = (
+        text[: one.most - 1] + "…" if isinstance(one, Clipped) else text
+        for one, text in zip(given, masked(texts) if mask else texts, strict=True)
+    )
+    return _with_strings(content, lambda _: next(shown))
+
+
+def _with_strings(value: Any, change: Callable[[str], Any]) -> Any:
+    if isinstance(value, str):
+        return change(value)
+    if isinstance(value, dict):
+        return {key: _with_strings(item, change) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_with_strings(item, change) for item in value]
+    return value
