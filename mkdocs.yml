@@ -22,6 +22,7 @@ nav:
   - Translation memories: [deploying.md, preparing.md, domains.md, evaluation.md, language-models.md]
   - Files: [formats.md, reports.md]
   - Reference: [reference/python.md, reference/commands.md]
+  - changelog.md
   - Benchmarks:
       - benchmarks/vectors.md
       - benchmarks/hierarchy.md

@@ -1,4 +1,4 @@
-"""An MkDocs hook that adds the README, and references made from the docstrings and the commands."""
+"""An MkDocs hook that adds the README, the changelog, and references to the API and commands."""
 
 import html
 import inspect
@@ -95,9 +95,14 @@ def on_page_markdown(markdown, **context):
     return markdown.replace("](../README.md", "](index.md")
 
 
+def from_the_top(name):
+    return (ROOT / name).read_text("utf-8").replace("](docs/", "](")
+
+
 def on_files(files, config):
     pages = {
-        "index.md": (ROOT / "README.md").read_text("utf-8").replace("](docs/", "]("),
+        "index.md": from_the_top("README.md").replace("](CHANGELOG.md", "](changelog.md"),
+        "changelog.md": from_the_top("CHANGELOG.md"),
         "reference/python.md": "\n\n".join(python_reference()),
         "reference/commands.md": "\n\n".join(command_reference()),
     }

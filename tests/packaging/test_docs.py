@@ -12,7 +12,7 @@ import pytest
 from tests.packaging.project import ROOT
 
 README, MANUAL = ROOT / "README.md", sorted((ROOT / "docs").rglob("*.md"))
-PAGES = [README, *MANUAL]
+PAGES = [README, ROOT / "CHANGELOG.md", *MANUAL]
 BLOCK = re.compile(
     r"(?P<exempt>^<!-- not run -->\n+)?"
     r"(?:^ *```(?P<language>\w*)\n(?P<fenced>(?:.*\n)*?) *```$"

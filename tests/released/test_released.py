@@ -86,14 +86,21 @@ def test_pickled_clusters_say_to_fit_again_for_what_they_lack(step):
         step(unpickled("pickles-v1/TextClusters-swarm"))
 
 
-@pytest.mark.parametrize("name", ["swarm", "kmeans"])
-def test_a_saved_topic_model_gives_the_answers_that_it_gave(name):
-    topics = textflock.TextClusters.load(FIXTURES / "topics-v1" / f"{name}.model")
+@pytest.mark.parametrize(
+    ("version", "name"), [(1, "swarm"), (1, "kmeans"), (2, "swarm"), (3, "swarm")]
+)
+def test_a_saved_topic_model_gives_the_answers_that_it_gave(version, name):
+    folder = FIXTURES / f"topics-v{version}"
+    topics = textflock.TextClusters.load(folder / f"{name}.model")
     found = questions.answers_of_topic_model(topics)
-    expected = json.loads((FIXTURES / "topics-v1" / "answers.json").read_bytes())[name]
+    expected = json.loads((folder / "answers.json").read_bytes())[name]
+    for labels in expected["labels"] if version == 2 else ():
+        labels[-2:] = -1, -1  # its empty texts, which were stored in the largest topic
     np.testing.assert_allclose(found.pop("confidence"), expected.pop("confidence"), atol=1e-6)
     assert found == expected
-    assert topics.update(questions.NEW_TEXTS).names == topics.names
+    updated = topics.update(questions.NEW_TEXTS)
+    assert updated.names == topics.names
+    assert ("Broad" in updated.at(2).names) == (version > 1)
 
 
 @pytest.mark.parametrize("name", ["fitted", "pruned", "from-arpa"])
