@@ -1,8 +1,11 @@
 import pickle
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from dask.sizeof import sizeof
 from distributed import Client, LocalCluster
+from scipy import sparse
 
 from textflock import domain_distances
 from textflock._execution import cluster
@@ -17,6 +20,12 @@ def test_arrays_reach_a_worker_aligned():
     assert shifted
     assert array.flags.aligned
     assert array.tolist() == [0, 1, 2, 3, 4]
+
+
+def test_dask_knows_the_size_of_the_arrays_in_a_parcel():
+    rows = np.zeros((1000, 100))
+    content = SimpleNamespace(parts=[rows, {"sparse": sparse.csr_array(rows + 1)}], f=lambda: 0)
+    assert sizeof(_Parcel(content)) == pytest.approx(2_000_000, rel=0.01)
 
 
 def test_an_adaptive_cluster_with_no_worker_scales_up(memories, monkeypatch):

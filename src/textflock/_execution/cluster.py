@@ -54,6 +54,15 @@ class _Parcel:
     def __init__(self, content: Any) -> None:
         self.content = content
 
+    def __sizeof__(self) -> int:
+        """Dask places tasks and spills by size, and looks inside no class that it does not know."""
+        sizes: list[int] = []
+        # Arrays are handed to the callback, and not copied.
+        rest = require("cloudpickle", "dask").dumps(
+            self.content, 5, lambda buffer: sizes.append(memoryview(buffer).nbytes)
+        )
+        return len(rest) + sum(sizes)
+
     def __setstate__(self, state: dict[str, Any]) -> None:
         # Arrays arrive as views into Dask's message, at any address. Kernels need them aligned.
         self.content = deepcopy(state["content"])

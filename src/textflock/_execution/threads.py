@@ -31,6 +31,7 @@ class _Cancelled(BaseException):
 class _Worker(threading.local):
     # Within shared work: the errors of its tasks by index, any of which stops the others.
     errors: dict[int, BaseException] | None = None
+    helpers_setup: Callable[[], None] | None = None
 
 
 _worker = _Worker()
@@ -73,6 +74,16 @@ def single_threaded() -> Iterator[None]:
         yield
     finally:
         _worker.errors = outer
+
+
+@contextmanager
+def helpers_starting_with(setup: Callable[[], None]) -> Iterator[None]:
+    """Each thread that `run_tasks` starts for this one, within the block, first calls `setup`."""
+    outer, _worker.helpers_setup = _worker.helpers_setup, setup
+    try:
+        yield
+    finally:
+        _worker.helpers_setup = outer
 
 
 def stop_if_cancelled() -> None:
@@ -157,6 +168,7 @@ class _Helpers:
 
     def __init__(self, work: Callable[[], None]) -> None:
         self._work, self._news = work, SimpleQueue[None]()
+        self._setup = _worker.helpers_setup
         self._started: list[int] = []
         self._ended: list[None] = []
 
@@ -166,6 +178,8 @@ class _Helpers:
 
     def _run(self) -> None:
         try:
+            if self._setup:
+                self._setup()
             self._work()
         finally:
             self._ended.append(None)

@@ -1,10 +1,9 @@
 """One model's probabilities, over token ids."""
 
-from functools import cached_property
-
 from textflock._execution.threads import stop_if_cancelled
 from textflock._kernels import kneser_ney
 from textflock._kernels.arrays import Int32s
+from textflock._validation.caching import cached_property
 
 
 class Estimate:
