@@ -36,6 +36,8 @@ from textflock._linkage.matrix import linkage as linkage
 from textflock._linkage.matrix import optimal_leaf_ordering as _optimal_leaf_ordering
 from textflock._linkage.merging import Linkage
 from textflock._pairwise.condensed import MetricLike
+from textflock._pairwise.condensed import scipy_metric as _scipy_metric
+from textflock._validation.arrays import stacked_rows as _stacked_rows
 
 if not TYPE_CHECKING:  # a checker goes by the names in this file
     __all__ = sorted({*_scipy.__all__, "ClusterWarning"})
@@ -99,7 +101,7 @@ def fclusterdata(
     """`fcluster` of the `linkage` of the observations `X`."""
     from scipy.spatial.distance import pdist
 
-    points = np.asarray(X, np.float64)
+    points, metric = np.asarray(_stacked_rows(X), np.float64), _scipy_metric(metric)
     if points.ndim != 2:
         raise TypeError("The observation matrix X must be an n by m array.")
     # Unlike SciPy's linkage, this function lets any metric go with any method.

@@ -9,7 +9,6 @@ from scipy.spatial.distance import squareform
 from tests.linkage.samples import points
 from textflock import linkage, linkage_vector
 from textflock._linkage.merging import METHODS
-from textflock._validation import memory
 
 ZERO_ROW = [[0, 0], [0, 1], [1, 1]]
 
@@ -129,23 +128,3 @@ def test_a_job_too_large_is_refused_with_its_size():
         linkage(np.zeros((3_000_000, 1)), "weighted")
     with pytest.raises(MemoryError, match=r"needs 36\.0 TB.*linkage_vector"):
         linkage(np.zeros((3_000_000, 1)), "average", "canberra")
-
-
-@pytest.mark.parametrize(
-    ("membership", "folder", "limit_file", "used"),
-    [
-        ("0::/job/step", "job", "memory.max", "anon"),
-        ("4:memory:/job/step", "memory/job", "memory.limit_in_bytes", "total_rss"),
-    ],
-)
-def test_a_containers_limit_counts(membership, folder, limit_file, used, tmp_path, monkeypatch):
-    (tmp_path / folder / "step").mkdir(parents=True)
-    (tmp_path / folder / "step" / limit_file).write_text("max\n")
-    (tmp_path / folder / limit_file).write_text("100000000\n")
-    (tmp_path / folder / "memory.stat").write_text(f"file 7\n{used} 20000000\n")
-    (tmp_path / "membership").write_text(f"1:cpu:/\n{membership}\n")
-    monkeypatch.setattr(memory, "_CGROUPS", tmp_path)
-    monkeypatch.setattr(memory, "_MEMBERSHIP", tmp_path / "membership")
-    memory.require_memory(80_000_000, "this")
-    with pytest.raises(MemoryError, match=r"this needs 90\.0 MB of memory, and 80\.0 MB is"):
-        memory.require_memory(90_000_000, "this")

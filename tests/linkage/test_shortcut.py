@@ -1,5 +1,8 @@
 """`linkage` does without a matrix where the tree is the same, and where there is no room."""
 
+from contextlib import nullcontext
+from unittest.mock import Mock
+
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
@@ -61,9 +64,22 @@ def test_ties_still_break_as_in_scipy(method, metric, monkeypatch):
     ("method", "metric"), [*JOBS, ("centroid", "euclidean"), ("single", "canberra")]
 )
 def test_a_matrix_that_would_not_fit_is_done_without(method, metric, kind, no_matrix, monkeypatch):
-    monkeypatch.setattr(shortcut, "fits_in_memory", lambda n_bytes: False)
+    monkeypatch.setattr(shortcut, "fits_when_idle", lambda n_bytes: False)
     X = points(kind, 300)
     assert_array_equal(linkage(X, method, metric), linkage_vector(X, method, metric))
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(("method", "metric"), JOBS)
+def test_free_memory_has_a_say_only_in_ties_and_then_aloud(method, metric, monkeypatch):
+    monkeypatch.setattr(shortcut, "_FEWEST_POINTS", 0)
+    monkeypatch.setattr(single, "_LEAST_WORK", 0)
+    X = points("wide", 300)
+    tied, expected = np.vstack([X, X[:1]]), linkage(X, method, metric)
+    monkeypatch.setattr(matrix, "condensed_distances", Mock(side_effect=MemoryError))
+    assert_array_equal(linkage(X, method, metric), expected)
+    with nullcontext() if method == "single" else pytest.warns(UserWarning, match="too little"):
+        assert_array_equal(linkage(tied, method, metric), linkage_vector(tied, method, metric))
 
 
 def test_three_million_equal_points_are_no_trouble():

@@ -6,7 +6,7 @@ from matplotlib import pyplot
 from matplotlib.figure import Figure
 from sklearn.neighbors import KNeighborsClassifier
 
-from textflock import cluster_texts, evaluate, plots
+from textflock import cluster_texts, evaluate, linkage, plots
 
 pytestmark = pytest.mark.unsanitized
 
@@ -42,3 +42,12 @@ def test_bars_are_the_sizes_and_the_map_keeps_topics_together(topics):
     assert [label.get_text() for label in bars.get_yticklabels()] == topics.names
     points = plots.topic_map(topics, ax=scatter).collections[0].get_offsets().data
     assert KNeighborsClassifier().fit(points, topics.labels).score(points, topics.labels) > 0.9
+
+
+@pytest.mark.parametrize("name", plots.__all__)
+def test_the_wrong_kind_of_object_is_told_what_to_give(name):
+    Z = linkage([[0], [1], [3]])
+    advice = {"dendrogram": "use textflock.hierarchy.dendrogram", "score_boxes": "must map"}
+    with pytest.raises(ValueError, match=advice.get(name, r"that textflock\.\w+ returns")):
+        getattr(plots, name)(Z, *[[]] * (name == "topics_over_time"))
+    assert not pyplot.get_fignums()

@@ -14,15 +14,21 @@ from textflock._kernels.arrays import Int64s, Labels
 from textflock._kernels.merge_trees import label_groups
 from textflock._linkage.connected import checked_graph
 from textflock._linkage.fitting import fit_merges
+from textflock._linkage.merging import instead_of
 from textflock._pairwise.checks import require_distances
-from textflock._pairwise.condensed import MetricLike
+from textflock._pairwise.condensed import MetricLike, scipy_metric
 from textflock._pairwise.points import describe_non_finite, largest_magnitude
 from textflock._pairwise.rows import Rows, checked_sparse, nonzero_rows
 from textflock._validation.arguments import Whole, one_of, real_number, whole_number
-from textflock._validation.arrays import MatrixLike, is_sparse, plain_doubles, row_weights
+from textflock._validation.arrays import (
+    MatrixLike,
+    is_sparse,
+    plain_doubles,
+    row_weights,
+    stacked_rows,
+)
 
 _EstimatorLinkage = Literal["ward", "complete", "average", "single"]
-_SYNONYMS = {"l2": "euclidean", "l1": "cityblock", "manhattan": "cityblock"}
 
 
 class AgglomerativeClustering(ClusterMixin, BaseEstimator):  # type: ignore[misc]
@@ -97,7 +103,7 @@ class AgglomerativeClustering(ClusterMixin, BaseEstimator):  # type: ignore[misc
 
         children, heights, self.n_connected_components_ = check_memory(self.memory).cache(
             fit_merges
-        )(rows, self.linkage, metric, weights, graph, 1 if whole else k, n_threads)
+        )(rows, str(self.linkage), metric, weights, graph, 1 if whole else k, n_threads)
         self.children_, self.n_leaves_ = children, n
         self.__dict__.pop("distances_", None)
         if self.compute_distances or self.distance_threshold is not None:
@@ -125,14 +131,13 @@ class AgglomerativeClustering(ClusterMixin, BaseEstimator):  # type: ignore[misc
             real_number("distance_threshold", self.distance_threshold, 0)
             if not full:
                 raise ValueError("compute_full_tree must be True if distance_threshold is set")
-        metric = (
-            _SYNONYMS.get(self.metric, self.metric) if type(self.metric) is str else self.metric
-        )
+        metric: MetricLike = scipy_metric(self.metric)
         if not (isinstance(metric, str) or callable(metric)):
             raise ValueError(f"metric must be a name or a function, not {metric!r}")
         if self.linkage == "ward" and metric not in ("euclidean", "precomputed"):
             raise ValueError(
-                f"Ward can only work with euclidean distances, not with metric={self.metric!r}"
+                f"Ward can only work with euclidean distances, not with metric={self.metric!r}. "
+                + instead_of(metric)
             )
         return metric
 
@@ -142,7 +147,11 @@ class AgglomerativeClustering(ClusterMixin, BaseEstimator):  # type: ignore[misc
             X = checked_sparse(X).copy()
             X.sum_duplicates()
         rows = validate_data(
-            self, X, accept_sparse=not stored, ensure_min_samples=2, ensure_all_finite=False
+            self,
+            stacked_rows(X),
+            accept_sparse=not stored,
+            ensure_min_samples=2,
+            ensure_all_finite=False,
         )
         rows = plain_doubles(rows)
         if not np.isfinite(largest_magnitude(rows.data if is_sparse(rows) else rows)):

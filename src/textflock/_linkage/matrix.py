@@ -1,6 +1,5 @@
 """SciPy's `linkage`: checks the arguments, and chooses where the work is done."""
 
-import warnings
 from numbers import Real
 from typing import Any
 
@@ -11,10 +10,16 @@ from textflock._execution.threads import check_jobs, thread_count
 from textflock._kernels.arrays import Floats
 from textflock._linkage import merging
 from textflock._linkage.leaf_order import with_leaves_ordered
-from textflock._linkage.merging import METHODS, Linkage, Source
-from textflock._linkage.shortcut import tree_without_matrix
+from textflock._linkage.merging import METHODS, Linkage, Source, warn_as_scipy
+from textflock._linkage.shortcut import tree_of_observations
 from textflock._pairwise.checks import BadDistanceError, bad_distance, diagonal_fault, survey_matrix
-from textflock._pairwise.condensed import MetricLike, blame, condensed_distances, own_metric
+from textflock._pairwise.condensed import (
+    MetricLike,
+    blame,
+    condensed_distances,
+    own_metric,
+    scipy_metric,
+)
 from textflock._pairwise.matrix import DistanceMatrix
 from textflock._pairwise.points import pack
 from textflock._validation.arguments import one_of
@@ -47,8 +52,8 @@ def linkage(
             "precomputed". float32, float64 and memory-mapped distances are read in place.
         method: single, complete, average, weighted, ward, centroid or median. The last three
             assume that the distances are Euclidean.
-        metric: Anything that `scipy.spatial.distance.pdist` takes, or "precomputed". A function
-            may be given rows of strings or other objects.
+        metric: Anything that `scipy.spatial.distance.pdist` takes, "manhattan", "l1", "l2" or
+            "precomputed". A function may be given rows of strings or other objects.
         optimal_ordering: Flip branches so that neighbouring leaves are close. Its time is cubic.
         preserve_input: If False, a writable condensed `y` of type `dtype` may be used as the
             work space, which spoils it and needs next to no other memory.
@@ -60,7 +65,7 @@ def linkage(
     Returns:
         The (n - 1, 4) float64 linkage matrix: two clusters, their distance, and their joint size.
     """
-    one_of("method", method, METHODS)
+    method, metric = one_of("method", method, METHODS), scipy_metric(metric)
     stored = _stored(dtype)
     check_jobs(n_jobs)  # counting the cores would be a tenth of a small tree's time
     if (y is None) == (X is None):
@@ -84,25 +89,27 @@ def linkage(
 
     _check_points(array, method, metric)
     n, d = array.shape
-    few, ours = plain and n <= merging.MOST_IN_CACHE, None
-    if not (few or optimal_ordering):
-        ours = own_metric(array, metric) if d <= _FEW_FEATURES else None
-        size = n * (n - 1) // 2 if ours is None else merging.pool_size(n)
-        tree = tree_without_matrix(array, method, metric, size * stored.itemsize, n_threads)
-        if tree is not None:
+    few = plain and n <= merging.MOST_IN_CACHE
+    direct = few or optimal_ordering
+    ours = own_metric(array, metric) if d <= _FEW_FEATURES and not direct else None
+
+    def by_matrix() -> Floats:
+        if ours is not None:
+            pool = None if method == "single" else merging.new_pool(n, stored)
+            source = Source(n, method, pool, panels=pack(array, ours), metric=ours)
+            return merging.merge(source, n_threads)
+        matrix = condensed_distances(array, metric, stored, n_threads)
+        if few and (tree := merging.merge_few(matrix.values, method)) is not None:
             return tree
-    if ours is not None:
-        pool = None if method == "single" else merging.new_pool(n, stored)
-        return merging.merge(
-            Source(n, method, pool, panels=pack(array, ours), metric=ours), n_threads
-        )
-    matrix = condensed_distances(array, metric, stored, n_threads)
-    if few and (tree := merging.merge_few(matrix.values, method)) is not None:
-        return tree
-    try:
-        return _link(matrix, method, stored, True, optimal_ordering, n_threads)
-    except BadDistanceError as error:
-        raise ValueError(f"{error}: {blame(array, metric)}") from None
+        try:
+            return _link(matrix, method, stored, True, optimal_ordering, n_threads)
+        except BadDistanceError as error:
+            raise ValueError(f"{error}: {blame(array, metric)}") from None
+
+    if direct:
+        return by_matrix()
+    size = n * (n - 1) // 2 if ours is None else merging.pool_size(n)
+    return tree_of_observations(array, method, metric, by_matrix, size * stored.itemsize, n_threads)
 
 
 def _measured_if_not_numbers(given: Any, method: str, metric: Any) -> Any:
@@ -134,7 +141,7 @@ def _link(
     else:
         survey = merging.survey_for(method, matrix, n_threads)
         if not matrix.is_condensed and (fault := diagonal_fault(matrix.diagonal(), survey.slack)):
-            _warn(f"{fault}. The diagonal is ignored")
+            warn_as_scipy(f"{fault}. The diagonal is ignored")
         if matrix.by_columns and not survey.symmetric:
             upper = matrix.condensed(matrix.values.dtype)
             return _link(upper, method, stored, True, optimal_ordering, n_threads)
@@ -146,7 +153,7 @@ def _link(
             source = Source(matrix.n, method, pool, matrix, survey.symmetric, survey.neighbours)
             tree = merging.merge(source, n_threads, negative)
     if negative:
-        _warn(f"{negative}, and SciPy's fcluster and dendrogram refuse negative heights")
+        warn_as_scipy(f"{negative}, and SciPy's fcluster and dendrogram refuse negative heights")
     return with_leaves_ordered(tree, matrix, n_threads) if optimal_ordering else tree
 
 
@@ -167,6 +174,7 @@ def optimal_leaf_ordering(Z: ArrayLike, y: ArrayLike, metric: MetricLike = "eucl
     if array.ndim == 1:
         matrix = DistanceMatrix.of(array)
     else:
+        metric = scipy_metric(metric)
         _check_points(array, "single", metric, stacklevel=5)  # behind the guard of hierarchy.py
         matrix = condensed_distances(array, metric, np.float64, n_threads)
     survey_matrix(matrix, n_threads)
@@ -191,14 +199,8 @@ def _check_points(points: NDArray[Any], method: str, metric: Any, stacklevel: in
         and points.min() >= 0
         and np.allclose(points, points.T)
     ):
-        _warn(
+        warn_as_scipy(
             "The symmetric non-negative hollow observation matrix looks suspiciously like an "
             'uncondensed distance matrix. If it is one, pass metric="precomputed"',
             stacklevel,
         )
-
-
-def _warn(message: str, stacklevel: int = 4) -> None:
-    from scipy.cluster.hierarchy import ClusterWarning
-
-    warnings.warn(message, ClusterWarning, stacklevel=stacklevel)

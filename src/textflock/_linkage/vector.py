@@ -17,7 +17,7 @@ from textflock._linkage.observations import (
     checked_weights,
 )
 from textflock._linkage.reducible import REDUCIBLE, has_plain_scale, reducible_tree
-from textflock._pairwise.condensed import MetricLike, own_metric
+from textflock._pairwise.condensed import MetricLike, own_metric, scipy_metric
 from textflock._pairwise.copies import first_copies
 from textflock._pairwise.points import describe_non_finite, pack
 from textflock._pairwise.rows import Rows
@@ -64,7 +64,9 @@ def linkage_vector(
     Returns:
         The (n - 1, 4) linkage matrix. Its last column counts rows, whatever their weights.
     """
-    one_of("method", method, get_args(_VectorLinkage))
+    method, metric = one_of("method", method, get_args(_VectorLinkage)), scipy_metric(metric)
+    if metric == "precomputed":
+        raise ValueError("linkage_vector takes vectors: give distances to `linkage`")
     n_threads, rows = thread_count(n_jobs), as_rows(X)
     merging.check_observations(rows, method, metric)
     if extraarg is not None and metric not in _EXTRA_ARGUMENTS:

@@ -19,9 +19,15 @@ MetricLike = str | Callable[..., Any]
 _OURS: dict[str, KernelMetric] = {
     name: name for name in get_args(KernelMetric) if not name.startswith("expanded")
 }
+_SYNONYMS = {"l2": "euclidean", "l1": "cityblock", "manhattan": "cityblock"}  # scikit-learn's
 _SEUCLIDEAN = ("seuclidean", "se", "s")
 _MAHALANOBIS = ("mahalanobis", "mahal", "mah")
 _PRODUCTS_A_TASK = 1 << 27
+
+
+def scipy_metric(metric: Any) -> Any:
+    """A name as SciPy spells it, and as a plain `str`, which kernels need. Else it is unchanged."""
+    return _SYNONYMS.get(metric, str(metric)) if isinstance(metric, str) else metric
 
 
 def own_metric(points: NDArray[Any], metric: Any) -> KernelMetric | None:
