@@ -58,6 +58,7 @@ class Labelled:
 
 
 def cosines_to_centres(X, labels, new):
+    X, labels = X[labels >= 0], labels[labels >= 0]
     return unit_rows(new) @ unit_rows(membership(labels, labels.max() + 1) @ X).T
 
 

@@ -67,7 +67,7 @@ def topics_over_time(
     day_first: bool | None = None,
     ax: "Axes | None" = None,
 ) -> Axes:
-    """The texts of the largest topics by day, week, month or year, from a date for each text."""
+    """The texts of the largest topics over time, from a date for each text."""
     _require("topics", topics, TextClusters)
     periods = Periods.of(as_days(dates, day_first), len(topics.labels))
     with drawing_on(ax, 9, 4) as axes:

@@ -10,6 +10,7 @@ import pytest
 from textflock import ContextAnalyser, NgramModel, Router, export_grouping, read_domains
 from textflock._export import layout
 from textflock._output.archives import load_archive, save_archive
+from textflock._output.earlier import edited_in_export
 
 FIXTURE = Path(__file__).parents[1] / "fixtures" / "grouping-v1"
 
@@ -169,6 +170,15 @@ def test_edited_labels_in_the_manifest_are_kept(memories, tmp_path):
     with pytest.raises(ValueError, match=r"grouping\.json has been edited"):
         export_grouping(memories, [0] * 9, tmp_path)
     assert list(Router(tmp_path).clusters) == ["all"]
+
+
+def test_a_stored_export_with_checksums_opens_and_tells_an_edit(tmp_path):
+    """Never regenerate the fixture: users have folders like it."""
+    folder = shutil.copytree(FIXTURE.with_name("grouping-v2-checksums"), tmp_path / "g")
+    assert Router(folder).assign({"a": ["Take two tablets"]}) == {"a": "health"}
+    assert edited_in_export(folder) == []
+    (folder / "cluster-0.tmx").write_text("mine")
+    assert edited_in_export(folder) == ["cluster-0.tmx"]
 
 
 def test_an_export_without_checksums_tells_an_edit_by_its_time(memories, copy):

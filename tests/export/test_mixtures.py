@@ -1,5 +1,6 @@
 """Mixtures and assignments, from exports of both formats."""
 
+import os
 import pickle
 import shutil
 from pathlib import Path
@@ -103,3 +104,11 @@ def test_the_weights_come_near_where_plain_em_ends(size):
     for _ in range(500):
         weights = (weights * (p @ (1 / (weights @ p))) + prior) / (size + 1.5)
     assert fitted_weights(p.astype(np.float32), shares) == pytest.approx(weights, abs=0.01)
+
+
+@pytest.mark.skipif(os.name != "posix", reason="elsewhere a mapped file cannot be overwritten")
+def test_source_models_that_were_overwritten_while_open_are_refused(copy):
+    router = Router(copy)
+    (copy / "source.models").write_bytes(b"shorter")
+    with pytest.raises(ValueError, match="overwritten while it was open"):
+        router.mixture(TEXT)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +18,7 @@ from textflock._report.blocks import Page
 from textflock._report.topics import topics_page
 from textflock._texts.result import TextClusters
 from textflock._texts.topics.periods import Periods
+from textflock._validation.caching import cached_property
 
 _SHOWN_TEXTS, _SHOWN_WIDTH = 2, 94
 

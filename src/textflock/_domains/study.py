@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +21,7 @@ from textflock._domains.grouping import (
 from textflock._domains.recipe import DistanceName, DomainLinkage, Recipe
 from textflock._domains.tree import DomainTree
 from textflock._kernels.arrays import Floats
+from textflock._validation.caching import cached_property
 
 # (distance, linkage), with the paper's symbol for each.
 PAPER_METHODS: dict[tuple[DistanceName, DomainLinkage], str] = {

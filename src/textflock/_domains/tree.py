@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import cached_property
 from typing import Any, Literal, get_args, overload
 
 import numpy as np
@@ -16,6 +15,7 @@ from textflock._output.frames import DataFrame, frame
 from textflock._output.ledger import StrPath, as_input
 from textflock._silhouette.curve import floored_curve
 from textflock._validation.arguments import Whole, one_of, real_number
+from textflock._validation.caching import cached_property
 
 _KIND = "textflock domain tree"
 _VERSION = 1

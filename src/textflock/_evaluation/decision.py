@@ -1,7 +1,6 @@
 """The one grouping that an evaluation recommends, and what it gains and costs."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,6 +11,7 @@ from textflock._domains.terminology import TermConflict, TermUses
 from textflock._evaluation.evaluator import Evaluator
 from textflock._evaluation.result import Evaluation, Loser
 from textflock._kernels.arrays import Int64s
+from textflock._validation.caching import cached_property
 
 
 def searched(

@@ -1,10 +1,13 @@
 """Progress bars on standard error, silent unless asked for."""
 
+import os
 import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import cache
+from typing import Any
 
 _shown = ContextVar("textflock_progress", default=False)
 
@@ -19,6 +22,12 @@ def show_progress(enabled: bool = True) -> Iterator[None]:
         _shown.reset(token)
 
 
+@cache
+def _own_class(bar: Any, process: int) -> Any:
+    """With a lock for this process alone: a child may inherit tqdm's own while it is held."""
+    return type("Bar", (bar,), {"_lock": threading.RLock(), "monitor_interval": 0})
+
+
 @contextmanager
 def progress(label: str, total: int) -> Iterator[Callable[[int], None]]:
     """Yields `advance(steps)`, which any thread may call. Bars nested inside it stay silent."""
@@ -27,9 +36,10 @@ def progress(label: str, total: int) -> Iterator[Callable[[int], None]]:
         return
     from tqdm import tqdm
 
+    tqdm_class = _own_class(tqdm, os.getpid())
     lock = threading.Lock()
     interval = 0.1 if sys.stderr.isatty() else 5  # a log file keeps every redraw
-    bar = tqdm(
+    bar = tqdm_class(
         desc=label,
         total=total,
         delay=1,

@@ -86,6 +86,7 @@ class Router:
             raise ValueError(
                 f"{self.background.parent} {lack}, so it has no mixtures: export again"
             )
+        self._sources.check_file()
         given = source_text.split("\n") if isinstance(source_text, str) else source_text
         lines = _worded(as_texts(given, "source_text"))
         shares = self._index.distribution_of(lines, self._tokenizer)
@@ -123,6 +124,7 @@ class Router:
             return None
         if (sources := self._sources) is None:
             return list(self.clusters)[candidates[0]]
+        sources.check_file()
         batch = TokenBatch.of(number_texts(_worded(lines), self._tokenizer))
         known = score_batch(sources.background, batch, True, True).ids != UNKNOWN
 

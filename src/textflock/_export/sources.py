@@ -1,7 +1,9 @@
 """An export's models of the source side, which route new text. They share one mapped file."""
 
 import math
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -48,6 +50,8 @@ def _word_entropy(text: NumberedTexts, model: BackoffModel) -> float:
 class SourceModels:
     """`word_entropy` is that of the training text's word frequencies, in nats."""
 
+    check_file: Callable[[], None] = staticmethod(lambda: None)  # an unpickled copy maps no file
+
     def __init__(self, path: Path, n_clusters: int, grouping: str) -> None:
         self._damaged = f"{path} is damaged, or was not made for these clusters: export again"
         if not is_mapped(path):
@@ -64,7 +68,11 @@ class SourceModels:
             zip(storage.TYPES, map(offsets_of, np.split(sizes, len(storage.TYPES))), strict=True)
         )
         self._opened: dict[int, BackoffModel] = {}
+        self.check_file = storage.overwrite_guard(sizes, path)
         self.background = self.of(n_clusters)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "check_file"}
 
     def of(self, place: int) -> BackoffModel:
         """Each is checked when it is first used."""

@@ -13,6 +13,7 @@ from textflock._export.corpora import CorpusFormat, CorpusWriter
 from textflock._export.sources import save_sources
 from textflock._groupings.labels import Grouping, checked_labels, clusters_of
 from textflock._groupings.models import BACKGROUND_SHARE, Members, pooled_bags
+from textflock._lm.backoff.arpa_words import warn_of_markers
 from textflock._lm.backoff.arpa_writing import write_arpa
 from textflock._lm.backoff.sentences import TokenBatch
 from textflock._lm.backoff.training import padded_size, train
@@ -67,6 +68,7 @@ def export_grouping(
     index = ContextIndex(terms, pooled_bags(bags, list(clusters.values())), top)
     size = padded_size(vocabulary_size, len(corpus.numbered("target").words) + 2)
     tokens = corpus.tokens("target")
+    warn_of_markers(TokenBatch.of(corpus.numbered("target")).words)
 
     with (
         staged_folder(folder, partial(require_replaceable, Path(folder)), MANIFEST) as draft,

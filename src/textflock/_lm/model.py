@@ -14,7 +14,7 @@ from textflock._kernels.arrays import Floats
 from textflock._lm.backoff import storage
 from textflock._lm.backoff.arpa_reading import read_arpa
 from textflock._lm.backoff.arpa_tokenizer import chosen_tokenizer
-from textflock._lm.backoff.arpa_words import marker_among
+from textflock._lm.backoff.arpa_words import warn_of_markers
 from textflock._lm.backoff.arpa_writing import write_arpa
 from textflock._lm.backoff.conversion import converted
 from textflock._lm.backoff.scoring import RunningScore, ScoredBatch
@@ -247,19 +247,9 @@ def _for_each_batch(
 ) -> Iterator[Result]:
     """Warns of the first token that looks like a marker."""
     warned = False
-    for result, marker in map_tokenised(
-        lambda texts: (task(texts), marker_among(texts.words)),
-        batches_of(sentences),
-        tokenizer,
-        n_threads,
-    ):
-        if marker and not warned:
-            warnings.warn(
-                f"{marker} in the text is an ordinary word, though KenLM takes it for a marker; "
-                "for KenLM's scores, leave <s>, </s> and <unk> out of the text",
-                stacklevel=1,
-            )
-            warned = True
+    batches = batches_of(sentences)
+    for result, words in map_tokenised(lambda x: (task(x), x.words), batches, tokenizer, n_threads):
+        warned = warned or warn_of_markers(words)
         yield result
 
 

@@ -4,13 +4,13 @@ import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from itertools import compress
 from pathlib import Path
 
 from textflock._readers.cleaning import clean_name
 from textflock._readers.reporting import option, some
 from textflock._validation.broken_files import broken
+from textflock._validation.caching import cached_property
 from textflock._validation.unicode import normalized
 
 HEAD_ROWS = 50  # how far down the header is looked for

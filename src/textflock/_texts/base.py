@@ -80,9 +80,9 @@ def cluster_count(n_clusters: object, n_rows: int) -> int:
     return k
 
 
-def by_size(labels: Labels, counted: NDArray[np.bool_] | None = None) -> Labels:
+def by_size(labels: Labels, weights: NDArray[Any] | None = None) -> Labels:
     """A new number for each cluster: 0 for the largest, and so on."""
-    return np.argsort(np.argsort(-np.bincount(labels, counted), kind="stable")).astype(np.int64)
+    return np.argsort(np.argsort(-np.bincount(labels, weights), kind="stable")).astype(np.int64)
 
 
 def numbered_by_size(labels: Labels) -> Labels:

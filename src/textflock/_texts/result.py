@@ -4,7 +4,6 @@ import html
 import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
@@ -29,6 +28,7 @@ from textflock._texts.topics.naming import topic_names
 from textflock._texts.topics.storage import load_model, save_model
 from textflock._texts.vectorizer import TextVectorizer
 from textflock._validation.arguments import Whole, real_number, whole_number
+from textflock._validation.caching import cached_property
 from textflock._validation.inputs import TextsLike, as_texts
 
 _SHOWN_TOPICS = 30

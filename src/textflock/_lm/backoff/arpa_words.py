@@ -1,6 +1,7 @@
 """How an ARPA file spells tokens that it could mistake for something else."""
 
 import re
+import warnings
 
 from textflock._lm.backoff.lexicon import MARKERS, Lexicon, Words
 
@@ -23,10 +24,15 @@ def arpa_word(token: bytes) -> bytes:
     return token
 
 
-def marker_among(tokens: Words) -> str | None:
-    """One that KenLM would take for a marker, where we see an ordinary word."""
-    found = int(_RESERVED_IDS.find(tokens).max(initial=-1))
-    return None if found < 0 else _RESERVED[found].decode()
+def warn_of_markers(tokens: Words) -> bool:
+    """Whether any is one that KenLM would take for a marker, where we see an ordinary word."""
+    if (found := int(_RESERVED_IDS.find(tokens).max(initial=-1))) >= 0:
+        warnings.warn(
+            f"{_RESERVED[found].decode()} in the text is an ordinary word, though KenLM takes it "
+            "for a marker; for KenLM's scores, leave <s>, </s> and <unk> out of the text",
+            stacklevel=2,
+        )
+    return found >= 0
 
 
 def token_of(word: bytes) -> bytes:

@@ -1,11 +1,11 @@
 """A model's files, from a folder or the Hugging Face Hub."""
 
 import json
-from functools import cached_property
 from pathlib import Path, PurePosixPath
 from typing import Any
 
 from textflock._output.ledger import as_input
+from textflock._validation.caching import cached_property
 from textflock._validation.extras import require
 
 

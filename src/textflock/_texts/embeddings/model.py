@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +12,7 @@ from textflock._texts.embeddings.files import ModelFiles, UnsupportedError
 from textflock._texts.embeddings.layout import Layout, first_layout_of, layout_of
 from textflock._texts.embeddings.library import library_encoder
 from textflock._texts.embeddings.native import NativeEncoder
+from textflock._validation.caching import cached_property
 from textflock._validation.extras import require
 
 # Saved models hold this text's vector, so it must never change.

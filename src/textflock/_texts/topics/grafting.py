@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from textflock._kernels.arrays import Labels, members_of
-from textflock._pairwise.rows import unit_rows
+from textflock._pairwise.rows import nonzero_rows, unit_rows
 from textflock._texts.swarm.space import Space
 from textflock._texts.topics.hierarchy import Hierarchy
 from textflock._texts.topics.leaves import Leaves, nearest
@@ -33,7 +33,8 @@ def grafted(old: Hierarchy, space: Space, regions: Labels, labels: Labels) -> Hi
     hosts = nearest(Space(topics[k:], False, 1), topics[:k]) if n_topics > k else labels[:0]
     tree = _with_leaves(old.tree, before.labels_from(labels[:n_old]), hosts)
     levels = [level + len(hosts) * (level >= k) for level in old.levels]
-    return Hierarchy(leaves, leaves.labels_from(labels), tree, levels)
+    sizes = np.bincount(leaves.of_text[nonzero_rows(space.rows)], minlength=len(leaves))
+    return Hierarchy(leaves, leaves.labels_from(labels), tree, levels, sizes)
 
 
 def _with_leaves(tree: LeafTree, topics: Labels, hosts: Labels) -> LeafTree:

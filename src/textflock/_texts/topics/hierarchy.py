@@ -3,14 +3,13 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
-from textflock._kernels.arrays import Labels, evenly, members_of
+from textflock._kernels.arrays import Labels, evenly
 from textflock._pairwise.rows import nonzero_rows
 from textflock._texts.base import by_size
 from textflock._texts.swarm.refining import Rule
 from textflock._texts.swarm.space import Space
-from textflock._texts.topics.leaves import Leaves, nearest
+from textflock._texts.topics.leaves import Leaves
 from textflock._texts.topics.levels import Limits, levels_around, merits
 from textflock._texts.topics.memory import TextMemory
 from textflock._texts.topics.tree import LeafTree, grow_tree
@@ -57,12 +56,16 @@ class Territory:
 
 @dataclass(frozen=True)
 class Hierarchy:
-    """A tree of which one cut is `home`: the topic of each leaf, numbered as the user knows it."""
+    """A tree of which one cut is `home`: the topic of each leaf, numbered as the user knows it.
+
+    `sizes` has each leaf's texts, without the empty ones. If it is None, all count.
+    """
 
     leaves: Leaves
     home: Labels
     tree: LeafTree
     levels: list[int]
+    sizes: Labels | None = None
 
     @classmethod
     def around(
@@ -79,11 +82,12 @@ class Hierarchy:
         tree = grow_tree(space, own, n_texts, home, limits.least)
         curve = merits(space, own, n_texts, tree, limits, rng)
         curve = {k: merit * tree.gap(k) for k, merit in curve.items()}
-        return cls(leaves, home, tree, levels_around(int(home.max()) + 1, curve))
+        return cls(leaves, home, tree, levels_around(int(home.max()) + 1, curve), n_texts)
 
-    def labels_at(self, k: int, counted: NDArray[np.bool_]) -> Labels:
+    def labels_at(self, k: int) -> Labels:
         """Each text's topic. Away from home, topics are numbered from the largest down."""
         if k == self.home.max() + 1:
             return self.home[self.leaves.of_text]
-        labels = self.tree.cuts([k])[0][self.leaves.of_text]
-        return by_size(labels, counted)[labels]
+        cut, of_text = self.tree.cuts([k])[0], self.leaves.of_text
+        sizes = np.bincount(of_text) if self.sizes is None else self.sizes
+        return by_size(cut, sizes)[cut][of_text]

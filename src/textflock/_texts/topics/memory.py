@@ -2,7 +2,6 @@
 
 from copy import copy
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -17,6 +16,7 @@ from textflock._texts.phrases import Phrases, Wording
 from textflock._texts.swarm.space import Space
 from textflock._texts.terms import Terms, stacked
 from textflock._texts.vectorizer import TextVectorizer
+from textflock._validation.caching import cached_property
 
 
 @dataclass(frozen=True)

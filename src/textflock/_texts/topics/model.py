@@ -2,7 +2,6 @@
 
 import hashlib
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 
 import numpy as np
 
@@ -23,6 +22,7 @@ from textflock._texts.topics.levels import Limits
 from textflock._texts.topics.memory import Bags, TextMemory
 from textflock._texts.topics.novelty import placed
 from textflock._texts.topics.tree import leaf_sums
+from textflock._validation.caching import cached_property
 
 _MOST_CALIBRATING = 4000
 _UNHEARD_OF = 0.05  # the share of old texts that fit worse
@@ -104,7 +104,7 @@ class TopicModel:
         return self.leaves.labels_from(self.labels)[self.territory.leaves_of(space, self.leaves)]
 
     def at(self, k: int) -> "TopicModel":
-        labels = self.hierarchy.labels_at(k, self.memory.has_direction)
+        labels = self.hierarchy.labels_at(k)
         return replace(
             self, labels=labels, given_leaves=self.leaves, given_hierarchy=self.hierarchy
         )

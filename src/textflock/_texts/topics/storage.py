@@ -28,7 +28,8 @@ from textflock._validation.arrays import is_sparse
 from textflock._validation.inputs import as_texts
 
 _KIND = "textflock topic model"
-# 2 adds the rules for terms and the texts' index, and 3 the batches and the embedding's record.
+# 2 adds the rules for terms and the texts' index, and 3 the batches, the leaves' sizes and the
+# embedding model's record.
 _VERSION = 3
 _CSR = ("data", "indices", "indptr", "shape")
 
@@ -74,6 +75,7 @@ def save_model(path: StrPath, model: TopicModel, described: dict[str, Any]) -> N
         "regions": territory.regions,
         "leaves": hierarchy.leaves.of_text,
         "leaf_centres": hierarchy.leaves.centres,
+        "leaf_sizes": hierarchy.sizes,
         "home": hierarchy.home,
         "children": hierarchy.tree.children,
         "costs": hierarchy.tree.costs,
@@ -157,7 +159,11 @@ def _model(header: dict[str, Any], arrays: Arrays, n_jobs: int | None) -> TopicM
         [list(ids) for ids in header["merges"]],
         leaves,
         Hierarchy(
-            leaves, arrays["home"], LeafTree(arrays["children"], arrays["costs"]), header["levels"]
+            leaves,
+            arrays["home"],
+            LeafTree(arrays["children"], arrays["costs"]),
+            header["levels"],
+            arrays.get("leaf_sizes"),
         ),
         tuple(
             (whole_number("size", size, 1), whole_number("sum", total, 0, 2**64 - 1))
@@ -189,6 +195,8 @@ def _check_numbers(model: TopicModel) -> None:
         (memory.counted, np.bool_, (n,)),
         (memory.phrases.read, np.bool_, (n,)),
     ]
+    if hierarchy.sizes is not None:
+        layouts.append((hierarchy.sizes, np.int64, (n_leaves,)))
     _require(all((array.dtype, array.shape) == (dtype, shape) for array, dtype, shape in layouts))
     for labels, length, count in numberings:
         _require(labels.max() == count - 1 < length and np.bincount(labels).all())

@@ -3,10 +3,11 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date
-from functools import cache, cached_property
+from functools import cache
 
 import regex
 
+from textflock._validation.caching import cached_property
 from textflock._validation.unicode import normalized
 
 WORD = regex.compile(r"[\p{L}\p{M}]+")
