@@ -151,10 +151,12 @@ def test_texts_that_the_model_has_learned_do_not_count_twice(tmp_path):
     run("texts", TICKETS, "-k", 4, "--out", tmp_path / "a")
     run("assign", tmp_path / "a", week, "--update", "--out", tmp_path / "b")
     header, *lines = week.read_text().splitlines()
-    (again := tmp_path / "again.tsv").write_text("\n".join([header, "A new text", *lines[::-1]]))
-    for path, rows in ((week, "1 to 25"), (again, "2 to 26"), (TICKETS, "1 to 80")):
+    (again := tmp_path / "again.tsv").write_text("\n".join([header, "A new text", *lines[:5:-1]]))
+    (mixed := tmp_path / "mixed.tsv").write_text("\n".join([header, *sorted(lines)]))
+    cases = {week: "rows 1 to 25", again: "rows 2 to 20", TICKETS: "rows 1 to 80", mixed: "just"}
+    for path, which in cases.items():
         refused = run("assign", tmp_path / "b", path, "--update", "--out", tmp_path / "c", code=1)
-        assert f"already learned from rows {rows}" in refused.stderr
+        assert f"already learned from {which}" in refused.stderr
 
 
 def test_an_empty_text_gets_no_topic(tmp_path):

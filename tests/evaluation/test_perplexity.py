@@ -107,6 +107,12 @@ def test_a_share_that_is_held_out_has_nothing_that_training_has(memories, seed):
     assert evaluate([0] * len(train), train, test).overlap.seen == 0
 
 
+@pytest.mark.parametrize("seed", range(10))
+def test_a_crowd_of_copies_does_not_upset_the_share(seed):
+    segments = [("OK", "OK")] * 150 + [(f"source {i}", f"target {i}") for i in range(50)]
+    assert len(hold_out({"a": segments}, 0.1, random_state=seed)[1]["a"]) == 20
+
+
 def test_real_mixtures_equal_kenlm(real_slice, tmp_path):
     train, test = real_slice("en-it-12")
     tree = cluster_domains(train)

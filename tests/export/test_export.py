@@ -1,6 +1,5 @@
 import errno
 import json
-import os
 import shutil
 from pathlib import Path
 
@@ -181,13 +180,15 @@ def test_a_stored_export_with_checksums_opens_and_tells_an_edit(tmp_path):
     assert edited_in_export(folder) == ["cluster-0.tmx"]
 
 
-def test_an_export_without_checksums_tells_an_edit_by_its_time(memories, copy):
-    for path in copy.iterdir():
-        os.utime(path, (0, 1000 * (path.name == "cluster-1.it")))
-    with pytest.raises(ValueError, match=r"cluster-1\.it has been edited"):
+@pytest.mark.parametrize("kept", ["g.previous-1", "g/previous-1"])
+def test_an_export_without_checksums_is_kept_aside(memories, copy, tmp_path, monkeypatch, kept):
+    if "/" in kept:
+        monkeypatch.chdir(copy)
+    with pytest.warns(UserWarning, match="may have been edited"):
         export_grouping(memories, [0] * 9, copy)
-    os.utime(copy / "cluster-1.it", (0, 1))
     export_grouping(memories, [0] * 9, copy)
+    assert contents(tmp_path / kept) == contents(FIXTURE)
+    assert len(list(tmp_path.rglob("*previous*"))) == len(Router(copy).clusters) == 1
 
 
 @pytest.mark.parametrize(

@@ -47,6 +47,7 @@ def memory(tmp_path):
         tu(("en-GB", "a"), ("it", "b")),
     )
     content = tmx_of(*units, source="en-GB").replace("<tmx ", '<tmx xmlns:o="urn:other" ')
+    content = content.replace("/><body>", '><prop type="client">Acme</prop></header><body>')
     (path := tmp_path / "m.tmx").write_text(content)
     warnings.filterwarnings("ignore", "skipped 1 unit")
     return path
@@ -67,7 +68,8 @@ def test_a_unit_of_tmx_goes_out_whole(memory, tmp_path):
     found, given = units_in(tmp_path / "g/cluster-0.tmx"), units_in(memory)
     assert found[0].findtext("prop[@type='x-domain']") == "m"
     assert list(map(canonical, found)) == [canonical(given[i]) for i in (0, 2, 3)]
-    assert ElementTree.parse(tmp_path / "g/cluster-0.tmx").find("header").get("srclang") == "en-GB"
+    header = ElementTree.parse(tmp_path / "g/cluster-0.tmx").find("header")
+    assert (header.get("srclang"), header.findtext("prop")) == ("en-GB", "Acme")
 
 
 def grouping(folder):
@@ -79,6 +81,8 @@ def grouping(folder):
     "step",
     [
         copy.deepcopy,
+        lambda domains: {"m": domains["m"][:1] + domains["m"][1:]},
+        lambda domains: {"m": [] + domains["m"]},
         lambda domains: {"renamed": domains["m"].copy()},
         lambda domains: textflock.hold_out(domains, every=3)[0],
         lambda domains: textflock.select(domains, ["Click Save"], 0.67),
@@ -169,6 +173,13 @@ def test_other_formats_keep_their_codes(tmp_path, name, content, source, about):
     assert ElementTree.tostring(unit.find("tuv/seg"), "unicode") == f"<seg>{source}</seg>"
     assert [unit.get("tuid"), *(x.text for x in unit[1:-2])] == about
     assert [variant.get(LANG) for variant in unit[-2:]] == ["en", "it"]
+
+
+def test_two_varieties_of_a_language_need_no_option(tmp_path):
+    (tmp_path / "m.tmx").write_text(
+        tmx_of(tu(("en-US", "color"), ("en-GB", "colour")), source="en-US")
+    )
+    assert len(units_in(exported(textflock.read_domains(tmp_path / "m.tmx"), tmp_path / "g"))) == 1
 
 
 def test_a_memory_that_was_read_backwards_keeps_each_text_with_its_language(tmp_path):

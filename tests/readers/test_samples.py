@@ -20,8 +20,8 @@ def test_every_sample_gives_its_count_and_first_pair(data):
         pairs = [pair for segments in domains.values() for pair in segments]
         found[name] = len(pairs), pairs[0] if pairs else ("", "")
         expected[name] = int(row["pairs"]), (row["first_source"], row["first_target"])
-    # The index ignores states. Two of these targets are marked as untranslated, and are copies.
-    expected["matecat-12-state.xliff"] = 8, ("Please upload an image",) * 2
+    # The index ignores states. Three of these targets are marked as untranslated, and are copies.
+    expected["matecat-12-state.xliff"] = 7, ("Please upload an image",) * 2
     assert len(expected) >= 30
     assert found == expected
 

@@ -28,6 +28,7 @@ QT = '<TS version="2.1">\n<context>\n<message><source>Open</source></message>\n<
         ("a.lang", "# Menu\n[main]\nmenu.open=Apri\nmenu.close = Chiudi\n"),
         ("a.yml", "it:\n  open: Apri\n"),
         ("a.pox", '# c\nmsgctxt "menu"\nmsgid "Open"\nmsgstr "Apri"\n'),
+        ("a.txt", "<TrU>\n<Seg L=EN-US>Open\n</TrU>\n<TrU>\n</TrU>"),
         ("a.txt", "{\\rtf1 Hello\\par\n}"),
     ],
 )
@@ -49,6 +50,9 @@ def test_so_is_markup_in_parallel_files(write):
     [
         ("a.txt", ["<b>Open</b>", "Close", "<b>Quit</b>"]),
         ("a.txt", ["Note: it is late", "Error: no ink"]),
+        ("a.log", ["Alice: hello", "Bob: hello"]),
+        ("a.txt", ["<html> tags show", "<!-- too"]),
+        ("a.txt", ["WEBVTT files fail", "and so do others"]),
         ("a.corpus", ["Note: it is late", "and it is broken"]),
         ("a.corpus", ['["sic"] he said', "{name} left"]),
     ],
@@ -62,7 +66,8 @@ def test_lines_that_only_resemble_one_are_lines(write, name, lines):
     "wrapped",
     [
         {"incidents": RECORDS},
-        {"message": "ok", "count": 3, "data": {"items": RECORDS, "links": [{"next": "b"}]}},
+        {"status": "ok", "data": {"items": [*RECORDS, None], "links": [{"next": "b"}]}},
+        {"range": "A1:B4", "values": [["id", "text"], *([*x.values()] for x in RECORDS)]},
         {"texts": TEXTS, "version": 1},
         {f"INC{record['id']}": record for record in RECORDS},
         *(
@@ -78,19 +83,33 @@ def test_records_are_found_inside_one_object(write, name, wrapped):
 
 def test_so_are_pages_of_them(write):
     pages = [{"page": 1, "items": RECORDS[:2]}, {"page": 2, "items": RECORDS[2:]}]
+    pages = [{"page": 0, "items": []}, *pages, {"page": 3, "items": []}]
     assert read_texts(write("a.json", json.dumps(pages))).texts == TEXTS
     assert read_texts(write("a.jsonl", "\n".join(map(json.dumps, pages)))).texts == TEXTS
 
 
-def test_a_record_with_a_list_of_its_own_stays_a_record(write):
-    record = {"text": TEXTS[0], "comments": RECORDS[1:]}
-    assert read_texts(write("a.jsonl", json.dumps(record))).texts == TEXTS[:1]
-    assert read_texts(write("a.json", json.dumps([record] * 2))).texts == TEXTS[:1] * 2
+def test_a_title_beside_the_records_is_reported(write):
+    path = write("a.json", json.dumps({"text": "For March", "label": "v1", "items": RECORDS}))
+    with pytest.warns(UserWarning, match="not the text beside it: 'items'"):
+        assert read_texts(path).texts == TEXTS
+
+
+@pytest.mark.parametrize("column", ["text", "problem", "fields.text"])
+def test_a_record_with_a_list_of_its_own_stays_a_record(write, column):
+    own = {"fields": {"text": "It jams"}} if "." in column else {column: "It jams"}
+    record = own | {"comments": RECORDS}
+    files = {"a.jsonl": record, "a.json": [record], "b.json": own | {"comments": [{"by": "a"}] * 2}}
+    for name, content in files.items():
+        assert read_texts(write(name, json.dumps(content)), text_column=column).texts == ["It jams"]
+    late = [{"comments": RECORDS} | {"problem": x} for x in ("jams", "It jams")]
+    with pytest.warns(UserWarning, match="took the column 'problem'"):
+        assert read_texts(write("a.json", json.dumps(late))).texts == ["jams", "It jams"]
 
 
 def test_two_lists_of_records_are_named(write):
+    content = {"open": RECORDS, "closed": [{"text": "Done", "label": "a"}]}
     with pytest.raises(ValueError, match="could be in any of open, closed"):
-        read_texts(write("a.json", json.dumps({"open": RECORDS, "closed": RECORDS})))
+        read_texts(write("a.json", json.dumps(content)))
 
 
 def test_several_text_columns_are_joined(write):

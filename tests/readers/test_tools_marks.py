@@ -28,6 +28,7 @@ def unit(source, target, state="", more=""):
         "<del>blu </del><ins>rossa</ins>",
         "<t:del>blu</t:del><t:ins>rossa</t:ins>",
         '<sm id="1" type="t:del"/>blu<em startRef="1"/>rossa',
+        '<mrk mtype="x-deleted-text">blu</mrk>rossa',
         '<hi type="x-deleted">blu</hi>rossa',
         # These are no deletions.
         '<g ctype="x-html-del">rossa</g>',
@@ -47,6 +48,15 @@ def test_a_new_target_that_copies_its_source_is_left_out(write, state):
     with pytest.warns(UserWarning, match=r"skipped 1 unit \(marked as untranslated"):
         found = read(write, "m.xlf", xliff1_of(units + unit("OK", "OK", done) + unit("No", "No")))
     assert found == [("Open", "Apri"), ("OK", "OK"), ("No", "No")]
+
+
+def test_so_is_the_copy_that_trados_or_phrase_made(write):
+    marked = '<mrk mtype="seg" mid="1">a</mrk><mrk mtype="seg" mid="2">b</mrk>'
+    states = '<sdl:seg id="1" conf="Draft" origin="source"/><sdl:seg id="2" conf="Translated"/>'
+    phrase = unit("c", "c").replace("<trans-unit", '<trans-unit m:confirmed="0"')
+    with pytest.warns(UserWarning, match=r"skipped 2 units \(marked as untranslated"):
+        found = read(write, "m.xlf", xliff1_of(unit(marked, marked, more=states) + phrase))
+    assert found == [("b", "b")]
 
 
 def test_so_is_an_initial_segment_of_xliff_2(write):
@@ -83,6 +93,8 @@ def test_phrases_codes_are_removed_from_its_own_files(write):
     ("label", "codec", "text"),
     [
         ("ISO-8859-1", "cp1252", "l’euro €"),
+        ("latin1", "latin-1", "caffè \x9d"),  # a byte that Windows leaves out
+        ("EUC-JP", "euc_jis_2004", "①の項目"),
         ("US-ASCII", "cp1252", "caffè"),
         ("ISO-8859-9", "cp1254", "“şu”"),
         ("Shift_JIS", "cp932", "①の項目"),

@@ -2,12 +2,14 @@
 
 import json
 import pickle
+import re
 import shlex
 import shutil
 import sys
 import zipfile
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import textflock
@@ -15,7 +17,7 @@ from tests.cli.running import MEMORIES, TICKETS, read_table, run, write_table
 from tests.texts.tiny_model import write_model
 from textflock._tokens.contacts import masked
 
-pytestmark = [pytest.mark.unsanitized, pytest.mark.usefixtures("no_figures")]
+pytestmark = pytest.mark.unsanitized
 
 # Each with a part by which it could be known.
 PRIVATE = {
@@ -34,10 +36,24 @@ PRIVATE = {
     "@ottoline": "ottoline",
     "https://example.org/u/perpetua?key=1": "perpetua",
     "192.0.2.117": "2.117",
+    "10.0.0.1": "0.0.1",
+    "090ー7771ー5678": "7771",
+    "555\u2009_2468 -- 99": "2468",
+    "12.34.57": "34.57",
+    "用户@例子.中国": "用户",
+    "nguyễn.văn@example.vn": "nguy",
+    "d'arblay%40example.org": "arblay",
+    "kerrich&#64;example.org": "kerrich",
+    "marwood @ example.org": "marwood",
+    "221B Bakerloo Street": "bakerloo",
+    "742 Evergreen Drive": "evergreen",
+    "Lindenstraße 12": "linden",
 }
 
 
-@pytest.mark.parametrize("private", [*PRIVATE, "221B Baker Street", "Hauptstraße 12", "Via Roma 3"])
+@pytest.mark.parametrize(
+    "private", [*PRIVATE, "350 5th Avenue", "PO Box 12", "Via Roma 3", "2001:db8::ff00:42"]
+)
 def test_a_contact_detail_or_long_number_is_masked_whole(private):
     [text] = masked([f"Reach me: {private}, thanks"])
     assert text.startswith("Reach me: [")
@@ -51,6 +67,8 @@ def test_a_contact_detail_or_long_number_is_masked_whole(private):
         "On 2026-01-03 14:30, 3. 1. 2026 and 03/01/26",
         "Paid 1,299.00 and 1299.50 in 2025-2026",
         "Error 404 on Windows 11, version 3.11.7",
+        "1 March 2026 10:00, 2026-03-31 - 2026-04-02, € 150.000, $123456.78 and acme_20260101",
+        "Meet @ 5.30, or look (at) this",
         "See Amazon.com at 5",
     ],
 )
@@ -74,7 +92,7 @@ def private_tickets(tickets, tmp_path):
 
 
 @pytest.mark.parametrize("command", ["texts", "assign", "compare", "python"])
-def test_neither_the_report_nor_the_model_has_them(private_tickets, tmp_path, command):
+def test_neither_the_report_nor_the_model_has_them(private_tickets, tmp_path, command, no_figures):
     (texts, path), out = private_tickets, tmp_path / "out"
     if command == "python":
         out.mkdir()
@@ -92,8 +110,9 @@ def test_neither_the_report_nor_the_model_has_them(private_tickets, tmp_path, co
     for made in ("input_sha256", "versions") if data["run"] else ():
         del data["run"][made]
     shown = json.dumps(data, ensure_ascii=False)
-    shown += "" if command == "compare" else held_by(out / "topics.model").partition('"seed"')[0]
-    strings = " ".join(shown.split('"')[1::2]).lower()
+    shown += "" if command == "compare" else held_by(out / "topics.model")
+    strings = " ".join(re.findall(r'"((?:[^"\\]|\\.)*)"', shown)).lower()
+    strings = re.sub(r"\b[0-9a-f]{16}\b", "", strings)  # digests
     assert [part for part in PRIVATE.values() if part.lower() in strings] == []
     assert "[e-mail]" in page
     assert "secret-folder" not in page
@@ -104,7 +123,9 @@ def test_neither_the_report_nor_the_model_has_them(private_tickets, tmp_path, co
 
 def test_the_full_form_hides_nothing(private_tickets, tmp_path):
     run("texts", private_tickets[1], "-k", 4, "--report", "full", "--out", tmp_path)
-    assert all(x in (tmp_path / "report.html").read_text() for x in [*PRIVATE, "secret-folder"])
+    assert all(
+        x in (tmp_path / "report.html").read_text() for x in [*list(PRIVATE)[:9], "secret-folder"]
+    )
 
 
 def test_the_summary_has_only_the_examples(opened, tickets, tmp_path):
@@ -120,7 +141,7 @@ def test_the_summary_has_only_the_examples(opened, tickets, tmp_path):
 
 
 @pytest.mark.parametrize("command", ["domains -k3", "evaluate -k3", "audit"])
-def test_so_has_that_of_memories(opened, tmp_path, command):
+def test_so_has_that_of_memories(opened, tmp_path, command, no_figures):
     run(*command.split(), MEMORIES, "--report", "summary", "--out", tmp_path)
     assert opened(tmp_path).locator("main > *").count() == 1
 
@@ -151,6 +172,23 @@ def test_an_engines_arguments_and_saved_trees_folders_stay_out(mt, tree, tmp_pat
     page = (tmp_path / "report.html").read_text()
     assert "mine.tree" in page
     assert not any(x in page for x in ("hunter2", "secret-folder", sys.executable, str(MEMORIES)))
+
+
+def test_memories_stay_distinct(opened, tmp_path, monkeypatch, no_figures):
+    monkeypatch.chdir(tmp_path)
+    for number, name in enumerate(["a/tm/x", "b/tm/x", "a/tm/job-1234567", "a/tm/job-7654321"]):
+        (path := tmp_path / f"{name}.txt").parent.mkdir(exist_ok=True, parents=True)
+        path.write_text(f"word{number} and more")
+    run("domains", "a/tm", "b/tm", "-k", 2, "--out", "out")
+    shown = sorted(opened(tmp_path / "out").locator(".leaf").all_inner_texts())
+    assert shown == ["a/tm/x", "b/tm/x", "job-[number] (no. 3)", "job-[number] (no. 4)"]
+
+
+def test_an_index_of_addresses_is_not_saved(tickets, tmp_path):
+    texts = pd.Series(tickets.texts, [f"customer{i}@example.org" for i in range(80)])
+    with pytest.warns(UserWarning, match="index holds e-mail addresses"):
+        textflock.cluster_texts(texts, 4).save(tmp_path / "model")
+    assert "example.org" not in held_by(tmp_path / "model")
 
 
 def test_a_model_holds_no_path_and_knows_its_embedding_model(tmp_path, monkeypatch):

@@ -23,6 +23,9 @@ EXPECTED = ["2026-03-04", "NaT", "2026-03-31"]
         ["March 4, 2026", "", "31-MAR-26"],
         ["2026-03-04", "N/A", "2026-03-31"],
         ["04-03-26", "NULL", "31-03-26"],
+        ["2026-03-04", "0001-01-01T00:00:00", "2026-03-31"],
+        ["3/4/2026", "12/31/9999 11:59 PM", "3/31/2026"],
+        ["/Date(1772625600000)/", "", "/Date(1774951200000+0100)/"],
         ["20260304", None, "20260331"],
         [datetime.date(2026, 3, 4), float("nan"), datetime.datetime(2026, 3, 31, 5)],
         ["4. 3. 2026", "—", "31. 3. 2026 10.30"],
@@ -91,6 +94,7 @@ def test_the_order_that_is_given_is_heeded(text):
         (["26/01/03", "26/01/05"], "the year in dates such as 26/01/03"),
         (["26-Jan-03", "26-Feb-17"], "the year in dates such as 26-Jan-03"),
         (["Jan-26", "Jan-27"], "such as Jan-26 end in a day or a year"),
+        (["Jan 12", "Mar 14", "Jun 15"], "end in a day or a year"),
         (["Jan 05", "Jun 20", "Nov 13"], "end in a day or a year"),
         (pd.date_range("2026", "2026-12-31").strftime("%b-%d"), "end in a day or a year"),
         (["3 listopada 2026"], "cannot read"),  # November in Polish, and October in Croatian
@@ -127,7 +131,7 @@ def test_years_of_ordinary_dates_are_not_refused(pattern):
 @pytest.mark.parametrize(
     "bad",
     [
-        *("soon", "5", "March", "10:30", "2026-02-30", "9" * 99, "9" * 999, "0001-01-01"),
+        *("soon", "5", "March", "10:30", "2026-02-30", "9" * 99, "9" * 999, "0008-01-03"),
         *("26-Jan", "Jan 26 10:00:01", "03/26", "2026.1", "2026-13", "260103", "1.77E+12"),
         *("13-14 March 2026", "March 3-4, 2026", "3 de foo de 2026", "March April 2026"),
         *("令和8年1月3日", "R08.01.03", "3/1/2569", "1404/10/13", "2026:03:04 10:00:00"),

@@ -13,7 +13,6 @@ from textflock._cli.reading import text_reading
 from textflock._cli.record import RecordedCommand
 from textflock._readers.texts import read_texts
 from textflock._texts.result import TextClusters
-from textflock._texts.topics.batches import repeated_rows
 
 
 @click.command("assign", cls=RecordedCommand)
@@ -79,7 +78,7 @@ def command(
         raise ValueError("this model was fitted on embeddings of your own: give --embeddings too")
     n_known, n_old = topics.n_clusters, len(topics.labels)
     if update:
-        if rows := repeated_rows(table.texts, saved._needed("updates").batches):
+        if rows := saved._needed("updates").learned.repeated_rows(table.texts):
             raise ValueError(
                 f"the model has already learned from rows {rows.start + 1:,} to {rows.stop:,}, "
                 "which would count twice: give --update only the new texts"

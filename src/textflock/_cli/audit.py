@@ -86,4 +86,10 @@ class AuditOutcome(ReportedOutcome):
         columns = {"Kind": None, "Domain": None, "Others": None, "Share": 2, "Detail": None}
         blocks = [table("Findings", columns, self._rows()), conflicts_table(self.conflicts)]
         facts = {"domains": f"{len(self.domains):,}", "findings": f"{len(self.findings):,}"}
-        return Page("Audit of the memories", facts, self._totals(), blocks[: 1 if brief else None])
+        return Page(
+            "Audit of the memories",
+            facts,
+            self._totals(),
+            blocks[: 1 if brief else None],
+            [*self.domains],
+        )

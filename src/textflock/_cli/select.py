@@ -137,4 +137,4 @@ class SelectOutcome(ReportedOutcome):
         counts = table(
             "Where they come from", {"Domain": None, "Chosen": 0, "Of": 0}, self._counts()
         )
-        return Page("Selected segments", {}, [self._headline()], [counts])
+        return Page("Selected segments", {}, [self._headline()], [counts], [*self.pool])

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from textflock._domains.corpus import SIDES, Corpus, Side, side_of
 from textflock._execution.threads import run_tasks
-from textflock._kernels.arrays import Int64s, first_places, members_of, offsets_of
+from textflock._kernels.arrays import Int64s, by_first_use, first_places, members_of, offsets_of
 from textflock._lm.pooled import Plan, PooledModels
 from textflock._tokens.numbering import ids_in, number_texts
 from textflock._validation.inputs import Domains, Segment
@@ -21,20 +21,26 @@ def split_off(domains: Domains, share: float, rng: np.random.Generator) -> tuple
     """(kept, held out): about `share` of each domain is held out, but never its longest segment.
 
     No source or target is in both parts, since a model that has seen a segment predicts it too
-    well. So the copies of a segment, in any domain, go where its first use goes.
+    well. So copies go together, and the first domain that has them draws for all.
     """
-    drawn, bounds = [], offsets_of(list(map(len, domains.values())))
-    spared = np.zeros(bounds[-1], bool)
-    for start, segments in zip(bounds, domains.values(), strict=False):
+    bounds = offsets_of(list(map(len, domains.values())))
+    groups = _first_copies(list(chain.from_iterable(domains.values())))
+    spared, decided, taken = np.zeros((3, len(groups)), bool)
+    longest = [np.argmax([min(map(len, _sides(x))) for x in own]) for own in domains.values()]
+    spared[groups[bounds[:-1] + longest]] = True
+    for own in np.split(groups, bounds[1:-1]):
         # A random rounding gives small domains their share too, on average.
-        count = min(int(len(segments) * share + rng.random()), len(segments) - 1)
-        longest = int(np.argmax([min(map(len, _sides(segment))) for segment in segments]))
-        order = rng.permutation(len(segments))
-        drawn.append(start + order[order != longest][:count])
-        spared[start + longest] = True
-    every = list(chain.from_iterable(domains.values()))
-    firsts = _first_copies(every)
-    held = np.isin(firsts, np.concatenate(drawn)) & ~np.isin(firsts, firsts[spared])
+        count = min(int(len(own) * share + rng.random()), len(own) - 1)
+        numbers, firsts = by_first_use(own := own[rng.permutation(len(own))])
+        drawn, copies = own[firsts], np.bincount(numbers)
+        if (wanted := count - taken[own].sum()) > 0:
+            small = ~spared[drawn] & (copies <= wanted)
+            free = small & ~decided[drawn]
+            if wanted == count and not free.any():  # others hold out more, so that this has some
+                free, wanted = small, copies[small.argmax()]
+            taken[drawn[free][np.cumsum(copies[free]) <= wanted]] = True
+        decided[drawn] = True
+    held = taken[groups]
     kept, test = (
         {
             name: with_origins_of(own, list(compress(own, chosen.tolist())))

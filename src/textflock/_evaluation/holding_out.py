@@ -9,7 +9,6 @@ from textflock._domains.corpus import SIDES, side_of
 from textflock._domains.held_out import split_off
 from textflock._validation.arguments import Seed, generator, real_number, whole_number
 from textflock._validation.inputs import Domains, DomainsLike, as_domains
-from textflock._validation.origins import with_origins_of
 
 DEFAULT_SHARE = 0.1
 
@@ -36,7 +35,7 @@ def hold_out(
     """(train, test): a seeded `share` of each domain is held out, or else each `every`-th segment.
 
     A share never has a source or a target that training has too: copies stay together.
-    Every domain keeps some training text. One too small to spare any is not in `test`.
+    Every domain keeps some training text. One that can spare none is not in `test`.
     """
     checked = as_domains(domains)
     if every is None:
@@ -44,7 +43,7 @@ def hold_out(
         train, test = split_off(checked, real_number("share", share, 0, 1), rng)
     else:
         step = whole_number("every", every, 2)
-        test = {name: with_origins_of(x, x[step - 1 :: step]) for name, x in checked.items()}
+        test = {name: x[step - 1 :: step] for name, x in checked.items()}
         train = checked
         for segments in train.values():
             del segments[step - 1 :: step]

@@ -108,10 +108,13 @@ def export_grouping(
         layout.save(draft, exported, index, settings)
 
 
-def require_replaceable(folder: Path) -> None:
-    """Refuses a folder that holds anything but an earlier export, as it was written."""
+def require_replaceable(folder: Path) -> bool:
+    """Refuses a folder that holds anything but an earlier export, as it was written.
+
+    False if it cannot tell whether the export has been edited.
+    """
     if not folder.exists():
-        return
+        return True
     if not folder.is_dir():
         raise ValueError(f"{folder} is a file: export to a new or empty folder")
     if not os.access(folder, os.W_OK):
@@ -129,3 +132,4 @@ def require_replaceable(folder: Path) -> None:
             f"{folder / edited[0]} has been edited, and the export would replace it: "
             "export to another folder, or delete this one"
         )
+    return edited is not None

@@ -13,7 +13,6 @@ MANIFEST, INDEX, BACKGROUND = "grouping.json", "context.index", "background.arpa
 SOURCES = "source.models"
 
 _NOT_OURS = OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError
-_SECONDS_TO_COPY = 60  # a copy of a folder gives its files slightly different times
 
 
 def checksum(path: Path) -> str:
@@ -48,13 +47,12 @@ class EarlierRun(NamedTuple):
 
 def earlier_results(folder: Path) -> EarlierRun:
     with suppress(*_NOT_OURS):
-        if (folder / RESULTS).is_file():
-            with (folder / RESULTS).open("rb") as file:
-                if b'"textflock ' in file.peek()[:100]:
-                    results = json.load(file)
-                    files, sums = results["run"]["files"], dict(results["run"].get("checksums", {}))
-                    names = frozenset([*files, *sums]).intersection(os.listdir(folder))
-                    return EarlierRun(folder, names, sums, results["format"], files)
+        path = folder / RESULTS
+        if path.is_file() and b'"textflock ' in (content := path.read_bytes()):
+            results = json.loads(content)
+            files, sums = results["run"]["files"], dict(results["run"].get("checksums", {}))
+            names = frozenset([*files, *sums]).intersection(os.listdir(folder))
+            return EarlierRun(folder, names, sums, results["format"], files)
     return EarlierRun(folder)
 
 
@@ -68,15 +66,13 @@ def earlier_export(folder: Path) -> set[str]:
     return set()
 
 
-def edited_in_export(folder: Path) -> list[str]:
-    """By their checksums. An export without any can only tell by the files' times."""
+def edited_in_export(folder: Path) -> list[str] | None:
+    """None for an export that has no checksums to tell by."""
     if not (names := sorted(earlier_export(folder))):
         return []
     manifest = json.loads((folder / MANIFEST).read_bytes())
-    if isinstance(sums := manifest.get("checksums"), dict):
-        found = {name: checksum(folder / name) for name in names}
-        found[MANIFEST] = manifest_checksum(manifest)
-        return [name for name in names if sums.get(name) != found[name]]
-    times = {name: (folder / name).stat().st_mtime for name in names}
-    end = max(times.get(INDEX, 0), times.get(SOURCES, 0)) + _SECONDS_TO_COPY
-    return [name for name in names if times[name] > end]
+    if not isinstance(sums := manifest.get("checksums"), dict):
+        return None
+    found = {name: checksum(folder / name) for name in names}
+    found[MANIFEST] = manifest_checksum(manifest)
+    return [name for name in names if sums.get(name) != found[name]]

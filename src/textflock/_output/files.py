@@ -60,8 +60,11 @@ def staged(folder: Path, check: Callable[[list[Path]], None] = lambda _: None) -
 
 
 @contextmanager
-def staged_folder(path: StrPath, check: Callable[[], None], last: str) -> Iterator[Path]:
-    """Where to make the folder that replaces `path`. `last` is as for `move_folder`."""
+def staged_folder(path: StrPath, is_spare: Callable[[], bool], last: str) -> Iterator[Path]:
+    """Where to make the folder that replaces `path`. `last` is as for `move_folder`.
+
+    `is_spare` may still refuse, or else tells whether what is there now may be deleted.
+    """
     target = Path(os.path.realpath(path))
     target.parent.mkdir(parents=True, exist_ok=True)
     home = target.parent if not target.exists() or can_step_aside(target) else target
@@ -70,8 +73,7 @@ def staged_folder(path: StrPath, check: Callable[[], None], last: str) -> Iterat
         yield draft
         _synced(draft)
         with locked(home):
-            check()
-            move_folder(draft, target, last)
+            move_folder(draft, target, last, keep=not is_spare())
 
 
 @contextmanager

@@ -1,10 +1,12 @@
 """Moving finished drafts into their places: all of them, or none."""
 
 import os
+import re
 import shutil
 import stat
 import sys
 import time
+import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from itertools import count
@@ -19,6 +21,7 @@ if sys.platform != "win32":
 
 HIDDEN = ".textflock-"  # starts the name of whatever a killed process may leave as litter
 _PATIENCE_SECONDS = 60
+_LEFT_ALONE = re.compile(r"\..*|lost\+found|previous-\d+")
 
 
 class Move(NamedTuple):
@@ -113,8 +116,8 @@ def _copy(draft: Path, target: Path, mode: str, start: int = 0) -> None:
 
 
 def visible_names(folder: Path) -> set[str]:
-    """Without what the system keeps there, and drafts."""
-    return {name for name in os.listdir(folder) if name[0] != "." and name != "lost+found"}
+    """Without what the system keeps there, drafts, and earlier files that have stepped aside."""
+    return {name for name in os.listdir(folder) if not _LEFT_ALONE.fullmatch(name)}
 
 
 def can_step_aside(folder: Path) -> bool:
@@ -132,11 +135,11 @@ def can_step_aside(folder: Path) -> bool:
     return True
 
 
-def move_folder(draft: Path, target: Path, last: str) -> None:
+def move_folder(draft: Path, target: Path, last: str, keep: bool) -> None:
     """The earlier files step aside, under a name that nobody would take for litter.
 
-    A draft that lies inside `target` is moved in file by file. The file `last`, without which the
-    folder does not open, is then the first to go and the last to come.
+    With `keep` they stay there. A draft that lies inside `target` is moved in file by file. The
+    file `last`, without which the folder does not open, is then the first out and the last in.
     """
     if not target.exists():
         draft.rename(target)
@@ -163,4 +166,9 @@ def move_folder(draft: Path, target: Path, last: str) -> None:
                 source.rename(place)
                 undo.callback(place.rename, source)
             undo.pop_all()
-        shutil.rmtree(aside, ignore_errors=True)
+        if not keep:
+            shutil.rmtree(aside, ignore_errors=True)
+    if keep:
+        warnings.warn(
+            f"the earlier files may have been edited, so {aside} keeps them", stacklevel=1
+        )

@@ -1,8 +1,10 @@
 """Writing TMX 1.4."""
 
 import re
+import shutil
 from collections.abc import Iterable, Mapping
 from pathlib import Path
+from tempfile import TemporaryFile
 from xml.sax.saxutils import escape, quoteattr
 
 from textflock import __version__
@@ -43,16 +45,21 @@ def with_languages(unit: WholeUnit, languages: Iterable[str]) -> WholeUnit:
         element("tuv", {"xml:lang": tag}, f"<seg>{markup}</seg>")
         for tag, markup in zip(languages, unit.sides, strict=False)
     )
-    return WholeUnit(unit.attributes, unit.content + "".join(variants), unit.inherited)
+    return unit._replace(content=unit.content + "".join(variants), sides=())
 
 
 def write_tmx(path: Path, source_lang: str, units: Iterable[WholeUnit]) -> None:
     """What a unit took from its own header, it states itself if this one says otherwise."""
     header = _HEADER | {"srclang": source_lang}
-    with path.open("w", encoding="utf-8", newline="") as file:
-        file.write('<?xml version="1.0" encoding="UTF-8"?>\n<tmx version="1.4">\n')
-        file.write(f"{start_tag('header', header)[:-1]}/>\n<body>\n")
-        for own, content, inherited, _ in units:
+    about: dict[str, None] = {}
+    # The header is known only once all units are.
+    with TemporaryFile(dir=path.parent) as body, path.open("wb") as file:
+        for own, content, inherited, _, about_file in units:
             stated = {k: x for k, x in inherited.items() if x.lower() != header.get(k, "").lower()}
-            file.write(element("tu", {**stated, **own}, content) + "\n")
-        file.write("</body>\n</tmx>\n")
+            body.write(f"{element('tu', {**stated, **own}, content)}\n".encode())
+            about[about_file] = None
+        file.write(b'<?xml version="1.0" encoding="UTF-8"?>\n<tmx version="1.4">\n')
+        file.write(f"{element('header', header, ''.join(about))}\n<body>\n".encode())
+        body.seek(0)
+        shutil.copyfileobj(body, file)
+        file.write(b"</body>\n</tmx>\n")

@@ -7,7 +7,7 @@ from pathlib import Path
 from textflock._output.tables import SURROGATES
 from textflock._output.tmx import element, prop, xml_text
 from textflock._readers.catalogue_header import CatalogueHeader
-from textflock._readers.charsets import codec_for
+from textflock._readers.charsets import AS_ON_THE_WEB, codec_for
 from textflock._readers.decoding import decode, read_bytes, unix_newlines
 from textflock._readers.files import File
 from textflock._readers.languages import SOURCE, Units, bilingual
@@ -91,7 +91,7 @@ def _decode_bytes(texts: list[str], file: File, charset: str | None, settings: S
     if file.format == "po":  # an escape was written for the charset that is declared
         with suppress(LookupError, UnicodeError):
             encoding = codec_for(charset or settings.encoding or "utf-8") or ""
-            decoded = joined.encode(encoding, "surrogateescape").decode(encoding)
+            decoded = joined.encode(encoding, "surrogateescape").decode(encoding, AS_ON_THE_WEB)
     if decoded is None:
         decoded = decode(joined.encode(errors="surrogateescape"), file.path, settings, charset)
     if decoded.count("\n") != len(places) - 1:

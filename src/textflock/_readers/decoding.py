@@ -8,7 +8,7 @@ from pathlib import Path
 
 from textflock._output.ledger import StrPath
 from textflock._output.streams import CHUNK, read_chunks
-from textflock._readers.charsets import codec_for
+from textflock._readers.charsets import AS_ON_THE_WEB, codec_for
 from textflock._readers.reporting import option
 from textflock._readers.settings import Settings
 from textflock._validation import limits
@@ -55,7 +55,8 @@ def _decoded(data: bytes, path: Path, settings: Settings, declared: str | None) 
     if encoding is None:
         for stated in filter(None, ("utf-8", declared)):  # editors leave a declaration stale
             with suppress(UnicodeError, LookupError):
-                return data.removeprefix(codecs.BOM_UTF8).decode(codec_for(stated) or stated)
+                codec = codec_for(stated) or stated
+                return data.removeprefix(codecs.BOM_UTF8).decode(codec, AS_ON_THE_WEB)
     if encoding is None and data.startswith(codecs.BOM_UTF8):
         encoding = "utf-8"  # and damaged, which the error below places
     if encoding is None:
@@ -66,7 +67,7 @@ def _decoded(data: bytes, path: Path, settings: Settings, declared: str | None) 
             raise broken(path, f"this is not text, or needs {option('encoding')}")
         guessed = found["confidence"] < 1  # a byte-order mark is certain
     try:
-        text = data.decode(encoding)
+        text = data.decode(encoding, AS_ON_THE_WEB)
     except UnicodeDecodeError as error:
         line = data[: error.start].decode(encoding, "replace").count("\n") + 1
         raise broken(path, f"this is not {encoding} text; see {option('encoding')}", line) from None

@@ -216,7 +216,7 @@ def _add(
     start = 0
     for domain, count in runs:
         own = domains[domain]
-        own += segments[start : start + count]
+        list.extend(own, segments[start : start + count])
         if own.origins[-1:] != (origin,):
             own.origins += (origin,)
         start += count

@@ -26,7 +26,8 @@ _FORMATS = {
         *(".xls", ".xlsb", ".ods", ".doc", ".docx", ".odt", ".rtf", ".pdf", ".parquet"),
         *(".zip", ".tar", ".tgz", ".7z", ".zst", ".sdltm", ".sdlppx", ".mqxlz"),
         *(".pptx", ".epub", ".eml", ".mbox", ".tex", ".qm", ".rc", ".js", ".php", ".py", ".sql"),
-        *(".properties", ".strings", ".ini", ".toml", ".yaml", ".yml", ".ftl"),
+        *(".properties", ".strings", ".ini", ".toml", ".yaml", ".yml", ".ftl", ".dtd"),
+        *(".html", ".htm", ".sgm", ".sgml", ".mif", ".sbv", ".ics", ".arff", ".conllu"),
     ),
 }
 TABLE_FORMATS, MEMORY_FORMATS = ("delimited", "json", "workbook"), ("xml", "po", "mo")

@@ -11,7 +11,9 @@ from textflock._validation import limits
 # These hold text, and other inline elements hold codes.
 TEXT_MARKUP = {"hi", "g", "mrk", "pc", "ins", "insert", "inserted", "insertion"}
 # Tools name a tracked deletion as they like: x-sdl-deleted, del, x:trackedDeletion.
-_DELETION = re.compile(r"(?:^|[-:_ .]|(?<=[a-z])(?=[DR]))(?i:del(?:eted?|etion)?|remov(?:ed|al))$")
+_DELETION = re.compile(
+    r"(?:^|[-:_ .]|(?<=[a-z])(?=[DR]))(?i:del(?:ete)?$|deleted|deletion|remov(?:ed|al))"
+)
 _SAYS_HOW = ("type", "action", "change", "revision", "status", "state")  # ends of attributes' names
 _CODE_CHARACTERS = 2000  # of a code, which are looked at
 

@@ -2,8 +2,8 @@
 
 import json
 import re
-from collections.abc import Iterator
-from itertools import chain, islice
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice, repeat
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +11,9 @@ from textflock._output.tables import SURROGATES
 from textflock._readers.cleaning import clean_name, is_whole
 from textflock._readers.files import File
 from textflock._readers.headers import Recogniser, Table
+from textflock._readers.reporting import Report
 from textflock._readers.rows import GappedCells
-from textflock._readers.wrappers import unwrapped
+from textflock._readers.wrappers import is_page, records_inside, records_of_pages
 from textflock._validation import limits
 from textflock._validation.broken_files import broken
 
@@ -20,13 +21,13 @@ _GAP = re.compile(r"[\s,\ufeff]*")
 _SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
 
 
-def parse_records(text: str, file: File, recognise: Recogniser) -> Table:
+def parse_records(text: str, file: File, recognise: Recogniser, report: Report) -> Table:
     path = file.path
     gapped: dict[str, GappedCells] = {}
     lines: list[int] = []
     stored = 0
     spellings: dict[str, GappedCells] = {}
-    for line, record in _records(text, file, recognise):
+    for line, record in _records(text, file, recognise, report):
         if isinstance(record, str):
             record = {"text": record}
         for name, cell in _cells(record, "", 1, path, line):
@@ -59,18 +60,21 @@ def parse_records(text: str, file: File, recognise: Recogniser) -> Table:
     return Table(path, columns, lines)
 
 
-def _records(text: str, file: File, recognise: Recogniser) -> Iterator[tuple[int, Any]]:
-    """The file's values, unless the first shows that they wrap the records, or pages of them."""
+def _records(
+    text: str, file: File, recognise: Recogniser, report: Report
+) -> Iterable[tuple[int, Any]]:
+    """The file's values, unless they only wrap the records, or pages of them."""
     values = _values(text, file.path)
     first = list(islice(values, 2))
-    alone = len(first) == 1 and file.suffix.lower() not in (".jsonl", ".ndjson")
-
-    def inside(value: Any) -> list[Any] | None:
-        return unwrapped(value, file.path, recognise, alone) if isinstance(value, dict) else None
-
-    if not first or inside(first[0][1]) is None:
-        return chain(first, values)
-    return ((line, x) for line, value in chain(first, values) for x in inside(value) or [value])
+    by_lines = file.suffix.lower() in (".jsonl", ".ndjson") or re.match(r"\s*\[", text)
+    if len(first) == 1 and isinstance(whole := first[0][1], dict) and not by_lines:
+        return zip(repeat(first[0][0]), records_inside(whole, file.path, recognise, report))
+    pages = []
+    for line, value in (rest := chain(first, values)):
+        pages.append((line, value))
+        if not is_page(value, recognise):
+            return chain(pages, rest)
+    return records_of_pages(pages, file.path, recognise)
 
 
 def _as_object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -44,6 +44,8 @@ class Reading:
     def origin_of(self, file: File, units: Units) -> Origin:
         source, target = (_own_tag(units, tag) for tag in (self.source, self.target))
         source = source or units.presumed
+        if target is None and len(others := set(units.languages()) - {source}) == 1:
+            target = others.pop()  # another variety of the source's language
         if file.format not in MEMORY_FORMATS:
             return Origin(source, target, tuple)
         found = copy(file)

@@ -8,25 +8,28 @@ from pathlib import Path
 from textflock._validation.broken_files import broken
 
 _HEAD = 1 << 14
-_ROOT = re.compile(rb"\s*+<([A-Za-z_][\w:.-]*+)[^<>]*+>")
-_DECLARED = re.compile(rb"\s*<(?:\?xml|!doctype|!--|html[\s>]|tmx\s|xliff\s)", re.IGNORECASE)
+_ROOT = re.compile(rb"(?>\s*+<!--.*?-->)*+\s*+<([A-Za-z_][\w:.-]*+)[^<>]*+>", re.DOTALL)
+_DECLARED = re.compile(rb"(?>\s*+<!--.*?-->)*+\s*+<(?:\?xml|!doctype|tmx\s|xliff\s)", re.I | re.S)
 _CATALOGUE = re.compile(rb'(?:#.*\n|\s*\n)*(?:msgctxt ".*\n)?msgid ".*\n(?:".*\n)*msg(?:str|id_pl)')
 _JSON = re.compile(rb'\s*+(?:\[\s*+)?\{\s*+"[^"\n]*+"\s*+:|\s*+\[\s*+"')
 _STARTS = {
-    "subtitles": re.compile(rb"\s*(?:WEBVTT|(?:\d+\n)?\d\d:\d\d:\d\d[.,]\d+ --> |\[Script Info\])"),
+    "subtitles": re.compile(
+        rb"\s*(?:WEBVTT[^\n]*+\n\n|(?:\d+\n)?\d\d:\d\d:\d\d[.,]\d+ --> |\[Script Info\])"
+    ),
     "RTF": re.compile(rb"\{\\rtf"),
+    "Trados Workbench's format": re.compile(rb"<(?:RTF Preamble|TrU)>\n"),
     "PDF": re.compile(rb"%PDF-"),
 }
-# A key and its value, as in .properties, .strings, .ini, .toml, YAML and Fluent.
-_ENTRY = re.compile(rb'[ \t]*+(?:"[^"]*+"|[\w.@$/-]++)[ \t]*+(?:=|:(?:\s|$))')
+# A key and its value, as in .properties, .strings, .ini, .toml and Fluent.
+_ENTRY = re.compile(rb'[ \t]*+(?:"[^"]*+"|[\w.@$/-]++)[ \t]*+=')
 _ASIDE = re.compile(rb"\s*+(?:[#;!]|//|/?\*|---|\[[^\]]*+\]\s*+$|$)|[ \t]")
 
 
 def _is_xml(data: bytes) -> bool:
     """It says so, or one element spans all its lines. Lines that merely have tags do not."""
-    if _DECLARED.match(data):
+    if _DECLARED.match(data, 0, _HEAD):
         return True
-    if not (root := _ROOT.match(data)):
+    if not (root := _ROOT.match(data, 0, _HEAD)):
         return False
     closing = b"</%b>" % root[1]
     return data[-_HEAD:].rstrip().endswith(closing) and data.count(closing) == 1
@@ -43,7 +46,7 @@ def is_json(data: bytes) -> bool:
 
 
 def refuse_structure(data: bytes, path: Path, odd_suffix: bool) -> None:
-    """Only an `odd_suffix` makes "Note: ..." a key and its value."""
+    """Only an `odd_suffix` makes "x = 1" a key and its value."""
     head = data[:_HEAD]
     if _CATALOGUE.match(head):
         raise broken(path, "this is not plain text: give it its suffix, .po")

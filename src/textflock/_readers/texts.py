@@ -242,7 +242,9 @@ def _reads_as_header(table: Table) -> bool:
 
 def _has_words(cells: list[str]) -> bool:
     """A cell that holds a JSON array of records is no text."""
-    return any(map(str.isalpha, chain.from_iterable(x for x in cells if not x.startswith('[{"'))))
+    return any(
+        map(str.isalpha, chain.from_iterable(x for x in cells if not x.startswith(('[{"', '[["'))))
+    )
 
 
 def _is_prose(cells: list[str]) -> bool:

@@ -20,7 +20,8 @@ class WholeTmx(Tmx):
         self._inherited: Attributes = {}
         self._namespaces: Attributes = {}
         self._attributes: Attributes = {}
-        self._markup: list[str] | None = None  # of the open unit
+        self._markup: list[str] | None = None  # of the open unit or header
+        self._about_file = ""
 
     def start(self, name: str, attributes: Attributes) -> None:
         super().start(name, attributes)
@@ -34,6 +35,7 @@ class WholeTmx(Tmx):
             self._namespaces |= {k: x for k, x in attributes.items() if k.startswith("xmlns:")}
             if name == "header":
                 self._inherited = {k: attributes[k] for k in _INHERITED if attributes.get(k)}
+                self._markup = []
 
     def text(self, text: str) -> None:
         super().text(text)
@@ -44,13 +46,18 @@ class WholeTmx(Tmx):
         super().end(name)
         if self._markup is None:
             return
-        if name != "tu":
+        if name not in ("tu", "header"):
             self._markup.append(f"</{name}>")
             return
         content, self._markup = "".join(self._markup), None
+        if name == "header":
+            self._about_file = content.strip()
+            return
         everything = content + "".join(self._attributes)
         used = {k: x for k, x in self._namespaces.items() if f"{k[6:]}:" in everything}
-        self._whole.append(WholeUnit(used | self._attributes, content, self._inherited))
+        self._whole.append(
+            WholeUnit(used | self._attributes, content, self._inherited, (), self._about_file)
+        )
 
     def finish(self, path: Path, report: Report) -> list[Units]:
         [units] = super().finish(path, report)

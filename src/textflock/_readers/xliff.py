@@ -27,8 +27,8 @@ PHRASE_CODE = re.compile(
     r"\{(?:\d{1,4}|j)\}|\{(?:\d{1,4}|[biu^_]{1,5})>|<(?:\d{1,4}|[biu^_]{1,5})\}"
 )
 # States in which a target that repeats its source is only the tool's copy of it.
-_STATES = ("state", "mq:status")
-_UNTRANSLATED = {"new", "needs-translation", "needs-l10n", "NotStarted"}
+_STATES = ("state", "mq:status", "m:confirmed")
+_UNTRANSLATED = {"new", "needs-translation", "needs-l10n", "NotStarted", "0"}
 _HEADER, _PLURALS = "x-gettext-domain-header", "x-gettext-plurals"
 
 LanguagePair = tuple[str | None, str | None]
@@ -51,6 +51,7 @@ class Xliff(SegmentText):
         super().__init__()
         self.is_phrase = ".mxliff" in path.name.lower()
         self._untranslated = False  # by the state of the open unit
+        self._copied: set[str | None] = set()  # its segments that Trados filled with their source
         self._pairs: dict[LanguagePair, tuple[list[str], list[str]]] = {}
         self._languages: LanguagePair = (None, None)
         self._open: list[_Open] = [("", True, None)]
@@ -94,6 +95,9 @@ class Xliff(SegmentText):
             self.text(" ")
         elif name == "unit" or (name == "trans-unit" and self.is_phrase):
             self.code_breaks.clear()
+        elif name == "sdl:seg" and attributes.get("conf", "Draft") == "Draft":
+            if attributes.get("origin") == "source":
+                self._copied.add(attributes.get("id"))
         elif name == "xliff":
             self._languages = attributes.get("srcLang"), attributes.get("trgLang")
             self.is_phrase |= "memsource.com/mxlf" in attributes.get("xmlns:m", "")
@@ -130,7 +134,7 @@ class Xliff(SegmentText):
                 self._definition = 0, []
             elif name in _UNITS:
                 self._end_unit(translate, kind)
-                self._unit, self._untranslated = {}, False
+                self._unit, self._untranslated, self._copied = {}, False, set()
             elif name == "group" and self._forms:
                 self._match_forms()
 
@@ -153,7 +157,8 @@ class Xliff(SegmentText):
         else:
             found = [(None, source.text or segmented.text, target.text)]
         for marker, original, translation in found:
-            if self._untranslated and original.split() == translation.split():
+            is_new = self._untranslated or marker in self._copied
+            if is_new and original.split() == translation.split():
                 self._left_out["marked as untranslated, and a copy of its source"] += 1
                 continue
             if self.is_phrase:

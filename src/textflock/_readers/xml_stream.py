@@ -12,7 +12,7 @@ from typing import Generic, Protocol, TypeVar
 from xml.parsers import expat
 
 from textflock._output.streams import read_chunks
-from textflock._readers.charsets import codec_for
+from textflock._readers.charsets import AS_ON_THE_WEB, codec_for
 from textflock._readers.reporting import option
 from textflock._validation import limits
 from textflock._validation.broken_files import broken
@@ -79,7 +79,7 @@ class _Parser(Generic[H]):
         self.expat.StartElementHandler = self._root
 
     def run(self, chunks: Iterable[bytes], encoding: str | None) -> H:
-        decoder = codecs.getincrementaldecoder(encoding)() if encoding else None
+        decoder = codecs.getincrementaldecoder(encoding)(AS_ON_THE_WEB) if encoding else None
         position = stalled = 0
         for chunk in chunks:
             self.expat.Parse(decoder.decode(chunk) if decoder else chunk, False)

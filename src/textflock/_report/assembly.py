@@ -12,7 +12,7 @@ from textflock._output.files import atomic_file
 from textflock._output.ledger import StrPath
 from textflock._output.strict_json import to_json
 from textflock._report.blocks import Page, clipped
-from textflock._report.privacy import ReportForm, shown_text
+from textflock._report.privacy import ReportForm, shown_text, told_apart
 
 _SCRIPTS = (
     "dom",
@@ -40,10 +40,14 @@ def write_page(
     style = _asset("style.css")
     script = "\n".join(_asset(f"{name}.js") for name in _SCRIPTS)
     mask = form != "full"
-    content = shown_text({**vars(page), "blocks": None}, False, names)  # figures that we wrote
+    if mask:
+        names = {**names, **told_apart(page.domains, names)}
+    headlines = {"title": page.title, "facts": page.facts, "findings": page.findings}
+    content = shown_text(headlines, False, names)  # figures that we wrote
     content |= {"blocks": shown_text(page.blocks, mask, names), "version": __version__, "run": None}
     if run is not None and form != "summary":
         content["run"] = {**run, **shown_text(_described(run), mask, names), "masked": mask}
+        content["run"]["files"] = [] if mask else run["files"]  # some are named after a path
     data = to_json(content, ensure_ascii=False)
     html = Template(_asset("frame.html")).substitute(
         style=style,

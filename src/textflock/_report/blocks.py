@@ -20,6 +20,7 @@ class Page:
     facts: dict[str, str]
     findings: list[str]
     blocks: list[Block]
+    domains: Sequence[str] = ()  # the names, which must stay distinct
 
 
 class Clipped(str):

@@ -105,4 +105,4 @@ def domains_page(study: Study, keywords: Keywords, brief: bool) -> Page:
         blocks.insert(0, table("Methods", columns, rows))
     if brief:
         blocks = [_clusters_table(study, keywords)]
-    return Page("Clusters of domains", facts, study.findings(), blocks)
+    return Page("Clusters of domains", facts, study.findings(), blocks, corpus.names)

@@ -50,7 +50,8 @@ def evaluation_page(
         **{f"{MEASURES[m]}, one model per domain": f"{x:.2f}" for m, x in first.baseline.items()},
     }
     blocks = [*_evidence(decision), *blocks, _cuts(evaluations)]
-    return Page("How few models are enough?", facts, decision.sentences() + findings, blocks)
+    findings = decision.sentences() + findings
+    return Page("How few models are enough?", facts, findings, blocks, corpus.names)
 
 
 def _evidence(decision: Decision) -> list[Block]:

@@ -1,7 +1,7 @@
 """What a page may show. It is made to be passed on, so all its text goes through here."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any, Literal, get_args
 
 from textflock._report.blocks import Clipped, readable
@@ -25,6 +25,15 @@ def shown_text(content: Any, mask: bool, names: Mapping[str, str]) -> Any:
         for one, text in zip(given, masked(texts) if mask else texts, strict=True)
     )
     return _with_strings(content, lambda _: next(shown))
+
+
+def told_apart(domains: Sequence[str], paths: Collection[str]) -> dict[str, str]:
+    """What stands for the names that a mask or a path's bare name would make alike."""
+    return {
+        name: name if shown == name else f"{shown} (no. {number:,})"
+        for number, (name, shown) in enumerate(zip(domains, masked([*domains]), strict=True), 1)
+        if shown != name or any(path in name for path in paths)
+    }
 
 
 def _with_strings(value: Any, change: Callable[[str], Any]) -> Any:

@@ -19,7 +19,7 @@ from textflock._texts.methods import METHODS, MethodName, label_texts
 from textflock._texts.result import TextClusters, described
 from textflock._texts.swarm.space import Space
 from textflock._texts.terms import Terms
-from textflock._texts.topics.batches import batch_of
+from textflock._texts.topics.batches import Learned
 from textflock._texts.topics.hierarchy import Territory
 from textflock._texts.topics.levels import USUAL_MOST, Limits, best_k, survey
 from textflock._texts.topics.memory import TextMemory
@@ -113,7 +113,8 @@ def cluster_texts(
     blank = int(np.argmax(labels == 0))
     labels[empty], found[empty] = 0, found[blank]
     territory, seed = Territory(rule, found, blank), _seed(random_state)
-    model = TopicModel(memory, labels, territory, limits, seed, batches=batch_of(texts))
+    learned = Learned().with_texts(texts, is_update=False)
+    model = TopicModel(memory, labels, territory, limits, seed, learned=learned)
     return described(model, vectors, empty, curve, method, rows)
 
 

@@ -2,6 +2,7 @@
 
 import html
 import math
+import warnings
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Literal
@@ -19,7 +20,6 @@ from textflock._pairwise.rows import Rows, nonzero_rows
 from textflock._texts import summaries
 from textflock._texts.embeddings import Embeddings
 from textflock._texts.methods import MethodName
-from textflock._texts.topics.batches import batch_of
 from textflock._texts.topics.confidence import own_confidences
 from textflock._texts.topics.levels import with_level
 from textflock._texts.topics.memory import Bags
@@ -27,6 +27,7 @@ from textflock._texts.topics.model import TopicModel
 from textflock._texts.topics.naming import topic_names
 from textflock._texts.topics.storage import load_model, save_model
 from textflock._texts.vectorizer import TextVectorizer
+from textflock._tokens.contacts import term_gap, without_mail
 from textflock._validation.arguments import Whole, real_number, whole_number
 from textflock._validation.caching import cached_property
 from textflock._validation.inputs import TextsLike, as_texts
@@ -64,6 +65,11 @@ class TextClusters:
     _names: Any = None
     _model: TopicModel | None = None
     _rows: RowNames | None = None
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        if self._model is not None:  # as `load` does
+            vars(self)["labels"] = _shown_labels(self._model, self.empty)
 
     @property
     def n_clusters(self) -> int:
@@ -125,11 +131,13 @@ class TextClusters:
         new_rows = RowNames.of(texts)
         if not (texts := as_texts(texts)):
             return self
+        if model.learned.was_update(texts):
+            raise ValueError("an earlier update has already learned from just these texts")
         rows = stacked_names(self._rows, len(self.labels), new_rows, len(texts))
         read = self.vectorizer._read_new(texts, embeddings)
         with serial_blas():
             new, empty = model.updated(*read, self.names, self.empty)
-            new = replace(new, batches=model.batches + batch_of(texts))
+            new = replace(new, learned=model.learned.with_texts(texts, is_update=True))
             return replace(self._with(new, empty), _rows=rows)
 
     def predict(
@@ -162,7 +170,7 @@ class TextClusters:
             "empty": self.empty.tolist(),
             "curve": None if self.curve is None else list(self.curve.items()),
             "method": self.method,
-            "index": self._rows and self._rows.to_json(),
+            "index": _saved_index(self._rows),
         }
         with serial_blas():
             save_model(path, self._needed("saving"), fields)
@@ -298,6 +306,14 @@ class TextClusters:
             "is_typical": np.isin(rows, np.concatenate(self.typical)),
             "is_empty": np.isin(rows, self.empty),
         }
+
+
+def _saved_index(rows: RowNames | None) -> str | None:
+    text = rows.to_json() if rows else None
+    if text and without_mail([text], term_gap(told_apart=False)) != [text]:
+        warnings.warn("the texts' index holds e-mail addresses, so it is not saved", stacklevel=3)
+        return None
+    return text
 
 
 def _shown_labels(model: TopicModel, empty: Labels) -> Labels:

@@ -98,7 +98,7 @@ def in_batches(change: Callable[[str], str], texts: list[str]) -> list[str]:
 def without_addresses(text: str, gap: Callable[[str], str]) -> str:
     """With what `gap` gives for each link, e-mail or IP address, and handle."""
     for middle, start in (_LINK, _MAIL, _PATH, _HOST):
-        text = _without(text, middle, start.match, gap)
+        text = without_matches(text, middle, start.match, gap)
     return text
 
 
@@ -121,9 +121,10 @@ def _character(entity: re.Match[str]) -> str:
     return html.unescape(spelled) if known else entity[0]
 
 
-def _without(
-    text: str, middle: re.Pattern[str], start_of: Callable[..., Any], gap: Callable[[str], str]
+def without_matches(
+    text: str, middle: Any, start_of: Callable[..., Any], gap: Callable[[str], str]
 ) -> str:
+    """Each is found by the pattern of its `middle`, and then followed back to its start."""
     kept, done = list[str](), 0
     for found in middle.finditer(text):
         if start := start_of(text, done, found.start()):

@@ -8,101 +8,138 @@ import numpy as np
 import regex
 
 from textflock._tokens.characters import as_codes
-from textflock._tokens.codes import in_batches, without_addresses
+from textflock._tokens.codes import in_batches, without_addresses, without_matches
 
-_LEAST_DIGITS, _WIDEST_GAP = 6, 4
-_GAP = r"(?:[ ./()\u00a0\u202f\u2010-\u2015\u2212\uff0d-]{1,3})"
-_DAY = r"(?:\d{4}([./-])\d\d?\1\d\d?|\d\d?([./-]) ?\d\d?\2 ?(?:19|20)?\d\d)"
+# Gives what takes the place of a find, from its kind and its text.
+Gap = Callable[[str, str], str]
+
+# An e-mail address in any script, also escaped, or as people write it so that robots miss it.
+_ATS = ("@", "＠", "%40", "&#64;", "&#x40;", "&commat;")
+_DOT = r"(?:[.．]| ?[\[({](?i:dot)[\])}] ?)"
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}ー"
+_LETTER = rf"[[\p{{L}}\p{{M}}\p{{N}}-]--[{_UNSPACED}]]"
+_LABEL = rf"(?>{_LETTER}{{1,63}}|[{_UNSPACED}]{{1,20}})"
+_AT = rf"(?:{'|'.join(_ATS)}| @ | ?[\[({{](?i:at)[\])}}] ?)"
+_DOMAIN = regex.compile(rf"{_AT}(?:{_LABEL}{_DOT}){{1,8}}(?=\p{{L}}){_LABEL}", regex.VERSION1)
+_MAILBOX = regex.compile(
+    rf"(?r)(?:mailto:)?(?:(?:{_LETTER}|[_+%'’]|{_DOT}){{1,64}}|[{_UNSPACED}]{{1,8}})",
+    regex.VERSION1,
+)
+
 # Digits that follow each other closely, such as those of a telephone, a card or an IBAN.
-_DIGITS = re.compile(rf"\d(?>(?:{_GAP}|[A-Za-z]{{1,{_WIDEST_GAP}}})?\d){{{_LEAST_DIGITS - 1},}}+")
-_AMOUNT, _YEARS = r"\d{1,5}\.\d\d", r"(?:19|20)\d\d ?[/–-] ?(?:19|20)?\d\d"
-_HARMLESS = re.compile(rf"{_DAY}(?:[ T]\d\d?)?|{_AMOUNT}|{_YEARS}")
+_LEAST_DIGITS, _WIDEST_GAP = 6, 4
+_BETWEEN = r"[\s\p{Dash}\p{Cf}./()_·・ー．／（）]"
+_GAP = rf"(?:{_BETWEEN}{{0,{_WIDEST_GAP}}}|[A-Za-z]{{1,{_WIDEST_GAP}}})"
+_DIGITS = regex.compile(rf"\d(?:{_GAP}\d){{{_LEAST_DIGITS - 1},}}")
 _BEFORE = regex.compile(r"(?r)\+?\(?(?:[A-Z]{2}\d\d [A-Z]{4} )?[A-Za-z0-9]{0,40}")
 _AFTER = re.compile(r"[A-Za-z0-9]*+")
-# As people write an address so that robots miss it, and in full-width signs.
-_DOT = re.compile(r" ?[\[({](?i:dot)[\])}] ?|[.．]")
-_AT = re.compile(rf"(?: ?[\[({{](?i:at)[\])}}] ?|＠)((?>[\w-]++(?:{_DOT.pattern})(?=\w))++)")
-_NAMES = r"(?:\ \p{Ll}{2,5}){0,2}(?:\ \p{Lu}[\w'-]*){1,3}"
-_STREET = regex.compile(
-    rf"""\b\d{{1,5}}[a-zA-Z]?,?\ (?:
-        (?:\p{{Lu}}[\w'.-]*\ ){{1,3}}(?:Street|St|Road|Rd|Avenue|Ave|Lane|Boulevard|Blvd|Terrace)\b
-        | (?i:rue|avenue|boulevard){_NAMES}
-    )
-    | \b(?:Via|Viale|Piazza|Corso|Calle|Avenida|Rua){_NAMES},?\ \d{{1,4}}\b
-    | \b\p{{Lu}}[\w-]{{0,40}}?\ ?(?i:straße|strasse|str\.|gasse|straat|gatan)\ \d{{1,4}}[a-z]?\b
-    """,
+_YEAR, _MONTH, _DAY = r"(?:19|20)\d\d", r"(?:0?[1-9]|1[0-2])", r"(?:0?[1-9]|[12]\d|3[01])"
+_DATE = (
+    rf"{_YEAR}[./-]{_MONTH}[./-]{_DAY}|(?<=_){_YEAR}(?=\d{{4}}){_MONTH}{_DAY}"
+    rf"|(?:{_DAY}[./-] ?{_MONTH}|{_MONTH}/{_DAY})[./-] ?(?:{_YEAR}|\d\d)"
+)
+_HOUR = r"[ T][0-2]?\d(?=:\d\d)"
+_HARMLESS = regex.compile(
+    rf"""(?:
+        (?:{_DATE.replace(" ", "[ ]")})(?:[ ]?[–-][ ]?(?:{_DATE.replace(" ", "[ ]")}))?(?:{_HOUR})?
+        | {_YEAR}(?:[ ]?[/–-][ ]?(?:19|20)?\d\d|{_HOUR})
+        | \d{{1,5}}\.\d\d | (?<=\p{{Sc}}[ ]?)\d[\d.]{{0,12}} | \d[\d.]{{0,12}}(?=[ ]?\p{{Sc}})
+    )(?!{_GAP}\d)""",
     regex.VERBOSE,
+)
+_MACHINE = re.compile(
+    r"(?<![\w.:])(?:\d{1,3}(?:\.\d{1,3}){3}|[0-9a-fA-F]{1,4}(?::[0-9a-fA-F]{0,4}){3,7})(?![\w:])"
+)
+
+# A street is found by its number, which comes first in some languages and last in others.
+_NAME = r"(?:\p{Lu}[\p{Ll}'.-]++|\d{1,3}(?:st|nd|rd|th))"
+_NAMES = rf"(?: \p{{Ll}}{{2,5}}){{0,2}}(?: {_NAME}){{1,3}}"
+_KINDS = "Street|St|Road|Rd|Avenue|Ave|Lane|Drive|Court|Place|Close|Way|Boulevard|Blvd|Terrace"
+_HOUSE = regex.compile(r"\b\d{1,5}+[a-zA-Z]?\b")
+_STREET_AFTER = regex.compile(rf",? (?:(?:{_NAME} ){{1,3}}(?:{_KINDS})\b|(?i:rue|avenue){_NAMES})")
+_STREET_BEFORE = regex.compile(
+    rf"(?r)\b(?:(?:Via|Viale|Piazza|Corso|Calle|Avenida|Rua){_NAMES},?|P\.? ?O\.? Box"
+    r"|\p{Lu}[\w-]{0,40} ?(?i:straße|strasse|str\.|gasse|straat|gatan)) "
 )
 
 
 def masked(texts: list[str]) -> list[str]:
     """For people to read: with a word in brackets for each address, link and long number."""
 
+    def gap(kind: str, _: str) -> str:
+        return f"[{kind}]"
+
     def mask(text: str) -> str:
-        text = _without_numbers(
-            without_addresses(_spelled_out(text), _kind_of), lambda _: "[number]"
-        )
-        return _STREET.sub("[address]", text)
+        text = without_addresses(_without_mail(text, gap), _masked_link)
+        return _MACHINE.sub("[number]", _without_numbers(text, gap))
 
     return in_batches(mask, texts)
 
 
-def _kind_of(found: str) -> str:
+def _masked_link(found: str) -> str:
     address = found.rstrip(".,;:!?)")
     if address.replace(".", "").isdecimal():
-        return found  # an IP address is a long number, or part of one
-    kind = "link" if "@" not in address or "://" in address else "e-mail"
-    return f"[{'handle' if address[0] == '@' else kind}]{found[len(address) :]}"
+        return found  # an IP address, or part of a longer number
+    return f"[{'handle' if address[0] == '@' else 'link'}]{found[len(address) :]}"
 
 
-def spelled_out(texts: list[str]) -> list[str]:
-    """With e-mail addresses in their usual form."""
-    return in_batches(_spelled_out, texts)
+def term_gap(told_apart: bool) -> Gap:
+    """To be `told_apart`, each find leaves a checksum that is too short to give it away."""
+    if not told_apart:
+        return lambda *_: " ; "
+    return lambda _, found: f" hidden{zlib.crc32(found.encode(errors='replace')) % 10_000} "
 
 
-def without_contacts(texts: list[str], *, told_apart: bool) -> list[str]:
-    """For finding terms. To be `told_apart`, each leaves a checksum too short to give it away."""
-
-    def gap(found: str) -> str:
-        checksum = zlib.crc32(found.encode(errors="replace")) % 10_000
-        return f" hidden{checksum} " if told_apart else " ; "
-
-    def drop(text: str) -> str:
-        if "@" in text:
-            text = without_addresses(text, lambda found: gap(found) if "@" in found else found)
-        return _without_numbers(text, gap)
-
-    return in_batches(drop, texts)
+def without_mail(texts: list[str], gap: Gap) -> list[str]:
+    return in_batches(lambda text: _without_mail(text, gap), texts)
 
 
-def _spelled_out(text: str) -> str:
-    closed = (f"{at}{end}" for end in "])}" if end in text for at in ("at", "AT", "At"))
-    if "＠" not in text and not any(mark in text for mark in closed):
+def without_numbers(texts: list[str], gap: Gap) -> list[str]:
+    """Without long numbers, and streets with their numbers."""
+    return in_batches(lambda text: _without_numbers(text, gap), texts)
+
+
+def _without_mail(text: str, gap: Gap) -> str:
+    closed = [f"{at}{end}" for end in "])}" if end in text for at in ("at", "AT", "At")]
+    if not any(mark in text for mark in (*(at for at in _ATS if at[0] in text), *closed)):
         return text
-    return _AT.sub(lambda found: "@" + _DOT.sub(".", found[1]), text)
+    return without_matches(text, _DOMAIN, _MAILBOX.match, lambda found: gap("e-mail", found))
 
 
-def _crowded_digits(text: str) -> list[int]:
-    """Where a long number may start, which NumPy finds many times sooner than a pattern."""
-    codes = as_codes(text)
+def _starts_of_numbers(text: str) -> list[tuple[int, bool]]:
+    """Each with whether it may be long. NumPy finds them many times sooner than a pattern."""
+    codes = as_codes(f" {text}   ")
     is_digit = codes - ord("0") < 10
     if not text.isascii():
         others = np.flatnonzero(codes >= ord("٠"))
         is_digit[others] = np.strings.isdecimal(codes[others].view("U1"))
     at, more = np.flatnonzero(is_digit), _LEAST_DIGITS - 1
-    return [*at[:-more][at[more:] - at[:-more] <= more * (1 + _WIDEST_GAP)].tolist()]
+    crowded = np.zeros(len(at), bool)
+    crowded[:-more] = at[more:] - at[:-more] <= more * (1 + _WIDEST_GAP)
+    first = ~is_digit[at - 1]
+    return list(zip((at[first] - 1).tolist(), crowded[first].tolist(), strict=True))
 
 
-def _without_numbers(text: str, gap: Callable[[str], str]) -> str:
-    """Each goes with the letters that it touches, as in an order's code."""
+def _without_numbers(text: str, gap: Gap) -> str:
+    """A long number goes with the letters that it touches, as in an order's code."""
     kept, done, seen = list[str](), 0, 0
-    for at in _crowded_digits(text):
-        if at < seen or not (found := _DIGITS.match(text, at)):
+    for at, crowded in _starts_of_numbers(text):
+        if at < seen:
             continue
-        seen = found.end()
-        if not _HARMLESS.fullmatch(found[0]):
-            start = (_BEFORE.match(text, done, at) or found).start()
+        if crowded and (found := _DIGITS.match(text, at)):
+            seen = found.end()
+            if _HARMLESS.match(text, at):
+                continue
+            kind, start = "number", (_BEFORE.match(text, done, at) or found).start()
             seen = (_AFTER.match(text, seen) or found).end()
-            kept += text[done:start], gap(text[start:seen])
-            done = seen
+        elif not (house := _HOUSE.match(text, at)):
+            continue
+        elif street := _STREET_AFTER.match(text, house.end()):
+            kind, start, seen = "address", at, street.end()
+        elif street := _STREET_BEFORE.match(text, done, at):
+            kind, start, seen = "address", street.start(), house.end()
+        else:
+            continue
+        kept += text[done:start], gap(kind, text[start:seen])
+        done = seen
     return "".join([*kept, text[done:]])

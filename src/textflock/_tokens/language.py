@@ -14,7 +14,7 @@ import stop_words
 from textflock._kernels.arrays import Int32s
 from textflock._tokens.characters import is_unspaced
 from textflock._tokens.codes import without_codes
-from textflock._tokens.contacts import spelled_out, without_contacts
+from textflock._tokens.contacts import term_gap, without_mail, without_numbers
 from textflock._tokens.forms import folded, folded_stem, reshaped
 from textflock._tokens.negations import NEGATIONS, uncontracted
 from textflock._tokens.numbering import NumberedTexts, Tokenizer, number_texts
@@ -86,15 +86,16 @@ def number_words(
     private: bool = False,
 ) -> NumberedTexts:
     """The tokens from which `Language.terms` makes terms. `private` hides contact details."""
+    hidden = term_gap(told_apart=rules == "folded")
 
     def prepared(texts: list[str], gap: str) -> list[str]:
         if private:
-            texts = spelled_out(texts)
+            texts = without_mail(texts, hidden)
         if rules in ("negations", "every word"):
             texts = list(map(uncontracted, texts))
         if rules != "unfolded":
             texts = reshaped(texts if rules == "folded" else without_codes(texts, gap))
-        return without_contacts(texts, told_apart=rules == "folded") if private else texts
+        return without_numbers(texts, hidden) if private else texts
 
     if tokenizer is None:
         return number_texts(prepared(texts, " ; "), n_jobs=n_jobs)  # no phrase runs across a ;

@@ -5,7 +5,7 @@ Reading keeps only the text. Whoever wants the rest asks an `Origin`, which read
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 Segment = str | tuple[str, str]
 
@@ -20,6 +20,7 @@ class WholeUnit(NamedTuple):
     content: str
     inherited: Mapping[str, str] = {}
     sides: tuple[str, ...] = ()
+    about_file: str = ""  # the markup of its header's notes and properties
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +41,26 @@ class ReadSegments(list[Segment]):
         """A pickle holds a plain list: it may outlive the files."""
         return list, (list(self),)
 
+    def __getitem__(self, where: Any) -> Any:
+        found = list.__getitem__(self, where)
+        return with_origins_of(self, found) if isinstance(where, slice) else found
+
+    def __iadd__(self, more: Iterable[Segment]) -> Self:  # type: ignore[override]
+        self.extend(more)
+        return self
+
+    def __add__(self, more: list[Segment]) -> list[Segment]:  # type: ignore[override]
+        return self.copy().__iadd__(more) if isinstance(more, list) else NotImplemented
+
+    def __radd__(self, before: list[Segment]) -> list[Segment]:
+        return (
+            with_origins_of(self, [*before, *self]) if isinstance(before, list) else NotImplemented
+        )
+
+    def extend(self, more: Iterable[Segment]) -> None:
+        super().extend(more)
+        self.origins += tuple(x for x in origins_of(more) if x not in self.origins)
+
     def copy(self) -> list[Segment]:
         return with_origins_of(self, list(self))
 
@@ -55,8 +76,8 @@ def origins_of(segments: object) -> tuple[Origin, ...]:
 
 def with_origins_of(whole: object, part: list[Segment]) -> list[Segment]:
     """For some segments that were taken from `whole`."""
-    if not (origins := origins_of(whole)):
+    if not isinstance(whole, ReadSegments):
         return part
     taken = ReadSegments(part)
-    taken.origins = origins
+    taken.origins = whole.origins
     return taken

@@ -16,7 +16,7 @@ function runCard(run) {
   const made = [
     ...Object.entries(run.versions),
     ["input checksum", run.input_sha256],
-    ["files", run.files.join(", ")],
+    ...(run.masked ? [] : [["files", run.files.join(", ")]]),
   ];
   const section = card("Repeat this run", html("pre", {}, run.command),
     run.masked && soft("Folders and an engine's arguments are left out here. results.json has the command as it was typed."),

@@ -34,14 +34,14 @@ const openingOf = (text, most) =>
 
 function topicTable(topics, texts, nExamples) {
   const FIRST_TOPICS = 25;
-  const total = topics.reduce((sum, { size }) => sum + size, 0), body = html("tbody");
+  const total = topics.reduce((sum, { number, size }) => sum + (number < 0 ? 0 : size), 0), body = html("tbody");
   const more = paged(body, topics, FIRST_TOPICS, ({ id, number, name, parent, size, typical }) =>
     html("tr", { style: { "--colour": colour(id) } },
       html("td", { class: "number figure" }, String(number)),
       html("td", {}, html("b", {}, html("bdi", {}, name)),
         parent && parent !== name && html("p", { class: "soft" }, "part of “", html("bdi", {}, parent), "”")),
       html("td", { class: "figure" }, fixed(size, 0)),
-      html("td", {}, `${fixed((100 * size) / total, 1)}%`,
+      html("td", {}, number < 0 ? "–" : `${fixed((100 * size) / total, 1)}%`,
         html("div", { class: "share" }, html("div", { style: { width: `${(100 * size) / topics[0].size}%` } }))),
       html("td", {}, html("ul", {}, typical.slice(0, nExamples).map((i) =>
         html("li", {}, html("bdi", {}, openingOf(texts[i], 160))))))));

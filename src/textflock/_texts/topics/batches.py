@@ -1,14 +1,14 @@
 """Telling whether a model has learned from these very texts before."""
 
-from collections.abc import Iterable
+from dataclasses import dataclass
 
 import numpy as np
 import xxhash
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-# The number of texts, and the sum of their hashes, which is the same in any order.
-TextBatch = tuple[int, int]
 _FEWEST = 5  # fewer texts may well come again by chance
+_RUN, _LEAST_VARIETY = 16, 10  # and so may a run of a few messages that many people send
 
 
 def _hashes(texts: list[str]) -> NDArray[np.uint64]:
@@ -16,15 +16,39 @@ def _hashes(texts: list[str]) -> NDArray[np.uint64]:
     return np.fromiter(map(xxhash.xxh3_64_intdigest, encoded), np.uint64, len(texts))
 
 
-def batch_of(texts: list[str]) -> tuple[TextBatch, ...]:
-    """None of too few texts."""
-    return ((len(texts), int(_hashes(texts).sum())),) if len(texts) >= _FEWEST else ()
+@dataclass(frozen=True)
+class Learned:
+    """What is noted of the texts for this purpose, which is too little to recover any.
+
+    marks: a byte of each one's hash, in order.
+    updates: for each, its number of texts and the sum of their hashes.
+    """
+
+    marks: bytes = b""
+    updates: tuple[tuple[int, int], ...] = ()
+
+    def with_texts(self, texts: list[str], *, is_update: bool) -> "Learned":
+        hashes = _hashes(texts)
+        update = [(len(texts), int(hashes.sum()))] * (is_update and len(texts) >= _FEWEST)
+        return Learned(self.marks + hashes.astype(np.uint8).tobytes(), (*self.updates, *update))
+
+    def was_update(self, texts: list[str]) -> bool:
+        """In any order."""
+        return (len(texts), int(_hashes(texts).sum())) in self.updates
+
+    def repeated_rows(self, texts: list[str]) -> range:
+        """The first run of `texts` that came before in the same order, or in the opposite one."""
+        new, old = _hashes(texts).astype(np.uint8), np.frombuffer(self.marks, np.uint8)
+        if min(len(new), len(old)) < _RUN:
+            return range(0)
+        known = np.isin(_runs(new), np.concatenate([_runs(old), _runs(old[::-1])]))
+        for start in np.flatnonzero(known).tolist():
+            if len(set(new[start : start + _RUN].tolist())) >= _LEAST_VARIETY:
+                return range(start, start + _RUN - 1 + int(np.append(known[start:], 0).argmin()))
+        return range(0)
 
 
-def repeated_rows(texts: list[str], batches: Iterable[TextBatch]) -> range:
-    """The first run of `texts` that is one of the `batches`. It is empty if there is none."""
-    sums = np.append(np.uint64(0), np.cumsum(_hashes(texts)))
-    for size, total in batches:
-        if size <= len(texts) and len(at := np.flatnonzero(sums[size:] - sums[:-size] == total)):
-            return range(at[0], at[0] + size)
-    return range(0)
+def _runs(marks: NDArray[np.uint8]) -> NDArray[np.uint64]:
+    """A hash of each run of 16."""
+    halves = np.ascontiguousarray(sliding_window_view(marks, _RUN)).view(np.uint64)
+    return halves[:, 0] * np.uint64(0x9E3779B97F4A7C15) + halves[:, 1]

@@ -13,7 +13,7 @@ from textflock._texts.methods import text_swarm
 from textflock._texts.phrases import Wording
 from textflock._texts.swarm.space import Space
 from textflock._texts.terms import Terms
-from textflock._texts.topics.batches import TextBatch
+from textflock._texts.topics.batches import Learned
 from textflock._texts.topics.confidence import confidences, own_confidences
 from textflock._texts.topics.grafting import branches, grafted
 from textflock._texts.topics.hierarchy import Hierarchy, Territory, rule_for
@@ -24,6 +24,7 @@ from textflock._texts.topics.novelty import placed
 from textflock._texts.topics.tree import leaf_sums
 from textflock._validation.caching import cached_property
 
+_NOTHING_NOTED = Learned()
 _MOST_CALIBRATING = 4000
 _UNHEARD_OF = 0.05  # the share of old texts that fit worse
 
@@ -48,7 +49,7 @@ class TopicModel:
     merges: list[list[int]] = field(default_factory=list)
     given_leaves: Leaves | None = None
     given_hierarchy: Hierarchy | None = None
-    batches: tuple[TextBatch, ...] = ()
+    learned: Learned = _NOTHING_NOTED
 
     @property
     def k(self) -> int:

@@ -15,6 +15,7 @@ from textflock._texts.embeddings import record_of, source_of
 from textflock._texts.latent import View
 from textflock._texts.phrases import Phrases
 from textflock._texts.swarm.refining import Rule
+from textflock._texts.topics.batches import Learned
 from textflock._texts.topics.hierarchy import Hierarchy, Territory
 from textflock._texts.topics.leaves import Leaves
 from textflock._texts.topics.levels import Limits
@@ -28,7 +29,7 @@ from textflock._validation.arrays import is_sparse
 from textflock._validation.inputs import as_texts
 
 _KIND = "textflock topic model"
-# 2 adds the rules for terms and the texts' index, and 3 the batches, the leaves' sizes and the
+# 2 adds the rules for terms and the texts' index, and 3 `Learned`, the leaves' sizes and the
 # embedding model's record.
 _VERSION = 3
 _CSR = ("data", "indices", "indptr", "shape")
@@ -57,7 +58,7 @@ def save_model(path: StrPath, model: TopicModel, described: dict[str, Any]) -> N
         "titles": model.titles,
         "kept_names": model.kept_names,
         "merges": model.merges,
-        "batches": model.batches,
+        "updates": model.learned.updates,
         "levels": hierarchy.levels,
         "blank": territory.blank,
     }
@@ -75,6 +76,7 @@ def save_model(path: StrPath, model: TopicModel, described: dict[str, Any]) -> N
         "regions": territory.regions,
         "leaves": hierarchy.leaves.of_text,
         "leaf_centres": hierarchy.leaves.centres,
+        "marks": np.frombuffer(model.learned.marks, np.uint8),
         "leaf_sizes": hierarchy.sizes,
         "home": hierarchy.home,
         "children": hierarchy.tree.children,
@@ -165,9 +167,9 @@ def _model(header: dict[str, Any], arrays: Arrays, n_jobs: int | None) -> TopicM
             header["levels"],
             arrays.get("leaf_sizes"),
         ),
-        tuple(
-            (whole_number("size", size, 1), whole_number("sum", total, 0, 2**64 - 1))
-            for size, total in header.get("batches", ())
+        Learned(
+            bytes(arrays.get("marks", b"")),
+            tuple((int(size), int(total)) for size, total in header.get("updates", ())),
         ),
     )
 

@@ -18,7 +18,10 @@ Days = NDArray[np.datetime64]
 # numbers, their readings.
 _Kind = tuple[str, bool, tuple[tuple[Way, DateReading], ...]]
 
-_NO_DATE = re.compile(r"[\W0]*|nan|nat|<na>|#?n/?a|none|null|\\n", re.IGNORECASE)
+# The first and the last day that a program can hold, which it writes for "never".
+_NEVER = r"(?:0001\W01\W01|0?1\W0?1\W0001|9999\W?12\W?31|(?:12\W31|31\W12)\W9999)(?:[ t].*)?"
+_NO_DATE = re.compile(rf"[\W0]*|nan|nat|<na>|#?n/?a|none|null|\\n|{_NEVER}", re.IGNORECASE)
+_OF_DOT_NET = re.compile(r"/Date\((\d+)(?:[+-]\d{4})?\)/")
 _LONGEST = 100
 _A_MONDAY = np.datetime64("1970-01-05")
 
@@ -85,6 +88,8 @@ def _kinds(texts: list[str]) -> tuple[list[int], dict[_Kind, str]]:
 def _kind_of(text: str) -> _Kind:
     if len(text) > _LONGEST:
         return "", False, ()
+    if wrapped := _OF_DOT_NET.fullmatch(text):
+        text = wrapped[1]
     if number := NUMBER.fullmatch(text):
         return "", False, tuple(number_readings(number).items())
     return *without_time(text), ()

@@ -67,7 +67,7 @@ def _check_short_years(months: dict[str, date]) -> None:
     as_months = _spread(12 * day.year + day.month for day in distinct)
     as_days = _spread(31 * day.month + day.year % 100 for day in distinct)
     thick = 4 * len(distinct) > as_months and years < 25  # a whole year of days is thick too
-    if as_months > as_days or not (years <= 5 or thick):
+    if as_months > as_days or not (thick or years <= min(5, len(distinct) / 2)):
         raise ValueError(
             f"cannot tell whether dates such as {next(iter(months))} end in a day or a year: "
             "write the year with four digits"

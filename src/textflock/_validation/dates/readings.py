@@ -9,7 +9,7 @@ Unit = Literal["D", "W", "M", "3M", "Y"]
 # or the column's numbers are stamps such as 2026033110, or Unix times.
 Way = Literal["sure", "dmy", "mdy", "ymd", "my", "stamp", "unix"]
 
-# Outside lie the years of other calendars, and the 0001 and 9999 that programs write for "never".
+# Outside lie the years of other calendars.
 YEARS = range(1500, 2400)
 
 
