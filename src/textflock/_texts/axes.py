@@ -8,7 +8,7 @@ from textflock._kernels.arrays import Singles
 from textflock._kernels.gram import STRIP, add_gram_product
 from textflock._pairwise.rows import Rows
 
-_POWER_STEPS = 4
+_POWER_STEPS = 6  # with fewer, the luck of the start decides several points of accuracy
 _ROWS_A_CALL = 1 << 16
 _FAINTEST = 1e-5  # as a share of the first, a square below this is rounding noise
 
