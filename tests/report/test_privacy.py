@@ -52,7 +52,12 @@ PRIVATE = {
 
 
 @pytest.mark.parametrize(
-    "private", [*PRIVATE, "350 5th Avenue", "PO Box 12", "Via Roma 3", "2001:db8::ff00:42"]
+    "private",
+    [
+        *PRIVATE,
+        *("350 5th Avenue", "PO Box 12", "Via Roma 3", "5 N Main St", "12 MAIN STREET"),
+        *("2001:db8::ff00:42", "2001:db8:0:1::", "4111,1111,1111,1111", "jo.doe @example.org"),
+    ],
 )
 def test_a_contact_detail_or_long_number_is_masked_whole(private):
     [text] = masked([f"Reach me: {private}, thanks"])
@@ -70,10 +75,18 @@ def test_a_contact_detail_or_long_number_is_masked_whole(private):
         "1 March 2026 10:00, 2026-03-31 - 2026-04-02, € 150.000, $123456.78 and acme_20260101",
         "Meet @ 5.30, or look (at) this",
         "See Amazon.com at 5",
+        "March 12 2024, 03/2024, 15.03.2024 14.30 Uhr, 1 250 000 € and 123456,78 €",
+        "Windows 10 Google Drive, 2 Hard Drive failures, Via Email 2 times, a 2 way street",
     ],
 )
 def test_dates_amounts_and_short_numbers_stay(text):
     assert masked([text]) == [text]
+
+
+@pytest.mark.parametrize("text", ["{} $20", "{} € 5", "20 € {}", "ip:{}:22"])
+@pytest.mark.parametrize("number", ["4155550134", "415.555.0134", "12345678", "10.0.0.1"])
+def test_what_stands_beside_a_number_does_not_excuse_it(text, number):
+    assert masked([text.format(number)]) == [text.format("[number]")]
 
 
 def held_by(path):

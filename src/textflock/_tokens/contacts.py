@@ -19,7 +19,7 @@ _DOT = r"(?:[.．]| ?[\[({](?i:dot)[\])}] ?)"
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}ー"
 _LETTER = rf"[[\p{{L}}\p{{M}}\p{{N}}-]--[{_UNSPACED}]]"
 _LABEL = rf"(?>{_LETTER}{{1,63}}|[{_UNSPACED}]{{1,20}})"
-_AT = rf"(?:{'|'.join(_ATS)}| @ | ?[\[({{](?i:at)[\])}}] ?)"
+_AT = rf"(?:{'|'.join(_ATS)}| @ | @(?<=\w[._]\w{{1,30}} @)| ?[\[({{](?i:at)[\])}}] ?)"
 _DOMAIN = regex.compile(rf"{_AT}(?:{_LABEL}{_DOT}){{1,8}}(?=\p{{L}}){_LABEL}", regex.VERSION1)
 _MAILBOX = regex.compile(
     rf"(?r)(?:mailto:)?(?:(?:{_LETTER}|[_+%'’]|{_DOT}){{1,64}}|[{_UNSPACED}]{{1,8}})",
@@ -29,7 +29,7 @@ _MAILBOX = regex.compile(
 # Digits that follow each other closely, such as those of a telephone, a card or an IBAN.
 _LEAST_DIGITS, _WIDEST_GAP = 6, 4
 _BETWEEN = r"[\s\p{Dash}\p{Cf}./()_·・ー．／（）]"
-_GAP = rf"(?:{_BETWEEN}{{0,{_WIDEST_GAP}}}|[A-Za-z]{{1,{_WIDEST_GAP}}})"
+_GAP = rf"(?:{_BETWEEN}{{0,{_WIDEST_GAP}}}|[A-Za-z]{{1,{_WIDEST_GAP}}}|,(?=\d{{4}}))"
 _DIGITS = regex.compile(rf"\d(?:{_GAP}\d){{{_LEAST_DIGITS - 1},}}")
 _BEFORE = regex.compile(r"(?r)\+?\(?(?:[A-Z]{2}\d\d [A-Z]{4} )?[A-Za-z0-9]{0,40}")
 _AFTER = re.compile(r"[A-Za-z0-9]*+")
@@ -39,27 +39,39 @@ _DATE = (
     rf"|(?:{_DAY}[./-] ?{_MONTH}|{_MONTH}/{_DAY})[./-] ?(?:{_YEAR}|\d\d)"
 )
 _HOUR = r"[ T][0-2]?\d(?=:\d\d)"
+_AMOUNT = r"(?:\d{1,3}(?:[ .\u00a0\u202f]\d{3}){1,3}|\d{1,9})(?:\.\d\d?)?"
 _HARMLESS = regex.compile(
     rf"""(?:
         (?:{_DATE.replace(" ", "[ ]")})(?:[ ]?[–-][ ]?(?:{_DATE.replace(" ", "[ ]")}))?(?:{_HOUR})?
-        | {_YEAR}(?:[ ]?[/–-][ ]?(?:19|20)?\d\d|{_HOUR})
-        | \d{{1,5}}\.\d\d | (?<=\p{{Sc}}[ ]?)\d[\d.]{{0,12}} | \d[\d.]{{0,12}}(?=[ ]?\p{{Sc}})
+        | {_DAY}\.{_MONTH}\.{_YEAR}[ ][0-2]?\d\.[0-5]\d
+        | (?:{_MONTH}[./]|(?<=\p{{L}}\.?[ ]){_DAY},?[ ]?(?<!\d)){_YEAR}(?:{_HOUR})?
+        | {_YEAR}(?:[ ]?[,/–-][ ]?(?:19|20)?\d\d|{_HOUR})
+        | \d{{1,5}}\.\d\d
+        | (?<=(?<!\d[ ]?)\p{{Sc}}[ ]?){_AMOUNT}  # a sign between two numbers may be either's
+        | {_AMOUNT}(?=(?:,\d\d)?[ ]?\p{{Sc}}(?![ ]?\d))
     )(?!{_GAP}\d)""",
     regex.VERBOSE,
 )
-_MACHINE = re.compile(
-    r"(?<![\w.:])(?:\d{1,3}(?:\.\d{1,3}){3}|[0-9a-fA-F]{1,4}(?::[0-9a-fA-F]{0,4}){3,7})(?![\w:])"
-)
+_IP4, _IP6 = r"\d{1,3}(?:\.\d{1,3}){3}", r"(?<!:)[0-9a-fA-F]{1,4}(?::[0-9a-fA-F]{0,4}){3,7}(?!:)"
+_MACHINE = re.compile(rf"(?<![\w.])(?:{_IP4}|{_IP6})(?!\w)")
 
 # A street is found by its number, which comes first in some languages and last in others.
 _NAME = r"(?:\p{Lu}[\p{Ll}'.-]++|\d{1,3}(?:st|nd|rd|th))"
 _NAMES = rf"(?: \p{{Ll}}{{2,5}}){{0,2}}(?: {_NAME}){{1,3}}"
-_KINDS = "Street|St|Road|Rd|Avenue|Ave|Lane|Drive|Court|Place|Close|Way|Boulevard|Blvd|Terrace"
+_KINDS = "St|Lane|Court|Place|Close|Way|Terrace|(?<!(?:Google|One|Hard|Flash|Disk|Shared)[ ])Drive"
+_SURE_KINDS = "street|road|rd|avenue|ave|boulevard|blvd"
 _HOUSE = regex.compile(r"\b\d{1,5}+[a-zA-Z]?\b")
-_STREET_AFTER = regex.compile(rf",? (?:(?:{_NAME} ){{1,3}}(?:{_KINDS})\b|(?i:rue|avenue){_NAMES})")
+_STREET_AFTER = regex.compile(
+    rf""",?[ ](?:
+        (?:[NSEW]{{1,2}}\.?[ ])?(?:{_NAME}[ ]){{1,3}}(?:{_KINDS}|(?i:{_SURE_KINDS}))\b
+        | (?i:(?:(?!(?:the|an?|of|on|in|to|for|and|way)\b)\p{{L}}++[ ]){{1,2}}(?:street|avenue))\b
+        | (?i:rue|avenue){_NAMES.replace(" ", "[ ]")}
+    )""",
+    regex.VERBOSE,
+)
 _STREET_BEFORE = regex.compile(
-    rf"(?r)\b(?:(?:Via|Viale|Piazza|Corso|Calle|Avenida|Rua){_NAMES},?|P\.? ?O\.? Box"
-    r"|\p{Lu}[\w-]{0,40} ?(?i:straße|strasse|str\.|gasse|straat|gatan)) "
+    rf"(?r)\b(?:(?:Via(?! E-?mail| Phone| Chat)|Viale|Piazza|Corso|Calle|Avenida|Rua){_NAMES},?"
+    r"|P\.? ?O\.? Box|\p{Lu}[\w-]{0,40} ?(?i:straße|strasse|str\.|gasse|straat|gatan)) "
 )
 
 
