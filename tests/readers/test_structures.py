@@ -10,6 +10,7 @@ from textflock import read_domains
 from textflock._readers.texts import read_texts
 
 TEXTS = ["The printer is out of ink", "My mail does not sync", "The screen stays black"]
+UNUSUAL = [{"raw": text} for text in TEXTS]
 RECORDS = [{"id": number, "text": text} for number, text in enumerate(TEXTS)]
 QT = '<TS version="2.1">\n<context>\n<message><source>Open</source></message>\n</context>\n</TS>\n'
 
@@ -92,6 +93,21 @@ def test_a_title_beside_the_records_is_reported(write):
     path = write("a.json", json.dumps({"text": "For March", "label": "v1", "items": RECORDS}))
     with pytest.warns(UserWarning, match="not the text beside it: 'items'"):
         assert read_texts(path).texts == TEXTS
+
+
+@pytest.mark.parametrize(
+    ("content", "column", "warning"),
+    [
+        ({"title": "My list", "texts": TEXTS}, None, "not the text beside it"),
+        ({"message": "It went well", "data": RECORDS}, None, "not the text beside it"),
+        ({"data": UNUSUAL, "warnings": [{"message": "Too old"}]}, None, "lists: 'warnings'"),
+        ({"users": [{"title": "A clerk"}] * 9, "data": UNUSUAL}, "raw", "lists: 'users'"),
+        ({"meta": [{"name": "a"}], "data": [[1, x] for x in TEXTS]}, "column 2", None),
+    ],
+)
+def test_no_list_is_passed_over_in_silence(write, recwarn, content, column, warning):
+    assert read_texts(write("a.json", json.dumps(content)), text_column=column).texts == TEXTS
+    assert warning is None or any(warning in str(x.message) for x in recwarn)
 
 
 @pytest.mark.parametrize("column", ["text", "problem", "fields.text"])

@@ -74,7 +74,7 @@ def _records(
         pages.append((line, value))
         if not is_page(value, recognise):
             return chain(pages, rest)
-    return records_of_pages(pages, file.path, recognise)
+    return records_of_pages(pages, file.path, recognise, report)
 
 
 def _as_object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -4,12 +4,13 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from textflock._readers.headers import Recogniser
+from textflock._readers.headers import Recogniser, could_be_header
 from textflock._readers.reporting import Report, some
 from textflock._validation import limits
 from textflock._validation.broken_files import broken
 
 Record = dict[str, Any]
+_SURE = 2  # what a recogniser gives for a column that the user named, or for `text`
 
 
 def _leaves(parent: Record, prefix: str = "", depth: int = 0) -> Iterator[tuple[str, Any]]:
@@ -20,27 +21,31 @@ def _leaves(parent: Record, prefix: str = "", depth: int = 0) -> Iterator[tuple[
             yield prefix + key, value
 
 
+def _cells(record: Any) -> list[tuple[str, str]]:
+    leaves = _leaves(record) if isinstance(record, dict) else [("", record)]
+    return [(name, value) for name, value in leaves if isinstance(value, str)]
+
+
+def _has_words(record: Any) -> bool:
+    return any(" " in text.strip() or not text.isascii() for _, text in _cells(record))
+
+
 def _merit(records: list[Any], recognise: Recogniser) -> int:
-    """2 if they have a column that is looked for, 1 if they have words, and else 0."""
-    cells = [
-        (name, value)
-        for record in records[:50]
-        for name, value in (_leaves(record) if isinstance(record, dict) else [("", record)])
-        if isinstance(value, str)
-    ]
-    if recognise(list(dict(cells))):
-        return 2
-    return int(any(" " in text.strip() or not text.isascii() for _, text in cells))
+    """_SURE by the names of their columns, 1 for a likely name or for words, and else 0."""
+    names = {name: None for record in records[:50] for name, _ in _cells(record)}
+    return min(recognise(list(names)), _SURE) or int(any(map(_has_words, records[:50])))
 
 
 def _lists_in(whole: Record) -> dict[str, list[Any]]:
-    """Those of records, or of rows under a header; or else those of strings."""
+    """Those of records, or of rows; or else those of strings."""
     records, strings = {}, {}
     for name, value in _leaves(whole):
         items = [item for item in value if item is not None] if isinstance(value, list) else []
         if (kinds := {*map(type, items)}) == {dict}:
             records[name] = items
-        elif kinds == {list} and {*map(type, items[0])} == {str}:
+        elif kinds == {list} and str in (cells := {*map(type, items[0])}):
+            if cells != {str} or not could_be_header(items[0]):
+                items.insert(0, [f"column {i}" for i in range(1, 1 + max(map(len, items)))])
             records[name] = [dict(zip(items[0], row, strict=False)) for row in items[1:]]
         elif kinds == {str}:
             strings[name] = items
@@ -48,15 +53,29 @@ def _lists_in(whole: Record) -> dict[str, list[Any]]:
 
 
 def _best(lists: dict[str, list[Any]], path: Path, recognise: Recogniser) -> tuple[str, int]:
-    """A list of strings is known by its own name."""
+    """The one with sure names, or else by far the longest with words. Strings go by its name."""
     merits = {
         name: _merit([{name: x} if isinstance(x, str) else x for x in items[:50]], recognise)
         for name, items in lists.items()
     }
-    best = [name for name, merit in merits.items() if merit == max(merits.values())]
-    if len(best) > 1 and merits[best[0]]:
-        raise broken(path, f"its records could be in any of {some(best)}: save one of those alone")
-    return best[0], merits[best[0]]
+    merit = max(merits.values())
+    best = [name for name in lists if merits[name] == merit]
+    if merit == 1:
+        longest = max(len(lists[name]) for name in best)
+        best = [name for name in best if 3 * len(lists[name]) > longest]
+    if merit and len(best) > 1:
+        raise broken(
+            path,
+            f"its records could be in any of {some(best)}: name a column that only one has, "
+            "or save one alone",
+        )
+    return best[0], merit
+
+
+def _note_others(lists: dict[str, list[Any]], name: str, path: Path, report: Report) -> None:
+    for other, items in lists.items():
+        if other != name and any(map(_has_words, items[:50])):
+            report.note("left out the text in these lists", f"{other!r} of {path}")
 
 
 def is_page(value: Any, recognise: Recogniser) -> bool:
@@ -67,7 +86,7 @@ def is_page(value: Any, recognise: Recogniser) -> bool:
 
 
 def records_of_pages(
-    pages: list[tuple[int, Record]], path: Path, recognise: Recogniser
+    pages: list[tuple[int, Record]], path: Path, recognise: Recogniser, report: Report
 ) -> list[tuple[int, Any]]:
     """With the line of each one's page. If they hold no list of records, they are the records."""
     found = [(line, _lists_in(page)) for line, page in pages]
@@ -78,7 +97,10 @@ def records_of_pages(
         if items and isinstance(items[0], dict)
     }
     name, merit = _best(lists, path, recognise) if lists else ("", 0)
-    return [(line, x) for line, own in found for x in own.get(name, ())] if merit else pages
+    if not merit:
+        return pages
+    _note_others(lists, name, path, report)
+    return [(line, x) for line, own in found for x in own.get(name, ())]
 
 
 def records_inside(whole: Record, path: Path, recognise: Recogniser, report: Report) -> list[Any]:
@@ -88,11 +110,15 @@ def records_inside(whole: Record, path: Path, recognise: Recogniser, report: Rep
     if not (lists := _lists_in(whole)):
         return [whole]
     name, merit = _best(lists, path, recognise)
-    if not _merit([whole], recognise):
-        return lists[name]
-    if not (merit and len(lists[name]) > 1 and isinstance(lists[name][0], dict)):
-        return [whole]
-    report.note("read the records in this list, and not the text beside it", f"{name!r} of {path}")
+    if own := _merit([whole], recognise):
+        is_table = len(lists[name]) > 1 and isinstance(lists[name][0], dict)
+        if merit < own or (own == _SURE and not is_table):
+            _note_others(lists, "", path, report)
+            return [whole]
+        report.note(
+            "read the records in this list, and not the text beside it", f"{name!r} of {path}"
+        )
+    _note_others(lists, name, path, report)
     return lists[name]
 
 
