@@ -162,6 +162,14 @@ def test_a_folder_that_cannot_be_replaced_is_filled(memories, tmp_path, monkeypa
     assert folder.stat().st_ino == identity
 
 
+def test_an_export_returns_its_clusters_and_explains_one_that_was_cut_off(memories, tmp_path):
+    assert export_grouping(memories, [0] * 9, tmp_path) == Router(tmp_path).clusters
+    (tmp_path / "previous-1").mkdir()
+    (tmp_path / "grouping.json").rename(tmp_path / "previous-1/grouping.json")
+    with pytest.raises(ValueError, match=r"was cut off, .* partly in .*previous-1"):
+        export_grouping(memories, [0] * 9, tmp_path)
+
+
 def test_edited_labels_in_the_manifest_are_kept(memories, tmp_path):
     export_grouping(memories, [0] * 9, tmp_path)
     manifest = tmp_path / "grouping.json"

@@ -116,6 +116,15 @@ def test_the_parts_of_split_memories_go_out_whole(tmp_path):
     assert sorted(codes) == [list(range(0, 120, 2)), list(range(1, 120, 2))]
 
 
+def test_equal_texts_keep_their_own_units(tmp_path):
+    texts = [f"Pay <ph>{i}</ph>" for i in range(6)]
+    (tmp_path / "m.tmx").write_text(tmx_of(*(tu(("en", x), ("it", x)) for x in texts)))
+    own = textflock.read_domains(tmp_path / "m.tmx")["m"]
+    own[:] = [own[i] for i in (5, 2, 3)]
+    found = units_in(exported({"m": own}, tmp_path / "g"))
+    assert [unit.findtext(".//ph") for unit in found] == ["5", "2", "3"]
+
+
 def test_a_file_that_changed_since_it_was_read_is_refused(memory, tmp_path):
     domains = textflock.read_domains(memory, target_lang="it")
     memory.write_text(memory.read_text() + "\n")

@@ -19,9 +19,9 @@ from textflock._domains.grouping import Grouper, choose_k
 from textflock._domains.recipe import Recipe
 from textflock._domains.tree import DomainTree
 from textflock._export.corpora import FORMATS
-from textflock._export.router import Router
+from textflock._export.layout import ExportedCluster
 from textflock._export.writing import export_grouping, require_replaceable
-from textflock._groupings.labels import Grouping, label_rows
+from textflock._groupings.labels import Grouping, Label, label_rows
 from textflock._kernels.arrays import Int64s
 from textflock._output.escaping import printable
 from textflock._output.naming import describe_members
@@ -87,8 +87,8 @@ def command(
         corpus = Corpus(domains, given["order"], given["tokenizer"], given["n_jobs"])
         labels = _as_domains_shows(corpus, k, side, tolerance, seed)
     languages = {name: reading[name] for name in ("source_lang", "target_lang")}
-    export_grouping(domains, labels, out, **languages, **given)
-    show(ExportOutcome(domains, Router(out)), as_json)
+    clusters = export_grouping(domains, labels, out, **languages, **given)
+    show(ExportOutcome(domains, clusters), as_json)
 
 
 def _as_domains_shows(
@@ -108,7 +108,7 @@ def _as_domains_shows(
 @dataclass(frozen=True)
 class ExportOutcome(Outcome):
     domains: Domains
-    router: Router
+    clusters: dict[Label, ExportedCluster]
 
     def read(self) -> Iterable[Iterable[str]]:
         return strings_of(self.domains)
@@ -117,12 +117,12 @@ class ExportOutcome(Outcome):
         return [
             printable(f"{cluster.model}: cluster {label}, {cluster.segments:,} segments of ")
             + describe_members(cluster.domains, width=60)
-            for label, cluster in self.router.clusters.items()
+            for label, cluster in self.clusters.items()
         ]
 
     def document(self) -> dict[str, Any]:
         clusters = [
             {"cluster": label, "model": one.model, "segments": one.segments, "domains": one.domains}
-            for label, one in self.router.clusters.items()
+            for label, one in self.clusters.items()
         ]
         return {"clusters": clusters}

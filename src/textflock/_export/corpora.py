@@ -58,7 +58,7 @@ class CorpusWriter:
         return paths
 
     def _units(self, name: str, segments: list[Segment]) -> Iterator[WholeUnit]:
-        """Each segment's own unit, or else its text. Equal segments take theirs in turn."""
+        """Each segment's own unit, or else its text. Copies of equal ones take theirs in turn."""
         origins, domain = origins_of(segments), prop("x-domain", name)
         whole: dict[Segment, list[WholeUnit]] = defaultdict(list)
         for origin in origins:
@@ -66,10 +66,14 @@ class CorpusWriter:
             tags = [spelled_tag(tag) if tag else usual for tag, usual in own]
             for segment, unit in origin.units():
                 whole[segment].append(with_languages(unit, tags))
+        turns, ranks = Counter[Segment](), {}
+        for segment in chain.from_iterable(origin.read for origin in origins):
+            ranks[id(segment)] = turns[segment]
+            turns[segment] += 1
         written = self._written[origins]  # the parts of a split memory share theirs
         for segment in segments:
             if units := whole.get(segment):
-                unit = units[written[segment] % len(units)]
+                unit = units[ranks.get(id(segment), written[segment]) % len(units)]
                 written[segment] += 1
             else:
                 plain = WholeUnit({}, "", sides=tuple(map(xml_text, segment)))

@@ -1,6 +1,7 @@
 """Exporting a grouping."""
 
 import os
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from textflock._execution.progress import progress
 from textflock._export import layout
 from textflock._export.corpora import CorpusFormat, CorpusWriter
 from textflock._export.sources import save_sources
-from textflock._groupings.labels import Grouping, checked_labels, clusters_of
+from textflock._groupings.labels import Grouping, Label, checked_labels, clusters_of
 from textflock._groupings.models import BACKGROUND_SHARE, Members, pooled_bags
 from textflock._lm.backoff.arpa_words import warn_of_markers
 from textflock._lm.backoff.arpa_writing import write_arpa
@@ -47,8 +48,10 @@ def export_grouping(
     top: int | None = DEFAULT_TOP,
     language: str | None = None,
     n_jobs: int | None = None,
-) -> None:
+) -> dict[Label, layout.ExportedCluster]:
     """Writes each cluster's text and ARPA model, the background model, and what routing needs.
+
+    Returns the clusters, as `Router.clusters` has them.
 
     labels: a whole number or a string for each domain, in order or as a mapping from the names.
     folder: new, empty, or an unedited export, which is replaced only once the new one is whole.
@@ -106,6 +109,14 @@ def export_grouping(
         models = [model_of(members, "source", len(source.words) + 2) for members in sets]
         save_sources(draft / SOURCES, models, source, layout.digest(exported))
         layout.save(draft, exported, index, settings)
+    return {
+        one.label: replace(
+            one,
+            model=Path(folder, one.model.name),
+            corpus=[Path(folder, path.name) for path in one.corpus],
+        )
+        for one in exported
+    }
 
 
 def require_replaceable(folder: Path) -> bool:
@@ -121,6 +132,11 @@ def require_replaceable(folder: Path) -> bool:
         raise ValueError(f"{folder} is read-only, so an export cannot replace it")
     if (folder / MANIFEST).exists():
         layout.load_manifest(folder)  # which refuses one that is damaged, or of a later format
+    elif visible_names(folder) and (aside := sorted(folder.glob(f"previous-*/{MANIFEST}"))):
+        raise ValueError(
+            f"an export to {folder} was cut off, and the one before it is at least partly in "
+            f"{aside[-1].parent}: export to a new or empty folder"
+        )
     ours = earlier_export(folder)
     if others := sorted(x for x in visible_names(folder) if x not in ours or (folder / x).is_dir()):
         raise ValueError(

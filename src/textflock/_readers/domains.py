@@ -212,6 +212,8 @@ def _add(
     if not segments:
         report.skip_file(units.path, "no usable segment")
         return
+    if origin.units is not tuple:
+        origin.read.extend(segments)
     runs = [(name, len(segments))] if names is None else ((x, len([*r])) for x, r in groupby(names))
     start = 0
     for domain, count in runs:

@@ -4,7 +4,7 @@ Reading keeps only the text. Whoever wants the rest asks an `Origin`, which read
 """
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Self
 
 Segment = str | tuple[str, str]
@@ -25,11 +25,15 @@ class WholeUnit(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Origin:
-    """`units` gives each segment with its unit. A file that holds only text has none."""
+    """`units` gives each segment with its unit. A file that holds only text has none.
+
+    `read` has the very objects that were read from such units, which tells equal texts apart.
+    """
 
     source_lang: str | None
     target_lang: str | None
     units: Callable[[], Iterable[tuple[Segment, WholeUnit]]]
+    read: list[Segment] = field(default_factory=list)
 
 
 class ReadSegments(list[Segment]):
