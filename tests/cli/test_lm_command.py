@@ -25,7 +25,7 @@ COMMAND = [sys.executable, "-m", "textflock", "lm"]
             "--order=4 --prune 1 1 2 3 --memory=1G --renumber",
             "4-pruned-words",
         ),
-        ("--prune=0,1 -o 4 --vocab_pad 5 --interpolate_unigrams yes", "4-pruned"),
+        ("--prune=0,1 -o 4 --vocab_pad 5 --interpolate_unigrams True", "4-pruned"),
         ("--prune 2 --vocab_pad 1000 -", "3-padded"),
     ],
 )
@@ -140,6 +140,20 @@ def test_the_shell_cannot_lead_results_into_an_input(line, tmp_path):
     done = subprocess.run(script, shell=True, cwd=tmp_path, capture_output=True, text=True)
     assert (done.returncode, "would replace the input" in done.stderr) == (1, True)
     assert {name: (tmp_path / name).read_text() for name in files} == files
+
+
+@pytest.mark.parametrize("option", ["--arpa", "--binary"])
+def test_piped_text_replaces_only_a_model(option, tmp_path):
+    (text := tmp_path / "text").write_text("w1 w2\n")
+
+    def train(name):
+        line = [*COMMAND, "train", option, tmp_path / name]
+        return subprocess.run(line, input=text.read_text(), capture_output=True, text=True)
+
+    assert "may be the text that is piped in" in train("text").stderr
+    assert text.read_text() == "w1 w2\n"
+    run("lm", "train", text, option, tmp_path / "model.gz")
+    assert train("model.gz").returncode == 0
 
 
 def test_both_files_are_written_or_neither(tmp_path, monkeypatch):

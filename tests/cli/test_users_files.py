@@ -163,6 +163,24 @@ def test_a_table_without_a_checksum_is_replaced_only_by_its_equal():
             run(*command.split())
 
 
+def test_another_file_without_a_checksum_is_known_by_its_time():
+    run(*(command := "texts tickets.tsv -k 2 --out data").split())
+    results = json.loads((path := Path("data/results.json")).read_text())
+    del results["run"]["checksums"]["topics.model"]
+    path.write_text(json.dumps(results))
+    os.utime("data/topics.model", (time.time() + 5,) * 2)
+    kept(command.replace("2", "3"), "data/topics.model", "may be a file of yours")
+    os.utime("data/topics.model", (time.time() - 5,) * 2)
+    run(*command.replace("2", "3").split())
+
+
+def test_an_edit_of_the_json_is_kept_too():
+    run(*(command := "audit memories.tsv --out data").split())
+    results = json.loads((path := Path("data/results.json")).read_text())
+    path.write_text(json.dumps(results | {"note": "mine"}))
+    kept(command, "data/results.json", "has been edited")
+
+
 def test_an_edited_result_is_no_memory(memories):
     shutil.copy("memories.tsv", "data")
     run("domains", "data", "--split", 2, "--out", "data/results")

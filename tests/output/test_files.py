@@ -14,6 +14,7 @@ import pytest
 from tests.cli.test_output import contents
 from textflock import export_grouping
 from textflock._output.files import atomic_file, staged
+from textflock._output.moving import locked
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX's modes, links and pipes")
 
@@ -93,6 +94,26 @@ def test_runs_that_end_together_leave_the_files_of_one(tmp_path, monkeypatch):
     with ThreadPoolExecutor() as pool:
         write("first")
     assert contents(tmp_path) == dict.fromkeys("abc", b"second")
+
+
+@posix
+def test_a_child_that_inherits_a_lock_does_not_hold_it(tmp_path):
+    import fcntl
+
+    with locked(tmp_path):
+        held = [x for x in range(3, 256) if is_open_as(x, tmp_path)]
+        child = subprocess.Popen(["cat"], stdin=subprocess.PIPE, pass_fds=held)
+    with child:
+        fcntl.flock(other := os.open(tmp_path, os.O_RDONLY), fcntl.LOCK_EX | fcntl.LOCK_NB)
+        os.close(other)
+    assert len(held) == 1
+
+
+def is_open_as(descriptor, path):
+    try:
+        return os.path.samestat(os.fstat(descriptor), os.stat(path))
+    except OSError:
+        return False
 
 
 def test_no_new_file_stays_if_the_disk_has_no_room_for_another(tmp_path, monkeypatch):

@@ -12,6 +12,8 @@ from textflock._cli.lm_input import (
     STANDARD,
     file_behind,
     handle_symbols,
+    is_model,
+    is_piped,
     not_empty,
     note_inputs,
     open_model,
@@ -215,6 +217,11 @@ def _check_outputs(inputs: Sequence[Path], arpa: Path | None, binary: Path | Non
         raise ValueError("--binary needs a file, since only a file can be mapped")
     for path in named:
         check_writable(path)
+        if is_piped(inputs) and path.is_file() and path.stat().st_size and not is_model(path):
+            raise ValueError(
+                f"{path} is no model, and may be the text that is piped in: choose another name, "
+                "or delete it first"
+            )
 
 
 def _prints(arpa: Path | None, binary: Path | None) -> bool:

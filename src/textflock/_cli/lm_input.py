@@ -39,6 +39,24 @@ def file_behind(stream: IO[Any] | None) -> int | None:
     return None
 
 
+def is_piped(files: Sequence[Path]) -> bool:
+    """A pipe does not tell which file it comes from."""
+    with suppress(OSError, ValueError, AttributeError):
+        statuses = [
+            os.fstat(sys.stdin.fileno()) if x == STANDARD else x.stat() for x in files or [STANDARD]
+        ]
+        return any(stat.S_ISFIFO(status.st_mode) for status in statuses)
+    return False
+
+
+def is_model(path: Path) -> bool:
+    if is_mapped(path) or is_kenlm_binary(path):
+        return True
+    with suppress(ValueError), path.open("rb") as file:
+        return b"\\data\\" in next(unpacked(file, path), b"")
+    return False
+
+
 def note_inputs(files: Sequence[Path]) -> None:
     """Before they are read, so that an output which is one of them is refused at once."""
     for path in files or [STANDARD]:

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-_NUMBER = re.compile(r"[0-9.]+|true|false|yes|no|on|off")
+_NUMBER = re.compile(r"[0-9.]+|true|false|yes|no|on|off", re.IGNORECASE)
 _TUNING = (
     "-S --memory",
     "-T --temp_prefix",
@@ -49,7 +49,7 @@ class LmplzCommand(click.Command):
 def _plainly(value: str) -> str:
     with suppress(ValueError):
         return f"{float(value):g}"
-    return "1" if value in ("true", "yes", "on") else value
+    return "1" if value.lower() in ("true", "yes", "on") else value
 
 
 def ignored_flags(command: Any) -> Any:

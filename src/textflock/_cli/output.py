@@ -13,7 +13,13 @@ import click
 
 from textflock._cli.options import REPORT_FORM
 from textflock._cli.record import record, to_pass_on
-from textflock._output.earlier import RESULTS, EarlierRun, checksum, earlier_results
+from textflock._output.earlier import (
+    RESULTS,
+    EarlierRun,
+    checksum,
+    earlier_results,
+    results_checksum,
+)
 from textflock._output.files import atomic_file, staged, try_folder
 from textflock._output.ledger import refuse_if_input
 from textflock._output.moving import locked
@@ -66,7 +72,7 @@ def prepare(out: Path | None) -> None:
     if out is not None:
         try_folder(out)
         with locked(out):
-            if (earlier := earlier_results(out)).format == _format():
+            if (earlier := earlier_results(out)).results.get("format") == _format():
                 for name in sorted(earlier.checksums.keys() & earlier.files):
                     _refuse_loss(earlier, name)
 
@@ -84,7 +90,8 @@ def _refuse_loss(earlier: EarlierRun, name: str) -> None:
     """Only a file that is as an earlier run wrote it may be replaced: it can be made again."""
     path = earlier.folder / name
     if path.is_file() and path.stat().st_size and not earlier.is_unchanged(name):
-        whose = "has been edited" if earlier.checksums.get(name) else "may be a file of yours"
+        is_known = earlier.checksums.get(name) or (name == RESULTS and earlier.results)
+        whose = "has been edited" if is_known else "may be a file of yours"
         raise ValueError(
             f"{path} {whose}, and the results would replace it: "
             "choose another --out, or move that file away"
@@ -149,6 +156,7 @@ def _fill(out: Path, outcome: ReportedOutcome) -> str:
         sums = {name: earlier.checksum_of(name) for name in left}
         sums |= {draft.name: checksum(draft) for draft in drafts.iterdir()}
         document["run"]["checksums"] = dict(sorted(sums.items()))
+        document["run"]["checksum"] = results_checksum(document)
         with atomic_file(drafts / RESULTS, text=True) as file:
             file.write((results := to_json(document)) + "\n")
     return results

@@ -8,6 +8,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from textflock._output.strict_json import to_json
+
 RESULTS = "results.json"
 MANIFEST, INDEX, BACKGROUND = "grouping.json", "context.index", "background.arpa"  # of an export
 SOURCES = "source.models"
@@ -25,24 +27,38 @@ def manifest_checksum(manifest: Mapping[str, Any]) -> str:
     return hashlib.sha256(json.dumps({**manifest, "checksums": None}).encode()).hexdigest()
 
 
+def results_checksum(results: Mapping[str, Any]) -> str:
+    """Likewise. The same for any layout of the JSON."""
+    run = {key: x for key, x in results["run"].items() if key not in ("checksums", "checksum")}
+    return hashlib.sha256(to_json({**results, "run": run}).encode()).hexdigest()
+
+
 class EarlierRun(NamedTuple):
     """`names` are those of our files that are still in the folder, from this run or one before."""
 
     folder: Path
     names: frozenset[str] = frozenset()
     checksums: Mapping[str, str] = {}
-    format: str = ""
     files: Sequence[str] = ()  # of this run alone
+    results: Mapping[str, Any] = {}
 
     def checksum_of(self, name: str) -> str:
-        """As the file was written. A table that was given none may have been edited since."""
+        """As the file was written, or empty if that is not known."""
         if name in self.checksums:
             return self.checksums[name]
-        trusted = name in self.names and not name.endswith((".csv", ".jsonl"))
-        return checksum(self.folder / name) if trusted else ""
+        return checksum(self.folder / name) if self._seems_unchanged(name) else ""
 
     def is_unchanged(self, name: str) -> bool:
         return self.checksum_of(name) == checksum(self.folder / name)
+
+    def _seems_unchanged(self, name: str) -> bool:
+        """Without a checksum. Tables are made to be edited, so their time is not enough."""
+        if name not in self.names or name.endswith((".csv", ".jsonl")):
+            return False
+        if name == RESULTS:
+            return self.results["run"].get("checksum") in (None, results_checksum(self.results))
+        own, last = ((self.folder / x).stat().st_mtime for x in (name, RESULTS))
+        return own <= last + 1
 
 
 def earlier_results(folder: Path) -> EarlierRun:
@@ -52,7 +68,7 @@ def earlier_results(folder: Path) -> EarlierRun:
             results = json.loads(content)
             files, sums = results["run"]["files"], dict(results["run"].get("checksums", {}))
             names = frozenset([*files, *sums]).intersection(os.listdir(folder))
-            return EarlierRun(folder, names, sums, results["format"], files)
+            return EarlierRun(folder, names, sums, files, results)
     return EarlierRun(folder)
 
 

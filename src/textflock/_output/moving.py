@@ -58,6 +58,7 @@ def _lock(folder: Path, held: ExitStack) -> None:
     else:
         held.callback(os.close, descriptor := os.open(folder, os.O_RDONLY))
         fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        held.callback(fcntl.flock, descriptor, fcntl.LOCK_UN)  # a forked child has it open too
 
 
 def move_files(moves: Iterable[Move]) -> None:
