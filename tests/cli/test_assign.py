@@ -157,6 +157,13 @@ def test_texts_that_the_model_has_learned_do_not_count_twice(tmp_path):
     for path, which in cases.items():
         refused = run("assign", tmp_path / "b", path, "--update", "--out", tmp_path / "c", code=1)
         assert f"already learned from {which}" in refused.stderr
+    header, *lines = TICKETS.read_text().splitlines()
+    mixed.write_text("\n".join([header, *sorted(lines)]))
+    arguments = "assign", tmp_path / "b", mixed, "--update", "--out", tmp_path / "c"
+    assert "rows 1 to 80" in run(*arguments, code=1).stderr
+    run(*arguments, "--count-again")
+    topics = TextClusters.load(tmp_path / "c/topics.model")
+    assert len(topics.update(["reset it"] * 5).update(["reset it"] * 5).labels) == 195
 
 
 def test_an_empty_text_gets_no_topic(tmp_path):

@@ -47,7 +47,8 @@ def test_scikit_learns_names_and_numpys_strings(name):
 @pytest.mark.parametrize("name", CALLS)
 def test_a_column_of_vectors(name):
     ours, theirs = CALLS[name]
-    for column in (pd.Series(list(X)), pd.DataFrame({"v": X.tolist()}), pl.Series(X.tolist())):
+    of_pandas = pd.Series(list(X)), pd.DataFrame({"v": X.tolist()})
+    for column in (*of_pandas, pl.Series(X.tolist()), pl.Series(X)):
         assert_allclose(ours(column, "cosine"), theirs(X, "cosine"))
 
 

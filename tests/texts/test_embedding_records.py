@@ -42,6 +42,7 @@ def test_a_cache_that_cannot_be_written_is_no_error(folder, monkeypatch):
         {"outputs": {"states": np.roll(UNITS, 1, axis=1)}},
         {"outputs": {"states": UNITS[:, :4]}},
         {"settings": {"1_Pooling/config.json": {"pooling_mode": "cls"}}},
+        {"settings": {"sentence_bert_config.json": {"max_seq_length": 64}}},
     ],
 )
 def test_another_model_in_the_folder_is_refused(folder, other):

@@ -27,6 +27,11 @@ from textflock._texts.result import TextClusters
 @click.option(
     "--update", is_flag=True, help="Add the texts to the model, in which new topics may appear."
 )
+@click.option(
+    "--count-again",
+    is_flag=True,
+    help="Let --update take rows that the model has seen in that order.",
+)
 @topic_options.splits
 @topic_options.names
 @topic_options.embeddings
@@ -43,6 +48,7 @@ def command(
     n_clusters: int | None,
     reject: float | None,
     update: bool,
+    count_again: bool,
     splits: tuple[int, ...],
     names: Path | None,
     embeddings: str | None,
@@ -78,10 +84,12 @@ def command(
         raise ValueError("this model was fitted on embeddings of your own: give --embeddings too")
     n_known, n_old = topics.n_clusters, len(topics.labels)
     if update:
-        if rows := saved._needed("updates").learned.repeated_rows(table.texts):
+        rows = saved._needed("updates").learned.repeated_rows(table.texts)
+        if rows and not count_again:
             raise ValueError(
                 f"the model has already learned from rows {rows.start + 1:,} to {rows.stop:,}, "
-                "which would count twice: give --update only the new texts"
+                "which would count twice: give --update only the new texts, or --count-again "
+                "if these really came again"
             )
         topics = topics.update(table.texts, source)
         labels, confidences = topics.labels[n_old:], topics._own_confidences(n_old)

@@ -26,6 +26,8 @@ def stacked_rows(given: Any) -> Any:
     if is_sparse(given) or not shape or not shape[0] or shape[1:] not in ((), (1,)):
         return given
     cells = np.asarray(given)
+    if cells.ndim > len(shape):  # an array column of polars
+        return cells
     if cells.dtype != object or not np.ndim((cells := cells.ravel())[0]):
         return given
     for row, cell in enumerate(cells):

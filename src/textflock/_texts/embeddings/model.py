@@ -15,11 +15,12 @@ from textflock._texts.embeddings.native import NativeEncoder
 from textflock._validation.caching import cached_property
 from textflock._validation.extras import require
 
-# Saved models hold this text's vector, so it must never change.
+# Saved models hold these texts' vectors, so they must never change.
 _PROBE = (
     "A parcel of 12 books came late, and I want a refund! Was plan b or c the cheaper one? "
     "Die Lieferung kam zu spät. El pedido llegó tarde. Заказ опоздал. 配送が遅い。"
 )
+_LONG_PROBE = " ".join(word for word in _PROBE.split() for _ in range(24))  # meets the length limit
 
 
 class SentenceModel:
@@ -38,7 +39,7 @@ class SentenceModel:
     @cached_property
     def probe(self) -> Singles:
         """A vector that tells this model from others."""
-        vector: Singles = unit_rows(self.encode([_PROBE], 1), np.float32)[0]
+        vector: Singles = unit_rows(self.encode([_PROBE, _LONG_PROBE], 1), np.float32).ravel()
         return vector
 
     def encode(self, texts: list[str], n_threads: int) -> Singles:

@@ -29,7 +29,7 @@ class Learned:
 
     def with_texts(self, texts: list[str], *, is_update: bool) -> "Learned":
         hashes = _hashes(texts)
-        update = [(len(texts), int(hashes.sum()))] * (is_update and len(texts) >= _FEWEST)
+        update = [(len(texts), int(hashes.sum()))] * (is_update and len(set(texts)) >= _FEWEST)
         return Learned(self.marks + hashes.astype(np.uint8).tobytes(), (*self.updates, *update))
 
     def was_update(self, texts: list[str]) -> bool:
@@ -37,10 +37,18 @@ class Learned:
         return (len(texts), int(_hashes(texts).sum())) in self.updates
 
     def repeated_rows(self, texts: list[str]) -> range:
-        """The first run of `texts` that came before in the same order, or in the opposite one."""
+        """The first run of `texts` that came before in the same order, or in the opposite one.
+
+        Or all, if they are the model's first texts in any order.
+        """
         new, old = _hashes(texts).astype(np.uint8), np.frombuffer(self.marks, np.uint8)
         if min(len(new), len(old)) < _RUN:
             return range(0)
+        if (
+            np.array_equal(np.sort(new), np.sort(old[: len(new)]))
+            and len(set(texts)) >= _LEAST_VARIETY
+        ):
+            return range(len(new))
         known = np.isin(_runs(new), np.concatenate([_runs(old), _runs(old[::-1])]))
         for start in np.flatnonzero(known).tolist():
             if len(set(new[start : start + _RUN].tolist())) >= _LEAST_VARIETY:
