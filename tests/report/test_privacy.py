@@ -89,6 +89,16 @@ def test_what_stands_beside_a_number_does_not_excuse_it(text, number):
     assert masked([text.format(number)]) == [text.format("[number]")]
 
 
+@pytest.mark.parametrize("form", ["KB503444{}", "w12345{} 2", "0x8007000{}", "t{}w12345"])
+def test_a_name_with_digits_still_tells_topics_apart(form):
+    texts = [
+        f"error {form.format(i % 2)} {word}" for i, word in enumerate(["cat"] * 4 + ["dog"] * 4)
+    ]
+    topics = textflock.cluster_texts(texts, 4, random_state=0)
+    assert form.format(1).split()[0].lower() in topics.vectorizer.vocabulary_
+    assert masked(texts[:1]) == ["error [number] cat"]
+
+
 def held_by(path):
     with zipfile.ZipFile(path) as archive:
         return json.dumps(json.loads(archive.read("header.json")), ensure_ascii=False)

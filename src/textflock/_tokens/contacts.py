@@ -2,7 +2,7 @@
 
 import re
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import numpy as np
 import regex
@@ -19,15 +19,20 @@ _DOT = r"(?:[.．]| ?[\[({](?i:dot)[\])}] ?)"
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}ー"
 _LETTER = rf"[[\p{{L}}\p{{M}}\p{{N}}-]--[{_UNSPACED}]]"
 _LABEL = rf"(?>{_LETTER}{{1,63}}|[{_UNSPACED}]{{1,20}})"
-_AT = rf"(?:{'|'.join(_ATS)}| @ | @(?<=\w[._]\w{{1,30}} @)| ?[\[({{](?i:at)[\])}}] ?)"
+# After a space, @name is a handle, unless what comes before looks like a mailbox.
+_AT = (
+    rf"(?:(?:{'|'.join(_ATS)})(?:(?<! .)|(?<= @) |(?<=\w[._]\w{{1,30}} @))|[\[({{](?i:at)[\])}}] ?)"
+)
 _DOMAIN = regex.compile(rf"{_AT}(?:{_LABEL}{_DOT}){{1,8}}(?=\p{{L}}){_LABEL}", regex.VERSION1)
 _MAILBOX = regex.compile(
-    rf"(?r)(?:mailto:)?(?:(?:{_LETTER}|[_+%'’]|{_DOT}){{1,64}}|[{_UNSPACED}]{{1,8}})",
+    rf"(?r)(?:mailto:)?(?:(?:{_LETTER}|[_+%'’]|{_DOT}){{1,64}}|[{_UNSPACED}]{{1,8}}) ?",
     regex.VERSION1,
 )
 
 # Digits that follow each other closely, such as those of a telephone, a card or an IBAN.
 _LEAST_DIGITS, _WIDEST_GAP = 6, 4
+_MOST_IN_NAME = 7  # too few for a card, an account or a whole telephone number
+_HEXADECIMAL = re.compile(r"0[xX][0-9a-fA-F]{4,8}\b")
 _BETWEEN = r"[\s\p{Dash}\p{Cf}./()_·・ー．／（）]"
 _GAP = rf"(?:{_BETWEEN}{{0,{_WIDEST_GAP}}}|[A-Za-z]{{1,{_WIDEST_GAP}}}|,(?=\d{{4}}))"
 _DIGITS = regex.compile(rf"\d(?:{_GAP}\d){{{_LEAST_DIGITS - 1},}}")
@@ -107,8 +112,8 @@ def without_mail(texts: list[str], gap: Gap) -> list[str]:
 
 
 def without_numbers(texts: list[str], gap: Gap) -> list[str]:
-    """Without long numbers, and streets with their numbers."""
-    return in_batches(lambda text: _without_numbers(text, gap), texts)
+    """Without streets and long numbers, but with names such as KB5034441 and 0x80070005."""
+    return in_batches(lambda text: _without_numbers(text, gap, keep_names=True), texts)
 
 
 def _without_mail(text: str, gap: Gap) -> str:
@@ -118,27 +123,39 @@ def _without_mail(text: str, gap: Gap) -> str:
     return without_matches(text, _DOMAIN, _MAILBOX.match, lambda found: gap("e-mail", found))
 
 
-def _starts_of_numbers(text: str) -> list[tuple[int, bool]]:
-    """Each with whether it may be long. NumPy finds them many times sooner than a pattern."""
+def _starts_of_numbers(text: str, keep_names: bool) -> Iterator[tuple[int, bool]]:
+    """Those that may be long, marked True, or a house's. NumPy is far quicker than a pattern."""
     codes = as_codes(f" {text}   ")
     is_digit = codes - ord("0") < 10
     if not text.isascii():
         others = np.flatnonzero(codes >= ord("٠"))
         is_digit[others] = np.strings.isdecimal(codes[others].view("U1"))
-    at, more = np.flatnonzero(is_digit), _LEAST_DIGITS - 1
-    crowded = np.zeros(len(at), bool)
-    crowded[:-more] = at[more:] - at[:-more] <= more * (1 + _WIDEST_GAP)
-    first = ~is_digit[at - 1]
-    return list(zip((at[first] - 1).tolist(), crowded[first].tolist(), strict=True))
+    starts, stops = (np.flatnonzero(is_digit[1:] != is_digit[:-1]) + 1).reshape(-1, 2).T
+    led, trailed = ((codes[at] | 32) - ord("a") < 26 for at in (starts - 1, stops))  # by a letter
+    joined = (starts[1:] - stops[:-1] <= _WIDEST_GAP) & (led[1:] == trailed[:-1])
+    lasts = np.append(np.flatnonzero(~joined), len(joined))
+    last, sizes = lasts[np.searchsorted(lasts, np.arange(len(starts)))], stops - starts
+    total = np.cumsum(sizes)
+    n_digits = total[last] - total + sizes  # from each run to the end of those that are joined
+    long = n_digits >= _LEAST_DIGITS
+    if keep_names:
+        bare = np.cumsum(~led)
+        long &= ~(led & (bare[last] == bare) & (n_digits <= _MOST_IN_NAME))
+        long &= ~(led & ~trailed & (sizes >= _LEAST_DIGITS) & (sizes <= _MOST_IN_NAME))
+    wanted = long | ~(led | (is_digit[starts - 2] & (codes[starts - 1] == ord("."))))
+    return zip((starts[wanted] - 1).tolist(), long[wanted].tolist(), strict=True)
 
 
-def _without_numbers(text: str, gap: Gap) -> str:
+def _without_numbers(text: str, gap: Gap, keep_names: bool = False) -> str:
     """A long number goes with the letters that it touches, as in an order's code."""
     kept, done, seen = list[str](), 0, 0
-    for at, crowded in _starts_of_numbers(text):
+    for at, long in _starts_of_numbers(text, keep_names):
         if at < seen:
             continue
-        if crowded and (found := _DIGITS.match(text, at)):
+        if keep_names and long and (code := _HEXADECIMAL.match(text, at)):
+            seen = code.end()
+            continue
+        if long and (found := _DIGITS.match(text, at)):
             seen = found.end()
             if _HARMLESS.match(text, at):
                 continue
