@@ -13,6 +13,7 @@ from benchmarks import lmplz, memories
 from benchmarks.isolated import isolated
 from benchmarks.tables import duration, figure, megabytes, race, ratio
 from textflock import NgramModel
+from textflock._lm.backoff.ordering import ready_to_store
 
 TEXTFLOCK = [sys.executable, "-m", "textflock", "lm"]
 PEAK = """
@@ -87,7 +88,7 @@ def test_agreement(benchmark, table, folder, open_kenlm, order, prune):
     run(*lmplz_command(text, arpa, "-o", order, "--prune", *prune))
     fit = partial(NgramModel.fit, lines_in(text), order, tokenizer="lmplz", prune=prune)
     model = benchmark.pedantic(fit, rounds=1)
-    ours, theirs = model._model, NgramModel.from_arpa(arpa)._model
+    ours, theirs = model._model, ready_to_store(NgramModel.from_arpa(arpa)._model)
     assert ours.lexicon.words.listed() == theirs.lexicon.words.listed()
     np.testing.assert_array_equal(ours.trie.first, theirs.trie.first)
     np.testing.assert_array_equal(ours.trie.word, theirs.trie.word)
