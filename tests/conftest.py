@@ -3,6 +3,7 @@ import json
 from contextlib import contextmanager
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from tests.texts.planted import classes, planted
@@ -10,6 +11,13 @@ from textflock import cluster_domains, cluster_texts, hold_out, read_domains
 from textflock._cli import main, output
 from textflock._execution import threads
 from textflock._readers.texts import read_texts
+
+
+@pytest.fixture(autouse=True)
+def own_error_state():
+    """An interrupt that lands as NumPy enters or leaves an `errstate` leaves that one in force."""
+    with np.errstate():
+        yield
 
 
 @pytest.fixture(scope="session", autouse=True)
