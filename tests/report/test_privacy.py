@@ -144,6 +144,18 @@ def test_neither_the_report_nor_the_model_has_them(private_tickets, tmp_path, co
         assert [row["text"] for row in read_table(out / "labels.csv")] == texts
 
 
+def test_the_name_of_a_new_topic_is_masked_in_the_headline(tmp_path, no_figures):
+    words = ["today", "again", "laptop", "desktop", "morning", "twice", "office", "home", "urgent"]
+    rows = [(f"crash after update KB5034441 {word}",) for word in words]
+    new = write_table(tmp_path / "new.csv", ["text"], rows)
+    run("texts", TICKETS, "-k", 4, "--out", tmp_path / "old")
+    for form in ("masked", "full"):
+        run("assign", tmp_path / "old", new, "--update", "--report", form, "--out", tmp_path / form)
+        page = (tmp_path / form / "report.html").read_text()
+        assert ("New topics: update kb5034441." in page) == ("5034441" in page) == (form == "full")
+        assert "New topics: update " in page
+
+
 def test_the_full_form_hides_nothing(private_tickets, tmp_path):
     run("texts", private_tickets[1], "-k", 4, "--report", "full", "--out", tmp_path)
     assert all(

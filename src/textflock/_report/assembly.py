@@ -44,6 +44,7 @@ def write_page(
         names = {**names, **told_apart(page.domains, names)}
     headlines = {"title": page.title, "facts": page.facts, "findings": page.findings}
     content = shown_text(headlines, False, names)  # figures that we wrote
+    content["findings"] += shown_text(page.quoting, mask, names)
     content |= {"blocks": shown_text(page.blocks, mask, names), "version": __version__, "run": None}
     if run is not None and form != "summary":
         content["run"] = {**run, **shown_text(_described(run), mask, names), "masked": mask}

@@ -21,6 +21,7 @@ class Page:
     findings: list[str]
     blocks: list[Block]
     domains: Sequence[str] = ()  # the names, which must stay distinct
+    quoting: Sequence[str] = ()  # more findings, which hold users' words and so are masked
 
 
 class Clipped(str):

@@ -69,7 +69,7 @@ def assigned_page(
     typical = best_fitting(source.texts, confidences, groups, k + bool(n_rejected), language)
     clustering = Clustering("", labels, model.keywords, typical, model.names)
     block = _overview(source, [clustering], 0, periods, brief)
-    return Page("Topics of new texts", facts, findings, [block])
+    return Page("Topics of new texts", facts, [], [block], quoting=findings)
 
 
 def _overview(
