@@ -11,8 +11,8 @@ from textflock import __version__
 from textflock._output.files import atomic_file
 from textflock._output.ledger import StrPath
 from textflock._output.strict_json import to_json
-from textflock._report.blocks import Page, clipped
-from textflock._report.privacy import ReportForm, shown_text, told_apart
+from textflock._report.blocks import Page, ReportForm, clipped
+from textflock._report.privacy import shown_text, told_apart
 
 _SCRIPTS = (
     "dom",

@@ -2,13 +2,15 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal, get_args
 
 from textflock._output.escaping import printable
 from textflock._validation.unicode import normalized
 
 Block = dict[str, Any]
 Curve = Mapping[int, float]
+ReportForm = Literal["masked", "summary", "full"]
+REPORT_FORMS = get_args(ReportForm)
 _LONGEST_SECRET = 500
 
 

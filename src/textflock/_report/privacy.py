@@ -2,13 +2,10 @@
 
 import re
 from collections.abc import Callable, Collection, Mapping, Sequence
-from typing import Any, Literal, get_args
+from typing import Any
 
 from textflock._report.blocks import Clipped, readable
 from textflock._tokens.contacts import masked
-
-ReportForm = Literal["masked", "summary", "full"]
-REPORT_FORMS = get_args(ReportForm)
 
 
 def shown_text(content: Any, mask: bool, names: Mapping[str, str]) -> Any:

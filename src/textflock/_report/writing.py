@@ -9,10 +9,9 @@ from textflock._domains.tree import DomainTree
 from textflock._output.ledger import StrPath
 from textflock._readers.texts import TextTable
 from textflock._report.assembly import write_page
-from textflock._report.blocks import Page
+from textflock._report.blocks import REPORT_FORMS, Page, ReportForm
 from textflock._report.domains import domains_page
 from textflock._report.keywords import Keywords
-from textflock._report.privacy import REPORT_FORMS, ReportForm
 from textflock._report.topics import topics_page
 from textflock._texts.result import TextClusters
 from textflock._texts.topics.periods import Periods
