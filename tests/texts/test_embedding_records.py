@@ -18,14 +18,14 @@ def folder(tmp_path, monkeypatch):
 
 def test_a_folder_is_found_again_by_a_key_that_tells_nothing(folder, monkeypatch):
     monkeypatch.chdir(folder.parent)
-    record = json.loads(json.dumps(record_of(folder.name, 1)))
+    record = json.loads(json.dumps(record_of(folder.name)))
     assert "secret" not in str(record)
-    assert record == record_of(folder, 1)
+    assert record == record_of(folder)
     assert source_of(record) == str(folder.resolve())
     with monkeypatch.context() as elsewhere:
         elsewhere.setenv("HF_ASSETS_CACHE", str(folder.parent / "another user's"))
         assert source_of(record) is None
-        assert record_of(folder, 1)["folder"] != record["folder"]
+        assert record_of(folder)["folder"] != record["folder"]
     moved = folder.rename(folder.with_name("moved"))
     assert source_of(record) is None
     assert words_in(embedded_texts(["b"], moved, 1, record=record)[0]) == "b"
@@ -33,7 +33,7 @@ def test_a_folder_is_found_again_by_a_key_that_tells_nothing(folder, monkeypatch
 
 def test_a_cache_that_cannot_be_written_is_no_error(folder, monkeypatch):
     monkeypatch.setenv("HF_ASSETS_CACHE", str(folder / "config.json"))
-    assert source_of(record_of(folder, 1)) is None
+    assert source_of(record_of(folder)) is None
 
 
 @pytest.mark.parametrize(
@@ -46,7 +46,7 @@ def test_a_cache_that_cannot_be_written_is_no_error(folder, monkeypatch):
     ],
 )
 def test_another_model_in_the_folder_is_refused(folder, other):
-    record = record_of(folder, 1)
+    record = record_of(folder)
     shutil.rmtree(folder)
     write_model(folder, **other)
     with pytest.raises(ValueError, match="is not the embedding model that"):
@@ -55,12 +55,12 @@ def test_another_model_in_the_folder_is_refused(folder, other):
 
 def test_rounding_makes_no_other_model(folder):
     rounded = write_model(folder.with_name("rounded"), outputs={"states": UNITS + 0.002})
-    assert embedded_texts(["a"], rounded, 1, record=record_of(folder, 1))[0, 1] > 0.99
+    assert embedded_texts(["a"], rounded, 1, record=record_of(folder))[0, 1] > 0.99
 
 
 @pytest.mark.parametrize("embeddings", [None, len, np.eye(2)])
 def test_only_a_model_has_a_record(embeddings):
-    assert record_of(embeddings, 1) is None
+    assert record_of(embeddings) is None
 
 
 @pytest.mark.parametrize(
@@ -78,7 +78,7 @@ def test_only_a_model_has_a_record(embeddings):
     ],
 )
 def test_a_damaged_record_is_refused(folder, damage):
-    record = record_of(folder, 1) | damage
+    record = record_of(folder) | damage
     with pytest.raises(ValueError, match="damaged"):
         source_of(record)
     with pytest.raises(ValueError, match="damaged"):

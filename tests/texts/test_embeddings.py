@@ -45,7 +45,7 @@ def test_a_model_by_name_links_texts_that_share_no_word():
 
 
 def test_our_bert_equals_onnx_runtime(folder):
-    ours, record = embed(folder), record_of(folder, 1)
+    ours, record = embed(folder), record_of(folder)
     (folder / "model.safetensors").unlink()
     (folder / "model.onnx").symlink_to(
         hf_hub_download("Xenova/all-MiniLM-L6-v2", "onnx/model.onnx")

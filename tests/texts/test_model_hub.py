@@ -21,7 +21,7 @@ EMBED = """
 import json, sys
 from textflock._texts.embeddings import embedded_texts, record_of
 try:
-    record = json.loads(sys.argv[1]) or record_of("some/model", 1)
+    record = json.loads(sys.argv[1]) or record_of("some/model")
     vectors = embedded_texts(["a b"], "some/model", 1, record=record)
     print(json.dumps([vectors[0].tolist(), record]))
 except ValueError as error:

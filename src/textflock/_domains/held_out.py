@@ -24,7 +24,7 @@ def split_off(domains: Domains, share: float, rng: np.random.Generator) -> tuple
     well. So copies go together, and the first domain that has them draws for all.
     """
     bounds = offsets_of(list(map(len, domains.values())))
-    groups = _first_copies(list(chain.from_iterable(domains.values())))
+    groups = _groups_of_copies(list(chain.from_iterable(domains.values())))
     spared, decided, taken = np.zeros((3, len(groups)), bool)
     longest = [np.argmax([min(map(len, _sides(x))) for x in own]) for own in domains.values()]
     spared[groups[bounds[:-1] + longest]] = True
@@ -51,17 +51,15 @@ def split_off(domains: Domains, share: float, rng: np.random.Generator) -> tuple
     return kept, test
 
 
-def _first_copies(segments: list[Segment]) -> Int64s:
-    """For each segment, the first that a chain of equal sources or targets links it to."""
+def _groups_of_copies(segments: list[Segment]) -> Int64s:
+    """A number for each segment, shared with all that equal sources or targets link it to."""
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
 
     n = len(segments)
     links = np.concatenate([first_places(map(str.lower, side_of(segments, x)), n) for x in SIDES])
     graph = coo_array((np.ones(2 * n, bool), (np.tile(np.arange(n), 2), links)), (n, n))
-    groups = connected_components(graph, directed=False)[1]
-    firsts: Int64s = np.unique(groups, return_index=True)[1][groups]
-    return firsts
+    return np.asarray(connected_components(graph, directed=False)[1], np.int64)
 
 
 def _sides(segment: Segment) -> tuple[str, ...]:

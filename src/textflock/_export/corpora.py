@@ -64,7 +64,7 @@ class CorpusWriter:
         for origin in origins:
             own = zip((origin.source_lang, origin.target_lang), self._tags, strict=True)
             tags = [spelled_tag(tag) if tag else usual for tag, usual in own]
-            for segment, unit in origin.units():
+            for segment, unit in origin.units() if origin.units else ():
                 whole[segment].append(with_languages(unit, tags))
         turns, ranks = Counter[Segment](), {}
         for segment in chain.from_iterable(origin.read for origin in origins):

@@ -14,6 +14,7 @@ from textflock._lm.backoff.scoring import ScoredBatch, score_batch
 from textflock._lm.backoff.sentences import TokenBatch
 from textflock._lm.backoff.trie import BackoffModel
 from textflock._output.ledger import StrPath, as_input
+from textflock._output.mapped import starts_with
 from textflock._tokens.numbering import NumberedTexts
 from textflock._validation.extras import MissingExtraError, require
 
@@ -52,10 +53,7 @@ def _opened(path: StrPath) -> Any:
 
 
 def is_kenlm_binary(path: StrPath) -> bool:
-    if not os.path.isfile(path):  # a look into a pipe would use its bytes up
-        return False
-    with open(path, "rb") as file:
-        return file.read(len(KENLM_MAGIC)) == KENLM_MAGIC
+    return starts_with(path, KENLM_MAGIC)
 
 
 class KenlmBinary:

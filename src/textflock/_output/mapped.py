@@ -26,10 +26,14 @@ _LONGEST_HEADER = 1 << 20
 
 
 def is_mapped(path: StrPath) -> bool:
+    return starts_with(path, MAGIC)
+
+
+def starts_with(path: StrPath, magic: bytes) -> bool:
     if not os.path.isfile(path):  # a look into a pipe would use its bytes up
         return False
     with open(path, "rb") as file:
-        return file.read(len(MAGIC)) == MAGIC
+        return file.read(len(magic)) == magic
 
 
 def save_mapped(

@@ -212,7 +212,7 @@ def _add(
     if not segments:
         report.skip_file(units.path, "no usable segment")
         return
-    if origin.units is not tuple:
+    if origin.units is not None:
         origin.read.extend(segments)
     runs = [(name, len(segments))] if names is None else ((x, len([*r])) for x, r in groupby(names))
     start = 0

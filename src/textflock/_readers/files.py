@@ -106,11 +106,11 @@ def _walk(folder: Path, report: Report) -> Iterator[File]:
 def _our_files(parent: Path, given: Path, report: Report) -> set[str]:
     ours = set() if parent == given else earlier_export(parent)  # one given by name is to be read
     earlier = earlier_results(parent)
-    edited = {
-        name for name in earlier.names if is_output(parent) and not earlier.is_unchanged(name)
-    }
     ours |= earlier.names
-    for name in sorted(edited if is_output(parent) else ours):  # a rerun says what the first said
+    reported = ours
+    if is_output(parent):  # a rerun says what the first run said
+        reported = {name for name in earlier.names if not earlier.is_unchanged(name)}
+    for name in sorted(reported):
         report.skip_file(parent / name, "written by an earlier run")
     return ours
 

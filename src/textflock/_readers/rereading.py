@@ -47,7 +47,7 @@ class Reading:
         if target is None and len(others := set(units.languages()) - {source}) == 1:
             target = others.pop()  # another variety of the source's language
         if file.format not in MEMORY_FORMATS:
-            return Origin(source, target, tuple)
+            return Origin(source, target)
         found = copy(file)
         found.path = file.path.absolute()
         return Origin(source, target, partial(self._whole_units, found, _stamp(found)))

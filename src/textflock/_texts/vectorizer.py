@@ -127,7 +127,7 @@ class TextVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         if rules == "prose" and negations_matter(texts, terms):
             self._rules = "negations"
             terms, wording = self._words(texts, terms.language)
-        self._record = record_of(self.embeddings, self.n_jobs)
+        self._record = record_of(self.embeddings)
         return terms, self._embedded(texts, self.embeddings), wording
 
     def _embedded(self, texts: list[str], embeddings: Embeddings) -> Singles | None:

@@ -32,7 +32,7 @@ class Origin:
 
     source_lang: str | None
     target_lang: str | None
-    units: Callable[[], Iterable[tuple[Segment, WholeUnit]]]
+    units: Callable[[], Iterable[tuple[Segment, WholeUnit]]] | None = None
     read: list[Segment] = field(default_factory=list)
 
 

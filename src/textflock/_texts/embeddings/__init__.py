@@ -29,7 +29,7 @@ def can_encode(embeddings: Embeddings) -> bool:
     )
 
 
-def record_of(embeddings: Embeddings, n_jobs: int | None) -> dict[str, Any] | None:
+def record_of(embeddings: Embeddings) -> dict[str, Any] | None:
     """JSON values that identify a model's name or folder, and hold no path. None for all else."""
     if not isinstance(embeddings, str | os.PathLike):
         return None

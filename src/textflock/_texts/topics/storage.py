@@ -109,7 +109,7 @@ def _embedding_fields(vectorizer: TextVectorizer) -> dict[str, Any]:
     record, source = vectorizer._record, vectorizer.embeddings
     name = os.fspath(source) if isinstance(source, str | os.PathLike) else ""
     if record is None and os.path.isdir(name):
-        record = record_of(name, None)
+        record = record_of(name)
     is_name = record is None and not os.path.isabs(name)
     return {"embedding_model": record, "embeddings": (is_name and name) or None}
 
