@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 INSTALL := "$(BIN)/python" -m pip install --quiet
 PYTEST := "$(BIN)/python" -m pytest
-KERNELS := pyproject.toml setup.py $(wildcard ext/*/*)
+KERNELS := pyproject.toml setup.py $(shell find ext -type f)
 
 .PHONY: demo docs test lint sanitize wheel bench bench-long tools clean
 
@@ -32,8 +32,7 @@ wheel: .venv/installed .venv/lint-group .venv/wheel-group
 bench: .venv/test-tools .venv/bench-group
 	$(PYTEST) benchmarks --write-tables $(PYTEST_FLAGS)
 
-bench-long: .venv/test-tools .venv/bench-group build/abi3/site build/per-version/site \
-		build/released/site
+bench-long: .venv/test-tools .venv/bench-group build/abi3/site build/per-version/site
 	$(PYTEST) benchmarks --write-tables --long $(PYTEST_FLAGS)
 
 tools: .venv/installed .venv/test-group .venv/lint-group .venv/wheel-group .venv/bench-group
@@ -46,9 +45,10 @@ clean:
 	$(INSTALL) --upgrade "pip>=25.3"
 	touch $@
 
-.venv/installed: .venv/created $(KERNELS)
-	@echo "Compiling the kernels, which takes a minute or two."
-	$(INSTALL) --editable ".[plot]"
+# A build environment of its own would be new each time, and so make every kernel look out of date.
+.venv/installed: .venv/build-group $(KERNELS)
+	@echo "Compiling the kernels that changed. All of them take a minute or two."
+	$(INSTALL) --no-build-isolation --editable ".[plot]"
 	touch $@
 
 .venv/%-group: .venv/created pyproject.toml
@@ -63,13 +63,6 @@ clean:
 # The package in one of setup.py's builds, to put on PYTHONPATH.
 build/%/site: .venv/created $(KERNELS) $(shell find src/textflock -name '*.py')
 	TEXTFLOCK_BUILD=$* $(INSTALL) --no-deps --upgrade --target $@ .
-	touch $@
-
-# The first release, which some benchmarks are timed beside.
-build/released/site: .venv/created
-	mkdir -p build/released/source
-	git archive bbb4976 | tar -x -C build/released/source
-	$(INSTALL) --no-deps --upgrade --target $@ ./build/released/source
 	touch $@
 
 .PRECIOUS: .venv/%-group

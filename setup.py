@@ -1,4 +1,4 @@
-"""Builds each ext/SUBJECT/NAME.pyx as textflock._kernels.NAME. TEXTFLOCK_BUILD chooses how:
+"""Builds each NAME.pyx under ext/ as textflock._kernels.NAME. TEXTFLOCK_BUILD chooses how:
 
 abi3         against the stable ABI of Python 3.11, so that one wheel serves all later versions
 per-version  against this Python's full API, to measure what abi3 costs
@@ -6,6 +6,7 @@ sanitized    abi3 with bounds checks and the address and undefined-behaviour san
 """
 
 import os
+import re
 import sys
 import sysconfig
 import tomllib
@@ -25,7 +26,6 @@ FOLDER = f"build/{BUILD}"
 
 # Cython's own support code, which would otherwise be compiled into every kernel.
 RUNTIME = "textflock._kernels._runtime"
-HEADERS = sorted(path.as_posix() for path in Path("ext").glob("*/*.h"))
 
 FLAGS = tomllib.loads(Path("pyproject.toml").read_text("utf-8"))["tool"]["textflock"]["flags"]
 SANITIZERS = ["-fsanitize=address,undefined,float-cast-overflow", "-fno-sanitize-recover=all"]
@@ -33,7 +33,23 @@ SANITIZERS = ["-fsanitize=address,undefined,float-cast-overflow", "-fno-sanitize
 SANITIZED_FLAGS = [*SANITIZERS, "-O1", "-g1", "-fno-wrapv", "-fno-omit-frame-pointer"]
 
 
+def headers_of(source: Path) -> set[Path]:
+    """Our headers that a C file includes, directly or through others."""
+    found, unread = set(), [source]
+    while unread:
+        names = re.findall(r'#\s*include "(.+)"', unread.pop().read_text("utf-8"))
+        new = {path for name in names if (path := Path("ext", name)).is_file()} - found
+        found |= new
+        unread += new
+    return found
+
+
 class BuildKernels(build_ext):
+    def run(self) -> None:
+        if self.editable_mode:  # which would build in a new folder, and so everything again
+            self.build_lib = f"{FOLDER}/editable"
+        super().run()
+
     def build_extensions(self) -> None:
         """The flags go by the compiler, which on Windows may be MSVC or MinGW."""
         kind = self.compiler.compiler_type
@@ -41,6 +57,8 @@ class BuildKernels(build_ext):
         flags = flags + FLAGS["mingw32"] if kind == "mingw32" else flags
         for kernel in self.extensions:
             kernel.extra_compile_args = flags + kernel.extra_compile_args
+            headers = sorted(map(str, headers_of(Path(kernel.sources[0]))))
+            kernel.depends = [*headers, "setup.py", "pyproject.toml"]
         super().build_extensions()
 
 
@@ -49,7 +67,6 @@ def extension(name: str, source: str) -> Extension:
         name,
         [source],
         include_dirs=["ext"],
-        depends=HEADERS,
         define_macros=[("Py_LIMITED_API", "0x030B0000")] if ABI3 else [],
         py_limited_api=ABI3,
         extra_compile_args=SANITIZED_FLAGS if SANITIZED else [],
@@ -59,7 +76,7 @@ def extension(name: str, source: str) -> Extension:
 
 kernels = [
     extension(f"textflock._kernels.{source.stem}", source.as_posix())
-    for source in sorted(Path("ext").glob("*/*.pyx"))
+    for source in sorted(Path("ext").rglob("*.pyx"))
 ]
 setup(
     ext_modules=cythonize(

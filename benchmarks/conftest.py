@@ -2,8 +2,9 @@ from functools import cache
 
 import pytest
 
-from benchmarks import lmplz, tables
-from textflock._output.files import atomic_file
+from benchmarks import tables
+from benchmarks.lm import lmplz
+from textflock._core.files.drafts import atomic_file
 
 machine = cache(tables.machine)
 

@@ -9,7 +9,7 @@ import pytest
 from tests.texts.planted import classes, planted
 from textflock import cluster_domains, cluster_texts, hold_out, read_domains
 from textflock._cli import main, output
-from textflock._execution import threads
+from textflock._core.execution import threads
 from textflock._readers.texts import read_texts
 
 

@@ -9,9 +9,9 @@ cimport cython
 from libc.math cimport INFINITY
 from libc.stdint cimport int64_t
 
-from common.scratch cimport integers, reals
-from common.simd cimport Simd, chosen_simd, prefetch
-from pairwise.least_loops cimport first_least
+from core.scratch cimport integers, reals
+from core.simd cimport Simd, chosen_simd, prefetch
+from vectors.pairwise.least_loops cimport first_least
 
 cdef enum:
     TILE = 32

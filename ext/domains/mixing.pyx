@@ -3,7 +3,7 @@
 from libc.math cimport log
 from libc.stdint cimport int64_t
 
-from common.scratch cimport scratch
+from core.scratch cimport scratch
 
 import numpy as np
 

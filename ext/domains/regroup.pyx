@@ -9,8 +9,8 @@ a few more uses of it.
 cimport cython
 from libc.stdint cimport int32_t, int64_t
 
-from common.simd cimport prefetch
-from common.x_log_x cimport fill_table, x_log_x
+from core.simd cimport prefetch
+from core.x_log_x cimport fill_table, x_log_x
 
 import numpy as np
 

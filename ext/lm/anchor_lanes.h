@@ -10,7 +10,7 @@
 #define TF_FOUR_TERMS(g) v_mul(v_mul(TF_TERM(g), TF_TERM(g + 1)), v_mul(TF_TERM(g + 2), TF_TERM(g + 3)))
 
 #define TF_LOOPS "lm/anchor_lanes.h"
-#include "common/lanes.h"
+#include "core/lanes.h"
 #define weigh_lanes(...) TF_PICK(weigh_lanes, __VA_ARGS__)
 #define interpolate_lanes(...) TF_PICK(interpolate_lanes, __VA_ARGS__)
 #define multiply_lanes(...) TF_PICK(multiply_lanes, __VA_ARGS__)

@@ -9,9 +9,9 @@ cimport cython
 from libc.math cimport fabs
 from libc.stdint cimport int32_t
 
-from common.scratch cimport scratch, zeros
-from common.simd cimport Simd, chosen_simd, prefetch
-from common.x_log_x cimport fill_table
+from core.scratch cimport scratch, zeros
+from core.simd cimport Simd, chosen_simd, prefetch
+from core.x_log_x cimport fill_table
 from lm.joint_matches cimport Holdings, Match, holdings_of
 from lm.joint_partner cimport (Joint, Pair, Partner, add_partner, free_mass, interpolate,
                                open_partners, total_loss)

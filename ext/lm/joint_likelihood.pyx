@@ -9,9 +9,9 @@ cimport cython
 from libc.stdint cimport int32_t, int64_t
 from libc.string cimport memmove
 
-from common.scratch cimport scratch
-from common.simd cimport Simd, chosen_simd, prefetch
-from common.x_log_x cimport fill_table
+from core.scratch cimport scratch
+from core.simd cimport Simd, chosen_simd, prefetch
+from core.x_log_x cimport fill_table
 from lm.joint_matches cimport Holdings, holdings_of
 from lm.joint_partner cimport Joint, Pair, Partner, add_log, add_partner, open_partners, total_loss
 from lm.ngrams cimport ROOT, Counts, Followers, poll_if_large, view_of

@@ -3,8 +3,8 @@
 from libc.stdint cimport int32_t, uint32_t
 from libc.string cimport memcpy, memset
 
-from common.scratch cimport scratch, zeros
-from common.simd cimport prefetch
+from core.scratch cimport scratch, zeros
+from core.simd cimport prefetch
 from lm.ngrams cimport MAX_ORDER, Counts, Followers, Shared, set_discounts
 
 cdef enum:

@@ -4,9 +4,9 @@
 from libc.stdint cimport int32_t, int64_t
 from libc.string cimport memcpy
 
-from common.scratch cimport scratch
-from common.simd cimport Simd
-from common.x_log_x cimport x_log_x
+from core.scratch cimport scratch
+from core.simd cimport Simd
+from core.x_log_x cimport x_log_x
 from lm.joint_matches cimport (Holdings, Match, Matches, add_sides, fill_effects, find_matches,
                                join_counts)
 from lm.ngrams cimport MAX_ORDER, ROOT, Counts, Followers, Shared, discounted, freed_mass, view_of

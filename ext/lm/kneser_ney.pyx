@@ -3,10 +3,9 @@
 from libc.math cimport log
 from libc.stdint cimport int32_t
 
-from common.simd cimport prefetch
+from core.simd cimport prefetch
 from lm.ngram_walk cimport Edge
-from lm.ngrams cimport (OPEN, POLL_MASK, ROOT, Counts, discounted, freed_mass, set_discounts,
-                        view_of)
+from lm.ngrams cimport OPEN, POLL_MASK, ROOT, Counts, discounted, freed_mass, set_discounts, view_of
 from lm.pair_hash cimport home_slot, pair_key, slots_for
 
 import numpy as np

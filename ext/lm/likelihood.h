@@ -3,7 +3,7 @@
  * See lanes.h for how this file is compiled. */
 #ifndef TF_NAME
 
-#include "common/lanes.h"
+#include "core/lanes.h"
 
 #define TF_LN2 0.693147180559945309417
 
@@ -22,7 +22,7 @@ TF_INLINE double tf_log(double x) {
 }
 
 #define TF_LOOPS "lm/likelihood.h"
-#include "common/lanes.h"
+#include "core/lanes.h"
 #define add_weighted_logs(...) TF_PICK(add_weighted_logs, __VA_ARGS__)
 #define free_mass(...) TF_PICK(free_mass, __VA_ARGS__)
 #define interpolate(...) TF_PICK(interpolate, __VA_ARGS__)

@@ -3,8 +3,8 @@
 from libc.stdint cimport int32_t, int64_t, uint64_t
 from libc.string cimport memset
 
-from common.scratch cimport scratch
-from common.simd cimport prefetch
+from core.scratch cimport scratch
+from core.simd cimport prefetch
 from lm.ngrams cimport CLOSE_ID, FIRST_WORD_ID, MAX_ORDER, OPEN, POLL_MASK, ROOT, Node
 from lm.pair_hash cimport home_slot, pair_key, slots_for
 

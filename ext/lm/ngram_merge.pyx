@@ -3,10 +3,9 @@
 from libc.stdint cimport int32_t
 from libc.string cimport memcpy, memset
 
-from common.scratch cimport scratch
-from common.x_log_x cimport fill_table, x_log_x
-from lm.ngrams cimport (HEADER, OPEN, Counts, Followers, Node, Shared, poll_if_large, view,
-                        view_of)
+from core.scratch cimport scratch
+from core.x_log_x cimport fill_table, x_log_x
+from lm.ngrams cimport HEADER, OPEN, Counts, Followers, Node, Shared, poll_if_large, view, view_of
 
 import numpy as np
 

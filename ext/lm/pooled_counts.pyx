@@ -7,8 +7,8 @@ cimport cython
 from libc.stdint cimport int32_t, int64_t
 from libc.string cimport memset
 
-from common.scratch cimport zeros
-from common.simd cimport prefetch
+from core.scratch cimport zeros
+from core.simd cimport prefetch
 from lm.ngrams cimport MAX_ORDER, POLL_MASK, ROOT, Followers, Node, freed_mass, set_discounts
 
 cdef enum:

@@ -4,7 +4,7 @@ from cpython.unicode cimport PyUnicode_DecodeUTF8
 from libc.stdint cimport int64_t, uint8_t
 from libc.string cimport memchr, memcmp
 
-from common.scratch cimport scratch
+from core.scratch cimport scratch
 
 
 cdef Py_ssize_t find_ends(

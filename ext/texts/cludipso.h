@@ -2,7 +2,7 @@
  * See lanes.h for how this file is compiled. */
 #ifndef TF_NAME
 
-#include "common/lanes.h"
+#include "core/lanes.h"
 
 /* Velocities that decay below this become 0: subnormal numbers are slow on many processors. */
 #define TF_LEAST_SPEED 1e-30f
@@ -32,7 +32,7 @@ TF_INLINE float side_of(float label, float first, float second) {
 }
 
 #define TF_LOOPS "texts/cludipso.h"
-#include "common/lanes.h"
+#include "core/lanes.h"
 #define accelerate(...) TF_PICK(accelerate, __VA_ARGS__)
 #define silhouette_after(...) TF_PICK(silhouette_after, __VA_ARGS__)
 #define commit_exchange(...) TF_PICK(commit_exchange, __VA_ARGS__)

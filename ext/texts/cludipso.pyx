@@ -8,8 +8,8 @@ from libc.math cimport INFINITY, fabsf
 from libc.stdint cimport int64_t
 from libc.string cimport memcpy
 
-from common.scratch cimport zeros
-from common.simd cimport Simd, chosen_simd
+from core.scratch cimport zeros
+from core.simd cimport Simd, chosen_simd
 
 import numpy as np
 

@@ -3,7 +3,7 @@
 
 #define GRAM_STRIP 64
 #define TF_LOOPS "texts/gram.h"
-#include "common/lanes.h"
+#include "core/lanes.h"
 #define add_row(...) TF_PICK(add_row, __VA_ARGS__)
 
 #else

@@ -2,7 +2,7 @@
 
 from libc.stdint cimport int64_t
 
-from common.simd cimport Simd, chosen_simd
+from core.simd cimport Simd, chosen_simd
 
 
 cdef extern from "texts/gram.h" nogil:

@@ -2,7 +2,7 @@
 #ifndef TF_NAME
 
 #define TF_LOOPS "texts/swarm.h"
-#include "common/lanes.h"
+#include "core/lanes.h"
 #define transfer(...) TF_PICK(transfer, __VA_ARGS__)
 
 #else

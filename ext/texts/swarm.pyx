@@ -8,7 +8,7 @@ from libc.math cimport INFINITY, fabs, log
 from libc.stdint cimport int64_t, uint8_t, uint64_t
 from libc.string cimport memcpy
 
-from common.simd cimport Simd, chosen_simd
+from core.simd cimport Simd, chosen_simd
 
 import numpy as np
 

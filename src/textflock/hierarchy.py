@@ -29,15 +29,15 @@ from scipy.cluster.hierarchy import set_link_color_palette as set_link_color_pal
 from scipy.cluster.hierarchy import to_mlab_linkage as to_mlab_linkage
 from scipy.cluster.hierarchy import to_tree as to_tree
 
-from textflock._execution.deep_stack import with_deep_stack as _with_deep_stack
+from textflock._core.checks.arrays import stacked_rows as _stacked_rows
+from textflock._core.execution.deep_stack import with_deep_stack as _with_deep_stack
 from textflock._kernels.arrays import Floats
-from textflock._linkage.guards import guarded as _guarded
-from textflock._linkage.matrix import linkage as linkage
-from textflock._linkage.matrix import optimal_leaf_ordering as _optimal_leaf_ordering
-from textflock._linkage.merging import Linkage
-from textflock._pairwise.condensed import MetricLike
-from textflock._pairwise.condensed import scipy_metric as _scipy_metric
-from textflock._validation.arrays import stacked_rows as _stacked_rows
+from textflock._vectors.linkage.guards import guarded as _guarded
+from textflock._vectors.linkage.matrix import linkage as linkage
+from textflock._vectors.linkage.matrix import optimal_leaf_ordering as _optimal_leaf_ordering
+from textflock._vectors.linkage.merging import Linkage
+from textflock._vectors.pairwise.condensed import MetricLike
+from textflock._vectors.pairwise.condensed import scipy_metric as _scipy_metric
 
 if not TYPE_CHECKING:  # a checker goes by the names in this file
     __all__ = sorted({*_scipy.__all__, "ClusterWarning"})

@@ -1,6 +1,11 @@
 """Measures of a clustering: external ones against true classes, internal ones from distances."""
 
-from textflock._metrics.external import accuracy, f_measure
-from textflock._metrics.internal import davies_bouldin, dunn, expected_density, lambda_measure
+from textflock._vectors.measures.external import accuracy, f_measure
+from textflock._vectors.measures.internal import (
+    davies_bouldin,
+    dunn,
+    expected_density,
+    lambda_measure,
+)
 
 __all__ = ["accuracy", "davies_bouldin", "dunn", "expected_density", "f_measure", "lambda_measure"]

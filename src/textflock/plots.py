@@ -9,17 +9,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from textflock._core.checks.arguments import Whole, one_of, whole_number
+from textflock._core.checks.dates import as_days
+from textflock._domains.evaluation.result import Evaluation
 from textflock._domains.tree import DomainTree
-from textflock._evaluation.result import Evaluation
-from textflock._plots import domains as _domains
-from textflock._plots import evaluation as _evaluation
-from textflock._plots import texts as _texts
-from textflock._plots import topics as _topics
-from textflock._plots.canvas import Axes, drawing_on
+from textflock._render.plots import domains as _domains
+from textflock._render.plots import evaluation as _evaluation
+from textflock._render.plots import texts as _texts
+from textflock._render.plots import topics as _topics
+from textflock._render.plots.canvas import Axes, drawing_on
+from textflock._texts.model.periods import Periods
 from textflock._texts.result import TextClusters
-from textflock._texts.topics.periods import Periods
-from textflock._validation.arguments import Whole, one_of, whole_number
-from textflock._validation.dates import as_days
 
 __all__ = [
     "dendrogram",

@@ -7,7 +7,7 @@ import pytest
 from tests.cli.running import read_table, run
 from textflock import Router, evaluate
 from textflock._cli.evaluate import spread_cuts
-from textflock._output.tables import write_csv
+from textflock._core.files.spreadsheets import write_csv
 
 
 def write_memories(path, domains):

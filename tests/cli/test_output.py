@@ -12,7 +12,7 @@ from click.testing import CliRunner
 from tests.cli.running import MEMORIES, TICKETS, run, strict, write_table
 from textflock import cluster_domains, read_domains
 from textflock._cli import main, output
-from textflock._output.strict_json import to_json
+from textflock._core.files.strict_json import to_json
 
 
 def contents(folder):

@@ -16,12 +16,12 @@ from distributed import get_task_stream
 
 from tests.domains import plain
 from textflock import cluster_domains, domain_distances
+from textflock._core.execution import cluster
+from textflock._core.execution.cluster import map_on_cluster
 from textflock._domains import clustering, corpus
 from textflock._domains.distances.sparse import SparseDistance
 from textflock._domains.recipe import DISTANCES, Recipe
 from textflock._domains.study import PAPER_METHODS, run_study
-from textflock._execution import cluster
-from textflock._execution.cluster import map_on_cluster
 
 ROOT = Path(__file__).parents[2]
 DOMAINS = plain.random_domains(0, 12, 40)

@@ -9,7 +9,7 @@ from sklearn.metrics import silhouette_score
 
 from tests.domains import plain
 from textflock import DomainTree, cluster_domains, silhouette_curve
-from textflock._output.archives import save_archive
+from textflock._core.files.archives import save_archive
 
 # Negative, and out of order.
 MERGES = [(1, 3, -1.0), (0, 2, 5.0), (1, 4, 2.0), (0, 1, 7.0)]

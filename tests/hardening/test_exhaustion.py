@@ -14,7 +14,7 @@ import pytest
 
 from tests.hardening.jobs import assert_threads_end, jobs
 from tests.packaging.project import ROOT
-from textflock._execution.threads import run_tasks
+from textflock._core.execution.threads import run_tasks
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 

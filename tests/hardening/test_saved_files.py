@@ -12,8 +12,8 @@ import pytest
 
 import textflock as tf
 from tests.hardening import arrays
+from textflock._core.files.archives import load_archive, save_archive
 from textflock._domains.checkpoint import RunState
-from textflock._output.archives import load_archive, save_archive
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning", "ignore::RuntimeWarning")
 

@@ -57,7 +57,7 @@ def read(tmp_path):
 
 @pytest.fixture
 def small_blocks(monkeypatch):
-    monkeypatch.setattr("textflock._output.streams.CHUNK", 16)
+    monkeypatch.setattr("textflock._core.files.streams.CHUNK", 16)
     monkeypatch.setattr(arpa_sections, "_BLOCK", 20)
     monkeypatch.setattr(counting, "_PLACES_PER_TASK", 5)
 

@@ -12,11 +12,11 @@ import pytest
 
 from tests.lm.arpa_files import PEERS, TEST, TRAIN, assert_same_model, text_of
 from textflock import NgramModel
+from textflock._core.files import mapped
+from textflock._core.tokens.numbering import number_texts
 from textflock._lm.backoff.storage import KIND, TYPES, VERSION
 from textflock._lm.counts import CountedCorpora
-from textflock._lm.estimate import Estimate
-from textflock._output import mapped
-from textflock._tokens.numbering import number_texts
+from textflock._lm.kneser_ney import Estimate
 
 pytestmark = pytest.mark.filterwarnings("ignore:the text is too small")
 

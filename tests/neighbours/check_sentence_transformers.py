@@ -9,8 +9,8 @@ from sentence_transformers import SentenceTransformer
 from sentence_transformers.sentence_transformer.modules import Dense, StaticEmbedding
 
 from textflock import TextVectorizer, cluster_texts
-from textflock._texts.embeddings import model as our_model
-from textflock._texts.embeddings.native import NativeEncoder
+from textflock._texts.features.embeddings import model as our_model
+from textflock._texts.features.embeddings.native import NativeEncoder
 
 MINI = "sentence-transformers/all-MiniLM-L6-v2"
 TEXTS = [

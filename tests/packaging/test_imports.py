@@ -86,7 +86,7 @@ for module in pkgutil.walk_packages(textflock.__path__, "textflock."):
     if module.name != "textflock.__main__":
         importlib.import_module(module.name)
 """
-    assert "textflock._plots.canvas" in loaded_by(BLOCKING.format(blocked) + code, tmp_path)
+    assert "textflock._render.plots.canvas" in loaded_by(BLOCKING.format(blocked) + code, tmp_path)
 
 
 def test_the_extras_that_errors_name_are_those_declared():

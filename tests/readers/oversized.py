@@ -7,7 +7,7 @@ import lzma
 
 from tests.readers import documents
 from tests.readers.documents import tmx, tmx_of, tu, xliff1_of, xlsx_of
-from textflock._validation import limits
+from textflock._core.checks import limits
 
 
 def cell(text):

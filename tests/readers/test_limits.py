@@ -8,7 +8,7 @@ from tests.readers import documents
 from tests.readers.documents import tmx_of, tu, xliff1_of
 from tests.readers.oversized import WITH_A_SEGMENT, awkward, past_the_limits
 from textflock import read_domains
-from textflock._validation import limits
+from textflock._core.checks import limits
 
 PAST = {
     f"{limit}: {name}": (name, content, message)

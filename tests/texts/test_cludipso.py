@@ -5,7 +5,7 @@ from sklearn.metrics import silhouette_samples
 
 from tests.processor import INSTRUCTION_SETS
 from textflock import Cludipso, metrics
-from textflock._texts.cludipso import random_labels
+from textflock._texts.methods.cludipso import random_labels
 
 
 def silhouette(distances, labels, objective="silhouette"):

@@ -8,8 +8,8 @@ from sklearn.metrics import silhouette_score
 
 from tests.hardening.jobs import synthetic_texts
 from textflock import cluster_texts, metrics
-from textflock._texts import clustering
-from textflock._texts.methods import METHODS
+from textflock._texts import fitting as clustering
+from textflock._texts.methods.registry import METHODS
 
 every_method = pytest.mark.parametrize("method", METHODS)
 

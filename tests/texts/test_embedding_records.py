@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from tests.texts.tiny_model import UNITS, words_in, write_model
-from textflock._texts.embeddings import embedded_texts, record_of, source_of
+from textflock._texts.features.embeddings import embedded_texts, record_of, source_of
 
 
 @pytest.fixture

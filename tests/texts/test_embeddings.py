@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from textflock import TextVectorizer, cluster_texts, metrics
-from textflock._texts.embeddings import embedded_texts, model, record_of
+from textflock._texts.features.embeddings import embedded_texts, model, record_of
 
 pytestmark = pytest.mark.usefixtures("model_hub")
 

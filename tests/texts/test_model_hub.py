@@ -19,7 +19,7 @@ pytestmark = pytest.mark.unsanitized
 
 EMBED = """
 import json, sys
-from textflock._texts.embeddings import embedded_texts, record_of
+from textflock._texts.features.embeddings import embedded_texts, record_of
 try:
     record = json.loads(sys.argv[1]) or record_of("some/model")
     vectors = embedded_texts(["a b"], "some/model", 1, record=record)

@@ -8,8 +8,8 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.neighbors import kneighbors_graph
 
 from textflock import Chameleon, KMajorClust, metrics
-from textflock._texts.chameleon import merge_scores
-from textflock._texts.graphs import bisect, neighbour_graph
+from textflock._texts.methods.chameleon import merge_scores
+from textflock._texts.methods.graphs import bisect, neighbour_graph
 
 POINTS = np.random.default_rng(0).uniform(size=(300, 5))
 

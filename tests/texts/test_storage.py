@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from textflock import TextClusters, cluster_texts
-from textflock._output.archives import load_archive, save_archive
+from textflock._core.files.archives import load_archive, save_archive
 
 KIND = "textflock topic model"
 NEW = ["my parcel is late", "the brakes squeak", "refund please", "zebra", ""]

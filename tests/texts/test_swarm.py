@@ -9,10 +9,10 @@ from sklearn.preprocessing import normalize
 
 from textflock import SilhouetteSwarm, metrics
 from textflock._kernels.swarm import Particle
-from textflock._texts.swarm.flight import aligned
-from textflock._texts.swarm.groups import Groups
-from textflock._texts.swarm.refining import Aim, scored
-from textflock._texts.swarm.space import Space
+from textflock._texts.methods.swarm.flight import aligned
+from textflock._texts.methods.swarm.groups import Groups
+from textflock._texts.methods.swarm.refining import Aim, scored
+from textflock._texts.methods.swarm.space import Space
 
 
 def topics(sizes, noise=0.5, width=24, seed=0):

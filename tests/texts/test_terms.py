@@ -20,10 +20,10 @@ from textflock import (
     split_domains,
     tokenize,
 )
+from textflock._core.checks.unicode import normalized
+from textflock._core.tokens.codes import without_codes
 from textflock._domains.corpus import Corpus
-from textflock._report.keywords import Keywords
-from textflock._tokens.codes import without_codes
-from textflock._validation.unicode import normalized
+from textflock._domains.keywords import Keywords
 
 
 def terms_of(texts, language="none"):

@@ -10,7 +10,7 @@ from sklearn.metrics import roc_auc_score
 from sklearn.pipeline import make_pipeline
 
 from textflock import SilhouetteSwarm, TextVectorizer, metrics
-from textflock._texts.axes import principal_axes
+from textflock._vectors.axes import principal_axes
 
 
 def terms(texts, **options):

@@ -9,11 +9,11 @@ from typing import Any
 import click
 
 from textflock import __version__
-from textflock._execution.progress import show_progress
-from textflock._execution.signals import ending_as_on_ctrl_c
-from textflock._output.escaping import printable
-from textflock._output.ledger import one_run
-from textflock._validation.extras import MissingExtraError
+from textflock._core.checks.extras import MissingExtraError
+from textflock._core.execution.progress import show_progress
+from textflock._core.execution.signals import ending_as_on_ctrl_c
+from textflock._core.files.escaping import printable
+from textflock._core.files.ledger import one_run
 
 # Each names a module here that defines `command`, imported only when it is needed.
 _COMMANDS: tuple[str, ...] = (

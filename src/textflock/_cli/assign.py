@@ -6,12 +6,12 @@ from typing import Any
 import click
 
 from textflock._cli import options, topic_options
-from textflock._cli.assign_output import AssignOutcome
 from textflock._cli.options import POSITIVE, option
 from textflock._cli.output import deliver
 from textflock._cli.reading import text_reading
 from textflock._cli.record import RecordedCommand
 from textflock._readers.texts import read_texts
+from textflock._render.assignment import AssignOutcome
 from textflock._texts.result import TextClusters
 
 

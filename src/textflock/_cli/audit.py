@@ -9,19 +9,20 @@ from typing import Any
 import click
 
 from textflock._cli import options
-from textflock._cli.output import ReportedOutcome, deliver, prepare
+from textflock._cli.output import deliver, prepare
 from textflock._cli.reading import domain_reading, read_memories
-from textflock._cli.record import RecordedCommand, strings_of
+from textflock._cli.record import RecordedCommand
+from textflock._core.checks.inputs import Domains
+from textflock._core.files.escaping import printable
+from textflock._core.files.spreadsheets import write_csv
 from textflock._domains.audit.auditing import audit
 from textflock._domains.audit.finding import Finding
 from textflock._domains.terminology import TermConflict, TermUses
-from textflock._output.escaping import printable
-from textflock._output.naming import describe_members
-from textflock._output.tables import write_csv
 from textflock._readers.reporting import counted
-from textflock._report.blocks import Page, table
-from textflock._report.terms import conflicts_table, write_conflicts
-from textflock._validation.inputs import Domains
+from textflock._render.naming import describe_members
+from textflock._render.outcome import ReportedOutcome, strings_of
+from textflock._render.report.blocks import Page, table
+from textflock._render.report.terms import conflicts_table, write_conflicts
 
 
 @click.command("audit", cls=RecordedCommand)

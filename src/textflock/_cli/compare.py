@@ -6,16 +6,16 @@ from typing import Any
 import click
 
 from textflock._cli import options, text_options
-from textflock._cli.compare_output import CompareOutcome
 from textflock._cli.options import POSITIVE, option
 from textflock._cli.output import deliver, prepare
 from textflock._cli.reading import take_reading, text_reading
 from textflock._cli.record import RecordedCommand
-from textflock._output.escaping import printable
+from textflock._core.checks.arguments import one_of
+from textflock._core.files.escaping import printable
 from textflock._readers.texts import read_texts
+from textflock._render.comparison import CompareOutcome
 from textflock._texts.comparison import compare
-from textflock._texts.methods import METHODS
-from textflock._validation.arguments import one_of
+from textflock._texts.methods.registry import METHODS
 
 
 @click.command("compare", cls=RecordedCommand)

@@ -4,12 +4,12 @@ import click
 
 from textflock._cli import options
 from textflock._cli.options import AMOUNT, NOT_NEGATIVE, Option, option
+from textflock._core.tokens.numbering import TOKENIZER_NAMES
 from textflock._domains.analyser import DEFAULT_TOP
 from textflock._domains.corpus import SIDES
 from textflock._domains.grouping import DEFAULT_TOLERANCE
 from textflock._domains.recipe import DEFAULT_DISTANCE, DISTANCES, LINKAGES
 from textflock._lm.counts import DEFAULT_ORDER
-from textflock._tokens.numbering import TOKENIZER_NAMES
 
 
 def _count_or_auto(

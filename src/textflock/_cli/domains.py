@@ -6,20 +6,20 @@ from typing import Any
 import click
 
 from textflock._cli import domain_options, options
-from textflock._cli.domains_output import DomainsOutcome
 from textflock._cli.options import FOLDER, option
 from textflock._cli.output import deliver, prepare
 from textflock._cli.reading import domain_reading, read_memories
 from textflock._cli.record import RecordedCommand
+from textflock._core.checks.arguments import whole_number
+from textflock._core.files.drafts import try_folder
+from textflock._core.tokens.numbering import Tokenizer
 from textflock._domains.corpus import Corpus, Side
 from textflock._domains.grouping import Choice, choose_k
+from textflock._domains.keywords import Keywords
 from textflock._domains.recipe import DistanceName, DomainLinkage, Recipe
 from textflock._domains.splitting import split_domains
 from textflock._domains.study import PAPER_METHODS, find_models, run_study
-from textflock._output.files import try_folder
-from textflock._report.keywords import Keywords
-from textflock._tokens.numbering import Tokenizer
-from textflock._validation.arguments import whole_number
+from textflock._render.domains import DomainsOutcome
 
 
 @click.command("domains", cls=RecordedCommand)

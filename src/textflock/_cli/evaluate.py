@@ -9,14 +9,23 @@ import click
 import numpy as np
 
 from textflock._cli import domain_options, groupings, options
-from textflock._cli.evaluate_output import EvaluateOutcome
 from textflock._cli.options import AMOUNT, FILE, NOT_NEGATIVE, PATH, POSITIVE, option
 from textflock._cli.output import deliver, prepare
 from textflock._cli.reading import domain_reading, read_memories
 from textflock._cli.record import RecordedCommand
+from textflock._core.checks.inputs import Domains
+from textflock._core.tokens.numbering import Tokenizer
 from textflock._domains.clustering import build_tree, build_trees
 from textflock._domains.corpus import Corpus, Side
+from textflock._domains.evaluation.command_engine import DEFAULT_TIMEOUT, CommandEngine
+from textflock._domains.evaluation.decision import Decision, searched
+from textflock._domains.evaluation.evaluator import DEFAULT_SAMPLE, Design, Evaluator
+from textflock._domains.evaluation.holding_out import DEFAULT_SHARE, hold_out
+from textflock._domains.evaluation.result import MEASURES, TOLERANCES, TRANSLATION_MEASURES
+from textflock._domains.evaluation.scoring import BLEU_TOKENIZERS, BleuTokenizer
 from textflock._domains.grouping import Grouper
+from textflock._domains.groupings.engines import Engine
+from textflock._domains.groupings.labels import cut_sizes, label_rows
 from textflock._domains.recipe import (
     DEFAULT_DISTANCE,
     DISTANCES,
@@ -26,17 +35,8 @@ from textflock._domains.recipe import (
 )
 from textflock._domains.study import REFINED
 from textflock._domains.tree import DomainTree
-from textflock._evaluation.command_engine import DEFAULT_TIMEOUT, CommandEngine
-from textflock._evaluation.decision import Decision, searched
-from textflock._evaluation.evaluator import DEFAULT_SAMPLE, Design, Evaluator
-from textflock._evaluation.holding_out import DEFAULT_SHARE, hold_out
-from textflock._evaluation.result import MEASURES, TOLERANCES, TRANSLATION_MEASURES
-from textflock._evaluation.scoring import BLEU_TOKENIZERS, BleuTokenizer
-from textflock._groupings.engines import Engine
-from textflock._groupings.labels import cut_sizes, label_rows
 from textflock._kernels.arrays import Int64s
-from textflock._tokens.numbering import Tokenizer
-from textflock._validation.inputs import Domains
+from textflock._render.evaluation import EvaluateOutcome
 
 _EVERY_CUT_UP_TO, _SPREAD_CUTS = 200, 50
 _RANGE = re.compile(r"\s*([0-9]{1,9})(?:-([0-9]{1,9}))?\s*")
@@ -230,7 +230,7 @@ def _engine(
         return CommandEngine(command, timeout=timeout)
     if not bleu:
         return None
-    from textflock._mt.engine import PhraseEngine
+    from textflock._domains.engine.engine import PhraseEngine
 
     return PhraseEngine(order=order, n_jobs=n_jobs)
 

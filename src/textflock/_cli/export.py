@@ -10,23 +10,24 @@ import click
 
 from textflock._cli import domain_options, groupings, options
 from textflock._cli.options import FILE, PATH, option
-from textflock._cli.output import Outcome, show
+from textflock._cli.output import show
 from textflock._cli.reading import domain_reading, read_memories, take_reading
-from textflock._cli.record import RecordedCommand, strings_of
+from textflock._cli.record import RecordedCommand
+from textflock._core.checks.arguments import whole_number
+from textflock._core.checks.inputs import Domains
+from textflock._core.files.escaping import printable
 from textflock._domains.clustering import build_tree
 from textflock._domains.corpus import SIDES, Corpus, Side
+from textflock._domains.export.corpora import FORMATS
+from textflock._domains.export.layout import ExportedCluster
+from textflock._domains.export.writing import export_grouping, require_replaceable
 from textflock._domains.grouping import Grouper, choose_k
+from textflock._domains.groupings.labels import Grouping, Label, label_rows
 from textflock._domains.recipe import Recipe
 from textflock._domains.tree import DomainTree
-from textflock._export.corpora import FORMATS
-from textflock._export.layout import ExportedCluster
-from textflock._export.writing import export_grouping, require_replaceable
-from textflock._groupings.labels import Grouping, Label, label_rows
 from textflock._kernels.arrays import Int64s
-from textflock._output.escaping import printable
-from textflock._output.naming import describe_members
-from textflock._validation.arguments import whole_number
-from textflock._validation.inputs import Domains
+from textflock._render.naming import describe_members
+from textflock._render.outcome import Outcome, strings_of
 
 
 @click.command("export", cls=RecordedCommand)

@@ -6,12 +6,12 @@ from pathlib import Path
 import click
 
 from textflock._cli.options import option
-from textflock._groupings.labels import Label, checked_labels
-from textflock._output.tables import inert, unguarded
+from textflock._core.checks.inputs import Domains, Segment
+from textflock._core.checks.origins import with_origins_of
+from textflock._core.files.spreadsheets import inert, unguarded
+from textflock._domains.groupings.labels import Label, checked_labels
 from textflock._readers.domains import read_domains
 from textflock._readers.texts import TextTable, read_texts
-from textflock._validation.inputs import Domains, Segment
-from textflock._validation.origins import with_origins_of
 
 DECISION, _PARTS = "decision.csv", "parts.jsonl"
 _USUAL_COLUMNS = ("cluster", "label", "refined")

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import click
 
-from textflock._cli import lm_output, options
+from textflock._cli import options
 from textflock._cli.lm_input import (
     STANDARD,
     file_behind,
@@ -22,7 +22,10 @@ from textflock._cli.lm_input import (
 )
 from textflock._cli.lmplz_flags import LmplzCommand, ignored_flags
 from textflock._cli.options import NOT_NEGATIVE, PATH, option
-from textflock._execution.threads import thread_count
+from textflock._core.execution.threads import thread_count
+from textflock._core.files.drafts import all_or_none, check_writable
+from textflock._core.files.ledger import refuse_if_input
+from textflock._core.tokens.numbering import Tokenizer, split_as_lmplz, tokenize
 from textflock._lm.backoff.arpa_writing import stream_arpa, write_arpa
 from textflock._lm.backoff.scoring import RunningScore, ScoredBatch
 from textflock._lm.backoff.sentences import TokenBatch, map_tokenised
@@ -31,9 +34,7 @@ from textflock._lm.backoff.training import report_fallbacks, thresholds_of, trai
 from textflock._lm.backoff.trie import BackoffModel
 from textflock._lm.counts import DEFAULT_ORDER, check_order
 from textflock._lm.outside import score_with, with_ngrams
-from textflock._output.files import all_or_none, check_writable
-from textflock._output.ledger import refuse_if_input
-from textflock._tokens.numbering import Tokenizer, split_as_lmplz, tokenize
+from textflock._render import scores as lm_output
 
 _INPUT = click.Path(exists=True, dir_okay=False, allow_dash=True, path_type=Path)
 

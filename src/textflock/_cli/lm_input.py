@@ -12,15 +12,15 @@ from itertools import chain
 from pathlib import Path
 from typing import IO, Any, Literal
 
+from textflock._core.files.ledger import as_input, note_input
+from textflock._core.files.mapped import is_mapped
+from textflock._core.files.streams import read_chunks, text_blocks, unpacked
+from textflock._core.tokens.numbering import ASCII_SPACES, Tokenizer, split_as_lmplz
 from textflock._lm.backoff.arpa_reading import read_arpa
 from textflock._lm.backoff.arpa_tokenizer import chosen_tokenizer
 from textflock._lm.backoff.sentences import BATCH_CHARACTERS
 from textflock._lm.backoff.storage import load_model
 from textflock._lm.outside import AnyModel, KenlmBinary, is_kenlm_binary
-from textflock._output.ledger import as_input, note_input
-from textflock._output.mapped import is_mapped
-from textflock._output.streams import read_chunks, text_blocks, unpacked
-from textflock._tokens.numbering import ASCII_SPACES, Tokenizer, split_as_lmplz
 
 STANDARD = Path("-")
 _MARKER = re.compile(f"<(?<![^{ASCII_SPACES}]<)(s|/s|unk|UNK)>(?![^{ASCII_SPACES}])")

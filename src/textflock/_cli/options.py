@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from textflock._report.blocks import REPORT_FORMS
+from textflock._render.report.blocks import REPORT_FORMS
 
 Option = Callable[[Any], Any]
 

@@ -3,8 +3,6 @@
 import filecmp
 import sys
 import warnings
-from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -13,58 +11,23 @@ import click
 
 from textflock._cli.options import REPORT_FORM
 from textflock._cli.record import record, to_pass_on
-from textflock._output.earlier import (
+from textflock._core.checks.extras import MissingExtraError
+from textflock._core.files.drafts import atomic_file, staged, try_folder
+from textflock._core.files.earlier import (
     RESULTS,
     EarlierRun,
     checksum,
     earlier_results,
     results_checksum,
 )
-from textflock._output.files import atomic_file, staged, try_folder
-from textflock._output.ledger import refuse_if_input
-from textflock._output.moving import locked
-from textflock._output.strict_json import to_json
-from textflock._report.assembly import write_page
-from textflock._report.blocks import Page
-from textflock._validation.extras import MissingExtraError
+from textflock._core.files.ledger import refuse_if_input
+from textflock._core.files.moving import locked
+from textflock._core.files.strict_json import to_json
+from textflock._render.outcome import Outcome, ReportedOutcome
+from textflock._render.report.assembly import write_page
 
 JSON_VERSION = 1  # rises only if a field goes, or changes its meaning
 _REPORT = "report.html"
-
-
-class Outcome(ABC):
-    """A command's result, for people and for programs."""
-
-    @abstractmethod
-    def summary(self) -> list[str]:
-        """Lines for the terminal."""
-
-    @abstractmethod
-    def document(self) -> dict[str, Any]:
-        """The command's own fields in its JSON."""
-
-    @abstractmethod
-    def read(self) -> Iterable[Iterable[str]]:
-        """The input, in runs of strings, for its checksum."""
-
-    def resolved(self) -> Mapping[str, Any]:
-        """The values that the run gave to options which were left to it."""
-        return {}
-
-
-class ReportedOutcome(Outcome):
-    """A result that also fills a folder."""
-
-    @abstractmethod
-    def write(self, folder: Path) -> None:
-        """Everything but the figures, the JSON and the report."""
-
-    def draw(self, folder: Path) -> None:
-        """The figures that need matplotlib, if there are any."""
-
-    @abstractmethod
-    def page(self, brief: bool) -> Page:
-        """What the report shows. A `brief` one has only a summary and examples."""
 
 
 def prepare(out: Path | None) -> None:

@@ -7,10 +7,10 @@ from typing import Any
 import click
 
 from textflock._cli.options import Option, option
+from textflock._core.checks.inputs import Domains
 from textflock._readers.decoding import read_lines
 from textflock._readers.domains import read_domains
 from textflock._readers.files import describe_paths
-from textflock._validation.inputs import Domains
 
 
 def _listed_names(ctx: click.Context, param: click.Parameter, path: str | None) -> list[str] | None:

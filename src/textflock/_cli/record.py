@@ -4,7 +4,7 @@ import hashlib
 import os
 import platform
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from importlib import metadata
 from pathlib import Path
 from typing import Any
@@ -12,9 +12,8 @@ from typing import Any
 import click
 
 from textflock import __version__
-from textflock._execution.command_lines import join_command, split_command
-from textflock._output.ledger import as_output
-from textflock._validation.inputs import Segment
+from textflock._core.execution.command_lines import join_command, split_command
+from textflock._core.files.ledger import as_output
 
 _ARGUMENTS = "textflock.arguments"
 _LIBRARIES = ("numpy", "scipy", "scikit-learn")
@@ -86,11 +85,6 @@ def to_pass_on(run: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, str]]:
     }
     command = join_command(["textflock", ctx.command.name or "", *shown])
     return {**run, "command": command, "settings": settings}, names
-
-
-def strings_of(domains: Mapping[str, list[Segment]]) -> Iterator[list[str]]:
-    for name, segments in domains.items():
-        yield [name, *(text for x in segments for text in ((x, x) if isinstance(x, str) else x))]
 
 
 def _digest(read: Iterable[Iterable[str]]) -> str:

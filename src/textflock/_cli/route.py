@@ -8,15 +8,16 @@ from typing import Any, NamedTuple
 import click
 
 from textflock._cli import options
-from textflock._cli.output import Outcome, show
+from textflock._cli.output import show
 from textflock._cli.reading import domain_reading, read_memories
-from textflock._cli.record import RecordedCommand, strings_of
+from textflock._cli.record import RecordedCommand
+from textflock._core.checks.inputs import Domains, as_domains
+from textflock._core.files.escaping import printable
 from textflock._domains.corpus import side_of
-from textflock._export.router import Mixture, Router
-from textflock._groupings.labels import Label
-from textflock._output.escaping import printable
-from textflock._output.naming import describe_members
-from textflock._validation.inputs import Domains, as_domains
+from textflock._domains.export.router import Mixture, Router
+from textflock._domains.groupings.labels import Label
+from textflock._render.naming import describe_members
+from textflock._render.outcome import Outcome, strings_of
 
 _LEAST_SHOWN = 0.005
 

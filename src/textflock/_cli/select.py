@@ -11,17 +11,18 @@ import click
 
 from textflock._cli import domain_options, options
 from textflock._cli.options import PATH, option
-from textflock._cli.output import ReportedOutcome, deliver, prepare
+from textflock._cli.output import deliver, prepare
 from textflock._cli.reading import domain_reading, read_memories
-from textflock._cli.record import RecordedCommand, strings_of
+from textflock._cli.record import RecordedCommand
+from textflock._core.checks.inputs import Domains
+from textflock._core.files.escaping import printable
+from textflock._core.files.spreadsheets import one_line, write_texts
+from textflock._core.tokens.numbering import Tokenizer
 from textflock._domains.corpus import SIDES, Side
 from textflock._domains.selection import DEFAULT_SHARE, select
-from textflock._output.escaping import printable
-from textflock._output.naming import shorten
-from textflock._output.tables import one_line, write_texts
-from textflock._report.blocks import Page, table
-from textflock._tokens.numbering import Tokenizer
-from textflock._validation.inputs import Domains
+from textflock._render.naming import shorten
+from textflock._render.outcome import ReportedOutcome, strings_of
+from textflock._render.report.blocks import Page, table
 
 _SHOWN_DOMAINS = 10
 

@@ -2,7 +2,7 @@
 
 import click
 
-from textflock._texts.vectorizer import REPRESENTATIONS
+from textflock._texts.features.vectorizer import REPRESENTATIONS
 
 representation = click.option(
     "--representation",

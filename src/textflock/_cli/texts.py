@@ -10,12 +10,12 @@ from textflock._cli.options import FILE, POSITIVE, option
 from textflock._cli.output import deliver
 from textflock._cli.reading import take_reading, text_reading
 from textflock._cli.record import RecordedCommand
-from textflock._cli.texts_output import TextsOutcome
 from textflock._readers.decoding import read_lines
 from textflock._readers.texts import read_texts
-from textflock._texts.clustering import cluster_texts
+from textflock._render.topics import TextsOutcome
 from textflock._texts.comparison import agreement
-from textflock._texts.methods import METHODS
+from textflock._texts.fitting import cluster_texts
+from textflock._texts.methods.registry import METHODS
 
 
 @click.command("texts", cls=RecordedCommand)

@@ -9,13 +9,13 @@ import numpy as np
 
 from textflock._cli.options import FILE, NOT_NEGATIVE, option
 from textflock._cli.output import prepare
-from textflock._output.ledger import as_input, refuse_if_input
-from textflock._output.tables import unguarded
+from textflock._core.checks.dates import as_days
+from textflock._core.files.ledger import as_input, refuse_if_input
+from textflock._core.files.spreadsheets import unguarded
 from textflock._readers.headers import Table
 from textflock._readers.texts import TextTable, read_texts
+from textflock._texts.model.periods import Periods
 from textflock._texts.result import TextClusters
-from textflock._texts.topics.periods import Periods
-from textflock._validation.dates import as_days
 
 MODEL = "topics.model"
 

@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from textflock._core.execution.progress import progress
+from textflock._core.execution.threads import stop_if_cancelled
 from textflock._domains.checkpoint import RunState
 from textflock._domains.distances.base import Distance
-from textflock._execution.progress import progress
-from textflock._execution.threads import stop_if_cancelled
 from textflock._kernels.arrays import Floats, Int64s
 from textflock._kernels.closest_pair import ClosestPair
 

@@ -5,16 +5,16 @@ from typing import Any
 
 import numpy as np
 
+from textflock._core.checks.arguments import whole_number
+from textflock._core.checks.inputs import DomainsLike, as_texts
+from textflock._core.tokens.language import Language, TermRules, choose_language, number_words
+from textflock._core.tokens.numbering import Tokenizer, ids_in
+from textflock._core.tokens.terms import document_frequencies, term_counts
 from textflock._domains.corpus import Corpus, Side
 from textflock._domains.distances.bags import unit_vector
 from textflock._domains.distances.sparse import Bag, split_rows
 from textflock._kernels import postings
 from textflock._kernels.arrays import Csr, Floats, Int64s
-from textflock._tokens.language import Language, TermRules, number_words
-from textflock._tokens.numbering import Tokenizer, ids_in
-from textflock._tokens.terms import document_frequencies, term_counts
-from textflock._validation.arguments import whole_number
-from textflock._validation.inputs import DomainsLike, as_texts
 
 DEFAULT_TOP = 10
 
@@ -37,7 +37,7 @@ class ContextTerms:
         """The terms of the domains, and their bags. N and df stay fixed through any merge."""
         if rules == "folded" and corpus.compared(side) is not corpus.numbered(side):
             rules = "prose"
-        spoken = Language.of(corpus.numbered(side), language).under(rules)
+        spoken = Language(choose_language(corpus.numbered(side), language), rules)
         texts = number_words(corpus.texts(side), rules, corpus.tokenizer, corpus.n_threads)
         stems, term_of_word = spoken.terms(texts.words)
         bags = corpus.term_bags(texts, term_of_word)

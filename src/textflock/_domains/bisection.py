@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from textflock._execution.threads import stop_if_cancelled
+from textflock._core.execution.threads import stop_if_cancelled
+from textflock._core.tokens.terms import document_frequencies, inverse_frequencies, tfidf
 from textflock._kernels.arrays import Csr, Floats
 from textflock._kernels.halves import Halves
-from textflock._tokens.terms import document_frequencies, inverse_frequencies, tfidf
 
 Half = NDArray[np.bool_]
 

@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
+from textflock._core.checks.arguments import one_of
+from textflock._core.checks.memory import require_memory
+from textflock._core.files.archives import load_archive, save_archive
+from textflock._core.files.drafts import remove_drafts
+from textflock._core.files.ledger import StrPath
+from textflock._core.tokens.language import TERM_RULES, TermRules
 from textflock._domains.tree import live_after
 from textflock._kernels.arrays import Floats
-from textflock._output.archives import load_archive, save_archive
-from textflock._output.files import remove_drafts
-from textflock._output.ledger import StrPath
-from textflock._tokens.language import TERM_RULES, TermRules
-from textflock._validation.arguments import one_of
-from textflock._validation.memory import require_memory
 
 _KIND = "textflock checkpoint"
 _VERSION = 3  # 2 keeps the cosines for "context", and 3 adds the rules for terms

@@ -7,6 +7,12 @@ from typing import Any, cast, get_args
 
 import numpy as np
 
+from textflock._core.checks.arguments import one_of
+from textflock._core.checks.inputs import DomainsLike
+from textflock._core.execution.cluster import Scheduler, connected
+from textflock._core.files.ledger import StrPath
+from textflock._core.tokens.numbering import Tokenizer
+from textflock._core.tokens.terms import inverse_frequencies, tfidf
 from textflock._domains.agglomerate import agglomerate
 from textflock._domains.analyser import DEFAULT_TOP
 from textflock._domains.checkpoint import RunState
@@ -17,17 +23,11 @@ from textflock._domains.distances.outside import cross_perplexities
 from textflock._domains.first_matrix import fill_lower
 from textflock._domains.recipe import LINKAGES, DistanceName, DomainLinkage, NgramDistance, Recipe
 from textflock._domains.tree import DomainTree, merges_of
-from textflock._execution.cluster import Scheduler, connected
 from textflock._kernels.arrays import Csr, Floats
-from textflock._linkage.matrix import linkage as matrix_linkage
-from textflock._linkage.merging import EUCLIDEAN_METHODS, Linkage
-from textflock._linkage.vector import linkage_vector
 from textflock._lm.counts import DEFAULT_ORDER
-from textflock._output.ledger import StrPath
-from textflock._tokens.numbering import Tokenizer
-from textflock._tokens.terms import inverse_frequencies, tfidf
-from textflock._validation.arguments import one_of
-from textflock._validation.inputs import DomainsLike
+from textflock._vectors.linkage.matrix import linkage as matrix_linkage
+from textflock._vectors.linkage.merging import EUCLIDEAN_METHODS, Linkage
+from textflock._vectors.linkage.vector import linkage_vector
 
 
 def build_trees(

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from textflock._core.tokens.codes import without_codes
+from textflock._core.tokens.numbering import NumberedTexts, number_texts
 from textflock._kernels.arrays import Int64s, evenly
-from textflock._tokens.codes import without_codes
-from textflock._tokens.numbering import NumberedTexts, number_texts
 
 # Software's memories have about 15%, and there they help to predict the text.
 MOST_CODES = 0.25

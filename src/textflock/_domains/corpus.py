@@ -11,25 +11,25 @@ from typing import Literal, get_args
 
 import numpy as np
 
-from textflock._domains.code_share import (
-    MOST_CODES,
-    codes_left_out,
-    may_be_full_of_codes,
-    sampled_segments,
-)
-from textflock._execution.threads import thread_count
-from textflock._kernels.arrays import Csr, Int32s, Int64s, offsets_of, ranges
-from textflock._lm.counts import DEFAULT_ORDER, CountedCorpora, check_order, continuation_counts
-from textflock._tokens.numbering import (
+from textflock._core.checks.arguments import one_of
+from textflock._core.checks.inputs import DomainsLike, Segment, as_domains
+from textflock._core.execution.threads import thread_count
+from textflock._core.tokens.numbering import (
     NumberedTexts,
     Tokenizer,
     check_tokenizer,
     name_of_tokenizer,
     number_texts,
 )
-from textflock._tokens.terms import term_counts
-from textflock._validation.arguments import one_of
-from textflock._validation.inputs import DomainsLike, Segment, as_domains
+from textflock._core.tokens.terms import term_counts
+from textflock._domains.code_share import (
+    MOST_CODES,
+    codes_left_out,
+    may_be_full_of_codes,
+    sampled_segments,
+)
+from textflock._kernels.arrays import Csr, Int32s, Int64s, offsets_of, ranges
+from textflock._lm.counts import DEFAULT_ORDER, CountedCorpora, check_order, continuation_counts
 
 Side = Literal["source", "target"]
 SIDES: tuple[Side, ...] = get_args(Side)

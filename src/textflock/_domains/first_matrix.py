@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from textflock._core.execution.cluster import share_out
+from textflock._core.execution.progress import progress
+from textflock._core.execution.threads import spans_by_cost
 from textflock._domains.checkpoint import RunState
 from textflock._domains.distances.base import Distance
-from textflock._execution.cluster import share_out
-from textflock._execution.progress import progress
-from textflock._execution.threads import spans_by_cost
 from textflock._kernels.arrays import Floats
 
 _THREAD_BLOCK_SECONDS = 0.004

@@ -8,20 +8,20 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from textflock._core.checks.arguments import Seed, Whole, generator, real_number, whole_number
+from textflock._core.checks.inputs import DomainsLike
+from textflock._core.execution.progress import progress
+from textflock._core.execution.threads import run_tasks, spans_by_cost
+from textflock._core.tokens.numbering import Tokenizer
 from textflock._domains.clustering import build_tree
 from textflock._domains.corpus import Corpus, Side
 from textflock._domains.distances.bags import WORD_COST
 from textflock._domains.held_out import HeldOut, split_off
 from textflock._domains.recipe import Recipe
 from textflock._domains.tree import DomainTree
-from textflock._execution.progress import progress
-from textflock._execution.threads import run_tasks, spans_by_cost
 from textflock._kernels.arrays import Csr, Int64s, Labels, by_first_use
 from textflock._kernels.regroup import Regrouper
 from textflock._lm.counts import DEFAULT_ORDER
-from textflock._tokens.numbering import Tokenizer
-from textflock._validation.arguments import Seed, Whole, generator, real_number, whole_number
-from textflock._validation.inputs import DomainsLike
 
 DEFAULT_TOLERANCE = 0.02
 _MOST_SWEEPS = 30

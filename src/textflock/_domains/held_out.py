@@ -8,13 +8,13 @@ from operator import call
 import numpy as np
 from numpy.typing import NDArray
 
+from textflock._core.checks.inputs import Domains, Segment
+from textflock._core.checks.origins import with_origins_of
+from textflock._core.execution.threads import run_tasks
+from textflock._core.tokens.numbering import ids_in, number_texts
 from textflock._domains.corpus import SIDES, Corpus, Side, side_of
-from textflock._execution.threads import run_tasks
 from textflock._kernels.arrays import Int64s, by_first_use, first_places, members_of, offsets_of
 from textflock._lm.pooled import Plan, PooledModels
-from textflock._tokens.numbering import ids_in, number_texts
-from textflock._validation.inputs import Domains, Segment
-from textflock._validation.origins import with_origins_of
 
 
 def split_off(domains: Domains, share: float, rng: np.random.Generator) -> tuple[Domains, Domains]:

@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, cast, get_args
 
+from textflock._core.checks.arguments import one_of
+from textflock._core.tokens.language import TermRules, choose_language, name_language
 from textflock._domains.analyser import DEFAULT_TOP, ContextTerms, check_top
 from textflock._domains.corpus import SIDES, Corpus, Side
 from textflock._domains.distances.bags import WORD_COST, Information, Tfidf
@@ -11,9 +13,7 @@ from textflock._domains.distances.base import Distance, DomainDistance
 from textflock._domains.distances.context import Context
 from textflock._domains.distances.language_models import CrossPerplexity, Delta
 from textflock._domains.distances.outside import CheckedDistance
-from textflock._linkage.merging import Linkage
-from textflock._tokens.language import Language, TermRules
-from textflock._validation.arguments import one_of
+from textflock._vectors.linkage.merging import Linkage
 
 NgramDistance = Literal["perplexity", "delta"]
 DistanceName = Literal[NgramDistance, "context", "tfidf", "information", "continuation"]
@@ -42,7 +42,7 @@ class Recipe:
         one_of("side", self.chosen_side, SIDES)
         check_top(self.top)
         if self.language is not None:
-            Language.named(self.language)
+            name_language(self.language)
         if self.models is not None and (self.name != "perplexity" or self.linkage == "refit"):
             raise ValueError(
                 "given models cannot be refitted: use them with the perplexity distance "
@@ -79,8 +79,8 @@ class Recipe:
             "tokenizer": corpus.tokenizer_name,
         }
         if self.name == "context":
-            language = Language.of(corpus.numbered(self.chosen_side), self.language)
-            settings |= {"top": check_top(self.top), "language": language.name}
+            language = choose_language(corpus.numbered(self.chosen_side), self.language)
+            settings |= {"top": check_top(self.top), "language": language}
         return {key: value for key, value in settings.items() if key != "linkage" or value}
 
     def build(self, corpus: Corpus, *, keep_counts: bool, rules: TermRules = "folded") -> Distance:

@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from textflock._core.checks.arguments import one_of, real_number
+from textflock._core.checks.inputs import Domains, DomainsLike, Segment, as_domains, as_segments
+from textflock._core.checks.origins import with_origins_of
+from textflock._core.tokens.language import is_word
+from textflock._core.tokens.numbering import Tokenizer, ids_in, number_texts
 from textflock._domains.corpus import SIDES, Corpus, Side, side_of
 from textflock._kernels.arrays import Floats
-from textflock._tokens.language import is_word
-from textflock._tokens.numbering import Tokenizer, ids_in, number_texts
-from textflock._validation.arguments import one_of, real_number
-from textflock._validation.inputs import Domains, DomainsLike, Segment, as_domains, as_segments
-from textflock._validation.origins import with_origins_of
 
 DEFAULT_SHARE = 0.05
 _SAMPLE_WEIGHT = 0.5  # in the sample's model; the rest is the pool's

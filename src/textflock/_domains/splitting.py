@@ -5,18 +5,18 @@ import math
 import numpy as np
 from scipy import sparse
 
+from textflock._core.checks.arguments import Seed, generator, one_of, real_number, whole_number
+from textflock._core.checks.inputs import Domains, DomainsLike
+from textflock._core.checks.origins import with_origins_of
+from textflock._core.execution.blas import serial_blas
+from textflock._core.execution.progress import progress
+from textflock._core.execution.threads import run_tasks
+from textflock._core.tokens.language import Language, choose_language, number_words
+from textflock._core.tokens.numbering import NumberedTexts, Tokenizer
+from textflock._core.tokens.terms import term_counts
 from textflock._domains.bisection import Bisection, bisect
 from textflock._domains.corpus import SIDES, Corpus, Side
-from textflock._execution.blas import serial_blas
-from textflock._execution.progress import progress
-from textflock._execution.threads import run_tasks
 from textflock._kernels.arrays import Csr, Int64s
-from textflock._tokens.language import Language, number_words
-from textflock._tokens.numbering import NumberedTexts, Tokenizer
-from textflock._tokens.terms import term_counts
-from textflock._validation.arguments import Seed, generator, one_of, real_number, whole_number
-from textflock._validation.inputs import Domains, DomainsLike
-from textflock._validation.origins import with_origins_of
 
 _LATER = 1.15  # small parts gain more by chance, so a second split must gain this much more
 
@@ -24,7 +24,7 @@ _LATER = 1.15  # small parts gain more by chance, so a second split must gain th
 def _bags(texts: NumberedTexts) -> tuple[Csr, Csr]:
     """Each segment's tokens, and its terms."""
     n_words = len(texts.words)
-    stems, term_of_word = Language.of(texts).under("prose").terms(texts.words)
+    stems, term_of_word = Language(choose_language(texts), "prose").terms(texts.words)
     tokens = term_counts(texts.ids, texts.offsets, np.arange(n_words, dtype=np.int32), n_words)
     return tokens, term_counts(texts.ids, texts.offsets, term_of_word, len(stems))
 

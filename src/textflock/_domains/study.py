@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from textflock._core.checks.caching import cached_property
 from textflock._domains.clustering import build_trees
 from textflock._domains.corpus import Corpus, Side
 from textflock._domains.grouping import (
@@ -21,7 +22,6 @@ from textflock._domains.grouping import (
 from textflock._domains.recipe import DistanceName, DomainLinkage, Recipe
 from textflock._domains.tree import DomainTree
 from textflock._kernels.arrays import Floats
-from textflock._validation.caching import cached_property
 
 # (distance, linkage), with the paper's symbol for each.
 PAPER_METHODS: dict[tuple[DistanceName, DomainLinkage], str] = {

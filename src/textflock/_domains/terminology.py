@@ -8,9 +8,9 @@ from itertools import chain, repeat
 import numpy as np
 from numpy.typing import NDArray
 
+from textflock._core.checks.inputs import Domains
+from textflock._core.checks.unicode import normalized
 from textflock._kernels.arrays import Int64s, first_places
-from textflock._validation.inputs import Domains
-from textflock._validation.unicode import normalized
 
 MOST_WORDS = 3
 _MOST_CHARACTERS = 60

@@ -7,15 +7,15 @@ from typing import Any, Literal, get_args, overload
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from textflock._core.checks.arguments import Whole, one_of, real_number
+from textflock._core.checks.caching import cached_property
+from textflock._core.files.archives import load_archive, save_archive
+from textflock._core.files.ledger import StrPath, as_input
+from textflock._core.frames import DataFrame, frame
 from textflock._kernels.arrays import Floats
-from textflock._linkage.cuts import cut
-from textflock._linkage.merging import as_linkage
-from textflock._output.archives import load_archive, save_archive
-from textflock._output.frames import DataFrame, frame
-from textflock._output.ledger import StrPath, as_input
-from textflock._silhouette.curve import floored_curve
-from textflock._validation.arguments import Whole, one_of, real_number
-from textflock._validation.caching import cached_property
+from textflock._vectors.linkage.cuts import cut
+from textflock._vectors.linkage.merging import as_linkage
+from textflock._vectors.silhouette.curve import floored_curve
 
 _KIND = "textflock domain tree"
 _VERSION = 1

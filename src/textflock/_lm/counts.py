@@ -4,13 +4,13 @@ from itertools import pairwise
 
 import numpy as np
 
-from textflock._execution.progress import progress
-from textflock._execution.threads import run_tasks, spans_by_cost, stop_if_cancelled
+from textflock._core.checks.arguments import whole_number
+from textflock._core.execution.progress import progress
+from textflock._core.execution.threads import run_tasks, spans_by_cost, stop_if_cancelled
+from textflock._core.tokens.numbering import NumberedTexts
+from textflock._core.tokens.terms import term_counts
 from textflock._kernels import ngram_count, ngram_merge
 from textflock._kernels.arrays import Csr, Int32s, Int64s
-from textflock._tokens.numbering import NumberedTexts
-from textflock._tokens.terms import term_counts
-from textflock._validation.arguments import whole_number
 
 DEFAULT_ORDER = 3
 

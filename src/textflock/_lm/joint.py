@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from textflock._execution.threads import run_tasks, spans_by_cost, stop_if_cancelled
+from textflock._core.execution.threads import run_tasks, spans_by_cost, stop_if_cancelled
 from textflock._kernels import kneser_ney, ngram_merge
 from textflock._kernels.arrays import Floats, Int32s, Int64s, Poll
 from textflock._kernels.joint_bounds import Tangent

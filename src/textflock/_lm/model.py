@@ -9,7 +9,12 @@ from typing import Any, Literal, TypeVar, cast
 
 import numpy as np
 
-from textflock._execution.threads import thread_count
+from textflock._core.checks.inputs import as_texts
+from textflock._core.execution.threads import thread_count
+from textflock._core.files.archives import check_stamp
+from textflock._core.files.ledger import StrPath
+from textflock._core.frames import DataFrame, RowNames, frame
+from textflock._core.tokens.numbering import Tokenizer
 from textflock._kernels.arrays import Floats
 from textflock._lm.backoff import storage
 from textflock._lm.backoff.arpa_reading import read_arpa
@@ -29,13 +34,8 @@ from textflock._lm.backoff.sentences import (
 )
 from textflock._lm.backoff.training import padded_size, report_fallbacks, thresholds_of, train
 from textflock._lm.counts import DEFAULT_ORDER, check_order
-from textflock._lm.estimate import Estimate
+from textflock._lm.kneser_ney import Estimate
 from textflock._lm.outside import AnyModel, KenlmBinary, is_kenlm_binary, score_with, with_ngrams
-from textflock._output.archives import check_stamp
-from textflock._output.frames import DataFrame, RowNames, frame
-from textflock._output.ledger import StrPath
-from textflock._tokens.numbering import Tokenizer
-from textflock._validation.inputs import as_texts
 
 Result = TypeVar("Result")
 

@@ -7,16 +7,16 @@ from typing import Any
 
 import numpy as np
 
+from textflock._core.checks.extras import MissingExtraError, require
+from textflock._core.files.ledger import StrPath, as_input
+from textflock._core.files.mapped import starts_with
+from textflock._core.tokens.numbering import NumberedTexts
 from textflock._kernels.arrays import Floats
 from textflock._lm.backoff.arpa_sections import KENLM_MAGIC
 from textflock._lm.backoff.arpa_words import arpa_word
 from textflock._lm.backoff.scoring import ScoredBatch, score_batch
 from textflock._lm.backoff.sentences import TokenBatch
 from textflock._lm.backoff.trie import BackoffModel
-from textflock._output.ledger import StrPath, as_input
-from textflock._output.mapped import starts_with
-from textflock._tokens.numbering import NumberedTexts
-from textflock._validation.extras import MissingExtraError, require
 
 _FULL_SCORE = np.dtype([("log10", "f8"), ("matched", "u1"), ("unknown", "?")])
 

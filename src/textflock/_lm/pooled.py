@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from textflock._execution.threads import spans_by_cost, stop_if_cancelled
+from textflock._core.execution.threads import spans_by_cost, stop_if_cancelled
+from textflock._core.tokens.numbering import NumberedTexts
 from textflock._kernels import ngram_count
 from textflock._kernels.arrays import Int32s, Int64s, Reals, offsets_of, ranges
 from textflock._kernels.pooled_counts import Pool
 from textflock._lm.counts import check_tokens
-from textflock._tokens.numbering import NumberedTexts
 
 _OPEN = 1  # the node of <s>, which is never counted
 _TOKENS_PER_TASK = 500_000

@@ -4,8 +4,8 @@ import gettext
 import re
 from contextlib import suppress
 
+from textflock._core.checks.caching import cached_property
 from textflock._readers.hints import languages_among, languages_in
-from textflock._validation.caching import cached_property
 
 _FIELD = re.compile(r"^[ \t]*([\w-]++)[ \t]*:(.*)", re.MULTILINE)
 _COUNTS_TRIED = range(2, 200)

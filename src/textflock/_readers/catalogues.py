@@ -4,8 +4,11 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-from textflock._output.tables import SURROGATES
-from textflock._output.tmx import element, prop, xml_text
+from textflock._core.checks import limits
+from textflock._core.checks.broken_files import broken
+from textflock._core.checks.origins import WholeUnit
+from textflock._core.files.spreadsheets import SURROGATES
+from textflock._core.files.tmx import element, prop, xml_text
 from textflock._readers.catalogue_header import CatalogueHeader
 from textflock._readers.charsets import AS_ON_THE_WEB, codec_for
 from textflock._readers.decoding import decode, read_bytes, unix_newlines
@@ -14,9 +17,6 @@ from textflock._readers.languages import SOURCE, Units, bilingual
 from textflock._readers.mo import mo_entries
 from textflock._readers.po import Entry, po_entries
 from textflock._readers.settings import Settings
-from textflock._validation import limits
-from textflock._validation.broken_files import broken
-from textflock._validation.origins import WholeUnit
 
 _HEADER = re.compile(rb'msgid\s*+""\s*+msgstr((?>\s*+"[^\r\n]*+){1,1000}+)')
 _ODD_COMMENT = re.compile(rb"^#[^\r\n\x80-\xff]*+[\x80-\xff][^\r\n]*+", re.MULTILINE)

@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from functools import partial
 from unicodedata import is_normalized
 
+from textflock._core.checks.unicode import normalized
 from textflock._kernels.cells import has_odd_spaces
 from textflock._readers.reporting import Report
-from textflock._validation.unicode import normalized
 
 
 def valid_text(name: str) -> str:

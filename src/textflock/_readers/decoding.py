@@ -6,13 +6,13 @@ from collections import deque
 from contextlib import suppress
 from pathlib import Path
 
-from textflock._output.ledger import StrPath
-from textflock._output.streams import CHUNK, read_chunks
+from textflock._core.checks import limits
+from textflock._core.checks.broken_files import broken
+from textflock._core.files.ledger import StrPath
+from textflock._core.files.streams import CHUNK, read_chunks
 from textflock._readers.charsets import AS_ON_THE_WEB, codec_for
 from textflock._readers.reporting import option
 from textflock._readers.settings import Settings
-from textflock._validation import limits
-from textflock._validation.broken_files import broken
 
 
 def read_bytes(path: Path) -> bytes:

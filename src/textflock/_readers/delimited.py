@@ -7,6 +7,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from pathlib import Path
 
+from textflock._core.checks import limits
+from textflock._core.checks.broken_files import broken
 from textflock._kernels.cells import add_even_rows
 from textflock._readers.headers import (
     HEAD_ROWS,
@@ -29,8 +31,6 @@ from textflock._readers.quoting import infer_quoting
 from textflock._readers.reporting import option
 from textflock._readers.rows import NumberedRow, columns_of, locate_header, make_table
 from textflock._readers.settings import Settings
-from textflock._validation import limits
-from textflock._validation.broken_files import broken
 
 _DELIMITERS = "\t,;|"
 _NO_DELIMITER = "\uffff"  # not a character, so each line of a one-column table stays whole

@@ -6,6 +6,9 @@ from difflib import get_close_matches
 from itertools import compress, groupby
 from typing import NamedTuple
 
+from textflock._core.checks.inputs import Domains, Segment, as_texts
+from textflock._core.checks.languages import requested_tag
+from textflock._core.checks.origins import Origin, ReadSegments
 from textflock._readers.cleaning import clean_name, collapse_spaces, note_lookalikes
 from textflock._readers.files import (
     MEMORY_FORMATS,
@@ -32,9 +35,6 @@ from textflock._readers.settings import Settings
 from textflock._readers.spellings import Requested, are_spellings_the_pair, unify_spellings
 from textflock._readers.table_units import WantedColumns
 from textflock._readers.tables import read_table_or_lines
-from textflock._validation.inputs import Domains, Segment, as_texts
-from textflock._validation.languages import requested_tag
-from textflock._validation.origins import Origin, ReadSegments
 
 _BATCH = 256  # units, which stay in the cache from one pass to the next
 _ONE_DOMAIN_FORMATS = (*MEMORY_FORMATS, "parallel")

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from textflock._output.earlier import earlier_export, earlier_results
-from textflock._output.ledger import StrPath, is_output
-from textflock._output.streams import COMPRESSED_SUFFIXES
+from textflock._core.files.earlier import earlier_export, earlier_results
+from textflock._core.files.ledger import StrPath, is_output
+from textflock._core.files.streams import COMPRESSED_SUFFIXES
 from textflock._readers.cleaning import clean_name
 from textflock._readers.reporting import Report, some
 

@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 from itertools import compress
 from pathlib import Path
 
+from textflock._core.checks.broken_files import broken
+from textflock._core.checks.caching import cached_property
+from textflock._core.checks.unicode import normalized
 from textflock._readers.cleaning import clean_name
 from textflock._readers.reporting import option, some
-from textflock._validation.broken_files import broken
-from textflock._validation.caching import cached_property
-from textflock._validation.unicode import normalized
 
 HEAD_ROWS = 50  # how far down the header is looked for
 

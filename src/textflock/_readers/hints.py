@@ -8,16 +8,16 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from textflock._readers.files import MEMORY_FORMATS, File
-from textflock._readers.languages import ONLY_SIDE, TARGET, Units
-from textflock._readers.reporting import Report, option, some
-from textflock._validation.languages import (
+from textflock._core.checks.languages import (
     as_language,
     english_names,
     language_named,
     language_of,
     primary,
 )
+from textflock._readers.files import MEMORY_FORMATS, File
+from textflock._readers.languages import ONLY_SIDE, TARGET, Units
+from textflock._readers.reporting import Report, option, some
 
 _PAIR = re.compile(r"(?:^|[._ -])([a-z]{2})(?:[-_2]|[-_]to[-_])([a-z]{2})(?:$|[._ -])")
 _WORD = re.compile(r"[^\W_]+")

@@ -5,8 +5,8 @@ import re
 from functools import lru_cache
 from itertools import starmap
 
+from textflock._core.checks import limits
 from textflock._readers.xml_stream import Attributes, RefusedError
-from textflock._validation import limits
 
 # These hold text, and other inline elements hold codes.
 TEXT_MARKUP = {"hi", "g", "mrk", "pc", "ins", "insert", "inserted", "insertion"}

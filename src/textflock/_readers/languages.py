@@ -4,10 +4,10 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from textflock._core.checks.broken_files import broken
+from textflock._core.checks.languages import language_of, normal_tag, primary, same_variety
+from textflock._core.checks.origins import WholeUnit
 from textflock._readers.reporting import Report, option, some
-from textflock._validation.broken_files import broken
-from textflock._validation.languages import language_of, normal_tag, primary, same_variety
-from textflock._validation.origins import WholeUnit
 
 # Stand-ins for the tag of a side whose language the file does not give.
 SOURCE, TARGET, ONLY_SIDE = "<source>", "<target>", "<text>"

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 
+from textflock._core.checks.broken_files import broken
 from textflock._readers.files import UNKNOWN_FORMAT, File
 from textflock._readers.languages import Units
 from textflock._readers.settings import Settings
@@ -10,7 +11,6 @@ from textflock._readers.whole_tmx import WholeTmx
 from textflock._readers.whole_xliff import WholeXliff
 from textflock._readers.xliff import Xliff
 from textflock._readers.xml_stream import parse_xml
-from textflock._validation.broken_files import broken
 
 
 class _OtherXmlError(Exception):

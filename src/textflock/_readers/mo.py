@@ -3,10 +3,10 @@
 import struct
 from pathlib import Path
 
+from textflock._core.checks import limits
+from textflock._core.checks.broken_files import broken
 from textflock._readers.po import Entry
 from textflock._readers.reporting import Report
-from textflock._validation import limits
-from textflock._validation.broken_files import broken
 
 _BYTE_ORDERS = {b"\xde\x12\x04\x95": "<", b"\x95\x04\x12\xde": ">"}
 

@@ -6,14 +6,14 @@ from collections.abc import Collection
 from copy import copy
 from pathlib import Path
 
+from textflock._core.checks.broken_files import broken
+from textflock._core.checks.languages import as_language, normal_tag
 from textflock._readers.decoding import decode, read_bytes, split_lines, unix_newlines
 from textflock._readers.files import UNKNOWN_FORMAT, File
 from textflock._readers.languages import SOURCE, TARGET, Units
 from textflock._readers.reporting import counted
 from textflock._readers.settings import Settings
 from textflock._readers.structures import refuse_structure
-from textflock._validation.broken_files import broken
-from textflock._validation.languages import as_language, normal_tag
 
 _ROLES = {"src": SOURCE, "source": SOURCE, "tgt": TARGET, "trg": TARGET, "target": TARGET}
 # A role within a name, as in news-src.en.txt, wmt.ref.A.de and tgt-train.txt.

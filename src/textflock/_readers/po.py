@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from textflock._validation import limits
-from textflock._validation.broken_files import broken
+from textflock._core.checks import limits
+from textflock._core.checks.broken_files import broken
 
 _STRING = r'"[^"\\\n]*+(?>\\.[^"\\\n]*+)*+"'
 _TOKEN = re.compile(

@@ -7,15 +7,15 @@ from itertools import chain, islice, repeat
 from pathlib import Path
 from typing import Any
 
-from textflock._output.tables import SURROGATES
+from textflock._core.checks import limits
+from textflock._core.checks.broken_files import broken
+from textflock._core.files.spreadsheets import SURROGATES
 from textflock._readers.cleaning import clean_name, is_whole
 from textflock._readers.files import File
 from textflock._readers.headers import Recogniser, Table
 from textflock._readers.reporting import Report
 from textflock._readers.rows import GappedCells
 from textflock._readers.wrappers import is_page, records_inside, records_of_pages
-from textflock._validation import limits
-from textflock._validation.broken_files import broken
 
 _GAP = re.compile(r"[\s,\ufeff]*")
 _SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")

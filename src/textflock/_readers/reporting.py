@@ -7,8 +7,8 @@ from contextlib import contextmanager, nullcontext
 from itertools import islice
 from pathlib import Path
 
-from textflock._execution.progress import progress
-from textflock._validation.broken_files import BrokenFileError
+from textflock._core.checks.broken_files import BrokenFileError
+from textflock._core.execution.progress import progress
 
 
 def option(name: str) -> str:

@@ -5,14 +5,14 @@ from copy import copy
 from dataclasses import dataclass, replace
 from functools import partial
 
+from textflock._core.checks.languages import primary
+from textflock._core.checks.origins import Origin, Segment, WholeUnit
 from textflock._readers.cleaning import collapse_spaces, recompose
 from textflock._readers.files import MEMORY_FORMATS, File
 from textflock._readers.languages import Units, choose_sides
 from textflock._readers.reporting import Report
 from textflock._readers.settings import Settings
 from textflock._readers.spellings import Requested, unify_spellings
-from textflock._validation.languages import primary
-from textflock._validation.origins import Origin, Segment, WholeUnit
 
 
 def read_memory(file: File, requested: Requested, settings: Settings) -> list[Units]:

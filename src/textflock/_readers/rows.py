@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from textflock._core.checks import limits
+from textflock._core.checks.broken_files import broken
 from textflock._readers.headers import (
     HEAD_ROWS,
     Recogniser,
@@ -16,8 +18,6 @@ from textflock._readers.headers import (
 from textflock._readers.reporting import counted, option
 from textflock._readers.settings import Settings
 from textflock._readers.subheaders import extra_header_rows, lists_choices
-from textflock._validation import limits
-from textflock._validation.broken_files import broken
 
 NumberedRow = tuple[int, Row]
 

@@ -3,8 +3,8 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
+from textflock._core.checks.languages import primary, standard_tag
 from textflock._readers.languages import SOURCE, Units
-from textflock._validation.languages import primary, standard_tag
 
 Requested = tuple[str | None, str | None]
 

@@ -5,7 +5,7 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-from textflock._validation.broken_files import broken
+from textflock._core.checks.broken_files import broken
 
 _HEAD = 1 << 14
 _ROOT = re.compile(rb"(?>\s*+<!--.*?-->)*+\s*+<([A-Za-z_][\w:.-]*+)[^<>]*+>", re.DOTALL)

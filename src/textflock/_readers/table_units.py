@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain
 
+from textflock._core.checks import limits
+from textflock._core.checks.broken_files import broken
+from textflock._core.checks.languages import as_language, language_named, language_of
 from textflock._readers.cleaning import clean_names
 from textflock._readers.headers import Row, Table, could_be_header, key, words_of
 from textflock._readers.hints import languages_in
 from textflock._readers.languages import ONLY_SIDE, SOURCE, TARGET, Units, bilingual
 from textflock._readers.reporting import option
-from textflock._validation import limits
-from textflock._validation.broken_files import broken
-from textflock._validation.languages import as_language, language_named, language_of
 
 # Names are spelled as `key` spells them.
 _DOMAIN = ("domain", "domains", "domainname")

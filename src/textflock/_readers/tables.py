@@ -1,7 +1,8 @@
 """One way in for every file that holds a table or plain lines."""
 
-from textflock._output.earlier import earlier_results
-from textflock._output.tables import unguarded
+from textflock._core.checks.broken_files import broken
+from textflock._core.files.earlier import earlier_results
+from textflock._core.files.spreadsheets import unguarded
 from textflock._readers.cleaning import recompose
 from textflock._readers.decoding import read_utf8, split_lines
 from textflock._readers.delimited import has_header, parse_delimited
@@ -11,7 +12,6 @@ from textflock._readers.records import parse_records
 from textflock._readers.reporting import option
 from textflock._readers.settings import Settings
 from textflock._readers.structures import is_json, refuse_structure
-from textflock._validation.broken_files import broken
 
 
 def read_table_or_lines(file: File, recognise: Recogniser, settings: Settings) -> Table | list[str]:

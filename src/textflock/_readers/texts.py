@@ -5,6 +5,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
+from textflock._core.checks.broken_files import broken
 from textflock._readers.cleaning import (
     clean_name,
     clean_names,
@@ -26,7 +27,6 @@ from textflock._readers.headers import HEAD_ROWS, Row, Table, could_be_header, i
 from textflock._readers.reporting import Report, file_progress, option, some
 from textflock._readers.settings import Settings
 from textflock._readers.tables import read_table_or_lines
-from textflock._validation.broken_files import broken
 
 _TEXT = ("text", "texts")
 _PROSE = (

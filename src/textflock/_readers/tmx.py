@@ -3,12 +3,12 @@
 from collections.abc import Collection
 from pathlib import Path
 
+from textflock._core.checks import limits
+from textflock._core.checks.languages import language_of, normal_tag, primary
 from textflock._readers.inline import SegmentText
 from textflock._readers.languages import Units
 from textflock._readers.reporting import Report
 from textflock._readers.xml_stream import Attributes, RefusedError
-from textflock._validation import limits
-from textflock._validation.languages import language_of, normal_tag, primary
 
 
 class Tmx(SegmentText):

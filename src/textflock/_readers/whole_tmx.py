@@ -3,12 +3,12 @@
 from collections.abc import Collection
 from pathlib import Path
 
-from textflock._output.tmx import start_tag, xml_text
+from textflock._core.checks.origins import WholeUnit
+from textflock._core.files.tmx import start_tag, xml_text
 from textflock._readers.languages import Units
 from textflock._readers.reporting import Report
 from textflock._readers.tmx import Tmx
 from textflock._readers.xml_stream import Attributes
-from textflock._validation.origins import WholeUnit
 
 _INHERITED = ("srclang", "segtype", "datatype")
 

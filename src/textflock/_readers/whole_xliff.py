@@ -6,13 +6,13 @@ from pathlib import Path
 from typing import NamedTuple
 from xml.etree.ElementTree import Element, TreeBuilder
 
-from textflock._output.tmx import element, prop, xml_text
+from textflock._core.checks.origins import WholeUnit
+from textflock._core.files.tmx import element, prop, xml_text
 from textflock._readers.inline import TEXT_MARKUP, is_deleted, is_space
 from textflock._readers.languages import Units
 from textflock._readers.reporting import Report
 from textflock._readers.xliff import PHRASE_CODE, LanguagePair, Xliff
 from textflock._readers.xml_stream import Attributes
-from textflock._validation.origins import WholeUnit
 
 _BEGINS, _ENDS = ("bpt", "bx", "sc"), ("ept", "ex", "ec")
 _POSITIONS = {"open": "begin", "close": "end"}

@@ -8,6 +8,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
 
+from textflock._core.checks import limits
+from textflock._core.checks.broken_files import BrokenFileError, broken
 from textflock._readers.cleaning import is_whole
 from textflock._readers.decoding import read_bytes, unix_newlines
 from textflock._readers.headers import Recogniser, Table, extent, key
@@ -15,8 +17,6 @@ from textflock._readers.reporting import option, some
 from textflock._readers.rows import NumberedRow, columns_of, locate_header, make_table
 from textflock._readers.settings import Settings
 from textflock._readers.workbook_parts import open_workbook, uncalculated_cells
-from textflock._validation import limits
-from textflock._validation.broken_files import BrokenFileError, broken
 
 _ESCAPES = re.compile(r"(?>_x[0-9A-Fa-f]{4}_)++")  # UTF-16 code units: ST_Xstring in ECMA-376
 _UNCALCULATED = "\uffff"  # not a character

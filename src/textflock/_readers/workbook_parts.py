@@ -13,10 +13,10 @@ from openpyxl.reader.excel import ExcelReader
 from openpyxl.utils import column_index_from_string
 from openpyxl.xml.constants import REL_NS, SHARED_STRINGS, SHEET_MAIN_NS
 
-from textflock._output.streams import CHUNK
+from textflock._core.checks import limits
+from textflock._core.checks.broken_files import broken
+from textflock._core.files.streams import CHUNK
 from textflock._readers.xml_stream import Attributes, RefusedError, parse_xml
-from textflock._validation import limits
-from textflock._validation.broken_files import broken
 
 # Strict Open XML differs in its namespaces, and openpyxl knows only the usual ones.
 _USUAL_NAMESPACES = {

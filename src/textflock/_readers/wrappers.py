@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from textflock._core.checks import limits
+from textflock._core.checks.broken_files import broken
 from textflock._readers.headers import Recogniser, could_be_header
 from textflock._readers.reporting import Report, some
-from textflock._validation import limits
-from textflock._validation.broken_files import broken
 
 Record = dict[str, Any]
 _SURE = 2  # what a recogniser gives for a column that the user named, or for `text`

@@ -5,13 +5,13 @@ from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from textflock._core.checks import limits
+from textflock._core.checks.languages import language_of, normal_tag
 from textflock._readers.catalogue_header import CatalogueHeader
 from textflock._readers.inline import SegmentText, is_break, is_space
 from textflock._readers.languages import Units, bilingual
 from textflock._readers.reporting import Report
 from textflock._readers.xml_stream import Attributes, RefusedError
-from textflock._validation import limits
-from textflock._validation.languages import language_of, normal_tag
 
 _UNITS = ("trans-unit", "segment")
 _SIDES = ("source", "seg-source", "target")

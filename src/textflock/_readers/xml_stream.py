@@ -11,11 +11,11 @@ from pathlib import Path
 from typing import Generic, Protocol, TypeVar
 from xml.parsers import expat
 
-from textflock._output.streams import read_chunks
+from textflock._core.checks import limits
+from textflock._core.checks.broken_files import broken
+from textflock._core.files.streams import read_chunks
 from textflock._readers.charsets import AS_ON_THE_WEB, codec_for
 from textflock._readers.reporting import option
-from textflock._validation import limits
-from textflock._validation.broken_files import broken
 
 Attributes = dict[str, str]
 

@@ -10,17 +10,17 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.metrics import normalized_mutual_info_score
 
-from textflock._execution.cluster import connected, share_out
-from textflock._execution.progress import progress
-from textflock._execution.threads import thread_count
+from textflock._core.checks.arrays import label_codes
+from textflock._core.execution.cluster import connected, share_out
+from textflock._core.execution.progress import progress
+from textflock._core.execution.threads import thread_count
 from textflock._kernels.arrays import Floats, Labels
-from textflock._metrics.external import accuracy, f_measure
-from textflock._pairwise.rows import Rows
-from textflock._texts.base import numbered_by_size
 from textflock._texts.distinct import Distinct
-from textflock._texts.methods import METHODS, MethodName, label_texts
-from textflock._texts.vectorizer import Representation, TextVectorizer
-from textflock._validation.arrays import label_codes
+from textflock._texts.features.vectorizer import Representation, TextVectorizer
+from textflock._texts.methods.base import numbered_by_size
+from textflock._texts.methods.registry import METHODS, MethodName, label_texts
+from textflock._vectors.measures.external import accuracy, f_measure
+from textflock._vectors.pairwise.rows import Rows
 
 # The measures against true classes that commands report, with their titles. F comes first.
 AGREEMENTS: dict[str, tuple[str, Callable[[Labels, Labels], float]]] = {

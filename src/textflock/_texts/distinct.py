@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from textflock._core.tokens.terms import document_frequencies
 from textflock._kernels.arrays import Labels, by_first_use
-from textflock._pairwise.rows import Rows
-from textflock._tokens.terms import document_frequencies
+from textflock._vectors.pairwise.rows import Rows
 
 
 @dataclass(frozen=True)

@@ -10,27 +10,28 @@ from typing import Any, Literal
 import numpy as np
 from sklearn.exceptions import NotFittedError
 
-from textflock._execution.blas import serial_blas
-from textflock._execution.threads import check_jobs
+from textflock._core.checks.arguments import Whole, real_number, whole_number
+from textflock._core.checks.caching import cached_property
+from textflock._core.checks.inputs import TextsLike, as_texts
+from textflock._core.execution.blas import serial_blas
+from textflock._core.execution.threads import check_jobs
+from textflock._core.files.escaping import printable
+from textflock._core.files.ledger import StrPath
+from textflock._core.frames import DataFrame, RowNames, chosen_frame, stacked_names
+from textflock._core.tables import Columns
+from textflock._core.tokens.contacts import term_gap, without_mail
 from textflock._kernels.arrays import Floats, Labels
-from textflock._output.escaping import printable
-from textflock._output.frames import Columns, DataFrame, RowNames, chosen_frame, stacked_names
-from textflock._output.ledger import StrPath
-from textflock._pairwise.rows import Rows, nonzero_rows
 from textflock._texts import summaries
-from textflock._texts.embeddings import Embeddings
-from textflock._texts.methods import MethodName
-from textflock._texts.topics.confidence import own_confidences
-from textflock._texts.topics.levels import with_level
-from textflock._texts.topics.memory import Bags
-from textflock._texts.topics.model import TopicModel
-from textflock._texts.topics.naming import topic_names
-from textflock._texts.topics.storage import load_model, save_model
-from textflock._texts.vectorizer import TextVectorizer
-from textflock._tokens.contacts import term_gap, without_mail
-from textflock._validation.arguments import Whole, real_number, whole_number
-from textflock._validation.caching import cached_property
-from textflock._validation.inputs import TextsLike, as_texts
+from textflock._texts.features.embeddings import Embeddings
+from textflock._texts.features.vectorizer import TextVectorizer
+from textflock._texts.methods.registry import MethodName
+from textflock._texts.model.confidence import own_confidences
+from textflock._texts.model.levels import with_level
+from textflock._texts.model.memory import Bags
+from textflock._texts.model.model import TopicModel
+from textflock._texts.model.naming import topic_names
+from textflock._texts.model.storage import load_model, save_model
+from textflock._vectors.pairwise.rows import Rows, nonzero_rows
 
 _SHOWN_TOPICS = 30
 

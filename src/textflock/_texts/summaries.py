@@ -5,15 +5,15 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from textflock._execution.threads import thread_count
+from textflock._core.execution.threads import thread_count
+from textflock._core.tokens.characters import is_unspaced
+from textflock._core.tokens.terms import inverse_frequencies, tfidf
 from textflock._kernels.arrays import Floats, Labels, evenly, members_of, ranges
-from textflock._pairwise.rows import Rows, membership, nonzero_rows
 from textflock._texts.distinct import distinct_texts
-from textflock._texts.swarm.refining import Aim, scored
-from textflock._texts.swarm.space import Space
-from textflock._texts.terms import Terms, find_terms
-from textflock._tokens.characters import is_unspaced
-from textflock._tokens.terms import inverse_frequencies, tfidf
+from textflock._texts.features.terms import Terms, find_terms
+from textflock._texts.methods.swarm.refining import Aim, scored
+from textflock._texts.methods.swarm.space import Space
+from textflock._vectors.pairwise.rows import Rows, membership, nonzero_rows
 
 N_KEYWORDS = 10
 N_TYPICAL = 5

@@ -1,9 +1,9 @@
 """The public audit."""
 
+from textflock._core.checks.inputs import DomainsLike, as_domains
 from textflock._domains.audit.finding import KINDS, Finding
 from textflock._domains.audit.languages import languages
 from textflock._domains.audit.overlaps import overlaps
-from textflock._validation.inputs import DomainsLike, as_domains
 
 
 def audit(domains: DomainsLike) -> list[Finding]:

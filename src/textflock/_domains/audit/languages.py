@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
+from textflock._core.checks.inputs import Domains, Segment
+from textflock._core.execution.progress import progress
 from textflock._domains.audit.finding import Finding
 from textflock._domains.corpus import SIDES, side_of
-from textflock._execution.progress import progress
 from textflock._kernels.arrays import evenly
-from textflock._validation.inputs import Domains, Segment
 
 # Markup, placeholders, addresses and identifiers, which belong to no language.
 _NO_LANGUAGE = re.compile(

@@ -6,10 +6,10 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
+from textflock._core.checks.inputs import Domains, Segment
+from textflock._core.execution.threads import spans, stop_if_cancelled
 from textflock._domains.audit.finding import Finding
-from textflock._execution.threads import spans, stop_if_cancelled
 from textflock._kernels.arrays import Csr, members_of, offsets_of
-from textflock._validation.inputs import Domains, Segment
 
 _LEAST_SHARE = 0.9
 _LEAST_CONTAINED = 5  # distinct segments; a few stock phrases lie inside anything

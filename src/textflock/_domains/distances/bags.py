@@ -4,10 +4,10 @@ from collections.abc import Callable
 
 import numpy as np
 
+from textflock._core.tokens.terms import inverse_frequencies
 from textflock._domains.distances.sparse import Bag, SparseDistance, Vector, split_rows
 from textflock._kernels import postings
 from textflock._kernels.arrays import Csr, Floats, Int64s
-from textflock._tokens.terms import inverse_frequencies
 
 # Nats for each distinct word of a cluster. Maximum likelihood alone charges nothing for a new
 # word, whereas a smoothed model pays for it on held-out text. Values from 2 to 4 do about as well.

@@ -6,7 +6,7 @@ from typing import Protocol, runtime_checkable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from textflock._execution.threads import run_tasks, spans
+from textflock._core.execution.threads import run_tasks, spans
 from textflock._kernels.arrays import Floats, Int64s
 from textflock._kernels.closest_pair import mirror_lower
 

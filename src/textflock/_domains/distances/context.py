@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from textflock._core.checks.memory import require_memory
+from textflock._core.execution.threads import run_tasks, spans
 from textflock._domains.distances.bags import Cosines, Weighting
 from textflock._domains.distances.base import mirror
-from textflock._execution.threads import run_tasks, spans
 from textflock._kernels import best_matches
 from textflock._kernels.arrays import Csr, Floats, Int64s
-from textflock._validation.memory import require_memory
 
 
 class Context(Cosines):

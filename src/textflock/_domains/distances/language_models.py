@@ -4,14 +4,14 @@ from collections.abc import Callable
 
 import numpy as np
 
+from textflock._core.execution.threads import run_tasks
 from textflock._domains.distances.base import Distance
 from textflock._domains.distances.sparse import SparseDistance, Vector
-from textflock._execution.threads import run_tasks
 from textflock._kernels import kneser_ney, postings
 from textflock._kernels.arrays import Floats, Int32s, Int64s
 from textflock._lm.counts import CountedCorpora
-from textflock._lm.estimate import Estimate
 from textflock._lm.joint import JointLosses
+from textflock._lm.kneser_ney import Estimate
 
 # Bounds pay if a cluster has this many others, and is this many times their mean size.
 _FEWEST_BOUNDED = 16

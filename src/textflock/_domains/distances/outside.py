@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
+from textflock._core.checks.memory import require_memory
+from textflock._core.execution.progress import progress
 from textflock._domains.corpus import Corpus, Side
 from textflock._domains.distances.base import Distance, DomainDistance
-from textflock._execution.progress import progress
 from textflock._kernels.arrays import Floats, Int64s
 from textflock._lm.outside import kenlm_lines, kenlm_losses
-from textflock._pairwise.checks import survey_matrix
-from textflock._pairwise.matrix import DistanceMatrix
-from textflock._validation.memory import require_memory
+from textflock._vectors.pairwise.checks import survey_matrix
+from textflock._vectors.pairwise.matrix import DistanceMatrix
 
 
 class CheckedDistance(Distance):

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from textflock._core.execution.threads import run_tasks, spans
 from textflock._domains.distances.base import Distance
-from textflock._execution.threads import run_tasks, spans
 from textflock._kernels import postings
 from textflock._kernels.arrays import Csr, Floats, Int32s, Int64s
 

@@ -11,7 +11,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from textflock._execution.threads import in_waves, run_tasks, stop_if_cancelled
+from textflock._core.checks.broken_files import BrokenFileError, broken
+from textflock._core.execution.threads import in_waves, run_tasks, stop_if_cancelled
+from textflock._core.files.ledger import StrPath
+from textflock._core.files.streams import read_chunks
 from textflock._kernels import arpa_parse, trie_sort, trie_walk
 from textflock._kernels.arrays import Floats, Int32s, Int64s
 from textflock._kernels.ngram_count import HIGHEST_ORDER
@@ -21,9 +24,6 @@ from textflock._lm.backoff.arpa_words import NUL, SPELLED_NUL, token_of
 from textflock._lm.backoff.counting import shares_of, sorted_by_key
 from textflock._lm.backoff.lexicon import CLOSE, FIRST_WORD, MARKERS, OPEN, UNKNOWN, Lexicon, Words
 from textflock._lm.backoff.trie import MOST_NODES, NEVER, BackoffModel, Trie, first_children
-from textflock._output.ledger import StrPath
-from textflock._output.streams import read_chunks
-from textflock._validation.broken_files import BrokenFileError, broken
 
 _COUNT = re.compile(rb"\s*ngram\s+(\d{1,18})\s*=\s*(\d{1,18})\s*")
 _FIELD = re.compile(rb"[^ \t\r]+")

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from textflock._output.streams import CARRIAGE_RETURNS
-from textflock._validation.broken_files import broken
+from textflock._core.checks.broken_files import broken
+from textflock._core.files.streams import CARRIAGE_RETURNS
 
 KENLM_MAGIC = b"mmap lm "
 LONGEST_LINE = 1 << 24

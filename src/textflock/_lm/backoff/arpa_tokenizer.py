@@ -3,8 +3,8 @@
 import re
 from typing import Literal
 
+from textflock._core.tokens.numbering import TOKENIZER_NAMES, Tokenizer, split_as_lmplz
 from textflock._lm.backoff.sentences import stored_name
-from textflock._tokens.numbering import TOKENIZER_NAMES, Tokenizer, split_as_lmplz
 
 _COMMENT = re.compile(rb"^[ \t]*# textflock tokenizer: (\S+)", re.MULTILINE)
 

@@ -7,18 +7,18 @@ from typing import Any
 
 import numpy as np
 
-from textflock._execution.progress import progress
-from textflock._execution.threads import TASKS_PER_WAVE, run_tasks, spans, stop_if_cancelled
+from textflock._core.execution.progress import progress
+from textflock._core.execution.threads import TASKS_PER_WAVE, run_tasks, spans, stop_if_cancelled
+from textflock._core.files.drafts import atomic_file, write_through
+from textflock._core.files.ledger import StrPath
+from textflock._core.files.streams import packer_for
+from textflock._core.tokens.numbering import Tokenizer
 from textflock._kernels.arpa_format import LineFormatter
 from textflock._lm.backoff.arpa_tokenizer import comment_for
 from textflock._lm.backoff.arpa_words import NUL, arpa_word
 from textflock._lm.backoff.lexicon import FIRST_WORD, Lexicon, Words
 from textflock._lm.backoff.ordering import ready_to_store
 from textflock._lm.backoff.trie import BackoffModel
-from textflock._output.files import atomic_file, write_through
-from textflock._output.ledger import StrPath
-from textflock._output.streams import packer_for
-from textflock._tokens.numbering import Tokenizer
 
 _LINES_PER_TASK = 1 << 14
 _ROOM = 1 << 20  # bytes that are spelled, and compressed, in one call

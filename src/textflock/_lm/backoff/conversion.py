@@ -5,7 +5,7 @@ import numpy as np
 from textflock._kernels import kneser_ney
 from textflock._lm.backoff.lexicon import MARKERS, OPEN, UNKNOWN, Lexicon, Words, as_bytes
 from textflock._lm.backoff.trie import NEVER, BackoffModel, Trie, first_children
-from textflock._lm.estimate import Estimate
+from textflock._lm.kneser_ney import Estimate
 
 
 def converted(estimate: Estimate, words: list[str]) -> BackoffModel:

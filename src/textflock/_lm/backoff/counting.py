@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from textflock._execution.threads import run_tasks, spans, stop_if_cancelled
+from textflock._core.execution.threads import run_tasks, spans, stop_if_cancelled
 from textflock._kernels import trie_merge, trie_sort
 from textflock._kernels.arrays import Int32s, offsets_of
 from textflock._lm.backoff.lexicon import CLOSE, inverse_of

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from textflock._execution.threads import stop_if_cancelled
+from textflock._core.execution.threads import stop_if_cancelled
 from textflock._kernels import trie_walk
 from textflock._kernels.arrays import Bytes, Floats, Int32s, Int64s
 from textflock._lm.backoff.lexicon import UNKNOWN

@@ -8,11 +8,10 @@ from functools import partial
 from pathlib import Path
 from typing import IO, Any, Literal, NamedTuple, TypeVar
 
-from textflock._execution.threads import in_waves
-from textflock._kernels.arrays import Int32s, Int64s
-from textflock._lm.backoff.lexicon import Words, as_bytes
-from textflock._output.streams import CHUNK, text_blocks
-from textflock._tokens.numbering import (
+from textflock._core.checks.inputs import TextsLike, text_batches
+from textflock._core.execution.threads import in_waves
+from textflock._core.files.streams import CHUNK, text_blocks
+from textflock._core.tokens.numbering import (
     NumberedTexts,
     Tokenizer,
     check_tokenizer,
@@ -24,7 +23,8 @@ from textflock._tokens.numbering import (
     split_as_lmplz,
     tokenize,
 )
-from textflock._validation.inputs import TextsLike, text_batches
+from textflock._kernels.arrays import Int32s, Int64s
+from textflock._lm.backoff.lexicon import Words, as_bytes
 
 Sentences = TextsLike | IO[bytes] | io.BufferedIOBase
 ModelTokenizer = Tokenizer | Literal["lmplz"]

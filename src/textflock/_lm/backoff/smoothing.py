@@ -6,13 +6,13 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from textflock._execution.threads import run_tasks, spans, stop_if_cancelled
+from textflock._core.checks.memory import require_memory
+from textflock._core.execution.threads import run_tasks, spans, stop_if_cancelled
 from textflock._kernels import trie_smooth, trie_sort, trie_walk
 from textflock._kernels.arrays import Floats, Int32s, offsets_of
 from textflock._lm.backoff.counting import Tier
 from textflock._lm.backoff.lexicon import OPEN
 from textflock._lm.backoff.trie import NEVER, Trie, check_size, first_children
-from textflock._validation.memory import require_memory
 
 Mask = NDArray[np.bool_]
 

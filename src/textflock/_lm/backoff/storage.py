@@ -8,19 +8,19 @@ from typing import Any, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from textflock._execution.threads import run_tasks, spans
+from textflock._core.execution.threads import run_tasks, spans
+from textflock._core.files.ledger import StrPath
+from textflock._core.files.mapped import is_mapped, load_mapped, save_mapped
+from textflock._core.tokens.numbering import (
+    TOKENIZER_NAMES,
+    Tokenizer,
+    tokenizer_named,
+)
 from textflock._kernels.ngram_count import HIGHEST_ORDER
 from textflock._lm.backoff.lexicon import FIRST_WORD, Lexicon
 from textflock._lm.backoff.ordering import ready_to_store
 from textflock._lm.backoff.sentences import checked_tokenizer, stored_name
 from textflock._lm.backoff.trie import BackoffModel, Trie
-from textflock._output.ledger import StrPath
-from textflock._output.mapped import is_mapped, load_mapped, save_mapped
-from textflock._tokens.numbering import (
-    TOKENIZER_NAMES,
-    Tokenizer,
-    tokenizer_named,
-)
 
 KIND, VERSION = "textflock language model", 1
 TYPES = {

@@ -6,13 +6,13 @@ from itertools import pairwise
 
 import numpy as np
 
+from textflock._core.checks.arguments import whole_number
 from textflock._kernels import trie_walk
 from textflock._lm.backoff.counting import count_ngrams
 from textflock._lm.backoff.lexicon import FIRST_WORD, GrowingLexicon, Lexicon, Words, as_bytes
 from textflock._lm.backoff.sentences import TokenBatch
 from textflock._lm.backoff.smoothing import smooth
 from textflock._lm.backoff.trie import BackoffModel
-from textflock._validation.arguments import whole_number
 
 
 def padded_size(wanted: object, least: int) -> int:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from textflock._execution.threads import stop_if_cancelled
+from textflock._core.execution.threads import stop_if_cancelled
 from textflock._kernels import trie_sort
 from textflock._kernels.arrays import Floats, Int32s
 from textflock._lm.backoff.lexicon import Lexicon

@@ -1,0 +1,195 @@
+"""Prim's algorithm in SciPy's order, on a list of edges between groups of equal rows.
+
+A group's rows that are still outside the tree share one key, so they join in ascending order, and
+only the lowest of them needs a place in the heap. Groups are numbered as the edges first name
+them, which tends to put neighbours in the same cache lines.
+"""
+
+cimport cython
+from libc.math cimport INFINITY
+from libc.stdint cimport int64_t
+
+from core.scratch cimport integers, scratch
+from core.simd cimport prefetch
+
+cdef enum:
+    AHEAD = 16
+    STEPS_A_POLL = 1 << 18
+    MOST_URGENT = 32
+
+ctypedef struct Group:
+    double key
+    int64_t head  # its lowest row outside the tree, or -1
+    int64_t first_arc, last_arc  # `first_arc` is -1 once a row has joined
+
+ctypedef struct Arc:
+    double length
+    int64_t end
+
+# Stays in the heap when its group's key falls. By the time it comes up, its row has joined.
+ctypedef struct Offer:
+    double key
+    int64_t row, group
+
+ctypedef struct OfferHeap:
+    Offer *offers
+    int64_t count
+
+
+cdef inline bint precedes(const Offer *a, const Offer *b) noexcept nogil:
+    return (a.key < b.key) | ((a.key == b.key) & (a.row < b.row))
+
+
+cdef inline void rise(Offer *offers, int64_t at, Offer offer) noexcept nogil:
+    while at > 0 and precedes(&offer, offers + ((at - 1) >> 1)):
+        offers[at] = offers[(at - 1) >> 1]
+        at = (at - 1) >> 1
+    offers[at] = offer
+
+
+cdef inline void push(OfferHeap *heap, Offer offer) noexcept nogil:
+    rise(heap.offers, heap.count, offer)
+    heap.count += 1
+
+
+cdef inline Offer pop(OfferHeap *heap) noexcept nogil:
+    cdef Offer *offers = heap.offers
+    cdef Offer best = offers[0]
+    cdef int64_t at = 0, child = 1, count = heap.count - 1
+    while child < count:
+        child += precedes(offers + child + 1, offers + child)
+        offers[at] = offers[child]
+        at, child = child, 2 * child + 1
+    if at < count:
+        rise(offers, at, offers[count])
+    heap.count = count
+    return best
+
+
+@cython.final
+cdef class PrimReplay:
+    cdef list owned
+    cdef int64_t n, n_groups
+    cdef Group *groups
+    cdef Arc *arcs
+    cdef int64_t *next_copy
+    # Most new offers are taken soon. They wait in `urgent`, which is small and precedes `later`.
+    cdef OfferHeap urgent, later
+
+    def __init__(
+        self, const int64_t[::1] firsts, const int64_t[:, ::1] pairs, const double[::1] lengths,
+        poll,
+    ):
+        cdef int64_t i, n = firsts.shape[0], m = lengths.shape[0]
+        cdef list passing = []
+        cdef int64_t *ends = <int64_t *>scratch(passing, 2 * m, sizeof(int64_t))
+        cdef int64_t *numbers = integers(passing, n, -1)
+        self.owned, self.n = [], n
+        self.groups = <Group *>scratch(self.owned, n, sizeof(Group))
+        self.arcs = <Arc *>scratch(self.owned, 2 * m, sizeof(Arc))
+        self.urgent.offers = <Offer *>scratch(self.owned, MOST_URGENT, sizeof(Offer))
+        self.later.offers = <Offer *>scratch(self.owned, n + 2 * m, sizeof(Offer))
+        self.next_copy = integers(self.owned, n, -1)
+        with nogil:
+            for i in range(n - 1, -1, -1):  # each copy goes right behind its first row
+                if firsts[i] != i:
+                    self.next_copy[i], self.next_copy[firsts[i]] = self.next_copy[firsts[i]], i
+            self.number_groups(pairs, numbers, ends, poll)
+            self.file_arcs(ends, lengths, poll)
+
+    cdef int number_groups(
+        self, const int64_t[:, ::1] pairs, int64_t *numbers, int64_t *ends, poll
+    ) except -1 nogil:
+        """Gives `pairs` as groups in `ends`, and counts each group's arcs in its `last_arc`."""
+        cdef int64_t e, side, row, m = pairs.shape[0]
+        numbers[0], self.groups[0], self.n_groups = 0, Group(INFINITY, 0, 0, 0), 1
+        for e in range(m):
+            let_in(e, poll)
+            for side in range(2):
+                prefetch(numbers + pairs[min(e + AHEAD, m - 1), side])
+                row = pairs[e, side]
+                if numbers[row] < 0:
+                    numbers[row] = self.n_groups
+                    self.groups[self.n_groups] = Group(INFINITY, row, 0, 0)
+                    self.n_groups += 1
+                ends[2 * e + side] = numbers[row]
+                self.groups[numbers[row]].last_arc += 1
+        return 0
+
+    cdef int file_arcs(self, const int64_t *ends, const double[::1] lengths, poll) except -1 nogil:
+        cdef int64_t i, total = 0
+        cdef Group *group
+        for i in range(self.n_groups):
+            self.groups[i].first_arc, total = total, total + self.groups[i].last_arc
+            self.groups[i].last_arc = self.groups[i].first_arc
+        for i in range(total):
+            let_in(i, poll)
+            prefetch(self.groups + ends[min(i + AHEAD, total - 1)])
+            group = self.groups + ends[i]
+            self.arcs[group.last_arc] = Arc(lengths[i >> 1], ends[i ^ 1])
+            group.last_arc += 1
+        return 0
+
+    def link(self, double[:, ::1] merges, const double[::1] self_distances, poll):
+        """Fills `merges` with (the row that joined before, the row that joins, distance)."""
+        cdef int64_t step
+        cdef Offer offer = Offer(INFINITY, 0, 0)
+        with nogil:
+            for step in range(self.n - 1):
+                let_in(step, poll)
+                self.join(offer, &self_distances[0])
+                merges[step, 0] = offer.row
+                offer = self.take_offer()
+                if offer.row < 0:
+                    with gil:
+                        raise ValueError("the edges do not join all the rows")
+                merges[step, 1], merges[step, 2] = offer.row, offer.key
+
+    cdef inline void join(self, Offer offer, const double *self_distances) noexcept nogil:
+        cdef Group *group = self.groups + offer.group
+        cdef int64_t at
+        group.head = self.next_copy[offer.row] if self.n_groups < self.n else -1
+        if group.first_arc >= 0:
+            for at in range(group.first_arc, group.last_arc):
+                self.relax(self.arcs[at])
+            group.first_arc = -1
+            if group.head >= 0:
+                group.key = min(group.key, self_distances[offer.row])
+        if group.head >= 0:
+            self.make_offer(Offer(group.key, group.head, offer.group))
+
+    cdef inline void relax(self, Arc arc) noexcept nogil:
+        cdef Group *group = self.groups + arc.end
+        if (group.head >= 0) & (arc.length < group.key):
+            group.key = arc.length
+            prefetch(self.arcs + group.last_arc - 1)
+            if self.n_groups < self.n:
+                prefetch(self.next_copy + group.head)
+            self.make_offer(Offer(arc.length, group.head, arc.end))
+
+    cdef inline void make_offer(self, Offer offer) noexcept nogil:
+        if self.urgent.count == MOST_URGENT:
+            while self.urgent.count:
+                self.urgent.count -= 1
+                push(&self.later, self.urgent.offers[self.urgent.count])
+        if self.later.count == 0 or precedes(&offer, self.later.offers):
+            push(&self.urgent, offer)
+        else:
+            push(&self.later, offer)
+
+    cdef inline Offer take_offer(self) noexcept nogil:
+        """The best offer that still holds, or one of row -1."""
+        cdef Offer best
+        while self.urgent.count or self.later.count:
+            best = pop(&self.urgent if self.urgent.count else &self.later)
+            if self.groups[best.group].head == best.row:
+                return best
+        return Offer(INFINITY, -1, -1)
+
+
+cdef inline int let_in(int64_t step, poll) except -1 nogil:
+    """Lets Ctrl-C in at some steps."""
+    if step % STEPS_A_POLL == 0:
+        with gil:
+            poll()
+    return 0

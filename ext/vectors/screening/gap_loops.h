@@ -1,0 +1,61 @@
+/* The gap between two dense centres. See lanes.h for how this file is compiled. */
+#ifndef TF_NAME
+
+#include "core/lanes.h"
+
+/* A centre is `scale` times a row of the input, plus a shift. Kept apart from its row, the shift
+ * loses no digits however far the row is from the origin. A lone point has no shift. */
+typedef struct {
+    const void *row;
+    double scale;
+    double *shift;
+} tf_centre;
+
+#define TF_LOOPS "vectors/screening/gap_loops.h"
+#include "core/lanes.h"
+#define tf_centre_gap(...) TF_PICK(centre_gap, __VA_ARGS__)
+#define tf_move_centre(...) TF_PICK(move_centre, __VA_ARGS__)
+
+#else
+
+TF_PART double TF_NAME(difference)(int narrow, int shifts, tf_centre a, tf_centre b, int64_t f) {
+    double rows = tf_value(a.row, narrow, f) * a.scale - tf_value(b.row, narrow, f) * b.scale;
+    return shifts == 0 ? rows : shifts == 1 ? rows + a.shift[f] : rows + (a.shift[f] - b.shift[f]);
+}
+
+/* Sixteen running sums fill the vectors of any instruction set in the same order. */
+TF_PART double TF_NAME(sum_squares)(int narrow, int shifts, tf_centre a, tf_centre b, int64_t d) {
+    double sums[16] = {0}, total = 0;
+    int64_t f = 0;
+    for (; f + 16 <= d; f += 16) {
+        TF_AS_LOOP
+        for (int l = 0; l < 16; l++) {
+            double gap = TF_NAME(difference)(narrow, shifts, a, b, f + l);
+            sums[l] += gap * gap;
+        }
+    }
+    for (; f < d; f++) {
+        double gap = TF_NAME(difference)(narrow, shifts, a, b, f);
+        total += gap * gap;
+    }
+    for (int l = 0; l < 4; l++) total += (sums[l] + sums[l + 8]) + (sums[l + 4] + sums[l + 12]);
+    return total;
+}
+
+/* The squared distance, with the same bits in either order. */
+TF_LOOP double TF_NAME(centre_gap)(int narrow, tf_centre a, tf_centre b, int64_t d) {
+#define TF_CALL(shifts, a, b) \
+    (narrow ? TF_NAME(sum_squares)(1, shifts, a, b, d) : TF_NAME(sum_squares)(0, shifts, a, b, d))
+    if (a.shift && b.shift) return TF_CALL(2, a, b);
+    if (!a.shift && !b.shift) return TF_CALL(0, a, b);
+    return TF_CALL(1, a.shift ? a : b, a.shift ? b : a);
+#undef TF_CALL
+}
+
+/* Moves a, which has a shift, this share of the way to b. */
+TF_LOOP void TF_NAME(move_centre)(int narrow, tf_centre a, tf_centre b, int64_t d, double share) {
+    for (int64_t f = 0; f < d; f++)
+        a.shift[f] -= share * TF_NAME(difference)(narrow, b.shift ? 2 : 1, a, b, f);
+}
+
+#endif

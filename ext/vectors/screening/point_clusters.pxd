@@ -1,0 +1,136 @@
+# Clusters of points, and the exact value of merging two. screening/clusters.py owns them.
+
+from libc.math cimport sqrt
+from libc.stdint cimport int32_t, int64_t
+from libc.string cimport memset
+
+from core.scratch cimport zeros
+from core.simd cimport Simd, chosen_simd
+from core.sparse_rows cimport view_rows
+from vectors.screening.addresses cimport doubles_at, floats_at, int32s_at
+from vectors.screening.sparse_gaps cimport SparseCentres, sparse_gap
+
+
+cdef extern from "vectors/screening/gap_loops.h" nogil:
+    ctypedef struct Centre "tf_centre":
+        const void *row
+        double scale
+        double *shift
+
+    double dense_gap "tf_centre_gap"(Simd simd, bint narrow, Centre a, Centre b, int64_t d) noexcept
+    void move_centre "tf_move_centre"(
+        Simd simd, bint narrow, Centre a, Centre b, int64_t d, double share) noexcept
+    double read_value "tf_value"(const void *data, bint narrow, int64_t at) noexcept
+    const void *value_address "tf_address"(const void *data, bint narrow, int64_t at) noexcept
+
+cdef enum Rule:
+    WARD, MEAN_SQUARE, MEAN, FARTHEST, NEAREST
+
+ctypedef struct Clusters:
+    Simd simd
+    Rule rule
+    int64_t d
+    const void *dense  # or NULL
+    bint narrow
+    const double *scales
+    double *shifts
+    const int32_t *places
+    SparseCentres sparse
+    const double *weights
+    const double *point_weights
+    const double *spreads
+    const int32_t *counts
+    const int32_t *parents
+    const int32_t *next_members
+    void *poll
+    int64_t n_gaps  # measured so far
+
+
+cdef inline Rule rule_named(name) except *:
+    return {
+        "ward": WARD, "mean square": MEAN_SQUARE, "mean": MEAN, "farthest": FARTHEST,
+        "nearest": NEAREST,
+    }[name]
+
+
+cdef inline Clusters view_clusters(source, poll=None, list owned=None) except *:
+    """To measure distances it needs a `poll`, to call during long ones, and `owned` for scratch."""
+    cdef Clusters out
+    memset(&out, 0, sizeof(Clusters))
+    centres = source.centres
+    out.simd, out.rule, out.poll = chosen_simd(), rule_named(source.rule), <void *>poll
+    out.weights, out.point_weights = doubles_at(source.weights), doubles_at(source.point_weights)
+    out.spreads, out.counts = doubles_at(source.spreads), int32s_at(source.counts)
+    out.parents, out.next_members = int32s_at(source.parents), int32s_at(source.next_members)
+    if hasattr(centres, "arena"):
+        out.sparse = SparseCentres(
+            view_rows(centres.arena), doubles_at(centres.shifts), doubles_at(centres.squares),
+            NULL, -1)
+        if owned is not None:
+            out.sparse.spread = <double *>zeros(owned, centres.width, sizeof(double))
+        return out
+    flat = centres.points.reshape(-1)
+    out.d, out.narrow = centres.points.shape[1], flat.itemsize == 4
+    out.dense = <void *>floats_at(flat) if out.narrow else <void *>doubles_at(flat)
+    out.scales, out.places = doubles_at(centres.scales), int32s_at(centres.places)
+    out.shifts = doubles_at(centres.shifts.reshape(-1))
+    return out
+
+
+cdef inline Centre centre_of(const Clusters *clusters, int64_t slot) noexcept nogil:
+    cdef Centre centre
+    cdef int64_t place = clusters.places[slot]
+    centre.row = value_address(clusters.dense, clusters.narrow, slot * clusters.d)
+    centre.scale = clusters.scales[slot]
+    centre.shift = NULL if place < 0 else clusters.shifts + place * clusters.d
+    return centre
+
+
+cdef inline int32_t root_of(const Clusters *clusters, int32_t slot) noexcept nogil:
+    """The way is short, because the larger of two clusters keeps its slot."""
+    while clusters.parents[slot] != slot:
+        slot = clusters.parents[slot]
+    return slot
+
+
+cdef inline double centre_gap(Clusters *clusters, int64_t a, int64_t b) noexcept nogil:
+    """Squared."""
+    clusters.n_gaps += 1
+    if clusters.dense == NULL:
+        return sparse_gap(&clusters.sparse, a, b)
+    return dense_gap(
+        clusters.simd, clusters.narrow, centre_of(clusters, a), centre_of(clusters, b), clusters.d)
+
+
+cdef inline double merge_value(
+    Clusters *clusters, int64_t a, int64_t b, double limit,
+) except -1 nogil:
+    """With the same bits in either order. A value over `limit` may be cut short, still over it."""
+    cdef const double *weights = clusters.weights
+    if clusters.rule == WARD:
+        return centre_gap(clusters, a, b) / (0.5 / weights[a] + 0.5 / weights[b])
+    if clusters.rule == MEAN or clusters.rule == FARTHEST:
+        return _over_members(clusters, min(a, b), max(a, b), limit)
+    return centre_gap(clusters, a, b) + (clusters.spreads[a] + clusters.spreads[b])
+
+
+cdef inline double _over_members(
+    Clusters *clusters, int64_t a, int64_t b, double limit,
+) except -1 nogil:
+    cdef int64_t x = a, y, pairs = 0
+    cdef double gap, row, total = 0
+    while x >= 0 and total <= limit:
+        y, row = b, 0
+        while y >= 0 and (clusters.rule == MEAN or total <= limit):
+            gap = centre_gap(clusters, x, y)
+            if clusters.rule == MEAN:
+                row += clusters.point_weights[y] * sqrt(gap)
+            else:
+                total = max(total, gap)
+            y, pairs = clusters.next_members[y], pairs + 1
+            if pairs % 16384 == 0:
+                with gil:
+                    (<object>clusters.poll)()
+        total += row / clusters.weights[b] * (clusters.point_weights[x] / clusters.weights[a])
+        x = clusters.next_members[x]
+    return total

@@ -1,0 +1,153 @@
+"""Mean squared distances from points to clusters, with no distance between two points.
+
+The mean of |x - y|^2 over a cluster's y is |x - centroid|^2 plus the cluster's variance, and
+neither term can cancel the other. A centroid is kept as an anchor, taken from a member, plus a
+small shift. So it stays exact for duplicates, and accurate far from the origin.
+"""
+
+from libc.math cimport fabs, sqrt
+from libc.stdint cimport int64_t
+
+from core.simd cimport Simd, chosen_simd
+from core.sparse_rows cimport SparseRows, view_rows
+
+
+cdef extern from "vectors/silhouette/sum_loops.h" nogil:
+    double squared_offset "tf_squared_offset"(
+        Simd simd, const double *x, const double *anchor, const double *shift, int64_t d) noexcept
+
+
+def normalise(const int64_t[::1] starts, double[::1] values, unsigned char[::1] is_zero):
+    """Scales each run of values to length 1, whatever its magnitude."""
+    cdef int64_t i, e
+    cdef double largest, total
+    with nogil:
+        for i in range(starts.shape[0] - 1):
+            largest = total = 0
+            for e in range(starts[i], starts[i + 1]):
+                largest = max(largest, fabs(values[e]))
+            is_zero[i] = largest == 0
+            if largest == 0:
+                continue
+            for e in range(starts[i], starts[i + 1]):
+                values[e] /= largest
+            for e in range(starts[i], starts[i + 1]):
+                total += values[e] * values[e]
+            total = 1 / sqrt(total)
+            for e in range(starts[i], starts[i + 1]):
+                values[e] *= total
+
+
+def fit_dense(
+    const double[:, ::1] points, const int64_t[::1] members, const int64_t[::1] member_starts,
+    double[:, ::1] anchors, double[:, ::1] shifts, double[::1] variances,
+):
+    """Fills the last three, which start as zeros."""
+    cdef int64_t c, m, f, size, d = points.shape[1]
+    cdef Simd simd = chosen_simd()
+    with nogil:
+        for c in range(variances.shape[0]):
+            size = member_starts[c + 1] - member_starts[c]
+            if size == 0:
+                continue
+            for f in range(d):
+                anchors[c, f] = points[members[member_starts[c]], f]
+            for m in range(member_starts[c], member_starts[c + 1]):
+                for f in range(d):
+                    shifts[c, f] += points[members[m], f] - anchors[c, f]
+            for f in range(d):
+                shifts[c, f] /= size
+            for m in range(member_starts[c], member_starts[c + 1]):
+                variances[c] += squared_offset(
+                    simd, &points[members[m], 0], &anchors[c, 0], &shifts[c, 0], d) / size
+
+
+def measure_dense(
+    const double[:, ::1] points, const double[:, ::1] anchors, const double[:, ::1] shifts,
+    const double[::1] variances, double[:, ::1] means,
+):
+    """Fills means[point, cluster]."""
+    cdef int64_t i, c, first = 0, n = points.shape[0]
+    cdef Simd simd = chosen_simd()
+    with nogil:
+        while first < n:
+            for c in range(variances.shape[0]):
+                for i in range(first, min(first + 8, n)):
+                    means[i, c] = variances[c] + squared_offset(
+                        simd, &points[i, 0], &anchors[c, 0], &shifts[c, 0], points.shape[1])
+            first += 8
+
+
+def fit_sparse(
+    rows, const int64_t[::1] members, const int64_t[::1] member_starts, int64_t[::1] entry_of,
+    int64_t[::1] starts, int64_t[::1] features, double[:, ::1] entries, double[::1] variances,
+):
+    """Fills sparse centroids, whose entries are (anchor, shift, members that have the feature).
+
+    `entry_of` starts as -1 for each feature, and the outputs as zeros.
+    """
+    cdef SparseRows points = view_rows(rows)
+    cdef int64_t c, m, e, at, size, count = 0
+    cdef double gap, total
+    with nogil:
+        for c in range(variances.shape[0]):
+            size, total = member_starts[c + 1] - member_starts[c], 0
+            for m in range(member_starts[c], member_starts[c + 1]):
+                for e in range(points.starts[members[m]], points.starts[members[m] + 1]):
+                    at = entry_of[points.indices[e]]
+                    if at < starts[c]:
+                        at = entry_of[points.indices[e]] = count
+                        features[at], entries[at, 0] = points.indices[e], points.values[e]
+                        count += 1
+                    entries[at, 1] += points.values[e] - entries[at, 0]
+                    entries[at, 2] += 1
+            starts[c + 1] = count
+            for at in range(starts[c], count):
+                entries[at, 1] = (entries[at, 1] - (size - entries[at, 2]) * entries[at, 0]) / size
+                gap = entries[at, 0] + entries[at, 1]
+                total += (size - entries[at, 2]) * gap * gap
+            for m in range(member_starts[c], member_starts[c + 1]):
+                for e in range(points.starts[members[m]], points.starts[members[m] + 1]):
+                    at = entry_of[points.indices[e]]
+                    gap = points.values[e] - entries[at, 0] - entries[at, 1]
+                    total += gap * gap
+            variances[c] = total / max(size, 1)
+
+
+def measure_sparse(
+    rows, int64_t top, by_feature, const double[::1] squares, const int64_t[::1] starts,
+    const int64_t[::1] features, const double[:, ::1] entries, const double[::1] variances,
+    double[::1] dense_row, double[:, ::1] means,
+):
+    """Fills means[point - top, cluster]. It and `dense_row` start as zeros.
+
+    `by_feature` holds the centroids' values, and `squares` each cluster's mean squared norm.
+    """
+    cdef SparseRows points = view_rows(rows), centroids = view_rows(by_feature)
+    cdef int64_t i, c, e, at, feature
+    cdef double square, gap, total, value
+    cdef double *row
+    with nogil:
+        for i in range(top, top + means.shape[0]):
+            row, square = &means[i - top, 0], 0
+            for e in range(points.starts[i], points.starts[i + 1]):
+                feature, value = points.indices[e], points.values[e]
+                square += value * value
+                for at in range(centroids.starts[feature], centroids.starts[feature + 1]):
+                    row[centroids.indices[at]] += value * centroids.values[at]
+            for c in range(means.shape[1]):
+                row[c] = square + squares[c] - 2 * row[c]
+                if row[c] >= 1e-3 * (square + squares[c]):
+                    continue
+                # The short cut by a dot product cancelled, so take the difference itself.
+                total = variances[c]
+                for e in range(points.starts[i], points.starts[i + 1]):
+                    dense_row[points.indices[e]] = points.values[e]
+                for at in range(starts[c], starts[c + 1]):
+                    gap = dense_row[features[at]] - entries[at, 0] - entries[at, 1]
+                    total += gap * gap
+                    dense_row[features[at]] = 0
+                for e in range(points.starts[i], points.starts[i + 1]):
+                    total += dense_row[points.indices[e]] * dense_row[points.indices[e]]
+                    dense_row[points.indices[e]] = 0
+                row[c] = total

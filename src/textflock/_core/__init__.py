@@ -1,0 +1,1 @@
+"""What every product needs: checks, execution, files and tokens."""

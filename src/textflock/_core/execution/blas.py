@@ -1,0 +1,118 @@
+"""Holding other libraries' threads back, so that they round alike on every machine."""
+
+import os
+import threading
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import cache, partial
+from importlib import import_module
+from typing import Any, NamedTuple
+
+from textflock._core.execution.threads import helpers_starting_with
+
+
+@cache
+def thread_pools(module: str) -> Any:
+    """Those of the runtimes that are loaded once `module` is."""
+    from threadpoolctl import ThreadpoolController
+
+    import_module(module)
+    return ThreadpoolController()
+
+
+class _BlasPools(NamedTuple):
+    shared: Any  # those that have one setting for the whole process
+    own: list[Any]  # those that have one for each thread
+    to_tell: list[Any]  # those that a new thread must limit again
+
+
+@cache
+def _blas_pools() -> _BlasPools:
+    pools = thread_pools("scipy.linalg").select(user_api="blas")
+    to_tell = [
+        pool
+        for pool in pools.lib_controllers
+        if pool.internal_api == "mkl" or getattr(pool, "threading_layer", "") == "openmp"
+    ]
+    own = list(filter(_is_set_by_thread, to_tell))
+    shared = [pool.filepath for pool in pools.lib_controllers if pool not in own]
+    return _BlasPools(pools.select(filepath=shared), own, to_tell)
+
+
+def _is_set_by_thread(pool: Any) -> bool:
+    """Found by trying, as it depends on the system and on the version of threadpoolctl."""
+    before = pool.num_threads
+    with ThreadPoolExecutor(1) as thread:
+        thread.submit(pool.set_num_threads, 1 if before > 1 else 2).result()
+    unmoved = bool(pool.num_threads == before)
+    pool.set_num_threads(before)
+    return unmoved
+
+
+class _SharedLimit:
+    """The first of overlapping users sets it, and the last lifts it."""
+
+    def __init__(self) -> None:
+        self.lock = threading.RLock()
+        self._users: dict[object, int] = {}  # with their threads
+        self._limiter: Any = None
+
+    def enter(self, user: object) -> None:
+        with self.lock:
+            if self._limiter is None:
+                self._limiter = _blas_pools().shared.limit(limits=1)
+                # threadpoolctl 3.8 ignores all other threads until this one has left a `with`. The
+                # last user, who lifts the limit, may be another thread.
+                with _blas_pools().shared.limit():
+                    pass
+            self._users[user] = threading.get_ident()
+
+    def leave(self, user: object) -> None:
+        with self.lock:
+            self._users.pop(user, None)
+            if not self._users and self._limiter is not None:
+                with self._limiter:  # leaving it lifts the limit
+                    self._limiter = None
+
+    def after_fork(self) -> None:
+        """Only the thread that forked lives on in the child, so the others will never leave."""
+        self.lock = threading.RLock()
+        for user, thread in list(self._users.items()):
+            if thread != threading.get_ident():
+                self.leave(user)
+
+
+_limit = _SharedLimit()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(
+        before=lambda: _limit.lock.acquire(),  # so that the child finds no change half made
+        after_in_parent=lambda: _limit.lock.release(),
+        after_in_child=_limit.after_fork,
+    )
+
+
+def _to_one_thread(pools: list[Any]) -> None:
+    for pool in pools:
+        pool.set_num_threads(1)
+
+
+@contextmanager
+def serial_blas() -> Iterator[None]:
+    """Keeps BLAS on one thread: how it rounds may depend on how it shares out its work.
+
+    That holds for the calling thread, and for the threads of any `run_tasks` in the block.
+    """
+    user = object()
+    before: list[tuple[Any, int]] = []
+    try:
+        _limit.enter(user)
+        _, own, to_tell = _blas_pools()
+        before = [(pool, pool.num_threads) for pool in own]
+        _to_one_thread(to_tell)
+        with helpers_starting_with(partial(_to_one_thread, to_tell)):
+            yield
+    finally:
+        for pool, n_threads in before:
+            pool.set_num_threads(n_threads)
+        _limit.leave(user)

@@ -1,0 +1,94 @@
+"""Which files in a folder an earlier run wrote, and whether anybody has changed them since."""
+
+import hashlib
+import json
+import os
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from textflock._core.files.strict_json import to_json
+
+RESULTS = "results.json"
+MANIFEST, INDEX, BACKGROUND = "grouping.json", "context.index", "background.arpa"  # of an export
+SOURCES = "source.models"
+
+_NOT_OURS = OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError
+
+
+def checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def manifest_checksum(manifest: Mapping[str, Any]) -> str:
+    """Of all that it says but its checksums, among which this one stands."""
+    return hashlib.sha256(json.dumps({**manifest, "checksums": None}).encode()).hexdigest()
+
+
+def results_checksum(results: Mapping[str, Any]) -> str:
+    """Likewise. The same for any layout of the JSON."""
+    run = {key: x for key, x in results["run"].items() if key not in ("checksums", "checksum")}
+    return hashlib.sha256(to_json({**results, "run": run}).encode()).hexdigest()
+
+
+class EarlierRun(NamedTuple):
+    """`names` are those of our files that are still in the folder, from this run or one before."""
+
+    folder: Path
+    names: frozenset[str] = frozenset()
+    checksums: Mapping[str, str] = {}
+    files: Sequence[str] = ()  # of this run alone
+    results: Mapping[str, Any] = {}
+
+    def checksum_of(self, name: str) -> str:
+        """As the file was written, or empty if that is not known."""
+        if name in self.checksums:
+            return self.checksums[name]
+        return checksum(self.folder / name) if self._seems_unchanged(name) else ""
+
+    def is_unchanged(self, name: str) -> bool:
+        return self.checksum_of(name) == checksum(self.folder / name)
+
+    def _seems_unchanged(self, name: str) -> bool:
+        """Without a checksum. Tables are made to be edited, so their time is not enough."""
+        if name not in self.names or name.endswith((".csv", ".jsonl")):
+            return False
+        if name == RESULTS:
+            return self.results["run"].get("checksum") in (None, results_checksum(self.results))
+        own, last = ((self.folder / x).stat().st_mtime for x in (name, RESULTS))
+        return own <= last + 1
+
+
+def earlier_results(folder: Path) -> EarlierRun:
+    with suppress(*_NOT_OURS):
+        path = folder / RESULTS
+        if path.is_file() and b'"textflock ' in (content := path.read_bytes()):
+            results = json.loads(content)
+            files, sums = results["run"]["files"], dict(results["run"].get("checksums", {}))
+            names = frozenset([*files, *sums]).intersection(os.listdir(folder))
+            return EarlierRun(folder, names, sums, files, results)
+    return EarlierRun(folder)
+
+
+def earlier_export(folder: Path) -> set[str]:
+    """The names in `folder` that belong to an exported grouping."""
+    with suppress(*_NOT_OURS):
+        if (folder / MANIFEST).is_file():
+            clusters = json.loads((folder / MANIFEST).read_bytes())["clusters"]
+            listed = (name for entry in clusters for name in (entry["model"], *entry["corpus"]))
+            return {MANIFEST, INDEX, BACKGROUND, SOURCES, *listed}.intersection(os.listdir(folder))
+    return set()
+
+
+def edited_in_export(folder: Path) -> list[str] | None:
+    """None for an export that has no checksums to tell by."""
+    if not (names := sorted(earlier_export(folder))):
+        return []
+    manifest = json.loads((folder / MANIFEST).read_bytes())
+    if not isinstance(sums := manifest.get("checksums"), dict):
+        return None
+    found = {name: checksum(folder / name) for name in names}
+    found[MANIFEST] = manifest_checksum(manifest)
+    return [name for name in names if sums.get(name) != found[name]]

@@ -1,0 +1,197 @@
+"""Tokenising texts and numbering their words."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from functools import partial
+from typing import Literal, cast
+
+import numpy as np
+
+from textflock._core.execution.threads import (
+    run_tasks,
+    spans_by_cost,
+    stop_if_cancelled,
+    thread_count,
+)
+from textflock._core.tokens.characters import (
+    ENTRIES,
+    Codes,
+    as_codes,
+    as_text,
+    code_points,
+    splitting_at,
+)
+from textflock._kernels.arrays import Int32s, Int64s, offsets_of
+from textflock._kernels.tokenise import Vocabulary, spaced
+
+Tokenizer = Callable[[str], Iterable[str]] | Literal["whitespace"] | None
+TOKENIZER_NAMES = ("default", "whitespace", "custom")  # as stored files have them
+
+_BATCH_CHARACTERS = 1 << 17
+_TEXTS_IN_CACHE = 2048
+ASCII_SPACES = " \t\n\v\f\r\0"
+
+
+@dataclass(frozen=True)
+class NumberedTexts:
+    """Text t is `words[i] for i in ids[offsets[t]:offsets[t + 1]]`."""
+
+    words: list[str]
+    ids: Int32s
+    offsets: Int64s
+
+
+def ids_in(numbers: Mapping[str, int], words: Iterable[str]) -> Int32s:
+    """For each word, its number in a vocabulary, or -1."""
+    return np.array([numbers.get(word, -1) for word in words], np.int32)
+
+
+def check_tokenizer(tokenizer: object, names: tuple[str, ...] = ("whitespace",)) -> None:
+    if not (tokenizer is None or callable(tokenizer) or tokenizer in names):
+        raise ValueError(
+            f"tokenizer must be None, {', '.join(map(repr, names))}, or a function from a text to "
+            f"its tokens, not {tokenizer!r}"
+        )
+
+
+def name_of_tokenizer(tokenizer: Tokenizer | str) -> str:
+    return "custom" if callable(tokenizer) else tokenizer or "default"
+
+
+def tokenize(text: str) -> list[str]:
+    """The default tokens of a text: words and punctuation marks, in lower case and NFC."""
+    if not isinstance(text, str):
+        raise ValueError(f"text must be one string, not {text!r:.60}")
+    codes, _ = code_points([text])
+    out = np.empty(2 * len(codes), np.uint32)
+    return as_text(out[: spaced(codes, ENTRIES, out)]).split("\n")[1:]
+
+
+def split_as_lmplz(text: str) -> list[str]:
+    """Unlike `str.split`, this leaves a no-break space and its like inside a word."""
+    return re.findall(f"[^{ASCII_SPACES}]+", text)
+
+
+def runs_in_kernel(tokenizer: Tokenizer) -> bool:
+    """Any other is the user's code, which only the calling thread may run."""
+    return not callable(tokenizer) or tokenizer is str.split or tokenizer is split_as_lmplz
+
+
+def number_texts(
+    texts: list[str], tokenizer: Tokenizer = None, *, n_jobs: int | None = None
+) -> NumberedTexts:
+    r"""Tokenises `texts`, and numbers the words in order of first use.
+
+    By default tokens are `\w+|[^\w\s]` on lower-cased NFC text, except that combining marks stay
+    with the character before them and scripts without spaces split into characters.
+    """
+    check_tokenizer(tokenizer)
+    n_threads = thread_count(n_jobs)
+    if callable(tokenizer) and not runs_in_kernel(tokenizer):
+        return _number_with(tokenizer, texts)
+
+    spelled, ids, offsets = number_in_kernel(texts, tokenizer, n_threads)
+    return NumberedTexts(spelled.split("\n")[:-1], ids, offsets)
+
+
+def number_in_kernel(
+    texts: list[str], tokenizer: Tokenizer, n_threads: int
+) -> tuple[str, Int32s, Int64s]:
+    """The fields of `NumberedTexts`, but with the words in one string, each before a newline."""
+    entries = _entries_for(tokenizer)
+    parts = run_tasks(partial(_number_share, texts, entries), _shares(texts, n_threads), n_threads)
+    vocabulary, ids, counts = parts[0]
+    for other, more_ids, more_counts in parts[1:]:
+        ids += map(vocabulary.absorb(other).take, more_ids)
+        counts += more_counts
+    return as_text(vocabulary.spelled()), np.concatenate(ids), offsets_of(np.concatenate(counts))
+
+
+def number_lines(block: str, tokenizer: Tokenizer) -> tuple[str, Int32s, Int64s]:
+    """The same for lines that each end in a newline, with no Python object for a line."""
+    codes = code_points([block])[0] if tokenizer is None else as_codes(block)
+    lengths = np.diff(np.flatnonzero(codes == ord("\n")), prepend=-1)
+    vocabulary = Vocabulary()
+    ids, counts = _number_codes(vocabulary, codes, lengths, _entries_for(tokenizer))
+    return as_text(vocabulary.spelled()), ids, offsets_of(counts)
+
+
+def _entries_for(tokenizer: Tokenizer) -> Codes:
+    if tokenizer is None:
+        return ENTRIES
+    return splitting_at(ASCII_SPACES if tokenizer is split_as_lmplz else None)
+
+
+def _number_codes(
+    vocabulary: Vocabulary, codes: Codes, lengths: Int64s, entries: Codes
+) -> tuple[Int32s, Int64s]:
+    ids, counts = np.empty(len(codes), np.int32), np.empty(len(lengths), np.int64)
+    return ids[: vocabulary.number(codes, lengths, entries, ids, counts)].copy(), counts
+
+
+def _lengths(texts: list[str]) -> Int64s:
+    return np.fromiter(map(len, texts), np.int64, len(texts))
+
+
+def _shares(texts: list[str], n_threads: int) -> list[range]:
+    """From a sample of their lengths, since every pass over all the texts misses the cache."""
+    if n_threads == 1:
+        return [range(len(texts))]
+    step = 1 + len(texts) // _TEXTS_IN_CACHE
+    costs = step * (_lengths(texts[::step]) + 1)
+    shares = spans_by_cost(costs, max(_BATCH_CHARACTERS, int(costs.sum()) // n_threads + 1))
+    return [range(step * start, step * stop) for start, stop in shares or [(0, 0)]]
+
+
+def _number_share(
+    texts: list[str], entries: Codes, share: range
+) -> tuple[Vocabulary, list[Int32s], list[Int64s]]:
+    vocabulary = Vocabulary()
+    all_ids, all_counts = [np.empty(0, np.int32)], [np.empty(0, np.int64)]
+    for first in share[::_TEXTS_IN_CACHE]:
+        some = texts[first : min(first + _TEXTS_IN_CACHE, share.stop)]
+        lengths = _lengths(some)
+        small = lengths.sum() + len(some) <= _BATCH_CHARACTERS
+        for start, stop in (
+            [(0, len(some))] if small else spans_by_cost(lengths + 1, _BATCH_CHARACTERS)
+        ):
+            stop_if_cancelled()
+            batch = some[start:stop]
+            if entries is ENTRIES:
+                codes, coded = code_points(batch)
+            else:
+                codes, coded = as_codes("".join(batch)), batch
+            sizes = lengths[start:stop] if coded is batch else _lengths(coded)
+            ids, counts = _number_codes(vocabulary, codes, sizes, entries)
+            all_ids.append(ids)
+            all_counts.append(counts)
+    return vocabulary, all_ids, all_counts
+
+
+class _Numbers(dict[str, int]):
+    def __missing__(self, word: str) -> int:
+        if not isinstance(word, str):
+            raise ValueError(f"the tokenizer must give strings, but gave {word!r}")
+        self[word] = len(self)
+        return len(self) - 1
+
+
+def _number_with(split: Callable[[str], Iterable[str]], texts: list[str]) -> NumberedTexts:
+    numbers = _Numbers()
+    ids: list[int] = []
+    offsets = [0]
+    for text in texts:
+        tokens = split(text)
+        if isinstance(tokens, str) or not isinstance(tokens, Iterable):
+            raise ValueError(f"the tokenizer must return a list of tokens, not {tokens!r:.60}")
+        ids += map(numbers.__getitem__, tokens)
+        offsets.append(len(ids))
+    return NumberedTexts(list(numbers), np.array(ids, np.int32), np.array(offsets, np.int64))
+
+
+def tokenizer_named(name: str, given: Tokenizer, what: str) -> Tokenizer:
+    """The tokenizer that `what` was made with, unless another is given."""
+    if given is None and name == "custom":
+        raise ValueError(f"{what} was made with a tokenizer of your own: pass it as tokenizer")
+    return given if given is not None or name == "default" else cast(Tokenizer, name)

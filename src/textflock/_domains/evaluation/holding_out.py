@@ -1,0 +1,89 @@
+"""Test text: splitting it off, checking it, and finding what training has already seen."""
+
+from collections.abc import Sized
+from dataclasses import dataclass
+from itertools import chain
+from typing import Any
+
+from textflock._core.checks.arguments import Seed, generator, real_number, whole_number
+from textflock._core.checks.inputs import Domains, DomainsLike, as_domains
+from textflock._domains.corpus import SIDES, side_of
+from textflock._domains.held_out import split_off
+
+DEFAULT_SHARE = 0.1
+
+
+@dataclass(frozen=True)
+class Overlap:
+    """Of the test `segments` given, `seen` have a source or a target that training has too.
+
+    Case is ignored, and any domain counts. `dropped` tells whether they were left out.
+    """
+
+    segments: int
+    seen: int
+    dropped: bool
+
+
+def hold_out(
+    domains: DomainsLike,
+    share: float = DEFAULT_SHARE,
+    *,
+    every: int | None = None,
+    random_state: Seed = 0,
+) -> tuple[Domains, Domains]:
+    """(train, test): a seeded `share` of each domain is held out, or else each `every`-th segment.
+
+    A share never has a source or a target that training has too: copies stay together.
+    Every domain keeps some training text. One that can spare none is not in `test`.
+    """
+    checked = as_domains(domains)
+    if every is None:
+        rng = generator(random_state)
+        train, test = split_off(checked, real_number("share", share, 0, 1), rng)
+    else:
+        step = whole_number("every", every, 2)
+        test = {name: x[step - 1 :: step] for name, x in checked.items()}
+        train = checked
+        for segments in train.values():
+            del segments[step - 1 :: step]
+    if not any(test.values()):
+        raise ValueError("no segment was held out: the domains are too small, or too repetitive")
+    return train, {name: segments for name, segments in test.items() if segments}
+
+
+def checked_test(test: Any, train: Domains, drop_seen: bool) -> tuple[Domains, Overlap]:
+    """A list of test segments, perhaps empty, for each training domain in turn."""
+    if isinstance(test, dict):
+        test = {name: s for name, s in test.items() if not isinstance(s, Sized) or len(s)}
+        if not test:
+            raise ValueError("there is no test text")
+    given = as_domains(test)
+    if strangers := [name for name in given if name not in train]:
+        raise ValueError(
+            f"test domain {strangers[0]!r} is not among the training domains: "
+            "each test domain must have the name of the domain that it was taken from"
+        )
+    stored = list(chain.from_iterable(train.values()))
+    tested = list(chain.from_iterable(given.values()))
+    sources, targets = (
+        set(map(str.lower, side_of(tested, side))).intersection(
+            map(str.lower, side_of(stored, side))
+        )
+        for side in SIDES
+    )
+    fresh = {
+        name: [
+            segment
+            for segment, source, target in zip(
+                segments, *(side_of(segments, side) for side in SIDES), strict=True
+            )
+            if source.lower() not in sources and target.lower() not in targets
+        ]
+        for name, segments in given.items()
+    }
+    total, n_fresh = sum(map(len, given.values())), sum(map(len, fresh.values()))
+    if drop_seen and not n_fresh:
+        raise ValueError("every test segment also occurs in training, so none is left to score")
+    kept = fresh if drop_seen else given
+    return {name: kept.get(name, []) for name in train}, Overlap(total, total - n_fresh, drop_seen)

@@ -1,0 +1,151 @@
+"""Exporting a grouping."""
+
+import os
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from textflock import __version__
+from textflock._core.checks.inputs import DomainsLike
+from textflock._core.execution.progress import progress
+from textflock._core.files.drafts import staged_folder
+from textflock._core.files.earlier import (
+    BACKGROUND,
+    MANIFEST,
+    SOURCES,
+    earlier_export,
+    edited_in_export,
+)
+from textflock._core.files.ledger import StrPath
+from textflock._core.files.moving import visible_names
+from textflock._core.tokens.numbering import Tokenizer
+from textflock._domains.analyser import DEFAULT_TOP, ContextIndex, ContextTerms, check_top
+from textflock._domains.corpus import Corpus, Side
+from textflock._domains.export import layout
+from textflock._domains.export.corpora import CorpusFormat, CorpusWriter
+from textflock._domains.export.sources import save_sources
+from textflock._domains.groupings.labels import Grouping, Label, checked_labels, clusters_of
+from textflock._domains.groupings.models import BACKGROUND_SHARE, Members, pooled_bags
+from textflock._lm.backoff.arpa_words import warn_of_markers
+from textflock._lm.backoff.arpa_writing import write_arpa
+from textflock._lm.backoff.sentences import TokenBatch
+from textflock._lm.backoff.training import padded_size, train
+from textflock._lm.backoff.trie import BackoffModel
+from textflock._lm.counts import DEFAULT_ORDER
+
+
+def export_grouping(
+    domains: DomainsLike,
+    labels: Grouping,
+    folder: StrPath,
+    *,
+    corpus_format: CorpusFormat = "text",
+    source_lang: str | None = None,
+    target_lang: str | None = None,
+    order: int = DEFAULT_ORDER,
+    tokenizer: Tokenizer = None,
+    vocabulary_size: int | None = None,
+    top: int | None = DEFAULT_TOP,
+    language: str | None = None,
+    n_jobs: int | None = None,
+) -> dict[Label, layout.ExportedCluster]:
+    """Writes each cluster's text and ARPA model, the background model, and what routing needs.
+
+    Returns the clusters, as `Router.clusters` has them.
+
+    labels: a whole number or a string for each domain, in order or as a mapping from the names.
+    folder: new, empty, or an unedited export, which is replaced only once the new one is whole.
+    corpus_format: "text" for parallel files, or "tmx". There, what `read_domains` read goes out
+        whole, with its codes, ids, notes and other languages.
+    source_lang, target_lang: tags, which name the parallel files. TMX needs them only if the
+        files that were read declare none.
+    order, tokenizer, vocabulary_size: of the target side's models, as in `NgramModel.fit`.
+    top, language: as in `ContextAnalyser`.
+    """
+    top = check_top(top)
+    corpus = Corpus(domains, order, tokenizer, n_jobs, least=1)
+    clusters = clusters_of(checked_labels(labels, corpus.names))
+    writer = CorpusWriter(corpus.domains, corpus_format, source_lang, target_lang)
+    require_replaceable(Path(folder))
+    terms, bags = ContextTerms.learn(corpus, "source", language)
+    index = ContextIndex(terms, pooled_bags(bags, list(clusters.values())), top)
+    size = padded_size(vocabulary_size, len(corpus.numbered("target").words) + 2)
+    tokens = corpus.tokens("target")
+    warn_of_markers(TokenBatch.of(corpus.numbered("target")).words)
+
+    with (
+        staged_folder(folder, partial(require_replaceable, Path(folder)), MANIFEST) as draft,
+        progress("Exporting", 2 * int(tokens.sum())) as advance,
+    ):
+
+        def model_of(members: Members, side: Side, size: int) -> BackoffModel:
+            text = TokenBatch.of(corpus.text_of(members, side))
+            return train([text], [0] * corpus.order, lambda _: size, corpus.n_threads)
+
+        def write_model(path: Path, members: Members) -> Path:
+            write_arpa(path, model_of(members, "target", size), corpus.tokenizer, corpus.n_threads)
+            advance(int(tokens[list(members)].sum()))
+            return path
+
+        write_model(draft / BACKGROUND, tuple(range(len(corpus))))
+        exported = []
+        # Other labels are users' text, which stays out of file names.
+        numbered = all(isinstance(label, int) for label in clusters)
+        for number, (label, members) in enumerate(clusters.items()):
+            stem = draft / f"cluster-{label if numbered else number}"
+            own = {corpus.names[d]: corpus.domains[corpus.names[d]] for d in members}
+            model, files = write_model(stem.with_suffix(".arpa"), members), writer.write(stem, own)
+            segments = sum(map(len, own.values()))
+            exported.append(layout.ExportedCluster(label, list(own), segments, model, files))
+        settings = {
+            "textflock": __version__,
+            "order": corpus.order,
+            "tokenizer": corpus.tokenizer_name,
+            "vocabulary_size": size,
+            "background": BACKGROUND,
+            "background_share": BACKGROUND_SHARE,
+        }
+        source, sets = corpus.numbered("source"), [*clusters.values(), tuple(range(len(corpus)))]
+        models = [model_of(members, "source", len(source.words) + 2) for members in sets]
+        save_sources(draft / SOURCES, models, source, layout.digest(exported))
+        layout.save(draft, exported, index, settings)
+    return {
+        one.label: replace(
+            one,
+            model=Path(folder, one.model.name),
+            corpus=[Path(folder, path.name) for path in one.corpus],
+        )
+        for one in exported
+    }
+
+
+def require_replaceable(folder: Path) -> bool:
+    """Refuses a folder that holds anything but an earlier export, as it was written.
+
+    False if it cannot tell whether the export has been edited.
+    """
+    if not folder.exists():
+        return True
+    if not folder.is_dir():
+        raise ValueError(f"{folder} is a file: export to a new or empty folder")
+    if not os.access(folder, os.W_OK):
+        raise ValueError(f"{folder} is read-only, so an export cannot replace it")
+    if (folder / MANIFEST).exists():
+        layout.load_manifest(folder)  # which refuses one that is damaged, or of a later format
+    elif visible_names(folder) and (aside := sorted(folder.glob(f"previous-*/{MANIFEST}"))):
+        raise ValueError(
+            f"an export to {folder} was cut off, and the one before it is at least partly in "
+            f"{aside[-1].parent}: export to a new or empty folder"
+        )
+    ours = earlier_export(folder)
+    if others := sorted(x for x in visible_names(folder) if x not in ours or (folder / x).is_dir()):
+        raise ValueError(
+            f"{folder} holds {others[0]!r}, which is no part of an export: "
+            "export to a new or empty folder"
+        )
+    if edited := edited_in_export(folder):
+        raise ValueError(
+            f"{folder / edited[0]} has been edited, and the export would replace it: "
+            "export to another folder, or delete this one"
+        )
+    return edited is not None

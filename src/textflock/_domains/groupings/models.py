@@ -1,0 +1,60 @@
+"""What stands for a cluster of domains: its language model, and its bag of words."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from textflock._core.execution.threads import run_tasks
+from textflock._domains.distances.sparse import Bag, split_rows
+from textflock._kernels.arrays import Csr, Int32s
+from textflock._lm.counts import CountedCorpora
+from textflock._lm.kneser_ney import Estimate
+from textflock._vectors.pairwise.rows import membership
+
+Members = tuple[int, ...]  # a cluster, as its domains in rising order
+
+BACKGROUND_SHARE = 0.5  # of a mixture, as in ModernMT
+
+
+class ClusterModels:
+    """Refits only where the grouping changed. `background` is the model of all the text."""
+
+    def __init__(self, corpora: CountedCorpora, vocabulary_size: int, n_threads: int) -> None:
+        self._corpora, self._vocabulary_size, self._n_threads = corpora, vocabulary_size, n_threads
+        self._live: dict[Members, Estimate] = {}
+        self.background = self._fit(corpora.counts)
+
+    def _fit(self, parts: list[Int32s]) -> Estimate:
+        model = Estimate(self._corpora.joined(parts), self._vocabulary_size)
+        _ = model.edges  # now, and not later by several threads at once
+        return model
+
+    def of(self, clusters: Sequence[Members]) -> list[Estimate]:
+        """Joins the counts of the previous call's clusters wherever they fit, and forgets them."""
+        models = {members: self._live.pop(members) for members in clusters if members in self._live}
+        ended = {members[0]: (members, model.counts) for members, model in self._live.items()}
+        self._live = models
+
+        def fit(members: Members) -> Estimate:
+            if len(members) == len(self._corpora.counts):
+                return self.background
+            parts, left = [], set(members)
+            for domain in members:
+                if domain in left:
+                    part, counts = ended.get(domain, (None, None))
+                    if part is None or counts is None or not left.issuperset(part):
+                        part, counts = (domain,), self._corpora.counts[domain]
+                    parts.append(counts)
+                    left.difference_update(part)
+            return self._fit(parts)
+
+        new = sorted((members for members in clusters if members not in models), key=len)[::-1]
+        models.update(zip(new, run_tasks(fit, new, self._n_threads), strict=True))
+        return [models[members] for members in clusters]
+
+
+def pooled_bags(bags: Csr, clusters: Sequence[Members]) -> list[Bag]:
+    """Each cluster's bag of words, from its domains' bags."""
+    labels = np.repeat(np.arange(len(clusters)), [len(members) for members in clusters])
+    pooled = membership(labels, len(clusters)).tocsr() @ bags[np.concatenate(clusters)]
+    return split_rows(pooled.sorted_indices())

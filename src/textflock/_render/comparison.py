@@ -1,0 +1,76 @@
+"""What `textflock compare` prints and writes."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from textflock._core.files.spreadsheets import write_csv
+from textflock._readers.texts import TextTable
+from textflock._render.outcome import ReportedOutcome
+from textflock._render.plots.texts import plot_bars, plot_boxes
+from textflock._render.report.blocks import Page
+from textflock._render.report.comparison import comparison_page
+from textflock._texts.comparison import Comparison
+from textflock._texts.methods.registry import METHODS
+
+_ROW = (
+    "  {method:12} {representation:14} {runs:4} {f_min:6.2f} {f_mean:6.2f} {f_max:6.2f} "
+    "{accuracy:8.2f} {nmi:5.2f} {seconds:8.3f}"
+)
+_HEADER = "  method       representation runs  F min F mean  F max accuracy   NMI  seconds"
+
+
+@dataclass(frozen=True)
+class CompareOutcome(ReportedOutcome):
+    comparison: Comparison
+    tables: dict[str, TextTable]
+    language: str | None
+
+    def read(self) -> Iterable[Iterable[str]]:
+        return ([*table.texts, *(table.labels or ())] for table in self.tables.values())
+
+    def resolved(self) -> dict[str, Any]:
+        return {"methods": list(self.comparison.representations)}
+
+    def page(self, brief: bool) -> Page:
+        return comparison_page(self.comparison, self.tables, self.language, brief)
+
+    def summary(self) -> list[str]:
+        rows, lines = self.comparison.summary(), []
+        for corpus, (n_texts, n_classes) in self.comparison.shapes.items():
+            lines += ["", f"{corpus}: {n_texts:,} texts, {n_classes} classes", _HEADER]
+            lines += [_ROW.format(**row) for row in rows if row["corpus"] == corpus]
+        return lines[1:]
+
+    def document(self) -> dict[str, Any]:
+        return {
+            "corpora": [
+                {"corpus": corpus, "texts": n_texts, "classes": n_classes}
+                for corpus, (n_texts, n_classes) in self.comparison.shapes.items()
+            ],
+            "summary": self.comparison.summary(),
+            "runs": self._runs(),
+            "failures": [
+                {"corpus": corpus, "method": method, "reason": reason}
+                for (corpus, method), reason in self.comparison.failures.items()
+            ],
+        }
+
+    def _runs(self) -> list[dict[str, Any]]:
+        return [vars(run.task) | run.scores for run in self.comparison.runs]
+
+    def write(self, folder: Path) -> None:
+        for name, rows in {"summary": self.comparison.summary(), "runs": self._runs()}.items():
+            write_csv(folder / f"{name}.csv", rows[0], (row.values() for row in rows))
+
+    def draw(self, folder: Path) -> None:
+        scores = {
+            corpus: {
+                METHODS[method].title: self.comparison.values(corpus, method, "f")
+                for method in self.comparison.representations
+            }
+            for corpus in self.comparison.shapes
+        }
+        plot_boxes(folder / "boxplots.png", scores)
+        plot_bars(folder / "bars.png", scores)

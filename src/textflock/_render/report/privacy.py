@@ -1,0 +1,43 @@
+"""What a page may show. It is made to be passed on, so all its text goes through here."""
+
+import re
+from collections.abc import Callable, Collection, Mapping, Sequence
+from typing import Any
+
+from textflock._core.tokens.contacts import masked
+from textflock._render.report.blocks import Clipped, readable
+
+
+def shown_text(content: Any, mask: bool, names: Mapping[str, str]) -> Any:
+    """JSON values with each string made readable. `names` has what stands for each path."""
+    given: list[str] = []
+    _with_strings(content, given.append)
+    texts = given
+    if names:
+        paths = re.compile("|".join(map(re.escape, sorted(names, key=len, reverse=True))))
+        texts = [paths.sub(lambda path: names[path[0]], text) for text in texts]
+    texts = list(map(readable, texts))
+    shown = (
+        text[: one.most - 1] + "…" if isinstance(one, Clipped) else text
+        for one, text in zip(given, masked(texts) if mask else texts, strict=True)
+    )
+    return _with_strings(content, lambda _: next(shown))
+
+
+def told_apart(domains: Sequence[str], paths: Collection[str]) -> dict[str, str]:
+    """What stands for the names that a mask or a path's bare name would make alike."""
+    return {
+        name: name if shown == name else f"{shown} (no. {number:,})"
+        for number, (name, shown) in enumerate(zip(domains, masked([*domains]), strict=True), 1)
+        if shown != name or any(path in name for path in paths)
+    }
+
+
+def _with_strings(value: Any, change: Callable[[str], Any]) -> Any:
+    if isinstance(value, str):
+        return change(value)
+    if isinstance(value, dict):
+        return {key: _with_strings(item, change) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_with_strings(item, change) for item in value]
+    return value

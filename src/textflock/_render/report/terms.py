@@ -1,0 +1,38 @@
+"""Conflicting terms, as a table in a report and as a file."""
+
+from pathlib import Path
+
+from textflock._core.files.spreadsheets import write_csv
+from textflock._domains.terminology import TermConflict
+from textflock._render.report.blocks import Block, table
+
+_MOST_ROWS, _MOST_TRANSLATIONS = 1000, 4
+
+
+def write_conflicts(path: Path, conflicts: list[TermConflict]) -> None:
+    """A row for each translation of each term."""
+    rows = (
+        (x.cluster, x.term, translation, sum(users.values()), "; ".join(users))
+        for x in conflicts
+        for translation, users in x.translations.items()
+    )
+    write_csv(path, ["cluster", "term", "translation", "uses", "domains"], rows)
+
+
+def conflicts_table(conflicts: list[TermConflict]) -> Block:
+    clustered = any(x.cluster is not None for x in conflicts)
+    rows = [
+        [*[str(x.cluster)] * clustered, x.term, x.outvoted, _votes(x)]
+        for x in conflicts[:_MOST_ROWS]
+    ]
+    columns = {"Cluster": None} if clustered else dict[str, int | None]()
+    note = "terms.csv has them all, with the domains that use each translation."
+    title = "Terms that are translated in more than one way"
+    return table(
+        title, {**columns, "Term": None, "Outvoted uses": 0, "Translations": None}, rows, note
+    )
+
+
+def _votes(conflict: TermConflict) -> str:
+    votes = [f"{text} ({sum(users.values()):,})" for text, users in conflict.translations.items()]
+    return "; ".join(votes[:_MOST_TRANSLATIONS] + ["…"] * (len(votes) > _MOST_TRANSLATIONS))

@@ -1,0 +1,1 @@
+"""From texts to points: terms, TF-IDF, latent vectors and embeddings."""

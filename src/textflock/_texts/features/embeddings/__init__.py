@@ -1,0 +1,91 @@
+"""Sentence embeddings: users' own arrays and encoders, or a model's, without PyTorch."""
+
+import os
+from collections.abc import Callable
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from textflock._core.checks.arrays import stacked_rows
+from textflock._core.execution.threads import thread_count
+from textflock._core.files.ledger import StrPath
+from textflock._kernels.arrays import Singles
+from textflock._vectors.pairwise.rows import unit_rows
+
+
+class Encoder(Protocol):
+    def encode(self, texts: list[str], /) -> Any: ...
+
+
+# A model's name or folder, a function or object that encodes, or an array with a row for each text.
+Embeddings = StrPath | Callable[[list[str]], Any] | Encoder | ArrayLike | None
+
+
+def can_encode(embeddings: Embeddings) -> bool:
+    """Whether it serves new texts too, as an array does not."""
+    return isinstance(embeddings, os.PathLike) or callable(
+        getattr(embeddings, "encode", embeddings)
+    )
+
+
+def record_of(embeddings: Embeddings) -> dict[str, Any] | None:
+    """JSON values that identify a model's name or folder, and hold no path. None for all else."""
+    if not isinstance(embeddings, str | os.PathLike):
+        return None
+    from textflock._texts.features.embeddings.records import record_for
+
+    return record_for(os.fspath(embeddings))
+
+
+def source_of(record: dict[str, Any]) -> str | None:
+    """The recorded name, or the folder if this user's cache knows it and it is still there."""
+    from textflock._texts.features.embeddings.records import recorded_source
+
+    return recorded_source(record)
+
+
+def embedded_texts(
+    texts: list[str],
+    embeddings: Embeddings,
+    n_jobs: int | None,
+    as_first_released: bool = False,
+    record: dict[str, Any] | None = None,
+) -> Singles | None:
+    """A row of length 1 for each text. A name or folder must give the model of any `record`."""
+    if embeddings is None:
+        return None
+    if isinstance(embeddings, str | os.PathLike):
+        from textflock._texts.features.embeddings.model import loaded_model
+        from textflock._texts.features.embeddings.records import recorded_model
+
+        if record is None:
+            model = loaded_model(os.fspath(embeddings), as_first_released)
+        else:
+            model = recorded_model(os.fspath(embeddings), record, as_first_released)
+        vectors = model.encode(texts, thread_count(n_jobs))
+    elif can_encode(embeddings):
+        # A SentenceTransformer can be called too, but not with texts.
+        encode: Any = getattr(embeddings, "encode", embeddings)
+        vectors = _checked_array(encode(list(texts)), len(texts), "what the encoder returns")
+    else:
+        vectors = _checked_array(embeddings, len(texts), "embeddings")
+    units: Singles = unit_rows(vectors, np.float32)
+    return units
+
+
+def _checked_array(embeddings: Any, n_texts: int, name: str) -> Any:
+    from sklearn.utils import check_array
+
+    try:
+        rows = stacked_rows(embeddings)
+        array = check_array(rows, dtype=[np.float32, np.float64], ensure_min_samples=0)
+    except (TypeError, ValueError) as error:
+        others = "a model's name or folder, an encoder, or " if name == "embeddings" else ""
+        raise ValueError(
+            f"{name} must be {others}a dense array of finite numbers with a row for each text: "
+            f"{str(error).splitlines()[0]}"
+        ) from error
+    if len(array) != n_texts:
+        raise ValueError(f"{name} has {len(array)} rows, but there are {n_texts} texts")
+    return array

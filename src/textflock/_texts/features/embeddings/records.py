@@ -1,0 +1,91 @@
+"""What identifies a fitted model's embedding model, with no path of the user's machine."""
+
+import hashlib
+import os
+import re
+import secrets
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from textflock._core.checks.extras import require
+from textflock._core.files.drafts import atomic_file
+from textflock._texts.features.embeddings.files import repository_of
+from textflock._texts.features.embeddings.model import SentenceModel, loaded_model
+
+ModelRecord = dict[str, Any]
+
+_FORMS = {"name": r"\w[\w.-]*(/\w[\w.-]*)?", "revision": r"\w+", "folder": r"[0-9a-f]{32}"}
+# Between vectors of length 1. Rounding moves one by about 1e-6, and half precision by 1e-3.
+_MOST_DRIFT = 0.02
+_NO_CACHE = ImportError, OSError, RuntimeError, ValueError
+
+
+def record_for(source: str) -> ModelRecord:
+    model, local = loaded_model(source), Path(source).is_dir()
+    return {
+        "name": None if local else source,
+        "revision": model.revision,
+        "folder": _noted(Path(source).resolve()) if local else None,
+        "probe": model.probe.astype(float).round(6).tolist(),
+    }
+
+
+def recorded_source(record: ModelRecord) -> str | None:
+    _check(record)
+    if record["name"] is not None:
+        return str(record["name"])
+    with suppress(*_NO_CACHE):
+        for note in _notes().glob(f"*-{record['folder']}"):
+            if os.path.isdir(folder := os.fsdecode(note.read_bytes())):
+                return folder
+    return None
+
+
+def recorded_model(source: str, record: ModelRecord, as_first_released: bool) -> SentenceModel:
+    """The model at `source`, if it answers as the recorded one did."""
+    _check(record)
+    named = record["name"] and repository_of(record["name"]) == repository_of(source)
+    revision = record["revision"] if named and not Path(source).is_dir() else None
+    model, probe = loaded_model(source, False, revision), np.array(record["probe"])
+    if model.probe.shape == probe.shape and np.linalg.norm(model.probe - probe) <= _MOST_DRIFT:
+        return loaded_model(source, True, revision) if as_first_released else model
+    original = repr(record["name"]) if record["name"] else "the model that was used then"
+    if revision not in (None, model.revision):
+        original = f"a folder with its revision {revision}, which cannot be fetched"
+    raise ValueError(
+        f"{source!r} is not the embedding model that these texts were fitted with: it gives other "
+        f"vectors. Fit again, or give as embeddings {original}"
+    )
+
+
+def _check(record: Any) -> None:
+    with suppress(KeyError, OverflowError, TypeError, ValueError):
+        probe = np.array(record["probe"])
+        fields = [(form, record[key]) for key, form in _FORMS.items() if record[key] is not None]
+        if (
+            all(re.fullmatch(form, value) for form, value in fields)
+            and (record["name"] is None) != (record["folder"] is None)
+            and probe.ndim == 1
+            and np.abs(probe).max() <= 1
+        ):
+            return
+    raise ValueError("the record of the embedding model is damaged")
+
+
+def _notes() -> Path:
+    hub, assets = require("huggingface_hub", "embeddings"), os.environ.get("HF_ASSETS_CACHE")
+    return Path(hub.cached_assets_path("textflock", subfolder="folders", assets_dir=assets))
+
+
+def _noted(folder: Path) -> str:
+    """The folder's key. It is random, since a hash would confirm a guess at the path."""
+    key, digest = secrets.token_hex(16), hashlib.sha256(bytes(folder)).hexdigest()[:32]
+    with suppress(*_NO_CACHE):
+        if earlier := sorted(_notes().glob(f"{digest}-{'[0-9a-f]' * 32}")):
+            return earlier[0].name.partition("-")[2]
+        with atomic_file(_notes() / f"{digest}-{key}") as note:
+            note.write(bytes(folder))
+    return key

@@ -1,0 +1,120 @@
+"""Dense vectors for texts, learned from the corpus itself.
+
+Short texts on one topic often share no word, so they are compared by the company that their words
+keep. Each view projects a text, scales it to length 1, takes away the corpus's mean and scales it
+again. Joined views cancel each other's accidents.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from textflock._core.execution.threads import run_tasks, spans
+from textflock._kernels.arrays import Singles
+from textflock._vectors.axes import principal_axes
+from textflock._vectors.pairwise.rows import Rows
+
+_BLOCK = 8192
+# Mean numbers of terms in a text.
+_SHORT, _LONG = 20, 60
+_EMBEDDING_WEIGHT = 1.8  # against 1 for each view of the words
+# A vector this short is rounding noise, and has no direction.
+_NOISE = 1e-4
+
+
+def directions(vectors: Singles) -> Singles:
+    """Scales rows to length 1 in place, or to 0 if they are noise."""
+    lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
+    vectors *= (np.where(lengths > _NOISE, 1, 0) / np.maximum(lengths, _NOISE))[:, None]
+    return vectors
+
+
+@dataclass
+class View:
+    projection: Singles
+    weight: float = 1
+    mean: Singles | None = None
+
+    def write(self, rows: Rows, out: Singles, n_threads: int) -> None:
+        """Fills `out`. The first rows that a view is given set its mean."""
+        blocks = [slice(*span) for span in spans(len(out), _BLOCK)]
+
+        def project(block: slice) -> tuple[Singles, int]:
+            out[block] = vectors = directions(rows[block] @ self.projection)
+            return vectors.sum(axis=0, dtype=np.float64), int(vectors.any(axis=1).sum())
+
+        def centre(block: slice) -> None:
+            vectors = out[block]
+            centred = vectors - mean * vectors.any(axis=1, keepdims=True)
+            np.multiply(directions(centred), self.weight, out=vectors)
+
+        sums = run_tasks(project, blocks, n_threads)
+        if self.mean is None:
+            total, count = (sum(column) for column in zip(*sums, strict=True))
+            self.mean = np.asarray(total / max(count, 1), np.float32)
+        mean = self.mean
+        run_tasks(centre, blocks, n_threads)
+
+
+def joined(views: list[tuple[View, Rows]], n_threads: int) -> Singles:
+    widths = [view.projection.shape[1] for view, _ in views]
+    out = np.empty((views[0][1].shape[0], sum(widths)), np.float32)
+    for (view, rows), stop, width in zip(views, np.cumsum(widths), widths, strict=True):
+        view.write(rows, out[:, stop - width : stop], n_threads)
+    run_tasks(lambda span: directions(out[slice(*span)]), spans(len(out), _BLOCK), n_threads)
+    return out
+
+
+def word_views(weights: Rows, count: int, n_threads: int) -> list[View]:
+    """Views of TF-IDF rows, with `count` dimensions each.
+
+    Long texts overlap enough to need little help, and lose by being smoothed as short ones are.
+    """
+    length = max(1, weights.nnz / weights.shape[0])
+    shortness = float(np.interp(np.log(length), np.log([_SHORT, _LONG]), [1, 0]))
+    makers = [_topic_view, _company_view] if shortness else [_topic_view]
+    return run_tasks(lambda make: make(weights, count, shortness), makers, n_threads)
+
+
+def _scaled(weights: Rows, by_text: Singles, by_term: Singles | None = None) -> Rows:
+    values = weights.data * np.repeat(by_text, np.diff(weights.indptr))
+    if by_term is not None:
+        values *= by_term[weights.indices]
+    return sparse.csr_array((values, weights.indices, weights.indptr), weights.shape)
+
+
+def _topic_view(weights: Rows, count: int, shortness: float) -> View:
+    """LSA in which a text counts for less the more texts resemble it.
+
+    Otherwise large topics take many dimensions each, and small ones get none. Stressing the
+    strong dimensions further draws each topic's variants together.
+    """
+    reach = weights @ weights.sum(axis=0)
+    by_text = (reach + 0.1 * reach.mean() + 1e-6) ** -0.5
+    axes, strengths = principal_axes(_scaled(weights, by_text), count)
+    return View(axes * strengths ** ((1 + shortness) / 2))
+
+
+def _company_view(weights: Rows, count: int, shortness: float) -> View:
+    """Word vectors from the degree-normalised graph of texts and terms.
+
+    All have length 1, so a rare word says as much about its topic as a common one does.
+    """
+    by_term, by_text = weights.sum(axis=0), weights.sum(axis=1) + 1e-6
+    by_term += 4 * by_term.sum() / max(1, len(by_term))  # keeps rare words from forming islands
+    axes, strengths = principal_axes(_scaled(weights, by_text**-0.5, by_term**-0.5), count)
+    return View(directions(directions(axes * strengths) * strengths**2), shortness)
+
+
+def embedding_view(embedded: Singles, count: int) -> View:
+    """The principal components of unit embeddings.
+
+    A few components are evened out, or the first would decide everything. Many are left as they
+    are, because the last of them are mostly noise.
+    """
+    mean = embedded.mean(axis=0, dtype=np.float64)
+    variances, axes = np.linalg.eigh(embedded.T @ embedded / len(embedded) - np.outer(mean, mean))
+    shares = np.maximum(variances / max(variances[-1], _NOISE**2), 0.01)
+    axes *= shares ** -np.interp(count, [50, 150], [0.25, 0])
+    return View(axes[:, ::-1][:, :count].astype(np.float32), _EMBEDDING_WEIGHT)

@@ -1,0 +1,1 @@
+"""The estimators that label texts, once those are points."""

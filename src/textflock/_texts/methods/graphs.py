@@ -1,0 +1,70 @@
+"""Nearest-neighbour graphs and their bisection."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from textflock._core.checks.memory import require_memory
+from textflock._core.execution.threads import stop_if_cancelled
+from textflock._kernels.arrays import Csr, Floats, Labels, SparseRows
+from textflock._kernels.graphs import diffuse, improve_cut
+from textflock._vectors.pairwise.blocks import map_distances, similarities
+from textflock._vectors.pairwise.rows import Rows
+
+Graph = Csr
+
+_TRIES = 4
+
+
+def neighbour_graph(X: Rows, metric: str, n_neighbors: int, n_threads: int) -> Graph:
+    """Joins two rows, by their similarity, if either is among the other's nearest."""
+    n = X.shape[0]
+    count = min(n_neighbors, n - 1)
+    require_memory(80 * n * count, f"a graph of {count:,} neighbours for each of {n:,} rows")
+
+    def nearest(start: int, block: Floats) -> tuple[Labels, Floats, float]:
+        greatest = float(block.max())
+        np.fill_diagonal(block[:, start:], np.inf)
+        # Ties go to the lowest row, whichever way this processor's partition would break them.
+        limit = np.partition(block, count - 1, axis=1)[:, count - 1, None]
+        chosen, tied = block < limit, block == limit
+        room = count - chosen.sum(axis=1, keepdims=True)
+        chosen |= tied & (tied.cumsum(axis=1, dtype=np.int32) <= room)
+        return np.nonzero(chosen)[1], block[chosen], greatest
+
+    columns, distances, greatest = zip(*map_distances(X, metric, nearest, n_threads), strict=True)
+    weights = similarities(np.concatenate(distances), metric, max(greatest))
+    graph = sparse.csr_array((weights, np.concatenate(columns), count * np.arange(n + 1)), (n, n))
+    both_ways: Graph = graph.maximum(graph.T).tocsr()
+    both_ways.eliminate_zeros()
+    return both_ways
+
+
+def bisect(graph: Graph, rng: np.random.Generator) -> tuple[NDArray[np.bool_], Floats]:
+    """A light cut that leaves each side at least a quarter of the nodes. It is approximate.
+
+    Each try smooths random values over the graph, cuts where their order is cheapest to cut, and
+    refines that by single moves. Returns each node's side and the weights of the edges cut.
+    """
+    n = graph.shape[0]
+    least_side = math.ceil(n / 4)
+    parts = SparseRows.of(graph)
+    tails, heads = np.repeat(np.arange(n), np.diff(graph.indptr)), graph.indices
+
+    def attempt() -> tuple[NDArray[np.bool_], Floats]:
+        stop_if_cancelled()
+        values = rng.standard_normal(n)
+        diffuse(*parts, values, 4 * n.bit_length())
+        rank = np.empty(n, np.int64)
+        rank[np.argsort(values, kind="stable")] = np.arange(n)
+        # An edge is cut from when its first end is taken until its second is.
+        change = np.where(rank[tails] < rank[heads], graph.data, -graph.data)
+        cuts = np.cumsum(np.bincount(rank[tails], change, n))[least_side - 1 : n - least_side]
+        sides = rank >= least_side + cuts.argmin()
+        while improve_cut(*parts, sides.view(np.uint8), least_side):
+            stop_if_cancelled()
+        return sides, graph.data[sides[tails] & ~sides[heads]]
+
+    return min((attempt() for _ in range(_TRIES)), key=lambda cut: cut[1].sum())

@@ -1,0 +1,106 @@
+"""MajorClust, held to a given number of clusters."""
+
+import warnings
+from typing import Self
+
+import numpy as np
+from scipy import sparse
+from sklearn.exceptions import ConvergenceWarning
+
+from textflock._core.checks.arguments import Seed, Whole, whole_number
+from textflock._core.checks.arrays import MatrixLike
+from textflock._core.execution.threads import stop_if_cancelled
+from textflock._kernels.arrays import Labels, SparseRows
+from textflock._kernels.graphs import follow_majority
+from textflock._texts.methods.base import Clusterer
+from textflock._texts.methods.graphs import Graph, neighbour_graph
+from textflock._vectors.pairwise.rows import Metric
+
+
+class KMajorClust(Clusterer):
+    """Stein and Niggemann's MajorClust with exactly k clusters.
+
+    We found no published definition of this variant, so here is ours. Each row starts alone. Sweep
+    after sweep, in random order, it moves to the cluster to which its edges weigh most, unless that
+    would leave fewer than k clusters. Whenever the rows settle in more than k, the cluster with the
+    greatest share of its edges' weight going to one other cluster joins that one, and sweeps go on.
+    Rows without any edge join the largest cluster, if the others number at least 2k.
+
+    Parameters
+    ----------
+    n_clusters : the number of clusters, none of which is left empty.
+    metric : "cosine", "euclidean", "manhattan" or "precomputed".
+    n_neighbors : each row's edges go to this many nearest rows. None joins all pairs, where the
+        largest cluster tends to swallow the rest.
+    max_iter : the most sweeps to wait for the rows to settle.
+    random_state : one seed gives one result, whatever `n_jobs` is.
+    n_jobs : threads for finding neighbours.
+
+    Attributes
+    ----------
+    labels_ : each row's cluster.
+    n_iter_ : the number of sweeps made.
+    """
+
+    def __init__(
+        self,
+        n_clusters: Whole = 2,
+        *,
+        metric: Metric = "cosine",
+        n_neighbors: int | None = 10,
+        max_iter: int = 300,
+        random_state: Seed = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.metric = metric
+        self.n_neighbors = n_neighbors
+        self.max_iter = max_iter
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def fit(self, X: MatrixLike, y: object = None) -> Self:
+        """Clusters the rows of `X`: dense, sparse, or a square matrix of distances."""
+        max_iter = whole_number("max_iter", self.max_iter, 1)
+        rows, k, rng, n_threads = self._checked(X)
+        n = rows.shape[0]
+        count = n if self.n_neighbors is None else whole_number("n_neighbors", self.n_neighbors, 1)
+        graph = neighbour_graph(rows, self.metric, count, n_threads)
+        linked = np.flatnonzero(np.diff(graph.indptr))
+        if len(linked) < 2 * k:
+            linked = np.arange(n)
+        labels, self.n_iter_ = _majorclust(graph[linked][:, linked], k, max_iter, rng)
+        self.labels_ = np.full(n, np.bincount(labels).argmax(), np.int64)
+        self.labels_[linked] = labels
+        return self._finished(rows)
+
+
+def _majorclust(
+    graph: Graph, k: int, max_iter: int, rng: np.random.Generator
+) -> tuple[Labels, int]:
+    parts, edges = SparseRows.of(graph), graph.tocoo()
+    labels = np.arange(graph.shape[0], dtype=np.int64)
+    n_sweeps = 0
+    while True:
+        sizes = np.bincount(labels).astype(np.int64)
+        for _ in range(max_iter):
+            stop_if_cancelled()
+            n_sweeps += 1
+            spare = int(np.count_nonzero(sizes)) - k
+            if not follow_majority(*parts, rng.permutation(len(labels)), labels, sizes, spare):
+                break
+        else:
+            message = f"rows were still moving after max_iter={max_iter} sweeps"
+            warnings.warn(message, ConvergenceWarning, stacklevel=3)
+        labels, sizes = (np.cumsum(sizes > 0, dtype=np.int64) - 1)[labels], sizes[sizes > 0]
+        if len(sizes) == k:
+            return labels, n_sweeps
+        tails, heads = labels[edges.row], labels[edges.col]
+        across = np.flatnonzero(tails != heads)
+        if across.size:
+            shares = edges.data[across] / np.bincount(tails, edges.data)[tails[across]]
+            pull = sparse.coo_array((shares, (tails[across], heads[across]))).tocsr().tocoo()
+            leaver, host = pull.row[pull.data.argmax()], pull.col[pull.data.argmax()]
+        else:
+            leaver, host = np.argsort(sizes, kind="stable")[:2]
+        labels[labels == leaver] = host

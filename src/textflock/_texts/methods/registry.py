@@ -1,0 +1,127 @@
+"""The methods by name, and the one rule for empty and duplicate texts that they all follow."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+from sklearn.cluster import KMeans
+
+from textflock._core.checks.arguments import Seed, generator
+from textflock._core.execution.blas import serial_blas, thread_pools
+from textflock._kernels.arrays import Labels, members_of
+from textflock._texts.distinct import Distinct
+from textflock._texts.features.vectorizer import Representation
+from textflock._texts.methods.chameleon import Chameleon
+from textflock._texts.methods.cludipso import Cludipso
+from textflock._texts.methods.majorclust import KMajorClust
+from textflock._texts.methods.swarm.estimator import SilhouetteSwarm
+from textflock._texts.methods.swarm.refining import Rule
+from textflock._vectors.pairwise.rows import Rows, dense, nonzero_rows
+
+
+@dataclass(frozen=True)
+class Method:
+    title: str
+    estimator: Any
+    representation: Representation
+
+
+_FEW_CLUSTERS = 12
+
+MethodName = Literal["kmeans", "kmajorclust", "chameleon", "cludipso", "swarm"]
+METHODS: dict[MethodName, Method] = {
+    "kmeans": Method("k-means", KMeans, "tfidf"),
+    "kmajorclust": Method("K-MajorClust", KMajorClust, "tfidf"),
+    "chameleon": Method("CHAMELEON", Chameleon, "tfidf"),
+    "cludipso": Method("CLUDIPSO", Cludipso, "tfidf"),
+    "swarm": Method("SilhouetteSwarm", SilhouetteSwarm, "latent"),
+}
+
+
+def text_swarm(k: int, random_state: Seed, n_jobs: int | None, least: int = 1) -> SilhouetteSwarm:
+    """Smaller than the estimator's own swarm. Few clusters gain by more starts, many by cycles."""
+    return SilhouetteSwarm(
+        k,
+        n_particles=4 if k <= _FEW_CLUSTERS else 2,
+        n_cycles=3 if k <= _FEW_CLUSTERS else min(max(3, 400 // k), 12),
+        n_groups=max(300, min(5 * k, 3000)),
+        min_cluster_size=least if least > 1 else None,
+        balance="auto",
+        random_state=random_state,
+        n_jobs=n_jobs,
+    )
+
+
+def label_texts(
+    method: MethodName,
+    vectors: Rows,
+    distinct: Distinct,
+    k: int,
+    random_state: Seed,
+    n_jobs: int | None,
+    least: int = 1,
+) -> tuple[Labels, Rule]:
+    """Each text's cluster, of `least` texts or more, and the rule for new texts.
+
+    `vectors` holds the distinct texts alone. A text with nothing to cluster by gets -1.
+    """
+    if k > len(distinct.rows):
+        raise ValueError(
+            f"n_clusters={k} is too many: of the {len(distinct.places)} texts, only "
+            f"{len(distinct.rows)} differ in more than case, word order, endings, articles and "
+            "punctuation, and are not empty"
+        )
+    if k <= (telling := nonzero_rows(vectors)).sum() < len(telling):
+        vectors, distinct = vectors[telling], distinct.only(telling)
+    own, rule = _fitted(method, vectors, k, random_state, n_jobs, least)
+    with serial_blas():
+        rule = rule or Rule.of_centroids(vectors, own, k)
+    if np.bincount(own, distinct.copies).min() < least:
+        own = _topped_up(own, vectors, distinct.copies, least)
+    return np.append(own, -1)[distinct.places], rule
+
+
+def _fitted(
+    method: MethodName, vectors: Rows, k: int, random_state: Seed, n_jobs: int | None, least: int
+) -> tuple[Labels, Rule | None]:
+    """Labels, and the method's own rule if it has one."""
+    if method == "swarm":
+        swarm = text_swarm(k, random_state, n_jobs, least).fit(vectors)
+        flew = len(swarm.history_) > 0
+        return swarm.labels_, swarm._rule.reordered(np.argsort(swarm._names)) if flew else None
+    if method != "kmeans":
+        estimator = METHODS[method].estimator(k, random_state=random_state, n_jobs=n_jobs)
+        return estimator.fit_predict(vectors).astype(np.int64), None
+    rng = generator(random_state)
+    plain_seed = isinstance(random_state, int | np.integer) and random_state < 2**32
+    kmeans = KMeans(k, n_init=1, random_state=random_state if plain_seed else rng.integers(2**32))
+    # On several threads, scikit-learn adds up centroids in whichever order the threads finish.
+    with serial_blas(), thread_pools("sklearn.cluster").select(user_api="openmp").limit(limits=1):
+        kmeans.fit(vectors)
+    if (found := len(np.unique(kmeans.labels_))) < k:
+        raise ValueError(f"k-means found {found} clusters, not {k}: too few texts' vectors differ")
+    centres = kmeans.cluster_centers_.astype(np.float32)
+    return kmeans.labels_.astype(np.int64), Rule(centres.T, np.square(centres).sum(axis=1) / 2)
+
+
+def _topped_up(labels: Labels, vectors: Rows, copies: Labels, least: int) -> Labels:
+    """Each small cluster takes the texts that lose least by it, from those that can spare them."""
+    sizes, own = np.bincount(labels, copies), labels.copy()
+    with serial_blas():
+        centres = Rule.of_centroids(vectors, own, len(sizes)).centres.T
+        fits = np.empty(len(own))
+        for cluster, rows in enumerate(members_of(own)):
+            fits[rows] = vectors[rows] @ dense(centres[[cluster]])[0]
+        for cluster in np.flatnonzero(sizes < least).tolist():
+            for row in np.argsort(fits - vectors @ dense(centres[[cluster]])[0], kind="stable"):
+                if sizes[cluster] >= least:
+                    break
+                if sizes[own[row]] - copies[row] >= least:
+                    sizes[[own[row], cluster]] += -copies[row], copies[row]
+                    own[row] = cluster
+    if sizes.min() < least:
+        raise ValueError(
+            f"found no {len(sizes)} clusters of min_cluster_size={least} texts each, as equal "
+            "texts must stay together: ask for fewer clusters, or smaller ones"
+        )
+    return own

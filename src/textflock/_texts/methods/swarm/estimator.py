@@ -1,0 +1,237 @@
+"""The swarm as a scikit-learn clusterer."""
+
+import math
+import warnings
+from dataclasses import replace
+from typing import Literal, Self, get_args
+
+import numpy as np
+
+from textflock._core.checks.arguments import (
+    Seed,
+    Whole,
+    generator,
+    one_of,
+    real_number,
+    whole_number,
+)
+from textflock._core.checks.arrays import MatrixLike
+from textflock._core.execution.blas import serial_blas
+from textflock._core.execution.progress import progress
+from textflock._core.execution.threads import thread_count
+from textflock._kernels.arrays import Labels, Reals
+from textflock._texts.methods.base import Clusterer, by_size, cluster_count
+from textflock._texts.methods.swarm.choosing import choose_k
+from textflock._texts.methods.swarm.refining import Rule, Solution, refined, scored
+from textflock._texts.methods.swarm.scales import exact_score, finer_scale
+from textflock._texts.methods.swarm.search import N_LEVELS, Search
+from textflock._texts.methods.swarm.space import Space
+from textflock._vectors.pairwise.rows import Rows, checked_rows, dense, nonzero_rows, unit_rows
+
+# Beyond so many rows (or so many for each cluster), the swarm flies over a random sample.
+_SAMPLE, _SAMPLE_A_CLUSTER = 30_000, 100
+_PASSES_OVER_ALL = 3
+_LEAST_GAIN = 1e-9
+# A cosine distance between clusters that nears the rounding, and an error in the score to warn of.
+_TOO_CLOSE, _MISJUDGED = 1e-3, 0.02
+_SwarmMetric = Literal["cosine", "precomputed"]
+
+
+class SilhouetteSwarm(Clusterer):
+    """A particle swarm that maximises the mean silhouette, on corpora of any size.
+
+    Particles label sub-groups of similar rows, not single rows. They start from linkage trees and
+    k-means++ seeds, adopt whole clusters from their neighbours once labels are aligned, and
+    mutate by merging and splitting. The search then repeats on finer sub-groups and ends by moving
+    single rows. It is a heuristic, but the silhouettes that it reports are exact.
+
+    Parameters
+    ----------
+    n_clusters : the number of clusters, none of which is left empty. None chooses it.
+    metric : "cosine", which needs no matrix of distances, or "precomputed". All-zero rows take no
+        part, and join cluster 0.
+    n_particles : the size of the swarm.
+    n_cycles : the most cycles on each level. The swarm stops sooner when it stops gaining.
+    n_groups : the number of sub-groups. None is 6 for each cluster, from 300 to 3,000.
+    min_cluster_size : each smaller cluster costs up to a k-th of the objective, so that outliers
+        and pairs of near-duplicates cannot game it. None is a tenth of the mean size, at least 2;
+        under a negative balance, a thirtieth.
+    balance : what uneven sizes cost, for each nat by which their entropy falls short of ln k, from
+        -1 to 1. It keeps close clusters apart, where the silhouette would merge them. "auto" is up
+        to 0.6 if a first search finds many fairly even clusters, and down to -0.06 if very uneven.
+    max_clusters : the greatest k to try when choosing.
+    random_state : one seed gives one result, whatever `n_jobs` is.
+    n_jobs : threads.
+
+    Attributes
+    ----------
+    labels_ : each row's cluster, numbered from the largest down.
+    n_clusters_ : the number of clusters.
+    score_ : the mean silhouette; NaN for one cluster.
+    objective_ : that, less the costs of small clusters and of uneven sizes.
+    history_ : the best objective after each level, on the sample if there was one.
+    curve_ : if k was chosen, the merit of each k that was tried; otherwise None.
+    """
+
+    balance: float | Literal["auto"] = 0  # for pickles from before it was a parameter
+    _capped = False  # whether the rule was found on distances that were cut off at a finer scale
+
+    def __init__(
+        self,
+        n_clusters: Whole | None = None,
+        *,
+        metric: _SwarmMetric = "cosine",
+        n_particles: int = 8,
+        n_cycles: int = 12,
+        n_groups: int | None = None,
+        min_cluster_size: int | None = None,
+        balance: float | Literal["auto"] = 0,
+        max_clusters: int = 200,
+        random_state: Seed = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.metric = metric
+        self.n_particles = n_particles
+        self.n_cycles = n_cycles
+        self.n_groups = n_groups
+        self.min_cluster_size = min_cluster_size
+        self.balance = balance
+        self.max_clusters = max_clusters
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def fit(self, X: MatrixLike, y: object = None) -> Self:
+        """Clusters the rows of `X`: dense, sparse, or a square matrix of distances."""
+        one_of("metric", self.metric, get_args(_SwarmMetric))
+        max_clusters = whole_number("max_clusters", self.max_clusters, 2)
+        rows = checked_rows(X, self.metric, self)
+        n = rows.shape[0]
+        k = None if self.n_clusters is None else cluster_count(self.n_clusters, n)
+        self._scale = (float(rows.max()) or 1) if self.metric == "precomputed" else 1
+        self._capped = False
+        space, used = self._space(rows)
+        search = self._search(space)
+        self.curve_: dict[int, float] | None = None
+        with serial_blas():
+            if k is None:
+                k, self.curve_ = choose_k(search, max_clusters)
+            if 1 < k <= len(space):
+                best = self._solve(search, k)
+                if self.metric == "precomputed":
+                    best, score = self._at_best_scale(rows, best)
+                else:
+                    score = self._cosine_score(rows, used, best)
+                labels, self._rule = np.zeros(n, np.int64), best.rule
+                self._names = by_size(best.labels)
+                labels[used] = self._names[best.labels]
+                self.score_, self.objective_ = score, best.objective
+            else:
+                # One cluster, or so few rows with a direction that each can be alone.
+                labels = np.zeros(n, np.int64)
+                labels[np.argsort(used, kind="stable")[n - k + 1 :]] = np.arange(1, k)
+                self._names = labels[used][:k]
+                self._rule = Rule(space.rows[:k].T, np.zeros(len(self._names), np.float32))
+                self.score_ = self.objective_ = math.nan if k == 1 else 0.0
+                self.history_ = np.empty(0)
+        self.labels_, self.n_clusters_ = labels, k
+        return self
+
+    def predict(self, X: MatrixLike) -> Labels:
+        """The cluster in which each new row would add most to the sum of all silhouettes.
+
+        With metric="precomputed", `X` holds each new row's distances to the fitted rows.
+        """
+        if self._capped:
+            return super().predict(X)
+        rows = self._new_rows(X)
+        labels = np.zeros(rows.shape[0], np.int64)
+        space, used = self._space(rows)
+        if self._names.any():
+            with serial_blas():
+                labels[used] = self._names[self._rule.assign(space)]
+        return labels
+
+    def _mean_distances(self, rows: Rows) -> Reals:
+        if self.metric == "precomputed":
+            return super()._mean_distances(rows)
+        k = len(self._names)
+        distances = np.ones((rows.shape[0], k))
+        space, used = self._space(rows)
+        if k > 1 and len(space):
+            with serial_blas():
+                blocks = space.map(self._rule.centres[:, :k], lambda _, to_means: 1 - to_means)
+            distances[used] = np.concatenate(blocks)
+        return distances
+
+    def _space(self, X: Rows) -> tuple[Space, Rows]:
+        """The rows that have a direction, and a mask of them."""
+        n_threads = self._n_threads
+        if self.metric == "precomputed":
+            similarities = (1 - X / self._scale).astype(np.float32)
+            return Space(similarities, True, n_threads), np.ones(len(X), bool)
+        used = nonzero_rows(X)
+        return Space(unit_rows(X if used.all() else X[used], np.float32), False, n_threads), used
+
+    def _at_best_scale(self, distances: Reals, best: Solution) -> tuple[Solution, float]:
+        """Searches again with long distances cut off, while short ones are too short to see."""
+        k, scale, history = len(best.rule.offsets), self._scale, self.history_
+
+        def judged(found: Solution) -> tuple[float, float]:
+            score = exact_score(distances, found.labels, self.metric, self.n_jobs)
+            return found.aim.value(score, np.bincount(found.labels).astype(float)), score
+
+        merit, score = judged(best)
+        while finer := finer_scale(distances, best.labels, scale):
+            scale = finer
+            similarities = (1 - np.minimum(distances, scale) / scale).astype(np.float32)
+            found = self._solve(self._search(Space(similarities, True, self._n_threads)), k)
+            if (verdict := judged(found))[0] <= merit + _LEAST_GAIN:
+                break
+            merit, score = verdict
+            best, history, self._capped = replace(found, objective=merit), self.history_, True
+        self.history_ = history
+        return best, score
+
+    def _cosine_score(self, rows: Rows, used: Rows, best: Solution) -> float:
+        score, means = float(best.silhouettes.mean()), best.rule.centres[:, : best.labels.max() + 1]
+        # Only clusters that are close together have a silhouette that rounding can spoil.
+        if rows.dtype == np.float32 or np.triu(dense(means.T @ means), 1).max() < 1 - _TOO_CLOSE:
+            return score
+        exact = exact_score(rows[used], best.labels, "cosine", self.n_jobs)
+        if abs(exact - score) > _MISJUDGED:
+            warnings.warn(
+                "some rows point so nearly the same way that the search cannot tell them "
+                'apart: centre them, or pass their distances with metric="precomputed"',
+                stacklevel=3,
+            )
+        return exact
+
+    @property
+    def _n_threads(self) -> int:
+        return thread_count(self.n_jobs)
+
+    def _search(self, space: Space) -> Search:
+        n_groups, least = self.n_groups, self.min_cluster_size
+        return Search(
+            space,
+            whole_number("n_particles", self.n_particles, 1),
+            whole_number("n_cycles", self.n_cycles, 0),
+            None if n_groups is None else whole_number("n_groups", n_groups, 1),
+            None if least is None else whole_number("min_cluster_size", least, 1),
+            None if self.balance == "auto" else real_number("balance", self.balance, -1, 1),
+            generator(self.random_state),
+        )
+
+    def _solve(self, whole: Search, k: int) -> Solution:
+        search = whole.sampled(max(_SAMPLE, _SAMPLE_A_CLUSTER * k))
+        with progress("Swarming", N_LEVELS) as advance:
+            best, history = search.run(search.groups_for(k), k, N_LEVELS, advance)
+        self.history_ = np.array(history)
+        if search is whole:
+            return best
+        space, aim = whole.space, whole.aim(k, best.aim.balance)
+        labels = best.rule.assign(space)
+        for lost in np.flatnonzero(np.bincount(labels, minlength=k) == 0):
+            labels[np.argmax(labels == np.bincount(labels).argmax())] = lost
+        return refined(space, scored(space, labels, k, aim), _PASSES_OVER_ALL)

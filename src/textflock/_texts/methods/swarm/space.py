@@ -1,0 +1,59 @@
+"""Rows and their similarities to weighted sums of rows, without a matrix of all pairs."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any, TypeVar
+
+import numpy as np
+
+from textflock._core.checks.arrays import is_sparse
+from textflock._core.execution.threads import run_tasks, spans
+from textflock._kernels.arrays import Labels, Singles
+from textflock._vectors.pairwise.rows import Rows, dense, membership
+
+Result = TypeVar("Result")
+
+_BLOCK_CELLS = 1 << 19
+
+
+def averaging(labels: Labels, k: int) -> Rows:
+    return membership(labels, k, 1 / np.bincount(labels)[labels], np.float32)
+
+
+@dataclass(frozen=True)
+class Space:
+    """Unit vectors or, if `precomputed`, each row's similarity to every row.
+
+    A centre is a weighted sum of rows, held so that `rows @ centre` are the similarities to it.
+    """
+
+    rows: Rows
+    precomputed: bool
+    n_threads: int
+
+    def __len__(self) -> int:
+        return int(self.rows.shape[0])
+
+    def of(self, rows: Any) -> "Space":
+        """Some of the rows, which must be vectors."""
+        return replace(self, rows=self.rows[rows])
+
+    def centres(self, weights: Rows) -> Rows:
+        """One column for each row of `weights`."""
+        return weights.T if self.precomputed else (weights @ self.rows).T
+
+    def map(self, centres: Rows, use: Callable[[slice, Singles], Result]) -> list[Result]:
+        """`use(rows, similarities)` for each block of rows, on threads."""
+
+        def task(span: tuple[int, int]) -> Result:
+            block = slice(*span)
+            return use(block, np.ascontiguousarray(dense(self.rows[block] @ centres)))
+
+        if is_sparse(centres):
+            centres = centres.tocsr()
+        size = min(8192, max(64, _BLOCK_CELLS // centres.shape[1]))
+        return run_tasks(task, spans(len(self), size), self.n_threads)
+
+    def products(self, weights: Rows, centres: Rows) -> Singles:
+        """The similarities of the sums that `weights` make to `centres`."""
+        return np.ascontiguousarray(dense(weights @ self.rows @ centres), np.float32)

@@ -1,0 +1,71 @@
+"""How well a text fits its topic: its likeness to the few texts there that are most like it.
+
+Likeness is a cosine of all the words and the whole embedding. The latent vectors would not do,
+since they drop just what sets a stranger apart.
+"""
+
+import numpy as np
+
+from textflock._core.execution.threads import run_tasks, spans, thread_count
+from textflock._core.tokens.terms import document_frequencies, tfidf
+from textflock._kernels.arrays import Floats, Labels, evenly, members_of
+from textflock._texts.distinct import distinct_texts
+from textflock._texts.model.memory import Bags, TextMemory
+from textflock._vectors.pairwise.rows import Rows, dense
+
+_NEIGHBOURS = 3
+_MOST_COMPARED = 2000  # texts of a topic
+_WORDS_BESIDE_EMBEDDINGS = 0.2
+_BLOCK = 512
+
+
+def confidences(memory: TextMemory, labels: Labels, texts: Bags, topics: Labels) -> Floats:
+    """For new `texts` in their `topics`, where `labels` are those of the remembered texts."""
+    return _likeness(memory, labels, texts, topics, np.full(len(topics), -1))
+
+
+def own_confidences(memory: TextMemory, labels: Labels, rows: Labels) -> Floats:
+    """Those of remembered texts, each as if new: left out, with its copies and its own terms."""
+    texts, selves, every = memory.bags[rows], rows, memory.bags.counts
+    frequencies = document_frequencies(every)
+    lost = frequencies <= frequencies.min(initial=2)
+    lost |= document_frequencies(every[memory.counted]) <= 1
+    n_rare = texts.n_rare + (texts.counts.sign() @ lost).astype(np.int32)
+    counts = texts.counts.multiply(~lost).tocsr()
+    counts.eliminate_zeros()
+    if not memory.counted[rows].all():
+        equal = distinct_texts(every)
+        selves = np.where(memory.counted[rows], rows, np.append(equal.rows, -1)[equal.places[rows]])
+    return _likeness(memory, labels, Bags(counts, n_rare, texts.embedded), labels[rows], selves)
+
+
+def _likeness(
+    memory: TextMemory, labels: Labels, texts: Bags, topics: Labels, selves: Labels
+) -> Floats:
+    found, idf = np.zeros(len(topics)), memory.vectorizer.idf_
+    rarest = 1 + np.log(1 + len(labels))
+
+    def weights(bags: Bags) -> Rows:
+        return tfidf(bags.counts, idf, bags.n_rare * rarest**2)
+
+    def compare(task: tuple[Labels, Labels]) -> None:
+        rows, members = task
+        new, known = texts[rows], memory.bags[members]
+        cosines = dense(weights(new) @ weights(known).T)
+        if new.embedded is not None and known.embedded is not None:
+            meanings = new.embedded.astype(np.float32) @ known.embedded.astype(np.float32).T
+            cosines = meanings + _WORDS_BESIDE_EMBEDDINGS * (cosines - meanings)
+        cosines[selves[rows, None] == members] = 0
+        count = min(_NEIGHBOURS, len(members))
+        # Sorted, as a partition's order, and so the rounding of its sum, depends on the processor.
+        best = np.sort(np.partition(cosines, -count, axis=1)[:, -count:], axis=1)
+        found[rows] = np.clip(best.mean(axis=1), 0, 1)
+
+    tasks = [
+        (rows[slice(*span)], evenly(members[memory.counted[members]], _MOST_COMPARED))
+        for rows, members in zip(members_of(topics), members_of(labels), strict=False)
+        if memory.counted[members].any()
+        for span in spans(len(rows), _BLOCK)
+    ]
+    run_tasks(compare, tasks, thread_count(memory.vectorizer.n_jobs))
+    return found

@@ -1,0 +1,68 @@
+"""Carrying a tree of topics through an update, so that its other levels keep their names."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from textflock._kernels.arrays import Labels, members_of
+from textflock._texts.methods.swarm.space import Space
+from textflock._texts.model.hierarchy import Hierarchy
+from textflock._texts.model.leaves import Leaves, nearest
+from textflock._texts.model.tree import LeafTree, leaf_sums
+from textflock._vectors.pairwise.rows import nonzero_rows, unit_rows
+
+
+def grafted(old: Hierarchy, space: Space, regions: Labels, labels: Labels) -> Hierarchy:
+    """The old tree over all texts, of which the old ones come first.
+
+    A new text joins the nearest leaf of its region. A new topic is one leaf, which joins the
+    nearest old topic as soon as the level of `labels` is passed.
+    """
+    n_old, m = len(old.leaves.of_text), len(old.leaves)
+    k, n_topics = int(labels[:n_old].max()) + 1, int(labels.max()) + 1
+
+    def leaves_for(of_text: Labels, count: int) -> Leaves:
+        sums = leaf_sums(space.of(slice(len(of_text))), of_text, count)
+        return Leaves(of_text, unit_rows(sums, np.float32))
+
+    before = leaves_for(old.leaves.of_text, m)
+    found = before.nearest_within(space.of(slice(n_old, None)), regions[n_old:], regions[:n_old])
+    found = np.where(labels[n_old:] < k, found, m - k + labels[n_old:])
+    leaves = leaves_for(np.concatenate([before.of_text, found]), m + n_topics - k)
+    topics = leaves_for(labels, n_topics).centres
+    hosts = nearest(Space(topics[k:], False, 1), topics[:k]) if n_topics > k else labels[:0]
+    tree = _with_leaves(old.tree, before.labels_from(labels[:n_old]), hosts)
+    levels = [level + len(hosts) * (level >= k) for level in old.levels]
+    sizes = np.bincount(leaves.of_text[nonzero_rows(space.rows)], minlength=len(leaves))
+    return Hierarchy(leaves, leaves.labels_from(labels), tree, levels, sizes)
+
+
+def _with_leaves(tree: LeafTree, topics: Labels, hosts: Labels) -> LeafTree:
+    """`topics` are a cut of the tree, by leaf. Each new leaf joins its host just above that cut."""
+    m, cut = len(topics), len(topics) - topics.max() - 1
+    node, topic_of = list(range(m)), topics.tolist()  # by old node: its new number, and its topic
+    merges: list[list[int]] = []
+
+    def join(*pair: int) -> int:
+        merges.append(sorted(pair))
+        return m + len(hosts) + len(merges) - 1
+
+    for left, right in tree.children[:cut].tolist():
+        node.append(join(node[left], node[right]))
+        topic_of.append(topic_of[left])
+    roots = {topic: old for old, topic in enumerate(topic_of)}
+    for leaf, host in enumerate(hosts.tolist(), m):
+        node[roots[host]] = join(node[roots[host]], leaf)
+    for left, right in tree.children[cut:].tolist():
+        node.append(join(node[left], node[right]))
+    costs = np.insert(tree.costs, cut, np.zeros(len(hosts)))
+    return LeafTree(np.array(merges, np.int64).reshape(-1, 2), costs)
+
+
+def branches(hierarchy: Hierarchy) -> Iterator[Labels]:
+    """The texts of every topic of every level, each in rising order."""
+    rows = dict(enumerate(members_of(hierarchy.leaves.of_text)))
+    yield from rows.values()
+    for node, children in enumerate(hierarchy.tree.children.tolist(), len(rows)):
+        rows[node] = np.sort(np.concatenate([rows.pop(x) for x in children]), kind="stable")
+        yield rows[node]

@@ -1,0 +1,68 @@
+"""How many texts each topic has in each day, week, month, quarter or year."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from textflock._core.checks.dates import Days, mondays
+from textflock._kernels.arrays import Int64s, Labels
+
+_MOST_PERIODS = 60
+# The units that dates in each of NumPy's can be counted in.
+_UNITS = {
+    ("D", 1): ("day", "week", "month", "year"),
+    ("W", 1): ("week", "month", "year"),
+    ("M", 1): ("month", "year"),
+    ("M", 3): ("quarter", "year"),
+    ("Y", 1): ("year",),
+}
+
+
+@dataclass(frozen=True)
+class Periods:
+    """The first day of each period, and each text's period, which is -1 if it has no date."""
+
+    unit: str
+    starts: Days
+    of_text: Labels
+
+    @classmethod
+    def of(cls, days: Days, n_texts: int) -> "Periods":
+        """In the shortest unit that gives few enough, and is no finer than the dates."""
+        if len(days) != n_texts:
+            raise ValueError(f"there are {len(days):,} dates, but {n_texts:,} texts")
+        dated = ~np.isnat(days)
+        if not dated.any():
+            raise ValueError("no text has a date")
+        known = days[dated].astype("datetime64[D]")
+        units = {
+            "day": (known, 1),
+            "week": (mondays(known), 7),
+            "month": (known.astype("datetime64[M]"), 1),
+            "quarter": (known.astype("datetime64[3M]"), 1),
+            "year": (known.astype("datetime64[Y]"), 1),
+        }
+        for unit in _UNITS[_precision(days[dated])]:
+            firsts, step = units[unit]
+            numbers = (firsts - firsts.min()).astype(np.int64) // step
+            if numbers.max() < _MOST_PERIODS:
+                break
+        of_text = np.full(n_texts, -1)
+        of_text[dated] = numbers
+        steps = step * np.arange(numbers.max() + 1)
+        starts = (firsts.min().astype(np.int64) + steps).astype(firsts.dtype)
+        return cls(unit, starts.astype("datetime64[D]"), of_text)
+
+    def counts(self, labels: Labels, k: int) -> Int64s:
+        """A row for each topic."""
+        dated, n = (self.of_text >= 0) & (labels >= 0), len(self.starts)
+        return np.bincount(labels[dated] * n + self.of_text[dated], minlength=k * n).reshape(k, n)
+
+
+def _precision(dates: Days) -> tuple[str, int]:
+    """Spreadsheets and databases hold a month or a year as its first day."""
+    if dates.min() < dates.max() and dates.dtype in ("datetime64[D]", "datetime64[M]"):
+        for unit in "YM":
+            if (dates.astype(f"datetime64[{unit}]") == dates).all():
+                return unit, 1
+    return np.datetime_data(dates.dtype)

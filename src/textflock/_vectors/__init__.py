@@ -1,0 +1,1 @@
+"""Rows of numbers: their distances, their trees, and measures of their groupings."""

@@ -1,0 +1,56 @@
+"""The leading singular vectors of a sparse matrix."""
+
+import numpy as np
+from scipy import linalg
+
+from textflock._core.execution.threads import spans, stop_if_cancelled
+from textflock._kernels.arrays import Singles
+from textflock._kernels.gram import STRIP, add_gram_product
+from textflock._vectors.pairwise.rows import Rows
+
+_POWER_STEPS = 6  # with fewer, the luck of the start decides several points of accuracy
+_ROWS_A_CALL = 1 << 16
+_FAINTEST = 1e-5  # as a share of the first, a square below this is rounding noise
+
+
+def principal_axes(matrix: Rows, count: int) -> tuple[Singles, Singles]:
+    """Right singular vectors as columns, and their values as shares of the first. Approximate.
+
+    This is subspace iteration on the columns' side alone, so no dense matrix has a row per text.
+    """
+    n, width = matrix.shape
+    count = min(count, n, width)
+    if not matrix.nnz:
+        return np.zeros((width, 1), np.float32), np.zeros(1, np.float32)
+    starts, columns = (np.asarray(part, np.int64) for part in (matrix.indptr, matrix.indices))
+    values = np.asarray(matrix.data, np.float32)
+
+    def gram_times(basis: Singles) -> Singles:
+        image = np.empty(basis.shape, np.float32)
+        for left, right in spans(basis.shape[1], STRIP):
+            strip, sums = np.zeros((2, width, STRIP), np.float32)
+            strip[:, : right - left] = basis[:, left:right]
+            for top, bottom in spans(n, _ROWS_A_CALL):
+                stop_if_cancelled()
+                add_gram_product(starts[top : bottom + 1], columns, values, strip, sums)
+            image[:, left:right] = sums[:, : right - left]
+        return image
+
+    # Spare columns hasten convergence, and those that fill a strip cost little.
+    shape = width, min(-(-(count + 10) // STRIP) * STRIP, width)
+    basis = np.random.default_rng(0).random(shape, np.float32) - np.float32(0.5)
+    for _ in range(_POWER_STEPS):
+        basis = _nearly_orthonormal(gram_times(basis))
+    basis = _nearly_orthonormal(basis)
+    squares, rotation = np.linalg.eigh((basis.T @ gram_times(basis)).astype(np.float64))
+    squares, rotation = squares[::-1][:count], rotation[:, ::-1][:, :count]
+    strengths = np.sqrt(np.where(squares > _FAINTEST * squares[0], squares / squares[0], 0))
+    return basis @ rotation.astype(np.float32), strengths.astype(np.float32)
+
+
+def _nearly_orthonormal(columns: Singles) -> Singles:
+    """Cholesky's QR, in a fraction of Householder's time. The shift serves dependent columns."""
+    products = (columns.T @ columns).astype(np.float64)
+    products[np.diag_indices_from(products)] += 1e-6 * products.trace()
+    inverse = linalg.lapack.dtrtri(np.linalg.cholesky(products), lower=True)[0]
+    return np.asarray(columns @ inverse.T.astype(np.float32))

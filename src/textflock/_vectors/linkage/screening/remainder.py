@@ -1,0 +1,102 @@
+"""The top of a complete or Euclidean average tree, from a matrix of the clusters that are left.
+
+Such a tree depends on the distance between every two points. Each is computed once, here.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from textflock._core.execution.blas import serial_blas
+from textflock._core.execution.cluster import share_out
+from textflock._core.execution.progress import progress
+from textflock._core.execution.threads import spans, spans_by_cost, stop_if_cancelled
+from textflock._kernels import group_folds
+from textflock._kernels.arrays import Floats, Int64s
+from textflock._vectors.linkage import merging
+from textflock._vectors.linkage.screening.clusters import PointClusters
+from textflock._vectors.linkage.screening.scaling import ScaledRows
+from textflock._vectors.linkage.ties import TieWatch
+from textflock._vectors.pairwise.matrix import DistanceMatrix
+from textflock._vectors.pairwise.points import SparsePoints
+from textflock._vectors.pairwise.products import ProductRows
+
+_SIDE = 1024
+_SPARSE_CELLS = 1 << 21
+
+
+class _Layout(NamedTuple):
+    """The points in order of their clusters."""
+
+    points: ProductRows | SparsePoints
+    members: Int64s
+    starts: Int64s
+    owners: Int64s
+    shares: Floats
+    mean: bool
+    offsets: Int64s
+
+
+def merge_remainder(
+    rows: ScaledRows,
+    clusters: PointClusters,
+    watch: TieWatch | None,
+    n_threads: int,
+    client: Any,
+) -> Floats:
+    """Rows (point, point, value, _)."""
+    slots, mean = clusters.alive, clusters.rule == "mean"
+    members, starts, shares = clusters.members(slots)
+    owners = np.repeat(np.arange(len(slots)), np.diff(starts))
+    matrix = DistanceMatrix.empty(len(slots), np.float64)
+    points = rows if isinstance(rows, ProductRows) else SparsePoints.of(rows[members])
+    layout = _Layout(points, members, starts, owners, shares, mean, matrix.offsets)
+    parts = spans_by_cost(np.diff(starts)[:-1], min(_SIDE, max(128, len(members) // 16)))
+    costs = [int((starts[b] - starts[a]) * (starts[-1] - starts[a])) for a, b in parts]
+    with progress("Measuring clusters", sum(costs)) as advance, serial_blas():
+
+        def keep(index: int, values: Floats) -> None:
+            first = matrix.offsets[parts[index][0]] + parts[index][0] + 1
+            matrix.values[first : first + len(values)] = values
+            advance(costs[index])
+
+        share_out(_matrix_rows, layout, parts, keep, n_threads, client)
+    method, sizes, watched = (
+        "average" if mean else "complete",
+        clusters.weights[slots],
+        watch is not None,
+    )
+    source = merging.Source(len(slots), method, None, matrix, sizes=sizes, runners_up=watched)
+    merges = merging.find_merges(source, n_threads)
+    if watch is not None:
+        watch.compare(merges[:, 2], merges[:, 3])
+    pairs, heights = merges[:, :2].astype(np.int64), clusters.heights[slots].tolist()
+    for merge, (a, b) in zip(merges, pairs.tolist(), strict=True):
+        merge[2] = heights[a] = heights[b] = max(merge[2], heights[a], heights[b])
+    merges[:, :2] = slots[pairs]
+    return merges
+
+
+def _matrix_rows(layout: _Layout, part: tuple[int, int]) -> Floats:
+    """The condensed rows of these clusters."""
+    points, members, starts, owners, shares, mean, offsets = layout
+    n, first = len(members), offsets[part[0]] + part[0] + 1
+    out, offsets = np.zeros(offsets[part[1] - 1] + len(offsets) - first), offsets - first
+    dense = isinstance(points, ProductRows)
+    height, width = (2 * _SIDE, _SIDE) if dense else (1 + _SPARSE_CELLS // n, n)
+    room = np.empty(height * width)
+    with serial_blas():  # on a Dask worker too
+        for top in range(starts[part[0]], starts[part[1]], height):
+            bottom, start = min(top + height, starts[part[1]]), starts[owners[top] + 1]
+            for left, right in start + np.array(spans(n - start, width)):
+                stop_if_cancelled()
+                if isinstance(points, ProductRows):
+                    chosen = members[top:bottom], members[left:right]
+                    block = points.distances(*chosen, squared=not mean, out=room)
+                else:
+                    block = room[: (bottom - top) * (n - left)].reshape(bottom - top, -1)
+                    places = np.arange(len(block)) * block.shape[1] - left
+                    points.fill(top, left, n, False, room, places)
+                    block = block if mean else np.square(block, out=block)
+                group_folds.fold_block(block, top, left, owners, shares, mean, out, offsets)
+    return out

@@ -1,0 +1,134 @@
+"""Merges, in each round, all clusters that are known to have no nearer neighbour than each other.
+
+Ward, average and complete linkage allow that, because a merge brings nothing nearer. A listed
+neighbour within the list's bound is certainly the nearest. A cluster whose list has run out waits,
+and is scanned again together with others.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from textflock._core.execution.threads import run_tasks, spans, spans_by_cost, stop_if_cancelled
+from textflock._kernels import reciprocal_pairs
+from textflock._kernels.arrays import Floats, Int64s
+from textflock._kernels.reciprocal_pairs import SPENT, UNREAD
+from textflock._vectors.linkage.screening.centres import SparseCentres
+from textflock._vectors.linkage.screening.clusters import PointClusters
+from textflock._vectors.linkage.screening.scans import Scanner
+from textflock._vectors.linkage.ties import CLOSENESS, TieWatch
+
+_SPENT_SHARE = 1 / 5
+_FEATURES_A_TASK = 1 << 16
+_GAPS_A_ROUND = 2000  # could be measured in the time that Python takes over one
+_PAIRS_A_TASK = 512
+
+
+class Rounds:
+    def __init__(
+        self, clusters: PointClusters, watch: TieWatch | None, n_threads: int, client: Any
+    ) -> None:
+        n = len(clusters.weights)
+        self._clusters, self._watch, self._n_threads = clusters, watch, n_threads
+        self._scanner = Scanner(clusters, n_threads, client)
+        self._nearest = np.full(n, SPENT, np.int32)
+        self._lows, self._seconds = np.zeros((2, n))
+        self._hard = np.zeros(n, bool)  # bounds alone could not tell these their nearest
+        self._marks, self._pairs = np.zeros(n, np.uint8), np.empty((n // 2, 2), np.int64)
+        self._work = 0.0
+        self.merges: list[Floats] = []  # of rows (point, point, value, _)
+
+    def start(self) -> None:
+        self._scan(self._clusters.alive)
+
+    def run(self, enough: int, patience: float, advance: Callable[[int], None]) -> bool:
+        """Merges until a scan is due and at most `enough` clusters are left.
+
+        Returns False if instead the work so far passed that of measuring `patience` distances.
+        """
+        n_merged = since_scan = 0
+        while len(alive := self._clusters.alive) > max(1, enough // 2):
+            stop_if_cancelled()
+            self._work += _GAPS_A_ROUND + len(alive) / 8
+            if self._work + self._scanner.work > patience:
+                return False
+            # Where one cluster is everyone's nearest, each merge spoils all that was read. So the
+            # work of a round is held to a multiple of the merges that came before it.
+            self._read(self._most_urgent(UNREAD, 64 + 16 * n_merged))
+            n_spent = np.count_nonzero(self._nearest[alive] == SPENT)
+            if n_spent and (n_spent >= _SPENT_SHARE * len(alive) or (self.merges and not n_merged)):
+                if len(alive) <= enough:
+                    break
+                self._scan(self._most_urgent(SPENT, 8 + 8 * since_scan))
+                since_scan = 0
+            n_merged = self._merge()
+            since_scan += n_merged
+            advance(n_merged)
+        return True
+
+    def _most_urgent(self, state: int, most: int) -> Int64s:
+        """First those that are another's nearest, then those that may merge lowest."""
+        alive = self._clusters.alive
+        nearest = self._nearest[alive]
+        slots: Int64s = alive[nearest == state]
+        if len(slots) <= most:
+            return slots
+        urgency = self._lows.copy()
+        known = nearest >= 0
+        np.minimum.at(urgency, nearest[known], -1 / (1 + self._lows[alive[known]]))
+        return np.sort(slots[np.argsort(urgency[slots], kind="stable")[:most]])
+
+    def _scan(self, slots: Int64s) -> None:
+        easy = slots[~self._hard[slots]]
+        self._scanner.scan(easy)
+        self._read(easy)
+        hard = slots[self._nearest[slots] == SPENT]
+        self._hard[hard] = True
+        self._read(self._scanner.scan_clumps(hard))
+        hard = hard[self._nearest[hard] == SPENT]
+        self._scanner.scan_exactly(hard)
+        self._read(hard)
+
+    def _read(self, slots: Int64s) -> None:
+        clusters, closeness = self._clusters, 0 if self._watch is None else CLOSENESS
+        if isinstance(centres := clusters.centres, SparseCentres):
+            sizes, least = 4 * centres.sizes(slots), centres.width  # which each task clears
+        else:
+            sizes, least = np.full(len(slots), centres.points.shape[1]), 0
+        costs = (64 + sizes) * (1 if clusters.by_centres else clusters.counts[slots])
+        state = self._nearest, self._lows, self._seconds, closeness, stop_if_cancelled
+        n_gaps = run_tasks(
+            lambda part: reciprocal_pairs.read_lists(
+                clusters, self._scanner.lists, slots[slice(*part)], *state
+            ),
+            spans_by_cost(costs, max(least, _FEATURES_A_TASK)),
+            self._n_threads,
+        )
+        self._work += sum(n_gaps)
+
+    def _merge(self) -> int:
+        clusters, lows = self._clusters, self._lows
+        count = reciprocal_pairs.pair_up(
+            clusters.alive, self._nearest, lows, self._marks, self._pairs
+        )
+        values = lows[self._pairs[:count, 0]]
+        pairs = clusters.larger_first(self._pairs[:count])
+        if self._watch is not None:
+            self._watch.compare(values, self._seconds[pairs].min(axis=1))
+        weights = clusters.weights[pairs]
+        clusters.merge(pairs, values, self._n_threads)
+        lightest = clusters.weights[clusters.alive].min()
+
+        def join(part: tuple[int, int]) -> None:
+            some = slice(*part)
+            reciprocal_pairs.join_lists(
+                clusters, self._scanner.lists, pairs[some], weights[some], values[some], lightest
+            )
+
+        run_tasks(join, spans(count, _PAIRS_A_TASK), self._n_threads)
+        kept = pairs[:, 0]
+        lows[kept] = self._seconds[kept] = values
+        self._hard[kept] = self._hard[pairs].all(axis=1)
+        self.merges.append(np.column_stack([pairs, clusters.heights[kept], values]))
+        return count

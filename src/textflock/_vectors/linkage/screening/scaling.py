@@ -1,0 +1,39 @@
+"""Rows scaled so that their squared distances suit float32, whatever the user's unit."""
+
+import math
+from typing import TypeAlias
+
+import numpy as np
+
+from textflock._kernels.arrays import Csr, Reals
+from textflock._vectors.pairwise.points import largest_magnitude
+from textflock._vectors.pairwise.products import ProductRows
+from textflock._vectors.pairwise.rows import unit_rows
+
+ScaledRows: TypeAlias = "ProductRows | Csr"
+
+_TOP_EXPONENT = 40  # leaves room above for sums of squares, and far more below for small gaps
+
+
+def scaled_dense(X: Reals, metric: str) -> tuple[ProductRows, float]:
+    """With no copy. Also the factor, which for the cosine is 1: there the rows get length 1."""
+    if metric == "cosine":
+        return ProductRows.of(X, unit=True), 1
+    scale = _power_of_two(X)
+    return ProductRows(X, np.full(len(X), scale)), scale
+
+
+def scaled_sparse(X: Csr, metric: str) -> tuple[Csr, float]:
+    """A copy without the empty columns, of which hashed features leave millions."""
+    from scipy.sparse import csr_array
+
+    used, columns = np.unique(X.indices, return_inverse=True)
+    X = csr_array((X.data, columns, X.indptr), (X.shape[0], len(used)))
+    if metric == "cosine":
+        return unit_rows(X), 1
+    scale = _power_of_two(X.data)
+    return X * scale, scale
+
+
+def _power_of_two(values: Reals) -> float:
+    return 2.0 ** min(_TOP_EXPONENT - math.frexp(largest_magnitude(values))[1], 1000)

@@ -1,0 +1,89 @@
+"""Ward, average and complete linkage of distinct rows: rounds of merges, and then the remainder."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from textflock._core.checks.arrays import is_sparse
+from textflock._core.checks.memory import fits_in_memory
+from textflock._core.execution.progress import progress
+from textflock._kernels.arrays import Floats, Int64s
+from textflock._vectors.linkage.screening.clusters import MergeRule, PointClusters
+from textflock._vectors.linkage.screening.remainder import merge_remainder
+from textflock._vectors.linkage.screening.rounds import Rounds
+from textflock._vectors.linkage.screening.scaling import ScaledRows, scaled_dense, scaled_sparse
+from textflock._vectors.linkage.ties import MatrixWantedError, TieWatch
+from textflock._vectors.pairwise.rows import Rows
+
+_MOST_LEFT = 17_300  # clusters, whose matrix takes 1.2 GB
+_ENTRIES_A_POINT = 1500  # of that matrix, which so grows no faster than the input
+# The work that rounds may take, in measured distances: so many a point, and a share of n^2. That
+# share is smaller if the caller would not mind a matrix.
+_GAPS_A_POINT, _PATIENCE, _LITTLE_PATIENCE = 400, 1, 1 / 12
+_COSINE_ROUNDING = 2e-14  # of twice 1 - cosine, as other programs compute it
+
+
+def screened_merges(
+    X: Rows,
+    distinct: Int64s,
+    weights: Floats,
+    method: str,
+    metric: str,
+    n_threads: int,
+    client: Any,
+    *,
+    refuse_ties: bool,
+) -> Floats:
+    """Rows (point, point, height, _), each after the merges that it rests on."""
+    rule: MergeRule = "ward" if method == "ward" else "farthest"
+    if method == "average":
+        rule = "mean" if metric == "euclidean" else "mean square"
+    rows, scale = scaled_sparse(X, metric) if is_sparse(X) else scaled_dense(X, metric)
+    # Weights near 1 keep the screen within float32's range. A power of 4 changes no digit.
+    exponent = math.frexp(weights[distinct].max())[1] // 2
+    clusters = PointClusters(rows, distinct, np.ldexp(weights, -2 * exponent), rule)
+    watch = TieWatch(_COSINE_ROUNDING if metric == "cosine" else 0) if refuse_ties else None
+    merges = _merge_all(rows, clusters, watch, n_threads, client)
+    values = merges[:, 2]
+    if watch is not None:
+        watch.compare_heights(values)
+    with np.errstate(over="ignore"):
+        if metric == "euclidean":
+            values[:] = (values if rule == "mean" else np.sqrt(values)) / scale
+        else:
+            values[:] = values / 2 if metric == "cosine" else values / scale / scale
+        values *= 2.0**exponent if rule == "ward" else 1
+    return merges
+
+
+def _merge_all(
+    rows: ScaledRows,
+    clusters: PointClusters,
+    watch: TieWatch | None,
+    n_threads: int,
+    client: Any,
+) -> Floats:
+    n = len(clusters.alive)
+    enough = 1 if clusters.by_centres else min(_MOST_LEFT, math.isqrt(2 * _ENTRIES_A_POINT * n))
+    parts = _merge_in_rounds(clusters, enough, watch, n_threads, client) if n > enough else []
+    if len(clusters.alive) > 1:
+        parts.append(merge_remainder(rows, clusters, watch, n_threads, client))
+    return np.concatenate(parts)
+
+
+def _merge_in_rounds(
+    clusters: PointClusters, enough: int, watch: TieWatch | None, n_threads: int, client: Any
+) -> list[Floats]:
+    """Rounds are slow where one cluster takes in the rest one by one. A matrix is not."""
+    n, rounds = len(clusters.alive), Rounds(clusters, watch, n_threads, client)
+    patience = (_PATIENCE if watch is None else _LITTLE_PATIENCE) * n * n + _GAPS_A_POINT * n
+    rounds.start()
+    with progress("Merging", n - 1) as advance:
+        while not rounds.run(enough, patience, advance):
+            if watch is not None:
+                raise MatrixWantedError
+            if not clusters.by_centres and fits_in_memory(8 * len(clusters.alive) ** 2):
+                break  # the matrix takes half of that
+            patience *= 2
+    return rounds.merges

@@ -1,0 +1,37 @@
+"""Which rows of a matrix are copies of earlier ones."""
+
+from functools import partial
+
+import numpy as np
+
+from textflock._core.checks.arrays import is_sparse
+from textflock._core.execution.threads import run_tasks, spans, spans_by_cost
+from textflock._kernels import row_copies
+from textflock._kernels.arrays import Int64s, SparseRows
+from textflock._vectors.pairwise.rows import Rows
+
+_ENTRIES_A_TASK = 1 << 21
+_ENTRIES_A_ROW = 8  # what a row costs besides its own
+
+
+def first_copies(X: Rows, n_threads: int) -> Int64s:
+    """For each row, the number of the first row that equals it: its own, if none before does.
+
+    `X` is finite: C-contiguous float32 or float64, or canonical CSR with no stored zeros.
+    """
+    n, width = X.shape
+    firsts = np.zeros(n, np.int64)
+    if width == 0:
+        return firsts
+    if is_sparse(X):
+        rows = SparseRows.of(X)
+        parts = spans_by_cost(np.diff(rows.starts) + _ENTRIES_A_ROW, _ENTRIES_A_TASK)
+        digest = partial(row_copies.hash_sparse, rows)
+        match = partial(row_copies.match_sparse, rows)
+    else:
+        parts = spans(n, 1 + _ENTRIES_A_TASK // (width + _ENTRIES_A_ROW))
+        digest, match = partial(row_copies.hash_dense, X), partial(row_copies.match_dense, X)
+    hashes, slots = np.empty(n, np.uint64), np.zeros(1 << (3 * n // 2).bit_length(), np.uint64)
+    run_tasks(lambda part: digest(*part, hashes), parts, n_threads)
+    run_tasks(lambda part: match(*part, hashes, slots, firsts), parts, 1)
+    return firsts

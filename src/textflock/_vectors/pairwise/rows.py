@@ -1,0 +1,120 @@
+"""Items as the rows of a matrix, dense or sparse: checking them, scaling them and summing them."""
+
+from typing import Any, Literal, TypeAlias, get_args
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from textflock._core.checks.arguments import one_of
+from textflock._core.checks.arrays import is_sparse, plain_doubles, stacked_rows
+from textflock._core.checks.memory import require_memory
+from textflock._core.execution.threads import spans
+from textflock._kernels.arrays import Floats, Labels
+from textflock._vectors.pairwise.checks import require_distances
+
+Rows: TypeAlias = Any  # a dense or CSR matrix of floats, as `checked_rows` returns
+Metric = Literal["cosine", "euclidean", "manhattan", "precomputed"]
+
+
+def checked_sparse(X: Any, name: str = "X") -> Rows:
+    """A CSR array, over the arrays of `X` if it can be. SciPy and our kernels trust the indices."""
+    from scipy.sparse import csr_array
+
+    try:
+        if X.format == "coo":
+            X = type(X)((X.data, X.coords), shape=X.shape)  # which checks them
+        if X.format not in ("csr", "csc", "bsr"):
+            X = X.tocsr()
+        X = type(X)((X.data, X.indices, X.indptr), shape=X.shape)
+        # SciPy leaves this out when the last row pointer is 0.
+        if (X.indptr[1:] < X.indptr[:-1]).any():
+            raise ValueError("indptr must not decrease")
+        X.check_format(full_check=True)
+    except ValueError as error:
+        raise ValueError(f"the sparse matrix {name} is malformed: {error}") from error
+    return csr_array(X)
+
+
+def for_scikit_learn(X: Rows) -> Rows:
+    """A copy of sparse rows with the 32-bit indices that it needs, and which it may sort."""
+    from scipy.sparse import csr_matrix
+
+    return csr_matrix((X.data, X.indices, X.indptr), X.shape, copy=True)
+
+
+def checked_rows(X: Any, metric: str, estimator: Any = None, *, reset: bool = True) -> Rows:
+    """`X` as finite floats, dense or CSR. Tells `estimator`, if given, its number of features."""
+    from sklearn.utils.validation import check_array, validate_data
+
+    one_of("metric", metric, get_args(Metric))
+    if is_sparse(X):
+        X = checked_sparse(X).copy()
+        X.sum_duplicates()
+    X = stacked_rows(X)
+    options = {"accept_sparse": "csr", "dtype": [np.float64, np.float32]}
+    if estimator is None:
+        X = check_array(X, input_name="X", **options)
+    else:
+        X = validate_data(estimator, X, reset=reset, **options)
+    X = plain_doubles(X)
+    if metric != "precomputed":
+        return X
+    if is_sparse(X):
+        require_memory(8 * X.shape[0] * X.shape[1], "a dense copy of the distances")
+        X = X.toarray()
+    if reset:
+        require_distances(X)
+    return X
+
+
+def unit_rows(X: Rows, dtype: type = np.float64) -> Rows:
+    """A copy of `X` with rows of length 1. All-zero rows stay as they are."""
+    if is_sparse(X):
+        from scipy.sparse import csr_array
+
+        X = csr_array(X, dtype=np.float64, copy=True)
+        if not X.nnz:
+            return X.astype(dtype)
+        counts = np.diff(X.indptr)
+        X.data /= np.repeat(_or_one(abs(X).max(axis=1).toarray().ravel()), counts)
+        X.data /= np.repeat(_or_one(np.sqrt((X * X).sum(axis=1))), counts)
+        return X.astype(dtype, copy=False)
+    units: NDArray[Any] = np.empty(X.shape, dtype)
+    for start, stop in spans(len(X), 4096):
+        rows = X[start:stop]
+        rows = rows / _or_one(np.abs(rows).max(axis=1))[:, None]  # so that squares cannot overflow
+        units[start:stop] = rows / _or_one(np.sqrt(np.einsum("ij,ij->i", rows, rows)))[:, None]
+    return units
+
+
+def _or_one(values: Floats) -> Floats:
+    return np.where(values > 0, values, 1)
+
+
+def nonzero_rows(X: Rows) -> NDArray[np.bool_]:
+    return np.asarray((X != 0).sum(axis=1) > 0 if is_sparse(X) else X.any(axis=1))
+
+
+def dense(X: Rows) -> NDArray[Any]:
+    return np.asarray(X.toarray() if is_sparse(X) else X)
+
+
+def stacked_by_name(
+    upper: Rows, names: list[str], lower: Rows, other_names: list[str]
+) -> tuple[Rows, list[str]]:
+    """Two sparse matrices with named columns as one, and its names. Those of `upper` come first."""
+    from scipy.sparse import csr_array, vstack
+
+    places = {name: column for column, name in enumerate(names)}
+    columns = np.array([places.setdefault(name, len(places)) for name in other_names], np.int64)
+    parts = [(upper, upper.indices), (lower, columns[lower.indices].astype(lower.indices.dtype))]
+    widened = [csr_array((X.data, at, X.indptr), (X.shape[0], len(places))) for X, at in parts]
+    return vstack(widened, "csr"), list(places)
+
+
+def membership(labels: Labels, k: int, weights: Floats | int = 1, dtype: DTypeLike = float) -> Rows:
+    """A k x n matrix with each row's weight in the place of its label: it sums rows by cluster."""
+    from scipy.sparse import csc_array
+
+    n = len(labels)
+    return csc_array((np.full(n, weights, dtype), labels, np.arange(n + 1)), (k, n))
