@@ -1,11 +1,12 @@
 """Lines, tables and folders in; texts out, with their labels and other columns."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
-from typing import Any
 
 from textflock._core.checks.broken_files import broken
+from textflock._core.public import public
 from textflock._readers.cleaning import (
     clean_name,
     clean_names,
@@ -37,31 +38,51 @@ _LABEL = ("label", "labels"), ("class", "category", "topic", "intent")
 _USUAL = {*_TEXT, *_PROSE, *_LABEL[0], *_LABEL[1]}
 
 
+@public
 @dataclass
 class TextTable:
-    """Texts in input order. `columns` holds every other column, that of the labels included."""
+    """What `read_texts` found, in the order of the input.
+
+    Attributes:
+        texts: One for each line, row or file. That of a row may be empty.
+        labels: Each text's class, or None unless every text has one.
+        columns: Every other column by its name, that of the labels included.
+    """
 
     texts: list[str]
     labels: list[str] | None
     columns: dict[str, list[str]]
 
 
+@public
 def read_texts(
     paths: Paths,
     *,
-    text_column: str | int | tuple[str, ...] | None = None,
+    text_column: str | int | Sequence[str | int] | None = None,
     label_column: str | int | None = None,
     need_labels: bool = False,
+    encoding: str | None = None,
+    delimiter: str | None = None,
+    quoted: bool | None = None,
+    header: bool | None = None,
+    sheet: str | None = None,
     skip_broken: bool = False,
-    **saved_as: Any,
 ) -> TextTable:
-    """Reads text lines, tables, or a folder per class. The options are those of `read_domains`.
+    """Reads texts from plain lines, from tables, or from a folder for each class.
 
-    Several text columns are joined, with a line break between them.
+    Whatever is left out or guessed is reported in a warning.
+
+    Args:
+        paths: A file or folder, or several.
+        text_column: By name or by number from 1. Several are joined, with a line break between.
+        label_column: Likewise, the one that holds each text's class.
+        need_labels: Raise ValueError if a text has no label.
+        encoding, delimiter, quoted, header, sheet: How files were saved; inferred by default.
+        skip_broken: Warn of a file that cannot be read, instead of raising ValueError.
     """
     report = Report(skip_broken)
-    settings = Settings(**saved_as, report=report)
-    several = text_column if isinstance(text_column, tuple) else (text_column,)
+    settings = Settings(encoding, delimiter, quoted, header, sheet, report)
+    several = [text_column] if isinstance(text_column, str | int | None) else text_column
     reader = _Reader([x for x in several if x is not None], label_column, need_labels, settings)
     try:
         files = _readable(find_files(paths, report), report)

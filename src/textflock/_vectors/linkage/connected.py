@@ -22,7 +22,7 @@ from textflock._vectors.linkage.prim_order import merges_of_edges
 from textflock._vectors.pairwise.blocks import square_distances
 from textflock._vectors.pairwise.checks import bad_entry
 from textflock._vectors.pairwise.chosen import distances_between, nearest_among
-from textflock._vectors.pairwise.rows import Rows, checked_sparse, dense
+from textflock._vectors.pairwise.rows import Rows, checked_sparse, dense, drop_empty_columns
 
 _EDGE_METRICS = ("euclidean", "cityblock", "cosine", "precomputed")
 _HEAP_ROOM = 1 << 23  # entries, of 24 bytes
@@ -154,7 +154,7 @@ def _moments(
     """Ward's `sums`, `centres` and `gaps`. Sparse rows get whichever are smaller."""
     n = X.shape[0]
     if is_sparse(X):
-        X = X[:, np.union1d(X.indices, [0])]
+        X = drop_empty_columns(X)
         if 2 * X.shape[1] > max(n, 4096):
             X, metric = square_distances(X, "euclidean", n_threads), "precomputed"
     if metric == "precomputed":

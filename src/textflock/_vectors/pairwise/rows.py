@@ -67,24 +67,39 @@ def checked_rows(X: Any, metric: str, estimator: Any = None, *, reset: bool = Tr
     return X
 
 
-def unit_rows(X: Rows, dtype: type = np.float64) -> Rows:
-    """A copy of `X` with rows of length 1. All-zero rows stay as they are."""
+def unit_rows(
+    X: Rows, dtype: type = np.float64, *, in_place: bool = False, noise: float = 0
+) -> Rows:
+    """A copy of `X` as `dtype`, with rows of length 1. All-zero rows stay as they are.
+
+    `in_place` is for floats whose squares neither overflow nor vanish. It keeps their type, and
+    turns dense rows that are no longer than `noise` into zeros.
+    """
     if is_sparse(X):
         from scipy.sparse import csr_array
 
-        X = csr_array(X, dtype=np.float64, copy=True)
-        if not X.nnz:
-            return X.astype(dtype)
+        X = X if in_place else csr_array(X, dtype=np.float64, copy=True)
+        X.sum_duplicates()
         counts = np.diff(X.indptr)
-        X.data /= np.repeat(_or_one(abs(X).max(axis=1).toarray().ravel()), counts)
-        X.data /= np.repeat(_or_one(np.sqrt((X * X).sum(axis=1))), counts)
-        return X.astype(dtype, copy=False)
-    units: NDArray[Any] = np.empty(X.shape, dtype)
+        firsts, counts = X.indptr[:-1][counts > 0], counts[counts > 0]
+        if not in_place:
+            X.data /= np.repeat(_or_one(np.maximum.reduceat(np.abs(X.data), firsts)), counts)
+        X.data /= np.repeat(_or_one(np.sqrt(np.add.reduceat(X.data**2, firsts))), counts)
+        return X if in_place else X.astype(dtype, copy=False)
+    units = X if in_place else np.empty(X.shape, dtype)
     for start, stop in spans(len(X), 4096):
         rows = X[start:stop]
-        rows = rows / _or_one(np.abs(rows).max(axis=1))[:, None]  # so that squares cannot overflow
-        units[start:stop] = rows / _or_one(np.sqrt(np.einsum("ij,ij->i", rows, rows)))[:, None]
+        if not in_place:
+            rows = rows / _or_one(np.abs(rows).max(axis=1))[:, None]
+        lengths = np.sqrt(np.einsum("ij,ij->i", rows, rows))
+        np.divide(rows, np.where(lengths > noise, lengths, np.inf)[:, None], out=units[start:stop])
     return units
+
+
+def drop_empty_columns(X: Rows) -> Rows:
+    """CSR rows over the same values. Hashed features leave millions of columns empty."""
+    used, columns = np.unique(X.indices, return_inverse=True)
+    return type(X)((X.data, columns, X.indptr), (X.shape[0], max(1, len(used))))
 
 
 def _or_one(values: Floats) -> Floats:

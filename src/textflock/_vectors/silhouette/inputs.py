@@ -7,7 +7,7 @@ import numpy as np
 
 from textflock._core.checks.arrays import as_numbers, is_sparse
 from textflock._vectors.pairwise.points import KernelMetric, describe_non_finite, largest_magnitude
-from textflock._vectors.pairwise.rows import Rows, checked_sparse
+from textflock._vectors.pairwise.rows import Rows, checked_sparse, drop_empty_columns
 
 _KERNELS: dict[str, KernelMetric] = {
     **dict.fromkeys(["euclidean", "l2", "nan_euclidean"], "euclidean"),
@@ -61,7 +61,4 @@ def _compact_copy(points: Any) -> Any:
     """In float64, with sorted indices, no repeats, and not many more columns than values."""
     copy = points.astype(np.float64, copy=True)
     copy.sum_duplicates()
-    if copy.shape[1] <= copy.nnz + 1:
-        return copy
-    used, indices = np.unique(copy.indices, return_inverse=True)
-    return type(copy)((copy.data, indices, copy.indptr), shape=(copy.shape[0], len(used) + 1))
+    return copy if copy.shape[1] <= copy.nnz + 1 else drop_empty_columns(copy)

@@ -8,7 +8,7 @@ import numpy as np
 from textflock._kernels.arrays import Csr, Reals
 from textflock._vectors.pairwise.points import largest_magnitude
 from textflock._vectors.pairwise.products import ProductRows
-from textflock._vectors.pairwise.rows import unit_rows
+from textflock._vectors.pairwise.rows import drop_empty_columns, unit_rows
 
 ScaledRows: TypeAlias = "ProductRows | Csr"
 
@@ -24,11 +24,8 @@ def scaled_dense(X: Reals, metric: str) -> tuple[ProductRows, float]:
 
 
 def scaled_sparse(X: Csr, metric: str) -> tuple[Csr, float]:
-    """A copy without the empty columns, of which hashed features leave millions."""
-    from scipy.sparse import csr_array
-
-    used, columns = np.unique(X.indices, return_inverse=True)
-    X = csr_array((X.data, columns, X.indptr), (X.shape[0], len(used)))
+    """A copy, without the empty columns."""
+    X = drop_empty_columns(X)
     if metric == "cosine":
         return unit_rows(X), 1
     scale = _power_of_two(X.data)
