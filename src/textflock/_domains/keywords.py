@@ -9,10 +9,10 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
+from textflock._core.tokens.counting import find_terms
 from textflock._core.tokens.terms import inverse_frequencies, tfidf
 from textflock._domains.corpus import Corpus, Side, side_of
 from textflock._kernels.arrays import Floats, members_of
-from textflock._texts.features.terms import find_terms
 
 N_KEYWORDS = 8
 _TERMS_PER_DOMAIN = 100

@@ -12,10 +12,10 @@ from textflock._core.checks.inputs import TextsLike, as_texts
 from textflock._core.execution.blas import serial_blas
 from textflock._core.execution.threads import thread_count
 from textflock._core.frames import RowNames
+from textflock._core.tokens.counting import Terms
 from textflock._kernels.arrays import Labels, Singles
 from textflock._texts.distinct import Distinct, kinds_by_shared_terms
 from textflock._texts.features.embeddings import Embeddings
-from textflock._texts.features.terms import Terms
 from textflock._texts.features.vectorizer import Representation, TextVectorizer
 from textflock._texts.methods.base import cluster_count, numbered_by_size
 from textflock._texts.methods.registry import METHODS, MethodName, label_texts

@@ -7,10 +7,10 @@ from numpy.typing import NDArray
 
 from textflock._core.execution.threads import thread_count
 from textflock._core.tokens.characters import is_unspaced
+from textflock._core.tokens.counting import Terms, find_terms
 from textflock._core.tokens.terms import inverse_frequencies, tfidf
 from textflock._kernels.arrays import Floats, Labels, evenly, members_of, ranges
 from textflock._texts.distinct import distinct_texts
-from textflock._texts.features.terms import Terms, find_terms
 from textflock._texts.methods.swarm.refining import Aim, scored
 from textflock._texts.methods.swarm.space import Space
 from textflock._vectors.pairwise.rows import Rows, membership, nonzero_rows

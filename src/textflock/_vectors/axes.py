@@ -3,6 +3,7 @@
 import numpy as np
 from scipy import linalg
 
+from textflock._core.checks.arguments import Seed, generator
 from textflock._core.execution.threads import spans, stop_if_cancelled
 from textflock._kernels.arrays import Singles
 from textflock._kernels.gram import STRIP, add_gram_product
@@ -13,7 +14,7 @@ _ROWS_A_CALL = 1 << 16
 _FAINTEST = 1e-5  # as a share of the first, a square below this is rounding noise
 
 
-def principal_axes(matrix: Rows, count: int) -> tuple[Singles, Singles]:
+def principal_axes(matrix: Rows, count: int, seed: Seed = 0) -> tuple[Singles, Singles]:
     """Right singular vectors as columns, and their values as shares of the first. Approximate.
 
     This is subspace iteration on the columns' side alone, so no dense matrix has a row per text.
@@ -38,7 +39,7 @@ def principal_axes(matrix: Rows, count: int) -> tuple[Singles, Singles]:
 
     # Spare columns hasten convergence, and those that fill a strip cost little.
     shape = width, min(-(-(count + 10) // STRIP) * STRIP, width)
-    basis = np.random.default_rng(0).random(shape, np.float32) - np.float32(0.5)
+    basis = generator(seed).random(shape, np.float32) - np.float32(0.5)
     for _ in range(_POWER_STEPS):
         basis = _nearly_orthonormal(gram_times(basis))
     basis = _nearly_orthonormal(basis)

@@ -3,13 +3,13 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from functools import cache
-from typing import Any
 
 import numpy as np
 
-from textflock._core.checks.inputs import Domains, Segment
+from textflock._core.checks.inputs import Domains
+from textflock._core.checks.origins import Segment
 from textflock._core.execution.progress import progress
+from textflock._core.tokens.language import load_identifier
 from textflock._domains.audit.finding import Finding
 from textflock._domains.corpus import SIDES, side_of
 from textflock._kernels.arrays import evenly
@@ -28,14 +28,6 @@ _LEAST_AGREEMENT = 0.6
 # In a few words, these cannot be told from the language beside them.
 _LARGER_LANGUAGES = {"wuu": "zh", "yue": "zh", "pcm": "en"}
 _LEAST_UNTRANSLATED = 0.3
-
-
-@cache
-def _identifier() -> Any:
-    """One of our own, since a user may have narrowed the library's global one."""
-    from py3langid.langid import MODEL_FILE, LanguageIdentifier
-
-    return LanguageIdentifier.from_model_file(MODEL_FILE)
 
 
 def _pieces(texts: list[str]) -> Iterator[str]:
@@ -68,7 +60,7 @@ def _foreign(pieces: list[str], guesses: list[str], expected: str) -> tuple[str,
     found: Counter[str] = Counter()
     for piece, guess in zip(pieces, guesses, strict=True):
         if guess not in (expected, "zxx"):  # the code for text that is no language
-            scores = dict(_identifier().rank(piece))
+            scores = dict(load_identifier().rank(piece))
             if scores[guess] - scores[expected] > _LEAST_MARGIN * _size(piece):
                 found[_LARGER_LANGUAGES.get(guess, guess)] += 1
     found.pop(expected, None)
@@ -92,7 +84,9 @@ def languages(domains: Domains) -> list[Finding]:
     guesses = {}
     with progress("Identifying languages", len(domains)) as advance:
         for name, own in pieces.items():
-            guesses[name] = [[_identifier().classify(piece)[0] for piece in side] for side in own]
+            guesses[name] = [
+                [load_identifier().classify(piece)[0] for piece in side] for side in own
+            ]
             advance(1)
     votes = Counter(
         tuple(Counter(side).most_common(1)[0][0] for side in own)

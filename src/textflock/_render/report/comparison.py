@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from textflock._core.tokens.counting import find_terms
 from textflock._readers.texts import TextTable
 from textflock._render.report.blocks import Page, table
 from textflock._render.report.texts import Clustering, listed_corpus
 from textflock._texts.comparison import AGREEMENTS, Comparison
-from textflock._texts.features.terms import find_terms
 from textflock._texts.methods.registry import METHODS
 from textflock._texts.summaries import keywords
 

@@ -6,6 +6,7 @@ again. Joined views cancel each other's accidents.
 """
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from scipy import sparse
@@ -13,7 +14,7 @@ from scipy import sparse
 from textflock._core.execution.threads import run_tasks, spans
 from textflock._kernels.arrays import Singles
 from textflock._vectors.axes import principal_axes
-from textflock._vectors.pairwise.rows import Rows
+from textflock._vectors.pairwise.rows import Rows, unit_rows
 
 _BLOCK = 8192
 # Mean numbers of terms in a text.
@@ -23,11 +24,7 @@ _EMBEDDING_WEIGHT = 1.8  # against 1 for each view of the words
 _NOISE = 1e-4
 
 
-def directions(vectors: Singles) -> Singles:
-    """Scales rows to length 1 in place, or to 0 if they are noise."""
-    lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
-    vectors *= (np.where(lengths > _NOISE, 1, 0) / np.maximum(lengths, _NOISE))[:, None]
-    return vectors
+_directions = partial(unit_rows, in_place=True, noise=_NOISE)
 
 
 @dataclass
@@ -41,13 +38,13 @@ class View:
         blocks = [slice(*span) for span in spans(len(out), _BLOCK)]
 
         def project(block: slice) -> tuple[Singles, int]:
-            out[block] = vectors = directions(rows[block] @ self.projection)
+            out[block] = vectors = _directions(rows[block] @ self.projection)
             return vectors.sum(axis=0, dtype=np.float64), int(vectors.any(axis=1).sum())
 
         def centre(block: slice) -> None:
             vectors = out[block]
             centred = vectors - mean * vectors.any(axis=1, keepdims=True)
-            np.multiply(directions(centred), self.weight, out=vectors)
+            np.multiply(_directions(centred), self.weight, out=vectors)
 
         sums = run_tasks(project, blocks, n_threads)
         if self.mean is None:
@@ -62,7 +59,7 @@ def joined(views: list[tuple[View, Rows]], n_threads: int) -> Singles:
     out = np.empty((views[0][1].shape[0], sum(widths)), np.float32)
     for (view, rows), stop, width in zip(views, np.cumsum(widths), widths, strict=True):
         view.write(rows, out[:, stop - width : stop], n_threads)
-    run_tasks(lambda span: directions(out[slice(*span)]), spans(len(out), _BLOCK), n_threads)
+    run_tasks(lambda span: _directions(out[slice(*span)]), spans(len(out), _BLOCK), n_threads)
     return out
 
 
@@ -104,7 +101,7 @@ def _company_view(weights: Rows, count: int, shortness: float) -> View:
     by_term, by_text = weights.sum(axis=0), weights.sum(axis=1) + 1e-6
     by_term += 4 * by_term.sum() / max(1, len(by_term))  # keeps rare words from forming islands
     axes, strengths = principal_axes(_scaled(weights, by_text**-0.5, by_term**-0.5), count)
-    return View(directions(directions(axes * strengths) * strengths**2), shortness)
+    return View(_directions(_directions(axes * strengths) * strengths**2), shortness)
 
 
 def embedding_view(embedded: Singles, count: int) -> View:

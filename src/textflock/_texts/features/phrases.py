@@ -6,12 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from textflock._core.tokens.characters import is_unspaced
-from textflock._core.tokens.numbering import NumberedTexts
+from textflock._core.tokens.counting import BREAK, STOP_WORD, WordSequences
 from textflock._core.tokens.terms import document_frequencies, sorted_columns, term_counts
 from textflock._kernels.arrays import Int32s, Int64s, offsets_of, ranges
 from textflock._vectors.pairwise.rows import Rows, stacked_by_name
 
-STOP_WORD, BREAK = -1, -2  # in place of a term: a phrase may hold the first, but not the second
 _MOST_TOKENS = 2_000_000  # beyond which evenly spaced texts stand for all
 _LONGEST = 4  # words
 _LEAST_TEXTS, _MOST_CUT_SHORT = 3, 0.7
@@ -37,41 +36,32 @@ class Phrases:
         return Phrases.in_order(counts, spellings, np.concatenate([self.read, other.read]))
 
 
-@dataclass(frozen=True)
-class Wording:
-    """Texts word by word, and for each word its term, STOP_WORD or BREAK."""
-
-    numbered: NumberedTexts
-    term_of_word: Int32s
-
-    def phrases(self) -> Phrases:
-        words, ids, offsets = self.numbered.words, self.numbered.ids, self.numbered.offsets
-        read = np.arange(len(offsets) - 1) % (1 + len(ids) // _MOST_TOKENS) == 0
-        lengths = np.diff(offsets) * read
-        ids, offsets = ids[ranges(offsets[:-1], lengths)], offsets_of(lengths)
-        terms = self.term_of_word[ids]
-        starts, stops = _spans(terms, offsets)
-        # A span's words, as the digits of a number that wraps around: a 64-bit hash.
-        codes = np.zeros(len(starts), np.uint64)
-        for place in range(_LONGEST):
-            digits = np.where(
-                starts + place < stops, 1 + ids[np.minimum(starts + place, stops - 1)], 0
-            )
-            codes = codes * np.uint64(0x9E3779B97F4A7C15) + digits.astype(np.uint64)
-        _, firsts, numbers = np.unique(codes, return_index=True, return_inverse=True)
-        bounds = np.searchsorted(starts, offsets).astype(np.int64)
-        columns = np.arange(len(firsts), dtype=np.int32)
-        counts = term_counts(numbers.astype(np.int32), bounds, columns, len(firsts))
-        # "pay my latest" is only the start of a phrase: it has a stop word, and a term follows.
-        n_stop_words = offsets_of(terms == STOP_WORD)
-        goes_on = np.append(terms >= 0, False)
-        goes_on[offsets] = False
-        cut_short = goes_on[stops] & (n_stop_words[stops] > n_stop_words[starts])
-        whole = np.bincount(numbers, cut_short) <= _MOST_CUT_SHORT * np.bincount(numbers)
-        kept = np.flatnonzero(whole & (document_frequencies(counts) >= _LEAST_TEXTS))
-        spans = zip(starts[firsts[kept]].tolist(), stops[firsts[kept]].tolist(), strict=True)
-        spellings = [_written([words[i] for i in ids[a:b].tolist()]) for a, b in spans]
-        return Phrases.in_order(counts[:, kept].sign(), spellings, read)
+def find_phrases(texts: WordSequences) -> Phrases:
+    words, ids, offsets = texts.numbered.words, texts.numbered.ids, texts.numbered.offsets
+    read = np.arange(len(offsets) - 1) % (1 + len(ids) // _MOST_TOKENS) == 0
+    lengths = np.diff(offsets) * read
+    ids, offsets = ids[ranges(offsets[:-1], lengths)], offsets_of(lengths)
+    terms = texts.term_of_word[ids]
+    starts, stops = _spans(terms, offsets)
+    # A span's words, as the digits of a number that wraps around: a 64-bit hash.
+    codes = np.zeros(len(starts), np.uint64)
+    for place in range(_LONGEST):
+        digits = np.where(starts + place < stops, 1 + ids[np.minimum(starts + place, stops - 1)], 0)
+        codes = codes * np.uint64(0x9E3779B97F4A7C15) + digits.astype(np.uint64)
+    _, firsts, numbers = np.unique(codes, return_index=True, return_inverse=True)
+    bounds = np.searchsorted(starts, offsets).astype(np.int64)
+    columns = np.arange(len(firsts), dtype=np.int32)
+    counts = term_counts(numbers.astype(np.int32), bounds, columns, len(firsts))
+    # "pay my latest" is only the start of a phrase: it has a stop word, and a term follows.
+    n_stop_words = offsets_of(terms == STOP_WORD)
+    goes_on = np.append(terms >= 0, False)
+    goes_on[offsets] = False
+    cut_short = goes_on[stops] & (n_stop_words[stops] > n_stop_words[starts])
+    whole = np.bincount(numbers, cut_short) <= _MOST_CUT_SHORT * np.bincount(numbers)
+    kept = np.flatnonzero(whole & (document_frequencies(counts) >= _LEAST_TEXTS))
+    spans = zip(starts[firsts[kept]].tolist(), stops[firsts[kept]].tolist(), strict=True)
+    spellings = [_written([words[i] for i in ids[a:b].tolist()]) for a, b in spans]
+    return Phrases.in_order(counts[:, kept].sign(), spellings, read)
 
 
 def _spans(terms: Int32s, offsets: Int64s) -> tuple[Int64s, Int64s]:

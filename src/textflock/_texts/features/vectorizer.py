@@ -14,18 +14,18 @@ from textflock._core.checks.arguments import Whole, one_of, whole_number
 from textflock._core.checks.inputs import TextsLike, as_texts
 from textflock._core.execution.blas import serial_blas
 from textflock._core.execution.threads import thread_count
+from textflock._core.tokens.counting import Terms, WordSequences, read_words
 from textflock._core.tokens.language import TermRules
 from textflock._core.tokens.terms import document_frequencies, inverse_frequencies, tfidf
 from textflock._kernels.arrays import Singles
 from textflock._texts.distinct import Distinct, distinct_texts
 from textflock._texts.features import latent
 from textflock._texts.features.embeddings import Embeddings, can_encode, embedded_texts, record_of
-from textflock._texts.features.phrases import Wording
-from textflock._texts.features.terms import Terms, negations_matter, read_words
 from textflock._vectors.pairwise.rows import Rows, nonzero_rows
 
 Representation = Literal["latent", "tfidf", "embeddings"]
 REPRESENTATIONS = get_args(Representation)
+_LEAST_NEGATED = 0.01  # of the distinct texts
 _RULES_TO_TRY: tuple[TermRules, ...] = ("prose", "every word", "folded")
 
 
@@ -114,7 +114,7 @@ class TextVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     def _read(
         self, texts: list[str], rules: TermRules = "prose"
-    ) -> tuple[Terms, Singles | None, Wording]:
+    ) -> tuple[Terms, Singles | None, WordSequences]:
         """The half of fitting that does not depend on `n_clusters`."""
         one_of("representation", self.representation, REPRESENTATIONS)
         if not texts:
@@ -140,7 +140,7 @@ class TextVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     def _read_for_clusters(
         self, texts: list[str], k: int
-    ) -> tuple[Terms, Singles | None, Wording, Distinct]:
+    ) -> tuple[Terms, Singles | None, WordSequences, Distinct]:
         """`_read`, by the first rules for terms under which k of the texts differ."""
         for rules in _RULES_TO_TRY:
             terms, embedded, wording = self._read(texts, rules)
@@ -158,7 +158,7 @@ class TextVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     def _read_new(
         self, texts: list[str], embeddings: Embeddings
-    ) -> tuple[Terms, Singles | None, Wording]:
+    ) -> tuple[Terms, Singles | None, WordSequences]:
         check_is_fitted(self)
         if embeddings is None and can_encode(self.embeddings):
             embeddings = self.embeddings
@@ -182,12 +182,12 @@ class TextVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         terms, wording = self._words(texts, self.language_)
         return terms, embedded, wording
 
-    def _words(self, texts: list[str], language: str | None) -> tuple[Terms, Wording]:
+    def _words(self, texts: list[str], language: str | None) -> tuple[Terms, WordSequences]:
         words = () if self.stop_words is None else self.stop_words
         if isinstance(words, str) or not isinstance(words, Collection):
             raise ValueError(f"stop_words must be a list or set of words, not {words!r}")
         unwanted = as_texts(list(words), "stop_words")
-        return read_words(texts, language, self._rules, unwanted, self.n_jobs)
+        return read_words(texts, language, self.n_jobs, self._rules, unwanted)
 
     def _learn(self, terms: Terms, embedded: Singles | None) -> Rows:
         k = 50 if self.n_clusters is None else whole_number("n_clusters", self.n_clusters, 1)
@@ -234,3 +234,15 @@ def _telling_terms(counts: Rows) -> NDArray[np.intp]:
     linked = np.count_nonzero(counts @ shared)
     enough = counts.shape[0] >= 30 and linked >= 0.9 * np.count_nonzero(nonzero_rows(counts))
     return np.flatnonzero(shared | (not enough))
+
+
+def negations_matter(texts: list[str], terms: Terms) -> bool:
+    """Whether enough texts are otherwise equal. Elsewhere, "not" says little of a topic."""
+    distinct = distinct_texts(terms.counts)
+    has_twin = np.append(distinct.copies > 1, True)[distinct.places]
+    rows = list({texts[row]: row for row in np.flatnonzero(has_twin).tolist()}.values())
+    if len(rows) < max(2, _LEAST_NEGATED * distinct.n_kinds):
+        return False
+    negated, _ = read_words([texts[row] for row in rows], terms.language, None, "negations")
+    gained = distinct_texts(negated.counts).n_kinds - len(np.unique(distinct.places[rows]))
+    return gained >= _LEAST_NEGATED * distinct.n_kinds

@@ -11,6 +11,7 @@ from textflock._core.execution.threads import stop_if_cancelled
 from textflock._kernels.arrays import Csr, Floats, Labels, SparseRows
 from textflock._kernels.graphs import diffuse, improve_cut
 from textflock._vectors.pairwise.blocks import map_distances, similarities
+from textflock._vectors.pairwise.nearest import top_k
 from textflock._vectors.pairwise.rows import Rows
 
 Graph = Csr
@@ -27,12 +28,8 @@ def neighbour_graph(X: Rows, metric: str, n_neighbors: int, n_threads: int) -> G
     def nearest(start: int, block: Floats) -> tuple[Labels, Floats, float]:
         greatest = float(block.max())
         np.fill_diagonal(block[:, start:], np.inf)
-        # Ties go to the lowest row, whichever way this processor's partition would break them.
-        limit = np.partition(block, count - 1, axis=1)[:, count - 1, None]
-        chosen, tied = block < limit, block == limit
-        room = count - chosen.sum(axis=1, keepdims=True)
-        chosen |= tied & (tied.cumsum(axis=1, dtype=np.int32) <= room)
-        return np.nonzero(chosen)[1], block[chosen], greatest
+        columns = top_k(-block, count)
+        return columns.ravel(), np.take_along_axis(block, columns, 1).ravel(), greatest
 
     columns, distances, greatest = zip(*map_distances(X, metric, nearest, n_threads), strict=True)
     weights = similarities(np.concatenate(distances), metric, max(greatest))

@@ -11,6 +11,7 @@ from textflock._core.tokens.terms import document_frequencies, tfidf
 from textflock._kernels.arrays import Floats, Labels, evenly, members_of
 from textflock._texts.distinct import distinct_texts
 from textflock._texts.model.memory import Bags, TextMemory
+from textflock._vectors.pairwise.nearest import top_k
 from textflock._vectors.pairwise.rows import Rows, dense
 
 _NEIGHBOURS = 3
@@ -56,9 +57,7 @@ def _likeness(
             meanings = new.embedded.astype(np.float32) @ known.embedded.astype(np.float32).T
             cosines = meanings + _WORDS_BESIDE_EMBEDDINGS * (cosines - meanings)
         cosines[selves[rows, None] == members] = 0
-        count = min(_NEIGHBOURS, len(members))
-        # Sorted, as a partition's order, and so the rounding of its sum, depends on the processor.
-        best = np.sort(np.partition(cosines, -count, axis=1)[:, -count:], axis=1)
+        best = np.take_along_axis(cosines, top_k(cosines, min(_NEIGHBOURS, len(members))), 1)
         found[rows] = np.clip(best.mean(axis=1), 0, 1)
 
     tasks = [

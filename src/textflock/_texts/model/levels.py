@@ -10,6 +10,7 @@ from textflock._kernels.swarm import score_rows
 from textflock._texts.methods.swarm.space import Space
 from textflock._texts.model.leaves import find_leaves, leaf_count
 from textflock._texts.model.tree import LeafTree, grow_tree, leaf_sums
+from textflock._vectors.pairwise.nearest import top_k
 from textflock._vectors.pairwise.rows import dense, membership
 
 MOST_LEVELS, USUAL_MOST = 6, 200
@@ -130,7 +131,7 @@ class _Judge:
 
         def neighbours(rows: slice, cosines: Singles) -> Labels:
             np.fill_diagonal(cosines[:, rows.start :], -np.inf)
-            return np.argpartition(cosines, -count, axis=1)[:, -count:]
+            return top_k(cosines, count)
 
         queries = space.of(slice(_QUERIES))
         self.neighbours = np.vstack(queries.map(space.rows.T, neighbours))

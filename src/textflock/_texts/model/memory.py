@@ -9,14 +9,14 @@ from numpy.typing import NDArray
 
 from textflock._core.checks.caching import cached_property
 from textflock._core.execution.threads import thread_count
+from textflock._core.tokens.counting import Terms, WordSequences
 from textflock._kernels.arrays import Int32s, Singles
 from textflock._texts.distinct import distinct_texts
 from textflock._texts.features.embeddings import can_encode
-from textflock._texts.features.phrases import Phrases, Wording
-from textflock._texts.features.terms import Terms, stacked
+from textflock._texts.features.phrases import Phrases, find_phrases
 from textflock._texts.features.vectorizer import TextVectorizer
 from textflock._texts.methods.swarm.space import Space
-from textflock._vectors.pairwise.rows import Rows, nonzero_rows
+from textflock._vectors.pairwise.rows import Rows, nonzero_rows, stacked_by_name
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ class TextMemory:
         bags: Bags,
         spellings: list[str],
         counted: NDArray[np.bool_],
-        phrases: Phrases | Wording,
+        phrases: Phrases | WordSequences,
     ) -> None:
         self.vectorizer, self.bags, self.spellings = vectorizer, bags, spellings
         self.counted, self._phrases = counted, phrases
@@ -64,7 +64,7 @@ class TextMemory:
         terms: Terms,
         embedded: Singles | None,
         counted: NDArray[np.bool_],
-        phrases: Phrases | Wording,
+        phrases: Phrases | WordSequences,
     ) -> "TextMemory":
         """From the terms and embeddings that `vectorizer` has just learned."""
         halved = None if embedded is None else embedded.astype(np.float16)
@@ -81,8 +81,8 @@ class TextMemory:
 
     @property
     def phrases(self) -> Phrases:
-        if isinstance(self._phrases, Wording):
-            self._phrases = self._phrases.phrases()
+        if isinstance(self._phrases, WordSequences):
+            self._phrases = find_phrases(self._phrases)
         return self._phrases
 
     @property
@@ -109,14 +109,14 @@ class TextMemory:
         return Space(self.vectors[rows], False, thread_count(self.vectorizer.n_jobs))
 
     def joined(
-        self, terms: Terms, embedded: Singles | None, wording: Wording, k: int
+        self, terms: Terms, embedded: Singles | None, wording: WordSequences, k: int
     ) -> tuple["TextMemory", NDArray[np.int64]]:
         """The memory of old and new texts, with vectors learned from both.
 
         Also, for each new text, the first text that equals it, or -1 if it is empty.
         """
         n_old = len(self.counted)
-        both = stacked(self.terms, terms)
+        both = _stack(self.terms, terms)
         if embedded is not None and self.bags.embedded is not None:
             # Rounded as the old ones are, so that equal texts stay equal.
             embedded = np.vstack(
@@ -131,8 +131,15 @@ class TextMemory:
         twins = np.where(places < 0, -1, np.append(distinct.rows, -1)[places])
         counted = np.concatenate([self.counted, twins == n_old + np.arange(len(twins))])
         memory = TextMemory.of(
-            vectorizer, both, embedded, counted, self.phrases.followed_by(wording.phrases())
+            vectorizer, both, embedded, counted, self.phrases.followed_by(find_phrases(wording))
         )
         memory.bags.n_rare[:n_old] += self.bags.n_rare
         memory._vectors = vectors.astype(np.float32, copy=False)
         return memory, twins
+
+
+def _stack(upper: Terms, lower: Terms) -> Terms:
+    """The texts of both. A term of both keeps the spelling that it has in `upper`."""
+    counts, names = stacked_by_name(upper.counts, upper.names, lower.counts, lower.names)
+    pairs = zip(lower.names + upper.names, lower.spellings + upper.spellings, strict=True)
+    return Terms.in_order(counts, names, list(map(dict(pairs).__getitem__, names)), upper.language)

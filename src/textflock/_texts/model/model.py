@@ -7,9 +7,8 @@ import numpy as np
 
 from textflock._core.checks.caching import cached_property
 from textflock._core.execution.threads import thread_count
+from textflock._core.tokens.counting import Terms, WordSequences
 from textflock._kernels.arrays import Floats, Labels, Singles, evenly, members_of
-from textflock._texts.features.phrases import Wording
-from textflock._texts.features.terms import Terms
 from textflock._texts.methods.base import by_size
 from textflock._texts.methods.registry import text_swarm
 from textflock._texts.methods.swarm.space import Space
@@ -160,7 +159,7 @@ class TopicModel:
         self,
         terms: Terms,
         embedded: Singles | None,
-        wording: Wording,
+        wording: WordSequences,
         names: list[str],
         empty: Labels,
     ) -> tuple["TopicModel", Labels]:

@@ -4,32 +4,51 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 
 from textflock._core.tokens.characters import is_unspaced
 from textflock._core.tokens.forms import is_hangul
-from textflock._core.tokens.language import Language, TermRules, choose_language, number_words
+from textflock._core.tokens.korean import with_syllables
+from textflock._core.tokens.language import (
+    TERM_RULES,
+    Language,
+    TermRules,
+    choose_language,
+    number_words,
+)
 from textflock._core.tokens.numbering import NumberedTexts, ids_in
 from textflock._core.tokens.terms import sorted_columns, term_counts
-from textflock._kernels.arrays import Int32s, Int64s
-from textflock._texts.distinct import distinct_texts
-from textflock._texts.features.korean import with_syllables
-from textflock._texts.features.phrases import BREAK, STOP_WORD, Wording
-from textflock._vectors.pairwise.rows import Rows, stacked_by_name
+from textflock._kernels.arrays import Csr, Int32s, Int64s
 
-_LEAST_NEGATED = 0.01  # of the distinct texts
+STOP_WORD, BREAK = -1, -2  # in place of a term: a phrase may hold the first, but not the second
+
+
+@dataclass(frozen=True)
+class WordSequences:
+    """Texts word by word, and for each word its term, STOP_WORD or BREAK."""
+
+    numbered: NumberedTexts
+    term_of_word: Int32s
 
 
 @dataclass(frozen=True)
 class Terms:
     """`counts[t, j]` is how often text t holds `names[j]`, most often spelled `spellings[j]`."""
 
-    counts: Rows
+    counts: Csr
     names: list[str]
     spellings: list[str]
     language: str
 
-    def counts_in(self, vocabulary: dict[str, int]) -> Rows:
+    @classmethod
+    def in_order(
+        cls, counts: Csr, names: list[str], spellings: list[str], language: str
+    ) -> "Terms":
+        counts, order = sorted_columns(counts, names)
+        return cls(counts, [names[j] for j in order], [spellings[j] for j in order], language)
+
+    def counts_in(self, vocabulary: dict[str, int]) -> Csr:
         """The counts in another vocabulary's columns, without the terms that it lacks."""
         columns = ids_in(vocabulary, self.names)
         known = np.flatnonzero(columns >= 0)
@@ -38,30 +57,18 @@ class Terms:
         return sparse.csr_array((counts.data, columns[known][counts.indices], counts.indptr), shape)
 
 
-def _in_order(counts: Rows, names: list[str], spellings: list[str], language: str) -> Terms:
-    counts, order = sorted_columns(counts, names)
-    return Terms(counts, [names[j] for j in order], [spellings[j] for j in order], language)
-
-
-def stacked(upper: Terms, lower: Terms) -> Terms:
-    """The texts of both. A term of both keeps the spelling that it has in `upper`."""
-    counts, names = stacked_by_name(upper.counts, upper.names, lower.counts, lower.names)
-    pairs = zip(lower.names + upper.names, lower.spellings + upper.spellings, strict=True)
-    return _in_order(counts, names, list(map(dict(pairs).__getitem__, names)), upper.language)
-
-
 def find_terms(texts: list[str], language: str | None, n_jobs: int | None) -> Terms:
     """For describing texts."""
-    return read_words(texts, language, "prose", (), n_jobs)[0]
+    return read_words(texts, language, n_jobs, "prose")[0]
 
 
 def read_words(
     texts: list[str],
     language: str | None,
-    rules: TermRules,
-    stop_words: Sequence[str],
     n_jobs: int | None,
-) -> tuple[Terms, Wording]:
+    rules: TermRules,
+    stop_words: Sequence[str] = (),
+) -> tuple[Terms, WordSequences]:
     """Stems without stop words and, in scripts without spaces, characters and their pairs.
 
     The terms of `stop_words` are dropped too.
@@ -71,14 +78,12 @@ def read_words(
     names, term_of_word = spoken.terms(numbered.words)
     for word in np.flatnonzero(term_of_word < 0).tolist():
         term_of_word[word] = STOP_WORD if spoken.is_stop_word(numbered.words[word]) else BREAK
-    unwanted = set(
-        read_words([*stop_words], spoken.name, rules, (), 1)[0].names if stop_words else ()
-    )
+    unwanted = set(read_words([*stop_words], spoken.name, 1, rules)[0].names if stop_words else ())
     spellings = _commonest_spellings(numbered, term_of_word)
     dropped = [column for column, name in enumerate(names) if name in unwanted]
     wanted = np.where(np.isin(term_of_word, dropped), np.int32(BREAK), term_of_word)
     counts = term_counts(numbered.ids, numbered.offsets, term_of_word, len(names))
-    if rules != "unfolded" and any(map(is_hangul, names)):
+    if TERM_RULES[rules].folds and any(map(is_hangul, names)):
         counts, names, spellings = with_syllables(numbered, wanted, counts, names, spellings)
     unspaced = np.array(
         [not w.isascii() and is_unspaced(w[0]) and w[0].isalnum() for w in numbered.words]
@@ -93,19 +98,7 @@ def read_words(
             counts[:, kept],
             *([x[j] for j in kept] for x in (names, spellings)),
         )
-    return _in_order(counts, names, spellings, spoken.name), Wording(numbered, wanted)
-
-
-def negations_matter(texts: list[str], terms: Terms) -> bool:
-    """Whether enough texts are otherwise equal. Elsewhere, "not" says little of a topic."""
-    distinct = distinct_texts(terms.counts)
-    has_twin = np.append(distinct.copies > 1, True)[distinct.places]
-    rows = list({texts[row]: row for row in np.flatnonzero(has_twin).tolist()}.values())
-    if len(rows) < max(2, _LEAST_NEGATED * distinct.n_kinds):
-        return False
-    negated, _ = read_words([texts[row] for row in rows], terms.language, "negations", (), None)
-    gained = distinct_texts(negated.counts).n_kinds - len(np.unique(distinct.places[rows]))
-    return gained >= _LEAST_NEGATED * distinct.n_kinds
+    return Terms.in_order(counts, names, spellings, spoken.name), WordSequences(numbered, wanted)
 
 
 def _commonest_spellings(numbered: NumberedTexts, term_of_word: Int32s) -> list[str]:
@@ -117,8 +110,8 @@ def _commonest_spellings(numbered: NumberedTexts, term_of_word: Int32s) -> list[
 
 
 def _character_pairs(
-    numbered: NumberedTexts, unspaced: Rows, meaningful: Rows
-) -> tuple[list[str], Rows]:
+    numbered: NumberedTexts, unspaced: NDArray[np.bool_], meaningful: NDArray[np.bool_]
+) -> tuple[list[str], Csr]:
     """Most Chinese words are two characters long, so pairs stand in for a word segmenter."""
     words, first, second = numbered.words, numbered.ids[:-1], numbered.ids[1:]
     paired = unspaced[first] & unspaced[second] & (meaningful[first] | meaningful[second])
