@@ -29,10 +29,10 @@ from scipy.cluster.hierarchy import set_link_color_palette as set_link_color_pal
 from scipy.cluster.hierarchy import to_mlab_linkage as to_mlab_linkage
 from scipy.cluster.hierarchy import to_tree as to_tree
 
-from textflock._core.checks.arrays import stacked_rows as _stacked_rows
+from textflock._core.checks.arrays import stack_rows as _stack_rows
 from textflock._core.execution.deep_stack import with_deep_stack as _with_deep_stack
 from textflock._kernels.arrays import Floats
-from textflock._vectors.linkage.guards import guarded as _guarded
+from textflock._vectors.linkage.guards import guard as _guard
 from textflock._vectors.linkage.matrix import linkage as linkage
 from textflock._vectors.linkage.matrix import optimal_leaf_ordering as _optimal_leaf_ordering
 from textflock._vectors.linkage.merging import Linkage
@@ -62,16 +62,16 @@ ward = _shorthand("ward")
 centroid = _shorthand("centroid")
 median = _shorthand("median")
 
-cophenet = _guarded(_scipy.cophenet, counts=True)
-from_mlab_linkage = _guarded(_scipy.from_mlab_linkage, first_node=1)
-inconsistent = _guarded(_scipy.inconsistent)
-leaders = _guarded(_scipy.leaders)
-leaves_list = _guarded(_scipy.leaves_list)
-maxdists = _guarded(_scipy.maxdists)
-maxinconsts = _guarded(_scipy.maxinconsts)
-maxRstat = _guarded(_scipy.maxRstat)
-optimal_leaf_ordering = _guarded(_optimal_leaf_ordering, counts=True)
-_fcluster: Callable[..., Any] = _guarded(_scipy.fcluster)
+cophenet = _guard(_scipy.cophenet, counts=True)
+from_mlab_linkage = _guard(_scipy.from_mlab_linkage, first_node=1)
+inconsistent = _guard(_scipy.inconsistent)
+leaders = _guard(_scipy.leaders)
+leaves_list = _guard(_scipy.leaves_list)
+maxdists = _guard(_scipy.maxdists)
+maxinconsts = _guard(_scipy.maxinconsts)
+maxRstat = _guard(_scipy.maxRstat)
+optimal_leaf_ordering = _guard(_optimal_leaf_ordering, counts=True)
+_fcluster: Callable[..., Any] = _guard(_scipy.fcluster)
 _dendrogram = _scipy.dendrogram  # taken now, since a user may put ours in its place
 
 
@@ -101,7 +101,7 @@ def fclusterdata(
     """`fcluster` of the `linkage` of the observations `X`."""
     from scipy.spatial.distance import pdist
 
-    points, metric = np.asarray(_stacked_rows(X), np.float64), _scipy_metric(metric)
+    points, metric = np.asarray(_stack_rows(X), np.float64), _scipy_metric(metric)
     if points.ndim != 2:
         raise TypeError("The observation matrix X must be an n by m array.")
     # Unlike SciPy's linkage, this function lets any metric go with any method.

@@ -20,7 +20,7 @@ from textflock import (
     split_domains,
     tokenize,
 )
-from textflock._core.checks.unicode import normalized
+from textflock._core.checks.unicode import normalize
 from textflock._core.tokens.codes import without_codes
 from textflock._domains.corpus import Corpus
 from textflock._domains.keywords import Keywords
@@ -297,7 +297,7 @@ MARKS = st.lists(st.sampled_from("\u0301\u0316\u0323\u0345\u0f73\u0344\uff9e\u09
 def test_long_runs_of_marks_are_normalised_as_the_standard_library_does(runs):
     text = "x" * 200 + "".join(base + "".join(marks) for base, marks in runs)
     for form in ("NFC", "NFD", "NFKC"):
-        assert normalized(form, text) == unicodedata.normalize(form, text)
+        assert normalize(form, text) == unicodedata.normalize(form, text)
 
 
 def test_codes_count_as_a_last_resort():

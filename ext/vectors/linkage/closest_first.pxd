@@ -45,9 +45,9 @@ cdef inline int64_t survivor(int64_t *absorbed_by, int64_t slot) noexcept nogil:
 
 
 cdef inline int64_t merge_closest_first(
-    ClusterRows *rows, Merge *merges, const int64_t *surveyed, list owned,
+    ClusterRows *rows, Merge *merges, const int64_t *known, list owned,
 ) except -2:
-    """`surveyed` is each point's first nearest among the later points, or NULL."""
+    """`known` is each point's first nearest among the later points, or NULL."""
     cdef int64_t x = 0, y, n = rows.n, done = 0, seeded = 0
     cdef int64_t *neighbours = integers(owned, n, 0)
     cdef int64_t *absorbed_by = integers(owned, n, -1)
@@ -59,8 +59,8 @@ cdef inline int64_t merge_closest_first(
             take_step(rows)
             if seeded < n - 1:
                 x, seeded = seeded, seeded + 1
-                if surveyed != NULL:
-                    neighbours[x], rows.bounds[x] = surveyed[x], between(rows, x, surveyed[x])
+                if known != NULL:
+                    neighbours[x], rows.bounds[x] = known[x], between(rows, x, known[x])
                 elif not find_neighbour(rows, x, neighbours):
                     break
                 heap_put(&heap, x, x, rows.bounds[x])

@@ -25,11 +25,11 @@ def link(source, double[:, ::1] merges, int64_t steps_a_poll, crew, poll):
     cdef list owned = []
     cdef ClusterRows *rows = open_rows(source, crew, owned)
     cdef const int64_t[::1] neighbours = source.neighbours
-    cdef const int64_t *surveyed = NULL
+    cdef const int64_t *known = NULL
     if neighbours is not None:
-        surveyed = &neighbours[0]
+        known = &neighbours[0]
     rows.steps_a_poll, rows.poll = steps_a_poll, <void *>poll
-    return run_method(rows, <Merge *>&merges[0, 0], surveyed, source.runners_up, owned)
+    return run_method(rows, <Merge *>&merges[0, 0], known, source.runners_up, owned)
 
 
 def link_few(const double[::1] condensed, method, double[:, ::1] tree):
@@ -60,10 +60,10 @@ cdef inline bint inverts(const ClusterRows *rows) noexcept:
 
 
 cdef int64_t run_method(
-    ClusterRows *rows, Merge *merges, const int64_t *surveyed, bint runners_up, list owned,
+    ClusterRows *rows, Merge *merges, const int64_t *known, bint runners_up, list owned,
 ) except -2:
     if rows.store.method == TF_SINGLE:
         return grow_tree(rows, merges)
     if inverts(rows):
-        return merge_closest_first(rows, merges, surveyed, owned)
+        return merge_closest_first(rows, merges, known, owned)
     return follow_chain(rows, merges, runners_up, owned)

@@ -8,7 +8,7 @@ from core.scratch cimport reals, scratch
 from core.simd cimport Simd, chosen_simd
 from vectors.screening.addresses cimport doubles_at, floats_at, int32s_at, int64s_at
 from vectors.screening.near_lists cimport Lists, Near, list_of, offer, view_lists
-from vectors.screening.point_clusters cimport MEAN, Clusters, merge_value, rule_named, view_clusters
+from vectors.screening.point_clusters cimport MEAN, Clusters, cost_named, merge_value, view_clusters
 
 
 cdef extern from "vectors/screening/byte_loops.h" nogil:
@@ -89,7 +89,7 @@ def scan_block(
         &codes[0, 0], int64s_at(screen.members), floats_at(screen.bases), floats_at(screen.steps),
         floats_at(screen.halves), int32s_at(screen.tags))
     scan.slots, scan.starts = int64s_at(screen.slots), int64s_at(screen.starts)
-    scan.shares, scan.mean = doubles_at(screen.shares), rule_named(screen.rule) == MEAN
+    scan.shares, scan.mean = doubles_at(screen.shares), cost_named(screen.cost) == MEAN
     scan.mutual, scan.exact = top != left, NULL
     if exact is not None:
         clusters = view_clusters(exact, poll, owned)

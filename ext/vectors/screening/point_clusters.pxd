@@ -23,12 +23,12 @@ cdef extern from "vectors/screening/gap_loops.h" nogil:
     double read_value "tf_value"(const void *data, bint narrow, int64_t at) noexcept
     const void *value_address "tf_address"(const void *data, bint narrow, int64_t at) noexcept
 
-cdef enum Rule:
+cdef enum Cost:
     WARD, MEAN_SQUARE, MEAN, FARTHEST, NEAREST
 
 ctypedef struct Clusters:
     Simd simd
-    Rule rule
+    Cost cost
     int64_t d
     const void *dense  # or NULL
     bint narrow
@@ -46,7 +46,7 @@ ctypedef struct Clusters:
     int64_t n_gaps  # measured so far
 
 
-cdef inline Rule rule_named(name) except *:
+cdef inline Cost cost_named(name) except *:
     return {
         "ward": WARD, "mean square": MEAN_SQUARE, "mean": MEAN, "farthest": FARTHEST,
         "nearest": NEAREST,
@@ -58,7 +58,7 @@ cdef inline Clusters view_clusters(source, poll=None, list owned=None) except *:
     cdef Clusters out
     memset(&out, 0, sizeof(Clusters))
     centres = source.centres
-    out.simd, out.rule, out.poll = chosen_simd(), rule_named(source.rule), <void *>poll
+    out.simd, out.cost, out.poll = chosen_simd(), cost_named(source.cost), <void *>poll
     out.weights, out.point_weights = doubles_at(source.weights), doubles_at(source.point_weights)
     out.spreads, out.counts = doubles_at(source.spreads), int32s_at(source.counts)
     out.parents, out.next_members = int32s_at(source.parents), int32s_at(source.next_members)
@@ -107,9 +107,9 @@ cdef inline double merge_value(
 ) except -1 nogil:
     """With the same bits in either order. A value over `limit` may be cut short, still over it."""
     cdef const double *weights = clusters.weights
-    if clusters.rule == WARD:
+    if clusters.cost == WARD:
         return centre_gap(clusters, a, b) / (0.5 / weights[a] + 0.5 / weights[b])
-    if clusters.rule == MEAN or clusters.rule == FARTHEST:
+    if clusters.cost == MEAN or clusters.cost == FARTHEST:
         return _over_members(clusters, min(a, b), max(a, b), limit)
     return centre_gap(clusters, a, b) + (clusters.spreads[a] + clusters.spreads[b])
 
@@ -121,9 +121,9 @@ cdef inline double _over_members(
     cdef double gap, row, total = 0
     while x >= 0 and total <= limit:
         y, row = b, 0
-        while y >= 0 and (clusters.rule == MEAN or total <= limit):
+        while y >= 0 and (clusters.cost == MEAN or total <= limit):
             gap = centre_gap(clusters, x, y)
-            if clusters.rule == MEAN:
+            if clusters.cost == MEAN:
                 row += clusters.point_weights[y] * sqrt(gap)
             else:
                 total = max(total, gap)

@@ -5,7 +5,7 @@ from libc.stdint cimport int32_t, int64_t, uint8_t
 
 from core.scratch cimport scratch
 from vectors.screening.near_lists cimport Lists, Near, first_of, list_of, offer, view_lists
-from vectors.screening.point_clusters cimport (FARTHEST, WARD, Clusters, Rule, merge_value, root_of,
+from vectors.screening.point_clusters cimport (FARTHEST, WARD, Clusters, Cost, merge_value, root_of,
                                                view_clusters)
 
 # In place of a nearest neighbour: the list has yet to be read, or has run out.
@@ -144,7 +144,7 @@ def join_lists(
     with nogil:
         for step in range(pairs.shape[0]):
             a, b = pairs[step, 0], pairs[step, 1]
-            merge = Merge(clusters.rule, weights[step, 0], weights[step, 1], values[step])
+            merge = Merge(clusters.cost, weights[step, 0], weights[step, 1], values[step])
             _follow_merges(&clusters, &lists, a, a)
             _follow_merges(&clusters, &lists, b, a)
             n_own, n_other, other = lists.lengths[a], lists.lengths[b], list_of(&lists, b)
@@ -166,7 +166,7 @@ def join_lists(
 
 
 ctypedef struct Merge:
-    Rule rule
+    Cost cost
     double first
     double second
     double value
@@ -175,9 +175,9 @@ ctypedef struct Merge:
 cdef inline double _joined(Merge merge, double from_a, double from_b, double third) noexcept nogil:
     """Lance and Williams' update, for a third cluster of that weight. 0 stands for no limit."""
     cdef double gain_a = max(from_a - merge.value, 0), gain_b = max(from_b - merge.value, 0)
-    if merge.rule == FARTHEST:
+    if merge.cost == FARTHEST:
         return max(from_a, from_b)
-    if merge.rule != WARD:
+    if merge.cost != WARD:
         third = 0
     elif third == 0:
         return merge.value + gain_a + gain_b

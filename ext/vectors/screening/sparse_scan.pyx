@@ -11,7 +11,7 @@ from core.simd cimport Simd, chosen_simd
 from core.sparse_rows cimport SparseRows, view_rows
 from vectors.screening.addresses cimport doubles_at, int64s_at
 from vectors.screening.near_lists cimport Lists, Near, offer, view_lists
-from vectors.screening.point_clusters cimport MEAN, Clusters, merge_value, rule_named, view_clusters
+from vectors.screening.point_clusters cimport MEAN, Clusters, cost_named, merge_value, view_clusters
 
 
 cdef extern from "vectors/screening/posting_loops.h" nogil:
@@ -54,7 +54,7 @@ def scan_rows(screen, near_lists, int64_t top, int64_t bottom, exact, poll):
     cdef Scan scan = Scan(
         chosen_simd(), view_rows(screen.rows), view_rows(screen.postings), view_lists(near_lists),
         NULL, n, int64s_at(screen.slots), doubles_at(screen.bases), doubles_at(screen.halves),
-        <Band *>zeros(owned, n, sizeof(Band)), rule_named(screen.rule) == MEAN, <void *>poll)
+        <Band *>zeros(owned, n, sizeof(Band)), cost_named(screen.cost) == MEAN, <void *>poll)
     cdef const int64_t *starts = int64s_at(screen.starts)
     cdef const double *shares = doubles_at(screen.shares)
     cdef Band *folded = <Band *>zeros(owned, 0 if starts == NULL else n_groups, sizeof(Band))

@@ -18,7 +18,7 @@ from textflock._core.files.spreadsheets import write_csv
 from textflock._domains.audit.auditing import audit
 from textflock._domains.audit.finding import Finding
 from textflock._domains.terminology import TermConflict, TermUses
-from textflock._readers.reporting import counted
+from textflock._readers.reporting import phrase_count
 from textflock._render.naming import describe_members
 from textflock._render.outcome import ReportedOutcome, strings_of
 from textflock._render.report.blocks import Page, table
@@ -55,7 +55,7 @@ class AuditOutcome(ReportedOutcome):
         kinds = Counter(finding.kind for finding in self.findings)
         listed = ", ".join(f"{count:,} {kind}" for kind, count in kinds.items()) or "none"
         return [
-            f"Findings in {counted(len(self.domains), 'domain')}: {listed}.",
+            f"Findings in {phrase_count(len(self.domains), 'domain')}: {listed}.",
             f"Terms that are translated in more than one way: {len(self.conflicts):,}.",
         ]
 

@@ -14,7 +14,7 @@ from typing import IO, Any, Literal
 
 from textflock._core.files.ledger import as_input, note_input
 from textflock._core.files.mapped import is_mapped
-from textflock._core.files.streams import read_chunks, text_blocks, unpacked
+from textflock._core.files.streams import read_chunks, text_blocks, unpack
 from textflock._core.tokens.numbering import ASCII_SPACES, Tokenizer, split_as_lmplz
 from textflock._lm.backoff.arpa_reading import read_arpa
 from textflock._lm.backoff.arpa_tokenizer import chosen_tokenizer
@@ -53,7 +53,7 @@ def is_model(path: Path) -> bool:
     if is_mapped(path) or is_kenlm_binary(path):
         return True
     with suppress(ValueError), path.open("rb") as file:
-        return b"\\data\\" in next(unpacked(file, path), b"")
+        return b"\\data\\" in next(unpack(file, path), b"")
     return False
 
 
@@ -73,7 +73,7 @@ def read_blocks(
         if path == STANDARD:
             path = Path("standard input")
             stream: Any = sys.stdin.buffer if sys.stdin else BytesIO()
-            chunks = unpacked(stream if hasattr(stream, "peek") else BufferedReader(stream), path)
+            chunks = unpack(stream if hasattr(stream, "peek") else BufferedReader(stream), path)
         else:
             chunks = read_chunks(path)
         yield from text_blocks(chunks, path, encoding, size, "name its encoding with --encoding")

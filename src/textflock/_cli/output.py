@@ -12,7 +12,7 @@ import click
 from textflock._cli.options import REPORT_FORM
 from textflock._cli.record import record, to_pass_on
 from textflock._core.checks.extras import MissingExtraError
-from textflock._core.files.drafts import atomic_file, staged, try_folder
+from textflock._core.files.drafts import atomic_file, stage_files, try_folder
 from textflock._core.files.earlier import (
     RESULTS,
     EarlierRun,
@@ -21,7 +21,7 @@ from textflock._core.files.earlier import (
     results_checksum,
 )
 from textflock._core.files.ledger import refuse_if_input
-from textflock._core.files.moving import locked
+from textflock._core.files.moving import lock_folder
 from textflock._core.files.strict_json import to_json
 from textflock._render.outcome import Outcome, ReportedOutcome
 from textflock._render.report.assembly import write_page
@@ -34,7 +34,7 @@ def prepare(out: Path | None) -> None:
     """So that a bad folder, or an edited result in it, shows before any long work."""
     if out is not None:
         try_folder(out)
-        with locked(out):
+        with lock_folder(out):
             if (earlier := earlier_results(out)).results.get("format") == _format():
                 for name in sorted(earlier.checksums.keys() & earlier.files):
                     _refuse_loss(earlier, name)
@@ -101,7 +101,7 @@ def _document(outcome: Outcome) -> dict[str, Any]:
 
 
 def _fill(out: Path, outcome: ReportedOutcome) -> str:
-    with staged(out, partial(_refuse_losses, out)) as drafts:
+    with stage_files(out, partial(_refuse_losses, out)) as drafts:
         outcome.write(drafts)
         try:
             outcome.draw(drafts)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from textflock._core.checks.arguments import one_of
-from textflock._core.checks.memory import require_memory
+from textflock._core.checks.ram import require_ram
 from textflock._core.files.archives import load_archive, save_archive
 from textflock._core.files.drafts import remove_drafts
 from textflock._core.files.ledger import StrPath
@@ -30,7 +30,7 @@ class RunState:
     def __init__(
         self, n: int, path: StrPath | None = None, settings: dict[str, Any] | None = None
     ) -> None:
-        require_memory(8 * n * n, f"the distance matrix of {n:,} domains")
+        require_ram(8 * n * n, f"the distance matrix of {n:,} domains")
         self._path, self._settings = path, settings or {}
         self.matrix: Floats = np.zeros((n, n))
         self.rows_done = np.zeros(n, bool)

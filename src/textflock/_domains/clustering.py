@@ -9,7 +9,7 @@ import numpy as np
 
 from textflock._core.checks.arguments import one_of
 from textflock._core.checks.inputs import DomainsLike
-from textflock._core.execution.cluster import Scheduler, connected
+from textflock._core.execution.cluster import Scheduler, connect
 from textflock._core.files.ledger import StrPath
 from textflock._core.tokens.numbering import Tokenizer
 from textflock._core.tokens.terms import inverse_frequencies, tfidf
@@ -76,7 +76,7 @@ def _measure(
     if checkpoint is not None:
         settings = {"input": corpus.digest(recipe.chosen_side), **recipe.settings(corpus)}
     state = RunState(len(corpus), checkpoint, settings)
-    with connected(client) as cluster:
+    with connect(client) as cluster:
         distance = recipe.build(corpus, keep_counts=keep_counts, rules=state.term_rules)
         fill_lower(state, distance, n_threads, cluster)
     if refit:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from textflock._core.checks.inputs import Domains
-from textflock._core.checks.unicode import normalized
+from textflock._core.checks.unicode import normalize
 from textflock._kernels.arrays import Int64s, first_places
 
 MOST_WORDS = 3
@@ -64,7 +64,7 @@ def _plain(texts: list[str]) -> list[str]:
     joined = "\0".join(texts)
     if joined.count("\0") >= len(texts):
         joined = "\0".join(text.replace("\0", " ") for text in texts)
-    joined = normalized("NFC", _SHORTCUT.sub(_without_mark, joined).replace("’", "'"))
+    joined = normalize("NFC", _SHORTCUT.sub(_without_mark, joined).replace("’", "'"))
     plain = " ".join(joined.split()).split("\0")[: len(texts)]
     return list(map(str.strip, plain, repeat(_EDGES)))
 

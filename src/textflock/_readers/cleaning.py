@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from functools import partial
 from unicodedata import is_normalized
 
-from textflock._core.checks.unicode import normalized
+from textflock._core.checks.unicode import normalize
 from textflock._kernels.cells import has_odd_spaces
 from textflock._readers.reporting import Report
 
@@ -20,7 +20,7 @@ def is_whole(value: object) -> bool:
 
 
 def clean_name(name: str) -> str:
-    return normalized("NFC", " ".join(valid_text(name).split()))
+    return normalize("NFC", " ".join(valid_text(name).split()))
 
 
 def clean_names(names: list[str]) -> list[str]:
@@ -40,14 +40,14 @@ def collapse_spaces(texts: list[str]) -> list[str]:
 def recompose(texts: list[str]) -> list[str]:
     """Undoes a save that decomposed every accent. Text that mixes both forms is as it was typed."""
     if all(map(partial(is_normalized, "NFD"), texts)) and not all(map(str.isascii, texts)):
-        return list(map(partial(normalized, "NFC"), texts))
+        return list(map(partial(normalize, "NFC"), texts))
     return texts
 
 
 def note_lookalikes(names: Iterable[str], kind: str, report: Report) -> None:
     seen: dict[str, str] = {}
     for name in names:
-        first = seen.setdefault(normalized("NFKC", name).casefold().rstrip("."), name)
+        first = seen.setdefault(normalize("NFKC", name).casefold().rstrip("."), name)
         if first != name:
             message = f"these {kind} differ only in case, width or a full stop, and are kept apart"
             report.note(message, f"{first!r} and {name!r}")

@@ -40,7 +40,7 @@ def _is_utf8(data: bytes) -> bool:
 
 def decode(data: bytes, path: Path, settings: Settings, declared: str | None = None) -> str:
     """`data` as text. `declared` is the encoding that the file claims for itself."""
-    text = _decoded(data, path, settings, declared)
+    text = _decode(data, path, settings, declared)
     if text.count("\0", 0, 1000) > 3 + min(len(text), 1000) // 50:
         raise broken(
             path,
@@ -50,7 +50,7 @@ def decode(data: bytes, path: Path, settings: Settings, declared: str | None = N
     return text.removeprefix("\ufeff").removesuffix("\x1a")
 
 
-def _decoded(data: bytes, path: Path, settings: Settings, declared: str | None) -> str:
+def _decode(data: bytes, path: Path, settings: Settings, declared: str | None) -> str:
     encoding, guessed = settings.encoding, False
     if encoding is None:
         for stated in filter(None, ("utf-8", declared)):  # editors leave a declaration stale

@@ -6,9 +6,9 @@ from difflib import get_close_matches
 from itertools import compress, groupby
 from typing import NamedTuple
 
-from textflock._core.checks.inputs import Domains, Segment, as_texts
-from textflock._core.checks.languages import requested_tag
-from textflock._core.checks.origins import Origin, ReadSegments
+from textflock._core.checks.inputs import Domains, as_texts
+from textflock._core.checks.languages import check_tag
+from textflock._core.checks.origins import Origin, ReadSegments, Segment
 from textflock._readers.cleaning import clean_name, collapse_spaces, note_lookalikes
 from textflock._readers.files import (
     MEMORY_FORMATS,
@@ -77,7 +77,7 @@ def read_domains(
     """
     report = Report(skip_broken)
     settings = Settings(encoding, delimiter, quoted, header, sheet, report)
-    languages = requested_tag("source_lang", source_lang), requested_tag("target_lang", target_lang)
+    languages = check_tag("source_lang", source_lang), check_tag("target_lang", target_lang)
     columns = WantedColumns(domain_column, source_column, target_column, languages)
     if isinstance(only, set | frozenset):
         only = sorted(only)

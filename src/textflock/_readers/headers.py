@@ -9,7 +9,7 @@ from pathlib import Path
 
 from textflock._core.checks.broken_files import broken
 from textflock._core.checks.caching import cached_property
-from textflock._core.checks.unicode import normalized
+from textflock._core.checks.unicode import normalize
 from textflock._readers.cleaning import clean_name
 from textflock._readers.reporting import option, some
 
@@ -70,7 +70,7 @@ _NUMERIC = re.compile(r"\W*+\d[\d\WTZ]*+(?:[AP]M)?\s*")
 
 
 def words_of(name: str) -> list[str]:
-    return _WORD.findall(normalized("NFKC", name).casefold())
+    return _WORD.findall(normalize("NFKC", name).casefold())
 
 
 def key(name: str) -> str:

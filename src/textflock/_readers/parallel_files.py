@@ -11,7 +11,7 @@ from textflock._core.checks.languages import as_language, normal_tag
 from textflock._readers.decoding import decode, read_bytes, split_lines, unix_newlines
 from textflock._readers.files import UNKNOWN_FORMAT, File
 from textflock._readers.languages import SOURCE, TARGET, Units
-from textflock._readers.reporting import counted
+from textflock._readers.reporting import phrase_count
 from textflock._readers.settings import Settings
 from textflock._readers.structures import refuse_structure
 
@@ -47,7 +47,9 @@ class ParallelFiles(File):
             lengths[path] = text.removesuffix("\n").count("\n") + 1
         filled = {len(lines) for lines in sides.values()}
         if len(filled) > 1 and len(set(lengths.values())) > 1:
-            sizes = " and ".join(f"{p.name} has {counted(n, 'line')}" for p, n in lengths.items())
+            sizes = " and ".join(
+                f"{p.name} has {phrase_count(n, 'line')}" for p, n in lengths.items()
+            )
             raise broken(self.path, f"parallel files must be equally long, but {sizes}")
         for lines in sides.values():
             lines += [""] * (max(filled) - len(lines))

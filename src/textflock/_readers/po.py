@@ -73,7 +73,7 @@ def po_entries(source: str, path: Path) -> Iterator[Entry]:
     for token in _TOKEN.finditer(text):
         kind = token.lastgroup
         if kind == "strings" and pieces is not None:
-            pieces.append(_unquoted(token[kind]))
+            pieces.append(_unquote(token[kind]))
             if (size := size + len(pieces[-1])) > limits.SEGMENT_CHARACTERS:
                 raise refused(limits.TOO_LONG, start)
         elif kind in ("flags", "more_flags"):  # of several lines of one kind, the last counts
@@ -118,16 +118,16 @@ def _is_next_form(token: re.Match[str], entry: Entry) -> bool:
     return token["form"] is not None and int(token["form"]) == len(entry.targets)
 
 
-def _unquoted(strings: str) -> str:
+def _unquote(strings: str) -> str:
     pieces = [string[1:-1] for string in _ONE_STRING.findall(strings)]
     if "\\" not in strings and "\0" not in strings:
         return "".join(pieces)
     if strings.count("\\") - strings.count("\\\\") > limits.SEGMENT_CHARACTERS:
         return strings  # too long whatever it spells, and slow to spell out
-    return "".join(_ESCAPE.sub(_unescaped, piece).partition("\0")[0] for piece in pieces)
+    return "".join(_ESCAPE.sub(_unescape, piece).partition("\0")[0] for piece in pieces)
 
 
-def _unescaped(escape: re.Match[str]) -> str:
+def _unescape(escape: re.Match[str]) -> str:
     octal, hexadecimal, letter = escape.groups()
     if letter:
         return _LETTERS.get(letter, escape[0])

@@ -52,7 +52,7 @@ def parse_records(text: str, file: File, recognise: Recogniser, report: Report) 
     if not gapped:
         raise broken(path, "the file is empty")
     halves = _SURROGATE_ESCAPE.search(text)
-    columns = {name: column.filled() for name, column in gapped.items()}
+    columns = {name: column.fill() for name, column in gapped.items()}
     for cells in columns.values():
         if halves:  # a text that was cut in the middle of an emoji could not be written out
             cells[:] = [cell and SURROGATES.sub("\ufffd", cell) for cell in cells]

@@ -21,7 +21,7 @@ def some(items: Collection[object], most: int = 8) -> str:
     return shown if len(items) <= most else f"{shown} and {len(items) - most:,} more"
 
 
-def counted(count: int, noun: str) -> str:
+def phrase_count(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
@@ -79,10 +79,12 @@ class Report:
     def warn(self) -> None:
         messages = [f"{message}: {some(places)}" for message, places in self._notes.items()]
         for why, paths in self._skipped.items():
-            messages.append(f"skipped {counted(len(paths), 'file')} ({why}): {some(paths)}")
+            messages.append(f"skipped {phrase_count(len(paths), 'file')} ({why}): {some(paths)}")
         for why, counts in self._unusable.items():
             places = [f"{path} ({count:,})" for path, count in counts.most_common()]
-            messages.append(f"skipped {counted(counts.total(), 'unit')} ({why}): {some(places, 3)}")
+            messages.append(
+                f"skipped {phrase_count(counts.total(), 'unit')} ({why}): {some(places, 3)}"
+            )
         for number, error in enumerate(self._broken, 1):
             messages.append(f"skipped broken file {number} of {len(self._broken)}: {error}")
         for message in messages:

@@ -15,7 +15,7 @@ from textflock._readers.headers import (
     find_header,
     is_blank,
 )
-from textflock._readers.reporting import counted, option
+from textflock._readers.reporting import option, phrase_count
 from textflock._readers.settings import Settings
 from textflock._readers.subheaders import extra_header_rows, lists_choices
 
@@ -53,7 +53,7 @@ class GappedCells:
         self._gaps.append((len(self.stored), count))
         self.n_missing += count
 
-    def filled(self) -> list[str]:
+    def fill(self) -> list[str]:
         if not self._gaps:
             return self.stored
         cells, done = [], 0
@@ -79,8 +79,8 @@ def columns_of(
             if len(row) < least or not is_blank(row[width:]):
                 raise broken(
                     path,
-                    f"this row has {counted(len(row), 'cell')}, but the table has "
-                    f"{counted(width, 'column')}; mend the row, which starts {row[0][:30]!r}, "
+                    f"this row has {phrase_count(len(row), 'cell')}, but the table has "
+                    f"{phrase_count(width, 'column')}; mend the row, which starts {row[0][:30]!r}, "
                     f"or see {option('delimiter')} and {option('quoted')}",
                     line,
                 )
@@ -89,7 +89,7 @@ def columns_of(
             if gapped.n_missing > limits.UNSTORED_CELLS:
                 raise broken(path, limits.TOO_SPARSE, line)
         lines.append(line)
-    cells = gapped.filled()
+    cells = gapped.fill()
     if max(map(len, gapped.stored), default=0) > limits.SEGMENT_CHARACTERS:
         raise broken(path, limits.TOO_LONG, lines[cells.index(max(cells, key=len)) // width])
     return [cells[start::width] for start in range(width)], lines

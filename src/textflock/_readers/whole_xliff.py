@@ -55,7 +55,7 @@ class WholeXliff(Xliff):
         elif name in ("trans-unit", "unit"):
             self._elements[-1].remove(ended)
 
-    def _added(self, languages: LanguagePair, marker: str | None) -> None:
+    def _note_pair(self, languages: LanguagePair, marker: str | None) -> None:
         own = self._elements[-1]
         unit = self._elements[-2] if own.tag == "segment" else own
         marks = {x.get("id", ""): x.findtext("m:content", "") for x in own.iter("m:mark")}

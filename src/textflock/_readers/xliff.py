@@ -167,9 +167,9 @@ class Xliff(SegmentText):
                 self._forms.append((sources, len(sources)))
             sources.append(original)
             targets.append(translation)
-            self._added(languages, marker)
+            self._note_pair(languages, marker)
 
-    def _added(self, languages: LanguagePair, marker: str | None) -> None:
+    def _note_pair(self, languages: LanguagePair, marker: str | None) -> None:
         """The open unit, or its segment with this marker, has just become a pair."""
 
     def _without_phrase_codes(self, text: str) -> str:

@@ -11,7 +11,7 @@ from textflock._cli.topic_options import MODEL
 from textflock._core.files.escaping import printable
 from textflock._core.files.spreadsheets import write_csv
 from textflock._kernels.arrays import Floats, Labels
-from textflock._readers.reporting import counted
+from textflock._readers.reporting import phrase_count
 from textflock._readers.texts import TextTable
 from textflock._render.outcome import ReportedOutcome
 from textflock._render.report.blocks import Page
@@ -48,7 +48,9 @@ class AssignOutcome(ReportedOutcome):
         if self.only_labels:
             return list(map(str, self.labels.tolist()))
         k, n_rejected = self.topics.n_clusters, int((self.labels < 0).sum())
-        heading = f"{counted(len(self.labels), 'text')}, by a model of {counted(k, 'topic')}"
+        heading = (
+            f"{phrase_count(len(self.labels), 'text')}, by a model of {phrase_count(k, 'topic')}"
+        )
         heading += f", {k - self.n_known:,} of them new" if k > self.n_known else ""
         heading += f"; {n_rejected:,} fit none" if n_rejected else ""
         lines = [heading, "", "   id    texts  name"]

@@ -10,7 +10,7 @@ from textflock._core.checks.caching import cached_property
 from textflock._core.files.escaping import printable
 from textflock._core.files.spreadsheets import write_columns, write_csv, write_texts
 from textflock._kernels.arrays import Labels
-from textflock._readers.reporting import counted
+from textflock._readers.reporting import phrase_count
 from textflock._readers.texts import TextTable
 from textflock._render.outcome import ReportedOutcome
 from textflock._render.plots.canvas import saved_figure
@@ -73,7 +73,7 @@ class TextsOutcome(ReportedOutcome):
         for number, (size, name) in enumerate(zip(clusters.sizes, clusters.names, strict=True)):
             words = printable(", ".join(clusters.keywords[number]))
             lines += ["", printable(name)]
-            lines.append(f"{number} ({counted(size, 'text')}): {words}")
+            lines.append(f"{number} ({phrase_count(size, 'text')}): {words}")
             lines += [
                 f"    {_opening(texts[row])}" for row in clusters.typical[number][:_SHOWN_TEXTS]
             ]

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from sklearn.metrics import normalized_mutual_info_score
 
 from textflock._core.checks.arrays import label_codes
-from textflock._core.execution.cluster import connected, share_out
+from textflock._core.execution.cluster import connect, share_out
 from textflock._core.execution.progress import progress
 from textflock._core.execution.threads import thread_count
 from textflock._kernels.arrays import Floats, Labels
@@ -165,7 +165,7 @@ def _map_runs(
     shared: Shared, tasks: list[Task], n_jobs: int | None, client: Any
 ) -> list[Run | str]:
     outcomes: dict[int, Run | str] = {}
-    with connected(client) as cluster, progress("Comparing", len(tasks)) as advance:
+    with connect(client) as cluster, progress("Comparing", len(tasks)) as advance:
 
         def keep(index: int, outcome: Run | str) -> None:
             outcomes[index] = outcome

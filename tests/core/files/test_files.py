@@ -13,8 +13,8 @@ import pytest
 
 from tests.cli.test_output import contents
 from textflock import export_grouping
-from textflock._core.files.drafts import atomic_file, staged
-from textflock._core.files.moving import locked
+from textflock._core.files.drafts import atomic_file, stage_files
+from textflock._core.files.moving import lock_folder
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX's modes, links and pipes")
 
@@ -25,7 +25,7 @@ def alone(path):
 
 
 def among_others(path):
-    with staged(path.parent) as drafts:
+    with stage_files(path.parent) as drafts:
         (drafts / path.name).write_text("new")
         (drafts / "other").write_text("new")
 
@@ -61,7 +61,7 @@ def test_ctrl_c_waits_until_all_files_have_moved(tmp_path, monkeypatch):
         (tmp_path / name).write_text("old")
 
     def write():
-        with staged(tmp_path) as drafts:
+        with stage_files(tmp_path) as drafts:
             for name in "abc":
                 (drafts / name).write_text("new")
 
@@ -77,7 +77,7 @@ def test_ctrl_c_waits_until_all_files_have_moved(tmp_path, monkeypatch):
 
 def test_runs_that_end_together_leave_the_files_of_one(tmp_path, monkeypatch):
     def write(text):
-        with staged(tmp_path) as drafts:
+        with stage_files(tmp_path) as drafts:
             for name in "abc":
                 (drafts / name).write_text(text)
 
@@ -100,7 +100,7 @@ def test_runs_that_end_together_leave_the_files_of_one(tmp_path, monkeypatch):
 def test_a_child_that_inherits_a_lock_does_not_hold_it(tmp_path):
     import fcntl
 
-    with locked(tmp_path):
+    with lock_folder(tmp_path):
         held = [x for x in range(3, 256) if is_open_as(x, tmp_path)]
         child = subprocess.Popen(["cat"], stdin=subprocess.PIPE, pass_fds=held)
     with child:
@@ -140,7 +140,7 @@ def test_a_disk_that_fills_during_a_copy_cuts_no_file_short(link, tmp_path):
     before, usual = contents(tmp_path), resource.getrlimit(resource.RLIMIT_FSIZE)
 
     def write():
-        with staged(tmp_path) as drafts:
+        with stage_files(tmp_path) as drafts:
             (drafts / "a").write_text("new" * 2)
             (drafts / "b").write_text("new" * 100)
             resource.setrlimit(resource.RLIMIT_FSIZE, (100, usual[1]))
@@ -216,9 +216,9 @@ def test_a_file_that_may_not_be_written_is_kept(tmp_path):
     tmp_path.chmod(0o777)
     code = """
 import os, pathlib, encodings.utf_8
-from textflock._core.files.drafts import staged
+from textflock._core.files.drafts import stage_files
 os.getuid() or os.setuid(123)  # root may write anything
-with staged(pathlib.Path()) as drafts:
+with stage_files(pathlib.Path()) as drafts:
     (drafts / "a").write_text("new")
 """
     run = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, capture_output=True)

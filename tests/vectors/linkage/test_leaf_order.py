@@ -11,7 +11,7 @@ from tests.hardening.jobs import assert_threads_end
 from tests.vectors.linkage.samples import KINDS, points
 from textflock import linkage
 from textflock._vectors.linkage import crew
-from textflock._vectors.linkage.leaf_order import with_leaves_ordered
+from textflock._vectors.linkage.leaf_order import order_leaves
 from textflock._vectors.linkage.merging import METHODS
 from textflock._vectors.pairwise.matrix import DistanceMatrix
 from textflock.hierarchy import ClusterWarning, optimal_leaf_ordering
@@ -88,7 +88,7 @@ def test_threads_change_nothing_in_a_chain():
     rng = np.random.default_rng(0)
     Z, n_pairs = chain_of_twigs(200, 12, rng)  # long enough that a twig's rows are shared out
     matrix = DistanceMatrix.of(rng.random(n_pairs))
-    assert_array_equal(with_leaves_ordered(Z, matrix, 3), with_leaves_ordered(Z, matrix, 1))
+    assert_array_equal(order_leaves(Z, matrix, 3), order_leaves(Z, matrix, 1))
 
 
 def test_bad_input_is_named():

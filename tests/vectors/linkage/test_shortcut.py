@@ -71,7 +71,7 @@ def test_a_matrix_that_would_not_fit_is_done_without(method, metric, kind, no_ma
 
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize(("method", "metric"), JOBS)
-def test_free_memory_has_a_say_only_in_ties_and_then_aloud(method, metric, monkeypatch):
+def test_free_ram_has_a_say_only_in_ties_and_then_aloud(method, metric, monkeypatch):
     monkeypatch.setattr(shortcut, "_FEWEST_POINTS", 0)
     monkeypatch.setattr(single, "_LEAST_WORK", 0)
     X = points("wide", 300)

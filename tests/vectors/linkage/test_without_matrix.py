@@ -129,7 +129,7 @@ def test_slow_rounds_give_way_to_a_matrix_only_if_it_fits(method, fits, screened
     sizes, finish = [], trees.merge_remainder
     monkeypatch.setattr(trees, "_PATIENCE", 0)
     monkeypatch.setattr(trees, "_GAPS_A_POINT", 20)
-    monkeypatch.setattr(trees, "fits_in_memory", lambda n_bytes: fits)
+    monkeypatch.setattr(trees, "fits_in_ram", lambda n_bytes: fits)
     monkeypatch.setattr(
         trees, "merge_remainder", lambda r, c, *a: sizes.append(len(c.alive)) or finish(r, c, *a)
     )

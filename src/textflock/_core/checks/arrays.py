@@ -20,7 +20,7 @@ def is_sparse(X: Any) -> bool:
     return hasattr(X, "tocsr")
 
 
-def stacked_rows(given: Any) -> Any:
+def stack_rows(given: Any) -> Any:
     """A column whose cells are vectors, as a matrix. Anything else is returned as it is."""
     shape = getattr(given, "shape", (len(given),) if hasattr(given, "to_pylist") else ())
     if is_sparse(given) or not shape or not shape[0] or shape[1:] not in ((), (1,)):
@@ -56,7 +56,7 @@ def as_numbers(name: str, given: Any) -> NDArray[Any]:
     if array.dtype.kind not in "OSU":
         raise ValueError(f"{name} must hold real numbers, not {array.dtype}")
     try:
-        return np.asarray(stacked_rows(array)).astype(np.float64)
+        return np.asarray(stack_rows(array)).astype(np.float64)
     except (TypeError, ValueError) as error:
         raise ValueError(f"{name} must hold real numbers: {error}") from None
 

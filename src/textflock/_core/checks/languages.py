@@ -40,7 +40,7 @@ def standard_tag(tag: str) -> str:
     return str(_langcodes().standardize_tag(spelled)).lower()
 
 
-def spelled_tag(tag: str) -> str:
+def spell_tag(tag: str) -> str:
     """A `normal_tag` in the usual letter case, as in zh-Hant-TW."""
     return str(_langcodes().get(tag, normalize=False)) if _parts(tag) else tag
 
@@ -86,7 +86,7 @@ def as_language(name: str, requested: Collection[str | None] = ()) -> str | None
     return tag if len(primary(tag)) == 2 and _langcodes().tag_is_valid(tag) else None
 
 
-def requested_tag(name: str, value: object) -> str | None:
+def check_tag(name: str, value: object) -> str | None:
     if value is None:
         return None
     if not isinstance(value, str) or not normal_tag(value):

@@ -11,7 +11,7 @@ _SHORT_TEXT = 200
 _LONG_RUN = r"[\p{Mark}\uff9e\uff9f]{32,}"  # the two are letters that decompose to marks
 
 
-def normalized(form: Form, text: str) -> str:
+def normalize(form: Form, text: str) -> str:
     """What `unicodedata.normalize` gives."""
     if len(text) > _SHORT_TEXT:
         if unicodedata.is_normalized(form, text):

@@ -29,7 +29,7 @@ Scheduler = _Client | str | None
 
 
 @contextmanager
-def connected(scheduler: Scheduler) -> Iterator[Any]:
+def connect(scheduler: Scheduler) -> Iterator[Any]:
     """A client: `scheduler` itself, or one for this block if it is an address. None stays None."""
     if scheduler is None:
         yield None

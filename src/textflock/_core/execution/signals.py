@@ -9,7 +9,7 @@ _ENDINGS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(s
 
 
 @contextmanager
-def _handled(numbers: Iterable[int], handler: Callable[[int, object], None]) -> Iterator[None]:
+def _handle(numbers: Iterable[int], handler: Callable[[int, object], None]) -> Iterator[None]:
     on_main_thread = threading.get_ident() == threading.main_thread().ident  # no other has signals
     usual = {number: signal.signal(number, handler) for number in numbers if on_main_thread}
     try:
@@ -28,7 +28,7 @@ def ending_as_on_ctrl_c() -> AbstractContextManager[None]:
         if len(seen) == 1:  # they often come twice, and the second must not cut the clean-up short
             raise KeyboardInterrupt(number)
 
-    return _handled([n for n in _ENDINGS if signal.getsignal(n) is signal.SIG_DFL], interrupt)
+    return _handle([n for n in _ENDINGS if signal.getsignal(n) is signal.SIG_DFL], interrupt)
 
 
 @contextmanager
@@ -50,7 +50,7 @@ def uninterrupted() -> Iterator[None]:
     held: list[int] = []
     handled = [n for n in (signal.SIGINT, *_ENDINGS) if callable(signal.getsignal(n))]
     try:
-        with _handled(handled, lambda number, _: held.append(number)):
+        with _handle(handled, lambda number, _: held.append(number)):
             yield
     finally:
         if held:

@@ -18,7 +18,7 @@ from textflock._core.files.moving import (
     HIDDEN,
     Move,
     can_step_aside,
-    locked,
+    lock_folder,
     move_files,
     move_folder,
 )
@@ -44,7 +44,7 @@ def _drafts_in(folder: Path, asked_for: StrPath | None = None) -> Iterator[Path]
         shutil.rmtree(drafts, ignore_errors=True)
 
 
-def _synced(drafts: Path) -> list[Path]:
+def _sync(drafts: Path) -> list[Path]:
     files = sorted(drafts.iterdir())
     for draft in files:
         with draft.open("r+b") as file:
@@ -53,21 +53,23 @@ def _synced(drafts: Path) -> list[Path]:
 
 
 @contextmanager
-def staged(folder: Path, check: Callable[[list[Path]], None] = lambda _: None) -> Iterator[Path]:
+def stage_files(
+    folder: Path, check: Callable[[list[Path]], None] = lambda _: None
+) -> Iterator[Path]:
     """A hidden folder whose files take their places in `folder`, if the block ends well.
 
     `check` may still refuse them. From then on, no other run can change the folder.
     """
     with _drafts_in(folder) as drafts:
         yield drafts
-        files = _synced(drafts)
-        with locked(folder):
+        files = _sync(drafts)
+        with lock_folder(folder):
             check(files)
             move_files(Move(draft, folder / draft.name, False) for draft in files)
 
 
 @contextmanager
-def staged_folder(path: StrPath, is_spare: Callable[[], bool], last: str) -> Iterator[Path]:
+def stage_folder(path: StrPath, is_spare: Callable[[], bool], last: str) -> Iterator[Path]:
     """Where to make the folder that replaces `path`. `last` is as for `move_folder`.
 
     `is_spare` may still refuse, or else tells whether what is there now may be deleted.
@@ -78,8 +80,8 @@ def staged_folder(path: StrPath, is_spare: Callable[[], bool], last: str) -> Ite
     with _drafts_in(home, path) as drafts:
         (draft := drafts / target.name).mkdir()
         yield draft
-        _synced(draft)
-        with locked(home):
+        _sync(draft)
+        with lock_folder(home):
             move_folder(draft, target, last, keep=not is_spare())
 
 
@@ -101,7 +103,7 @@ def _draft_of(path: StrPath, mapped: bool = False) -> Iterator[Path]:
         stack, moves = _waiting.get() or (own, [])
         drafts = stack.enter_context(_drafts_in(target.parent, path))
         yield drafts / target.name
-        moves += (Move(draft, target, mapped) for draft in _synced(drafts))
+        moves += (Move(draft, target, mapped) for draft in _sync(drafts))
         if stack is own:
             move_files(moves)
 

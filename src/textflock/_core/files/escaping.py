@@ -4,7 +4,7 @@ import hashlib
 import re
 import unicodedata
 
-from textflock._core.checks.unicode import normalized
+from textflock._core.checks.unicode import normalize
 
 _REORDERING = "\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069"  # of the rest of the line
 _DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)")  # reserved on Windows
@@ -26,7 +26,7 @@ def safe_file_name(name: str) -> str:
     A name that had to change ends in a digest of itself, so different names stay apart even where
     the file system ignores case.
     """
-    plain = re.sub(r"[^\w.-]+", "_", normalized("NFKC", name).casefold())
+    plain = re.sub(r"[^\w.-]+", "_", normalize("NFKC", name).casefold())
     plain = plain.encode()[:100].decode(errors="ignore").strip("._-")
     if _DEVICE.match(plain):
         plain = f"_{plain}"

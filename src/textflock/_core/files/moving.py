@@ -33,7 +33,7 @@ class Move(NamedTuple):
 
 
 @contextmanager
-def locked(folder: Path) -> Iterator[None]:
+def lock_folder(folder: Path) -> Iterator[None]:
     """Keeps other runs out. A lock that lasts is no run's, but that of a program such as flock."""
     deadline = time.monotonic() + _PATIENCE_SECONDS
     with ExitStack() as held:

@@ -40,7 +40,7 @@ def packer_for(path: StrPath) -> Callable[[Any], bytes] | None:
     return partial(import_module(module).compress, **options) if module else None
 
 
-def unpacked(file: BufferedReader, name: Path) -> Iterator[bytes]:
+def unpack(file: BufferedReader, name: Path) -> Iterator[bytes]:
     """An open file's content as it arrives, unpacked if its first bytes say that it is packed."""
     unpacker = _unpacker_of(file)
     if unpacker is None:
@@ -66,7 +66,7 @@ def read_chunks(path: Path, *, look_ahead: bool = True) -> Generator[bytes, None
         whole = os.fstat(file.fileno()).st_size
         packed = _unpacker_of(file) is not None
         size = position = 0
-        for chunk in unpacked(file, path) if packed else iter(partial(file.read, CHUNK), b""):
+        for chunk in unpack(file, path) if packed else iter(partial(file.read, CHUNK), b""):
             size += len(chunk)
             if file.seekable():
                 advance(file.tell() - position)

@@ -7,7 +7,7 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from textflock._core.checks.unicode import normalized
+from textflock._core.checks.unicode import normalize
 from textflock._kernels.tokenise import KIND_SHIFT, LETTER, MARK, SINGLE, SPACE, beyond_ascii
 
 Codes = NDArray[np.uint32]
@@ -86,7 +86,7 @@ def code_points(texts: list[str]) -> tuple[Codes, list[str]]:
     """The texts end to end, in a form that `ENTRIES` turns into lower-case NFC, and apart."""
     codes, plain = _encode(texts)
     if not plain:
-        texts = [normalized("NFC", text.lower()) for text in texts]
+        texts = [normalize("NFC", text.lower()) for text in texts]
         codes, _ = _encode(texts)
     return codes, texts
 

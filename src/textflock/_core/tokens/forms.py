@@ -9,7 +9,7 @@ import unicodedata
 
 import regex
 
-from textflock._core.checks.unicode import normalized
+from textflock._core.checks.unicode import normalize
 
 _INVISIBLE = r"\p{Default_Ignorable_Code_Point}\p{Emoji_Modifier}\N{ARABIC TATWEEL}"
 _RESPELLED = {"İ": "i", "™": " ", "℠": " ", **dict.fromkeys("ʼʻ´", "'")}
@@ -45,7 +45,7 @@ def reshaped(texts: list[str]) -> list[str]:
 
 def _reshaped(text: str) -> str:
     text = _TO_RESPELL.sub(lambda char: _RESPELLED.get(char[0], ""), text)
-    text = _TO_NORMALISE.sub(lambda run: normalized("NFKC", run[0]), text)
+    text = _TO_NORMALISE.sub(lambda run: normalize("NFKC", run[0]), text)
     text = text.replace("\u0e4d\u0e32", "\u0e33")
     return _BEFORE_HANGUL.sub(lambda syllable: " " + syllable[0], text)
 
@@ -53,8 +53,8 @@ def _reshaped(text: str) -> str:
 def folded(word: str) -> str:
     if word.isascii():
         return word.lower()
-    word = _OPTIONAL_MARKS.sub("", normalized("NFD", word.casefold()))
-    word = normalized("NFC", word).translate(_SAME_LETTERS)
+    word = _OPTIONAL_MARKS.sub("", normalize("NFD", word.casefold()))
+    word = normalize("NFC", word).translate(_SAME_LETTERS)
     return _DIGIT.sub(lambda digit: str(unicodedata.decimal(digit[0])), word)
 
 

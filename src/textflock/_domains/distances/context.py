@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from textflock._core.checks.memory import require_memory
+from textflock._core.checks.ram import require_ram
 from textflock._core.execution.threads import run_tasks, spans
 from textflock._domains.distances.bags import Cosines, Weighting
 from textflock._domains.distances.base import mirror
@@ -26,7 +26,7 @@ class Context(Cosines):
     def start_merging(self, rows: Floats, n_threads: int, *, queue: bool) -> None:
         n = len(rows)
         self._cosines = np.empty((0, 0))  # frees any from before
-        require_memory(rows.nbytes, f"the cosines of {n:,} domains")
+        require_ram(rows.nbytes, f"the cosines of {n:,} domains")
         self._cosines, self._live = mirror(rows.copy(), n_threads), np.ones(n, bool)
         np.fill_diagonal(self._cosines, self._has_words)
         self._totals = self._cosines.sum(axis=1)

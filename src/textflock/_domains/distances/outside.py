@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from textflock._core.checks.memory import require_memory
+from textflock._core.checks.ram import require_ram
 from textflock._core.execution.progress import progress
 from textflock._domains.corpus import Corpus, Side
 from textflock._domains.distances.base import Distance, DomainDistance
 from textflock._kernels.arrays import Floats, Int64s
 from textflock._lm.outside import kenlm_lines, kenlm_losses
-from textflock._vectors.pairwise.checks import survey_matrix
+from textflock._vectors.pairwise.checks import scan_matrix
 from textflock._vectors.pairwise.matrix import DistanceMatrix
 
 
@@ -26,7 +26,7 @@ class CheckedDistance(Distance):
         np.fill_diagonal(self._matrix, 0)
         for i, row in enumerate(self._matrix):
             self._check_finite(row, i, np.arange(n))
-        survey_matrix(DistanceMatrix.of(self._matrix), 1)  # as in `delta`, it may be negative
+        scan_matrix(DistanceMatrix.of(self._matrix), 1)  # as in `delta`, it may be negative
 
     def first_row(self, r: int) -> Floats:
         return self._matrix[:r, r]
@@ -65,7 +65,7 @@ def cross_perplexities(corpus: Corpus, side: Side, models: Mapping[str, Any]) ->
         "close to everything; train them all with the same lmplz --vocab_pad",
         stacklevel=2,
     )
-    require_memory(24 * len(corpus) ** 2, f"the distance matrix of {len(corpus):,} domains")
+    require_ram(24 * len(corpus) ** 2, f"the distance matrix of {len(corpus):,} domains")
     lines = kenlm_lines(corpus.numbered(side))
     losses = np.empty((len(corpus), len(corpus)))
     with progress("Scoring with KenLM", len(corpus)) as advance:

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from textflock._core.checks.unicode import normalized
+from textflock._core.checks.unicode import normalize
 from textflock._core.tokens.characters import is_unspaced
 from textflock._core.tokens.numbering import NumberedTexts, number_texts
 
@@ -15,8 +15,8 @@ _SENTENCE_ENDS = frozenset(".!?")
 
 def written_forms(text: str, tokens: list[str]) -> Iterator[tuple[str, bool]]:
     """How `text` writes each of its default tokens, and whether with no space before it."""
-    text = normalized("NFC", text)
-    lowered = normalized("NFC", text.lower())
+    text = normalize("NFC", text)
+    lowered = normalize("NFC", text.lower())
     if len(lowered) != len(text):
         text = lowered
     stop = 0

@@ -6,7 +6,7 @@ from itertools import chain, pairwise
 import numpy as np
 
 from textflock._core.checks.inputs import Domains
-from textflock._core.checks.memory import require_memory
+from textflock._core.checks.ram import require_ram
 from textflock._core.execution.threads import run_tasks, spans
 from textflock._domains.analyser import ContextIndex, ContextTerms
 from textflock._domains.corpus import Corpus, Side, side_of
@@ -75,7 +75,7 @@ class Documents:
         queries = [bags[document] for document in self.context]  # the last bag is empty
         self._queries = ContextIndex(self.terms, queries, None)
         self._top, self._n_threads = top or len(corpus), corpus.n_threads
-        require_memory(8 * len(self) * len(corpus), "the table of contexts", "Try a wider window.")
+        require_ram(8 * len(self) * len(corpus), "the table of contexts", "Try a wider window.")
         self._cosines = np.empty((len(corpus), len(self)))  # a cluster's, under its first domain
         self._live: set[Members] = set()
         self._serials: dict[Members, int] = {}

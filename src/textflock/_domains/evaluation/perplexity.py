@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from textflock._core.checks.memory import require_memory
+from textflock._core.checks.ram import require_ram
 from textflock._core.execution.threads import run_tasks, spans_by_cost
 from textflock._domains.evaluation.contexts import Cut, Documents
 from textflock._domains.groupings.mixtures import fitted_tokens
@@ -36,7 +36,7 @@ class _Side:
     def tasks(self, plan: Plan) -> list[Callable[[], None]]:
         self.places = offsets_of(self.tokens[plan.documents])
         if (needed := int(self.places[-1])) > len(self.probabilities):
-            require_memory(needed * self.background.itemsize, "the mixtures", "Try a smaller top.")
+            require_ram(needed * self.background.itemsize, "the mixtures", "Try a smaller top.")
             self.probabilities = np.empty(needed, self.background.dtype)
         return self._models.tasks(
             plan, self._paths, self.spans, self._size, self.probabilities, self.places

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Literal, get_args
 
 from textflock._core.checks.arguments import one_of
-from textflock._core.checks.inputs import Domains, Segment
-from textflock._core.checks.languages import spelled_tag, tag_for_files
-from textflock._core.checks.origins import Origin, WholeUnit, origins_of
+from textflock._core.checks.inputs import Domains
+from textflock._core.checks.languages import spell_tag, tag_for_files
+from textflock._core.checks.origins import Origin, Segment, WholeUnit, origins_of
 from textflock._core.files.spreadsheets import write_lines
 from textflock._core.files.tmx import prop, with_languages, write_tmx, xml_text
 from textflock._domains.corpus import SIDES, side_of
@@ -63,7 +63,7 @@ class CorpusWriter:
         whole: dict[Segment, list[WholeUnit]] = defaultdict(list)
         for origin in origins:
             own = zip((origin.source_lang, origin.target_lang), self._tags, strict=True)
-            tags = [spelled_tag(tag) if tag else usual for tag, usual in own]
+            tags = [spell_tag(tag) if tag else usual for tag, usual in own]
             for segment, unit in origin.units() if origin.units else ():
                 whole[segment].append(with_languages(unit, tags))
         turns, ranks = Counter[Segment](), {}
@@ -83,4 +83,4 @@ class CorpusWriter:
 
 def _commonest(tags: list[str | None]) -> str | None:
     counts = Counter(filter(None, tags))
-    return spelled_tag(counts.most_common(1)[0][0]) if counts else None
+    return spell_tag(counts.most_common(1)[0][0]) if counts else None

@@ -8,7 +8,7 @@ from pathlib import Path
 from textflock import __version__
 from textflock._core.checks.inputs import DomainsLike
 from textflock._core.execution.progress import progress
-from textflock._core.files.drafts import staged_folder
+from textflock._core.files.drafts import stage_folder
 from textflock._core.files.earlier import (
     BACKGROUND,
     MANIFEST,
@@ -74,7 +74,7 @@ def export_grouping(
     warn_of_markers(TokenBatch.of(corpus.numbered("target")).words)
 
     with (
-        staged_folder(folder, partial(require_replaceable, Path(folder)), MANIFEST) as draft,
+        stage_folder(folder, partial(require_replaceable, Path(folder)), MANIFEST) as draft,
         progress("Exporting", 2 * int(tokens.sum())) as advance,
     ):
 

@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from textflock._core.checks.memory import require_memory
+from textflock._core.checks.ram import require_ram
 from textflock._core.execution.threads import run_tasks, spans, stop_if_cancelled
 from textflock._kernels import trie_smooth, trie_sort, trie_walk
 from textflock._kernels.arrays import Floats, Int32s, offsets_of
@@ -29,7 +29,7 @@ def smooth(
     sizes = [len(tier.word) for tier in tiers]
     order, total, contexts = len(tiers), sum(sizes), sum(sizes[:-1])
     check_size(total)
-    require_memory(4 * total + 12 * contexts, f"a model of {total:,} n-grams", "Use a lower order")
+    require_ram(4 * total + 12 * contexts, f"a model of {total:,} n-grams", "Use a lower order")
     bounds = offsets_of(sizes).astype(np.int32)
     first, word = np.full(contexts + 1, total, np.int32), np.empty(total, np.int32)
     trie = Trie(bounds, first, word, np.empty(total), np.empty(contexts))

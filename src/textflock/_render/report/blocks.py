@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, get_args
 
-from textflock._core.checks.unicode import normalized
+from textflock._core.checks.unicode import normalize
 from textflock._core.files.escaping import printable
 
 Block = dict[str, Any]
@@ -44,7 +44,7 @@ def readable(text: str) -> str:
     """On one line, composed as a search would be typed, with control characters spelled out."""
     if not text.isprintable():
         text = " ".join(text.split())
-    return normalized("NFC", text if text.isprintable() else printable(text))
+    return normalize("NFC", text if text.isprintable() else printable(text))
 
 
 def table(

@@ -9,7 +9,7 @@ from textflock._core.tokens.characters import is_unspaced
 from textflock._core.tokens.counting import BREAK, STOP_WORD, WordSequences
 from textflock._core.tokens.terms import document_frequencies, sorted_columns, term_counts
 from textflock._kernels.arrays import Int32s, Int64s, offsets_of, ranges
-from textflock._vectors.pairwise.rows import Rows, stacked_by_name
+from textflock._vectors.pairwise.rows import Rows, stack_by_name
 
 _MOST_TOKENS = 2_000_000  # beyond which evenly spaced texts stand for all
 _LONGEST = 4  # words
@@ -30,7 +30,7 @@ class Phrases:
         return cls(counts, [spellings[j] for j in order], read)
 
     def followed_by(self, other: "Phrases") -> "Phrases":
-        counts, spellings = stacked_by_name(
+        counts, spellings = stack_by_name(
             self.counts, self.spellings, other.counts, other.spellings
         )
         return Phrases.in_order(counts, spellings, np.concatenate([self.read, other.read]))

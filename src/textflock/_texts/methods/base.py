@@ -12,7 +12,7 @@ from textflock._core.checks.arguments import Seed, generator, whole_number
 from textflock._core.checks.arrays import MatrixLike, is_sparse
 from textflock._core.execution.threads import thread_count
 from textflock._kernels.arrays import Labels, Reals
-from textflock._vectors.pairwise.rows import Rows, checked_rows, for_scikit_learn, membership
+from textflock._vectors.pairwise.rows import Rows, check_rows, for_scikit_learn, membership
 
 
 class Clusterer(ClusterMixin, BaseEstimator):  # type: ignore[misc]
@@ -39,7 +39,7 @@ class Clusterer(ClusterMixin, BaseEstimator):  # type: ignore[misc]
 
     def _new_rows(self, X: MatrixLike) -> Rows:
         check_is_fitted(self)
-        return checked_rows(X, self.metric, self, reset=False)
+        return check_rows(X, self.metric, self, reset=False)
 
     def _mean_distances(self, rows: Rows) -> Reals:
         """From each of `rows` to each cluster."""
@@ -63,7 +63,7 @@ class Clusterer(ClusterMixin, BaseEstimator):  # type: ignore[misc]
     def _checked(self, X: MatrixLike) -> tuple[Rows, int, np.random.Generator, int]:
         """The rows, k, a generator and the number of threads."""
         rng, n_threads = generator(self.random_state), thread_count(self.n_jobs)
-        rows = checked_rows(X, self.metric, self)
+        rows = check_rows(X, self.metric, self)
         return rows, cluster_count(self.n_clusters, rows.shape[0]), rng, n_threads
 
     def __sklearn_tags__(self) -> Any:

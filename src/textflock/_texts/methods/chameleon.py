@@ -9,7 +9,7 @@ from scipy import sparse
 
 from textflock._core.checks.arguments import Seed, Whole, real_number, whole_number
 from textflock._core.checks.arrays import MatrixLike
-from textflock._core.checks.memory import require_memory
+from textflock._core.checks.ram import require_ram
 from textflock._kernels.arrays import Floats, Labels
 from textflock._texts.methods.base import Clusterer
 from textflock._texts.methods.graphs import Graph, bisect, neighbour_graph
@@ -124,7 +124,7 @@ def _merge(
     graph: Graph, parts: list[Labels], k: int, alpha: float, rng: np.random.Generator
 ) -> list[Labels]:
     n_parts, labels, edges = len(parts), _labels_of(parts), graph.tocoo()
-    require_memory(32 * n_parts**2, f"merging {n_parts:,} parts", "Raise part_size")
+    require_ram(32 * n_parts**2, f"merging {n_parts:,} parts", "Raise part_size")
     ends = (labels[edges.row], labels[edges.col])
     weights, counts = (
         sparse.coo_array((values, ends), (n_parts, n_parts)).toarray()

@@ -8,7 +8,7 @@ import numpy as np
 
 from textflock._core.checks.arguments import Seed, Whole, one_of, real_number, whole_number
 from textflock._core.checks.arrays import MatrixLike
-from textflock._core.checks.memory import require_memory
+from textflock._core.checks.ram import require_ram
 from textflock._core.execution.progress import progress
 from textflock._core.execution.threads import run_tasks, spans, stop_if_cancelled
 from textflock._kernels.arrays import Floats, Labels
@@ -111,7 +111,7 @@ class Cludipso(Clusterer):
             self.history_, self.n_evaluations_ = np.full(len(rates), math.nan), 0
             return self._finished(rows)
 
-        require_memory(
+        require_ram(
             8 * n * (n + n_particles * (k + 3)),
             f"CLUDIPSO with {n_particles:,} particles on {n:,} rows",
             "SilhouetteSwarm needs no matrix of distances",
@@ -143,7 +143,7 @@ class Cludipso(Clusterer):
         n_cycles = whole_number("n_cycles", self.n_cycles, 0)
         least = real_number("min_mutation", self.min_mutation, 0, 1)
         most = real_number("max_mutation", self.max_mutation, least, 1)
-        require_memory(32 * n_cycles, f"the history of n_cycles={n_cycles:,}")
+        require_ram(32 * n_cycles, f"the history of n_cycles={n_cycles:,}")
         return most - (most - least) / max(n_cycles, 1) * np.arange(n_cycles, dtype=np.float64)
 
     def _scorer(self, distances: Floats) -> tuple[internal.Scorer | None, int]:

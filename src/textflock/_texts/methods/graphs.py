@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from textflock._core.checks.memory import require_memory
+from textflock._core.checks.ram import require_ram
 from textflock._core.execution.threads import stop_if_cancelled
 from textflock._kernels.arrays import Csr, Floats, Labels, SparseRows
 from textflock._kernels.graphs import diffuse, improve_cut
@@ -23,7 +23,7 @@ def neighbour_graph(X: Rows, metric: str, n_neighbors: int, n_threads: int) -> G
     """Joins two rows, by their similarity, if either is among the other's nearest."""
     n = X.shape[0]
     count = min(n_neighbors, n - 1)
-    require_memory(80 * n * count, f"a graph of {count:,} neighbours for each of {n:,} rows")
+    require_ram(80 * n * count, f"a graph of {count:,} neighbours for each of {n:,} rows")
 
     def nearest(start: int, block: Floats) -> tuple[Labels, Floats, float]:
         greatest = float(block.max())

@@ -16,7 +16,7 @@ from textflock._texts.features.embeddings import can_encode
 from textflock._texts.features.phrases import Phrases, find_phrases
 from textflock._texts.features.vectorizer import TextVectorizer
 from textflock._texts.methods.swarm.space import Space
-from textflock._vectors.pairwise.rows import Rows, nonzero_rows, stacked_by_name
+from textflock._vectors.pairwise.rows import Rows, nonzero_rows, stack_by_name
 
 
 @dataclass(frozen=True)
@@ -140,6 +140,6 @@ class TextMemory:
 
 def _stack(upper: Terms, lower: Terms) -> Terms:
     """The texts of both. A term of both keeps the spelling that it has in `upper`."""
-    counts, names = stacked_by_name(upper.counts, upper.names, lower.counts, lower.names)
+    counts, names = stack_by_name(upper.counts, upper.names, lower.counts, lower.names)
     pairs = zip(lower.names + upper.names, lower.spellings + upper.spellings, strict=True)
     return Terms.in_order(counts, names, list(map(dict(pairs).__getitem__, names)), upper.language)

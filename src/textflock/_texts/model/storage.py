@@ -26,7 +26,7 @@ from textflock._texts.model.levels import Limits
 from textflock._texts.model.memory import Bags, TextMemory
 from textflock._texts.model.model import TopicModel
 from textflock._texts.model.tree import LeafTree
-from textflock._vectors.pairwise.rows import Rows, checked_sparse
+from textflock._vectors.pairwise.rows import Rows, check_sparse
 
 _KIND = "textflock topic model"
 # 2 adds the rules for terms and the texts' index, and 3 `Learned`, the leaves' sizes and the
@@ -125,7 +125,7 @@ def _matrix(arrays: Arrays, name: str) -> Rows:
     if name in arrays:
         return arrays[name]
     *parts, shape = (arrays[f"{name}.{part}"] for part in _CSR)
-    return checked_sparse(sparse.csr_array(tuple(parts), tuple(shape)))
+    return check_sparse(sparse.csr_array(tuple(parts), tuple(shape)))
 
 
 def _model(header: dict[str, Any], arrays: Arrays, n_jobs: int | None) -> TopicModel:

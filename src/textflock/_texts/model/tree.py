@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from textflock._core.checks.memory import require_memory
+from textflock._core.checks.ram import require_ram
 from textflock._kernels.arrays import Floats, Labels
 from textflock._texts.methods.swarm.space import Space
 from textflock._vectors.linkage.cuts import cut
@@ -52,7 +52,7 @@ def grow_tree(
     leaf. Topics are made whole first, and in each phase clusters under `least` texts go first.
     """
     m = len(n_texts)
-    require_memory(32 * m * m, f"a tree over {m:,} groups of texts")
+    require_ram(32 * m * m, f"a tree over {m:,} groups of texts")
     sums = leaf_sums(space, leaves, m)
     products = dense(sums @ sums.T).astype(np.float64)
     weights, n_texts = np.maximum(np.bincount(leaves, minlength=m), 1.0), n_texts.copy()

@@ -13,7 +13,7 @@ from sklearn.metrics.pairwise import PAIRED_DISTANCES, paired_distances
 from sklearn.utils import check_array
 
 from textflock._core.checks.arrays import is_sparse
-from textflock._core.checks.memory import require_memory
+from textflock._core.checks.ram import require_ram
 from textflock._core.execution.progress import progress
 from textflock._core.execution.threads import run_tasks, spans, stop_if_cancelled
 from textflock._kernels.arrays import Floats, Int64s, offsets_of
@@ -22,7 +22,7 @@ from textflock._vectors.linkage.prim_order import merges_of_edges
 from textflock._vectors.pairwise.blocks import square_distances
 from textflock._vectors.pairwise.checks import bad_entry
 from textflock._vectors.pairwise.chosen import distances_between, nearest_among
-from textflock._vectors.pairwise.rows import Rows, checked_sparse, dense, drop_empty_columns
+from textflock._vectors.pairwise.rows import Rows, check_sparse, dense, drop_empty_columns
 
 _EDGE_METRICS = ("euclidean", "cityblock", "cosine", "precomputed")
 _HEAP_ROOM = 1 << 23  # entries, of 24 bytes
@@ -42,10 +42,10 @@ class LinkedGraph(NamedTuple):
     gaps: Floats | None = None  # the squared distances between centres
 
 
-def checked_graph(connectivity: Any, n: int) -> Any:
+def check_graph(connectivity: Any, n: int) -> Any:
     """A symmetric CSR array."""
     if is_sparse(connectivity):
-        connectivity = checked_sparse(connectivity, "connectivity")
+        connectivity = check_sparse(connectivity, "connectivity")
     graph = csr_array(
         check_array(connectivity, accept_sparse=True, dtype=np.float64, input_name="connectivity")
     )
@@ -76,7 +76,7 @@ def merge_along(
         )
     n = X.shape[0]
     highs, lows, n_pieces = _edges(graph, X, metric, n_threads)
-    require_memory(104 * len(highs), f"merging along {len(highs):,} edges")
+    require_ram(104 * len(highs), f"merging along {len(highs):,} edges")
     sizes = np.ones(n) if weights is None else weights.copy()
     if method == "ward":
         moments = _moments(X, metric, sizes, n_threads)
@@ -111,7 +111,7 @@ def _bridges(X: Rows, metric: Any, pieces: Int64s, n_threads: int) -> Int64s:
     """For each two pieces, their closest pair. Ties go to the first row of the later piece."""
     order, starts = np.argsort(pieces, kind="stable"), offsets_of(np.bincount(pieces))
     count = len(starts) - 1
-    require_memory(64 * count * count, f"joining {count:,} pieces of the connectivity matrix")
+    require_ram(64 * count * count, f"joining {count:,} pieces of the connectivity matrix")
     # scikit-learn reads a matrix below its diagonal, whose last bits may differ from those above.
     between, bridges = distances_between(X.T if metric == "precomputed" else X, metric), []
     for piece in range(1, count):
@@ -158,12 +158,12 @@ def _moments(
         if 2 * X.shape[1] > max(n, 4096):
             X, metric = square_distances(X, "euclidean", n_threads), "precomputed"
     if metric == "precomputed":
-        require_memory(8 * n * n, f"Ward with connectivity, on the distances of {n:,} rows,")
+        require_ram(8 * n * n, f"Ward with connectivity, on the distances of {n:,} rows,")
         gaps = np.square(X, dtype=np.float64, order="C")
         for row in range(n):
             gaps[row, :row] = gaps[:row, row]
         return None, None, gaps
-    require_memory(16 * n * X.shape[1], f"the centres of {n:,} clusters")
+    require_ram(16 * n * X.shape[1], f"the centres of {n:,} clusters")
     centres = np.array(dense(X), np.float64, order="C")
     return centres * sizes[:, None], centres, None
 

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from textflock._core.checks.arguments import Whole, real_number, whole_number
 from textflock._core.checks.arrays import as_numbers
-from textflock._core.checks.memory import require_memory
+from textflock._core.checks.ram import require_ram
 from textflock._core.checks.trees import MergeTree
 from textflock._kernels import merge_trees
 from textflock._kernels.arrays import Floats, Int64s, by_first_use
@@ -42,7 +42,7 @@ def cut(
     given = n_clusters if height is None else height
     wanted = given.tolist() if isinstance(given, np.ndarray) else given
     values = list(wanted) if isinstance(wanted, Iterable) else [wanted]
-    require_memory(8 * tree.n * len(values), f"cutting {tree.n:,} points {len(values):,} times")
+    require_ram(8 * tree.n * len(values), f"cutting {tree.n:,} points {len(values):,} times")
     if height is None:
         counts = [whole_number("n_clusters", value, 1, tree.n) for value in values]
         labels = _cut_by_count(tree, counts, min_size)

@@ -15,18 +15,18 @@ from textflock._core.checks.arrays import (
     is_sparse,
     plain_doubles,
     row_weights,
-    stacked_rows,
+    stack_rows,
 )
 from textflock._core.execution.threads import thread_count
 from textflock._kernels.arrays import Int64s, Labels
 from textflock._kernels.merge_trees import label_groups
-from textflock._vectors.linkage.connected import checked_graph
+from textflock._vectors.linkage.connected import check_graph
 from textflock._vectors.linkage.fitting import fit_merges
 from textflock._vectors.linkage.merging import instead_of
 from textflock._vectors.pairwise.checks import require_distances
 from textflock._vectors.pairwise.condensed import MetricLike, scipy_metric
 from textflock._vectors.pairwise.points import describe_non_finite, largest_magnitude
-from textflock._vectors.pairwise.rows import Rows, checked_sparse, nonzero_rows
+from textflock._vectors.pairwise.rows import Rows, check_sparse, nonzero_rows
 
 _EstimatorLinkage = Literal["ward", "complete", "average", "single"]
 
@@ -88,7 +88,7 @@ class AgglomerativeClustering(ClusterMixin, BaseEstimator):  # type: ignore[misc
         A weight counts as that many copies of its row. A row of weight 0 shapes nothing, and joins
         its nearest weighted row at height 0.
         """
-        metric, n_threads = self._checked_parameters(), thread_count(self.n_jobs)
+        metric, n_threads = self._check_parameters(), thread_count(self.n_jobs)
         rows = self._checked_rows(X)
         n = rows.shape[0]
         weights = row_weights(sample_weight, n, allow_zero=True)
@@ -97,7 +97,7 @@ class AgglomerativeClustering(ClusterMixin, BaseEstimator):  # type: ignore[misc
             raise ValueError(f"Cannot extract more clusters than samples: {k} from {n} rows")
         graph, whole = None, True
         if (given := self.connectivity) is not None:
-            graph = checked_graph(given(rows) if callable(given) else given, n)
+            graph = check_graph(given(rows) if callable(given) else given, n)
             auto = self.compute_full_tree == "auto"
             whole = k < max(100, 0.02 * n) if auto else bool(self.compute_full_tree)
 
@@ -113,7 +113,7 @@ class AgglomerativeClustering(ClusterMixin, BaseEstimator):  # type: ignore[misc
         self.n_clusters_, self.labels_ = k, _labels(children, n, k, whole)
         return self
 
-    def _checked_parameters(self) -> MetricLike:
+    def _check_parameters(self) -> MetricLike:
         """Returns the metric, under SciPy's name."""
         one_of("linkage", self.linkage, get_args(_EstimatorLinkage))
         if not _is_flag(self.compute_distances):
@@ -144,11 +144,11 @@ class AgglomerativeClustering(ClusterMixin, BaseEstimator):  # type: ignore[misc
     def _checked_rows(self, X: Any) -> Rows:
         stored = self.metric == "precomputed"
         if is_sparse(X) and not stored:
-            X = checked_sparse(X).copy()
+            X = check_sparse(X).copy()
             X.sum_duplicates()
         rows = validate_data(
             self,
-            stacked_rows(X),
+            stack_rows(X),
             accept_sparse=not stored,
             ensure_min_samples=2,
             ensure_all_finite=False,

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from textflock._core.checks.arrays import as_numbers, is_sparse
-from textflock._core.checks.memory import require_memory
+from textflock._core.checks.ram import require_ram
 from textflock._kernels.arrays import Floats, Int64s
 from textflock._vectors.linkage import merging
 from textflock._vectors.linkage.connected import merge_along
@@ -36,7 +36,7 @@ def fit_merges(
     """
     n = X.shape[0]
     if is_sparse(X) and isinstance(metric, str) and metric not in (*VECTOR_METRICS, "cityblock"):
-        require_memory(8 * n * X.shape[1], f"a dense copy of X, for the {metric} metric,")
+        require_ram(8 * n * X.shape[1], f"a dense copy of X, for the {metric} metric,")
         X = X.toarray()
     if callable(metric) and graph is None:
         X, metric = as_numbers("the metric's result", dense(metric(X))), "precomputed"
@@ -83,7 +83,7 @@ def _link(matrix: DistanceMatrix, method: Any, weights: Floats | None, n_threads
         for i, weight in enumerate(weights[:-1]):
             later = weights[i + 1 :]
             matrix.row(i, i + 1)[:] *= np.sqrt(2 * weight * (later / (weight + later)))
-    neighbours = merging.survey_for(method, matrix, n_threads).neighbours
+    neighbours = merging.scan_for(method, matrix, n_threads).neighbours
     source = merging.Source(matrix.n, method, None, matrix, False, neighbours, sizes=weights)
     return merging.merge(source, n_threads)
 

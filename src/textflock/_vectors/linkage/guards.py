@@ -8,13 +8,13 @@ from typing import Any, TypeVar, cast
 import numpy as np
 from scipy.cluster.hierarchy import is_valid_linkage
 
-from textflock._core.checks.arrays import stacked_rows
+from textflock._core.checks.arrays import stack_rows
 from textflock._core.checks.trees import MergeTree
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-def guarded(function: Function, *, counts: bool = False, first_node: int = 0) -> Function:
+def guard(function: Function, *, counts: bool = False, first_node: int = 0) -> Function:
     """`function` of a tree `Z`, behind a check of the tree and of the lengths that go with it.
 
     Only functions that use the fourth column need right `counts` there. MATLAB's trees have no
@@ -45,6 +45,6 @@ def _check_lengths(given: dict[str, Any], n: int) -> None:
     for name in ("R", "monocrit"):
         if given.get(name) is not None and np.shape(given[name])[:1] != (n - 1,):
             raise ValueError(f"{name} must have a row for each of the {n - 1} merges of Z")
-    shape = np.shape(stacked_rows(given.get("y", 0)))
+    shape = np.shape(stack_rows(given.get("y", 0)))
     if shape and shape[0] != (n * (n - 1) // 2 if len(shape) == 1 else n):
         raise ValueError(f"y, of shape {shape}, does not describe the {n} points of Z")

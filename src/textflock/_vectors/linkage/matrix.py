@@ -11,14 +11,14 @@ from textflock._core.checks.arrays import as_numbers
 from textflock._core.execution.threads import check_jobs, thread_count
 from textflock._kernels.arrays import Floats
 from textflock._vectors.linkage import merging
-from textflock._vectors.linkage.leaf_order import with_leaves_ordered
+from textflock._vectors.linkage.leaf_order import order_leaves
 from textflock._vectors.linkage.merging import METHODS, Linkage, Source, warn_as_scipy
 from textflock._vectors.linkage.shortcut import tree_of_observations
 from textflock._vectors.pairwise.checks import (
     BadDistanceError,
     bad_distance,
     diagonal_fault,
-    survey_matrix,
+    scan_matrix,
 )
 from textflock._vectors.pairwise.condensed import (
     MetricLike,
@@ -144,22 +144,22 @@ def _link(
     if tree is not None:
         negative = _negative(matrix, least=tree[0, 2])
     else:
-        survey = merging.survey_for(method, matrix, n_threads)
-        if not matrix.is_condensed and (fault := diagonal_fault(matrix.diagonal(), survey.slack)):
+        scan = merging.scan_for(method, matrix, n_threads)
+        if not matrix.is_condensed and (fault := diagonal_fault(matrix.diagonal(), scan.slack)):
             warn_as_scipy(f"{fault}. The diagonal is ignored")
-        if matrix.by_columns and not survey.symmetric:
+        if matrix.by_columns and not scan.symmetric:
             upper = matrix.condensed(matrix.values.dtype)
             return _link(upper, method, stored, True, optimal_ordering, n_threads)
-        negative = _negative(matrix, survey.least)
+        negative = _negative(matrix, scan.least)
         if method == "single":
-            tree = merging.span_matrix(matrix, survey, n_threads)
+            tree = merging.span_matrix(matrix, scan, n_threads)
         else:
             pool = None if in_place else merging.new_pool(matrix.n, stored)
-            source = Source(matrix.n, method, pool, matrix, survey.symmetric, survey.neighbours)
+            source = Source(matrix.n, method, pool, matrix, scan.symmetric, scan.neighbours)
             tree = merging.merge(source, n_threads, negative)
     if negative:
         warn_as_scipy(f"{negative}, and SciPy's fcluster and dendrogram refuse negative heights")
-    return with_leaves_ordered(tree, matrix, n_threads) if optimal_ordering else tree
+    return order_leaves(tree, matrix, n_threads) if optimal_ordering else tree
 
 
 def _negative(matrix: DistanceMatrix, least: float) -> str:
@@ -182,8 +182,8 @@ def optimal_leaf_ordering(Z: ArrayLike, y: ArrayLike, metric: MetricLike = "eucl
         metric = scipy_metric(metric)
         _check_points(array, "single", metric, stacklevel=5)  # behind the guard of hierarchy.py
         matrix = condensed_distances(array, metric, np.float64, n_threads)
-    survey_matrix(matrix, n_threads)
-    return with_leaves_ordered(tree, matrix, n_threads)
+    scan_matrix(matrix, n_threads)
+    return order_leaves(tree, matrix, n_threads)
 
 
 def _stored(dtype: Any) -> np.dtype[Any]:

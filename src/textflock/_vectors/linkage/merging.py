@@ -9,12 +9,12 @@ from typing import Any, Literal, NamedTuple, get_args
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from textflock._core.checks.memory import require_memory
+from textflock._core.checks.ram import require_ram
 from textflock._kernels import merge_trees, row_merges
 from textflock._kernels.arrays import Floats, Int64s, Reals
 from textflock._kernels.spanning_tree import SpanningTree
 from textflock._vectors.linkage.crew import with_crew
-from textflock._vectors.pairwise.checks import Survey, survey_matrix
+from textflock._vectors.pairwise.checks import MatrixScan, scan_matrix
 from textflock._vectors.pairwise.matrix import DistanceMatrix, points_in_condensed
 from textflock._vectors.pairwise.points import KernelMetric, pack
 from textflock._vectors.pairwise.rows import Rows
@@ -89,7 +89,7 @@ def pool_size(n: int) -> int:
 def new_pool(n: int, dtype: DTypeLike) -> Reals:
     """Room for the rows of merged clusters. Only the part that gets used takes memory."""
     size = pool_size(n)
-    require_memory(
+    require_ram(
         size * np.dtype(dtype).itemsize,
         f"linkage of {n:,} points",
         'dtype="float32" halves that; preserve_input=False works inside a condensed matrix',
@@ -97,12 +97,12 @@ def new_pool(n: int, dtype: DTypeLike) -> Reals:
     return np.empty(size, dtype)
 
 
-def survey_for(method: str, matrix: DistanceMatrix, n_threads: int) -> Survey:
+def scan_for(method: str, matrix: DistanceMatrix, n_threads: int) -> MatrixScan:
     """Single linkage has its short edges listed on the way: see spanning_tree.pyx."""
     if method != "single":
-        return survey_matrix(matrix, n_threads)
+        return scan_matrix(matrix, n_threads)
     room = 8 * _SHORT_EDGES_A_POINT * matrix.n
-    return survey_matrix(matrix, n_threads, _short_edge_limit(matrix), room)
+    return scan_matrix(matrix, n_threads, _short_edge_limit(matrix), room)
 
 
 def _short_edge_limit(matrix: DistanceMatrix) -> float:
@@ -129,7 +129,7 @@ def merge_few(condensed: NDArray[Any], method: str) -> Floats | None:
 def merge_unchecked(
     matrix: DistanceMatrix, method: str, stored: DTypeLike, n_threads: int
 ) -> Floats | None:
-    """Saves the survey where the tree itself shows a bad distance. None leaves it to `merge`.
+    """Saves the scan where the tree itself shows a bad distance. None leaves it to `merge`.
 
     Under these methods NaN or infinity reaches some height, and the least distance is the first.
     """
@@ -142,9 +142,9 @@ def merge_unchecked(
     return as_linkage(merges, method) if stuck_at == -1 and np.isfinite(merges).all() else None
 
 
-def span_matrix(matrix: DistanceMatrix, survey: Survey, n_threads: int) -> Floats:
+def span_matrix(matrix: DistanceMatrix, scan: MatrixScan, n_threads: int) -> Floats:
     merges = np.zeros((matrix.n - 1, 4))
-    tree = SpanningTree(matrix, survey.limit, survey.pairs, survey.lengths)
+    tree = SpanningTree(matrix, scan.limit, scan.pairs, scan.lengths)
     _run(tree.link, merges, matrix.n, n_threads)
     return as_linkage(merges, "single")
 

@@ -8,7 +8,7 @@ from textflock._core.checks.arrays import as_numbers, is_sparse, row_weights
 from textflock._kernels.arrays import Floats
 from textflock._vectors.pairwise.matrix import contiguous_rows
 from textflock._vectors.pairwise.points import describe_non_finite, largest_magnitude
-from textflock._vectors.pairwise.rows import Rows, checked_sparse, nonzero_rows
+from textflock._vectors.pairwise.rows import Rows, check_sparse, nonzero_rows
 
 VECTOR_METRICS = ("euclidean", "sqeuclidean", "cosine")
 
@@ -19,7 +19,7 @@ def as_rows(X: Any) -> Rows:
     """Dense rows as they are, or a float64 copy of sparse ones, with no repeated or 0 entries."""
     if not is_sparse(X):
         return as_numbers("X", X)
-    rows = checked_sparse(X)
+    rows = check_sparse(X)
     rows.data = as_numbers("X", rows.data)
     rows = rows.astype(np.float64)
     rows.sum_duplicates()

@@ -10,7 +10,7 @@ import numpy as np
 from textflock._core.checks.arrays import is_sparse
 from textflock._kernels.arrays import Floats
 from textflock._vectors.linkage.merging import as_linkage
-from textflock._vectors.linkage.screening.trees import screened_merges
+from textflock._vectors.linkage.screening.trees import screen_merges
 from textflock._vectors.linkage.spatial import spatial_ward, suits_index
 from textflock._vectors.linkage.ties import TieError, TieWatch
 from textflock._vectors.pairwise.copies import first_copies
@@ -59,7 +59,7 @@ def reducible_tree(
         if len(copies):
             found[:, :2] = distinct[found[:, :2].astype(np.int64)]
     else:
-        found = screened_merges(
+        found = screen_merges(
             X, distinct, totals, method, metric, n_threads, client, refuse_ties=refuse_ties
         )
     if not (finite := np.isfinite(found[:, 2])).all():

@@ -6,7 +6,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from textflock._core.checks.memory import fits_when_idle
+from textflock._core.checks.ram import fits_when_idle
 from textflock._kernels.arrays import Floats
 from textflock._vectors.linkage.merging import warn_as_scipy
 from textflock._vectors.linkage.observations import VECTOR_METRICS

@@ -18,7 +18,7 @@ from textflock._vectors.linkage.spanning import merges_in_prim_order, tree_of_ed
 from textflock._vectors.linkage.spatial import spatial_edges, suits_index
 from textflock._vectors.linkage.ties import TieError
 from textflock._vectors.pairwise.checks import bad_entry
-from textflock._vectors.pairwise.condensed import blame, fitted_arguments
+from textflock._vectors.pairwise.condensed import blame, fit_arguments
 from textflock._vectors.pairwise.copies import first_copies
 from textflock._vectors.pairwise.matrix import contiguous_rows
 from textflock._vectors.pairwise.points import KernelMetric, largest_magnitude
@@ -90,7 +90,7 @@ def tree_by_scipy(X: NDArray[Any], metric: Any, arguments: dict[str, Any] | None
     from scipy.spatial.distance import cdist
 
     points = np.array(X, np.float64, order="C")
-    arguments = arguments or fitted_arguments(points, metric)
+    arguments = arguments or fit_arguments(points, metric)
     merges = np.empty((len(points) - 1, 4))
     newest, outside, keys = 0, np.arange(1, len(points)), np.full(len(merges), np.inf)
     with progress("Spanning tree", len(points) * len(merges) // 2) as advance:

@@ -77,7 +77,7 @@ def spatial_edges(points: Floats, n_threads: int, squared: bool = False) -> tupl
 
 def _shortest_edges(points: Floats, n_threads: int, squared: bool) -> list[tuple[Int64s, Floats]]:
     n, d = points.shape
-    forest = Boruvka(_in_tree_order(_numbered(points), n_threads), squared)
+    forest = Boruvka(_in_tree_order(_number_rows(points), n_threads), squared)
     most, counts = (16 + 8 * d) * n, list[int]()
 
     def collect(start: int, stop: int) -> tuple[Int64s, Floats]:
@@ -122,7 +122,7 @@ def spatial_ward(points: Floats, weights: Floats, n_threads: int) -> tuple[Float
     merges, tied = np.empty((n - 1, 4)), False
     # Weights of at most 1 cannot overflow a cost. A power of 4 changes no digit of a height.
     exponent = (math.frexp(weights.max())[1] + 1) // 2
-    rows, details = _numbered(points), np.zeros((n, 3 + d))
+    rows, details = _number_rows(points), np.zeros((n, 3 + d))
     details[:, 0], details[:, 1] = rows[:, d], np.ldexp(weights, -2 * exponent).clip(1e-300)
     with progress("Merging", n - 1) as advance:
         while (count := len(rows)) > 1:
@@ -155,7 +155,7 @@ def _merge_some(
         advance(clusters.n_merges - done)
 
 
-def _numbered(points: Floats) -> Floats:
+def _number_rows(points: Floats) -> Floats:
     return np.column_stack([points, np.arange(len(points))])
 
 

@@ -7,8 +7,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from textflock._core.checks.arguments import one_of
 from textflock._core.checks.arrays import MatrixLike, is_sparse
-from textflock._core.checks.memory import require_memory
-from textflock._core.execution.cluster import Scheduler, connected
+from textflock._core.checks.ram import require_ram
+from textflock._core.execution.cluster import Scheduler, connect
 from textflock._core.execution.threads import thread_count
 from textflock._kernels.arrays import Floats
 from textflock._vectors.linkage import merging, single
@@ -77,7 +77,7 @@ def linkage_vector(
             f"{', '.join(VECTOR_METRICS)}, not {metric!r}. `linkage` takes any metric"
         )
     weights = checked_weights(sample_weight, rows.shape[0])
-    with connected(client) as cluster:
+    with connect(client) as cluster:
         if method == "single":
             if metric in _BOOLEAN_METRICS:  # as in fastcluster; SciPy's Dice can go below 0
                 rows = _truth_values(_dense(rows, f"the metric {metric!r}"))
@@ -106,7 +106,7 @@ def _single(
 def _dense(rows: Rows, need: str) -> NDArray[Any]:
     if not is_sparse(rows):
         return np.asarray(rows)
-    require_memory(8 * rows.shape[0] * rows.shape[1], f"a dense copy of X, for {need},")
+    require_ram(8 * rows.shape[0] * rows.shape[1], f"a dense copy of X, for {need},")
     return np.asarray(rows.toarray())
 
 

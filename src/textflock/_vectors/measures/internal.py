@@ -11,7 +11,7 @@ from textflock._core.execution.threads import stop_if_cancelled, thread_count
 from textflock._kernels.arrays import Floats, Labels, members_of
 from textflock._kernels.graphs import contract
 from textflock._vectors.pairwise.blocks import similarities, square_distances
-from textflock._vectors.pairwise.rows import Metric, checked_rows
+from textflock._vectors.pairwise.rows import Metric, check_rows
 
 # A measure prepares what it needs from (distances, metric) once, then scores many labellings.
 Scorer = Callable[[Labels], float]
@@ -60,7 +60,7 @@ def lambda_measure(
 def _score(
     measure: Measure, X: MatrixLike, labels: ArrayLike, metric: str, n_jobs: int | None
 ) -> float:
-    rows, codes = checked_rows(X, metric), label_codes(labels)
+    rows, codes = check_rows(X, metric), label_codes(labels)
     if len(codes) != rows.shape[0]:
         raise ValueError(f"X has {rows.shape[0]} rows, but labels has {len(codes)} entries")
     return measure(square_distances(rows, metric, thread_count(n_jobs)), metric)(codes)

@@ -6,7 +6,7 @@ from typing import TypeVar
 import numpy as np
 
 from textflock._core.checks.arrays import is_sparse
-from textflock._core.checks.memory import require_memory
+from textflock._core.checks.ram import require_ram
 from textflock._core.execution.blas import serial_blas
 from textflock._core.execution.threads import run_tasks, spans
 from textflock._kernels.arrays import Floats
@@ -58,7 +58,7 @@ def map_distances(
 def square_distances(X: Rows, metric: str, n_threads: int = 1) -> Floats:
     """A new square matrix of the distances between rows."""
     n = X.shape[0]
-    require_memory(8 * n * n, f"the matrix of distances between {n:,} rows")
+    require_ram(8 * n * n, f"the matrix of distances between {n:,} rows")
     matrix = np.empty((n, n))
 
     def store(start: int, block: Floats) -> None:

@@ -1,7 +1,7 @@
-"""The one rule for a matrix of distances, and the one pass over it that checks it.
+"""What a matrix of distances must be, and the one pass over it that checks it.
 
 It is square or condensed, finite, symmetric, nowhere negative and 0 on its diagonal, all to within
-rounding. `require_distances` holds a matrix to the whole rule. `linkage` and the silhouettes must
+rounding. `require_distances` holds a matrix to all of that. `linkage` and the silhouettes must
 accept what SciPy and scikit-learn accept, so they take the parts that apply: see docs/switching.md.
 """
 
@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from textflock._core.execution.threads import run_tasks, spans
-from textflock._kernels import matrix_survey
+from textflock._kernels import matrix_scan
 from textflock._kernels.arrays import Floats, Int64s
 from textflock._vectors.pairwise.matrix import DistanceMatrix, triangle_spans
 
@@ -27,7 +27,7 @@ class BadDistanceError(ValueError):
     """A distance is negative, NaN or infinite."""
 
 
-class Survey(NamedTuple):
+class MatrixScan(NamedTuple):
     neighbours: Int64s  # each point's first nearest among the later points
     limit: float  # every distance below this is in `pairs` and `lengths`
     pairs: Int64s
@@ -39,16 +39,16 @@ class Survey(NamedTuple):
 
 def require_distances(array: NDArray[Any]) -> None:
     matrix = DistanceMatrix.of(array)
-    survey = survey_matrix(matrix, 1)
-    if survey.least < -survey.slack:
-        raise bad_distance(matrix, below=-survey.slack)
-    if fault := diagonal_fault(matrix.diagonal(), survey.slack):
+    scan = scan_matrix(matrix, 1)
+    if scan.least < -scan.slack:
+        raise bad_distance(matrix, below=-scan.slack)
+    if fault := diagonal_fault(matrix.diagonal(), scan.slack):
         raise ValueError(fault)
 
 
-def survey_matrix(
+def scan_matrix(
     matrix: DistanceMatrix, n_threads: int, limit: float = -math.inf, most_listed: int = 0
-) -> Survey:
+) -> MatrixScan:
     """Refuses a matrix that is not finite or not symmetric, and notes what else it shows.
 
     On the way it lists the distances below `limit`, unless there are more than `most_listed`.
@@ -60,7 +60,7 @@ def survey_matrix(
 
     def read(part: tuple[int, int]) -> tuple[Int64s, Floats, bool]:
         pairs, lengths = np.empty((room, 2), np.int64), np.empty(room)
-        count = matrix_survey.survey_rows(
+        count = matrix_scan.scan_rows(
             matrix.values, matrix.offsets, *part, neighbours, distances, limit, pairs, lengths
         )
         return pairs[:count], lengths[:count], count <= room
@@ -70,12 +70,12 @@ def survey_matrix(
         raise bad_distance(matrix)
     slack, symmetric = (0, False) if matrix.is_condensed else _symmetry(matrix, n_threads)
     listed = limit if all(complete) else -math.inf, np.concatenate(pairs), np.concatenate(lengths)
-    return Survey(neighbours, *listed, float(distances.min()), slack, symmetric)
+    return MatrixScan(neighbours, *listed, float(distances.min()), slack, symmetric)
 
 
 def _symmetry(matrix: DistanceMatrix, n_threads: int) -> tuple[float, bool]:
     found = run_tasks(
-        lambda part: matrix_survey.asymmetry(matrix.values, matrix.offsets, *part),
+        lambda part: matrix_scan.asymmetry(matrix.values, matrix.offsets, *part),
         spans(matrix.n, 64),
         n_threads if matrix.n**2 > _ENTRIES_A_TASK else 1,
     )

@@ -10,7 +10,7 @@ from textflock._core.execution.blas import serial_blas
 from textflock._core.execution.threads import run_tasks, spans, stop_if_cancelled
 from textflock._kernels.arrays import Floats, Int64s
 from textflock._vectors.pairwise.checks import bad_entry
-from textflock._vectors.pairwise.condensed import blame, fitted_arguments
+from textflock._vectors.pairwise.condensed import blame, fit_arguments
 from textflock._vectors.pairwise.points import largest_magnitude
 from textflock._vectors.pairwise.products import ProductRows
 from textflock._vectors.pairwise.rows import Rows, for_scikit_learn
@@ -33,7 +33,7 @@ def distances_between(X: Rows, metric: Any) -> Between:
         return ProductRows.of(X).distances
     points = X if dense else for_scikit_learn(X)
     dtype = bool if dense and X.dtype == bool else np.float64
-    arguments = fitted_arguments(X.astype(float), metric) if metric in _FITTED and dense else {}
+    arguments = fit_arguments(X.astype(float), metric) if metric in _FITTED and dense else {}
 
     def between(rows: Int64s, columns: Int64s) -> Floats:
         down, across = points[rows].astype(dtype), points[columns].astype(dtype)

@@ -59,7 +59,7 @@ def matches_scipy(metric: KernelMetric) -> bool:
     return np.array_equal(matrix.values, pdist(points, cast(Any, metric)))
 
 
-def fitted_arguments(points: Floats, metric: Any) -> dict[str, Any]:
+def fit_arguments(points: Floats, metric: Any) -> dict[str, Any]:
     """What `pdist` would estimate from all the points, and `cdist` from those that it is given."""
     name = str(getattr(metric, "__name__", metric)).lower()
     if name in _SEUCLIDEAN:
@@ -90,7 +90,7 @@ def condensed_distances(
 
     else:
         wide = np.ascontiguousarray(points, np.float64)
-        arguments = fitted_arguments(wide, metric)
+        arguments = fit_arguments(wide, metric)
         # A user's function may not be thread-safe, and sees only the pairs that pdist shows it.
         height, n_threads = (1, 1) if callable(metric) else (max(8, height // 4), n_threads)
 

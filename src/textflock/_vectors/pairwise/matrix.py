@@ -9,7 +9,7 @@ import numpy as np
 from numpy.lib.stride_tricks import as_strided
 from numpy.typing import DTypeLike, NDArray
 
-from textflock._core.checks.memory import require_memory
+from textflock._core.checks.ram import require_ram
 from textflock._kernels.arrays import Int64s, Reals
 
 
@@ -28,11 +28,11 @@ class DistanceMatrix:
         if array.ndim == 1:
             offsets = condensed_offsets(points_in_condensed(len(array)))
             if not (is_native(array) and array.flags.c_contiguous):
-                array = converted(array, copy_as)
+                array = convert_array(array, copy_as)
             return cls(array, offsets, is_condensed=True)
         require_square(array)
         if not is_native(array) or min(array.strides) != array.itemsize:
-            array = converted(array, copy_as)
+            array = convert_array(array, copy_as)
         if by_columns := array.strides[1] != array.itemsize:
             array = array.T
         n, step = len(array), array.strides[0] // array.itemsize
@@ -42,7 +42,7 @@ class DistanceMatrix:
     @classmethod
     def empty(cls, n: int, dtype: DTypeLike, advice: str = "") -> "DistanceMatrix":
         size = n * (n - 1) // 2
-        require_memory(size * np.dtype(dtype).itemsize, f"a matrix of {n:,} points", advice)
+        require_ram(size * np.dtype(dtype).itemsize, f"a matrix of {n:,} points", advice)
         return cls(np.empty(size, dtype), condensed_offsets(n), is_condensed=True)
 
     @property
@@ -93,10 +93,10 @@ def is_native(array: NDArray[Any]) -> bool:
     return array.dtype.char in "fd" and array.dtype.isnative and array.flags.aligned
 
 
-def converted(array: NDArray[Any], dtype: DTypeLike) -> Reals:
+def convert_array(array: NDArray[Any], dtype: DTypeLike) -> Reals:
     """A contiguous copy, if there is room for one."""
     target = np.dtype(dtype)
-    require_memory(array.size * target.itemsize, f"a copy of the input as {target}")
+    require_ram(array.size * target.itemsize, f"a copy of the input as {target}")
     return np.array(array, target, order="C").view(target)
 
 
@@ -104,7 +104,7 @@ def contiguous_rows(array: NDArray[Any]) -> Reals:
     """The array itself, or else a copy in the narrower of the two floats that holds its values."""
     if is_native(array) and array.flags.c_contiguous:
         return array
-    return converted(array, np.float32 if np.can_cast(array.dtype, np.float32) else np.float64)
+    return convert_array(array, np.float32 if np.can_cast(array.dtype, np.float32) else np.float64)
 
 
 def points_in_condensed(size: int) -> int:

@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from textflock._core.checks.arrays import is_sparse
-from textflock._core.checks.memory import require_memory
+from textflock._core.checks.ram import require_ram
 from textflock._kernels import point_distances
 from textflock._kernels.arrays import Csr, Floats, Int64s, SparseRows
-from textflock._vectors.pairwise.matrix import converted, is_native
+from textflock._vectors.pairwise.matrix import convert_array, is_native
 
 # All but the "expanded" ones, quicker Euclidean distances, give SciPy's distances to the bit.
 KernelMetric = Literal[
@@ -21,9 +21,9 @@ def pack(points: NDArray[Any], metric: KernelMetric, *, centred: bool = False) -
     """Panels of eight points, padded to whole 32s."""
     n, d = points.shape
     n_panels = 4 * -(-n // 32)
-    require_memory(64 * n_panels * (d + 1), f"a working copy of {n:,} points")
+    require_ram(64 * n_panels * (d + 1), f"a working copy of {n:,} points")
     if not is_native(points):
-        points = converted(points, np.float64)
+        points = convert_array(points, np.float64)
     origin = np.zeros(d)
     if centred:
         # Subtraction is exact within a factor of 2, and a wider range has little offset to lose.

@@ -58,8 +58,8 @@ class ProductRows(NamedTuple):
         block = np.empty(shape) if out is None else out[:size].reshape(shape)
         if size:
             origin = self.middle(down)
-            left, left_squares = self.centred(down, origin)
-            right, right_squares = self.centred(across, origin)
+            left, left_squares = self.centre(down, origin)
+            right, right_squares = self.centre(across, origin)
             np.matmul(left, right.T, out=block)
             point_products.finish(
                 self, down, left_squares, across, right_squares, not squared, block
@@ -72,7 +72,7 @@ class ProductRows(NamedTuple):
         ranked = np.sort(self.points[sample] * self.scales[sample, None], axis=0)
         return np.ascontiguousarray(ranked[len(sample) // 2])
 
-    def centred(self, rows: Int64s, origin: Floats) -> tuple[Floats, Floats]:
+    def centre(self, rows: Int64s, origin: Floats) -> tuple[Floats, Floats]:
         """These points less `origin`, and their squared lengths. Trusts `rows` to be in range."""
         values, squares = np.empty((len(rows), len(origin))), np.empty(len(rows))
         point_products.centre(self, rows, origin, values, squares)

@@ -6,17 +6,17 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from textflock._core.checks.arguments import one_of
-from textflock._core.checks.arrays import is_sparse, plain_doubles, stacked_rows
-from textflock._core.checks.memory import require_memory
+from textflock._core.checks.arrays import is_sparse, plain_doubles, stack_rows
+from textflock._core.checks.ram import require_ram
 from textflock._core.execution.threads import spans
 from textflock._kernels.arrays import Floats, Labels
 from textflock._vectors.pairwise.checks import require_distances
 
-Rows: TypeAlias = Any  # a dense or CSR matrix of floats, as `checked_rows` returns
+Rows: TypeAlias = Any  # a dense or CSR matrix of floats, as `check_rows` returns
 Metric = Literal["cosine", "euclidean", "manhattan", "precomputed"]
 
 
-def checked_sparse(X: Any, name: str = "X") -> Rows:
+def check_sparse(X: Any, name: str = "X") -> Rows:
     """A CSR array, over the arrays of `X` if it can be. SciPy and our kernels trust the indices."""
     from scipy.sparse import csr_array
 
@@ -42,15 +42,15 @@ def for_scikit_learn(X: Rows) -> Rows:
     return csr_matrix((X.data, X.indices, X.indptr), X.shape, copy=True)
 
 
-def checked_rows(X: Any, metric: str, estimator: Any = None, *, reset: bool = True) -> Rows:
+def check_rows(X: Any, metric: str, estimator: Any = None, *, reset: bool = True) -> Rows:
     """`X` as finite floats, dense or CSR. Tells `estimator`, if given, its number of features."""
     from sklearn.utils.validation import check_array, validate_data
 
     one_of("metric", metric, get_args(Metric))
     if is_sparse(X):
-        X = checked_sparse(X).copy()
+        X = check_sparse(X).copy()
         X.sum_duplicates()
-    X = stacked_rows(X)
+    X = stack_rows(X)
     options = {"accept_sparse": "csr", "dtype": [np.float64, np.float32]}
     if estimator is None:
         X = check_array(X, input_name="X", **options)
@@ -60,7 +60,7 @@ def checked_rows(X: Any, metric: str, estimator: Any = None, *, reset: bool = Tr
     if metric != "precomputed":
         return X
     if is_sparse(X):
-        require_memory(8 * X.shape[0] * X.shape[1], "a dense copy of the distances")
+        require_ram(8 * X.shape[0] * X.shape[1], "a dense copy of the distances")
         X = X.toarray()
     if reset:
         require_distances(X)
@@ -114,7 +114,7 @@ def dense(X: Rows) -> NDArray[Any]:
     return np.asarray(X.toarray() if is_sparse(X) else X)
 
 
-def stacked_by_name(
+def stack_by_name(
     upper: Rows, names: list[str], lower: Rows, other_names: list[str]
 ) -> tuple[Rows, list[str]]:
     """Two sparse matrices with named columns as one, and its names. Those of `upper` come first."""

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from textflock._core.checks.arrays import is_sparse
 from textflock._kernels import centroid_gaps
 from textflock._kernels.arrays import Floats, Int64s, SparseRows, offsets_of
-from textflock._vectors.pairwise.matrix import converted, is_native
+from textflock._vectors.pairwise.matrix import convert_array, is_native
 from textflock._vectors.silhouette.sums import COST_A_CALL, Clusters, SumsOf
 
 # measure(start, means) fills means[point - start, cluster].
@@ -40,7 +40,7 @@ def centroid_sums(points: Any, clusters: Clusters, *, cosine: bool) -> SumsOf:
     if dense and (
         cosine or not (is_native(points) and points.flags.c_contiguous) or points.itemsize != 8
     ):
-        points = converted(points, np.float64)
+        points = convert_array(points, np.float64)
     is_zero = np.zeros(n, bool)
     if cosine:
         starts = d * np.arange(n + 1) if dense else points.indptr

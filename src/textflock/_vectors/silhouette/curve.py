@@ -21,7 +21,7 @@ from textflock._vectors.pairwise.matrix import DistanceMatrix
 from textflock._vectors.silhouette import curve_centroids, curve_tiles
 from textflock._vectors.silhouette.first_cuts import FirstCuts
 from textflock._vectors.silhouette.inputs import checked_input, for_kernel
-from textflock._vectors.silhouette.precomputed import checked_matrix
+from textflock._vectors.silhouette.precomputed import check_matrix
 from textflock._vectors.silhouette.sums import AVERAGES, COST_A_CALL, Average, block_height
 
 _MOST_STRIPES = 32
@@ -120,7 +120,7 @@ def _score_matrix(
             f"precomputed distances must be square or condensed, not of shape {array.shape}. "
             'Vectors need a metric, such as metric="cosine"'
         )
-    matrix = DistanceMatrix.of(array) if floored else checked_matrix(array)
+    matrix = DistanceMatrix.of(array) if floored else check_matrix(array)
     if matrix.n != n:
         raise ValueError(f"the distances are between {matrix.n} points, but Z joins {n}")
     if n == 1:

@@ -41,7 +41,7 @@ def _fit_by_products(
     def measure(start: int, means: Floats) -> None:
         rows = order[start : start + len(means)]
         origin = source.middle(rows)
-        points, squares = source.centred(rows, origin)
+        points, squares = source.centre(rows, origin)
         points *= -2
         for left, right in spans(len(variances), _WIDTH):
             stop_if_cancelled()
@@ -53,7 +53,7 @@ def _fit_by_products(
             lost = block < both
             down, across = np.flatnonzero(lost.any(axis=1)), left + np.flatnonzero(lost.any(axis=0))
             if len(down):
-                stored = source.centred(rows[down], np.zeros_like(origin))[0]
+                stored = source.centre(rows[down], np.zeros_like(origin))[0]
                 direct = np.empty((len(down), len(across)))
                 centroid_gaps.measure_dense(
                     stored, anchors[across], shifts[across], variances[across], direct
@@ -69,7 +69,7 @@ def _centroids(
     """Anchors, shifts and variances, as in centroid_gaps.pyx, but with no copy of the points."""
     sizes, d = np.diff(member_starts), source.points.shape[1]
     firsts = np.append(members, 0)[member_starts[:-1]]  # any point will do for an empty group
-    anchors, variances = source.centred(firsts, np.zeros(d))[0], np.zeros(len(sizes))
+    anchors, variances = source.centre(firsts, np.zeros(d))[0], np.zeros(len(sizes))
     shifts = np.zeros(anchors.shape)
     for group in np.flatnonzero(sizes > 1):
         rows = members[member_starts[group] : member_starts[group + 1]]
@@ -77,7 +77,7 @@ def _centroids(
         anchors[group] = source.middle(rows)
         for start, stop in spans(len(rows), _HEIGHT):
             stop_if_cancelled()
-            gaps, squares = source.centred(rows[start:stop], anchors[group])
+            gaps, squares = source.centre(rows[start:stop], anchors[group])
             shifts[group] += gaps.sum(axis=0) / len(rows)
             variances[group] += squares.sum() / len(rows)
     return anchors, shifts, np.maximum(variances - np.vecdot(shifts, shifts), 0)

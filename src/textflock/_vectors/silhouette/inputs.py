@@ -7,7 +7,7 @@ import numpy as np
 
 from textflock._core.checks.arrays import as_numbers, is_sparse
 from textflock._vectors.pairwise.points import KernelMetric, describe_non_finite, largest_magnitude
-from textflock._vectors.pairwise.rows import Rows, checked_sparse, drop_empty_columns
+from textflock._vectors.pairwise.rows import Rows, check_sparse, drop_empty_columns
 
 _KERNELS: dict[str, KernelMetric] = {
     **dict.fromkeys(["euclidean", "l2", "nan_euclidean"], "euclidean"),
@@ -24,7 +24,7 @@ def checked_input(X: Any, metric: Any) -> Rows:
         raise ValueError(f"metric must be a name or a function, not {metric!r}")
     if is_sparse(X) and (X.ndim != 2 or X.dtype.kind not in "biuf"):
         raise ValueError(f"sparse X must be 2D and real, not {X.ndim}D and {X.dtype}")
-    data = checked_sparse(X) if is_sparse(X) else as_numbers("X", X)
+    data = check_sparse(X) if is_sparse(X) else as_numbers("X", X)
     if (data.ndim != 2 or 0 in data.shape) and (data.ndim, metric) != (1, "precomputed"):
         raise ValueError(
             f"X must be a 2D array with a row for each sample, not of shape {data.shape}. "

@@ -13,7 +13,7 @@ from textflock._vectors.pairwise.rows import membership
 from textflock._vectors.silhouette.sums import COST_A_CALL, Clusters
 
 
-def checked_matrix(array: NDArray[Any]) -> DistanceMatrix:
+def check_matrix(array: NDArray[Any]) -> DistanceMatrix:
     matrix = DistanceMatrix.of(array)
     if array.ndim == 2:
         _check_diagonal(array.diagonal())

@@ -97,7 +97,7 @@ def _score(
     dense = not is_sparse(data)
     if metric == "precomputed":
         if dense:
-            return precomputed.score_matrix(precomputed.checked_matrix(data), clusters, n_threads)
+            return precomputed.score_matrix(precomputed.check_matrix(data), clusters, n_threads)
         return precomputed.score_sparse_matrix(data, clusters, n_threads)
 
     points, kernel = for_kernel(data, metric, arguments)

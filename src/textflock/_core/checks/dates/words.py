@@ -8,7 +8,7 @@ from functools import cache
 import regex
 
 from textflock._core.checks.caching import cached_property
-from textflock._core.checks.unicode import normalized
+from textflock._core.checks.unicode import normalize
 
 WORD = regex.compile(r"[\p{L}\p{M}]+")
 
@@ -23,8 +23,8 @@ def plain(text: str) -> str:
     """In lower case, with ASCII digits, and without accents and invisible characters."""
     if text.isascii():
         return text.lower()
-    apart = normalized("NFD", normalized("NFKC", text).casefold())
-    bare = normalized("NFC", _UNSEEN.sub("", apart))
+    apart = normalize("NFD", normalize("NFKC", text).casefold())
+    bare = normalize("NFC", _UNSEEN.sub("", apart))
     return str(_OTHER_DIGIT.sub(lambda digit: str(int(digit[0])), bare))
 
 

@@ -7,7 +7,7 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import ArrayLike
 
-from textflock._core.checks.arrays import stacked_rows
+from textflock._core.checks.arrays import stack_rows
 from textflock._core.execution.threads import thread_count
 from textflock._core.files.ledger import StrPath
 from textflock._kernels.arrays import Singles
@@ -78,7 +78,7 @@ def _checked_array(embeddings: Any, n_texts: int, name: str) -> Any:
     from sklearn.utils import check_array
 
     try:
-        rows = stacked_rows(embeddings)
+        rows = stack_rows(embeddings)
         array = check_array(rows, dtype=[np.float32, np.float64], ensure_min_samples=0)
     except (TypeError, ValueError) as error:
         others = "a model's name or folder, an encoder, or " if name == "embeddings" else ""

@@ -26,7 +26,7 @@ from textflock._texts.methods.swarm.refining import Rule, Solution, refined, sco
 from textflock._texts.methods.swarm.scales import exact_score, finer_scale
 from textflock._texts.methods.swarm.search import N_LEVELS, Search
 from textflock._texts.methods.swarm.space import Space
-from textflock._vectors.pairwise.rows import Rows, checked_rows, dense, nonzero_rows, unit_rows
+from textflock._vectors.pairwise.rows import Rows, check_rows, dense, nonzero_rows, unit_rows
 
 # Beyond so many rows (or so many for each cluster), the swarm flies over a random sample.
 _SAMPLE, _SAMPLE_A_CLUSTER = 30_000, 100
@@ -105,7 +105,7 @@ class SilhouetteSwarm(Clusterer):
         """Clusters the rows of `X`: dense, sparse, or a square matrix of distances."""
         one_of("metric", self.metric, get_args(_SwarmMetric))
         max_clusters = whole_number("max_clusters", self.max_clusters, 2)
-        rows = checked_rows(X, self.metric, self)
+        rows = check_rows(X, self.metric, self)
         n = rows.shape[0]
         k = None if self.n_clusters is None else cluster_count(self.n_clusters, n)
         self._scale = (float(rows.max()) or 1) if self.metric == "precomputed" else 1

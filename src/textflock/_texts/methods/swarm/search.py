@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from textflock._core.checks.memory import require_memory
+from textflock._core.checks.ram import require_ram
 from textflock._kernels.arrays import Labels
 from textflock._kernels.swarm import unevenness
 from textflock._texts.methods.swarm.flight import fly, seeded_start, tree_starts
@@ -50,7 +50,7 @@ class Search:
     def groups_for(self, k: int) -> Groups:
         wanted = self.n_groups or max(300, min(6 * k, 3000))
         count = min(len(self.space), max(wanted, 2 * k))
-        require_memory(48 * count * (count + self.n_particles * k), f"a swarm for {k:,} clusters")
+        require_ram(48 * count * (count + self.n_particles * k), f"a swarm for {k:,} clusters")
         return Groups.of(self.space, find_groups(self.space, count, k, self.rng))
 
     def run(

@@ -15,17 +15,17 @@ from textflock._vectors.pairwise.products import ProductRows
 #   mean         the mean distance over pairs of points
 #   farthest     the greatest over pairs of points
 #   nearest      the least, for which points are never merged
-MergeRule = Literal["ward", "mean square", "mean", "farthest", "nearest"]
+MergeCost = Literal["ward", "mean square", "mean", "farthest", "nearest"]
 
 
 class PointClusters:
     """It starts with a cluster for each of the `alive` rows. The others are left out."""
 
-    def __init__(self, rows: ScaledRows, alive: Int64s, weights: Floats, rule: MergeRule) -> None:
+    def __init__(self, rows: ScaledRows, alive: Int64s, weights: Floats, cost: MergeCost) -> None:
         n = len(weights)
-        self.rule, self.alive, self.points = rule, alive, alive
-        # Under these rules a value follows from two centres, and under the rest from all points.
-        self.by_centres = rule in ("ward", "mean square")
+        self.cost, self.alive, self.points = cost, alive, alive
+        # Under these costs a value follows from two centres, and under the rest from all points.
+        self.by_centres = cost in ("ward", "mean square")
         self.centres = (
             DenseCentres(rows, moving=self.by_centres)
             if isinstance(rows, ProductRows)
@@ -48,7 +48,7 @@ class PointClusters:
         own, added = self.weights[kept] / totals, self.weights[gone] / totals
         if self.by_centres:
             self.centres.move(self, pairs, added, n_threads)
-        if self.rule == "mean square":
+        if self.cost == "mean square":
             spreads = own * own * self.spreads[kept] + added * added * self.spreads[gone]
             self.spreads[kept] = spreads + own * added * values
         self.weights[kept], self.parents[gone] = totals, kept

@@ -37,7 +37,7 @@ class ByteCoder:
         halves = np.where(order.halves < 1e38, order.halves, np.inf).astype(np.float32)
         tags = members.astype(np.int32) if tags is None else tags[members]
         coded = self._codes, self._bases[members], self._steps[members]
-        return ByteScreen(self._clusters.rule, *order[:-1], halves, *coded, tags)
+        return ByteScreen(self._clusters.cost, *order[:-1], halves, *coded, tags)
 
     def clumps(self, slots: Int64s) -> list[Int64s]:
         """Groups that lie far nearer to each other than to the middle of all.
@@ -61,19 +61,19 @@ class ByteCoder:
 
     def _in_reach(self, slots: Int64s, pivots: Int64s) -> NDArray[np.bool_]:
         """The products are of small whole numbers, so BLAS cannot round them in its own way."""
-        (x, x_squares), (y, y_squares) = self._decoded(slots), self._decoded(pivots)
+        (x, x_squares), (y, y_squares) = self._decode(slots), self._decode(pivots)
         with serial_blas():  # or its idle threads would spin against ours
             whole = x @ y.T
         products = np.outer(self._steps[slots].astype(float), self._steps[pivots]) * whole
         return np.asarray(x_squares[:, None] + y_squares - 2 * products < _CLUMP_WIDTH * y_squares)
 
-    def _decoded(self, slots: Int64s) -> tuple[Floats, Floats]:
+    def _decode(self, slots: Int64s) -> tuple[Floats, Floats]:
         codes = self._codes[slots] - 128.0
         return codes, np.einsum("ij,ij->i", codes, codes) * self._steps[slots].astype(float) ** 2
 
     def _middle_of(self, slots: Int64s) -> Floats:
         sample, d = slots[:: 1 + len(slots) // 256].copy(), self._rows.points.shape[1]
-        return np.asarray(np.median(self._rows.centred(sample, np.zeros(d))[0], axis=0))
+        return np.asarray(np.median(self._rows.centre(sample, np.zeros(d))[0], axis=0))
 
     def _encode(self, slots: Int64s, origin: Floats) -> None:
         clusters = self._clusters

@@ -13,7 +13,7 @@ from textflock._core.execution.threads import run_tasks, spans, stop_if_cancelle
 from textflock._kernels import least_edges
 from textflock._kernels.arrays import Floats, Int32s, Int64s, Reals
 from textflock._vectors.linkage.screening.clusters import PointClusters
-from textflock._vectors.linkage.screening.scaling import scaled_dense
+from textflock._vectors.linkage.screening.scaling import scale_dense
 from textflock._vectors.linkage.screening.scans import Scanner
 from textflock._vectors.linkage.ties import TieError
 from textflock._vectors.pairwise.points import KernelMetric
@@ -31,7 +31,7 @@ class EdgeSearch:
         self, X: Reals, distinct: Int64s, metric: KernelMetric, n_threads: int, client: Any
     ) -> None:
         self._X, self._metric, self._n_threads, self._points = X, metric, n_threads, distinct
-        self._rows, self._scale = scaled_dense(X, metric)
+        self._rows, self._scale = scale_dense(X, metric)
         self._rounding = (X.shape[1] + 8) * 2.0**-50
         self._rows_left = 64 + len(distinct) // 8  # to be searched in full
         clusters = PointClusters(self._rows, distinct, np.ones(len(X)), "nearest")
@@ -54,7 +54,9 @@ class EdgeSearch:
             unsure = searching & (bounds[points] <= least[parts])
             ready = searching & ~np.isin(parts, parts[unsure], kind="table")
             if ready.any() and (n_scans or 8 * ready.sum() >= unsure.sum()):
-                found.append(self._listed(points[ready & (self._shortest[points] == least[parts])]))
+                found.append(
+                    self._list_shortest(points[ready & (self._shortest[points] == least[parts])])
+                )
             elif n_scans < 3:
                 self._scan_again(
                     n_scans, points[unsure], sizes[parts[unsure]], least[parts[unsure]]
@@ -62,7 +64,9 @@ class EdgeSearch:
                 n_scans += 1
                 continue
             else:
-                listed = self._listed(points[searching & (self._shortest[points] == least[parts])])
+                listed = self._list_shortest(
+                    points[searching & (self._shortest[points] == least[parts])]
+                )
                 found.append(self._shortest_of([listed, *self._search_fully(points[unsure])]))
             self._join(found[-1][0])
             n_scans = 0
@@ -112,7 +116,7 @@ class EdgeSearch:
             self._n_threads,
         )
 
-    def _listed(self, slots: Int64s) -> _Edges:
+    def _list_shortest(self, slots: Int64s) -> _Edges:
         """The shortest edges in the lists of these points."""
         entries, lengths, _ = self._scanner.lists
         ends = [np.empty((0, 2), np.int64)]

@@ -45,7 +45,7 @@ def merge_remainder(
     client: Any,
 ) -> Floats:
     """Rows (point, point, value, _)."""
-    slots, mean = clusters.alive, clusters.rule == "mean"
+    slots, mean = clusters.alive, clusters.cost == "mean"
     members, starts, shares = clusters.members(slots)
     owners = np.repeat(np.arange(len(slots)), np.diff(starts))
     matrix = DistanceMatrix.empty(len(slots), np.float64)

@@ -15,7 +15,7 @@ ScaledRows: TypeAlias = "ProductRows | Csr"
 _TOP_EXPONENT = 40  # leaves room above for sums of squares, and far more below for small gaps
 
 
-def scaled_dense(X: Reals, metric: str) -> tuple[ProductRows, float]:
+def scale_dense(X: Reals, metric: str) -> tuple[ProductRows, float]:
     """With no copy. Also the factor, which for the cosine is 1: there the rows get length 1."""
     if metric == "cosine":
         return ProductRows.of(X, unit=True), 1
@@ -23,7 +23,7 @@ def scaled_dense(X: Reals, metric: str) -> tuple[ProductRows, float]:
     return ProductRows(X, np.full(len(X), scale)), scale
 
 
-def scaled_sparse(X: Csr, metric: str) -> tuple[Csr, float]:
+def scale_sparse(X: Csr, metric: str) -> tuple[Csr, float]:
     """A copy, without the empty columns."""
     X = drop_empty_columns(X)
     if metric == "cosine":

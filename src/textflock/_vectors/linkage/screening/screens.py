@@ -9,7 +9,7 @@ from textflock._core.execution.threads import spans_by_cost, stop_if_cancelled
 from textflock._kernels import byte_scan, sparse_scan
 from textflock._kernels.arrays import Bytes, Floats, Int32s, Int64s, Singles, SparseRows
 from textflock._vectors.linkage.screening.centres import SparseCentres
-from textflock._vectors.linkage.screening.clusters import MergeRule, PointClusters
+from textflock._vectors.linkage.screening.clusters import MergeCost, PointClusters
 from textflock._vectors.linkage.screening.lists import NearLists
 
 # Top, bottom, left and right: two ranges of clusters, by their places in a screen.
@@ -35,7 +35,7 @@ class ScanOrder(NamedTuple):
         others = np.setdiff1d(clusters.alive, queries, assume_unique=True)
         if clusters.by_centres or len(clusters.alive) == len(clusters.points):
             slots = np.concatenate([queries, others])
-            weights = clusters.weights[slots] if clusters.rule == "ward" else np.ones(len(slots))
+            weights = clusters.weights[slots] if clusters.cost == "ward" else np.ones(len(slots))
             return cls(slots, len(queries), slots, None, None, 0.5 / weights)
         # In order of size, the loops over each cluster's points are predictable.
         slots = np.concatenate(
@@ -46,7 +46,7 @@ class ScanOrder(NamedTuple):
 
 
 class ByteScreen(NamedTuple):
-    rule: MergeRule
+    cost: MergeCost
     slots: Int64s
     n_queries: int
     members: Int64s
@@ -90,7 +90,7 @@ class ByteScreen(NamedTuple):
 
 
 class SparseScreen(NamedTuple):
-    rule: MergeRule
+    cost: MergeCost
     slots: Int64s
     n_queries: int
     members: Int64s
@@ -109,7 +109,7 @@ class SparseScreen(NamedTuple):
         rows, shape = centres.rows(order.members), (len(order.members), centres.width)
         postings = SparseRows.of(csr_array(rows[::-1], shape).tocsc())
         bases = centres.squares[order.members] + clusters.spreads[order.members]
-        return cls(clusters.rule, *order, rows, postings, bases * (1 - sum_rounding(rows)) - 1e-300)
+        return cls(clusters.cost, *order, rows, postings, bases * (1 - sum_rounding(rows)) - 1e-300)
 
     def turns(self) -> list[Sequence[Meeting]]:
         reached = np.diff(self.postings.starts)

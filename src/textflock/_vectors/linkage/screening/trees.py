@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 
 from textflock._core.checks.arrays import is_sparse
-from textflock._core.checks.memory import fits_in_memory
+from textflock._core.checks.ram import fits_in_ram
 from textflock._core.execution.progress import progress
 from textflock._kernels.arrays import Floats, Int64s
-from textflock._vectors.linkage.screening.clusters import MergeRule, PointClusters
+from textflock._vectors.linkage.screening.clusters import MergeCost, PointClusters
 from textflock._vectors.linkage.screening.remainder import merge_remainder
 from textflock._vectors.linkage.screening.rounds import Rounds
-from textflock._vectors.linkage.screening.scaling import ScaledRows, scaled_dense, scaled_sparse
+from textflock._vectors.linkage.screening.scaling import ScaledRows, scale_dense, scale_sparse
 from textflock._vectors.linkage.ties import MatrixWantedError, TieWatch
 from textflock._vectors.pairwise.rows import Rows
 
@@ -24,7 +24,7 @@ _GAPS_A_POINT, _PATIENCE, _LITTLE_PATIENCE = 400, 1, 1 / 12
 _COSINE_ROUNDING = 2e-14  # of twice 1 - cosine, as other programs compute it
 
 
-def screened_merges(
+def screen_merges(
     X: Rows,
     distinct: Int64s,
     weights: Floats,
@@ -36,13 +36,13 @@ def screened_merges(
     refuse_ties: bool,
 ) -> Floats:
     """Rows (point, point, height, _), each after the merges that it rests on."""
-    rule: MergeRule = "ward" if method == "ward" else "farthest"
+    cost: MergeCost = "ward" if method == "ward" else "farthest"
     if method == "average":
-        rule = "mean" if metric == "euclidean" else "mean square"
-    rows, scale = scaled_sparse(X, metric) if is_sparse(X) else scaled_dense(X, metric)
+        cost = "mean" if metric == "euclidean" else "mean square"
+    rows, scale = scale_sparse(X, metric) if is_sparse(X) else scale_dense(X, metric)
     # Weights near 1 keep the screen within float32's range. A power of 4 changes no digit.
     exponent = math.frexp(weights[distinct].max())[1] // 2
-    clusters = PointClusters(rows, distinct, np.ldexp(weights, -2 * exponent), rule)
+    clusters = PointClusters(rows, distinct, np.ldexp(weights, -2 * exponent), cost)
     watch = TieWatch(_COSINE_ROUNDING if metric == "cosine" else 0) if refuse_ties else None
     merges = _merge_all(rows, clusters, watch, n_threads, client)
     values = merges[:, 2]
@@ -50,10 +50,10 @@ def screened_merges(
         watch.compare_heights(values)
     with np.errstate(over="ignore"):
         if metric == "euclidean":
-            values[:] = (values if rule == "mean" else np.sqrt(values)) / scale
+            values[:] = (values if cost == "mean" else np.sqrt(values)) / scale
         else:
             values[:] = values / 2 if metric == "cosine" else values / scale / scale
-        values *= 2.0**exponent if rule == "ward" else 1
+        values *= 2.0**exponent if cost == "ward" else 1
     return merges
 
 
@@ -83,7 +83,7 @@ def _merge_in_rounds(
         while not rounds.run(enough, patience, advance):
             if watch is not None:
                 raise MatrixWantedError
-            if not clusters.by_centres and fits_in_memory(8 * len(clusters.alive) ** 2):
+            if not clusters.by_centres and fits_in_ram(8 * len(clusters.alive) ** 2):
                 break  # the matrix takes half of that
             patience *= 2
     return rounds.merges

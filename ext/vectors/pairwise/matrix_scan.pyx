@@ -8,8 +8,8 @@ from core.scratch cimport integers
 from core.simd cimport Simd, chosen_simd, prefetch
 
 
-cdef extern from "vectors/pairwise/survey_loops.h" nogil:
-    int64_t survey "tf_survey"(
+cdef extern from "vectors/pairwise/scan_loops.h" nogil:
+    int64_t scan_row "tf_scan_row"(
         Simd simd, const void *row, bint narrow, int64_t start, int64_t stop, double limit,
         int64_t *below, int64_t *n_below) noexcept
 
@@ -17,7 +17,7 @@ cdef enum:
     TILE = 64
 
 
-def survey_rows(
+def scan_rows(
     values, offsets, int64_t start, int64_t stop, int64_t[::1] neighbours, double[::1] distances,
     double limit, int64_t[:, ::1] pairs, double[::1] lengths,
 ):
@@ -34,7 +34,7 @@ def survey_rows(
     with nogil:
         for i in range(start, stop):
             row = address_of(matrix.data, matrix.narrow, matrix.offsets[i])
-            neighbours[i] = survey(simd, row, matrix.narrow, i + 1, n, limit, below, &n_below)
+            neighbours[i] = scan_row(simd, row, matrix.narrow, i + 1, n, limit, below, &n_below)
             if neighbours[i] >= 0:
                 distances[i] = value_at(row, matrix.narrow, neighbours[i])
             for k in range(min(n_below, lengths.shape[0] - count)):

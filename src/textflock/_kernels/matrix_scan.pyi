@@ -1,6 +1,6 @@
 from textflock._kernels.arrays import Floats, Int64s, Reals
 
-def survey_rows(
+def scan_rows(
     values: Reals,
     offsets: Int64s,
     start: int,

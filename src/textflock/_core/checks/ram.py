@@ -1,4 +1,4 @@
-"""Refuses a job that cannot fit in memory, before it starts."""
+"""Refuses a job that cannot fit in RAM, before it starts."""
 
 import sys
 from contextlib import suppress
@@ -23,16 +23,16 @@ _HELD_2 = {
 }
 
 
-def fits_in_memory(n_bytes: int) -> bool:
-    return n_bytes <= _ALWAYS_FITS or n_bytes <= available_memory()
+def fits_in_ram(n_bytes: int) -> bool:
+    return n_bytes <= _ALWAYS_FITS or n_bytes <= available_ram()
 
 
-def require_memory(n_bytes: int, what: str, advice: str = "") -> None:
+def require_ram(n_bytes: int, what: str, advice: str = "") -> None:
     """Raises MemoryError, with the size that `what` needs, if that much cannot be had."""
-    if not fits_in_memory(n_bytes):
+    if not fits_in_ram(n_bytes):
         raise MemoryError(
             f"{what} needs {_in_units(n_bytes)} of memory, "
-            f"and {_in_units(available_memory())} is available" + (f". {advice}" if advice else "")
+            f"and {_in_units(available_ram())} is available" + (f". {advice}" if advice else "")
         )
 
 
@@ -43,7 +43,7 @@ def fits_when_idle(n_bytes: int) -> bool:
     return n_bytes <= _ALWAYS_FITS or n_bytes <= psutil.virtual_memory().total
 
 
-def available_memory() -> int:
+def available_ram() -> int:
     """Free memory and swap, within the limits of this process and of its container."""
     import psutil
 

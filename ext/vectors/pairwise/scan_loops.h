@@ -1,9 +1,9 @@
-/* The inner loop of matrix_survey.pyx. See lanes.h for how this file is compiled. */
+/* The inner loop of matrix_scan.pyx. See lanes.h for how this file is compiled. */
 #ifndef TF_NAME
 
-#define TF_LOOPS "vectors/pairwise/survey_loops.h"
+#define TF_LOOPS "vectors/pairwise/scan_loops.h"
 #include "core/lanes.h"
-#define tf_survey(...) TF_PICK(survey, __VA_ARGS__)
+#define tf_scan_row(...) TF_PICK(scan_row, __VA_ARGS__)
 
 #else
 
@@ -45,7 +45,7 @@ TF_PART int64_t TF_NAME(scan)(const void *row, int narrow, int64_t start, int64_
 
 /* Where the least of row[start:stop] first occurs, or -1 if any entry is not finite. Lists those
  * below `limit`. */
-TF_LOOP int64_t TF_NAME(survey)(const void *row, int narrow, int64_t start, int64_t stop,
+TF_LOOP int64_t TF_NAME(scan_row)(const void *row, int narrow, int64_t start, int64_t stop,
                                 double limit, int64_t *below, int64_t *n_below) {
     return narrow ? TF_NAME(scan)(row, 1, start, stop, limit, below, n_below)
                   : TF_NAME(scan)(row, 0, start, stop, limit, below, n_below);

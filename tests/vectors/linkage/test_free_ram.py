@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from textflock._core.checks import memory
+from textflock._core.checks import ram
 
 VERSION_1 = "4:memory:/job/step", "memory/job", "memory.limit_in_bytes"
 VERSION_2 = "0::/job/step", "job", "memory.max"
@@ -29,11 +29,11 @@ def test_all_that_a_container_cannot_drop_counts(group, megabytes, tmp_path, mon
     stat = "".join(f"{name} {size}000000\n" for name, size in megabytes.items())
     (tmp_path / folder / "memory.stat").write_text(stat)
     (tmp_path / "membership").write_text(f"1:cpu:/\n{membership}\n")
-    monkeypatch.setattr(memory, "_CGROUPS", tmp_path)
-    monkeypatch.setattr(memory, "_MEMBERSHIP", tmp_path / "membership")
-    memory.require_memory(80_000_000, "this")
+    monkeypatch.setattr(ram, "_CGROUPS", tmp_path)
+    monkeypatch.setattr(ram, "_MEMBERSHIP", tmp_path / "membership")
+    ram.require_ram(80_000_000, "this")
     with pytest.raises(MemoryError, match=r"this needs 90\.0 MB of memory, and 80\.0 MB is"):
-        memory.require_memory(90_000_000, "this")
+        ram.require_ram(90_000_000, "this")
 
 
 PROGRAM = """
