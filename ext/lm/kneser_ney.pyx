@@ -17,15 +17,6 @@ def sizes(packed):
     return c.raw[ROOT], c.n_nodes, c.n_shared
 
 
-def links(packed):
-    """Views of the level bounds, and of each node's context and suffix."""
-    cdef const int32_t[::1] cells = packed
-    cdef Counts c = view_of(cells)
-    cdef Py_ssize_t level = c.level - &cells[0], context = c.context - &cells[0]
-    both = packed[context:context + 2 * <Py_ssize_t>c.n_nodes]
-    return packed[level:level + c.order + 2], both[:c.n_nodes], both[c.n_nodes:]
-
-
 def estimate(packed, double vocabulary_size):
     """Each node's probability and back-off weight, and the orders whose discounts fell back."""
     cdef Counts c = view_of(packed)
@@ -72,7 +63,7 @@ def shared_terms(packed, const double[::1] p, const double[::1] backoff):
     return ids, values
 
 
-def last_words(packed):
+cdef object last_words(packed):
     """The id of each node's last word."""
     cdef Counts c = view_of(packed)
     words = np.zeros(c.n_nodes, np.int32)

@@ -42,6 +42,7 @@ from ._domains.terminology import TermConflict as TermConflict
 from ._domains.tree import DomainTree as DomainTree
 from ._lm.model import NgramModel as NgramModel
 from ._lm.model import TextScore as TextScore
+from ._lm.sentence_files import read_sentences as read_sentences
 from ._readers.domains import read_domains as read_domains
 from ._readers.texts import TextTable as TextTable
 from ._readers.texts import read_texts as read_texts

@@ -114,9 +114,9 @@ def test_a_tokenizer_function_is_not_forgotten_in_converting(tmp_path):
     run("lm", "convert", tmp_path / "arpa", "--binary", tmp_path / "second")
     for name, code in (("arpa", 0), ("second", 1)):
         result = run("lm", "score", tmp_path / name, stdin="a b", code=code)
-        assert "made with a tokeniser function" in result.stderr
+        assert "made with a tokenizer of your own" in result.stderr
         result = run("lm", "score", tmp_path / name, "--tokenizer=whitespace", stdin="a b")
-        assert "function" not in result.stderr
+        assert "of your own" not in result.stderr
         assert result.stdout == f"{model.score(['a,b']).sentence_log10[0]:.6f}\t3\t0\n"
 
 

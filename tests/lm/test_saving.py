@@ -84,8 +84,8 @@ def test_every_changed_byte_and_every_cut_is_refused(saved):
 
 
 def test_other_files_are_named(saved):
-    with pytest.raises(ValueError, match=r"not a textflock language model.*from_arpa"):
-        NgramModel.load(PEERS / "lmplz-3.arpa.xz")
+    with pytest.raises(ValueError, match="it is not ARPA"):
+        NgramModel.load(__file__)
     with pytest.raises(ValueError, match="`load` opens"):
         NgramModel.from_arpa(saved)
     with pytest.raises(FileNotFoundError):
@@ -122,9 +122,29 @@ def test_altered_contents_with_good_checksums_are_refused_or_safe(saved):
 
 
 @pytest.mark.parametrize("order", [1, 2, 5])
-def test_the_first_releases_parts_make_the_same_model(order, tmp_path):
+def test_a_pickle_of_packed_counts_makes_the_same_model(order, tmp_path):
     texts = number_texts(TRAIN)
     counts = CountedCorpora(texts, np.array([0, len(TRAIN)]), order, 1).counts[0]
-    NgramModel(Estimate(counts, 999), texts.words, order, None).to_arpa(tmp_path / "old")
+    old = NgramModel.__new__(NgramModel)
+    state = {"_estimate": Estimate(counts, 999), "_numbers": texts.words}
+    old.__setstate__(state | {"_order": order, "_tokenizer": None})
+    old.to_arpa(tmp_path / "old")
     NgramModel.fit(TRAIN, order, vocabulary_size=999).to_arpa(tmp_path / "new")
     assert_same_model(text_of(tmp_path / "old"), text_of(tmp_path / "new"), 1e-12)
+
+
+def test_load_opens_every_format(tmp_path):
+    model = NgramModel.fit(TRAIN)
+    with (tmp_path / "m.arpa").open("wb") as file:
+        model.to_arpa(file)
+    again = NgramModel.load(tmp_path / "m.arpa")
+    assert again.perplexity(["W1, w2"]) == pytest.approx(model.perplexity(["W1, w2"]))
+
+
+def test_a_model_converts_without_its_function_but_does_not_score(tmp_path):
+    NgramModel.fit(["a,b"], tokenizer=lambda text: text.split(",")).save(tmp_path / "m")
+    opened = NgramModel.load(tmp_path / "m", for_scoring=False)
+    opened.save(tmp_path / "again")
+    assert (tmp_path / "again").read_bytes() == (tmp_path / "m").read_bytes()
+    with pytest.raises(ValueError, match="pass it as tokenizer"):
+        opened.score(["a,b"])

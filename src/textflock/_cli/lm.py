@@ -8,50 +8,30 @@ from pathlib import Path
 import click
 
 from textflock._cli import options
-from textflock._cli.lm_input import (
-    STANDARD,
-    file_behind,
-    handle_symbols,
-    is_model,
-    is_piped,
-    not_empty,
-    note_inputs,
-    open_model,
-    read_blocks,
-    scoring_tokenizer,
-)
+from textflock._cli.lm_input import file_behind, is_model, is_piped, note_inputs
 from textflock._cli.lmplz_flags import LmplzCommand, ignored_flags
 from textflock._cli.options import NOT_NEGATIVE, PATH, option
-from textflock._core.execution.threads import thread_count
 from textflock._core.files.drafts import all_or_none, check_writable
 from textflock._core.files.ledger import refuse_if_input
-from textflock._core.tokens.numbering import Tokenizer, split_as_lmplz, tokenize
-from textflock._lm.backoff.arpa_writing import stream_arpa, write_arpa
-from textflock._lm.backoff.scoring import RunningScore, ScoredBatch
-from textflock._lm.backoff.sentences import TokenBatch, map_tokenised
-from textflock._lm.backoff.storage import save_model
-from textflock._lm.backoff.training import report_fallbacks, thresholds_of, train
-from textflock._lm.backoff.trie import BackoffModel
-from textflock._lm.counts import DEFAULT_ORDER, check_order
-from textflock._lm.outside import score_with, with_ngrams
+from textflock._core.tokens.numbering import split_as_lmplz, tokenize
+from textflock._lm.backoff.sentences import ModelTokenizer
+from textflock._lm.counts import DEFAULT_ORDER
+from textflock._lm.model import NgramModel
+from textflock._lm.sentence_files import STANDARD, read_sentences
 from textflock._render import scores as lm_output
 
 _INPUT = click.Path(exists=True, dir_okay=False, allow_dash=True, path_type=Path)
 
 
-def _known_encoding(ctx: click.Context, param: click.Parameter, name: str) -> str:
-    try:
-        "".encode(name)
-    except LookupError:
-        raise click.BadParameter(f"there is no text encoding {name!r}") from None
-    return name
-
+_TOKENIZERS: dict[str | None, ModelTokenizer] = {
+    None: None,
+    "whitespace": "lmplz",
+    "default": tokenize,
+}
 
 _files = click.argument("files", nargs=-1, type=_INPUT, metavar="[FILE]...")
 _model = click.argument("path", type=options.FILE, metavar="MODEL")
-_encoding = option(
-    "--encoding NAME", str, "Of the text.", default="utf-8", callback=_known_encoding
-)
+_encoding = option("--encoding NAME", str, "Of the text.", default="utf-8")
 _arpa = option("--arpa FILE", PATH, "Write the ARPA file here; .gz, .xz or .bz2 compresses it.")
 _binary = option("--binary FILE", PATH, "Write the binary model here, which loads at once.")
 _skip_symbols = click.option(
@@ -111,19 +91,23 @@ def train_command(
     ARPA file goes to standard output. lmplz's flags for memory and temporary files, such as -S and
     -T, are accepted and do nothing, and --discount_fallback is always on.
     """
-    thresholds, n_threads = thresholds_of(prune, check_order(order)), thread_count(n_jobs)
-    split = None if tokenizer == "default" else split_as_lmplz
+    split: ModelTokenizer = None if tokenizer == "default" else "lmplz"
     allowed = None
     if limit_vocab_file is not None:
-        allowed = (split or tokenize)("".join(read_blocks([limit_vocab_file], encoding)))
-    _check_outputs((*files, *text), arpa, binary)
-    blocks = not_empty(read_blocks((*files, *text), encoding))
-    batches = map_tokenised(
-        lambda batch: batch, handle_symbols(blocks, skip_symbols), split, n_threads
+        listed = "\n".join(read_sentences(limit_vocab_file, encoding=encoding))
+        allowed = split_as_lmplz(listed) if split else tokenize(listed)
+    _check_outputs(inputs := (*files, *text), arpa, binary)
+    model = NgramModel.fit(
+        read_sentences(inputs or STANDARD, encoding=encoding, skip_symbols=skip_symbols),
+        order,
+        tokenizer=split,
+        strict=strict,
+        n_jobs=n_jobs,
+        prune=prune,
+        vocabulary=allowed,
+        min_vocabulary_size=vocab_pad,
     )
-    model = train(batches, thresholds, lambda least: max(least, vocab_pad), n_threads, allowed)
-    report_fallbacks(model, strict, "no --strict")
-    _write(model, split, arpa, binary, n_threads)
+    _write(model, arpa, binary, n_jobs)
 
 
 @command.command("score")
@@ -162,29 +146,19 @@ def score_command(
     its log10 probability, its tokens (with </s>) and its unknown words, with tabs between. The
     perplexity of the whole text goes to standard error.
     """
-    n_threads, markers = thread_count(n_jobs), not no_markers
     note_inputs([path])
     _check_outputs(files, STANDARD, None)
-    model, split = open_model(path, tokenizer, n_threads)
-    split = scoring_tokenizer(path, split)
-    if unbuffered or (not files and os.isatty(0)):
-        blocks, n_threads = read_blocks(files, encoding, 0), 1
-    else:
-        blocks = read_blocks(files, encoding)
-
-    def score(batch: TokenBatch) -> tuple[ScoredBatch, bytes]:
-        scored = score_with(model, batch, markers, markers)
-        return scored, lm_output.sentences(batch, scored, show, markers)
-
-    total, out = RunningScore(), sys.stdout.buffer
-    for scored, printed in map_tokenised(
-        score, handle_symbols(blocks, skip_symbols), split, n_threads
-    ):
-        total.add(scored)
-        out.write(printed)
-        out.flush()
+    unbuffered, markers = unbuffered or (not files and os.isatty(0)), not no_markers
+    sentences = read_sentences(
+        files or STANDARD, encoding=encoding, skip_symbols=skip_symbols, unbuffered=unbuffered
+    )
+    model = NgramModel.load(path, tokenizer=_TOKENIZERS[tokenizer], n_jobs=n_jobs)
+    batches = model.score_batches(
+        sentences, n_jobs=1 if unbuffered else n_jobs, bos=markers, eos=markers
+    )
+    summary = lm_output.print_scores(batches, show, markers)
     if not show or "summary" in show:
-        click.echo(lm_output.summary(total), err=not show)
+        click.echo(summary, err=not show)
 
 
 @command.command("convert")
@@ -200,10 +174,14 @@ def convert_command(
 
     Without --arpa or --binary, the ARPA file goes to standard output.
     """
-    n_threads = thread_count(n_jobs)
     _check_outputs([path], arpa, binary)
-    model, split = open_model(path, tokenizer, n_threads)
-    _write(with_ngrams(model), split, arpa, binary, n_threads)
+    split = _TOKENIZERS[tokenizer]
+    _write(
+        NgramModel.load(path, tokenizer=split, n_jobs=n_jobs, for_scoring=False),
+        arpa,
+        binary,
+        n_jobs,
+    )
 
 
 def _check_outputs(inputs: Sequence[Path], arpa: Path | None, binary: Path | None) -> None:
@@ -229,14 +207,12 @@ def _prints(arpa: Path | None, binary: Path | None) -> bool:
     return arpa == STANDARD or (arpa is None and binary is None)
 
 
-def _write(
-    model: BackoffModel, split: Tokenizer, arpa: Path | None, binary: Path | None, n_threads: int
-) -> None:
+def _write(model: NgramModel, arpa: Path | None, binary: Path | None, n_jobs: int | None) -> None:
     with all_or_none():
         if binary is not None:
-            save_model(binary, model, split)
+            model.save(binary)
         if _prints(arpa, binary):
-            stream_arpa(sys.stdout.buffer.writelines, model, split, n_threads)
+            model.to_arpa(sys.stdout.buffer, n_jobs=n_jobs)
             sys.stdout.buffer.flush()
         elif arpa is not None:
-            write_arpa(arpa, model, split, n_threads)
+            model.to_arpa(arpa, n_jobs=n_jobs)

@@ -1,27 +1,29 @@
 """The public language model."""
 
-import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from itertools import pairwise
-from typing import Any, Literal, TypeVar, cast
+from typing import IO, Any, Literal, TypeVar
 
 import numpy as np
 
+from textflock._core.checks.arguments import whole_number
 from textflock._core.checks.inputs import as_texts
 from textflock._core.execution.threads import thread_count
 from textflock._core.files.archives import check_stamp
 from textflock._core.files.ledger import StrPath
+from textflock._core.files.mapped import is_mapped
 from textflock._core.frames import DataFrame, RowNames, frame
-from textflock._core.tokens.numbering import Tokenizer
+from textflock._core.public import public
+from textflock._core.tokens.numbering import Tokenizer, tokenize
 from textflock._kernels.arrays import Floats
 from textflock._lm.backoff import storage
 from textflock._lm.backoff.arpa_reading import read_arpa
-from textflock._lm.backoff.arpa_tokenizer import chosen_tokenizer
+from textflock._lm.backoff.arpa_tokenizer import chosen_tokenizer, warn_of_function
 from textflock._lm.backoff.arpa_words import warn_of_markers
-from textflock._lm.backoff.arpa_writing import write_arpa
-from textflock._lm.backoff.conversion import converted
+from textflock._lm.backoff.arpa_writing import stream_arpa, write_arpa
+from textflock._lm.backoff.lexicon import Lexicon
 from textflock._lm.backoff.scoring import RunningScore, ScoredBatch
 from textflock._lm.backoff.sentences import (
     ModelTokenizer,
@@ -34,12 +36,13 @@ from textflock._lm.backoff.sentences import (
 )
 from textflock._lm.backoff.training import padded_size, report_fallbacks, thresholds_of, train
 from textflock._lm.counts import DEFAULT_ORDER, check_order
-from textflock._lm.kneser_ney import Estimate
 from textflock._lm.outside import AnyModel, KenlmBinary, is_kenlm_binary, score_with, with_ngrams
+from textflock._migrations.language_models import upgrade_model_pickle, upgrade_score_pickle
 
 Result = TypeVar("Result")
 
 
+@public
 @dataclass(frozen=True, eq=False)
 class TextScore:
     """How well a model predicts some sentences. Tokens include one </s> for each sentence."""
@@ -49,26 +52,22 @@ class TextScore:
     tokens: int
     unknown_tokens: int
     sentence_log10: Floats
-    _rows = cast(RowNames | None, None)  # no field, since programs may unpack those
+    index: Any = field(default=None, repr=False)  # of a pandas input
 
     def to_frame(self) -> DataFrame:
         """A pandas frame with each sentence's log10 probability, under the input's index."""
-        return frame({"log10": self.sentence_log10}, index=self._rows and self._rows.index)
+        return frame({"log10": self.sentence_log10}, index=self.index)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(upgrade_score_pickle(state))
 
 
+@public
 class NgramModel:
     """An n-gram language model. Make one with `fit`, `from_arpa` or `load`."""
 
-    def __init__(
-        self, estimate: AnyModel | Estimate, words: list[str], order: int, tokenizer: Tokenizer
-    ):
-        # Pickles of the first release hold an Estimate, with its words beside it.
-        self._model = converted(estimate, words) if isinstance(estimate, Estimate) else estimate
-        self._tokenizer = tokenizer
-
-    @classmethod
-    def _of(cls, model: AnyModel, tokenizer: Tokenizer) -> "NgramModel":
-        return cls(model, [], _order_of(model), tokenizer)
+    def __init__(self, model: AnyModel, tokenizer: Tokenizer) -> None:
+        self._model, self._tokenizer = model, tokenizer
 
     @classmethod
     def fit(
@@ -82,12 +81,14 @@ class NgramModel:
         n_jobs: int | None = None,
         prune: Sequence[int] | None = None,
         vocabulary: Iterable[str] | None = None,
+        min_vocabulary_size: int = 0,
     ) -> "NgramModel":
         """Estimates a modified Kneser-Ney model, as `lmplz --discount_fallback` does.
 
         sentences: any iterable of strings, or an open file. It is read once, and not held.
-        vocabulary_size: as `--vocab_pad`; it counts </s> and <unk>. Perplexities of two models
-            compare only if both have the same.
+        vocabulary_size: how many words to take the vocabulary to have, with </s> and <unk>.
+            Perplexities of two models compare only if both have the same.
+        min_vocabulary_size: as `--vocab_pad`. Unlike `vocabulary_size`, the text may have more.
         tokenizer: None for the default, "whitespace", "lmplz" for ASCII white space alone, or a
             function from a text to its tokens.
         strict: an order with too little text to estimate its discounts takes 0.5, 1 and 1.5 with
@@ -97,13 +98,17 @@ class NgramModel:
         """
         thresholds = thresholds_of(prune, check_order(order))
         split, n_threads = checked_tokenizer(tokenizer), thread_count(n_jobs)
-        size_for = partial(padded_size, vocabulary_size)
+        padding = whole_number("min_vocabulary_size", min_vocabulary_size, 0, 2**63)
+
+        def size_for(least: int) -> int:
+            return padded_size(vocabulary_size, max(least, padding))
+
         size_for(2)  # so that a bad one shows before a stream is used up
         allowed = None if vocabulary is None else _listed(vocabulary)
         batches = _for_each_batch(lambda texts: texts, sentences, split, n_threads)
         model = train(batches, thresholds, size_for, n_threads, allowed)
-        report_fallbacks(model, strict, "strict=False")
-        return cls._of(model, split)
+        report_fallbacks(model, strict)
+        return cls(model, split)
 
     @classmethod
     def from_arpa(
@@ -122,32 +127,43 @@ class NgramModel:
         given = tokenizer if tokenizer == "auto" else checked_tokenizer(tokenizer)
         model, name = read_arpa(path, thread_count(n_jobs), default_tokens=given is None)
         if name == "custom" and given == "auto":
-            warnings.warn(
-                f"{path} was made with a tokenizer of your own: pass it as tokenizer, or pass "
-                '"lmplz" if the text to score is already split by it, as is assumed for now',
-                stacklevel=2,
-            )
-        return cls._of(model, chosen_tokenizer(name, given))
+            warn_of_function(path)
+        return cls(model, chosen_tokenizer(name, given))
 
     @classmethod
     def load(
-        cls, path: StrPath, *, tokenizer: ModelTokenizer = None, n_jobs: int | None = None
+        cls,
+        path: StrPath,
+        *,
+        tokenizer: ModelTokenizer = None,
+        n_jobs: int | None = None,
+        for_scoring: bool = True,
     ) -> "NgramModel":
-        """Maps what `save` wrote into memory. A tokenizer of your own must be given again.
+        """Opens a model of any format. What `save` wrote is mapped, and so opens at once.
 
-        A KenLM binary opens too, with the kenlm extra, but can only score. It names no tokenizer,
-        so text is split as lmplz does unless one is given, such as `textflock.tokenize`.
+        A KenLM binary needs the kenlm extra, and can only score. Where a file names no tokenizer,
+        text is split as lmplz does unless one is given, such as `textflock.tokenize`.
+
+        tokenizer: by default, the model's own. A function of yours must be given again.
+        for_scoring: False opens a model only to convert it, which needs no such function.
         """
-        given = checked_tokenizer(tokenizer)
+        given, n_threads = checked_tokenizer(tokenizer), thread_count(n_jobs)
+        model: AnyModel
         if is_kenlm_binary(path):
-            return cls._of(KenlmBinary(path), storage.tokenizer_for("lmplz", given, path))
-        model, name = storage.load_model(path, thread_count(n_jobs))
-        return cls._of(model, storage.tokenizer_for(name, given, path))
+            model, name = KenlmBinary(path), "lmplz"
+        elif is_mapped(path):
+            model, name = storage.load_model(path, n_threads)
+        else:
+            model, name = read_arpa(path, n_threads, default_tokens=given is tokenize)
+            if name == "custom" and given is None and for_scoring:
+                warn_of_function(path)  # as with query, ARPA is mostly given tokenised text
+                name = "lmplz"
+        return cls(model, storage.tokenizer_for(name, given, path, for_scoring))
 
     @property
     def order(self) -> int:
         """The number of words in its longest n-grams."""
-        return _order_of(self._model)
+        return self._model.order if isinstance(self._model, KenlmBinary) else self._model.trie.order
 
     @property
     def vocabulary_size(self) -> int:
@@ -173,15 +189,15 @@ class NgramModel:
         Without `bos` a sentence has no <s> for context, and without `eos` no </s> is scored.
         """
         total, parts = RunningScore(), []
-        for batch in self._scored(sentences, n_jobs, bos, eos):
+        for batch in self.score_batches(sentences, n_jobs=n_jobs, bos=bos, eos=eos):
             total.add(batch)
             parts.append(batch.sentence_log10)
         if not parts:
             raise ValueError("sentences is empty: give at least one sentence")
-        score = TextScore(*total.perplexities(), total.tokens, total.unknown, np.concatenate(parts))
-        if rows := RowNames.of(sentences):
-            vars(score)["_rows"] = rows
-        return score
+        log10, rows = np.concatenate(parts), RowNames.of(sentences)
+        return TextScore(
+            *total.perplexities(), total.tokens, total.unknown, log10, rows and rows.index
+        )
 
     def perplexity(
         self, sentences: Sentences, *, n_jobs: int | None = None, bos: bool = True, eos: bool = True
@@ -195,19 +211,27 @@ class NgramModel:
         """For each sentence, the log10 probability of each token, with </s> last."""
         return [
             batch.token_log10[start:stop]
-            for batch in self._scored(sentences, n_jobs, bos, eos)
+            for batch in self.score_batches(sentences, n_jobs=n_jobs, bos=bos, eos=eos)
             for start, stop in pairwise(batch.offsets.tolist())
         ]
 
-    def _scored(
-        self, sentences: Sentences, n_jobs: int | None, bos: bool, eos: bool
+    def score_batches(
+        self, sentences: Sentences, *, n_jobs: int | None = None, bos: bool = True, eos: bool = True
     ) -> Iterator[ScoredBatch]:
+        """The scores of a run of sentences at a time, as they are read. Nothing is held."""
         task = partial(score_with, self._model, bos=bool(bos), eos=bool(eos))
         return _for_each_batch(task, sentences, self._tokenizer, thread_count(n_jobs))
 
-    def to_arpa(self, path: StrPath, *, n_jobs: int | None = None) -> None:
-        """Writes the model atomically, compressed if the name ends in .gz, .xz or .bz2."""
-        write_arpa(path, with_ngrams(self._model), self._tokenizer, thread_count(n_jobs))
+    def to_arpa(self, path: StrPath | IO[bytes], *, n_jobs: int | None = None) -> None:
+        """Writes the model atomically, compressed if the name ends in .gz, .xz or .bz2.
+
+        `path` may also be a file that is open in binary mode.
+        """
+        what = with_ngrams(self._model), self._tokenizer, thread_count(n_jobs)
+        if hasattr(path, "writelines"):
+            stream_arpa(path.writelines, *what)
+        else:
+            write_arpa(path, *what)
 
     def save(self, path: StrPath) -> None:
         """Writes the binary model that `load` maps, atomically."""
@@ -221,25 +245,17 @@ class NgramModel:
         return own | {"_stored": (stamp | header, arrays)}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        state = dict(state)
-        if "_stored" in state:
-            header, arrays = state.pop("_stored")
-            check_stamp(header, storage.KIND, storage.VERSION)
-            self._model = storage.from_parts(header, arrays)
-            self._tokenizer = checked_tokenizer(header["tokenizer"])
-        else:
-            estimate, numbers, order = map(state.pop, ("_estimate", "_numbers", "_order"))
-            NgramModel.__init__(self, estimate, list(numbers), order, state.pop("_tokenizer"))
-        vars(self).update(state)
+        own = upgrade_model_pickle(dict(state), lambda words: Lexicon.of_tokens(words)._asdict())
+        header, arrays = own.pop("_stored")
+        check_stamp(header, storage.KIND, storage.VERSION)
+        vars(self).update(own)
+        self._model = storage.from_parts(header, arrays)
+        self._tokenizer = checked_tokenizer(header["tokenizer"])
 
     def __repr__(self) -> str:
         if isinstance(self._model, KenlmBinary):
             return f"<NgramModel of order {self.order}, from a KenLM binary>"
         return f"<NgramModel of order {self.order}, vocabulary size {self.vocabulary_size:,}>"
-
-
-def _order_of(model: AnyModel) -> int:
-    return model.order if isinstance(model, KenlmBinary) else model.trie.order
 
 
 def _for_each_batch(

@@ -1,5 +1,6 @@
 """What `textflock lm score` prints: its own table, or the lines of KenLM's query."""
 
+import sys
 from collections.abc import Collection, Iterable
 from itertools import pairwise
 
@@ -7,7 +8,6 @@ import numpy as np
 
 from textflock._lm.backoff.lexicon import CLOSE, MARKERS
 from textflock._lm.backoff.scoring import RunningScore, ScoredBatch
-from textflock._lm.backoff.sentences import TokenBatch
 
 PARTS = ("word", "sentence", "summary")
 LEVELS = {"0": PARTS[2:], "1": PARTS[1:], "2": PARTS}
@@ -21,7 +21,7 @@ def parts_for(values: Iterable[str]) -> tuple[str, ...]:
     return parts
 
 
-def sentences(batch: TokenBatch, scored: ScoredBatch, parts: Collection[str], eos: bool) -> bytes:
+def format_sentences(scored: ScoredBatch, parts: Collection[str], eos: bool) -> bytes:
     """A line for each sentence."""
     log10, unknown = scored.sentence_log10.tolist(), scored.unknown.tolist()
     if not parts:
@@ -34,6 +34,7 @@ def sentences(batch: TokenBatch, scored: ScoredBatch, parts: Collection[str], eo
         ends = [b"Total: %.8g OOV: %d\n" % row for row in zip(log10, unknown, strict=True)]
     if "word" not in parts:
         return b"".join(ends)
+    batch = scored.texts
     spelled = [*batch.words.listed(), MARKERS[CLOSE]]
     local = np.insert(batch.ids, batch.offsets[1:], -1) if eos else batch.ids
     columns = (x.tolist() for x in (local, scored.ids, scored.matched, scored.token_log10))
@@ -42,9 +43,19 @@ def sentences(batch: TokenBatch, scored: ScoredBatch, parts: Collection[str], eo
     return b"".join(b"".join(words[start:stop]) + end for (start, stop), end in spans)
 
 
-def summary(total: RunningScore) -> str:
+def format_summary(total: RunningScore) -> str:
     with_unknown, without = total.perplexities()
     return (
         f"Perplexity including OOVs:\t{with_unknown}\nPerplexity excluding OOVs:\t{without}\n"
         f"OOVs:\t{total.unknown}\nTokens:\t{total.tokens}"
     )
+
+
+def print_scores(batches: Iterable[ScoredBatch], parts: Collection[str], eos: bool) -> str:
+    """Each batch goes to standard output as it comes. Returns the summary."""
+    total = RunningScore()
+    for scored in batches:
+        total.add(scored)
+        sys.stdout.buffer.write(format_sentences(scored, parts, eos))
+        sys.stdout.buffer.flush()
+    return format_summary(total)

@@ -1,8 +1,10 @@
 """The comment in which an ARPA file names its tokeniser. KenLM allows # lines before \\data\\."""
 
 import re
+import warnings
 from typing import Literal
 
+from textflock._core.files.ledger import StrPath
 from textflock._core.tokens.numbering import TOKENIZER_NAMES, Tokenizer, split_as_lmplz
 from textflock._lm.backoff.sentences import stored_name
 
@@ -28,3 +30,11 @@ def chosen_tokenizer(name: str, given: Tokenizer | Literal["auto"]) -> Tokenizer
     if given == "auto":
         given = None if name == "default" else "whitespace"
     return split_as_lmplz if given == "whitespace" and name != "whitespace" else given
+
+
+def warn_of_function(path: StrPath) -> None:
+    warnings.warn(
+        f"{path} was made with a tokenizer of your own, so the text to score is taken to be split "
+        'by it already: say so with tokenizer="lmplz" or --tokenizer whitespace, or pass it',
+        stacklevel=3,
+    )

@@ -29,7 +29,7 @@ def warn_of_markers(tokens: Words) -> bool:
     if (found := int(_RESERVED_IDS.find(tokens).max(initial=-1))) >= 0:
         warnings.warn(
             f"{_RESERVED[found].decode()} in the text is an ordinary word, though KenLM takes it "
-            "for a marker; for KenLM's scores, leave <s>, </s> and <unk> out of the text",
+            "for a marker; to pass over <s>, </s> and <unk>, use --skip_symbols or read_sentences",
             stacklevel=2,
         )
     return found >= 0

@@ -65,6 +65,11 @@ class Lexicon(NamedTuple):
         word_index.enter(lexicon, first_id)
         return lexicon
 
+    @classmethod
+    def of_tokens(cls, tokens: Iterable[str]) -> "Lexicon":
+        """The markers, and then these."""
+        return cls.of(Words.of([*MARKERS, *as_bytes(tokens)]))
+
     @property
     def size(self) -> int:
         return len(self.starts) - 1
@@ -104,7 +109,7 @@ class GrowingLexicon:
     """Gives ids to words in order of first use, after the markers."""
 
     def __init__(self) -> None:
-        self.lexicon = Lexicon.of(Words.of(list(MARKERS)))
+        self.lexicon = Lexicon.of_tokens([])
         self._letters, self._starts = self.lexicon.words
 
     def add(self, distinct: Words) -> Int32s:

@@ -18,18 +18,19 @@ class ScoredBatch(NamedTuple):
 
     offsets: Int64s
     token_log10: Floats
-    ids: Int32s
+    ids: Int32s  # in the model, where 0 is an unknown word
     matched: Bytes  # the length of the longest n-gram that the model has
     sentence_log10: Floats
     known_log10: Floats  # of each sentence, without its unknown words
     unknown: Int64s
+    texts: TokenBatch
 
     @classmethod
     def of(
         cls, texts: TokenBatch, eos: bool, log10: Floats, ids: Int32s, matched: Bytes
     ) -> "ScoredBatch":
         offsets = texts.offsets + np.arange(len(texts.offsets)) if eos else texts.offsets
-        return cls(offsets, log10, ids, matched, *trie_walk.totals(log10, ids, offsets))
+        return cls(offsets, log10, ids, matched, *trie_walk.totals(log10, ids, offsets), texts)
 
 
 def score_batch(model: BackoffModel, texts: TokenBatch, bos: bool, eos: bool) -> ScoredBatch:

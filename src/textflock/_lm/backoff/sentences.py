@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import IO, Any, Literal, NamedTuple, TypeVar
 
@@ -46,6 +47,20 @@ class TokenBatch(NamedTuple):
         return cls(Words.of(as_bytes(texts.words)), texts.ids, texts.offsets)
 
 
+class SentenceStream:
+    """Blocks of whole lines, which the kernels take with no Python object for each line."""
+
+    def __init__(self, blocks: Iterator[str]) -> None:
+        self.blocks = blocks
+
+    def __iter__(self) -> Iterator[str]:
+        return chain.from_iterable(map(_split_lines, self.blocks))
+
+
+def _split_lines(block: str) -> list[str]:
+    return re.split("\r?\n", block)[:-1]
+
+
 def checked_tokenizer(tokenizer: ModelTokenizer) -> Tokenizer:
     check_tokenizer(tokenizer, ("whitespace", "lmplz"))
     return split_as_lmplz if tokenizer == "lmplz" else tokenizer
@@ -65,8 +80,10 @@ def stored_name(tokenizer: Tokenizer) -> str:
 
 def batches_of(sentences: Sentences) -> Iterator[Batch]:
     """A file that is open in binary mode is read as UTF-8."""
+    if isinstance(sentences, SentenceStream):
+        return sentences.blocks
     if isinstance(sentences, os.PathLike):
-        raise ValueError("sentences is a path: open the file, and pass that")
+        raise ValueError("sentences is a path: open the file, or pass read_sentences(path)")
     file: Any = sentences
     binary = isinstance(file, io.BufferedIOBase | io.RawIOBase)
     if binary or (
@@ -88,7 +105,7 @@ def map_tokenised(
 
     def tokenised(batch: Batch) -> TokenBatch:
         if not runs_in_kernel(tokenizer):
-            texts = re.split("\r?\n", batch)[:-1] if isinstance(batch, str) else batch
+            texts = _split_lines(batch) if isinstance(batch, str) else batch
             return TokenBatch.of(number_texts(texts, tokenizer))
         if isinstance(batch, str):
             spelled, ids, offsets = number_lines(batch, tokenizer)

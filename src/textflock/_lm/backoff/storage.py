@@ -1,19 +1,19 @@
 """The binary model: a mapped file, and what a pickle holds."""
 
-import os
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from typing import Any, cast
+from typing import Any, NoReturn, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from textflock._core.execution.threads import run_tasks, spans
 from textflock._core.files.ledger import StrPath
-from textflock._core.files.mapped import is_mapped, load_mapped, save_mapped
+from textflock._core.files.mapped import load_mapped, save_mapped
 from textflock._core.tokens.numbering import (
     TOKENIZER_NAMES,
     Tokenizer,
+    tokenize,
     tokenizer_named,
 )
 from textflock._kernels.ngram_count import HIGHEST_ORDER
@@ -59,9 +59,6 @@ def save_model(path: StrPath, model: BackoffModel, tokenizer: Tokenizer) -> None
 
 def load_model(path: StrPath, n_threads: int) -> tuple[BackoffModel, str]:
     """The model, and the name of its tokeniser."""
-    if not is_mapped(path):
-        os.stat(path)  # a missing file raises its own error
-        raise ValueError(f"{path} is not a {KIND}, or is damaged; for an ARPA file, use from_arpa")
     header, arrays = load_mapped(path, KIND, VERSION, TYPES, n_threads)
     try:
         model, name = from_parts(header, arrays), header["tokenizer"]
@@ -89,11 +86,21 @@ def overwrite_guard(mapped: NDArray[Any], path: StrPath) -> Callable[[], None]:
     return check
 
 
-def tokenizer_for(name: str, given: Tokenizer, path: StrPath) -> Tokenizer:
-    """A saved model's own, unless another is given."""
+def tokenizer_for(name: str, given: Tokenizer, path: StrPath, needed: bool) -> Tokenizer:
+    """A stored model's own, unless another is given."""
+
+    def refuse(text: str = "") -> NoReturn:
+        raise ValueError(
+            f"{path} was made with a tokenizer of your own: pass it as tokenizer, or split the "
+            "text with it and use --tokenizer whitespace"
+        )
+
+    if name == "custom" and given is None:
+        return refuse() if needed else refuse
     if name == "lmplz" and given == "whitespace":  # as it was given to from_arpa
         given = None
-    return checked_tokenizer(tokenizer_named(name, given, str(path)))
+    split = checked_tokenizer(tokenizer_named(name, given, str(path)))
+    return None if split is tokenize else split  # the kernel's, which is far quicker
 
 
 def is_safe_to_walk(trie: Trie, lexicon: Lexicon, n_threads: int) -> bool:

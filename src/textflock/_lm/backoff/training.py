@@ -51,7 +51,7 @@ def train(
     texts = (trie_walk.marked(x.ids, x.offsets, seen.add(x.words), True, True) for x in batches)
     tiers, ids = count_ngrams(texts, lambda: seen.lexicon.sorted_ids(), len(thresholds), n_threads)
     if not tiers:
-        raise ValueError("sentences is empty: give at least one sentence")
+        raise ValueError("there is no text to train on: sentences is empty")
     kept = tiers[0].uses > thresholds[0]
     if allowed is not None:
         listed = np.isin(ids, seen.lexicon.find(Words.of(as_bytes(allowed))))
@@ -68,11 +68,10 @@ def train(
     return BackoffModel(trie, lexicon, size, fallbacks)
 
 
-def report_fallbacks(model: BackoffModel, strict: bool, lenient: str) -> None:
-    """`lenient` is how the user would turn `strict` off."""
+def report_fallbacks(model: BackoffModel, strict: bool) -> None:
     if model.fallback_orders:
         orders = ", ".join(map(str, model.fallback_orders))
         cause = f"the text is too small or too regular to estimate discounts of order {orders}"
         if strict:
-            raise ValueError(f"{cause}: give more text, a lower order, or {lenient}")
+            raise ValueError(f"{cause}: give more text, a lower order, or turn strict off")
         warnings.warn(f"{cause}; using 0.5, 1 and 1.5", stacklevel=3)
