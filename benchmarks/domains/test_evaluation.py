@@ -13,8 +13,8 @@ from benchmarks.lm import lmplz
 from benchmarks.tables import duration, ratio
 from tests.domains.evaluation.rivals import Copying, NearestSegment
 from textflock import PhraseEngine, cluster_domains, evaluate, hold_out
-from textflock._cli.evaluate import spread_cuts
-from textflock._domains.groupings.labels import clusters_of
+from textflock._domains.evaluation.recommendation import spread_cuts
+from textflock._domains.labels import clusters_of
 
 STRATA = 6  # of clusters by size, each of which gives a sample
 SAMPLED_TOKENS, MOST_SAMPLED = 1_000_000, 24  # from one stratum

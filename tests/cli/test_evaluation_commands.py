@@ -6,8 +6,8 @@ import pytest
 
 from tests.cli.running import read_table, run
 from textflock import Router, evaluate
-from textflock._cli.evaluate import spread_cuts
 from textflock._core.files.spreadsheets import write_csv
+from textflock._domains.evaluation.recommendation import spread_cuts
 
 
 def write_memories(path, domains):
@@ -99,7 +99,7 @@ def test_route_explains_a_cluster_that_does_not_lead_the_mixture(
     run("export", memories_path, "-k", 3, "--out", tmp_path)
     command = "route", tmp_path, memories_path.with_name("leaflet.txt")
     assert "Alone" not in run(*command).stdout
-    monkeypatch.setattr(Router, "_likeliest", lambda *_: 2)
+    monkeypatch.setattr("textflock._domains.export.router._Evidence.likeliest", lambda *_: 2)
     assert "cluster 2\n  Alone, that cluster's model predicts it best" in run(*command).stdout
 
 

@@ -209,7 +209,7 @@ def test_an_error_names_its_cause_and_leaves_nothing(
 ):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "text").write_text("a b\n")
-    usage = any(word in message for word in ("encoding", "needs counts", "can only", "only lmplz"))
+    usage = any(word in message for word in ("needs counts", "can only", "only lmplz"))
     result = run("lm", *arguments.split(), stdin=stdin, code=1 + usage)
     assert message in result.stderr
     assert result.stdout == ""

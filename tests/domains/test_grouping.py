@@ -5,7 +5,7 @@ from sklearn.metrics import adjusted_rand_score
 from tests.domains import plain
 from textflock import cluster_domains, group_domains, read_domains, split_domains
 from textflock._domains.corpus import Corpus
-from textflock._domains.grouping import choose_k
+from textflock._domains.grouping import as_good, validate_k
 from textflock._domains.held_out import HeldOut
 
 
@@ -53,8 +53,8 @@ def test_k_is_found_on_validation_text(threaded):
         for n_jobs in (1, 3):
             assert group_domains(domains, n_jobs=n_jobs).tolist() == topics.tolist()
     assert group_domains(domains, tolerance=10).max() == 0
-    choice = choose_k(Corpus(domains), "target", 0.15, 0)
-    tried, k = choice.perplexities, choice.n_clusters
+    tried = validate_k(Corpus(domains), "target", 0.15, 0)
+    tried, k = tried, as_good(tried, 0.15)[0]
     assert tried[k] <= 1.15 * min(tried.values()) < tried[k - 1]
 
 

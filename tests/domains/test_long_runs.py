@@ -19,9 +19,9 @@ from textflock import cluster_domains, domain_distances
 from textflock._core.execution import cluster
 from textflock._core.execution.cluster import map_on_cluster
 from textflock._domains import clustering, corpus
+from textflock._domains.analysis import analyse_domains
 from textflock._domains.distances.sparse import SparseDistance
-from textflock._domains.recipe import DISTANCES, Recipe
-from textflock._domains.study import PAPER_METHODS, run_study
+from textflock._domains.recipe import DISTANCES, PAPER_METHODS, Recipe
 
 ROOT = Path(__file__).parents[2]
 DOMAINS = plain.random_domains(0, 12, 40)
@@ -143,7 +143,7 @@ def test_the_papers_five_trees_count_once_and_share_their_matrix(monkeypatch):
 def test_a_tree_and_its_refined_grouping_count_continuations_once(monkeypatch):
     counting = Mock(wraps=corpus.continuation_counts)
     monkeypatch.setattr(corpus, "continuation_counts", counting)
-    run_study(corpus.Corpus(DOMAINS), [Recipe()], 2, True, None, None)
+    analyse_domains(DOMAINS, 2)
     assert counting.call_count == 1
 
 

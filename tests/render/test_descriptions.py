@@ -7,7 +7,6 @@ import pytest
 
 from tests.domains import plain
 from textflock import cluster_domains
-from textflock._domains.corpus import Corpus
 from textflock._domains.keywords import Keywords
 from textflock._render.naming import describe_members, shorten, width_of
 from textflock._render.plots.canvas import saved_figure
@@ -20,7 +19,7 @@ def test_key_words_of_nodes_are_those_of_their_members(seed):
         name: [line.translate(letters) for line in lines]
         for name, lines in plain.random_domains(seed, 25, 400, 30).items()
     }
-    topics, linkage = Keywords(Corpus(domains), None, "none"), cluster_domains(domains).linkage
+    topics, linkage = Keywords(domains, None, "none"), cluster_domains(domains).linkage
     members = [[d] for d in range(25)]
     for a, b in linkage[:, :2].astype(int):
         members.append(members[a] + members[b])
@@ -30,9 +29,9 @@ def test_key_words_of_nodes_are_those_of_their_members(seed):
 
 def test_key_words_skip_stop_words_and_numbers_and_pair_chinese_characters():
     domains = {"a": ["the courts 2024", "courts"], "b": ["法律"], "c": ["123 ..."]}
-    found = Keywords(Corpus(domains), None, "en").of_clusters(np.arange(3))
+    found = Keywords(domains, None, "en").of_clusters(np.arange(3))
     assert found == [["courts"], ["法律"], []]
-    assert Keywords(Corpus({"a": ["1"], "b": ["."]}), None, None).of([0, 1]) == []
+    assert Keywords({"a": ["1"], "b": ["."]}, None, None).of([0, 1]) == []
 
 
 def test_names_are_measured_in_columns():

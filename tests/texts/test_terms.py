@@ -22,7 +22,6 @@ from textflock import (
 )
 from textflock._core.checks.unicode import normalize
 from textflock._core.tokens.codes import without_codes
-from textflock._domains.corpus import Corpus
 from textflock._domains.keywords import Keywords
 
 
@@ -226,7 +225,7 @@ def test_codes_decide_no_cluster_of_domains_and_name_none(tail):
         assert labels.tolist() == [0, 1] * 4
     with pytest.warns(UserWarning, match="perplexity and delta count them"):
         cluster_domains(domains, "delta")
-    assert set(Keywords(Corpus(domains), None, None).of([2])) <= {
+    assert set(Keywords(domains, None, None).of([2])) <= {
         *TOPICS[0].split(),
         "please",
         "new",

@@ -1,8 +1,5 @@
 """`textflock audit`: find faults in a collection of memories."""
 
-from collections import Counter
-from collections.abc import Iterable
-from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
@@ -12,17 +9,10 @@ from textflock._cli import options
 from textflock._cli.output import deliver, prepare
 from textflock._cli.reading import domain_reading, read_memories
 from textflock._cli.record import RecordedCommand
-from textflock._core.checks.inputs import Domains
-from textflock._core.files.escaping import printable
-from textflock._core.files.spreadsheets import write_csv
 from textflock._domains.audit.auditing import audit
-from textflock._domains.audit.finding import Finding
-from textflock._domains.terminology import TermConflict, TermUses
-from textflock._readers.reporting import phrase_count
-from textflock._render.naming import describe_members
-from textflock._render.outcome import ReportedOutcome, strings_of
-from textflock._render.report.blocks import Page, table
-from textflock._render.report.terms import conflicts_table, write_conflicts
+from textflock._domains.corpus import has_pairs
+from textflock._domains.terminology import term_conflicts
+from textflock._render.audit import AuditOutcome
 
 
 @click.command("audit", cls=RecordedCommand)
@@ -38,59 +28,5 @@ def command(paths: tuple[Path, ...], out: Path | None, as_json: bool, **reading:
     """
     domains = read_memories(paths, **reading)
     prepare(out)
-    conflicts = TermUses(domains).conflicts([None] * len(domains))
+    conflicts = term_conflicts(domains) if has_pairs(domains) else []
     deliver(AuditOutcome(domains, audit(domains), conflicts), out, as_json)
-
-
-@dataclass(frozen=True)
-class AuditOutcome(ReportedOutcome):
-    domains: Domains
-    findings: list[Finding]
-    conflicts: list[TermConflict]
-
-    def read(self) -> Iterable[Iterable[str]]:
-        return strings_of(self.domains)
-
-    def _totals(self) -> list[str]:
-        kinds = Counter(finding.kind for finding in self.findings)
-        listed = ", ".join(f"{count:,} {kind}" for kind, count in kinds.items()) or "none"
-        return [
-            f"Findings in {phrase_count(len(self.domains), 'domain')}: {listed}.",
-            f"Terms that are translated in more than one way: {len(self.conflicts):,}.",
-        ]
-
-    def summary(self) -> list[str]:
-        lines = []
-        for finding in self.findings:
-            names = list(finding.domains[: None if finding.kind == "copy" else 1])
-            shown = names[0] if len(names) == 1 else describe_members(names, width=70)
-            lines.append(printable(f"{finding.kind:<12}  {shown}: {finding.detail}"))
-        return [*self._totals(), *[""] * bool(lines), *lines]
-
-    def document(self) -> dict[str, Any]:
-        conflicts = [{"term": x.term, "translations": x.translations} for x in self.conflicts]
-        return {"findings": list(map(asdict, self.findings)), "term_conflicts": conflicts}
-
-    def _rows(self) -> list[list[Any]]:
-        return [
-            [x.kind, x.domains[0], "; ".join(x.domains[1:]), x.share, x.detail]
-            for x in self.findings
-        ]
-
-    def write(self, folder: Path) -> None:
-        write_csv(
-            folder / "findings.csv", ["kind", "domain", "others", "share", "detail"], self._rows()
-        )
-        write_conflicts(folder / "terms.csv", self.conflicts)
-
-    def page(self, brief: bool) -> Page:
-        columns = {"Kind": None, "Domain": None, "Others": None, "Share": 2, "Detail": None}
-        blocks = [table("Findings", columns, self._rows()), conflicts_table(self.conflicts)]
-        facts = {"domains": f"{len(self.domains):,}", "findings": f"{len(self.findings):,}"}
-        return Page(
-            "Audit of the memories",
-            facts,
-            self._totals(),
-            blocks[: 1 if brief else None],
-            [*self.domains],
-        )

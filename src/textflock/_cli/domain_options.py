@@ -1,12 +1,15 @@
 """Options that say how domains are compared."""
 
+from pathlib import Path
+
 import click
 
 from textflock._cli import options
 from textflock._cli.options import AMOUNT, NOT_NEGATIVE, Option, option
 from textflock._core.tokens.numbering import TOKENIZER_NAMES
-from textflock._domains.analyser import DEFAULT_TOP
+from textflock._domains.context_analyser import DEFAULT_TOP
 from textflock._domains.corpus import SIDES
+from textflock._domains.export.grouping_files import USUAL_COLUMNS
 from textflock._domains.grouping import DEFAULT_TOLERANCE
 from textflock._domains.recipe import DEFAULT_DISTANCE, DISTANCES, LINKAGES
 from textflock._lm.counts import DEFAULT_ORDER
@@ -60,4 +63,14 @@ top = option(
     "Matches that the context analyser keeps; 0 keeps all.",
     default=DEFAULT_TOP,
     callback=lambda ctx, param, count: count or None,
+)
+grouping = option(
+    "--grouping PATH",
+    click.Path(exists=True, path_type=Path),
+    "A table of domains and their labels, or the --out folder of domains or evaluate.",
+)
+grouping_column = option(
+    "--grouping-column NAME",
+    str,
+    f"The labels' column.  [default: the only one, or {', '.join(USUAL_COLUMNS)}]",
 )

@@ -8,17 +8,9 @@ import click
 from textflock._cli import domain_options, options
 from textflock._cli.options import FOLDER, option
 from textflock._cli.output import deliver, prepare
-from textflock._cli.reading import domain_reading, read_memories
+from textflock._cli.reading import domain_reading, read_memories, take_reading
 from textflock._cli.record import RecordedCommand
-from textflock._core.checks.arguments import whole_number
-from textflock._core.files.drafts import try_folder
-from textflock._core.tokens.numbering import Tokenizer
-from textflock._domains.corpus import Corpus, Side
-from textflock._domains.grouping import Choice, choose_k
-from textflock._domains.keywords import Keywords
-from textflock._domains.recipe import DistanceName, DomainLinkage, Recipe
-from textflock._domains.splitting import split_domains
-from textflock._domains.study import PAPER_METHODS, find_models, run_study
+from textflock._domains.analysis import analyse_domains
 from textflock._render.domains import DomainsOutcome
 
 
@@ -58,27 +50,7 @@ from textflock._render.domains import DomainsOutcome
 @options.scheduler
 @domain_reading
 def command(
-    paths: tuple[Path, ...],
-    n_clusters: int | str | None,
-    distance: DistanceName | None,
-    linkage: DomainLinkage | None,
-    paper: bool,
-    refine: bool,
-    tolerance: float,
-    split: int | None,
-    side: Side | None,
-    order: int,
-    tokenizer: Tokenizer,
-    top: int | None,
-    language: str | None,
-    models: Path | None,
-    checkpoint: Path | None,
-    seed: int,
-    out: Path | None,
-    as_json: bool,
-    n_jobs: int | None,
-    client: str | None,
-    **reading: Any,
+    paths: tuple[Path, ...], seed: int, out: Path | None, as_json: bool, **given: Any
 ) -> None:
     """Cluster translation memories, or any named corpora, into a tree.
 
@@ -86,30 +58,8 @@ def command(
     and more), or a folder of them. --out writes report.html, assignments.csv, the trees and the
     figures.
     """
-    if paper and (distance or linkage or models):
+    if given["paper"] and any(given[name] for name in ("distance", "linkage", "models")):
         raise click.UsageError("--paper takes neither --distance, --linkage nor --models")
-    domains = read_memories(paths, **reading)
-    main_side = Recipe(distance, side=side).chosen_side
-    if split is not None:
-        domains = split_domains(
-            domains, split, random_state=seed, side=main_side, tokenizer=tokenizer, n_jobs=n_jobs
-        )
-    corpus = Corpus(domains, order, tokenizer, n_jobs)
-    given = None if models is None else find_models(models, corpus.names)
-    pairs = list(PAPER_METHODS) if paper else [(distance, linkage or "refit")]
-    recipes = [Recipe(*pair, side, top, language, given) for pair in pairs]
-    for recipe in recipes:  # a missing side should show before any long work
-        corpus.numbered(recipe.chosen_side)
-    k: int | Choice | None = None
-    if isinstance(n_clusters, int):
-        k = whole_number("-k", n_clusters, 1, len(corpus))
+    domains = read_memories(paths, **take_reading(given))
     prepare(out)
-    if checkpoint is not None:
-        try_folder(checkpoint)
-    if n_clusters == "auto":
-        k = choose_k(corpus, main_side, tolerance, seed, None if given else recipes[0])
-
-    study = run_study(corpus, recipes, k, refine, checkpoint, client)
-    deliver(
-        DomainsOutcome(study, Keywords(corpus, side, language), split is not None), out, as_json
-    )
+    deliver(DomainsOutcome(analyse_domains(domains, random_state=seed, **given)), out, as_json)

@@ -1,33 +1,23 @@
 """`textflock export`: write a grouping's corpora and models to a folder."""
 
-import warnings
-from collections.abc import Iterable
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import click
 
-from textflock._cli import domain_options, groupings, options
+from textflock._cli import domain_options, options
 from textflock._cli.options import FILE, PATH, option
 from textflock._cli.output import show
 from textflock._cli.reading import domain_reading, read_memories, take_reading
 from textflock._cli.record import RecordedCommand
-from textflock._core.checks.arguments import whole_number
-from textflock._core.checks.inputs import Domains
-from textflock._core.files.escaping import printable
-from textflock._domains.clustering import build_tree
-from textflock._domains.corpus import SIDES, Corpus, Side
+from textflock._domains.corpus import SIDES, Side
 from textflock._domains.export.corpora import FORMATS
-from textflock._domains.export.layout import ExportedCluster
+from textflock._domains.export.grouping_files import read_grouping
 from textflock._domains.export.writing import export_grouping, require_replaceable
-from textflock._domains.grouping import Grouper, choose_k
-from textflock._domains.groupings.labels import Grouping, Label, label_rows
-from textflock._domains.recipe import Recipe
+from textflock._domains.grouping import group_domains
+from textflock._domains.labels import Grouping
 from textflock._domains.tree import DomainTree
-from textflock._kernels.arrays import Int64s
-from textflock._render.naming import describe_members
-from textflock._render.outcome import Outcome, strings_of
+from textflock._render.deployment import ExportOutcome
 
 
 @click.command("export", cls=RecordedCommand)
@@ -38,8 +28,8 @@ from textflock._render.outcome import Outcome, strings_of
 @options.seed
 @click.option("--side", type=click.Choice(SIDES), default="target", help="Which side -k groups by.")
 @option("--tree FILE", FILE, "A saved tree.")
-@groupings.grouping
-@groupings.column
+@domain_options.grouping
+@domain_options.grouping_column
 @click.option(
     "--corpus-format",
     type=click.Choice(FORMATS),
@@ -80,50 +70,15 @@ def command(
     domains = read_memories(paths, **reading)
     labels: Grouping
     if grouping is not None:
-        domains = groupings.in_parts(domains, grouping)
-        labels = groupings.read_grouping(grouping, grouping_column, list(domains))
+        domains, labels = read_grouping(grouping, domains, column=grouping_column)
     elif tree is not None:
-        [labels] = label_rows(DomainTree.load(tree), list(domains), k)
+        saved = DomainTree.load(tree)
+        labels = dict(zip(saved.names, saved.cut(cast(int, k)).tolist(), strict=True))
     else:
-        corpus = Corpus(domains, given["order"], given["tokenizer"], given["n_jobs"])
-        labels = _as_domains_shows(corpus, k, side, tolerance, seed)
+        shared = {name: given[name] for name in ("order", "tokenizer", "n_jobs")}
+        labels = group_domains(
+            domains, k, random_state=seed, tolerance=tolerance, side=side, **shared
+        )
     languages = {name: reading[name] for name in ("source_lang", "target_lang")}
     clusters = export_grouping(domains, labels, out, **languages, **given)
     show(ExportOutcome(domains, clusters), as_json)
-
-
-def _as_domains_shows(
-    corpus: Corpus, k: int | None, side: Side, tolerance: float, seed: int
-) -> Int64s:
-    k = k and whole_number("n_clusters", k, 1, len(corpus))
-    recipe: Recipe | None = Recipe(side=side)
-    try:
-        tree = build_tree(corpus, Recipe(side=side))
-    except MemoryError as error:
-        warnings.warn(f"{error}; so only Ward's tree is refined, unlike in `domains`", stacklevel=1)
-        recipe = tree = None
-    k = k or choose_k(corpus, side, tolerance, seed, recipe).n_clusters
-    return Grouper(corpus, side, tree).labels(k)
-
-
-@dataclass(frozen=True)
-class ExportOutcome(Outcome):
-    domains: Domains
-    clusters: dict[Label, ExportedCluster]
-
-    def read(self) -> Iterable[Iterable[str]]:
-        return strings_of(self.domains)
-
-    def summary(self) -> list[str]:
-        return [
-            printable(f"{cluster.model}: cluster {label}, {cluster.segments:,} segments of ")
-            + describe_members(cluster.domains, width=60)
-            for label, cluster in self.clusters.items()
-        ]
-
-    def document(self) -> dict[str, Any]:
-        clusters = [
-            {"cluster": label, "model": one.model, "segments": one.segments, "domains": one.domains}
-            for label, one in self.clusters.items()
-        ]
-        return {"clusters": clusters}

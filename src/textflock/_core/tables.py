@@ -1,6 +1,6 @@
 """A result's tables. Its text, JSON, CSV files, frames and report all come from these."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 Columns = Mapping[str, Any]  # lists or arrays of one length
@@ -38,3 +38,9 @@ def pick_columns(table: Columns, *names: str) -> dict[str, Any]:
 def list_records(table: Columns) -> list[dict[str, Any]]:
     """A dictionary for each row."""
     return [dict(zip(table, row, strict=True)) for row in zip(*table.values(), strict=True)]
+
+
+def list_columns(records: Iterable[Mapping[str, Any]]) -> Columns:
+    """Undoes `list_records`, for at least one row."""
+    rows = list(records)
+    return {name: [row[name] for row in rows] for name in rows[0]}

@@ -14,9 +14,10 @@ from textflock._core.files.ledger import StrPath
 from textflock._core.tokens.language import TERM_RULES, TermRules
 from textflock._domains.tree import live_after
 from textflock._kernels.arrays import Floats
+from textflock._migrations.domains import upgrade_checkpoint
 
 _KIND = "textflock checkpoint"
-_VERSION = 3  # 2 keeps the cosines for "context", and 3 adds the rules for terms
+_VERSION = 3
 _LEAST_SECONDS = 5.0
 _WORK_PER_SAVE = 20  # saving takes at most a twentieth of the time
 
@@ -56,16 +57,14 @@ class RunState:
                 "delete it, or name another"
             )
         try:
+            header, arrays = upgrade_checkpoint(header, arrays)
             self.matrix[:], self.rows_done[:] = arrays["matrix"], arrays["rows_done"]
             self.merges = [(int(i), int(j), float(d)) for i, j, d in arrays["merges"]]
-            rules = header["terms"] if header["version"] > 2 else "unfolded"
-            self.term_rules = one_of("terms", rules, TERM_RULES)
+            self.term_rules = one_of("terms", header["terms"], TERM_RULES)
             self._check()
         except (KeyError, OverflowError, TypeError, ValueError) as error:
             raise ValueError(f"the checkpoint {path} is damaged") from error
         self._settings = saved | self._settings
-        if header["version"] == 1 and saved.get("distance") == "context":
-            self.rows_done[:] = False  # they held the distances, where we now keep the cosines
 
     def _check(self) -> None:
         """The kernels trust that only live pairs are in the queue."""

@@ -14,8 +14,8 @@ from textflock._core.files.ledger import StrPath
 from textflock._core.tokens.numbering import Tokenizer
 from textflock._core.tokens.terms import inverse_frequencies, tfidf
 from textflock._domains.agglomerate import agglomerate
-from textflock._domains.analyser import DEFAULT_TOP
 from textflock._domains.checkpoint import RunState
+from textflock._domains.context_analyser import DEFAULT_TOP
 from textflock._domains.corpus import Corpus, Side
 from textflock._domains.distances.bags import COSINE_ROUNDING, Tfidf
 from textflock._domains.distances.base import DomainDistance

@@ -12,7 +12,8 @@ from typing import Literal, get_args
 import numpy as np
 
 from textflock._core.checks.arguments import one_of
-from textflock._core.checks.inputs import DomainsLike, Segment, as_domains
+from textflock._core.checks.inputs import Domains, DomainsLike, as_domains
+from textflock._core.checks.origins import Segment
 from textflock._core.execution.threads import thread_count
 from textflock._core.tokens.numbering import (
     NumberedTexts,
@@ -41,6 +42,10 @@ def side_of(segments: list[Segment], side: Side) -> list[str]:
     if str not in set(map(type, segments)):
         return list(map(itemgetter(which), segments))
     return [segment if isinstance(segment, str) else segment[which] for segment in segments]
+
+
+def has_pairs(domains: Domains) -> bool:
+    return any(tuple in map(type, segments) for segments in domains.values())
 
 
 class Corpus:
@@ -109,10 +114,11 @@ class Corpus:
                     )
         return self._compared[side]
 
-    def compare_every_token(self, side: Side) -> None:
-        """For a run that was begun by a release that left none out."""
-        self._compared[side] = self.numbered(side)
-        self._continuations.pop(side, None)
+    def with_codes(self, side: Side) -> "Corpus":
+        """A view whose bags hold every token."""
+        view = copy(self)
+        view._compared, view._continuations = {side: self.numbered(side)}, {}
+        return view
 
     def text_of(self, members: Sequence[int], side: Side) -> NumberedTexts:
         """The segments of some domains, with only the words that they use."""

@@ -2,8 +2,6 @@
 
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,6 +22,7 @@ from textflock._kernels.regroup import Regrouper
 from textflock._lm.counts import DEFAULT_ORDER
 
 DEFAULT_TOLERANCE = 0.02
+REFINED = "refined"  # the name of a `Grouper`'s labels, beside the cuts of trees
 _MOST_SWEEPS = 30
 _SETTLED_SHARE = 0.005  # the last few moves cost whole sweeps and gain next to nothing
 _ENTRIES_PER_CALL = 50_000
@@ -39,8 +38,10 @@ def _regrouper(counts: Csr, labels: Labels) -> tuple[Regrouper, list[tuple[int, 
     return regrouper, spans_by_cost(np.diff(starts) + k, _ENTRIES_PER_CALL)
 
 
-def firmness(corpus: Corpus, side: Side, labels: NDArray[np.integer]) -> dict[str, list[Any]]:
-    """Columns: how much better each domain fits the rest of its cluster than the next best one.
+def measure_firmness(
+    corpus: Corpus, side: Side, labels: NDArray[np.integer]
+) -> tuple[list[float], list[int | None]]:
+    """How much better each domain fits the rest of its cluster than the next best, and that one.
 
     It is in nats for each of the domain's distinct bigrams, by the score that `Grouper` raises.
     With one cluster it is NaN.
@@ -49,12 +50,7 @@ def firmness(corpus: Corpus, side: Side, labels: NDArray[np.integer]) -> dict[st
     if labels.max() > 0:
         regrouper, blocks = _regrouper(corpus.continuations(side), labels.astype(np.int64))
         run_tasks(lambda x: regrouper.margins(x[0], lead[slice(*x)], rival[slice(*x)]), blocks, 1)
-    return {
-        "domain": corpus.names,
-        "cluster": labels.tolist(),
-        "firmness": lead.tolist(),
-        "next_best": [None if other < 0 else other for other in rival.tolist()],
-    }
+    return lead.tolist(), [None if other < 0 else other for other in rival.tolist()]
 
 
 def _regroup(counts: Csr, labels: Labels) -> float:
@@ -88,37 +84,16 @@ class Grouper:
         return _regroup(self._counts, labels), labels
 
 
-@dataclass(frozen=True)
-class Choice:
-    """The chosen k, and the validation perplexity of each k that was tried."""
-
-    n_clusters: int
-    perplexities: dict[int, float]
-    tolerance: float
-
-
 def as_good(perplexities: Mapping[int, float], tolerance: float) -> list[int]:
     """The numbers of clusters whose perplexity is within `tolerance` of the best, rising."""
     limit = min(perplexities.values()) * (1 + tolerance)
     return sorted(k for k, found in perplexities.items() if found <= limit)
 
 
-def range_in_words(fewest: int, most: int, tolerance: float) -> str:
-    margin = f"within {100 * tolerance:g}% of the best"
-    if fewest == most:
-        return f"No other k that was tried is {margin}."
-    return f"Up to k = {most} is as good, {margin}."
-
-
-def gain_in_words(perplexity: float, one_model: float) -> str:
-    change = perplexity / one_model - 1
-    return f"{perplexity:.2f} ({abs(change):.0%} {'higher' if round(change, 2) > 0 else 'lower'})"
-
-
 def search_k(
     perplexity: Callable[[int], float], n: int, tolerance: float, n_threads: int
-) -> Choice:
-    """The smallest k, up to n, whose perplexity is within `tolerance` of the best.
+) -> dict[int, float]:
+    """The perplexities of enough k, up to n, to find the smallest that is `as_good` as the best.
 
     It tries a geometric ladder of k, then bisects the step on which the limit is crossed.
     """
@@ -136,21 +111,21 @@ def search_k(
         good = as_good(tried, tolerance)[0]
         bad = max((k for k in tried if k < good), default=0)
         if good - bad == 1:
-            return Choice(good, dict(sorted(tried.items())), tolerance)
+            return dict(sorted(tried.items()))
         tried[(good + bad) // 2] = perplexity((good + bad) // 2)
 
 
-def choose_k(
-    corpus: Corpus, side: Side, tolerance: float, random_state: Seed, start: Recipe | None = None
-) -> Choice:
-    """By the perplexity of a tenth that is split off. `start` makes the grouper's second tree."""
+def validate_k(
+    corpus: Corpus, side: Side, tolerance: float, random_state: Seed
+) -> dict[int, float]:
+    """`search_k` by the perplexity of a tenth that is split off."""
     tolerance = real_number("tolerance", tolerance, 0)
     corpus.numbered(side)  # so that a domain without text is named as the user gave it
     kept, held = split_off(corpus.domains, _VALIDATION_SHARE, generator(random_state))
     if not any(held.values()):
         raise ValueError("there is too little text to choose the number of clusters: name one")
     train = Corpus(kept, corpus.order, corpus.tokenizer, corpus.n_threads)
-    grouper = Grouper(train, side, None if start is None else build_tree(train, start))
+    grouper = Grouper(train, side)
     validation = HeldOut(train, held, side)
     validation.models()  # now, and not later by several threads at once
     return search_k(
@@ -178,6 +153,6 @@ def group_domains(
     """
     corpus = Corpus(domains, order, tokenizer, n_jobs)
     if n_clusters is None:
-        n_clusters = choose_k(corpus, side, tolerance, random_state).n_clusters
+        n_clusters = as_good(validate_k(corpus, side, tolerance, random_state), tolerance)[0]
     n_clusters = whole_number("n_clusters", n_clusters, 1, len(corpus))
     return Grouper(corpus, side, tree).labels(n_clusters)

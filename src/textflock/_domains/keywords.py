@@ -9,9 +9,11 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
+from textflock._core.checks.inputs import Domains
+from textflock._core.execution.threads import thread_count
 from textflock._core.tokens.counting import find_terms
 from textflock._core.tokens.terms import inverse_frequencies, tfidf
-from textflock._domains.corpus import Corpus, Side, side_of
+from textflock._domains.corpus import Side, side_of
 from textflock._kernels.arrays import Floats, members_of
 
 N_KEYWORDS = 8
@@ -27,9 +29,11 @@ class Keywords:
     the source side unless told otherwise.
     """
 
-    def __init__(self, corpus: Corpus, side: Side | None, language: str | None) -> None:
-        texts = [" . ".join(side_of(part, side or "source")) for part in corpus.domains.values()]
-        terms = find_terms(texts, language, corpus.n_threads)
+    def __init__(
+        self, domains: Domains, side: Side | None, language: str | None, n_jobs: int | None = None
+    ) -> None:
+        texts = [" . ".join(side_of(part, side or "source")) for part in domains.values()]
+        terms = find_terms(texts, language, thread_count(n_jobs))
         firsts = {word: j for j, word in reversed(list(enumerate(terms.spellings)))}
         wanted = sorted(j for word, j in firsts.items() if _WORD.fullmatch(word))
         counts = terms.counts[:, wanted]

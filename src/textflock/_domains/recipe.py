@@ -6,7 +6,7 @@ from typing import Any, Literal, cast, get_args
 
 from textflock._core.checks.arguments import one_of
 from textflock._core.tokens.language import TermRules, choose_language, name_language
-from textflock._domains.analyser import DEFAULT_TOP, ContextTerms, check_top
+from textflock._domains.context_analyser import DEFAULT_TOP, ContextTerms, check_top
 from textflock._domains.corpus import SIDES, Corpus, Side
 from textflock._domains.distances.bags import WORD_COST, Information, Tfidf
 from textflock._domains.distances.base import Distance, DomainDistance
@@ -21,6 +21,15 @@ DomainLinkage = Literal["refit", Linkage]
 DISTANCES: tuple[DistanceName, ...] = get_args(DistanceName)
 LINKAGES: tuple[DomainLinkage, ...] = get_args(DomainLinkage)
 DEFAULT_DISTANCE: DistanceName = "continuation"
+
+# (distance, linkage), with the paper's symbol for each.
+PAPER_METHODS: dict[tuple[DistanceName, DomainLinkage], str] = {
+    ("perplexity", "refit"): "d_PP",
+    ("delta", "refit"): "d_Δ",
+    ("perplexity", "single"): "d_PPcls",
+    ("perplexity", "complete"): "d_PPfar",
+    ("context", "refit"): "d_CA",
+}
 
 _MOST_FOR_MATRIX = 1000  # domains, whose matrix takes 8 MB
 
@@ -40,6 +49,8 @@ class Recipe:
         if not isinstance(self.distance, DomainDistance | None):
             one_of("distance", self.distance, DISTANCES)
         one_of("side", self.chosen_side, SIDES)
+        if self.linkage is not None:
+            one_of("linkage", self.linkage, LINKAGES)
         check_top(self.top)
         if self.language is not None:
             name_language(self.language)
@@ -86,7 +97,7 @@ class Recipe:
     def build(self, corpus: Corpus, *, keep_counts: bool, rules: TermRules = "folded") -> Distance:
         side, n_threads = self.chosen_side, corpus.n_threads
         if rules == "unfolded":
-            corpus.compare_every_token(side)
+            corpus = corpus.with_codes(side)
         elif self.name in get_args(NgramDistance):
             corpus.compared(side)  # which warns, if codes may decide the tree
         match self.name:  # mypy reports a name that has no case

@@ -1,6 +1,7 @@
 """The paper's finer granularity: a mixed memory becomes parts, by clustering its segments."""
 
 import math
+from itertools import chain
 
 import numpy as np
 from scipy import sparse
@@ -15,8 +16,9 @@ from textflock._core.tokens.language import Language, choose_language, number_wo
 from textflock._core.tokens.numbering import NumberedTexts, Tokenizer
 from textflock._core.tokens.terms import term_counts
 from textflock._domains.bisection import Bisection, bisect
-from textflock._domains.corpus import SIDES, Corpus, Side
+from textflock._domains.corpus import SIDES, Corpus, Side, has_pairs
 from textflock._kernels.arrays import Csr, Int64s
+from textflock._vectors.pairwise.rows import drop_empty_columns
 
 _LATER = 1.15  # small parts gain more by chance, so a second split must gain this much more
 
@@ -27,11 +29,6 @@ def _bags(texts: NumberedTexts) -> tuple[Csr, Csr]:
     stems, term_of_word = Language(choose_language(texts), "prose").terms(texts.words)
     tokens = term_counts(texts.ids, texts.offsets, np.arange(n_words, dtype=np.int32), n_words)
     return tokens, term_counts(texts.ids, texts.offsets, term_of_word, len(stems))
-
-
-def _own_columns(bags: Csr) -> Csr:
-    used, columns = np.unique(bags.indices, return_inverse=True)
-    return sparse.csr_array((bags.data, columns, bags.indptr), (bags.shape[0], len(used)))
 
 
 def split_domains(
@@ -66,16 +63,17 @@ def split_domains(
             raise ValueError(f"domain {short[0]!r} has too few segments for {n_parts:,} parts")
     one_of("side", side, SIDES)
     texts = [number_words(corpus.texts(side), "prose", tokenizer, corpus.n_threads)]
-    segments = [segment for own in corpus.domains.values() for segment in own]
-    if both_sides and tuple in set(map(type, segments)):
-        other = 1 - SIDES.index(side)
+    if both_sides and has_pairs(corpus.domains):
+        segments, other = chain.from_iterable(corpus.domains.values()), 1 - SIDES.index(side)
         lines = ["" if isinstance(segment, str) else segment[other] for segment in segments]
         texts.append(number_words(lines, "prose", tokenizer, corpus.n_threads))
     tokens, terms = (sparse.hstack(x, format="csr") for x in zip(*map(_bags, texts), strict=True))
     streams = generator(random_state).spawn(len(corpus))
 
     def parts_of(d: int) -> list[Int64s]:
-        own = [_own_columns(x[corpus.bounds[d] : corpus.bounds[d + 1]]) for x in (tokens, terms)]
+        own = [
+            drop_empty_columns(x[corpus.bounds[d] : corpus.bounds[d + 1]]) for x in (tokens, terms)
+        ]
         n = len(corpus.domains[corpus.names[d]])
         least = min_segments if n_parts is None else min(min_segments, max(1, n // (2 * n_parts)))
 

@@ -8,8 +8,12 @@ from itertools import chain, repeat
 import numpy as np
 from numpy.typing import NDArray
 
-from textflock._core.checks.inputs import Domains
+from textflock._core.checks.inputs import Domains, DomainsLike, as_domains
 from textflock._core.checks.unicode import normalize
+from textflock._core.public import public
+from textflock._core.tables import Columns
+from textflock._domains.corpus import has_pairs
+from textflock._domains.labels import Grouping, checked_labels
 from textflock._kernels.arrays import Int64s, first_places
 
 MOST_WORDS = 3
@@ -21,6 +25,7 @@ _EDGES = " .,;:…!?：。"
 _LETTER = re.compile(r"[^\W\d_]")
 
 
+@public
 @dataclass(frozen=True)
 class TermConflict:
     """A term, and its translations from the commonest down, each with its uses by domain.
@@ -48,6 +53,18 @@ class TermConflict:
         return self.uses - sum(next(iter(self.translations.values())).values())
 
 
+def list_conflicts(conflicts: list[TermConflict]) -> Columns:
+    """A row for each translation of each term."""
+    rows = [(x, *item) for x in conflicts for item in x.translations.items()]
+    return {
+        "cluster": [x.cluster for x, _, _ in rows],
+        "term": [x.term for x, _, _ in rows],
+        "translation": [translation for _, translation, _ in rows],
+        "uses": [sum(users.values()) for _, _, users in rows],
+        "domains": ["; ".join(users) for _, _, users in rows],
+    }
+
+
 def _without_mark(mark: re.Match[str]) -> str:
     """The underscores of a name such as user_name or MAX_SIZE are no marks."""
     if mark[0] != "_":
@@ -59,7 +76,7 @@ def _without_mark(mark: re.Match[str]) -> str:
     return "_" * (inside and (whole.islower() or whole.isupper() or whole.count("_") > 1))
 
 
-def _plain(texts: list[str]) -> list[str]:
+def _strip_marks(texts: list[str]) -> list[str]:
     """Without shortcut marks, or punctuation at either end. All at once, which is far quicker."""
     joined = "\0".join(texts)
     if joined.count("\0") >= len(texts):
@@ -69,7 +86,7 @@ def _plain(texts: list[str]) -> list[str]:
     return list(map(str.strip, plain, repeat(_EDGES)))
 
 
-def _numbered(texts: list[str]) -> Int64s:
+def _number_by_case(texts: list[str]) -> Int64s:
     """The place of the first text that differs from each in case alone."""
     return first_places(map(str.casefold, texts), len(texts))
 
@@ -94,15 +111,15 @@ class TermUses:
             for own in domains.values()
         ]
         pairs = list(chain.from_iterable(short))
-        sources = _plain([source for source, _ in pairs])
-        term = _numbered(sources)
+        sources = _strip_marks([source for source, _ in pairs])
+        term = _number_by_case(sources)
         is_term = np.bincount(term, minlength=len(term)) > 1
         repeated = [sources[t] for t in np.flatnonzero(is_term).tolist()]
         is_term[is_term.copy()] = [
             x.count(" ") < MOST_WORDS and bool(_LETTER.search(x)) for x in repeated
         ]
         kept = np.flatnonzero(is_term[term])
-        targets = _plain([pairs[i][1] for i in kept.tolist()])
+        targets = _strip_marks([pairs[i][1] for i in kept.tolist()])
         kept = kept[np.fromiter(map(bool, targets), bool, len(targets))]
         self._sources, self._targets = (
             [sources[i] for i in kept.tolist()],
@@ -112,7 +129,7 @@ class TermUses:
         self._term = term[kept]
         # A variant is a term with one of its translations. Those of a term are numbered together.
         keys, self._variant = np.unique(
-            self._term << 32 | _numbered(self._targets), return_inverse=True
+            self._term << 32 | _number_by_case(self._targets), return_inverse=True
         )
         self._term_of_variant = keys >> 32
         users = np.unique_counts(self._term << 32 | self._domain).values >> 32
@@ -148,3 +165,18 @@ class TermUses:
                 term = _commonest(self._sources, list(chain.from_iterable(votes.values())))
                 found.append(TermConflict(term, translations, label))
         return sorted(found, key=lambda conflict: (-conflict.outvoted, conflict.term))
+
+
+def term_conflicts(domains: DomainsLike, labels: Grouping | None = None) -> list[TermConflict]:
+    """Terms with more than one translation, those with the most outvoted uses first.
+
+    A term is a whole source segment of up to three words. Case, the marks of keyboard shortcuts and
+    punctuation at either end are ignored. With `labels`, one for each domain, only translations
+    that meet within a cluster conflict.
+    """
+    checked = as_domains(domains)
+    if not has_pairs(checked):
+        raise ValueError("term_conflicts needs (source, target) pairs, but this is plain text")
+    if labels is None:
+        return TermUses(checked).conflicts([None] * len(checked))
+    return TermUses(checked).conflicts(checked_labels(labels, list(checked)))

@@ -9,10 +9,12 @@ from numpy.typing import ArrayLike, NDArray
 
 from textflock._core.checks.arguments import Whole, one_of, real_number
 from textflock._core.checks.caching import cached_property
-from textflock._core.files.archives import load_archive, save_archive
+from textflock._core.files.archives import check_stamp, load_archive, save_archive
 from textflock._core.files.ledger import StrPath, as_input
 from textflock._core.frames import DataFrame, frame
+from textflock._core.public import public
 from textflock._kernels.arrays import Floats
+from textflock._migrations.domains import upgrade_tree_pickle
 from textflock._vectors.linkage.cuts import cut
 from textflock._vectors.linkage.merging import as_linkage
 from textflock._vectors.silhouette.curve import floored_curve
@@ -24,6 +26,7 @@ _Counts = Whole | Sequence[Whole] | NDArray[np.integer]
 _Table = Literal["merges", "clusters", "distances"]
 
 
+@public
 class DomainTree:
     """Every merge from single domains to one cluster.
 
@@ -67,10 +70,14 @@ class DomainTree:
         return matrix
 
     def __getstate__(self) -> dict[str, Any]:
-        """A pickle holds the matrix, so that it depends on no private function."""
-        state = vars(self) | {"distances": self.distances}
+        """The fields of a saved tree."""
+        state = vars(self) | {"distances": self.distances, "format": _KIND, "version": _VERSION}
         state.pop("_measure", None)
         return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        check_stamp(state := upgrade_tree_pickle(state), _KIND, _VERSION)
+        vars(self).update({key: x for key, x in state.items() if key not in ("format", "version")})
 
     @overload
     def cut(self, n_clusters: _Counts) -> NDArray[np.integer]: ...
@@ -137,7 +144,7 @@ class DomainTree:
 
     @classmethod
     def load(cls, path: StrPath) -> "DomainTree":
-        """Opens a tree that `save` wrote, in this release or an earlier one."""
+        """Opens a tree that `save` wrote."""
         from scipy.spatial.distance import squareform
 
         header, arrays = load_archive(as_input(path), _KIND, _VERSION)

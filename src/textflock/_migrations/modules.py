@@ -9,6 +9,7 @@ from typing import Any
 
 # Each stands for the modules inside it too. No live module may take one of these names.
 RETIRED = (
+    "_domains.analyser",
     "_evaluation",
     "_execution",
     "_export",

@@ -7,14 +7,15 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from textflock._core.checks.caching import cached_property
 from textflock._core.files.escaping import printable
-from textflock._core.files.spreadsheets import write_columns, write_csv, write_texts
+from textflock._core.files.spreadsheets import write_columns, write_texts
+from textflock._core.tables import Tables, list_records, pick_columns
+from textflock._domains.analysis import DomainClusters
 from textflock._domains.corpus import SIDES, side_of
-from textflock._domains.keywords import Keywords
-from textflock._domains.study import REFINED, Study
-from textflock._kernels.arrays import members_of
+from textflock._domains.grouping import REFINED
+from textflock._render.domain_findings import cut_of, explain_clusters, title_of
 from textflock._render.naming import describe_members, shorten, width_of
 from textflock._render.outcome import ReportedOutcome, strings_of
 from textflock._render.plots.domains import plot_dendrograms, plot_silhouettes
@@ -34,147 +35,131 @@ _PAPER_FIGURES = {
 
 @dataclass(frozen=True)
 class DomainsOutcome(ReportedOutcome):
-    """`in_parts` says that the domains are parts of split memories."""
+    found: DomainClusters
 
-    study: Study
-    keywords: Keywords
-    in_parts: bool
+    @cached_property
+    def _tables(self) -> Tables:
+        return self.found.tables()
 
     def read(self) -> Iterable[Iterable[str]]:
-        return strings_of(self.study.corpus.domains)
+        return strings_of(self.found.domains)
 
     def resolved(self) -> dict[str, Any]:
-        first, *others = self.study.trees.values()
+        first, *others = self.found.trees.values()
         return {} if others else first.settings
 
     def page(self, brief: bool) -> Page:
-        return domains_page(self.study, self.keywords, brief)
+        return domains_page(self.found, brief)
 
     def summary(self) -> list[str]:
-        study, corpus = self.study, self.study.corpus
-        lines = [f"{len(corpus):,} domains, {corpus.bounds[-1]:,} segments", ""]
+        found, titles = self.found, self._titles()
+        segments = sum(map(len, found.domains.values()))
+        lines = [f"{len(found.domains):,} domains, {segments:,} segments", ""]
         lines.append(f"{'method':<40}  best silhouette  at k    cut at k  silhouette  largest")
-        for key in study.trees:
-            row = "{:<40}  {:15.3f} {:5}  {:10}  {:10.3f}  {:7,}"
-            line = row.format(study.title(key), *study.scores(key).values())
+        for key, *scores in zip(*self._tables["methods"].values(), strict=True):
+            line = "{:<40}  {:15.3f} {:5}  {:10}  {:10.3f}  {:7,}".format(titles[key], *scores)
             lines.append(line.replace(" nan ", "   - "))  # one cluster has no silhouette
-        for key, labels in study.groupings.items():
-            heading = "Refined grouping" if key == REFINED else f"Cut of {study.title(key)}"
-            same = next(o for o, other in study.groupings.items() if np.array_equal(other, labels))
+        for key, labels in found.groupings.items():
+            heading = "Refined grouping" if key == REFINED else f"Cut of {titles[key]}"
+            same = next(o for o, other in found.groupings.items() if np.array_equal(other, labels))
             if same != key:
-                lines += ["", f"{heading}: the same as the cut of {study.title(same)}"]
+                lines += ["", f"{heading}: the same as the cut of {titles[same]}"]
             else:
-                lines += ["", f"{heading}, k = {labels.max() + 1}:", *self._listing(labels)]
+                lines += [
+                    "",
+                    f"{heading}, k = {labels.max() + 1}:",
+                    *_format_clusters(self._clusters(key)),
+                ]
         if loose := self._loosest():
             lines += ["", "Least firmly placed, with the next best cluster:", *loose]
-        for finding in study.findings():
+        for finding in explain_clusters(found):
             lines += ["", *textwrap.wrap(finding, _WIDTH, break_on_hyphens=False)]
         return lines
 
+    def _titles(self) -> dict[str, str]:
+        return {key: title_of(tree) for key, tree in self.found.trees.items()}
+
     def _loosest(self) -> list[str]:
-        rows = [
-            row for row in zip(*self.study.firmness.values(), strict=True) if row[3] is not None
-        ]
+        rows = [x for x in zip(*self._tables["firmness"].values(), strict=True) if x[3] is not None]
         return [
             f"  {lead:6.2f}  {shorten(printable(name), 60)}: in {own}, or {other}"
             for name, own, lead, other in sorted(rows, key=lambda row: row[2])[:_SHOWN_LOOSE]
         ]
 
-    def _listing(self, labels: NDArray[np.integer]) -> list[str]:
-        clusters = sorted(enumerate(members_of(labels)), key=lambda item: -len(item[1]))
-        lines = []
-        for label, members in clusters[:_SHOWN_CLUSTERS]:
-            names = [self.study.corpus.names[d] for d in members]
-            listed = _wrapped(names)
-            if len(listed) > _MOST_LINES or max(map(width_of, listed)) > _WIDTH - _INDENT:
-                listed = [describe_members(names, width=_WIDTH - _INDENT)]
-            lines.append(f"{label:4} {f'({len(members):,})':>7}  {listed[0]}")
-            lines += [" " * _INDENT + line for line in listed[1:]]
-            if words := self.keywords.of(members.tolist()):
-                lines.append(f"{'':{_INDENT}}about: {_wrapped(words, 8)[0].removesuffix(',')}")
-        if rest := clusters[_SHOWN_CLUSTERS:]:
-            held = sum(len(members) for _, members in rest)
-            lines.append(f"  and {len(rest):,} smaller clusters, which hold {held:,} domains")
-        return lines
+    def _clusters(self, key: str) -> list[dict[str, Any]]:
+        return [row for row in list_records(self._tables["clusters"]) if row.pop("grouping") == key]
 
     def document(self) -> dict[str, Any]:
-        study = self.study
-        tried = {} if study.choice is None else study.choice.perplexities
+        found = self.found
+        scores = {row.pop("method"): row for row in list_records(self._tables["methods"])}
         return {
-            "domains": study.corpus.names,
-            "segments": np.diff(study.corpus.bounds),
+            "domains": found.names,
+            "segments": list(map(len, found.domains.values())),
             "trees": {
                 key: {
                     "settings": tree.settings,
-                    **study.scores(key),
+                    **scores[key],
                     "merges": [[int(i), int(j), distance] for i, j, distance in tree.merges],
-                    "silhouettes": study.curves[key],
+                    "silhouettes": found.silhouettes[key],
                 }
-                for key, tree in study.trees.items()
+                for key, tree in found.trees.items()
             },
             "groupings": {
-                key: {"labels": labels, "clusters": self._clusters(labels)}
-                for key, labels in study.groupings.items()
+                key: {"labels": labels, "clusters": self._clusters(key)}
+                for key, labels in found.groupings.items()
             },
-            "validation": [{"k": k, "perplexity": value} for k, value in tried.items()],
-            "firmness": {"grouping": study.shipped}
-            | {name: study.firmness[name] for name in ("firmness", "next_best")},
+            "validation": list_records(self._tables["validation"]),
+            "firmness": {"grouping": found.method}
+            | pick_columns(self._tables["firmness"], "firmness", "next_best"),
         }
 
-    def _clusters(self, labels: NDArray[np.integer]) -> list[dict[str, Any]]:
-        corpus = self.study.corpus
-        segments = np.diff(corpus.bounds)
-        return [
-            {
-                "cluster": label,
-                "size": len(members),
-                "segments": int(segments[members].sum()),
-                "keywords": self.keywords.of(members.tolist()),
-                "members": [corpus.names[d] for d in members],
-            }
-            for label, members in enumerate(members_of(labels))
-        ]
-
     def write(self, folder: Path) -> None:
-        study = self.study
-        for key, tree in study.trees.items():
+        found, tables = self.found, self._tables
+        for key, tree in found.trees.items():
             tree.save(folder / f"{key}.tree")
-        write_columns(folder / "assignments.csv", {"domain": study.corpus.names, **study.groupings})
-        write_csv(
-            folder / "clusters.csv",
-            ["grouping", "cluster", "size", "segments", "keywords"],
-            (
-                (key, row["cluster"], row["size"], row["segments"], " ".join(row["keywords"]))
-                for key, labels in study.groupings.items()
-                for row in self._clusters(labels)
-            ),
-        )
-        write_columns(folder / "firmness.csv", study.firmness)
-        ks = range(1, len(study.corpus) + 1)
-        write_columns(folder / "silhouettes.csv", {"k": ks, **study.curves})
-        if study.choice is not None:
-            tried = study.choice.perplexities.items()
-            write_csv(folder / "validation.csv", ["k", "perplexity"], tried)
-        if self.in_parts:
+        for name in ["assignments", "firmness", "silhouettes"] + ["validation"] * bool(
+            found.validation
+        ):
+            write_columns(folder / f"{name}.csv", tables[name])
+        clusters = pick_columns(tables["clusters"], "grouping", "cluster", "size", "segments")
+        clusters["keywords"] = map(" ".join, tables["clusters"]["keywords"])
+        write_columns(folder / "clusters.csv", clusters)
+        if found.settings["split"] is not None:
             rows = [
                 (name, *pair)
-                for name, own in study.corpus.domains.items()
+                for name, own in found.domains.items()
                 for pair in zip(*(side_of(own, side) for side in SIDES), strict=True)
             ]
             write_texts(folder / "parts", ["domain", *SIDES], rows)
 
     def draw(self, folder: Path) -> None:
-        study = self.study
-        paper = len(study.trees) > 1
-        for name, keys in (_PAPER_FIGURES if paper else {"dendrogram": [*study.trees]}).items():
-            trees = {study.title(key): (study.trees[key], study.k_of(key)) for key in keys}
-            plot_dendrograms(folder / f"{name}.png", trees, self.keywords.of)
-        curves = {study.title(key): curve for key, curve in study.curves.items()}
+        found, titles = self.found, self._titles()
+        paper = len(found.trees) > 1
+        for name, keys in (_PAPER_FIGURES if paper else {"dendrogram": [*found.trees]}).items():
+            trees = {titles[key]: (found.trees[key], cut_of(found, key)) for key in keys}
+            plot_dendrograms(folder / f"{name}.png", trees, found.keywords.of)
+        curves = {titles[key]: curve for key, curve in found.silhouettes.items()}
         name = "figure-3-silhouettes" if paper else "silhouettes"
         plot_silhouettes(folder / f"{name}.png", curves)
 
 
-def _wrapped(names: list[str], margin: int = 1) -> list[str]:
+def _format_clusters(clusters: list[dict[str, Any]]) -> list[str]:
+    clusters, lines = sorted(clusters, key=lambda row: -row["size"]), []
+    for row in clusters[:_SHOWN_CLUSTERS]:
+        listed = _wrap(names := row["members"])
+        if len(listed) > _MOST_LINES or max(map(width_of, listed)) > _WIDTH - _INDENT:
+            listed = [describe_members(names, width=_WIDTH - _INDENT)]
+        lines.append(f"{row['cluster']:4} {f'({len(names):,})':>7}  {listed[0]}")
+        lines += [" " * _INDENT + line for line in listed[1:]]
+        if words := row["keywords"]:
+            lines.append(f"{'':{_INDENT}}about: {_wrap(words, 8)[0].removesuffix(',')}")
+    if rest := clusters[_SHOWN_CLUSTERS:]:
+        held = sum(row["size"] for row in rest)
+        lines.append(f"  and {len(rest):,} smaller clusters, which hold {held:,} domains")
+    return lines
+
+
+def _wrap(names: list[str], margin: int = 1) -> list[str]:
     """Lines break between names, never inside one."""
     lines: list[str] = []
     for name in map(printable, names):

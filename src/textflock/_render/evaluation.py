@@ -9,21 +9,23 @@ from typing import Any
 
 import numpy as np
 
-from textflock._cli.groupings import DECISION
-from textflock._core.checks.inputs import Domains
 from textflock._core.files.escaping import printable, safe_file_name
 from textflock._core.files.spreadsheets import write_columns
-from textflock._domains.corpus import Corpus
-from textflock._domains.evaluation.decision import Decision
-from textflock._domains.evaluation.result import MEASURES, Evaluation, margin_in_words
+from textflock._domains.evaluation.recommendation import Recommendation
+from textflock._domains.evaluation.result import (
+    MEASURES,
+    PERPLEXITIES,
+    TRANSLATION_MEASURES,
+    Evaluation,
+)
 from textflock._domains.keywords import Keywords
 from textflock._domains.tree import DomainTree
+from textflock._render.domain_findings import cut_to_show, explain_recommendation, margin_in_words
 from textflock._render.naming import shorten
 from textflock._render.outcome import ReportedOutcome, strings_of
 from textflock._render.plots.evaluation import plot_curves, plot_tree
 from textflock._render.report.blocks import Page
 from textflock._render.report.evaluation import evaluation_page
-from textflock._render.report.terms import write_conflicts
 
 _SHOWN_CUTS, _SHOWN_DOMAINS, _WIDTH = 12, 5, 100
 _PAPER_FIGURES = {"delta": "figure-4-delta", "perplexity": "figure-5-perplexity"}
@@ -31,45 +33,42 @@ _PAPER_FIGURES = {"delta": "figure-4-delta", "perplexity": "figure-5-perplexity"
 
 @dataclass(frozen=True)
 class EvaluateOutcome(ReportedOutcome):
-    """Evaluations on one test text, by title; `trees` holds those that were built for them.
+    """`split` says where the test text came from, and `saved` has the trees that were given."""
 
-    given_trees: the saved trees among them.
-    split: where the test text came from, in words.
-    tolerances: for each measure, as `Evaluation.smallest_k` takes it.
-    """
-
-    evaluations: dict[str, Evaluation]
-    trees: dict[str, DomainTree]
+    found: Recommendation
     split: str
-    tolerances: dict[str, float]
-    given_trees: dict[str, DomainTree]
-    corpus: Corpus
-    test: Domains
+    bleu_tolerance: float
+    saved: dict[str, DomainTree]
     language: str | None
-    decision: Decision
+    n_jobs: int | None
+
+    @property
+    def tolerances(self) -> dict[str, float]:
+        """For each measure, as `Evaluation.smallest_k` takes it."""
+        points = dict.fromkeys(TRANSLATION_MEASURES, self.bleu_tolerance)
+        return dict.fromkeys(PERPLEXITIES, self.found.tolerance) | points
 
     def read(self) -> Iterable[Iterable[str]]:
-        return chain(strings_of(self.corpus.domains), strings_of(self.test))
+        return chain(strings_of(self.found.train), strings_of(self.found.test))
 
     def resolved(self) -> dict[str, Any]:
-        return {"groupings": list(self.evaluations), "test_text": self.split}
+        return {"groupings": list(self.found.evaluations), "test_text": self.split}
 
     def summary(self) -> list[str]:
-        lines = [
-            line for x in self.decision.sentences() for line in textwrap.wrap(printable(x), _WIDTH)
-        ]
-        for loser in self.decision.losers[:_SHOWN_DOMAINS]:
+        sentences = map(printable, explain_recommendation(self.found))
+        lines = [line for sentence in sentences for line in textwrap.wrap(sentence, _WIDTH)]
+        for loser in self.found.losers[:_SHOWN_DOMAINS]:
             change = f"{loser.one_model:.1f} to {loser.cluster:.1f}, or {loser.adapted:.1f} mixed"
             name = shorten(printable(loser.name), 40)
             lines.append(f"  {name}: {change}, on {loser.test_tokens:,} test tokens")
         lines += ["", "The evidence, and the paper's questions for each tree:", *self._conditions()]
-        for title, evaluation in self.evaluations.items():
+        for title, evaluation in self.found.evaluations.items():
             lines += ["", printable(title), *_table(evaluation), ""]
             lines += answers(evaluation, self.tolerances)
         return lines
 
     def _conditions(self) -> list[str]:
-        first = next(iter(self.evaluations.values()))
+        first = next(iter(self.found.evaluations.values()))
         overlap = first.overlap
         fate = ", dropped" if overlap.dropped else "; --drop-seen drops them" * bool(overlap.seen)
         lines = [
@@ -87,46 +86,47 @@ class EvaluateOutcome(ReportedOutcome):
         return lines
 
     def page(self, brief: bool) -> Page:
-        keywords = Keywords(self.corpus, None, self.language)
-        trees = self.trees | self.given_trees
+        train, built = self.found.train, self.found.trees
+        keywords = Keywords(train, None, self.language, self.n_jobs)
+        # The explorer numbers a tree's leaves as the domains are.
+        given = {
+            x: tree for x, tree in self.saved.items() if tree.names == [*train] and x not in built
+        }
         page = evaluation_page(
-            self.corpus,
-            keywords,
-            self.evaluations,
-            trees,
-            self.tolerances,
-            self.decision,
-            self._conditions(),
+            self.found, keywords, built | given, self.tolerances, self._conditions()
         )
         return replace(page, blocks=page.blocks[:1]) if brief else page
 
     def document(self) -> dict[str, Any]:
-        first = next(iter(self.evaluations.values()))
+        first = next(iter(self.found.evaluations.values()))
         scored = first.translations
         return {
             "domains": first.names,
             "test": {"split": self.split, **asdict(first.overlap)},
             "baseline": first.baseline,
             "signatures": scored and {"bleu": scored.bleu.signature, "chrf": scored.chrf.signature},
-            "groupings": {title: self._judged(one) for title, one in self.evaluations.items()},
-            "decision": self._decided(),
+            "groupings": {
+                title: self._describe(one) for title, one in self.found.evaluations.items()
+            },
+            "decision": self._describe_choice(),
         }
 
-    def _decided(self) -> dict[str, Any]:
-        decision = self.decision
+    def _describe_choice(self) -> dict[str, Any]:
+        found = self.found
         return {
-            "method": decision.method,
-            "recommended_k": decision.k,
-            "good_range": decision.evaluation.good_range(decision.tolerance),
-            **decision.scores,
-            "labels": decision.domains["cluster"],
-            **{name: decision.domains[name] for name in ("firmness", "next_best")},
-            "losers": list(map(asdict, decision.losers)),
-            "curves": decision.evaluation.curves(),
+            "method": found.method,
+            "recommended_k": found.n_clusters,
+            "good_range": found.good_range,
+            **found.scores,
+            "labels": found.labels,
+            "firmness": found.firmness,
+            "next_best": found.next_best,
+            "losers": list(map(asdict, found.losers)),
+            "curves": found.evaluation.curves(),
         }
 
-    def _judged(self, evaluation: Evaluation) -> dict[str, Any]:
-        k = evaluation._telling_k(self.tolerances["perplexity"])
+    def _describe(self, evaluation: Evaluation) -> dict[str, Any]:
+        k = cut_to_show(evaluation, self.tolerances["perplexity"])
         return {
             "curves": evaluation.curves(),
             "smallest_k": {
@@ -139,21 +139,14 @@ class EvaluateOutcome(ReportedOutcome):
         }
 
     def write(self, folder: Path) -> None:
-        for title, tree in self.trees.items():
+        for title, tree in self.found.trees.items():
             tree.save(folder / f"{title}.tree")
-        for name, columns_of in {
-            "curves": Evaluation.curves,
-            "domains": Evaluation._domain_columns,
-        }.items():
-            tables = {title: columns_of(one) for title, one in self.evaluations.items()}
-            parts = ({"grouping": [title] * len(own["k"]), **own} for title, own in tables.items())
-            write_columns(folder / f"{name}.csv", *parts)
-        write_columns(folder / DECISION, self.decision.domains)
-        write_conflicts(folder / "terms.csv", self.decision.conflicts)
+        for name, columns in self.found.tables().items():
+            write_columns(folder / f"{name}.csv", columns)
 
     def draw(self, folder: Path) -> None:
-        plot_curves(folder / "curves.png", self.evaluations)
-        for title, evaluation in self.evaluations.items():
+        plot_curves(folder / "curves.png", self.found.evaluations)
+        for title, evaluation in self.found.evaluations.items():
             name = _PAPER_FIGURES.get(title, f"figure-{safe_file_name(title)}")
             plot_tree(folder / f"{name}.png", title, evaluation)
 
@@ -191,7 +184,7 @@ def answers(evaluation: Evaluation, tolerances: dict[str, float]) -> list[str]:
         lines.append(f"  {MEASURES[name]} within {margin}: {answer}")
     if not (tried < n).any():
         return lines
-    k = evaluation._telling_k(tolerances["perplexity"])
+    k = cut_to_show(evaluation, tolerances["perplexity"])
     changes = evaluation.small_domains(k)
     if not changes:
         return [*lines, f"At k = {k}, no small domain with test text has merged."]

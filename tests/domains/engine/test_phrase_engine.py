@@ -14,11 +14,11 @@ from textflock._core.tokens.numbering import number_texts
 from textflock._domains.corpus import Corpus
 from textflock._domains.engine import phrase_table
 from textflock._domains.engine.bitext import LONGEST_TARGET, Bitext, Text
+from textflock._domains.engine.cluster_models import ClusterModels
 from textflock._domains.engine.phrase_table import PhraseTable
 from textflock._domains.engine.spelling import Speller
 from textflock._domains.engine.weights import Weights
-from textflock._domains.groupings.labels import clusters_of
-from textflock._domains.groupings.models import ClusterModels
+from textflock._domains.labels import clusters_of
 from textflock._kernels.phrase_decoder import LONGEST_PHRASE, WINDOW, Decoder
 
 

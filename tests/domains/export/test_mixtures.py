@@ -35,8 +35,9 @@ def test_a_grouping_of_format_2_still_opens():
 
 def test_format_1_assigns_as_before_and_has_no_mixtures():
     router = Router(FIXTURES / "grouping-v1")
-    assert router.assign({"a": TEXT}) == {"a": next(iter(router.distribution(TEXT)))}
-    with pytest.raises(ValueError, match=r"version 1.*export again"):
+    with pytest.warns(UserWarning, match="the context analyser assigns"):
+        assert router.assign({"a": TEXT}) == {"a": next(iter(router.distribution(TEXT)))}
+    with pytest.raises(ValueError, match="no mixtures: export again"):
         router.mixture(TEXT)
 
 
@@ -44,7 +45,7 @@ def test_an_export_without_its_source_models_still_assigns(copy):
     (copy / "source.models").unlink()
     with pytest.warns(UserWarning, match="less accurate"):
         assert Router(copy).assign({"a": TEXT[:1]}) == {"a": "health"}
-    with pytest.raises(ValueError, match=r"lacks its file source\.models"):
+    with pytest.raises(ValueError, match=r"lacks the file source\.models"):
         Router(copy).mixture(TEXT)
 
 

@@ -51,13 +51,17 @@ def inverse_frequencies(counts: Csr) -> Floats:
     return np.asarray(1 + np.log((1 + counts.shape[0]) / (1 + document_frequencies(counts))))
 
 
+def weigh_counts(counts: Floats, idf: Floats) -> Floats:
+    return np.asarray((1 + np.log(counts)) * idf)
+
+
 def tfidf(counts: Csr, idf: Floats, left_out: Floats | float = 0) -> Csr:
     """Rows of (1 + ln tf) idf, scaled to length 1.
 
     `left_out` is each row's squared length in terms that have no column, which shortens it.
     """
     weights = counts.copy()
-    weights.data = (1 + np.log(counts.data)) * idf[counts.indices]
+    weights.data = weigh_counts(counts.data, idf[counts.indices])
     lengths = np.sqrt(weights.power(2).sum(axis=1) + left_out)
     weights.data /= np.repeat(lengths, np.diff(weights.indptr))
     return weights

@@ -3,10 +3,13 @@
 from dataclasses import dataclass
 from typing import Literal, get_args
 
+from textflock._core.public import public
+
 FindingKind = Literal["copy", "contained", "swapped", "language", "untranslated"]
 KINDS: tuple[FindingKind, ...] = get_args(FindingKind)
 
 
+@public
 @dataclass(frozen=True)
 class Finding:
     """A likely fault.

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from textflock._core.tokens.terms import inverse_frequencies
+from textflock._core.tokens.terms import inverse_frequencies, weigh_counts
 from textflock._domains.distances.sparse import Bag, SparseDistance, Vector, split_rows
 from textflock._kernels import postings
 from textflock._kernels.arrays import Csr, Floats, Int64s
@@ -54,8 +54,7 @@ class Tfidf(Cosines):
         super().__init__(bags, self._weights, n_threads)
 
     def _weights(self, bag: Bag) -> Floats:
-        weights: Floats = (1 + np.log(bag[1])) * self._idf[bag[0]]
-        return weights
+        return weigh_counts(bag[1], self._idf[bag[0]])
 
     def _finish(self, i: int, others: Int64s, sums: Floats) -> Floats:
         cosines = sums[others]

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -78,3 +79,15 @@ def cross_perplexities(corpus: Corpus, side: Side, models: Mapping[str, Any]) ->
     matrix: Floats = np.exp((losses + losses.T) / np.add.outer(tokens, tokens))
     np.fill_diagonal(matrix, 0)
     return matrix
+
+
+def find_models(folder: Path, names: list[str]) -> Mapping[str, Path]:
+    """Each domain's KenLM model: its name under `folder`, with one of the usual endings."""
+    endings = (".bin", ".binary", ".klm", ".arpa", ".arpa.gz")
+    models = {}
+    for name in names:
+        found = [path for end in endings if (path := folder / f"{name}{end}").is_file()]
+        if not found:
+            raise ValueError(f"{folder} has no model for domain {name!r}, such as {name}.arpa")
+        models[name] = found[0]
+    return models

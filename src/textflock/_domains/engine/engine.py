@@ -7,15 +7,18 @@ import numpy as np
 
 from textflock._core.checks.extras import require
 from textflock._core.execution.threads import run_tasks, spans, stop_if_cancelled, thread_count
+from textflock._core.public import public
 from textflock._core.tokens.numbering import ids_in, number_texts
 from textflock._domains.corpus import Corpus, side_of
 from textflock._domains.engine.alignment import align
 from textflock._domains.engine.bitext import Bitext, Text
+from textflock._domains.engine.cluster_models import ClusterModels
 from textflock._domains.engine.phrase_table import PhraseTable
+from textflock._domains.engine.protocol import Document, Memories, require_pairs
 from textflock._domains.engine.spelling import Speller
 from textflock._domains.engine.weights import Weights
-from textflock._domains.groupings.engines import Document, Memories, require_pairs
-from textflock._domains.groupings.models import BACKGROUND_SHARE, ClusterModels, Members
+from textflock._domains.labels import Members
+from textflock._domains.mixtures import BACKGROUND_SHARE
 from textflock._kernels.arrays import Floats
 from textflock._kernels.phrase_decoder import Decoder
 from textflock._lm.counts import DEFAULT_ORDER, check_order
@@ -23,6 +26,7 @@ from textflock._lm.counts import DEFAULT_ORDER, check_order
 _SENTENCES_PER_TASK = 200
 
 
+@public
 class PhraseEngine:
     """An adaptive phrase-based engine, after Section 5 of the domain paper.
 

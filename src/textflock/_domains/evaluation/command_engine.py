@@ -12,14 +12,16 @@ from textflock._core.execution.command_lines import split_command
 from textflock._core.execution.processes import EngineError, run_program, temporary_folder
 from textflock._core.files.ledger import StrPath
 from textflock._core.files.spreadsheets import one_line, write_lines
+from textflock._core.public import public
 from textflock._domains.corpus import SIDES, Side
-from textflock._domains.groupings.engines import Document, Memories
+from textflock._domains.engine.protocol import Document, Memories
 
 DEFAULT_TIMEOUT = 3600.0
 
 _JOB_VERSION = 1
 
 
+@public
 class CommandEngine:
     """Runs `command` once for each cut, with no shell, for at most `timeout` seconds each time.
 

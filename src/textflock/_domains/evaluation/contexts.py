@@ -8,10 +8,10 @@ import numpy as np
 from textflock._core.checks.inputs import Domains
 from textflock._core.checks.ram import require_ram
 from textflock._core.execution.threads import run_tasks, spans
-from textflock._domains.analyser import ContextIndex, ContextTerms
+from textflock._domains.context_analyser import ContextIndex, ContextTerms, pooled_bags
 from textflock._domains.corpus import Corpus, Side, side_of
 from textflock._domains.distances.sparse import Bag
-from textflock._domains.groupings.models import Members, pooled_bags
+from textflock._domains.labels import Members
 from textflock._kernels import best_matches
 from textflock._kernels.arrays import Floats, Int32s, Int64s, offsets_of
 

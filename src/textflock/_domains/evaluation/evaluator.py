@@ -11,10 +11,11 @@ from textflock._core.checks.inputs import DomainsLike, as_domains
 from textflock._core.execution.progress import progress
 from textflock._core.execution.threads import run_tasks
 from textflock._core.tokens.numbering import Tokenizer, tokenizer_named
-from textflock._domains.analyser import DEFAULT_TOP, check_top
+from textflock._domains.context_analyser import DEFAULT_TOP, check_top
 from textflock._domains.corpus import SIDES, Corpus, Side
+from textflock._domains.engine.protocol import Engine, require_pairs
 from textflock._domains.evaluation.contexts import Cut, Documents
-from textflock._domains.evaluation.holding_out import checked_test
+from textflock._domains.evaluation.holding_out import as_test, match_test
 from textflock._domains.evaluation.perplexity import Losses
 from textflock._domains.evaluation.result import (
     PERPLEXITIES,
@@ -24,9 +25,8 @@ from textflock._domains.evaluation.result import (
 )
 from textflock._domains.evaluation.scoring import BleuTokenizer, Bootstrap, metrics
 from textflock._domains.evaluation.translation import Translator
-from textflock._domains.groupings.engines import Engine, require_pairs
-from textflock._domains.groupings.labels import Grouping, clusters_of, label_rows
 from textflock._domains.held_out import HeldOut
+from textflock._domains.labels import Grouping, clusters_of, label_rows
 from textflock._domains.terminology import TermUses
 from textflock._domains.tree import DomainTree
 from textflock._kernels.arrays import Floats, Int64s
@@ -36,7 +36,7 @@ DEFAULT_SAMPLE = 2000
 
 
 @dataclass(frozen=True)
-class Design:
+class Conditions:
     """How groupings are judged. See `evaluate` for the fields."""
 
     side: Side = "target"
@@ -68,20 +68,26 @@ class Design:
 class Evaluator:
     """Whatever does not depend on the grouping is done once, and serves any number of them."""
 
-    def __init__(self, corpus: Corpus, test: DomainsLike, design: Design) -> None:
-        self._corpus, self._design = corpus, design
-        test, self._overlap = checked_test(test, corpus.domains, design.drop_seen)
-        if design.engine is not None:
+    def __init__(self, corpus: Corpus, test: DomainsLike, conditions: Conditions) -> None:
+        self._corpus, self._conditions = corpus, conditions
+        self.given_test = as_test(test)
+        test, self._overlap = match_test(self.given_test, corpus.domains, conditions.drop_seen)
+        if conditions.engine is not None:
             require_pairs(corpus.domains)
             require_pairs(test)
         sides = {
-            side: HeldOut(corpus, test, side) for side in dict.fromkeys((design.side, "source"))
+            side: HeldOut(corpus, test, side) for side in dict.fromkeys((conditions.side, "source"))
         }
-        self._held_out = sides[design.side]
+        self._held_out = sides[conditions.side]
 
         def meanwhile() -> None:
             self._documents = Documents(
-                corpus, test, design.side, design.top, design.window, design.language
+                corpus,
+                test,
+                conditions.side,
+                conditions.top,
+                conditions.window,
+                conditions.language,
             )
             self.terms = TermUses(corpus.domains)
 
@@ -89,13 +95,13 @@ class Evaluator:
         self._losses = Losses(sides["source"], self._held_out, self._documents, corpus.n_threads)
         self._translator: Translator | None = None
         self._bootstraps: list[Bootstrap] = []
-        if design.engine is not None:
+        if conditions.engine is not None:
             self._translator = Translator(
-                design.engine, corpus, self._documents, design.sample, design.seed
+                conditions.engine, corpus, self._documents, conditions.sample, conditions.seed
             )
             self._bootstraps = [
-                Bootstrap(metric, self._translator.references, design.seed)
-                for metric in metrics(design.bleu_tokenizer, self._translator.references)
+                Bootstrap(metric, self._translator.references, conditions.seed)
+                for metric in metrics(conditions.bleu_tokenizer, self._translator.references)
             ]
 
     def perplexity(self, labels: Int64s) -> float:
@@ -148,7 +154,7 @@ class Evaluator:
             baseline=baseline,
             domain_perplexity=of_domains[:-1, 0],
             domain_baseline=of_domains[-1, 0],
-            training_tokens=self._corpus.tokens(self._design.side),
+            training_tokens=self._corpus.tokens(self._conditions.side),
             test_tokens=tokens,
             overlap=self._overlap,
             vocabulary_size=self._held_out.vocabulary_size,
@@ -161,20 +167,20 @@ class Evaluator:
         )
 
     def _settings(self) -> dict[str, Any]:
-        design = self._design
+        conditions = self._conditions
         settings = {
-            "side": design.side,
+            "side": conditions.side,
             "order": self._corpus.order,
             "tokenizer": self._corpus.tokenizer_name,
-            "top": design.top,
-            "window": design.window,
+            "top": conditions.top,
+            "window": conditions.window,
             "language": self._documents.terms.language.name,
         }
-        if design.engine is not None:
+        if conditions.engine is not None:
             settings |= {
-                "engine": repr(design.engine),
-                "sample": design.sample,
-                "seed": design.seed,
+                "engine": repr(conditions.engine),
+                "sample": conditions.sample,
+                "seed": conditions.seed,
             }
         return settings
 
@@ -213,7 +219,7 @@ def evaluate(
     order, tokenizer: of the language models. By default, the tree's.
     random_state: seeds the sample and the bootstrap.
     """
-    design = Design(
+    conditions = Conditions(
         side, top, window, language, drop_seen, engine, sample, bleu_tokenizer, random_state
     )
     train = as_domains(train)
@@ -221,4 +227,4 @@ def evaluate(
     made_with = tree.settings if isinstance(tree, DomainTree) else {}
     tokenizer = tokenizer_named(made_with.get("tokenizer", "default"), tokenizer, "the tree")
     order = made_with.get("order", DEFAULT_ORDER) if order is None else order
-    return Evaluator(Corpus(train, order, tokenizer, n_jobs, least=1), test, design).run(labels)
+    return Evaluator(Corpus(train, order, tokenizer, n_jobs, least=1), test, conditions).run(labels)

@@ -7,12 +7,14 @@ from typing import Any
 
 from textflock._core.checks.arguments import Seed, generator, real_number, whole_number
 from textflock._core.checks.inputs import Domains, DomainsLike, as_domains
+from textflock._core.public import public
 from textflock._domains.corpus import SIDES, side_of
 from textflock._domains.held_out import split_off
 
 DEFAULT_SHARE = 0.1
 
 
+@public
 @dataclass(frozen=True)
 class Overlap:
     """Of the test `segments` given, `seen` have a source or a target that training has too.
@@ -52,13 +54,17 @@ def hold_out(
     return train, {name: segments for name, segments in test.items() if segments}
 
 
-def checked_test(test: Any, train: Domains, drop_seen: bool) -> tuple[Domains, Overlap]:
-    """A list of test segments, perhaps empty, for each training domain in turn."""
+def as_test(test: Any) -> Domains:
+    """Unlike a training domain, a test domain may be empty."""
     if isinstance(test, dict):
         test = {name: s for name, s in test.items() if not isinstance(s, Sized) or len(s)}
         if not test:
             raise ValueError("there is no test text")
-    given = as_domains(test)
+    return as_domains(test)
+
+
+def match_test(given: Domains, train: Domains, drop_seen: bool) -> tuple[Domains, Overlap]:
+    """A list of test segments, perhaps empty, for each training domain in turn."""
     if strangers := [name for name in given if name not in train]:
         raise ValueError(
             f"test domain {strangers[0]!r} is not among the training domains: "

@@ -10,9 +10,9 @@ import numpy as np
 from textflock._core.checks.ram import require_ram
 from textflock._core.execution.threads import run_tasks, spans_by_cost
 from textflock._domains.evaluation.contexts import Cut, Documents
-from textflock._domains.groupings.mixtures import fitted_tokens
-from textflock._domains.groupings.models import BACKGROUND_SHARE, Members
 from textflock._domains.held_out import HeldOut
+from textflock._domains.labels import Members
+from textflock._domains.mixtures import BACKGROUND_SHARE, fitted_tokens
 from textflock._kernels import mixing
 from textflock._kernels.arrays import Floats, Int32s, Int64s, Reals, offsets_of
 from textflock._lm.pooled import Plan

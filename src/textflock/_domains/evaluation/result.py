@@ -1,13 +1,14 @@
 """The result of an evaluation, and the paper's two questions."""
 
-import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
 
 from textflock._core.checks.arguments import Whole, one_of, real_number
 from textflock._core.frames import DataFrame, chosen_frame
+from textflock._core.public import public
+from textflock._core.tables import Tables
 from textflock._domains.evaluation.holding_out import Overlap
 from textflock._domains.evaluation.scoring import Scores
 from textflock._domains.grouping import DEFAULT_TOLERANCE, as_good
@@ -27,10 +28,7 @@ TOLERANCES = dict.fromkeys(PERPLEXITIES, DEFAULT_TOLERANCE) | {"bleu": 0.2, "chr
 _ROUNDING = 1e-9
 
 
-def margin_in_words(measure: str, tolerance: float) -> str:
-    return f"{tolerance:g} points" if measure in TRANSLATION_MEASURES else f"{100 * tolerance:g}%"
-
-
+@public
 @dataclass(frozen=True)
 class Change:
     """A domain's held-out perplexity with a model of its own, and with its cluster's."""
@@ -42,6 +40,7 @@ class Change:
     merged: float
 
 
+@public
 @dataclass(frozen=True)
 class Loser:
     """A domain's held-out perplexity with one model of all, its cluster's, and its mixture."""
@@ -53,10 +52,7 @@ class Loser:
     adapted: float
 
 
-def _nothing() -> Floats:
-    return np.empty(0)
-
-
+@public
 @dataclass(frozen=True, eq=False)
 class Translations:
     """The test segments that were translated, and what the engine made of them at each cut."""
@@ -68,6 +64,7 @@ class Translations:
     chrf: Scores
 
 
+@public
 @dataclass(frozen=True, eq=False, repr=False)
 class Evaluation:
     """Held-out scores. Every curve has one value for each entry of `n_clusters`.
@@ -98,11 +95,11 @@ class Evaluation:
     overlap: Overlap
     vocabulary_size: int
     settings: dict[str, Any]
-    adapted_perplexity: Floats = field(default_factory=_nothing)
-    domain_adapted: Floats = field(default_factory=_nothing)
-    one_model: float = math.nan
-    domain_one_model: Floats = field(default_factory=_nothing)
-    outvoted_share: Floats = field(default_factory=_nothing)
+    adapted_perplexity: Floats
+    domain_adapted: Floats
+    one_model: float
+    domain_one_model: Floats
+    outvoted_share: Floats
 
     @property
     def bleu(self) -> Floats | None:
@@ -161,12 +158,6 @@ class Evaluation:
         loss = baseline - curve if measure in TRANSLATION_MEASURES else curve / baseline - 1
         return int(self.n_clusters[loss <= margin].min(initial=len(self.names)))
 
-    def _telling_k(self, tolerance: float) -> int:
-        """The cut to look at: the smallest that keeps the perplexity, or else the finest merged."""
-        merged = self.n_clusters[self.n_clusters < len(self.names)]
-        finest = int(merged.max()) if len(merged) else len(self.names)
-        return min(self.smallest_k("perplexity", tolerance), finest)
-
     def small_domains(self, n_clusters: Whole, *, most_tokens: float | None = None) -> list[Change]:
         """What merging did to the small domains at that cut, the greatest gain first.
 
@@ -206,9 +197,13 @@ class Evaluation:
         columns["outvoted_share"] = self.outvoted_share
         return {name: column.tolist() for name, column in columns.items()}
 
+    def tables(self) -> Tables:
+        """The columns of the table of "cuts", and of that of the "domains" at every cut."""
+        return Tables(cuts=self.curves, domains=self._domain_columns)
+
     def to_frame(self, table: Literal["cuts", "domains"] = "cuts") -> DataFrame:
-        """A pandas frame of the "cuts", or of the "domains" at every cut."""
-        return chosen_frame(table, {"cuts": self.curves, "domains": self._domain_columns})
+        """One of `tables()` as a pandas frame."""
+        return chosen_frame(table, self.tables())
 
     def _domain_columns(self) -> dict[str, Any]:
         n_cuts = len(self.n_clusters)

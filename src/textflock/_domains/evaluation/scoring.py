@@ -13,6 +13,7 @@ import numpy as np
 from textflock._core.checks.arguments import one_of
 from textflock._core.checks.extras import require
 from textflock._core.execution.threads import spans
+from textflock._core.public import public
 from textflock._core.tokens.characters import is_unspaced
 from textflock._kernels.arrays import Floats
 
@@ -25,6 +26,7 @@ _RESAMPLES_AT_ONCE = 50
 _TELLING_SHARE = 0.05  # of the letters: software strings in Chinese hold much English
 
 
+@public
 @dataclass(frozen=True, eq=False)
 class Scores:
     """One metric at each cut, with a paired bootstrap against one model per domain.

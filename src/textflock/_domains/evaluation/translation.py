@@ -8,8 +8,8 @@ import numpy as np
 
 from textflock._core.execution.processes import EngineError
 from textflock._domains.corpus import Corpus, side_of
+from textflock._domains.engine.protocol import Document, Engine, Memories
 from textflock._domains.evaluation.contexts import Cut, Documents
-from textflock._domains.groupings.engines import Document, Engine, Memories
 
 
 class Translator:

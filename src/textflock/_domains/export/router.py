@@ -4,32 +4,38 @@ import math
 import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from textflock._core.checks.inputs import DomainsLike, as_domains, as_texts
 from textflock._core.files.earlier import BACKGROUND, SOURCES
 from textflock._core.files.ledger import StrPath
+from textflock._core.public import public
 from textflock._core.tokens.numbering import (
     Tokenizer,
     check_tokenizer,
     number_texts,
     tokenizer_named,
 )
+from textflock._domains.context_analyser import ContextIndex
 from textflock._domains.corpus import side_of
 from textflock._domains.export import layout
-from textflock._domains.export.sources import SourceModels
-from textflock._domains.groupings.labels import Label
-from textflock._domains.groupings.mixtures import fitted_tokens
+from textflock._domains.export.sources import SourceModels, load_sources
+from textflock._domains.labels import Label
+from textflock._domains.mixtures import fitted_tokens
 from textflock._kernels.mixing import fitted_weights
 from textflock._lm.backoff.lexicon import UNKNOWN
 from textflock._lm.backoff.scoring import score_batch
 from textflock._lm.backoff.sentences import TokenBatch
+from textflock._migrations.domains import upgrade_router_pickle
 
 _MOST_CANDIDATES = 32  # clusters whose likelihood is computed for one assignment
 
 
+@public
 @dataclass(frozen=True)
 class Mixture:
     """How to mix an export's models for one document.
@@ -43,11 +49,47 @@ class Mixture:
     novelty: float
 
 
-def _worded(lines: list[str]) -> list[str]:
-    """A blank line is no evidence."""
-    return [line for line in lines if line.strip()] or [""]
+@public
+@dataclass(frozen=True)
+class Route:
+    """A document's answers from `Router.assign`, `distribution` and `mixture`.
+
+    `mixture` is None if the export has no source models.
+    """
+
+    cluster: Label | None
+    distribution: dict[Label, float]
+    mixture: Mixture | None
 
 
+class _Evidence:
+    """A document's log10 probabilities under the source models, each found once."""
+
+    def __init__(self, lines: list[str], sources: SourceModels, tokenizer: Tokenizer) -> None:
+        sources.check_file()
+        worded = [line for line in lines if line.strip()] or [""]  # a blank line is no evidence
+        batch = TokenBatch.of(number_texts(worded, tokenizer))
+        self._under = cache(lambda c: score_batch(sources.of(c), batch, True, True).token_log10)
+        self._background = score_batch(sources.background, batch, True, True)
+        self._known, self._word_entropy = self._background.ids != UNKNOWN, sources.word_entropy
+
+    def likeliest(self, ranking: list[int]) -> int:
+        return max(ranking[:_MOST_CANDIDATES], key=lambda c: math.fsum(self._under(c)[self._known]))
+
+    def fit_mixture(self, shares: dict[int, float], labels: list[Label]) -> Mixture:
+        p = 10 ** np.array([*map(self._under, shares), self._background.token_log10])
+        fitted_to = np.ascontiguousarray(p[:, fitted_tokens(self._known)], np.float32)
+        weights = fitted_weights(fitted_to, np.array(list(shares.values()), float))
+        entropy = -np.log((weights[:, None] * p).sum(axis=0)).mean()
+        by_label = zip((labels[c] for c in shares), weights[:-1].tolist(), strict=True)
+        return Mixture(
+            dict(sorted(by_label, key=lambda item: -item[1])),
+            float(weights[-1]),
+            float(entropy / self._word_entropy),
+        )
+
+
+@public
 class Router:
     """Opens the folder that `export_grouping` wrote. It reads no corpus and no ARPA file.
 
@@ -58,21 +100,14 @@ class Router:
 
     def __init__(self, folder: StrPath, *, tokenizer: Tokenizer = None) -> None:
         check_tokenizer(tokenizer)
-        clusters, self.settings, self._version = layout.load_manifest(Path(folder))
+        clusters, self.settings = layout.load_manifest(Path(folder))
         self._index = layout.load_index(Path(folder), clusters)
         self._tokenizer = tokenizer_named(self.settings["tokenizer"], tokenizer, str(folder))
         self.clusters = {cluster.label: cluster for cluster in clusters}
         self.background = Path(folder, BACKGROUND)
         self._sources = None
-        if self._version > 1 and Path(folder, SOURCES).exists():
-            self._sources = SourceModels(
-                Path(folder, SOURCES), len(clusters), layout.digest(clusters)
-            )
-
-    @property
-    def has_mixtures(self) -> bool:
-        """False for an export of format version 1."""
-        return self._sources is not None
+        if (path := Path(folder, SOURCES)).exists():
+            self._sources = load_sources(path, len(clusters), layout.digest(clusters))
 
     def distribution(self, text: str | Iterable[str]) -> dict[Label, float]:
         """The context analyser's weights by label, largest first, as in the paper.
@@ -87,56 +122,53 @@ class Router:
     def mixture(self, source_text: str | Iterable[str]) -> Mixture:
         """Weights for the clusters' models, fitted by EM to a text or the lines of one document."""
         if self._sources is None:
-            lack = f"lacks its file {SOURCES}" if self._version > 1 else "is of format version 1"
-            raise ValueError(
-                f"{self.background.parent} {lack}, so it has no mixtures: export again"
-            )
-        self._sources.check_file()
+            raise ValueError(f"{self._lack()}, so it has no mixtures: export again")
         given = source_text.split("\n") if isinstance(source_text, str) else source_text
-        lines = _worded(as_texts(given, "source_text"))
+        lines = as_texts(given, "source_text")
         shares = self._index.distribution_of(lines, self._tokenizer)
-        batch = TokenBatch.of(number_texts(lines, self._tokenizer))
-        background = score_batch(self._sources.background, batch, True, True)
-        rows = [score_batch(self._sources.of(c), batch, True, True).token_log10 for c in shares]
-        p = 10 ** np.array([*rows, background.token_log10])
-        fitted_to = np.ascontiguousarray(p[:, fitted_tokens(background.ids != UNKNOWN)], np.float32)
-        weights = fitted_weights(fitted_to, np.array(list(shares.values()), float))
-        entropy = -np.log((weights[:, None] * p).sum(axis=0)).mean()
-        labels = list(self.clusters)
-        by_label = zip((labels[c] for c in shares), weights[:-1].tolist(), strict=True)
-        return Mixture(
-            dict(sorted(by_label, key=lambda item: -item[1])),
-            float(weights[-1]),
-            float(entropy / self._sources.word_entropy),
-        )
+        evidence = _Evidence(lines, self._sources, self._tokenizer)
+        return evidence.fit_mixture(shares, list(self.clusters))
 
     def assign(self, domains: DomainsLike) -> dict[str, Label | None]:
         """For each new domain, the cluster under which its source side is likeliest.
 
-        One that shares no term with any cluster gets None. An export of format version 1 answers
-        with the first cluster of `distribution`.
+        One that shares no term with any cluster gets None. An export without source models
+        answers with the first cluster of `distribution`.
         """
-        if self._sources is None and self._version > 1:
-            message = f"{self.background.parent} lacks {SOURCES}, so the context analyser assigns"
-            warnings.warn(f"{message}, which is less accurate", stacklevel=2)
-        checked = as_domains(domains)
-        return {name: self._likeliest(side_of(own, "source")) for name, own in checked.items()}
+        return {name: route.cluster for name, route in self._route_each(domains, False).items()}
 
-    def _likeliest(self, lines: list[str]) -> Label | None:
-        best, _ = self._index.best_matches(lines, self._tokenizer, _MOST_CANDIDATES)
-        candidates: list[int] = best.tolist()
-        if not candidates:
-            return None
-        if (sources := self._sources) is None:
-            return list(self.clusters)[candidates[0]]
-        sources.check_file()
-        batch = TokenBatch.of(number_texts(_worded(lines), self._tokenizer))
-        known = score_batch(sources.background, batch, True, True).ids != UNKNOWN
+    def route(self, documents: DomainsLike) -> dict[str, Route]:
+        """Every answer for each named document, as `textflock route` gives them."""
+        return self._route_each(documents, True)
 
-        def likelihood(c: int) -> float:
-            return math.fsum(score_batch(sources.of(c), batch, True, True).token_log10[known])
+    def _route_each(self, documents: DomainsLike, mix: bool) -> dict[str, Route]:
+        if self._sources is None:
+            message = f"{self._lack()}, so the context analyser assigns, which is less accurate"
+            warnings.warn(message, stacklevel=3)
+        labels, routes = list(self.clusters), {}
+        for name, segments in as_domains(documents).items():
+            lines = side_of(segments, "source")
+            ranking, shares = self._index.rank(lines, self._tokenizer)
+            best, mixture = next(iter(ranking), None), None
+            if self._sources is not None:
+                evidence = _Evidence(lines, self._sources, self._tokenizer)
+                best = evidence.likeliest(ranking) if ranking else None
+                mixture = evidence.fit_mixture(shares, labels) if mix else None
+            weights = {labels[c]: share for c, share in shares.items()}
+            routes[name] = Route(None if best is None else labels[best], weights, mixture)
+        return routes
 
-        return list(self.clusters)[max(candidates, key=likelihood)]
+    def _lack(self) -> str:
+        return f"{self.background.parent} lacks the file {SOURCES}"
+
+    def __getstate__(self) -> dict[str, Any]:
+        sources = self._sources and self._sources.parts
+        return vars(self) | {"_index": self._index.to_parts(), "_sources": sources}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state := upgrade_router_pickle(state))
+        self._index = ContextIndex.from_parts(*state["_index"])
+        self._sources = state["_sources"] and SourceModels(*state["_sources"])
 
     def __repr__(self) -> str:
         return f"<Router over {len(self.clusters):,} clusters>"

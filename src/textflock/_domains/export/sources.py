@@ -6,8 +6,10 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from textflock._core.execution.threads import thread_count
+from textflock._core.files.archives import check_stamp
 from textflock._core.files.mapped import is_mapped, load_mapped, save_mapped
 from textflock._core.tokens.numbering import NumberedTexts
 from textflock._core.tokens.terms import term_counts
@@ -47,38 +49,43 @@ def _word_entropy(text: NumberedTexts, model: BackoffModel) -> float:
     return float(-(words.sum() + len(lengths) * np.log(len(lengths) / total)) / total)
 
 
+def load_sources(path: Path, n_clusters: int, grouping: str) -> "SourceModels":
+    damaged = f"{path} is damaged, or was not made for these clusters: export again"
+    if not is_mapped(path):
+        raise ValueError(damaged)
+    header, arrays = load_mapped(path, _KIND, _VERSION, _TYPES, thread_count(None))
+    sizes, entropy = arrays["sizes"], header.get("word_entropy")
+    fits = header.get("grouping") == grouping and len(sizes) == len(storage.TYPES) * (
+        n_clusters + 1
+    )
+    if not (fits and isinstance(entropy, float) and 0 < entropy < math.inf):
+        raise ValueError(damaged)
+    return SourceModels(header, arrays, damaged, storage.overwrite_guard(sizes, path))
+
+
 class SourceModels:
     """`word_entropy` is that of the training text's word frequencies, in nats."""
 
-    check_file: Callable[[], None] = staticmethod(lambda: None)  # an unpickled copy maps no file
-
-    def __init__(self, path: Path, n_clusters: int, grouping: str) -> None:
-        self._damaged = f"{path} is damaged, or was not made for these clusters: export again"
-        if not is_mapped(path):
-            raise ValueError(self._damaged)
-        header, self._arrays = load_mapped(path, _KIND, _VERSION, _TYPES, thread_count(None))
-        sizes, entropy = self._arrays["sizes"], header.get("word_entropy")
-        fits = header.get("grouping") == grouping and len(sizes) == len(storage.TYPES) * (
-            n_clusters + 1
-        )
-        if not (fits and isinstance(entropy, float) and 0 < entropy < math.inf):
-            raise ValueError(self._damaged)
-        self.word_entropy = entropy
-        self._starts = dict(
-            zip(storage.TYPES, map(offsets_of, np.split(sizes, len(storage.TYPES))), strict=True)
-        )
+    def __init__(
+        self,
+        header: dict[str, Any],
+        arrays: dict[str, NDArray[Any]],
+        damaged: str = "the source models are damaged",
+        check_file: Callable[[], None] = lambda: None,
+    ) -> None:
+        check_stamp(header, _KIND, _VERSION)
+        self.parts, self._damaged, self.check_file = (header, arrays), damaged, check_file
+        self.word_entropy: float = header["word_entropy"]
+        sizes = np.split(arrays["sizes"], len(storage.TYPES))
+        self._starts = dict(zip(storage.TYPES, map(offsets_of, sizes), strict=True))
         self._opened: dict[int, BackoffModel] = {}
-        self.check_file = storage.overwrite_guard(sizes, path)
-        self.background = self.of(n_clusters)
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "check_file"}
+        self.background = self.of(len(sizes[0]) - 1)
 
     def of(self, place: int) -> BackoffModel:
         """Each is checked when it is first used."""
         if place not in self._opened:
             arrays = {
-                name: self._arrays[name][at[place] : at[place + 1]]
+                name: self.parts[1][name][at[place] : at[place + 1]]
                 for name, at in self._starts.items()
             }
             model = storage.from_parts({"vocabulary_size": 0, "fallback_orders": ()}, arrays)

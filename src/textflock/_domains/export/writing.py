@@ -19,13 +19,19 @@ from textflock._core.files.earlier import (
 from textflock._core.files.ledger import StrPath
 from textflock._core.files.moving import visible_names
 from textflock._core.tokens.numbering import Tokenizer
-from textflock._domains.analyser import DEFAULT_TOP, ContextIndex, ContextTerms, check_top
+from textflock._domains.context_analyser import (
+    DEFAULT_TOP,
+    ContextIndex,
+    ContextTerms,
+    check_top,
+    pooled_bags,
+)
 from textflock._domains.corpus import Corpus, Side
 from textflock._domains.export import layout
 from textflock._domains.export.corpora import CorpusFormat, CorpusWriter
 from textflock._domains.export.sources import save_sources
-from textflock._domains.groupings.labels import Grouping, Label, checked_labels, clusters_of
-from textflock._domains.groupings.models import BACKGROUND_SHARE, Members, pooled_bags
+from textflock._domains.labels import Grouping, Label, Members, checked_labels, clusters_of
+from textflock._domains.mixtures import BACKGROUND_SHARE
 from textflock._lm.backoff.arpa_words import warn_of_markers
 from textflock._lm.backoff.arpa_writing import write_arpa
 from textflock._lm.backoff.sentences import TokenBatch

@@ -3,18 +3,17 @@
 from collections.abc import Mapping
 from dataclasses import astuple
 
-from textflock._domains.corpus import Corpus
-from textflock._domains.evaluation.decision import Decision
-from textflock._domains.evaluation.result import (
-    MEASURES,
-    TRANSLATION_MEASURES,
-    Evaluation,
-    margin_in_words,
-)
-from textflock._domains.grouping import gain_in_words
+from textflock._domains.evaluation.recommendation import Recommendation
+from textflock._domains.evaluation.result import MEASURES, TRANSLATION_MEASURES, Evaluation
 from textflock._domains.keywords import Keywords
 from textflock._domains.tree import DomainTree
 from textflock._kernels.arrays import members_of
+from textflock._render.domain_findings import (
+    cut_to_show,
+    explain_recommendation,
+    gain_in_words,
+    margin_in_words,
+)
 from textflock._render.report.blocks import Block, Page, curves, table
 from textflock._render.report.domains import explorer, firmness_table
 from textflock._render.report.terms import conflicts_table
@@ -23,44 +22,43 @@ Evaluations = Mapping[str, Evaluation]
 
 
 def evaluation_page(
-    corpus: Corpus,
+    found: Recommendation,
     keywords: Keywords,
-    evaluations: Evaluations,
     trees: Mapping[str, DomainTree],
     tolerances: Mapping[str, float],
-    decision: Decision,
     findings: list[str],
 ) -> Page:
     """`trees` has the tree of each evaluation that came from one."""
+    evaluations = found.evaluations
     first = next(iter(evaluations.values()))
-    ks = {title: one._telling_k(tolerances["perplexity"]) for title, one in evaluations.items()}
+    ks = {title: cut_to_show(one, tolerances["perplexity"]) for title, one in evaluations.items()}
     charts = [_chart(evaluations, measure, next(iter(ks.values()))) for measure in first.baseline]
     blocks = [_answers(evaluations, tolerances), _gains(evaluations, ks)]
     if trees:
         opened = {title: (tree, ks[title]) for title, tree in trees.items()}
-        blocks.insert(1, explorer(corpus, keywords, opened, charts))
+        blocks.insert(1, explorer(found.train, keywords, opened, charts))
     else:
         blocks[1:1] = charts
     if flat := {title: one for title, one in evaluations.items() if title not in trees}:
         blocks.append(_members(flat, ks, keywords))
-    scores = decision.scores
+    scores = found.scores
     facts = {
-        "clusters recommended": f"{decision.k:,}",
+        "clusters recommended": f"{found.n_clusters:,}",
         "perplexity with mixtures": gain_in_words(
             scores["adapted_perplexity"], scores["one_model"]
         ),
         "with one model": f"{scores['one_model']:.2f}",
-        "domains": f"{len(corpus):,}",
+        "domains": f"{len(found.train):,}",
         "test segments": f"{first.overlap.segments:,}",
         **{f"{MEASURES[m]}, one model per domain": f"{x:.2f}" for m, x in first.baseline.items()},
     }
-    blocks = [*_evidence(decision), *blocks, _cuts(evaluations)]
-    findings = decision.sentences() + findings
-    return Page("How few models are enough?", facts, findings, blocks, corpus.names)
+    blocks = [*_evidence(found), *blocks, _cuts(evaluations)]
+    findings = explain_recommendation(found) + findings
+    return Page("How few models are enough?", facts, findings, blocks, first.names)
 
 
-def _evidence(decision: Decision) -> list[Block]:
-    judged = decision.evaluation
+def _evidence(found: Recommendation) -> list[Block]:
+    judged = found.evaluation
     series = {
         title: dict(zip(judged.n_clusters.tolist(), curve, strict=True))
         for title, curve in (
@@ -68,16 +66,16 @@ def _evidence(decision: Decision) -> list[Block]:
             ("fitted mixture", judged.adapted_perplexity),
         )
     }
-    note = f"Held-out perplexity ({decision.method}). The level line is one model of all."
-    blocks = [curves("Why this k", series, note, decision.k) | {"level": judged.one_model}]
-    if decision.losers:
+    note = f"Held-out perplexity ({found.method}). The level line is one model of all."
+    blocks = [curves("Why this k", series, note, found.n_clusters) | {"level": judged.one_model}]
+    if found.losers:
         columns = {"Domain": None, "Test tokens": 0, "One model": 1, "Own cluster": 1, "Mixture": 1}
         note = "Held-out perplexity. A loss on a few dozen tokens may be noise."
         blocks.append(
-            table("Domains that lose by clustering", columns, map(astuple, decision.losers), note)
+            table("Domains that lose by clustering", columns, map(astuple, found.losers), note)
         )
-    blocks.append(firmness_table(decision.domains, decision.method))
-    return blocks + [conflicts_table(decision.conflicts)] * bool(decision.conflicts)
+    blocks.append(firmness_table(found.tables()["decision"], found.method))
+    return blocks + [conflicts_table(found.conflicts)] * bool(found.conflicts)
 
 
 def _heading(measure: str) -> str:

@@ -1,22 +1,9 @@
-"""Conflicting terms, as a table in a report and as a file."""
+"""Conflicting terms, as a table in a report."""
 
-from pathlib import Path
-
-from textflock._core.files.spreadsheets import write_csv
 from textflock._domains.terminology import TermConflict
 from textflock._render.report.blocks import Block, table
 
 _MOST_ROWS, _MOST_TRANSLATIONS = 1000, 4
-
-
-def write_conflicts(path: Path, conflicts: list[TermConflict]) -> None:
-    """A row for each translation of each term."""
-    rows = (
-        (x.cluster, x.term, translation, sum(users.values()), "; ".join(users))
-        for x in conflicts
-        for translation, users in x.translations.items()
-    )
-    write_csv(path, ["cluster", "term", "translation", "uses", "domains"], rows)
 
 
 def conflicts_table(conflicts: list[TermConflict]) -> Block:

@@ -3,13 +3,11 @@
 from collections.abc import Iterable
 from typing import Any
 
-from textflock._core.checks.arguments import Whole, one_of, whole_number
+from textflock._core.checks.arguments import Whole, one_of
 from textflock._core.checks.dates import as_days
-from textflock._core.checks.inputs import DomainsLike, TextsLike, as_domains, as_texts
+from textflock._core.checks.inputs import DomainsLike, TextsLike, as_texts
 from textflock._core.files.ledger import StrPath
-from textflock._domains.corpus import Corpus
-from textflock._domains.keywords import Keywords
-from textflock._domains.study import Study
+from textflock._domains.analysis import analyse_domains
 from textflock._domains.tree import DomainTree
 from textflock._readers.texts import TextTable
 from textflock._render.report.assembly import write_page
@@ -64,10 +62,6 @@ def write_report(
 
 
 def _tree_page(tree: DomainTree, data: Any, n_clusters: Whole | None, brief: bool) -> Page:
-    domains = as_domains(data)
-    if missing := [name for name in tree.names if name not in domains]:
-        raise ValueError(f"the tree has the domain {missing[0]!r}, but the data does not")
-    corpus = Corpus({name: domains[name] for name in tree.names})
-    k = None if n_clusters is None else whole_number("n_clusters", n_clusters, 1, len(corpus))
-    study = Study(corpus, {"tree": tree}, k, {}, None)
-    return domains_page(study, Keywords(corpus, None, tree.settings.get("language")), brief)
+    language = tree.settings.get("language")
+    found = analyse_domains(data, n_clusters, tree=tree, refine=False, language=language)
+    return domains_page(found, brief)

@@ -1,22 +1,37 @@
 """The context analyser: from a text to a distribution over domains."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from textflock._core.checks.arguments import whole_number
+from textflock._core.checks.arguments import one_of, whole_number
 from textflock._core.checks.inputs import DomainsLike, as_texts
-from textflock._core.tokens.language import Language, TermRules, choose_language, number_words
+from textflock._core.files.archives import check_stamp
+from textflock._core.public import public
+from textflock._core.tokens.language import (
+    TERM_RULES,
+    Language,
+    TermRules,
+    choose_language,
+    name_language,
+    number_words,
+)
 from textflock._core.tokens.numbering import Tokenizer, ids_in
 from textflock._core.tokens.terms import document_frequencies, term_counts
 from textflock._domains.corpus import Corpus, Side
 from textflock._domains.distances.bags import unit_vector
 from textflock._domains.distances.sparse import Bag, split_rows
+from textflock._domains.labels import Members
 from textflock._kernels import postings
-from textflock._kernels.arrays import Csr, Floats, Int64s
+from textflock._kernels.arrays import Csr, Floats, Int64s, offsets_of
+from textflock._migrations.domains import upgrade_context_index, upgrade_pickled_index
+from textflock._vectors.pairwise.rows import membership
 
 DEFAULT_TOP = 10
+INDEX_KIND, INDEX_VERSION = "textflock context index", 2
 
 
 def check_top(top: int | None) -> int | None:
@@ -56,6 +71,13 @@ class ContextTerms:
         return split_rows(term_counts(numbered.ids, offsets, column[term_of_word], len(self.stems)))
 
 
+def pooled_bags(bags: Csr, clusters: Sequence[Members]) -> list[Bag]:
+    """Each cluster's bag of words, from its domains' bags."""
+    labels = np.repeat(np.arange(len(clusters)), [len(members) for members in clusters])
+    pooled = membership(labels, len(clusters)).tocsr() @ bags[np.concatenate(clusters)]
+    return split_rows(pooled.sorted_indices())
+
+
 class ContextIndex:
     """The bags of some clusters, ready for queries."""
 
@@ -69,22 +91,52 @@ class ContextIndex:
         postings.accumulate(postings.DOT, *self._index, *vector, cosines)
         return cosines
 
-    def best_matches(
-        self, lines: list[str], tokenizer: Tokenizer, most: int | None
-    ) -> tuple[Int64s, Floats]:
-        """The clusters that share a term with a document, best first, and their cosines."""
+    def rank(self, lines: list[str], tokenizer: Tokenizer) -> tuple[list[int], dict[int, float]]:
+        """The clusters that share a term with a document, best first, and the `top`'s shares."""
         cosines = self.cosines(*self.terms.bags_of(lines, np.array([0, len(lines)]), tokenizer))
-        best = np.argsort(-cosines, kind="stable")[:most]
-        best = best[cosines[best] > 0]
-        return best, cosines[best]
+        best = np.argsort(-cosines, kind="stable")[: np.count_nonzero(cosines > 0)]
+        kept = cosines[best[: self.top]]
+        ranking = best.tolist()
+        return ranking, dict(zip(ranking, (kept / kept.sum()).tolist(), strict=False))
 
     def distribution_of(self, text: Any, tokenizer: Tokenizer) -> dict[int, float]:
-        """The best clusters' shares, best first. There are none if nothing matches."""
-        lines = [text] if isinstance(text, str) else as_texts(text, "text")
-        best, cosines = self.best_matches(lines, tokenizer, self.top)
-        return dict(zip(best.tolist(), (cosines / cosines.sum()).tolist(), strict=True))
+        return self.rank([text] if isinstance(text, str) else as_texts(text, "text"), tokenizer)[1]
+
+    def to_parts(self) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
+        """The header and the arrays that a file or a pickle holds."""
+        language, (columns, counts) = self.terms.language, zip(*self.bags, strict=True)
+        header = {"format": INDEX_KIND, "version": INDEX_VERSION, "language": language.name}
+        header |= {"terms": language.rules, "top": self.top, "stems": self.terms.stems}
+        return header, {
+            "idf": self.terms.idf,
+            "starts": offsets_of(list(map(len, columns))),
+            "columns": np.concatenate(columns),
+            "counts": np.concatenate(counts),
+        }
+
+    @classmethod
+    def from_parts(cls, header: dict[str, Any], arrays: dict[str, NDArray[Any]]) -> "ContextIndex":
+        """Checks all that the kernels take on trust."""
+        check_stamp(header, INDEX_KIND, INDEX_VERSION)
+        header = upgrade_context_index(header)
+        stems, starts = list(header["stems"]), arrays["starts"].tolist()
+        columns = arrays["columns"].astype(np.int32, casting="equiv")
+        counts, idf = (arrays[name].astype(float, casting="equiv") for name in ("counts", "idf"))
+        if not (
+            idf.shape == (len(stems),)
+            and counts.shape == columns.shape == (starts[-1],)
+            and starts == sorted([0, *starts[1:]])
+            and ((columns >= 0) & (columns < len(stems))).all()
+            and all((np.isfinite(values) & (values > 0)).all() for values in (counts, idf))
+        ):
+            raise ValueError("its arrays disagree")
+        rules = one_of("terms", header["terms"], TERM_RULES)
+        terms = ContextTerms(Language(name_language(header["language"]), rules), stems, idf)
+        bags = [(columns[a:b], counts[a:b]) for a, b in pairwise(starts)]
+        return cls(terms, bags, check_top(header["top"]))
 
 
+@public
 class ContextAnalyser:
     """Tells which domains a text resembles (Section 5 of the domain paper).
 
@@ -115,3 +167,10 @@ class ContextAnalyser:
         """
         shares = self._index.distribution_of(text, self._tokenizer)
         return {self._names[d]: share for d, share in shares.items()}
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_index": self._index.to_parts()}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._index = ContextIndex.from_parts(*upgrade_pickled_index(state["_index"]))

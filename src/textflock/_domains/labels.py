@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from textflock._core.checks.arguments import Whole, whole_number
-from textflock._domains.groupings.models import Members
 from textflock._domains.tree import DomainTree
 from textflock._kernels.arrays import Int64s
 
 Label = int | str
+Members = tuple[int, ...]  # a cluster, as its domains in rising order
 # A label for each domain: in their order, or by their names.
 Grouping = Iterable[Label | np.integer[Any]] | Mapping[Any, Label | np.integer[Any]]
 

@@ -4,11 +4,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Protocol, runtime_checkable
 
-from textflock._core.checks.inputs import Segment
+from textflock._core.checks.origins import Segment
+from textflock._core.public import public
 
 Memories = Mapping[str, Sequence[tuple[str, str]]]
 
 
+@public
 @dataclass(frozen=True)
 class Document:
     """Source segments that share one context.

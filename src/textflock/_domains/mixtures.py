@@ -1,10 +1,12 @@
-"""Mixtures whose weights are fitted to a document's source side."""
+"""What evaluating, exporting and translating agree on about mixtures of models."""
 
 import numpy as np
 from numpy.typing import NDArray
 
 from textflock._kernels.arrays import Int64s, evenly
 from textflock._kernels.mixing import MOST_TOKENS
+
+BACKGROUND_SHARE = 0.5  # of a mixture, as in ModernMT
 
 
 def fitted_tokens(known: NDArray[np.bool_]) -> Int64s:

@@ -1,36 +1,42 @@
-"""Options and files that give a grouping of domains."""
+"""Tables that give a grouping of domains, as the commands write them and users edit them."""
 
+import os
 from collections import Counter, defaultdict
 from pathlib import Path
 
-import click
-
-from textflock._cli.options import option
-from textflock._core.checks.inputs import Domains, Segment
-from textflock._core.checks.origins import with_origins_of
+from textflock._core.checks.inputs import Domains, DomainsLike, as_domains
+from textflock._core.checks.origins import Segment, with_origins_of
+from textflock._core.files.ledger import StrPath
 from textflock._core.files.spreadsheets import inert, unguarded
-from textflock._domains.groupings.labels import Label, checked_labels
+from textflock._domains.labels import Label, checked_labels
 from textflock._readers.domains import read_domains
 from textflock._readers.texts import TextTable, read_texts
 
-DECISION, _PARTS = "decision.csv", "parts.jsonl"
-_USUAL_COLUMNS = ("cluster", "label", "refined")
+_PARTS = "parts.jsonl"
+USUAL_COLUMNS = ("cluster", "label", "refined")
 
 
-grouping = option(
-    "--grouping PATH",
-    click.Path(exists=True, path_type=Path),
-    "A table of domains and their labels, or the --out folder of domains or evaluate.",
-)
-column = option(
-    "--grouping-column NAME",
-    str,
-    f"The labels' column.  [default: the only one, or {', '.join(_USUAL_COLUMNS)}]",
-)
+def read_grouping(
+    path: StrPath, domains: DomainsLike, *, column: str | None = None
+) -> tuple[Domains, list[Label]]:
+    """The domains and a label for each, as `export_grouping` takes them.
+
+    If the grouping is of the parts that `textflock domains --split` made, those are returned.
+
+    path: a table with a column "domain", or the folder of `textflock domains` or `evaluate`.
+    column: that of the labels. By default the only one, or cluster, label or refined.
+    """
+    file = _table_in(Path(path)) if os.path.isdir(path) else Path(path)
+    try:
+        table = read_texts(file, text_column="domain", header=True)
+    except ValueError as error:
+        raise ValueError(f"a grouping is a table with a 'domain' column: {error}") from error
+    grouped = _divide_as_stored(as_domains(domains), table, file.with_name(_PARTS))
+    return grouped, _labels_in(table, file, column, list(grouped))
 
 
 def _table_in(folder: Path) -> Path:
-    tables = [name for name in ("assignments.csv", DECISION) if (folder / name).is_file()]
+    tables = [name for name in ("assignments.csv", "decision.csv") if (folder / name).is_file()]
     if not tables:
         raise ValueError(f"{folder} holds no results of `textflock domains` or `evaluate`")
     if len(tables) > 1:
@@ -38,12 +44,11 @@ def _table_in(folder: Path) -> Path:
     return folder / tables[0]
 
 
-def in_parts(domains: Domains, path: Path) -> Domains:
-    """The memories as `domains --split` divided them, if the grouping at `path` is of parts."""
-    table = _table_in(path) if path.is_dir() else path
-    if not (stored := table.with_name(_PARTS)).is_file():
+def _divide_as_stored(domains: Domains, table: TextTable, stored: Path) -> Domains:
+    """The memories as `domains --split` divided them, if the `table` lists parts."""
+    if not stored.is_file():
         return domains
-    listed = set(map(unguarded, _read_table(table).texts))
+    listed = set(map(unguarded, table.texts))
     if not any(name not in listed and f"{name}#1" in listed for name in domains):
         return domains
     parts, joined = {}, defaultdict[str, list[Segment]](list)
@@ -57,23 +62,16 @@ def in_parts(domains: Domains, path: Path) -> Domains:
     return parts if same else domains
 
 
-def _read_table(path: Path) -> TextTable:
-    try:
-        return read_texts(path, text_column="domain", header=True)
-    except ValueError as error:
-        raise ValueError(f"a grouping is a table with a 'domain' column: {error}") from error
-
-
-def read_grouping(path: Path, column: str | None, names: list[str]) -> list[Label]:
+def _labels_in(table: TextTable, path: Path, column: str | None, names: list[str]) -> list[Label]:
     """A label for each of `names`. Labels are numbers if they all spell one."""
-    path = _table_in(path) if path.is_dir() else path
-    table = _read_table(path)
     if column is None:
-        usual = [name for name in _USUAL_COLUMNS if name in table.columns]
+        usual = [name for name in USUAL_COLUMNS if name in table.columns]
         column = next(iter(usual if len(table.columns) > 1 else table.columns), None)
     if column not in table.columns:
         found = ", ".join(table.columns) or "it has none besides 'domain'"
-        raise ValueError(f"choose the column of labels in {path} with --grouping-column: {found}")
+        raise ValueError(
+            f"choose the column of labels in {path} with --grouping-column or column=: {found}"
+        )
     # A copy of one of our tables still guards the names that look like formulas.
     guarded = {inert(name): name for name in names}
     known = guarded | {name: name for name in names}

@@ -1,19 +1,12 @@
-"""What stands for a cluster of domains: its language model, and its bag of words."""
+"""The language model of each cluster of domains, from one cut to the next."""
 
 from collections.abc import Sequence
 
-import numpy as np
-
 from textflock._core.execution.threads import run_tasks
-from textflock._domains.distances.sparse import Bag, split_rows
-from textflock._kernels.arrays import Csr, Int32s
+from textflock._domains.labels import Members
+from textflock._kernels.arrays import Int32s
 from textflock._lm.counts import CountedCorpora
 from textflock._lm.kneser_ney import Estimate
-from textflock._vectors.pairwise.rows import membership
-
-Members = tuple[int, ...]  # a cluster, as its domains in rising order
-
-BACKGROUND_SHARE = 0.5  # of a mixture, as in ModernMT
 
 
 class ClusterModels:
@@ -51,10 +44,3 @@ class ClusterModels:
         new = sorted((members for members in clusters if members not in models), key=len)[::-1]
         models.update(zip(new, run_tasks(fit, new, self._n_threads), strict=True))
         return [models[members] for members in clusters]
-
-
-def pooled_bags(bags: Csr, clusters: Sequence[Members]) -> list[Bag]:
-    """Each cluster's bag of words, from its domains' bags."""
-    labels = np.repeat(np.arange(len(clusters)), [len(members) for members in clusters])
-    pooled = membership(labels, len(clusters)).tocsr() @ bags[np.concatenate(clusters)]
-    return split_rows(pooled.sorted_indices())

@@ -1,1 +1,0 @@
-"""What evaluating, exporting and translating under a grouping of domains all need."""
