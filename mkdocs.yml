@@ -17,10 +17,11 @@ nav:
   - Home: index.md
   - glossary.md
   - platforms.md
-  - Trees: [vectors.md, agglomerative.md, switching.md]
-  - Short texts: [topics.md, short-texts.md, embeddings.md, dates.md]
-  - Translation memories: [deploying.md, preparing.md, domains.md, evaluation.md, language-models.md]
-  - Files: [formats.md, reports.md]
+  - Trees: [clustering-embeddings.md, vectors.md, agglomerative.md, switching.md]
+  - Short texts: [topics-from-tickets.md, topics.md, short-texts.md, embeddings.md, dates.md]
+  - Translation memories: [deploying.md, preparing.md, domains.md, evaluation.md]
+  - Language models: [scoring-text.md, language-models.md]
+  - Files: [formats.md, reports.md, older-files.md]
   - Reference: [reference/python.md, reference/commands.md]
   - changelog.md
   - Benchmarks:

@@ -14,6 +14,7 @@ from textflock._cli import main
 
 ROOT = Path(__file__).parents[1]
 MODULES = (textflock, textflock.hierarchy, textflock.metrics, textflock.plots)
+RESULTS = ("DomainClusters", "Evaluation", "NgramModel", "Recommendation", "TextClusters")
 SECTION = re.compile(r"^(Args|Returns|Parameters|Attributes)(?::|\n-+)$", re.MULTILINE)
 # The docstrings describe an argument or attribute as "name: ...", and indent what follows.
 ITEM = re.compile(
@@ -71,7 +72,7 @@ def entry(title, name, value, level):
 
 def is_result(kind):
     """Whether users get its objects from textflock, and do not make them."""
-    return kind in (textflock.TextClusters, textflock.Evaluation, textflock.NgramModel)
+    return kind.__name__ in RESULTS
 
 
 def python_reference():

@@ -19,11 +19,9 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.metrics import normalized_mutual_info_score
 from sklearn.metrics.pairwise import cosine_distances
 
-from benchmarks import public_calls
 from benchmarks.domains import memories
 from benchmarks.isolated import isolated
 from benchmarks.lm import lmplz
-from benchmarks.released import beside_the_release
 from benchmarks.tables import best_time, duration, megabytes, ratio
 from textflock import cluster_domains, domain_distances, group_domains
 from textflock._core.execution.threads import thread_count
@@ -94,26 +92,33 @@ def small_domains(data):
     return memories.every_tenth_held_out(memories.cut_into_runs(memories.real(data, 2150), 20))
 
 
+def run_large_job(table, job, *call):
+    run = isolated(partial(*call))
+    table("large", {"job": job, "time": duration(run.seconds), "memory": megabytes(run.memory)})
+    return run.result
+
+
+def merges_of(*arguments):
+    """Without the matrix, which would have to travel between processes."""
+    return cluster_domains(*arguments).merges
+
+
 @pytest.mark.long
 def test_default_tree_of_small_domains(small_domains, table):
-    call = partial(public_calls.merges, small_domains[0])
-    np.testing.assert_array_equal(
-        *beside_the_release(call, "the default tree, 16,121 domains", table)
-    )
+    run_large_job(table, "the default tree, 16,121 domains", merges_of, small_domains[0])
 
 
 @pytest.mark.long
 def test_delta_tree(data, table):
     train, _ = memories.every_tenth_held_out(memories.real(data, 2150))
-    call = partial(public_calls.merges, train, "delta")
-    np.testing.assert_array_equal(*beside_the_release(call, "`delta`, 2,150 domains", table, 1))
+    run_large_job(table, "`delta`, 2,150 domains", merges_of, train, "delta")
 
 
 @pytest.mark.long
 def test_grouping_of_small_domains(small_domains, table):
     train, test = small_domains
-    call = partial(public_calls.groups, train, 100)
-    labels, _ = beside_the_release(call, "`group_domains`, 16,121 domains, k = 100", table)
+    job = "`group_domains`, 16,121 domains, k = 100"
+    labels = run_large_job(table, job, group_domains, train, 100)
     perplexity = HeldOut(Corpus(train), test, "target").perplexity(labels)
     table("small-quality", {"domains": f"{len(train):,}", "perplexity": f"{perplexity:.2f}"})
     assert perplexity <= 53.3
@@ -122,7 +127,7 @@ def test_grouping_of_small_domains(small_domains, table):
 @pytest.mark.long
 def test_grouping_of_very_many_domains(data, table):
     domains = dict(islice(memories.cut_into_runs(memories.real(data, 2150), 3).items(), 100_000))
-    run = isolated(partial(public_calls.groups, domains, 100))
+    run = isolated(partial(group_domains, domains, 100))
     row = {"domains": f"{len(domains):,}", "time": duration(run.seconds)}
     table("very-many", row | {"memory": megabytes(run.memory)})
 

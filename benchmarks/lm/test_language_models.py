@@ -90,7 +90,7 @@ def test_agreement(benchmark, table, folder, open_kenlm, order, prune):
     fit = partial(NgramModel.fit, lines_in(text), order, tokenizer="lmplz", prune=prune)
     model = benchmark.pedantic(fit, rounds=1)
     ours, theirs = model._model, ready_to_store(NgramModel.from_arpa(arpa)._model)
-    assert ours.lexicon.words.listed() == theirs.lexicon.words.listed()
+    assert ours.lexicon.words.to_list() == theirs.lexicon.words.to_list()
     np.testing.assert_array_equal(ours.trie.first, theirs.trie.first)
     np.testing.assert_array_equal(ours.trie.word, theirs.trie.word)
     gaps = np.delete(ours.trie.log_p - theirs.trie.log_p, 1)  # lmplz gives <s> 0, not -99

@@ -60,16 +60,16 @@ cdef Py_ssize_t number_level(const int32_t *below, int32_t *here, Py_ssize_t len
 
 def count_ngrams(ids, offsets, int order, poll):
     """The trie of one or more sentences, and its level bounds. Only unigrams have ids yet."""
-    return counted(ids, offsets, order, 2, poll)[:2]
+    return count_levels(ids, offsets, order, 2, poll)[:2]
 
 
 def place_ngrams(ids, offsets, int order, poll):
     """The same, and for each order the node that ends at each <s>, word and </s>, or -1."""
-    trie, level, ending = counted(ids, offsets, order, order + 1, poll)
+    trie, level, ending = count_levels(ids, offsets, order, order + 1, poll)
     return trie, level, ending[1:]
 
 
-cdef counted(const int32_t[::1] ids, const int64_t[::1] offsets, int order, int rows, poll):
+cdef count_levels(const int32_t[::1] ids, const int64_t[::1] offsets, int order, int rows, poll):
     cdef Py_ssize_t sentences = offsets.shape[0] - 1, s, at = 0, size
     cdef Py_ssize_t length = offsets[sentences] - offsets[0] + 2 * sentences
     cdef int32_t[:, ::1] ending = np.empty((rows, length), np.int32)

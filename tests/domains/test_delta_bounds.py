@@ -26,7 +26,7 @@ def bounds(monkeypatch):
 
 
 def bounds_and_losses(corpora, n_joined):
-    anchor, others = corpora.joined(corpora.counts[:n_joined]), corpora.counts[n_joined:]
+    anchor, others = corpora.join(corpora.counts[:n_joined]), corpora.counts[n_joined:]
     losses, nodes = JointLosses(anchor, corpora, 1), np.ones(len(others), np.int64)
     return losses.bounds(others, nodes), losses.exact(others, nodes)
 
@@ -39,7 +39,7 @@ def with_copies(domains):
 def test_no_bound_is_above_its_loss(order, simd):
     for seed in range(12):
         domains = plain.random_domains(seed, 14, [3, 12, 80][seed % 3], [2, 10, 60, 200][seed % 4])
-        corpora = Corpus(with_copies(domains), order).counted("target")
+        corpora = Corpus(with_copies(domains), order).count_ngrams("target")
         for n_joined in (1, 2, 5, 12):
             least, exact = bounds_and_losses(corpora, n_joined)
             assert np.isfinite(least).all()
@@ -55,7 +55,7 @@ def real(data):
 @pytest.mark.parametrize("order", range(1, 6))
 def test_bounds_on_real_text_are_close(real, order):
     corpus = Corpus(real, order)
-    least, exact = bounds_and_losses(corpus.counted("target"), 120)
+    least, exact = bounds_and_losses(corpus.count_ngrams("target"), 120)
     nats_a_token = (exact - least) / corpus.tokens("target")[120:]
     assert nats_a_token.min() >= 0
     assert np.median(nats_a_token) < 0.25

@@ -169,7 +169,7 @@ def test_every_spelling_of_the_format_reads_alike(change, blocks, read, request)
         ("<s> a b", "a a b", "line 19: the first 2 words .* not among the 2-grams"),
         ("<s> a b", "<s> a b -1", "line 19: .* no back-off weight at the top order"),
         ("\n\\data", "iARPA\n\\data", "line 1: .* compile-lm"),
-        ("\n\\data", "mmap lm http", "line 1: this is a KenLM binary"),
+        ("\n\\data", "\nmmap lm http", "line 1: this is a KenLM binary"),
     ],
 )
 @pytest.mark.parametrize("blocks", ["large", "small"])

@@ -1,6 +1,7 @@
 """The binary model, and pickles."""
 
 import copy
+import gzip
 import os
 import pickle
 import sys
@@ -86,8 +87,9 @@ def test_every_changed_byte_and_every_cut_is_refused(saved):
 def test_other_files_are_named(saved):
     with pytest.raises(ValueError, match="it is not ARPA"):
         NgramModel.load(__file__)
-    with pytest.raises(ValueError, match="`load` opens"):
-        NgramModel.from_arpa(saved)
+    (packed := saved.with_name("packed")).write_bytes(gzip.compress(saved.read_bytes()))
+    with pytest.raises(ValueError, match="`load` opens if it is a plain file"):
+        NgramModel.load(packed)
     with pytest.raises(FileNotFoundError):
         NgramModel.load(saved.with_name("absent"))
     mapped.save_mapped(saved, KIND, VERSION + 1, {}, {})

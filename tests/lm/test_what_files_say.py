@@ -79,7 +79,7 @@ def test_words_sort_by_their_bytes():
     drawn = (rng.integers(4, size=rng.integers(6)) for _ in range(999))
     words = list(dict.fromkeys(b"".join(letters[i] for i in word) for word in drawn))
     lexicon = Lexicon.of(Words.of([*MARKERS, *words]))
-    assert lexicon.words.take(lexicon.sorted_ids()).listed() == [*MARKERS, *sorted(words)]
+    assert lexicon.words.take(lexicon.sorted_ids()).to_list() == [*MARKERS, *sorted(words)]
 
 
 @pytest.mark.parametrize(

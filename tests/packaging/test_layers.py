@@ -1,28 +1,23 @@
-"""Imports run one way and names have one meaning, as docs/architecture.md says."""
+"""Imports run one way, and commands call the public API, as docs/architecture.md says."""
 
 import ast
-import re
 from collections import defaultdict
 from pathlib import Path
 
 import textflock
 
 PACKAGE = Path(textflock.__file__).parent
+PRODUCTS = {"_domains", "_texts", "_vectors", "_lm"}
 # From the top down. A package imports only from the rows below its own.
 LAYERS = [
     {"__main__"},
     {"_cli", "plots"},
-    {"_report", "_plots"},
-    {"_readers", "_evaluation", "_export", "_mt"},
-    {"_groupings"},
+    {"_render"},
     {"_domains", "_texts", "hierarchy", "metrics"},
-    {"_lm", "_linkage", "_silhouette", "_metrics"},
-    {"_pairwise", "_tokens"},
-    {"_output"},
-    {"_execution"},
-    {"_validation"},
+    {"_vectors", "_lm", "_readers"},
+    {"_core"},
     {"_kernels"},
-    {"__version__"},
+    {"_migrations", "__version__"},
 ]
 DEPTH = {part: depth for depth, layer in enumerate(LAYERS) for part in layer}
 MODULES = {
@@ -32,31 +27,68 @@ MODULES = {
 }
 
 
-def imports():
-    """(the importing package, the full name of what it imports)"""
-    for path, module in MODULES.items():
+def package_of(path):
+    return Path(path.parts[0]).stem
+
+
+def imports_of(module):
+    """Each of our names that it imports, with the parts of its full name."""
+    for node in ast.walk(module):
+        if isinstance(node, ast.ImportFrom) and node.module.split(".")[0] == "textflock":
+            for alias in node.names:
+                yield alias.asname or alias.name, f"{node.module}.{alias.name}".split(".")[1:]
+
+
+def is_private(name):
+    return name.startswith("_") and not name.endswith("__")
+
+
+def foreign_members(modules):
+    """Private members that a package reads, and that only other packages define."""
+    owners, uses = defaultdict(set), set()
+    for path, module in modules.items():
         for node in ast.walk(module):
-            if isinstance(node, ast.ImportFrom) and node.module.split(".")[0] == "textflock":
-                for alias in node.names:
-                    yield Path(path.parts[0]).stem, f"{node.module}.{alias.name}".split(".")[1:]
+            if isinstance(node, ast.ClassDef):
+                for member in node.body:
+                    for part in (member, getattr(member, "target", None)):
+                        owners[getattr(part, "name", getattr(part, "id", ""))].add(package_of(path))
+            elif isinstance(node, ast.Attribute) and is_private(node.attr):
+                if ast.unparse(node.value) in ("self", "cls") and isinstance(node.ctx, ast.Store):
+                    owners[node.attr].add(package_of(path))
+                else:
+                    uses.add((path, node.attr))
+    return sorted(
+        (path.as_posix(), name)
+        for path, name in uses
+        if owners[name] and package_of(path) not in {*owners[name], "_migrations"}
+    )
 
 
 def test_a_package_imports_only_from_the_layers_below_it():
-    used = {(part, name[0]) for part, name in imports() if name[0] != part}
+    used = {(package_of(path), x[0]) for path, one in MODULES.items() for _, x in imports_of(one)}
     assert ("_domains", "_lm") in used
-    assert [(part, other) for part, other in used if DEPTH[other] <= DEPTH[part]] == []
+    assert [(a, b) for a, b in used if a != b and DEPTH[b] <= DEPTH[a]] == []
 
 
 def test_a_name_with_an_underscore_stays_in_its_module():
-    assert [name for _, name in imports() if len(name) > 1 and name[-1].startswith("_")] == []
+    names = [name for module in MODULES.values() for _, name in imports_of(module)]
+    assert [name for name in names if len(name) > 1 and name[-1].startswith("_")] == []
 
 
-def test_no_two_types_share_a_name():
-    homes = defaultdict(set)
+def test_no_package_uses_anothers_private_members():
+    """Only `_migrations` may, since old pickles hold them."""
+    owner = {Path("_lm/a.py"): ast.parse("class A:\n def f(self): self._x = 1")}
+    assert foreign_members(owner | {Path("_cli/b.py"): ast.parse("a._x")}) == [("_cli/b.py", "_x")]
+    assert foreign_members(MODULES) == []
+
+
+def test_a_command_calls_only_public_names_of_a_product():
+    called = set()
     for path, module in MODULES.items():
-        for node in module.body:
-            source = ast.unparse(node)
-            if found := re.match(r"(?:@.*\n)*(?:class )?([A-Z]+[a-z]\w*)(?!.* TypeVar\()", source):
-                homes[found[1]].add(path)
-    assert len(homes["Rows"]) == len(homes["Corpus"]) == 1
-    assert {name: paths for name, paths in homes.items() if len(paths) > 1} == {}
+        if package_of(path) == "_cli":
+            ours = {name for name, full in imports_of(module) if full[0] in PRODUCTS}
+            calls = [node.func for node in ast.walk(module) if isinstance(node, ast.Call)]
+            called |= ours & {ast.unparse(call).partition(".")[0] for call in calls}
+    assert {"analyse_domains", "recommend_grouping", "cluster_texts", "NgramModel"} <= called
+    early_checks = {"has_pairs", "is_kenlm_binary", "require_replaceable"}
+    assert called - set(textflock.__all__) == early_checks

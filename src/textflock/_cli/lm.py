@@ -9,7 +9,7 @@ import click
 
 from textflock._cli import options
 from textflock._cli.lm_input import file_behind, is_model, is_piped, note_inputs
-from textflock._cli.lmplz_flags import LmplzCommand, ignored_flags
+from textflock._cli.lmplz_flags import LmplzCommand, ignore_flags
 from textflock._cli.options import NOT_NEGATIVE, PATH, option
 from textflock._core.files.drafts import all_or_none, check_writable
 from textflock._core.files.ledger import refuse_if_input
@@ -69,7 +69,7 @@ def command() -> None:
 @_tokenizer
 @_encoding
 @options.jobs
-@ignored_flags
+@ignore_flags
 def train_command(
     files: tuple[Path, ...],
     order: int,

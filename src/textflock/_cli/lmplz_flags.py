@@ -52,7 +52,7 @@ def _plainly(value: str) -> str:
     return "1" if value.lower() in ("true", "yes", "on") else value
 
 
-def ignored_flags(command: Any) -> Any:
+def ignore_flags(command: Any) -> Any:
     """They size lmplz's sorting on disk, add comments or reorder lines, and change no score."""
     for flags in _TUNING:
         command = click.option(*flags.split(), hidden=True, expose_value=False)(command)

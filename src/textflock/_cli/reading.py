@@ -13,7 +13,7 @@ from textflock._readers.domains import read_domains
 from textflock._readers.files import describe_paths
 
 
-def _listed_names(ctx: click.Context, param: click.Parameter, path: str | None) -> list[str] | None:
+def _read_names(ctx: click.Context, param: click.Parameter, path: str | None) -> list[str] | None:
     return None if path is None else read_lines(path)
 
 
@@ -61,7 +61,7 @@ def domain_reading(command: Any) -> Any:
             "--only FILE",
             click.Path(dir_okay=False),
             "Keep only the domains that FILE names, one a line.",
-            callback=_listed_names,
+            callback=_read_names,
         ),
         _language("source"),
         _language("target"),

@@ -206,7 +206,7 @@ def analyse_domains(
     recipes = [Recipe(*pair, side, top, language, models) for pair in pairs]
     main_side = side or (tree.settings.get("side", "target") if tree else recipes[0].chosen_side)
     for one in (main_side, *(recipe.chosen_side for recipe in recipes if tree is None)):
-        corpus.numbered(one)  # a missing side should show before any long work
+        corpus.number_side(one)  # a missing side should show before any long work
     if checkpoint is not None:
         try_folder(checkpoint := Path(checkpoint))
     k, validation = None, {}

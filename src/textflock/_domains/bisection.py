@@ -70,7 +70,7 @@ def bisect(
     """
     steering, judging = _Words(sparse.hstack([tokens, terms], format="csr")), _Words(terms)
 
-    def settled(start: Half, temperatures: Floats) -> Bisection:
+    def settle(start: Half, temperatures: Floats) -> Bisection:
         stop_if_cancelled()
         second = np.where(start, 0.95, 0.05)
         steering.halves.settle(second, temperatures)
@@ -79,7 +79,7 @@ def bisect(
         return Bisection(judging.gain(half) if fits else -math.inf, half)
 
     starts = steering.starts(rng) + judging.starts(rng)
-    found = [settled(start, _FROM_A_START) for start in starts]
+    found = [settle(start, _FROM_A_START) for start in starts]
     none = Bisection(-math.inf, np.zeros(tokens.shape[0], bool))
     best = max(found, key=attrgetter("gain"), default=none)
     gain, cuts = best.gain, starts + [one.second for one in found]
@@ -87,5 +87,5 @@ def bisect(
         group = best.second == rng.integers(2)
         for _ in range(1 + jolt % 3):
             group &= cuts[rng.integers(len(cuts))] == rng.integers(2)
-        best = max(best, settled(best.second ^ group, _AFTER_A_JOLT), key=attrgetter("gain"))
+        best = max(best, settle(best.second ^ group, _AFTER_A_JOLT), key=attrgetter("gain"))
     return Bisection(gain, best.second)

@@ -11,7 +11,7 @@ MOST_CODES = 0.25
 _SAMPLE, _SAMPLING_ERROR = 500, 0.05
 
 
-def sampled_segments(n_segments: int) -> Int64s:
+def sample_segments(n_segments: int) -> Int64s:
     return evenly(np.arange(n_segments), _SAMPLE)
 
 
@@ -20,7 +20,7 @@ def may_be_full_of_codes(sample: list[str], n_tokens: int) -> bool:
     return left < (1 - MOST_CODES + _SAMPLING_ERROR) * n_tokens
 
 
-def codes_left_out(texts: list[str], bounds: Int64s, n_threads: int) -> NumberedTexts:
+def leave_out_codes(texts: list[str], bounds: Int64s, n_threads: int) -> NumberedTexts:
     """A domain that has nothing else keeps them."""
     plain = without_codes(texts, " ")
     for start, stop in zip(bounds[:-1].tolist(), bounds[1:].tolist(), strict=True):

@@ -50,9 +50,9 @@ class ContextTerms:
         cls, corpus: Corpus, side: Side, language: str | None, rules: TermRules = "folded"
     ) -> tuple["ContextTerms", Csr]:
         """The terms of the domains, and their bags. N and df stay fixed through any merge."""
-        if rules == "folded" and corpus.compared(side) is not corpus.numbered(side):
+        if rules == "folded" and corpus.number_for_bags(side) is not corpus.number_side(side):
             rules = "prose"
-        spoken = Language(choose_language(corpus.numbered(side), language), rules)
+        spoken = Language(choose_language(corpus.number_side(side), language), rules)
         texts = number_words(corpus.texts(side), rules, corpus.tokenizer, corpus.n_threads)
         stems, term_of_word = spoken.terms(texts.words)
         bags = corpus.term_bags(texts, term_of_word)
@@ -71,7 +71,7 @@ class ContextTerms:
         return split_rows(term_counts(numbered.ids, offsets, column[term_of_word], len(self.stems)))
 
 
-def pooled_bags(bags: Csr, clusters: Sequence[Members]) -> list[Bag]:
+def pool_bags(bags: Csr, clusters: Sequence[Members]) -> list[Bag]:
     """Each cluster's bag of words, from its domains' bags."""
     labels = np.repeat(np.arange(len(clusters)), [len(members) for members in clusters])
     pooled = membership(labels, len(clusters)).tocsr() @ bags[np.concatenate(clusters)]

@@ -25,9 +25,9 @@ from textflock._core.tokens.numbering import (
 from textflock._core.tokens.terms import term_counts
 from textflock._domains.code_share import (
     MOST_CODES,
-    codes_left_out,
+    leave_out_codes,
     may_be_full_of_codes,
-    sampled_segments,
+    sample_segments,
 )
 from textflock._kernels.arrays import Csr, Int32s, Int64s, offsets_of, ranges
 from textflock._lm.counts import DEFAULT_ORDER, CountedCorpora, check_order, continuation_counts
@@ -84,7 +84,7 @@ class Corpus:
     def texts(self, side: Side) -> list[str]:
         return list(chain.from_iterable(side_of(part, side) for part in self.domains.values()))
 
-    def numbered(self, side: Side) -> NumberedTexts:
+    def number_side(self, side: Side) -> NumberedTexts:
         if one_of("side", side, SIDES) not in self._numbered:
             numbered = number_texts(self.texts(side), self.tokenizer, n_jobs=self.n_threads)
             blank = np.flatnonzero(np.diff(numbered.offsets[self.bounds]) == 0)
@@ -94,17 +94,17 @@ class Corpus:
             self._numbered[side] = numbered
         return self._numbered[side]
 
-    def compared(self, side: Side) -> NumberedTexts:
+    def number_for_bags(self, side: Side) -> NumberedTexts:
         """The tokens for bags: all of them, unless too many are links, markup and placeholders."""
         if side not in self._compared:
-            self._compared[side] = every = self.numbered(side)
-            rows = sampled_segments(len(every.offsets) - 1)
+            self._compared[side] = every = self.number_side(side)
+            rows = sample_segments(len(every.offsets) - 1)
             owners = np.searchsorted(self.bounds, rows, "right") - 1
             places = zip(owners.tolist(), (rows - self.bounds[owners]).tolist(), strict=True)
             sample = side_of([self.domains[self.names[d]][i] for d, i in places], side)
             n_sampled = int((every.offsets[rows + 1] - every.offsets[rows]).sum())
             if self.tokenizer is None and may_be_full_of_codes(sample, n_sampled):
-                plain = codes_left_out(self.texts(side), self.bounds, self.n_threads)
+                plain = leave_out_codes(self.texts(side), self.bounds, self.n_threads)
                 if (share := 1 - len(plain.ids) / len(every.ids)) > MOST_CODES:
                     self._compared[side] = plain
                     warnings.warn(
@@ -117,12 +117,12 @@ class Corpus:
     def with_codes(self, side: Side) -> "Corpus":
         """A view whose bags hold every token."""
         view = copy(self)
-        view._compared, view._continuations = {side: self.numbered(side)}, {}
+        view._compared, view._continuations = {side: self.number_side(side)}, {}
         return view
 
     def text_of(self, members: Sequence[int], side: Side) -> NumberedTexts:
         """The segments of some domains, with only the words that they use."""
-        texts, chosen = self.numbered(side), np.array(members)
+        texts, chosen = self.number_side(side), np.array(members)
         segments = ranges(self.bounds[chosen], self.bounds[chosen + 1] - self.bounds[chosen])
         ends = texts.offsets[self.bounds].tolist()
         ids = np.concatenate([texts.ids[ends[d] : ends[d + 1]] for d in members])
@@ -134,24 +134,24 @@ class Corpus:
             offsets_of(texts.offsets[segments + 1] - texts.offsets[segments]),
         )
 
-    def counted(self, side: Side) -> CountedCorpora:
+    def count_ngrams(self, side: Side) -> CountedCorpora:
         if side not in self._counted:
-            texts = self.numbered(side)
+            texts = self.number_side(side)
             self._counted[side] = CountedCorpora(texts, self.bounds, self.order, self.n_threads)
         return self._counted[side]
 
     def take_counts(self, side: Side, *, keep: bool) -> CountedCorpora:
         """Counts that the caller may use up. Unless we `keep` ours, that frees their memory."""
-        counted = self.counted(side)
+        counted = self.count_ngrams(side)
         return copy(counted) if keep else copy(self._counted.pop(side))
 
     def tokens(self, side: Side) -> Int64s:
         """Each domain's predicted tokens: its words, and a </s> for each segment."""
-        return np.diff(self.numbered(side).offsets[self.bounds] + self.bounds)
+        return np.diff(self.number_side(side).offsets[self.bounds] + self.bounds)
 
     def bags(self, side: Side) -> Csr:
         """Each domain's counts of words."""
-        texts = self.compared(side)
+        texts = self.number_for_bags(side)
         return self.term_bags(texts, np.arange(len(texts.words), dtype=np.int32))
 
     def term_bags(self, texts: NumberedTexts, term_of_word: Int32s) -> Csr:
@@ -163,13 +163,13 @@ class Corpus:
     def continuations(self, side: Side) -> Csr:
         """For each domain, the number of distinct tokens before each word and before </s>."""
         if side not in self._continuations:
-            counts = continuation_counts(self.compared(side), self.bounds, self.n_threads)
+            counts = continuation_counts(self.number_for_bags(side), self.bounds, self.n_threads)
             self._continuations[side] = counts
         return self._continuations[side]
 
     def digest(self, side: Side) -> str:
         """Changes whenever the names or the tokens do, whatever made the tokens."""
-        texts = self.numbered(side)
+        texts = self.number_side(side)
         digest = hashlib.sha256(json.dumps([self.names, texts.words]).encode())
         for array in (self.bounds, texts.offsets, texts.ids):
             digest.update(array.data)

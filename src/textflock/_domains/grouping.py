@@ -120,7 +120,7 @@ def validate_k(
 ) -> dict[int, float]:
     """`search_k` by the perplexity of a tenth that is split off."""
     tolerance = real_number("tolerance", tolerance, 0)
-    corpus.numbered(side)  # so that a domain without text is named as the user gave it
+    corpus.number_side(side)  # so that a domain without text is named as the user gave it
     kept, held = split_off(corpus.domains, _VALIDATION_SHARE, generator(random_state))
     if not any(held.values()):
         raise ValueError("there is too little text to choose the number of clusters: name one")

@@ -8,8 +8,8 @@ from operator import call
 import numpy as np
 from numpy.typing import NDArray
 
-from textflock._core.checks.inputs import Domains, Segment
-from textflock._core.checks.origins import with_origins_of
+from textflock._core.checks.inputs import Domains
+from textflock._core.checks.origins import Segment, with_origins_of
 from textflock._core.execution.threads import run_tasks
 from textflock._core.tokens.numbering import ids_in, number_texts
 from textflock._domains.corpus import SIDES, Corpus, Side, side_of
@@ -73,7 +73,7 @@ class HeldOut:
     """
 
     def __init__(self, corpus: Corpus, test: Mapping[str, list[Segment]], side: Side) -> None:
-        self._train, self._corpus = corpus.numbered(side), corpus
+        self._train, self._corpus = corpus.number_side(side), corpus
         segments = [test.get(name, []) for name in corpus.names]
         lines = side_of(list(chain.from_iterable(segments)), side)
         texts = number_texts(lines, corpus.tokenizer, n_jobs=corpus.n_threads)

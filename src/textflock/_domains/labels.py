@@ -24,7 +24,7 @@ def clusters_of(labels: Iterable[Label]) -> dict[Label, Members]:
     return {label: tuple(members) for label, members in clusters.items()}
 
 
-def checked_labels(labels: Any, names: Sequence[str]) -> list[Label]:
+def check_labels(labels: Any, names: Sequence[str]) -> list[Label]:
     """A label for each name, from a sequence in that order or a mapping from the names."""
     if hasattr(labels, "items") and not _is_numbered_column(labels):
         by_name = {str(name): label for name, label in labels.items()}
@@ -74,6 +74,6 @@ def label_rows(
         return columns[[place[name] for name in names]].T.astype(np.int64)
     if n_clusters is not None:
         raise ValueError("n_clusters needs a tree: a flat grouping has only one number of clusters")
-    labels = checked_labels(grouping, names)
+    labels = check_labels(grouping, names)
     numbers = {label: number for number, label in enumerate(dict.fromkeys(labels))}
     return np.array([[numbers[label] for label in labels]], np.int64)

@@ -9,7 +9,7 @@ from textflock._kernels.mixing import MOST_TOKENS
 BACKGROUND_SHARE = 0.5  # of a mixture, as in ModernMT
 
 
-def fitted_tokens(known: NDArray[np.bool_]) -> Int64s:
+def pick_tokens(known: NDArray[np.bool_]) -> Int64s:
     """Which of a document's tokens the weights are fitted to.
 
     An unknown word says nothing of the subject, and would favour the smallest clusters.

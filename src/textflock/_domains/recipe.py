@@ -90,7 +90,7 @@ class Recipe:
             "tokenizer": corpus.tokenizer_name,
         }
         if self.name == "context":
-            language = choose_language(corpus.numbered(self.chosen_side), self.language)
+            language = choose_language(corpus.number_side(self.chosen_side), self.language)
             settings |= {"top": check_top(self.top), "language": language}
         return {key: value for key, value in settings.items() if key != "linkage" or value}
 
@@ -99,7 +99,7 @@ class Recipe:
         if rules == "unfolded":
             corpus = corpus.with_codes(side)
         elif self.name in get_args(NgramDistance):
-            corpus.compared(side)  # which warns, if codes may decide the tree
+            corpus.number_for_bags(side)  # which warns, if codes may decide the tree
         match self.name:  # mypy reports a name that has no case
             case "perplexity":
                 return CrossPerplexity(corpus.take_counts(side, keep=keep_counts), n_threads)

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from textflock._core.checks.arguments import one_of, real_number
-from textflock._core.checks.inputs import Domains, DomainsLike, Segment, as_domains, as_segments
-from textflock._core.checks.origins import with_origins_of
+from textflock._core.checks.inputs import Domains, DomainsLike, as_domains, as_segments
+from textflock._core.checks.origins import Segment, with_origins_of
 from textflock._core.tokens.language import is_word
 from textflock._core.tokens.numbering import Tokenizer, ids_in, number_texts
 from textflock._domains.corpus import SIDES, Corpus, Side, side_of
@@ -30,7 +30,7 @@ class _Evidence(NamedTuple):
 
 
 def _evidence(corpus: Corpus, sample: list[Segment], side: Side) -> _Evidence:
-    pool = corpus.numbered(side)
+    pool = corpus.number_side(side)
     wanted = number_texts(side_of(sample, side), corpus.tokenizer, n_jobs=corpus.n_threads)
     ids = ids_in({word: i for i, word in enumerate(pool.words)}, wanted.words)[wanted.ids]
     in_sample = np.bincount(ids[ids >= 0], minlength=len(pool.words))

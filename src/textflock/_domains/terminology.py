@@ -13,7 +13,7 @@ from textflock._core.checks.unicode import normalize
 from textflock._core.public import public
 from textflock._core.tables import Columns
 from textflock._domains.corpus import has_pairs
-from textflock._domains.labels import Grouping, checked_labels
+from textflock._domains.labels import Grouping, check_labels
 from textflock._kernels.arrays import Int64s, first_places
 
 MOST_WORDS = 3
@@ -179,4 +179,4 @@ def term_conflicts(domains: DomainsLike, labels: Grouping | None = None) -> list
         raise ValueError("term_conflicts needs (source, target) pairs, but this is plain text")
     if labels is None:
         return TermUses(checked).conflicts([None] * len(checked))
-    return TermUses(checked).conflicts(checked_labels(labels, list(checked)))
+    return TermUses(checked).conflicts(check_labels(labels, list(checked)))

@@ -11,6 +11,7 @@ from textflock._core.tokens.numbering import NumberedTexts
 from textflock._core.tokens.terms import term_counts
 from textflock._kernels import ngram_count, ngram_merge
 from textflock._kernels.arrays import Csr, Int32s, Int64s
+from textflock._lm.spares import borrow
 
 DEFAULT_ORDER = 3
 
@@ -80,15 +81,11 @@ class CountedCorpora:
     def __getstate__(self) -> dict[str, object]:
         return {**self.__dict__, "_spare_maps": []}
 
-    def joined(self, parts: list[Int32s]) -> Int32s:
+    def join(self, parts: list[Int32s]) -> Int32s:
         """The counts of the joined text of `parts`, of which no two may hold the same corpus."""
         if len(parts) == 1:
             return parts[0]
-        try:
-            node_of_id = self._spare_maps.pop()
-        except IndexError:
-            node_of_id = np.full(self.n_ids, -1, np.int32)
-        trie, level = ngram_merge.join(parts, node_of_id, stop_if_cancelled)
-        self._spare_maps.append(node_of_id)  # one that an error left dirty is not used again
+        with borrow(self._spare_maps, lambda: np.full(self.n_ids, -1, np.int32)) as node_of_id:
+            trie, level = ngram_merge.join(parts, node_of_id, stop_if_cancelled)
         del parts  # if nobody else holds them, they are freed before their sum is packed
         return ngram_merge.pack(trie, level, stop_if_cancelled)

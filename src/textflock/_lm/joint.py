@@ -13,6 +13,7 @@ from textflock._kernels.arrays import Floats, Int32s, Int64s, Poll
 from textflock._kernels.joint_bounds import Tangent
 from textflock._kernels.joint_likelihood import PARTNERS_AT_ONCE, Anchor
 from textflock._lm.counts import CountedCorpora
+from textflock._lm.spares import borrow
 
 _NODES_PER_CALL = 40_000_000  # about 0.1 s
 _NODES_PER_THREAD = 200_000  # less work than this does not pay for starting a thread
@@ -55,13 +56,8 @@ class JointLosses:
         return least
 
     def _sweep(self, others: list[Int32s], out: Floats, poll: Poll) -> None:
-        """An anchor that an error left half changed is not used again."""
-        try:
-            anchor = self._idle.pop()
-        except IndexError:
-            anchor = Anchor(*self._arguments)
-        anchor.joint_losses(others, out, poll)
-        self._idle.append(anchor)
+        with borrow(self._idle, lambda: Anchor(*self._arguments)) as anchor:
+            anchor.joint_losses(others, out, poll)
 
     def _share_out(
         self,

@@ -1,5 +1,6 @@
 """The public language model."""
 
+import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from functools import partial
@@ -20,7 +21,6 @@ from textflock._core.tokens.numbering import Tokenizer, tokenize
 from textflock._kernels.arrays import Floats
 from textflock._lm.backoff import storage
 from textflock._lm.backoff.arpa_reading import read_arpa
-from textflock._lm.backoff.arpa_tokenizer import chosen_tokenizer, warn_of_function
 from textflock._lm.backoff.arpa_words import warn_of_markers
 from textflock._lm.backoff.arpa_writing import stream_arpa, write_arpa
 from textflock._lm.backoff.lexicon import Lexicon
@@ -31,10 +31,10 @@ from textflock._lm.backoff.sentences import (
     TokenBatch,
     as_given,
     batches_of,
-    checked_tokenizer,
     map_tokenised,
+    resolve_tokenizer,
 )
-from textflock._lm.backoff.training import padded_size, report_fallbacks, thresholds_of, train
+from textflock._lm.backoff.training import pad_size, report_fallbacks, thresholds_of, train
 from textflock._lm.counts import DEFAULT_ORDER, check_order
 from textflock._lm.outside import AnyModel, KenlmBinary, is_kenlm_binary, score_with, with_ngrams
 from textflock._migrations.language_models import upgrade_model_pickle, upgrade_score_pickle
@@ -97,14 +97,14 @@ class NgramModel:
         vocabulary: as `--limit_vocab_file`. N-grams with any other token are dropped.
         """
         thresholds = thresholds_of(prune, check_order(order))
-        split, n_threads = checked_tokenizer(tokenizer), thread_count(n_jobs)
+        split, n_threads = resolve_tokenizer(tokenizer), thread_count(n_jobs)
         padding = whole_number("min_vocabulary_size", min_vocabulary_size, 0, 2**63)
 
         def size_for(least: int) -> int:
-            return padded_size(vocabulary_size, max(least, padding))
+            return pad_size(vocabulary_size, max(least, padding))
 
         size_for(2)  # so that a bad one shows before a stream is used up
-        allowed = None if vocabulary is None else _listed(vocabulary)
+        allowed = None if vocabulary is None else _as_list(vocabulary)
         batches = _for_each_batch(lambda texts: texts, sentences, split, n_threads)
         model = train(batches, thresholds, size_for, n_threads, allowed)
         report_fallbacks(model, strict)
@@ -124,11 +124,8 @@ class NgramModel:
             splits as lmplz does, at ASCII white space alone. So does "whitespace", unless the
             file names it. None stands for textflock's default tokens.
         """
-        given = tokenizer if tokenizer == "auto" else checked_tokenizer(tokenizer)
-        model, name = read_arpa(path, thread_count(n_jobs), default_tokens=given is None)
-        if name == "custom" and given == "auto":
-            warn_of_function(path)
-        return cls(model, chosen_tokenizer(name, given))
+        given = None if tokenizer == "auto" else tokenize if tokenizer is None else tokenizer
+        return cls.load(path, tokenizer=given, n_jobs=n_jobs)
 
     @classmethod
     def load(
@@ -147,7 +144,7 @@ class NgramModel:
         tokenizer: by default, the model's own. A function of yours must be given again.
         for_scoring: False opens a model only to convert it, which needs no such function.
         """
-        given, n_threads = checked_tokenizer(tokenizer), thread_count(n_jobs)
+        given, n_threads = resolve_tokenizer(tokenizer), thread_count(n_jobs)
         model: AnyModel
         if is_kenlm_binary(path):
             model, name = KenlmBinary(path), "lmplz"
@@ -156,7 +153,12 @@ class NgramModel:
         else:
             model, name = read_arpa(path, n_threads, default_tokens=given is tokenize)
             if name == "custom" and given is None and for_scoring:
-                warn_of_function(path)  # as with query, ARPA is mostly given tokenised text
+                warnings.warn(  # and no error, since ARPA is mostly given tokenised text
+                    f"{path} was made with a tokenizer of your own, so the text to score is taken "
+                    'to be split by it already: pass it, or say so with tokenizer="lmplz" or '
+                    "--tokenizer whitespace",
+                    stacklevel=2,
+                )
                 name = "lmplz"
         return cls(model, storage.tokenizer_for(name, given, path, for_scoring))
 
@@ -250,7 +252,7 @@ class NgramModel:
         check_stamp(header, storage.KIND, storage.VERSION)
         vars(self).update(own)
         self._model = storage.from_parts(header, arrays)
-        self._tokenizer = checked_tokenizer(header["tokenizer"])
+        self._tokenizer = resolve_tokenizer(header["tokenizer"])
 
     def __repr__(self) -> str:
         if isinstance(self._model, KenlmBinary):
@@ -269,7 +271,7 @@ def _for_each_batch(
         yield result
 
 
-def _listed(words: Iterable[str]) -> list[str]:
+def _as_list(words: Iterable[str]) -> list[str]:
     """From any collection of words, or a file with one on each line."""
     listed = as_texts(list(words) if isinstance(words, Set | Mapping) else words, "vocabulary")
     return [word.rstrip("\r\n") for word in listed] if hasattr(words, "readline") else listed

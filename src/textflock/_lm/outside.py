@@ -24,7 +24,7 @@ _FULL_SCORE = np.dtype([("log10", "f8"), ("matched", "u1"), ("unknown", "?")])
 def kenlm_lines(texts: NumberedTexts | TokenBatch) -> list[bytes]:
     """Tokenised sentences, as `kenlm` takes them."""
     batch = texts if isinstance(texts, TokenBatch) else TokenBatch.of(texts)
-    words = list(map(arpa_word, batch.words.listed()))
+    words = list(map(arpa_word, batch.words.to_list()))
     tokens = [words[i] for i in texts.ids.tolist()]
     return [b" ".join(tokens[start:stop]) for start, stop in pairwise(texts.offsets.tolist())]
 
@@ -32,13 +32,13 @@ def kenlm_lines(texts: NumberedTexts | TokenBatch) -> list[bytes]:
 def kenlm_losses(model: Any, lines: list[bytes]) -> Floats:
     """Each line's negative log-likelihood under a `kenlm.Model`, or an ARPA or binary file."""
     if isinstance(model, str | os.PathLike):
-        model = _opened(model)
+        model = _open_model(model)
     elif not isinstance(model, require("kenlm", "kenlm").Model):
         raise ValueError(f"a model must be a path or a kenlm.Model, not {model!r:.60}")
     return np.array([-math.log(10) * model.score(line) for line in lines])
 
 
-def _opened(path: StrPath) -> Any:
+def _open_model(path: StrPath) -> Any:
     kenlm = require("kenlm", "kenlm")
     config = kenlm.Config()
     config.show_progress = False
@@ -61,7 +61,7 @@ class KenlmBinary:
 
     def __init__(self, path: StrPath) -> None:
         try:
-            self._model = _opened(path)
+            self._model = _open_model(path)
         except MissingExtraError as error:
             raise MissingExtraError(f"{path} is a KenLM binary: {error}") from error
         self.path, self.order = path, int(self._model.order)

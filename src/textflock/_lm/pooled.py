@@ -14,6 +14,7 @@ from textflock._kernels import ngram_count
 from textflock._kernels.arrays import Int32s, Int64s, Reals, offsets_of, ranges
 from textflock._kernels.pooled_counts import Pool
 from textflock._lm.counts import check_tokens
+from textflock._lm.spares import borrow
 
 _OPEN = 1  # the node of <s>, which is never counted
 _TOKENS_PER_TASK = 500_000
@@ -117,14 +118,10 @@ class PooledModels:
         """Together they fill `out` as `Pool.run` does. Any thread may take any of them."""
 
         def run(first: int, last: int) -> None:
-            try:
-                pool = self._idle.pop()
-            except IndexError:
-                pool = self._new_pool()
-            pool.run(
-                plan, first, last, paths, spans, vocabulary_size, out, places, stop_if_cancelled
-            )
-            self._idle.append(pool)  # one that an error left half full is not used again
+            with borrow(self._idle, self._new_pool) as pool:
+                pool.run(
+                    plan, first, last, paths, spans, vocabulary_size, out, places, stop_if_cancelled
+                )
 
         firsts = np.append(np.unique(plan.chain_start), len(plan.chain_start))
         added = offsets_of(self.sizes[plan.domains])[plan.domain_starts[firsts]]

@@ -35,7 +35,7 @@ def format_sentences(scored: ScoredBatch, parts: Collection[str], eos: bool) -> 
     if "word" not in parts:
         return b"".join(ends)
     batch = scored.texts
-    spelled = [*batch.words.listed(), MARKERS[CLOSE]]
+    spelled = [*batch.words.to_list(), MARKERS[CLOSE]]
     local = np.insert(batch.ids, batch.offsets[1:], -1) if eos else batch.ids
     columns = (x.tolist() for x in (local, scored.ids, scored.matched, scored.token_log10))
     words = [b"%b=%d %d %.8g\t" % (spelled[w], *rest) for w, *rest in zip(*columns, strict=True)]

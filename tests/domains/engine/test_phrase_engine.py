@@ -31,7 +31,7 @@ def random_bitext(seed):
 
     pairs = {d: [(sentence("abcdefgh"), sentence("stuvwxyz")) for _ in range(6)] for d in "ABC"}
     corpus = Corpus(pairs)
-    source, target = corpus.numbered("source"), corpus.numbered("target")
+    source, target = corpus.number_side("source"), corpus.number_side("target")
     links = {
         (s, min(max(c + s - a + rng.integers(-1, 2), c), d - 1))
         for (a, b), (c, d) in zip(pairwise(source.offsets), pairwise(target.offsets), strict=True)
@@ -60,7 +60,7 @@ def row(rows, number):
 def test_the_table_counts_the_pairs_that_agree_with_the_links(seed, monkeypatch):
     monkeypatch.setattr(phrase_table, "_KEPT_OVERALL", 10**6)
     corpus, links, bitext = random_bitext(seed)
-    source, target = corpus.numbered("source"), corpus.numbered("target")
+    source, target = corpus.number_side("source"), corpus.number_side("target")
     expected, spans = Counter(), []
     for segment, (first, stop) in enumerate(pairwise(source.offsets)):
         own = range(*target.offsets[segment : segment + 2])
@@ -87,7 +87,7 @@ def test_the_table_counts_the_pairs_that_agree_with_the_links(seed, monkeypatch)
 def test_a_step_refits_only_the_merged_cluster(split, tree, monkeypatch):
     fit, joined = ClusterModels._fit, []
     monkeypatch.setattr(ClusterModels, "_fit", lambda s, p: joined.append(len(p)) or fit(s, p))
-    counted = Corpus(split[0]).counted("target")
+    counted = Corpus(split[0]).count_ngrams("target")
     models = ClusterModels(counted, counted.vocabulary_size, 1)
     for k in range(9, 0, -1):
         models.of(list(clusters_of(tree.cut(k).tolist()).values()))
@@ -99,12 +99,12 @@ def test_an_unpruned_search_finds_the_best_of_all_derivations(seed, monkeypatch)
     monkeypatch.setattr(phrase_table, "_KEPT_OVERALL", 2)
     monkeypatch.setattr(phrase_table, "_KEPT_BY_DOMAIN", 0)
     corpus, _, bitext = random_bitext(seed)
-    counted = corpus.counted("target")
+    counted = corpus.count_ngrams("target")
     fitted = ClusterModels(counted, counted.vocabulary_size, 1)
     models, shares = [fitted.background, *fitted.of([(0, 2), (1,)])], np.array([0.5, 0.4, 0.1])
     bias, n = np.array([5.0, 1, 2]), 3 + seed % 4
     weights = replace(Weights(), beam=5000, margin=1e9, distortion=0.1)
-    ids = np.resize(corpus.numbered("source").ids[seed:], n)
+    ids = np.resize(corpus.number_side("source").ids[seed:], n)
     ids[seed % n] += 50 * (seed % 2)  # an unknown word
     table = PhraseTable(bitext, Text(ids, np.array([0, n])), 100 + ids)
     table.weigh(weights, fitted.background)
@@ -126,7 +126,7 @@ def test_an_unpruned_search_finds_the_best_of_all_derivations(seed, monkeypatch)
 
     derive(set(range(n)), 0, 0, ())
     grams = list(plain.events((" ".join(map(str, words)) for words in scores), corpus.order))
-    target = corpus.numbered("target")
+    target = corpus.number_side("target")
     lines = [" ".join(map(str, target.ids[a:b])) for a, b in pairwise(target.offsets)]
     texts = [lines[a:b] for a, b in pairwise(corpus.bounds)]
     textbook = [

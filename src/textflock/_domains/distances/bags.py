@@ -38,7 +38,7 @@ class Cosines(SparseDistance):
     def _accumulate(self, vector: Vector, sums: Floats) -> None:
         postings.accumulate(postings.DOT, *self._index, *vector, sums)
 
-    def _merged_vector(self, i: int, j: int) -> Vector:
+    def _merge_vectors(self, i: int, j: int) -> Vector:
         self._bags[i] = postings.add_bags(*self._bags[i], *self._bags.pop(j))
         return unit_vector(self._bags[i], self._weighting)
 
@@ -84,7 +84,7 @@ class Information(SparseDistance):
         self._totals, self._kinds = np.unique(totals, return_inverse=True)
         self._most_kinds = len(self._totals) + _MOST_NEW_KINDS
 
-    def _merged_vector(self, i: int, j: int) -> Vector:
+    def _merge_vectors(self, i: int, j: int) -> Vector:
         (words_i, counts_i), (words_j, counts_j) = self._vectors[i], self._vectors[j]
         words, counts = postings.add_bags(words_i, counts_i.ravel(), words_j, counts_j.ravel())
         totals, kinds = self._totals, self._kinds

@@ -28,7 +28,7 @@ class _Clusters:
         corpora.counts = []
 
     def merge(self, i: int, j: int) -> Int32s:
-        counts = self.counts[i] = self.corpora.joined(
+        counts = self.counts[i] = self.corpora.join(
             sorted([self.counts.pop(i), self.counts.pop(j)], key=len, reverse=True)
         )
         self.tokens[i], self.nodes[i], _ = kneser_ney.sizes(counts)
@@ -50,7 +50,7 @@ class CrossPerplexity(SparseDistance):
         model = Estimate(counts, self._clusters.corpora.vocabulary_size)
         return kneser_ney.shared_terms(counts, model.probability, model.backoff)
 
-    def _merged_vector(self, i: int, j: int) -> Vector:
+    def _merge_vectors(self, i: int, j: int) -> Vector:
         return self._vector(self._clusters.merge(i, j))
 
     def _finish(self, i: int, others: Int64s, sums: Floats) -> Floats:

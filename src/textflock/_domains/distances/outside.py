@@ -23,7 +23,7 @@ class CheckedDistance(Distance):
     def __init__(self, distance: DomainDistance, names: list[str]) -> None:
         super().__init__(np.zeros(n := len(names)))
         self._distance, self._names = distance, names
-        self._matrix = _shaped("all_pairs", distance.all_pairs(), (n, n))
+        self._matrix = _check_shape("all_pairs", distance.all_pairs(), (n, n))
         np.fill_diagonal(self._matrix, 0)
         for i, row in enumerate(self._matrix):
             self._check_finite(row, i, np.arange(n))
@@ -37,7 +37,7 @@ class CheckedDistance(Distance):
 
     def distances_from(self, i: int, others: Int64s) -> Floats:
         answer = self._distance.distances_from(i, others.copy())
-        row = _shaped("distances_from", answer, others.shape)
+        row = _check_shape("distances_from", answer, others.shape)
         self._check_finite(row, i, others)
         return row
 
@@ -47,7 +47,7 @@ class CheckedDistance(Distance):
             raise ValueError(f"the distance between {pair} is {row[at]}")
 
 
-def _shaped(method: str, answer: Any, shape: tuple[int, ...]) -> Floats:
+def _check_shape(method: str, answer: Any, shape: tuple[int, ...]) -> Floats:
     array = np.array(answer, dtype=np.float64, order="C")
     if array.shape != shape:
         raise ValueError(f"the distance's {method} gave shape {array.shape}, not {shape}")
@@ -67,7 +67,7 @@ def cross_perplexities(corpus: Corpus, side: Side, models: Mapping[str, Any]) ->
         stacklevel=2,
     )
     require_ram(24 * len(corpus) ** 2, f"the distance matrix of {len(corpus):,} domains")
-    lines = kenlm_lines(corpus.numbered(side))
+    lines = kenlm_lines(corpus.number_side(side))
     losses = np.empty((len(corpus), len(corpus)))
     with progress("Scoring with KenLM", len(corpus)) as advance:
         for row, name in zip(losses, corpus.names, strict=True):

@@ -36,7 +36,7 @@ class SparseDistance(Distance):
         """Adds the terms of the columns that `vector` shares with each of the first clusters."""
 
     @abstractmethod
-    def _merged_vector(self, i: int, j: int) -> Vector: ...
+    def _merge_vectors(self, i: int, j: int) -> Vector: ...
 
     @abstractmethod
     def _finish(self, i: int, others: Int64s, sums: Floats) -> Floats:
@@ -59,7 +59,7 @@ class SparseDistance(Distance):
         return self._finish(r, self.ranking[:r], self._sums(r, r))
 
     def merge(self, i: int, j: int) -> None:
-        columns, values = self._vectors[i] = self._merged_vector(i, j)
+        columns, values = self._vectors[i] = self._merge_vectors(i, j)
         absorbed, self._vectors[j] = self._vectors[j][0], (columns[:0].copy(), values[:0].copy())
         self._present[j] = False
         if self._adds_up:

@@ -36,7 +36,7 @@ def align(source: NumberedTexts, target: NumberedTexts, n_threads: int) -> tuple
     alike = ids_in({word: i for i, word in enumerate(target.words)}, source.words).tolist()
     hints: list[Pair] = [((s,), (t,)) for s, t in enumerate(alike) if t >= 0]
     with progress("Aligning words", 1):
-        links = list(_symmetrised(pairs, *_both_ways(pairs + hints, n_threads)))
+        links = list(_symmetrise(pairs, *_both_ways(pairs + hints, n_threads)))
     source_starts, target_starts, which = np.array(found).T
     counts = np.array([len(rows) for rows, _ in links])
     taken = ranges(offsets_of(counts)[which], counts[which])
@@ -93,7 +93,7 @@ def _library_folder() -> str:
     return str(Path(str(require("thot", "mt").__file__)).parent)
 
 
-def _symmetrised(
+def _symmetrise(
     pairs: list[Pair], forward: list[int], backward: list[int]
 ) -> Iterator[tuple[Int64s, ...]]:
     matrix = require("thot", "mt").common.WordAlignmentMatrix

@@ -18,7 +18,7 @@ class ClusterModels:
         self.background = self._fit(corpora.counts)
 
     def _fit(self, parts: list[Int32s]) -> Estimate:
-        model = Estimate(self._corpora.joined(parts), self._vocabulary_size)
+        model = Estimate(self._corpora.join(parts), self._vocabulary_size)
         _ = model.edges  # now, and not later by several threads at once
         return model
 

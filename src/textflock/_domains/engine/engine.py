@@ -63,14 +63,14 @@ class _Trained:
         self.weights, self._n_threads = weights, corpus.n_threads
         self._places = {name: d for d, name in enumerate(corpus.names)}
         self._sizes = corpus.tokens("source")
-        source, target = corpus.numbered("source"), corpus.numbered("target")
+        source, target = corpus.number_side("source"), corpus.number_side("target")
         self._source_words, self._target_words = source.words, target.words
         self._bitext = Bitext(
             source, target, corpus.bounds, align(source, target, corpus.n_threads)
         )
         segments = list(chain.from_iterable(corpus.domains.values()))
         self._speller = Speller(side_of(segments, "target"), target)
-        counted = corpus.counted("target")
+        counted = corpus.count_ngrams("target")
         self.models = ClusterModels(counted, counted.vocabulary_size, corpus.n_threads)
         self._sentences: dict[str, tuple[int, int]] = {}
 

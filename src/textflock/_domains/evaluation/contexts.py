@@ -8,7 +8,7 @@ import numpy as np
 from textflock._core.checks.inputs import Domains
 from textflock._core.checks.ram import require_ram
 from textflock._core.execution.threads import run_tasks, spans
-from textflock._domains.context_analyser import ContextIndex, ContextTerms, pooled_bags
+from textflock._domains.context_analyser import ContextIndex, ContextTerms, pool_bags
 from textflock._domains.corpus import Corpus, Side, side_of
 from textflock._domains.distances.sparse import Bag
 from textflock._domains.labels import Members
@@ -92,7 +92,7 @@ class Documents:
             self._cosines[task[0][0]] = self._queries.cosines(task[1])
 
         if new:
-            tasks = list(zip(new, pooled_bags(self._bags, new), strict=True))
+            tasks = list(zip(new, pool_bags(self._bags, new), strict=True))
             run_tasks(compare, tasks, self._n_threads)
         best = np.empty((len(self), min(self._top, len(clusters))), np.int32)
         totals = np.empty(len(self))

@@ -12,7 +12,7 @@ from textflock._core.execution.threads import run_tasks, spans_by_cost
 from textflock._domains.evaluation.contexts import Cut, Documents
 from textflock._domains.held_out import HeldOut
 from textflock._domains.labels import Members
-from textflock._domains.mixtures import BACKGROUND_SHARE, fitted_tokens
+from textflock._domains.mixtures import BACKGROUND_SHARE, pick_tokens
 from textflock._kernels import mixing
 from textflock._kernels.arrays import Floats, Int32s, Int64s, Reals, offsets_of
 from textflock._lm.pooled import Plan
@@ -60,7 +60,7 @@ class Losses:
         bounds = documents.bounds
         self._n_threads, self._sizes = n_threads, target.models().sizes
         spans, known = offsets_of(source.tokens_between(bounds)).tolist(), source.known_tokens()
-        fitted = [start + fitted_tokens(known[start:stop]) for start, stop in pairwise(spans)]
+        fitted = [start + pick_tokens(known[start:stop]) for start, stop in pairwise(spans)]
         fitted = [fitted[document] for document in documents.context]
         paths, lengths = source.models().paths[np.concatenate(fitted)], list(map(len, fitted))
         # The source side's vocabulary is that of an export, which has seen no test text.

@@ -123,18 +123,18 @@ class Bootstrap:
             row[:] = np.bincount(rng.integers(n, size=n), minlength=n)
         return draws
 
-    def _resampled(self, translations: Sequence[str], draws: Any) -> Floats:
+    def _resample(self, translations: Sequence[str], draws: Any) -> Floats:
         statistics = np.array(list(map(self._statistics, translations, self._references)), float)
         sums = [draws[slice(*span)] @ statistics for span in spans(len(draws), _RESAMPLES_AT_ONCE)]
         return self._metric.scores(np.concatenate(sums))
 
     def score(self, translations: Sequence[str]) -> float:
-        return float(self._resampled(translations, np.ones((1, len(translations))))[0])
+        return float(self._resample(translations, np.ones((1, len(translations))))[0])
 
     def compare(self, systems: Sequence[Sequence[str]], baseline: Sequence[str]) -> Scores:
         draws = self._draws()
-        scores = np.array([self._resampled(lines, draws) for lines in systems])
-        differences = scores - self._resampled(baseline, draws)
+        scores = np.array([self._resample(lines, draws) for lines in systems])
+        differences = scores - self._resample(baseline, draws)
         real, resampled = differences[:, 0], differences[:, 1:]
         by_chance = np.abs(resampled - resampled.mean(axis=1, keepdims=True))
         p_value = (1 + (by_chance >= np.abs(real)[:, None]).sum(axis=1)) / (1 + RESAMPLES)

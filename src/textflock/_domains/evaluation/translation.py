@@ -33,9 +33,9 @@ class Translator:
         if missing := [i for i, key in keys.items() if key not in self._done]:
             clusters = [[self._names[d] for d in members] for members in cut.clusters]
             answer = self._engine.translate(clusters, [self._document(cut, i) for i in missing])
-            parts = _listed(answer, len(missing), "documents")
+            parts = _as_list(answer, len(missing), "documents")
             for i, part in zip(missing, parts, strict=True):
-                lines = _listed(part, len(self._sampled[i]), "translations of a document")
+                lines = _as_list(part, len(self._sampled[i]), "translations of a document")
                 if odd := [line for line in lines if not isinstance(line, str)]:
                     raise EngineError(f"the engine must give strings, but gave {odd[0]!r:.60}")
                 self._done[keys[i]] = lines
@@ -47,7 +47,7 @@ class Translator:
         return Document(list(self._sampled[i]), int(cut.own[i]), matched)
 
 
-def _listed(answer: object, count: int, what: str) -> list[Any]:
+def _as_list(answer: object, count: int, what: str) -> list[Any]:
     if isinstance(answer, str | bytes) or not isinstance(answer, Iterable):
         raise EngineError(f"the engine must give a list of {what}, but gave {answer!r:.60}")
     if len(items := list(answer)) != count:

@@ -8,7 +8,7 @@ from textflock._core.checks.inputs import Domains, DomainsLike, as_domains
 from textflock._core.checks.origins import Segment, with_origins_of
 from textflock._core.files.ledger import StrPath
 from textflock._core.files.spreadsheets import inert, unguarded
-from textflock._domains.labels import Label, checked_labels
+from textflock._domains.labels import Label, check_labels
 from textflock._readers.domains import read_domains
 from textflock._readers.texts import TextTable, read_texts
 
@@ -87,4 +87,4 @@ def _labels_in(table: TextTable, path: Path, column: str | None, names: list[str
         parts = path.with_name(_PARTS)
         advice = parts if parts.is_file() else f"the {parts.name} that `domains --split` writes"
         raise ValueError(f"{path} groups parts of memories: give {advice} as the input")
-    return checked_labels({n: int(c) if numbered else c for n, c in cells.items()}, names)
+    return check_labels({n: int(c) if numbered else c for n, c in cells.items()}, names)

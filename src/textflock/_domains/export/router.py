@@ -25,7 +25,7 @@ from textflock._domains.corpus import side_of
 from textflock._domains.export import layout
 from textflock._domains.export.sources import SourceModels, load_sources
 from textflock._domains.labels import Label
-from textflock._domains.mixtures import fitted_tokens
+from textflock._domains.mixtures import pick_tokens
 from textflock._kernels.mixing import fitted_weights
 from textflock._lm.backoff.lexicon import UNKNOWN
 from textflock._lm.backoff.scoring import score_batch
@@ -78,7 +78,7 @@ class _Evidence:
 
     def fit_mixture(self, shares: dict[int, float], labels: list[Label]) -> Mixture:
         p = 10 ** np.array([*map(self._under, shares), self._background.token_log10])
-        fitted_to = np.ascontiguousarray(p[:, fitted_tokens(self._known)], np.float32)
+        fitted_to = np.ascontiguousarray(p[:, pick_tokens(self._known)], np.float32)
         weights = fitted_weights(fitted_to, np.array(list(shares.values()), float))
         entropy = -np.log((weights[:, None] * p).sum(axis=0)).mean()
         by_label = zip((labels[c] for c in shares), weights[:-1].tolist(), strict=True)

@@ -24,18 +24,18 @@ from textflock._domains.context_analyser import (
     ContextIndex,
     ContextTerms,
     check_top,
-    pooled_bags,
+    pool_bags,
 )
 from textflock._domains.corpus import Corpus, Side
 from textflock._domains.export import layout
 from textflock._domains.export.corpora import CorpusFormat, CorpusWriter
 from textflock._domains.export.sources import save_sources
-from textflock._domains.labels import Grouping, Label, Members, checked_labels, clusters_of
+from textflock._domains.labels import Grouping, Label, Members, check_labels, clusters_of
 from textflock._domains.mixtures import BACKGROUND_SHARE
 from textflock._lm.backoff.arpa_words import warn_of_markers
 from textflock._lm.backoff.arpa_writing import write_arpa
 from textflock._lm.backoff.sentences import TokenBatch
-from textflock._lm.backoff.training import padded_size, train
+from textflock._lm.backoff.training import pad_size, train
 from textflock._lm.backoff.trie import BackoffModel
 from textflock._lm.counts import DEFAULT_ORDER
 
@@ -70,14 +70,14 @@ def export_grouping(
     """
     top = check_top(top)
     corpus = Corpus(domains, order, tokenizer, n_jobs, least=1)
-    clusters = clusters_of(checked_labels(labels, corpus.names))
+    clusters = clusters_of(check_labels(labels, corpus.names))
     writer = CorpusWriter(corpus.domains, corpus_format, source_lang, target_lang)
     require_replaceable(Path(folder))
     terms, bags = ContextTerms.learn(corpus, "source", language)
-    index = ContextIndex(terms, pooled_bags(bags, list(clusters.values())), top)
-    size = padded_size(vocabulary_size, len(corpus.numbered("target").words) + 2)
+    index = ContextIndex(terms, pool_bags(bags, list(clusters.values())), top)
+    size = pad_size(vocabulary_size, len(corpus.number_side("target").words) + 2)
     tokens = corpus.tokens("target")
-    warn_of_markers(TokenBatch.of(corpus.numbered("target")).words)
+    warn_of_markers(TokenBatch.of(corpus.number_side("target")).words)
 
     with (
         stage_folder(folder, partial(require_replaceable, Path(folder)), MANIFEST) as draft,
@@ -111,7 +111,7 @@ def export_grouping(
             "background": BACKGROUND,
             "background_share": BACKGROUND_SHARE,
         }
-        source, sets = corpus.numbered("source"), [*clusters.values(), tuple(range(len(corpus)))]
+        source, sets = corpus.number_side("source"), [*clusters.values(), tuple(range(len(corpus)))]
         models = [model_of(members, "source", len(source.words) + 2) for members in sets]
         save_sources(draft / SOURCES, models, source, layout.digest(exported))
         layout.save(draft, exported, index, settings)

@@ -21,7 +21,7 @@ from textflock._kernels.ngram_count import HIGHEST_ORDER
 from textflock._lm.backoff.arpa_sections import LineBlock, Sections
 from textflock._lm.backoff.arpa_tokenizer import name_in
 from textflock._lm.backoff.arpa_words import NUL, SPELLED_NUL, token_of
-from textflock._lm.backoff.counting import shares_of, sorted_by_key
+from textflock._lm.backoff.counting import shares_of, sort_by_key
 from textflock._lm.backoff.lexicon import CLOSE, FIRST_WORD, MARKERS, OPEN, UNKNOWN, Lexicon, Words
 from textflock._lm.backoff.trie import MOST_NODES, NEVER, BackoffModel, Trie, first_children
 
@@ -193,7 +193,7 @@ class _Reader:
             parts.append(entries)
         if not listed:
             raise self._error("the model has no 1-grams", self._sections.line)
-        entries = _joined(parts)
+        entries = _join(parts)
         markers = list(MARKERS)
         if MARKERS[UNKNOWN] not in listed and b"<UNK>" in listed:
             markers[UNKNOWN] = b"<UNK>"
@@ -221,11 +221,11 @@ class _Reader:
         return words
 
     def _read_order(self, n: int) -> None:
-        entries = _joined([entries for _, entries in self._section(n)])
+        entries = _join([entries for _, entries in self._section(n)])
         below, base = self._bounds[-2:]
         parent = entries.parent
         parent -= below
-        places, counts = sorted_by_key(parent, base - below)
+        places, counts = sort_by_key(parent, base - below)
 
         def sort(share: tuple[Int32s, range]) -> bool:
             some = share[0]
@@ -251,6 +251,6 @@ class _Reader:
         self._backoff.append(backoff)
 
 
-def _joined(parts: list[_Entries]) -> _Entries:
+def _join(parts: list[_Entries]) -> _Entries:
     none = _Entries(*(np.empty(0, dtype) for dtype in ("i4", "i4", "f8", "f8", "i8")))
     return _Entries(*map(np.concatenate, zip(none, *parts, strict=True)))

@@ -76,11 +76,11 @@ def _spellings(lexicon: Lexicon) -> Words:
     odd = (np.diff(starts) == 0) | (words.letters[starts[1:] - 1] == ord(">"))
     odd[np.searchsorted(starts, np.flatnonzero(words.letters[: starts[-1]] <= 32), "right") - 1] = 1
     odd[:FIRST_WORD] = False
-    tokens = words.only(odd).listed()
+    tokens = words.only(odd).to_list()
     changed = list(map(arpa_word, tokens))
     if changed == tokens:
         return words
-    listed = words.listed()
+    listed = words.to_list()
     for word, token, spelled in zip(np.flatnonzero(odd).tolist(), tokens, changed, strict=True):
         while token == NUL and lexicon.find(Words.of([spelled]))[0] >= 0:
             spelled += b"0"  # no two words may be spelled alike

@@ -46,7 +46,7 @@ def count_ngrams(
         # New words fall between the old ones, which keep their order: the tiers stay sorted.
         _renumber([tier.word for tier in tiers], places[earlier], n_threads)
         _renumber(waiting, places, n_threads)
-        tiers = _merged(tiers, _count_chunk(waiting, order, n_threads), n_threads)
+        tiers = _merge(tiers, _count_chunk(waiting, order, n_threads), n_threads)
 
     n_waiting = n_tokens = n_nodes = 0
     for text in texts:
@@ -67,7 +67,7 @@ def _renumber(arrays: list[Int32s], new: Int32s, n_threads: int) -> None:
     run_tasks(lambda part: np.copyto(part, new.take(part)), parts, n_threads)
 
 
-def sorted_by_key(keys: Int32s, n_keys: int) -> tuple[Int32s, Int32s]:
+def sort_by_key(keys: Int32s, n_keys: int) -> tuple[Int32s, Int32s]:
     """The places of each key in turn, and how many each has."""
     counts = trie_sort.occurrences(keys, n_keys, stop_if_cancelled)
     starts = np.cumsum(counts, dtype=np.int32) - counts
@@ -75,7 +75,7 @@ def sorted_by_key(keys: Int32s, n_keys: int) -> tuple[Int32s, Int32s]:
 
 
 def shares_of(places: Int32s, counts: Int32s) -> Iterator[tuple[Int32s, range]]:
-    """Whole runs of `sorted_by_key`'s places, a task's worth at a time, and their keys."""
+    """Whole runs of `sort_by_key`'s places, a task's worth at a time, and their keys."""
     ends = np.cumsum(counts, dtype=np.int32)
     steps = np.arange(0, len(places), _PLACES_PER_TASK, dtype=np.int32)
     cuts = np.unique(np.searchsorted(ends, steps, "right")).tolist()
@@ -87,7 +87,7 @@ def _count_chunk(texts: list[Int32s], order: int, n_threads: int) -> list[Tier]:
     """Empties `texts`."""
     text = np.concatenate(texts)
     texts.clear()
-    places, counts = sorted_by_key(text, int(text.max()) + 1)
+    places, counts = sort_by_key(text, int(text.max()) + 1)
 
     def count(share: tuple[Int32s, range]) -> list[Int32s]:
         some, ids = share
@@ -127,7 +127,7 @@ def _unigrams(counts: Int32s) -> Tier:
     return Tier(np.zeros(len(counts), np.int32), np.arange(len(counts), dtype=np.int32), counts)
 
 
-def _merged(left: list[Tier], right: list[Tier], n_threads: int) -> list[Tier]:
+def _merge(left: list[Tier], right: list[Tier], n_threads: int) -> list[Tier]:
     """Empties both, so that each order is freed once it is merged."""
     if not left:
         return right

@@ -35,7 +35,7 @@ class Words(NamedTuple):
         """Each word stands before a newline."""
         return cls(*word_index.split_lines(*as_bytes([text])))
 
-    def listed(self) -> list[bytes]:
+    def to_list(self) -> list[bytes]:
         letters = self.letters.tobytes()
         return [letters[start:stop] for start, stop in pairwise(self.starts.tolist())]
 
@@ -94,7 +94,7 @@ class Lexicon(NamedTuple):
         tied = np.zeros(len(order), bool)
         tied[same] = tied[same + 1] = True
         ids = (order + FIRST_WORD).astype(np.int32)
-        spelled = self.words.take(ids[tied]).listed()
+        spelled = self.words.take(ids[tied]).to_list()
         ids[tied] = ids[tied][sorted(range(len(spelled)), key=spelled.__getitem__)]
         return np.append(np.arange(FIRST_WORD, dtype=np.int32), ids)
 

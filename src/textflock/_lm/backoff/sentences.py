@@ -61,13 +61,13 @@ def _split_lines(block: str) -> list[str]:
     return re.split("\r?\n", block)[:-1]
 
 
-def checked_tokenizer(tokenizer: ModelTokenizer) -> Tokenizer:
+def resolve_tokenizer(tokenizer: ModelTokenizer) -> Tokenizer:
     check_tokenizer(tokenizer, ("whitespace", "lmplz"))
     return split_as_lmplz if tokenizer == "lmplz" else tokenizer
 
 
 def as_given(tokenizer: Tokenizer) -> ModelTokenizer:
-    """Undoes `checked_tokenizer`, so that what is stored names no private function."""
+    """Undoes `resolve_tokenizer`, so that what is stored names no private function."""
     return "lmplz" if tokenizer is split_as_lmplz else tokenizer
 
 
@@ -103,7 +103,7 @@ def map_tokenised(
 ) -> Iterator[Result]:
     """The task's result for each batch, in order. Each batch numbers its own words."""
 
-    def tokenised(batch: Batch) -> TokenBatch:
+    def tokenise(batch: Batch) -> TokenBatch:
         if not runs_in_kernel(tokenizer):
             texts = _split_lines(batch) if isinstance(batch, str) else batch
             return TokenBatch.of(number_texts(texts, tokenizer))
@@ -114,5 +114,5 @@ def map_tokenised(
         return TokenBatch(Words.of_lines(spelled), ids, offsets)
 
     if runs_in_kernel(tokenizer):
-        return in_waves(lambda batch: task(tokenised(batch)), batches, n_threads)
-    return in_waves(task, map(tokenised, batches), n_threads)
+        return in_waves(lambda batch: task(tokenise(batch)), batches, n_threads)
+    return in_waves(task, map(tokenise, batches), n_threads)

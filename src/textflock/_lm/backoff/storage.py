@@ -13,13 +13,14 @@ from textflock._core.files.mapped import load_mapped, save_mapped
 from textflock._core.tokens.numbering import (
     TOKENIZER_NAMES,
     Tokenizer,
+    split_as_lmplz,
     tokenize,
     tokenizer_named,
 )
 from textflock._kernels.ngram_count import HIGHEST_ORDER
 from textflock._lm.backoff.lexicon import FIRST_WORD, Lexicon
 from textflock._lm.backoff.ordering import ready_to_store
-from textflock._lm.backoff.sentences import checked_tokenizer, stored_name
+from textflock._lm.backoff.sentences import resolve_tokenizer, stored_name
 from textflock._lm.backoff.trie import BackoffModel, Trie
 
 KIND, VERSION = "textflock language model", 1
@@ -97,9 +98,9 @@ def tokenizer_for(name: str, given: Tokenizer, path: StrPath, needed: bool) -> T
 
     if name == "custom" and given is None:
         return refuse() if needed else refuse
-    if name == "lmplz" and given == "whitespace":  # as it was given to from_arpa
-        given = None
-    split = checked_tokenizer(tokenizer_named(name, given, str(path)))
+    if given == "whitespace" and name != "whitespace":
+        return split_as_lmplz
+    split = resolve_tokenizer(tokenizer_named(name, given, str(path)))
     return None if split is tokenize else split  # the kernel's, which is far quicker
 
 

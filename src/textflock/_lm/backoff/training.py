@@ -15,7 +15,7 @@ from textflock._lm.backoff.smoothing import smooth
 from textflock._lm.backoff.trie import BackoffModel
 
 
-def padded_size(wanted: object, least: int) -> int:
+def pad_size(wanted: object, least: int) -> int:
     """The vocabulary's size, or the larger one that a user asked for."""
     return least if wanted is None else whole_number("vocabulary_size", wanted, least, 2**63)
 

@@ -47,7 +47,7 @@ def write_page(
     content["findings"] += shown_text(page.quoting, mask, names)
     content |= {"blocks": shown_text(page.blocks, mask, names), "version": __version__, "run": None}
     if run is not None and form != "summary":
-        content["run"] = {**run, **shown_text(_described(run), mask, names), "masked": mask}
+        content["run"] = {**run, **shown_text(_describe(run), mask, names), "masked": mask}
         content["run"]["files"] = [] if mask else run["files"]  # some are named after a path
     data = to_json(content, ensure_ascii=False)
     html = Template(_asset("frame.html")).substitute(
@@ -61,7 +61,7 @@ def write_page(
         file.write(html.encode(errors="backslashreplace"))  # which is JSON's escape, too
 
 
-def _described(run: Mapping[str, Any]) -> dict[str, Any]:
+def _describe(run: Mapping[str, Any]) -> dict[str, Any]:
     settings = [
         [name.replace("_", " "), clipped(_setting(value), _LONGEST_SETTING)]
         for name, value in run["settings"].items()
