@@ -18,7 +18,7 @@ from sklearn.neighbors import kneighbors_graph
 from sklearn.utils.estimator_checks import check_estimator
 
 from textflock import AgglomerativeClustering, hierarchy
-from textflock._vectors.linkage import connected, merging, prim_order
+from textflock._vectors.linkage import connected, fitting, merging
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*Completing it")
 
@@ -105,7 +105,7 @@ def test_single_linkage_of_many_rows_searches_and_keeps_prims_order(d, make, mon
     X = make(4000 if d == 2 else 1200, d, 0)
     X[::7] = X[3]
     monkeypatch.setattr(merging, "find_merges", lambda *_: pytest.fail("all pairs were compared"))
-    monkeypatch.setattr(prim_order, "_path_by_scikit_learn", None)
+    monkeypatch.setattr(fitting, "span_by_rows", None)
     assert_as_scikit_learn(X, linkage="single")
 
 
@@ -274,7 +274,7 @@ def test_memory_keeps_the_tree_for_another_cut(tmp_path):
         ({"metric": "cosine"}, "Ward can only"),
         ({"metric": 3}, "name or a function"),
         ({"metric": "cosines", "linkage": "average"}, "cosines"),
-        ({"metric": "cosine", "linkage": "average"}, "row 4 of X is all zeros"),
+        ({"metric": "cosine", "linkage": "average"}, "row 4 is all zeros"),
         ({"metric": np.abs, "linkage": "average"}, "must return 9 x 9"),
         ({"metric": "dice", "linkage": "average", "connectivity": np.eye(9)}, "with connectivity"),
         ({"connectivity": np.eye(8)}, "X has 9 rows"),

@@ -10,7 +10,7 @@ from numpy.testing import assert_array_equal
 from tests.vectors.linkage.samples import HARD_KINDS, hard_points, points, scipys_tree
 from tests.vectors.linkage.test_linkage import assert_same_tree
 from textflock import linkage, linkage_vector
-from textflock._vectors.linkage import matrix, merging, shortcut, single
+from textflock._vectors.linkage import engines, merging, stored
 from textflock._vectors.linkage.screening import trees
 
 pytestmark = pytest.mark.filterwarnings("ignore::scipy.cluster.hierarchy.ClusterWarning")
@@ -30,7 +30,7 @@ def none_are_few(monkeypatch):
 
 @pytest.fixture
 def no_matrix(monkeypatch):
-    monkeypatch.delattr(matrix, "condensed_distances")
+    monkeypatch.delattr(stored, "condensed_distances")
     monkeypatch.delattr(merging, "new_pool")
 
 
@@ -45,8 +45,8 @@ def test_many_untied_rows_need_no_matrix(method, metric, kind, no_matrix):
 
 @pytest.mark.parametrize(("method", "metric"), JOBS)
 def test_ties_still_break_as_in_scipy(method, metric, monkeypatch):
-    monkeypatch.setattr(shortcut, "_FEWEST_POINTS", 0)
-    monkeypatch.setattr(single, "_LEAST_WORK", 0)
+    monkeypatch.setattr(engines, "_FEWEST_SEARCHED", 0)
+    monkeypatch.setattr(engines, "_LEAST_WORK", 0)
     rng = np.random.default_rng(JOBS.index((method, metric)))
     for kind in HARD_KINDS * 6:
         X = hard_points(kind, rng.choice([4, 7, 20, 90]), rng.choice([2, 6, 30]), rng)
@@ -64,7 +64,7 @@ def test_ties_still_break_as_in_scipy(method, metric, monkeypatch):
     ("method", "metric"), [*JOBS, ("centroid", "euclidean"), ("single", "canberra")]
 )
 def test_a_matrix_that_would_not_fit_is_done_without(method, metric, kind, no_matrix, monkeypatch):
-    monkeypatch.setattr(shortcut, "fits_when_idle", lambda n_bytes: False)
+    monkeypatch.setattr(engines, "fits_when_idle", lambda n_bytes: False)
     X = points(kind, 300)
     assert_array_equal(linkage(X, method, metric), linkage_vector(X, method, metric))
 
@@ -72,11 +72,11 @@ def test_a_matrix_that_would_not_fit_is_done_without(method, metric, kind, no_ma
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize(("method", "metric"), JOBS)
 def test_free_ram_has_a_say_only_in_ties_and_then_aloud(method, metric, monkeypatch):
-    monkeypatch.setattr(shortcut, "_FEWEST_POINTS", 0)
-    monkeypatch.setattr(single, "_LEAST_WORK", 0)
+    monkeypatch.setattr(engines, "_FEWEST_SEARCHED", 0)
+    monkeypatch.setattr(engines, "_LEAST_WORK", 0)
     X = points("wide", 300)
     tied, expected = np.vstack([X, X[:1]]), linkage(X, method, metric)
-    monkeypatch.setattr(matrix, "condensed_distances", Mock(side_effect=MemoryError))
+    monkeypatch.setattr(stored, "condensed_distances", Mock(side_effect=MemoryError))
     assert_array_equal(linkage(X, method, metric), expected)
     with nullcontext() if method == "single" else pytest.warns(UserWarning, match="too little"):
         assert_array_equal(linkage(tied, method, metric), linkage_vector(tied, method, metric))

@@ -17,7 +17,7 @@ from tests.vectors.linkage.samples import (
     scipys_tree,
 )
 from textflock import linkage_vector
-from textflock._vectors.linkage import merging, reducible, single, vector
+from textflock._vectors.linkage import engines, merging
 from textflock._vectors.linkage.screening import coder, scans, trees
 
 pytestmark = pytest.mark.filterwarnings("ignore::scipy.cluster.hierarchy.ClusterWarning")
@@ -32,10 +32,9 @@ JOBS = [("ward", "euclidean")] + [
 @pytest.fixture
 def screened(monkeypatch):
     """Sends input of any size through the screen. Call it to make lists and the remainder tiny."""
-    monkeypatch.setattr(vector, "_FEW_PRODUCTS", 0)
-    monkeypatch.setattr(single, "_LEAST_WORK", 0)
-    for module in (single, reducible):
-        monkeypatch.setattr(module, "suits_index", lambda *_: False)
+    monkeypatch.setattr(engines, "_FEW_PRODUCTS", 0)
+    monkeypatch.setattr(engines, "_LEAST_WORK", 0)
+    monkeypatch.setattr(engines, "suits_index", lambda *_: False)
 
     def shrink(room, entries_a_point):
         monkeypatch.setattr(scans, "ROOM", room)

@@ -14,6 +14,8 @@ class _Sparse(Protocol):
 
 MatrixLike = ArrayLike | _Sparse
 
+_WIDEST_WEIGHTS = 1e100  # the greatest over the least, past which products could overflow
+
 
 def is_sparse(X: Any) -> bool:
     """Without importing SciPy, which dense input may never need."""
@@ -96,4 +98,10 @@ def row_weights(sample_weight: Any, n: int, *, allow_zero: bool = False) -> Floa
     with np.errstate(over="ignore"):
         if not np.isfinite(weights.sum()):
             raise ValueError("the sum of sample_weight overflows: scale the weights down")
+    least = weights.min(where=weights > 0, initial=np.inf)
+    if weights.max() / _WIDEST_WEIGHTS > least:
+        raise ValueError(
+            f"the weight of row {weights.argmax()} is over {_WIDEST_WEIGHTS:g} times "
+            f"that of row {np.argmax(weights == least)}"
+        )
     return weights

@@ -18,7 +18,8 @@ from textflock._core.execution.progress import progress
 from textflock._core.execution.threads import run_tasks, spans, stop_if_cancelled
 from textflock._kernels.arrays import Floats, Int64s, offsets_of
 from textflock._kernels.graph_merges import GraphMerger
-from textflock._vectors.linkage.prim_order import merges_of_edges
+from textflock._vectors.linkage.merging import split_tree
+from textflock._vectors.linkage.spanning import link_in_order_met
 from textflock._vectors.pairwise.blocks import square_distances
 from textflock._vectors.pairwise.checks import bad_entry
 from textflock._vectors.pairwise.chosen import distances_between, nearest_among
@@ -190,4 +191,4 @@ def _span(graph: LinkedGraph) -> tuple[Int64s, Floats]:
     lengths = np.where(graph.lengths == 0, tiny, graph.lengths)  # to SciPy, 0 is no edge
     edges = minimum_spanning_tree(csr_matrix((lengths.T.ravel(), ends), (n, n))).tocoo()
     heights = np.where(edges.data == tiny, 0, edges.data)
-    return merges_of_edges(np.column_stack([edges.row, edges.col, heights, heights]))
+    return split_tree(link_in_order_met(np.column_stack([edges.row, edges.col, heights, heights])))

@@ -18,19 +18,24 @@ from textflock._core.checks.arrays import (
     stack_rows,
 )
 from textflock._core.execution.threads import thread_count
+from textflock._core.public import public
 from textflock._kernels.arrays import Int64s, Labels
 from textflock._kernels.merge_trees import label_groups
 from textflock._vectors.linkage.connected import check_graph
 from textflock._vectors.linkage.fitting import fit_merges
-from textflock._vectors.linkage.merging import instead_of
+from textflock._vectors.linkage.jobs import instead_of
 from textflock._vectors.pairwise.checks import require_distances
 from textflock._vectors.pairwise.condensed import MetricLike, scipy_metric
-from textflock._vectors.pairwise.points import describe_non_finite, largest_magnitude
-from textflock._vectors.pairwise.rows import Rows, check_sparse, nonzero_rows
+from textflock._vectors.pairwise.rows import (
+    Rows,
+    as_rows,
+    require_defined,
+)
 
 _EstimatorLinkage = Literal["ward", "complete", "average", "single"]
 
 
+@public
 class AgglomerativeClustering(ClusterMixin, BaseEstimator):  # type: ignore[misc]
     """scikit-learn's estimator, which here also takes sparse rows, weights and Ward on distances.
 
@@ -89,7 +94,7 @@ class AgglomerativeClustering(ClusterMixin, BaseEstimator):  # type: ignore[misc
         its nearest weighted row at height 0.
         """
         metric, n_threads = self._check_parameters(), thread_count(self.n_jobs)
-        rows = self._checked_rows(X)
+        rows = self._check_rows(X)
         n = rows.shape[0]
         weights = row_weights(sample_weight, n, allow_zero=True)
         k = 1 if self.n_clusters is None else int(self.n_clusters)
@@ -141,27 +146,21 @@ class AgglomerativeClustering(ClusterMixin, BaseEstimator):  # type: ignore[misc
             )
         return metric
 
-    def _checked_rows(self, X: Any) -> Rows:
+    def _check_rows(self, X: Any) -> Rows:
         stored = self.metric == "precomputed"
-        if is_sparse(X) and not stored:
-            X = check_sparse(X).copy()
-            X.sum_duplicates()
         rows = validate_data(
             self,
-            stack_rows(X),
+            as_rows(X) if is_sparse(X) else stack_rows(X),
             accept_sparse=not stored,
             ensure_min_samples=2,
             ensure_all_finite=False,
         )
         rows = plain_doubles(rows)
-        if not np.isfinite(largest_magnitude(rows.data if is_sparse(rows) else rows)):
-            raise ValueError(f"X contains NaN or infinity: {describe_non_finite(rows)}")
+        require_defined(rows, self.metric)
         if stored and rows.shape[0] != rows.shape[1]:
             raise ValueError(f"Distance matrix should be square, got matrix of shape {rows.shape}")
         if stored and self.linkage == "ward":  # the others take whatever scikit-learn takes
             require_distances(rows)
-        if self.metric == "cosine" and not (filled := nonzero_rows(rows)).all():
-            raise ValueError(f"row {filled.argmin()} of X is all zeros, and so has no cosine")
         return rows
 
     def __sklearn_tags__(self) -> Any:

@@ -1,24 +1,35 @@
-"""Chooses how to build the tree that `AgglomerativeClustering` cuts."""
+"""The tree that `AgglomerativeClustering` cuts, with scikit-learn's reading of each input."""
 
 from typing import Any
 
 import numpy as np
+from sklearn import config_context
+from sklearn.metrics import DistanceMetric
 
 from textflock._core.checks.arrays import as_numbers, is_sparse
-from textflock._core.checks.ram import require_ram
 from textflock._kernels.arrays import Floats, Int64s
-from textflock._vectors.linkage import merging
 from textflock._vectors.linkage.connected import merge_along
-from textflock._vectors.linkage.matrix import linkage
-from textflock._vectors.linkage.observations import VECTOR_METRICS
-from textflock._vectors.linkage.prim_order import PRIM_METRICS, merges_by_prim
-from textflock._vectors.linkage.vector import linkage_vector
+from textflock._vectors.linkage.engines import make_tree
+from textflock._vectors.linkage.jobs import (
+    VECTOR_METRICS,
+    TreeJob,
+    check_observations,
+    warn_if_distances,
+)
+from textflock._vectors.linkage.merging import split_tree
+from textflock._vectors.linkage.single import span_by_rows
+from textflock._vectors.linkage.spanning import link_in_order_met
 from textflock._vectors.pairwise.blocks import square_distances
-from textflock._vectors.pairwise.checks import BadDistanceError
 from textflock._vectors.pairwise.chosen import distances_between, nearest_among
-from textflock._vectors.pairwise.condensed import blame, condensed_distances
+from textflock._vectors.pairwise.condensed import own_metric
 from textflock._vectors.pairwise.matrix import DistanceMatrix
-from textflock._vectors.pairwise.rows import Rows, dense
+from textflock._vectors.pairwise.rows import Rows, dense, densify
+
+# Under these, scikit-learn runs Prim's algorithm on distances of its own.
+_PRIM_METRICS = (
+    *("euclidean", "cityblock", "chebyshev", "minkowski", "canberra", "braycurtis", "haversine"),
+    *("hamming", "matching", "jaccard", "dice", "rogerstanimoto", "russellrao", "sokalsneath"),
+)
 
 
 def fit_merges(
@@ -35,9 +46,8 @@ def fit_merges(
     With a `graph`, merging may stop when `n_left` clusters are left.
     """
     n = X.shape[0]
-    if is_sparse(X) and isinstance(metric, str) and metric not in (*VECTOR_METRICS, "cityblock"):
-        require_ram(8 * n * X.shape[1], f"a dense copy of X, for the {metric} metric,")
-        X = X.toarray()
+    if isinstance(metric, str) and metric not in (*VECTOR_METRICS, "cityblock"):
+        X = densify(X, f"the {metric} metric")
     if callable(metric) and graph is None:
         X, metric = as_numbers("the metric's result", dense(metric(X))), "precomputed"
         if X.shape != (n, n):
@@ -50,42 +60,29 @@ def fit_merges(
         return np.empty((0, 2), np.int64), np.empty(0), 1
     if graph is not None:
         return merge_along(graph, X, method, metric, weights, max(0, n - n_left), n_threads)
-    if method == "single" and metric in PRIM_METRICS and not is_sparse(X):
-        return *merges_by_prim(X, metric, n_threads), 1
-    tree = _whole_tree(X, method, metric, weights, n_threads)
-    return np.ascontiguousarray(tree[:, :2], np.int64), tree[:, 2].copy(), 1
+    return *split_tree(_whole_tree(TreeJob(X, method, metric, n_threads, weights))), 1
 
 
-def _whole_tree(
-    X: Rows, method: Any, metric: str, weights: Floats | None, n_threads: int
-) -> Floats:
-    if metric in VECTOR_METRICS and (weights is not None or is_sparse(X)):
-        return linkage_vector(X, method, metric, sample_weight=weights, n_jobs=n_threads)
+def _whole_tree(job: TreeJob) -> Floats:
+    X, method, metric = job.X, job.method, job.metric
+    if metric in VECTOR_METRICS and (job.weights is not None or is_sparse(X)):
+        return make_tree(job._replace(scipys_ties=False))
     if is_sparse(X):
-        X, metric = square_distances(X, "manhattan", n_threads), "precomputed"
+        X, metric = square_distances(X, "manhattan", job.n_threads), "precomputed"
     if metric == "precomputed":  # scikit-learn reads the upper triangle, whatever the rest holds
-        return _link(DistanceMatrix.of(X).condensed(np.float64), method, weights, n_threads)
-    if weights is None:
-        return linkage(X, method, metric, n_jobs=n_threads)
-    try:
-        return _link(condensed_distances(X, metric, float, n_threads), method, weights, n_threads)
-    except BadDistanceError as error:
-        raise ValueError(f"{error}: {blame(X, metric)}") from None
-
-
-def _link(matrix: DistanceMatrix, method: Any, weights: Floats | None, n_threads: int) -> Floats:
-    """Overwrites the condensed `matrix`."""
-    if method == "ward":  # only rounding can have left a distance below 0
-        np.maximum(matrix.values, 0, out=matrix.values)
-    if weights is None:
-        return linkage(matrix.values, method, preserve_input=False, n_jobs=n_threads)
-    if method == "ward":
-        for i, weight in enumerate(weights[:-1]):
-            later = weights[i + 1 :]
-            matrix.row(i, i + 1)[:] *= np.sqrt(2 * weight * (later / (weight + later)))
-    neighbours = merging.scan_for(method, matrix, n_threads).neighbours
-    source = merging.Source(matrix.n, method, None, matrix, False, neighbours, sizes=weights)
-    return merging.merge(source, n_threads)
+        upper = DistanceMatrix.of(X).condensed(np.float64).values
+        if method == "ward":  # only rounding can have left a distance below 0
+            np.maximum(upper, 0, out=upper)
+        return make_tree(job._replace(X=upper, metric=metric, expendable=True))
+    if method != "single" or metric not in _PRIM_METRICS:
+        check_observations(X, method, metric)
+        warn_if_distances(X)
+        return make_tree(job)
+    if ours := own_metric(X, "euclidean" if metric == "minkowski" else metric):
+        return make_tree(job._replace(metric=ours, scipys_ties=False, prims_children=True))
+    measure = DistanceMetric.get_metric(metric).pairwise
+    with config_context(assume_finite=True):
+        return link_in_order_met(span_by_rows(X, metric, measure, lenient=True))
 
 
 def _around_weightless(

@@ -1,7 +1,6 @@
 """Runs the linkage kernels, and turns their merges into SciPy's linkage matrix."""
 
 import math
-import warnings
 from collections.abc import Callable
 from functools import partial
 from typing import Any, Literal, NamedTuple, get_args
@@ -17,14 +16,12 @@ from textflock._vectors.linkage.crew import with_crew
 from textflock._vectors.pairwise.checks import MatrixScan, scan_matrix
 from textflock._vectors.pairwise.matrix import DistanceMatrix, points_in_condensed
 from textflock._vectors.pairwise.points import KernelMetric, pack
-from textflock._vectors.pairwise.rows import Rows
 
 EuclideanLinkage = Literal["ward", "centroid", "median"]
 Linkage = Literal["single", "complete", "average", "weighted", EuclideanLinkage]
 METHODS: tuple[Linkage, ...] = get_args(Linkage)
 EUCLIDEAN_METHODS: tuple[Linkage, ...] = get_args(EuclideanLinkage)
 
-_SCIKIT_LEARNS_ALONE = ("haversine", "nan_euclidean")
 _INVERTING = ("centroid", "median")  # a later merge may be lower than an earlier one
 _ENTRIES_A_CALL = 1 << 23  # under 0.1 s, after which Python looks for Ctrl-C
 _SHORT_EDGES_A_POINT = 12
@@ -47,38 +44,6 @@ class Source(NamedTuple):
     metric: KernelMetric | None = None
     sizes: Floats | None = None  # of the first clusters, if they are not all 1
     runners_up: bool = False  # see row_merges.pyx
-
-
-def instead_of(metric: object) -> str:
-    """What to do about a metric that Ward, centroid and median linkage cannot take."""
-    if metric == "cosine":
-        return (
-            "To cluster by angle, scale the rows to length 1 with sklearn.preprocessing.normalize, "
-            'and use metric="euclidean"'
-        )
-    return 'Use metric="euclidean", or average linkage'
-
-
-def check_observations(points: Rows, method: str, metric: object) -> None:
-    if method in EUCLIDEAN_METHODS and metric != "euclidean":
-        raise ValueError(
-            f"`method={method}` requires the distance metric to be Euclidean. {instead_of(metric)}"
-        )
-    if metric in _SCIKIT_LEARNS_ALONE:
-        raise ValueError(
-            f"SciPy has no metric {metric!r}: give `linkage` the result of scikit-learn's "
-            'pairwise_distances, with metric="precomputed"'
-        )
-    if points.ndim != 2 or points.shape[0] < 2:
-        raise ValueError(
-            f"observations must be the rows of a matrix, and at least two: got shape {points.shape}"
-        )
-
-
-def warn_as_scipy(message: str, stacklevel: int = 4) -> None:
-    from scipy.cluster.hierarchy import ClusterWarning
-
-    warnings.warn(message, ClusterWarning, stacklevel=stacklevel)
 
 
 def pool_size(n: int) -> int:
@@ -190,3 +155,8 @@ def _link(source: Source, n_threads: int) -> tuple[Floats, int]:
 def _run(link: Callable[..., Any], merges: Floats, row_cost: int, n_threads: int) -> Any:
     lead = partial(link, merges, 1 + _ENTRIES_A_CALL // row_cost)
     return with_crew(lead, "Merging", len(merges), row_cost, n_threads)
+
+
+def split_tree(tree: Floats) -> tuple[Int64s, Floats]:
+    """A linkage matrix as scikit-learn's children and heights."""
+    return np.ascontiguousarray(tree[:, :2], np.int64), tree[:, 2].copy()

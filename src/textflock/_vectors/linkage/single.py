@@ -1,74 +1,57 @@
 """Single linkage of rows with no matrix. Each way gives SciPy's tree, ties included."""
 
-from contextlib import suppress
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from textflock._core.execution.progress import progress
 from textflock._core.execution.threads import stop_if_cancelled
 from textflock._kernels import least_edges
-from textflock._kernels.arrays import Csr, Floats, Int64s, SparseRows
+from textflock._kernels.arrays import Floats, SparseRows
 from textflock._vectors.linkage import merging
-from textflock._vectors.linkage.observations import VECTOR_METRICS
+from textflock._vectors.linkage.jobs import TreeJob
 from textflock._vectors.linkage.screening.edges import EdgeSearch, lengths_of
 from textflock._vectors.linkage.screening.screens import sum_rounding
-from textflock._vectors.linkage.spanning import merges_in_prim_order, tree_of_edges
-from textflock._vectors.linkage.spatial import spatial_edges, suits_index
-from textflock._vectors.linkage.ties import TieError
+from textflock._vectors.linkage.spanning import (
+    link_in_order_met,
+    merges_in_prim_order,
+    tree_of_edges,
+)
+from textflock._vectors.linkage.spatial import spatial_edges
 from textflock._vectors.pairwise.checks import bad_entry
 from textflock._vectors.pairwise.condensed import blame, fit_arguments
-from textflock._vectors.pairwise.copies import first_copies
-from textflock._vectors.pairwise.matrix import contiguous_rows
-from textflock._vectors.pairwise.points import KernelMetric, largest_magnitude
-from textflock._vectors.pairwise.rows import unit_rows
-
-_Edges = tuple[Int64s, Int64s, Floats, Floats | None]  # the arguments of `tree_of_edges`
-
-_LEAST_WORK = 1 << 26  # products, below which Prim's algorithm ends before a search would
+from textflock._vectors.pairwise.copies import DistinctRows
+from textflock._vectors.pairwise.points import LARGEST_SQUARED, largest_magnitude
+from textflock._vectors.pairwise.rows import Rows, unit_rows
 
 
-def single_tree(X: NDArray[Any], metric: KernelMetric, n_threads: int, client: Any) -> Floats:
-    """`metric` is what `own_metric` gave for `X`."""
-    if (edges := search_edges(X, metric, n_threads, client)) is not None:
-        return tree_of_edges(*edges)
-    return merging.as_linkage(merging.prims_merges(X, metric, n_threads), "single")
+def finish_single(job: TreeJob, merges: Floats) -> Floats:
+    """From rows (the point that joined before, the point that joins, length, _)."""
+    return link_in_order_met(merges) if job.prims_children else merging.as_linkage(merges, "single")
 
 
-def single_merges(
-    X: NDArray[Any], metric: KernelMetric, n_threads: int, client: Any = None
-) -> Floats:
-    """Rows (the point that joined before, the point that joins, length, _), in Prim's order."""
-    if (edges := search_edges(X, metric, n_threads, client)) is not None:
-        return merges_in_prim_order(*edges)
-    return merging.prims_merges(X, metric, n_threads)
+def link_edges(job: TreeJob, rows: DistinctRows, indexed: bool) -> Floats:
+    """From the edges of minimum spanning trees. Raises TieError if too many tie to be listed."""
+    (X, firsts, distinct), n = rows, len(rows.firsts)
+    own = np.zeros(n)  # each row's distance to a copy of itself
+    if indexed:
+        squared = job.metric == "sqeuclidean"
+        pairs, lengths = spatial_edges(rows.as_doubles(), job.n_threads, squared)
+        pairs = pairs if len(distinct) == n else distinct[pairs]
+    else:
+        copied = np.unique(firsts[firsts != np.arange(n)])
+        own[copied] = lengths_of(X, job.metric, np.column_stack([copied, copied]))
+        pairs, lengths = EdgeSearch(X, distinct, job.metric, job.n_threads, job.client).run()
+    if job.prims_children:
+        return link_in_order_met(merges_in_prim_order(firsts, pairs, lengths, own))
+    return tree_of_edges(firsts, pairs, lengths, own)
 
 
-def search_edges(
-    X: NDArray[Any], metric: KernelMetric, n_threads: int, client: Any
-) -> _Edges | None:
-    """None where Prim's algorithm is the better way, or the only one."""
-    n, d = X.shape
-    if metric not in VECTOR_METRICS or not d or (n * n * (d + 4) < _LEAST_WORK and client is None):
-        return None
-    X = contiguous_rows(X)
-    firsts = first_copies(X, n_threads)
-    distinct = np.flatnonzero(firsts == np.arange(n))
-    if metric != "cosine" and suits_index(X, distinct, "single"):
-        points = (X if len(distinct) == n else X[distinct]).astype(np.float64, copy=False)
-        pairs, lengths = spatial_edges(points, n_threads, metric == "sqeuclidean")
-        return firsts, pairs if len(distinct) == n else distinct[pairs], lengths, None
-    own, copied = np.zeros(n), np.unique(firsts[firsts != np.arange(n)])
-    own[copied] = lengths_of(X, metric, np.column_stack([copied, copied]))
-    with suppress(TieError):
-        return firsts, *EdgeSearch(X, distinct, metric, n_threads, client).run(), own
-    return None
-
-
-def sparse_tree(X: Csr, metric: str) -> Floats:
-    """`X` is as `checked_vectors` gives it."""
-    if metric != "cosine" and largest_magnitude(X.data) > 1e140:
+def link_sparse(job: TreeJob) -> Floats:
+    X, metric = job.X, job.metric
+    if metric != "cosine" and largest_magnitude(X.data) > LARGEST_SQUARED:
         row = X.tocoo().row[np.abs(X.data).argmax()]
         raise ValueError(f"the distances of row {row} may overflow: scale the input down")
     if metric == "cosine" and np.abs(np.log10(abs(X).max(axis=1).data)).max() > 140:
@@ -85,24 +68,36 @@ def sparse_tree(X: Csr, metric: str) -> Floats:
     return merging.as_linkage(merges, "single")
 
 
-def tree_by_scipy(X: NDArray[Any], metric: Any, arguments: dict[str, Any] | None = None) -> Floats:
-    """Prim's algorithm, with a row of distances from SciPy at each step."""
+def link_by_scipy(job: TreeJob) -> Floats:
     from scipy.spatial.distance import cdist
 
-    points = np.array(X, np.float64, order="C")
-    arguments = arguments or fit_arguments(points, metric)
-    merges = np.empty((len(points) - 1, 4))
-    newest, outside, keys = 0, np.arange(1, len(points)), np.full(len(merges), np.inf)
-    with progress("Spanning tree", len(points) * len(merges) // 2) as advance:
-        for step in merges:
+    arguments = job.metric_arguments or fit_arguments(np.asarray(job.X, np.float64), job.metric)
+    measure = partial(cdist, metric=job.metric, **arguments)
+    return finish_single(job, span_by_rows(job.X, job.metric, measure))
+
+
+def span_by_rows(
+    X: Rows, metric: Any, measure: Callable[[Floats, Floats], Floats], *, lenient: bool = False
+) -> Floats:
+    """Prim's algorithm, with a row of distances from `measure` at each step, for `finish_single`.
+
+    If `lenient`, it passes over distances that are not finite for as long as there are others.
+    """
+    n, points = len(X), np.array(X, np.float64, order="C")
+    merges, names, keys, at = np.empty((n - 1, 4)), np.arange(n), np.full(n, np.inf), 0
+    with progress("Spanning tree", n * (n - 1) // 2) as advance:
+        for step, left in zip(merges, range(n - 1, 0, -1), strict=True):
             stop_if_cancelled()
-            row = cdist(points[newest, None], points.take(outside, 0), metric, **arguments)[0]
-            if not (finite := np.isfinite(row)).all():
-                at = finite.argmin()
-                where = bad_entry(newest, outside[at], row[at])
-                raise ValueError(f"{where}: {blame(points, metric)}")
-            at = np.minimum(keys, row, out=keys).argmin()
-            step[:3] = newest, outside[at], keys[at]
-            newest, outside, keys = outside[at], np.delete(outside, at), np.delete(keys, at)
-            advance(len(row))
-    return merging.as_linkage(merges, "single")
+            # The last point outside the tree takes the newest one's place, so none else moves.
+            name, newest = names[at], points[[at]]
+            points[at], names[at], keys[at] = points[left], names[left], keys[left]
+            row = measure(newest, points[:left])[0]
+            keys = np.fmin(keys[:left], row)
+            nearest = np.flatnonzero(keys == keys.min())
+            at = nearest[names[nearest].argmin()]
+            if not np.isfinite(keys[at] if lenient else row).all():
+                bad = np.isfinite(row).argmin()
+                raise ValueError(f"{bad_entry(name, names[bad], row[bad])}: {blame(X, metric)}")
+            step[:3] = name, names[at], keys[at]
+            advance(left)
+    return merges

@@ -4,7 +4,7 @@ import numpy as np
 
 from textflock._core.execution.threads import stop_if_cancelled
 from textflock._kernels.arrays import Floats, Int64s
-from textflock._kernels.merge_trees import in_order_of_height, name_clusters
+from textflock._kernels.merge_trees import in_order_of_height, lay_out, name_clusters
 from textflock._kernels.prim_replay import PrimReplay
 from textflock._vectors.linkage.merging import as_linkage
 
@@ -41,3 +41,20 @@ def merges_in_prim_order(
     own = np.zeros(n) if self_distances is None else np.ascontiguousarray(self_distances)
     PrimReplay(firsts, pairs, lengths, stop_if_cancelled).link(merges, own, stop_if_cancelled)
     return merges
+
+
+def link_in_order_met(edges: Floats) -> Floats:
+    """The linkage matrix of a spanning tree's rows (point, point, length, _).
+
+    The first child of each merge is the one that holds its edge's first point. That is
+    scikit-learn's order, on which its labels depend.
+    """
+    tree = in_order_of_height(edges)
+    firsts = tree[:, 0].astype(np.int64)
+    name_clusters(tree)
+    children = tree[:, :2].astype(np.int64)
+    sizes, starts = np.empty((2, 2 * len(tree) + 1), np.int64)
+    lay_out(children, sizes, starts)
+    in_second = starts[firsts] >= starts[children[:, 1]]
+    tree[:, :2] = np.where(in_second[:, None], children[:, ::-1], children)
+    return tree

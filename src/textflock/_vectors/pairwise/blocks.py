@@ -10,6 +10,7 @@ from textflock._core.checks.ram import require_ram
 from textflock._core.execution.blas import serial_blas
 from textflock._core.execution.threads import run_tasks, spans
 from textflock._kernels.arrays import Floats
+from textflock._vectors.pairwise.points import LARGEST_SQUARED
 from textflock._vectors.pairwise.rows import Rows, dense, for_scikit_learn, unit_rows
 
 Result = TypeVar("Result")
@@ -43,8 +44,9 @@ def map_distances(
         elif is_sparse(X):
             block = pairwise_distances(rows, X, metric=metric)
         else:
+            # Not by a product, whose rounding would break ties in another way on each processor.
             block = cdist(rows, X, "cityblock" if metric == "manhattan" else "euclidean")
-        if not block.max() < 1e150:
+        if not block.max() < LARGEST_SQUARED:
             raise ValueError("the distances between rows of X are too large: scale X down")
         np.maximum(block, 0, out=block)
         np.fill_diagonal(block[:, span[0] :], 0)

@@ -11,7 +11,7 @@ from textflock._core.execution.threads import run_tasks, spans, stop_if_cancelle
 from textflock._kernels.arrays import Floats, Int64s
 from textflock._vectors.pairwise.checks import bad_entry
 from textflock._vectors.pairwise.condensed import blame, fit_arguments
-from textflock._vectors.pairwise.points import largest_magnitude
+from textflock._vectors.pairwise.points import has_plain_scale
 from textflock._vectors.pairwise.products import ProductRows
 from textflock._vectors.pairwise.rows import Rows, for_scikit_learn
 
@@ -29,7 +29,7 @@ def distances_between(X: Rows, metric: Any) -> Between:
     dense = not is_sparse(X)
     if metric == "precomputed":
         return lambda rows, columns: np.asarray(X[np.ix_(rows, columns)], np.float64)
-    if metric == "euclidean" and dense and 1e-100 < largest_magnitude(X) < 1e100:
+    if metric == "euclidean" and dense and has_plain_scale(X):
         return ProductRows.of(X).distances
     points = X if dense else for_scikit_learn(X)
     dtype = bool if dense and X.dtype == bool else np.float64

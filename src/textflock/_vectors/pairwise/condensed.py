@@ -12,6 +12,7 @@ from textflock._kernels import point_distances
 from textflock._kernels.arrays import Floats
 from textflock._vectors.pairwise.matrix import DistanceMatrix
 from textflock._vectors.pairwise.points import (
+    LARGEST_SQUARED,
     KernelMetric,
     describe_non_finite,
     largest_magnitude,
@@ -21,9 +22,7 @@ from textflock._vectors.pairwise.points import (
 # A name that SciPy or scikit-learn knows, or a function of two rows.
 MetricLike = str | Callable[..., Any]
 
-_OURS: dict[str, KernelMetric] = {
-    name: name for name in get_args(KernelMetric) if not name.startswith("expanded")
-}
+_OURS = [name for name in get_args(KernelMetric) if not name.startswith("expanded")]
 _SYNONYMS = {"l2": "euclidean", "l1": "cityblock", "manhattan": "cityblock"}  # scikit-learn's
 _SEUCLIDEAN = ("seuclidean", "se", "s")
 _MAHALANOBIS = ("mahalanobis", "mahal", "mah")
@@ -37,14 +36,14 @@ def scipy_metric(metric: Any) -> Any:
 
 def own_metric(points: NDArray[Any], metric: Any) -> KernelMetric | None:
     """Our kernel for `metric`, if there is one and every distance is sure to be finite."""
-    if not isinstance(metric, str) or metric not in _OURS or not largest_magnitude(points) < 1e140:
+    if metric not in _OURS or not largest_magnitude(points) < LARGEST_SQUARED:
         return None
     if metric == "cosine":
         squares = np.einsum("ij,ij->i", points, points, dtype=np.float64, casting="unsafe")
         # Where SciPy fuses multiplications, as on Arm, no metric has its last bit anyway.
         if squares.min() < 1e-280 or (matches_scipy("euclidean") and not matches_scipy("cosine")):
             return None
-    return _OURS[metric]
+    return cast(KernelMetric, metric)
 
 
 @cache
@@ -107,8 +106,6 @@ def blame(points: NDArray[Any], metric: Any) -> str:
     """Why a distance between these points may have come out NaN or infinite."""
     if cell := describe_non_finite(points):
         return cell
-    if metric == "cosine" and not (filled := points.any(axis=1)).all():
-        return f"row {np.argmin(filled)} is all zeros, and so has no cosine"
     if metric == "correlation" and not (varied := (points != points[:, :1]).any(axis=1)).all():
         return f"row {np.argmin(varied)} is constant, and so has no correlation"
     return "the metric overflows or is undefined for those rows"

@@ -1,13 +1,15 @@
 """Which rows of a matrix are copies of earlier ones."""
 
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
 from textflock._core.checks.arrays import is_sparse
 from textflock._core.execution.threads import run_tasks, spans, spans_by_cost
 from textflock._kernels import row_copies
-from textflock._kernels.arrays import Int64s, SparseRows
+from textflock._kernels.arrays import Floats, Int64s, SparseRows
+from textflock._vectors.pairwise.matrix import contiguous_rows
 from textflock._vectors.pairwise.rows import Rows
 
 _ENTRIES_A_TASK = 1 << 21
@@ -35,3 +37,20 @@ def first_copies(X: Rows, n_threads: int) -> Int64s:
     run_tasks(lambda part: digest(*part, hashes), parts, n_threads)
     run_tasks(lambda part: match(*part, hashes, slots, firsts), parts, 1)
     return firsts
+
+
+class DistinctRows(NamedTuple):
+    X: Rows  # as `first_copies` takes it
+    firsts: Int64s
+    numbers: Int64s  # of the rows that are their own first copies
+
+    @classmethod
+    def of(cls, X: Rows, n_threads: int) -> "DistinctRows":
+        X = X if is_sparse(X) else contiguous_rows(X)
+        firsts = first_copies(X, n_threads)
+        return cls(X, firsts, np.flatnonzero(firsts == np.arange(len(firsts))))
+
+    def as_doubles(self) -> Floats:
+        """Those of dense rows, with no copy if that is all of them."""
+        points = self.X if len(self.numbers) == len(self.X) else self.X.take(self.numbers, axis=0)
+        return np.asarray(points, np.float64)

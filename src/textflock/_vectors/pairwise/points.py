@@ -16,6 +16,8 @@ KernelMetric = Literal[
     "euclidean", "sqeuclidean", "cityblock", "chebyshev", "cosine", "expanded", "expanded32"
 ]
 
+LARGEST_SQUARED = 1e140  # above this, sums of squares could overflow
+
 
 def pack(points: NDArray[Any], metric: KernelMetric, *, centred: bool = False) -> Floats:
     """Panels of eight points, padded to whole 32s."""
@@ -51,6 +53,11 @@ class SparsePoints(NamedTuple):
     ) -> None:
         """As `fill_dense`, for Euclidean distances. It fills the lower triangle too."""
         point_distances.fill_sparse(*self, top, left, right, block, offsets)
+
+
+def has_plain_scale(values: NDArray[Any]) -> bool:
+    """Whether their squares neither overflow nor vanish, without being scaled first."""
+    return 1e-100 < largest_magnitude(values) < LARGEST_SQUARED
 
 
 def largest_magnitude(values: NDArray[Any]) -> float:

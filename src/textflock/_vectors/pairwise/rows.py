@@ -6,11 +6,12 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from textflock._core.checks.arguments import one_of
-from textflock._core.checks.arrays import is_sparse, plain_doubles, stack_rows
+from textflock._core.checks.arrays import as_numbers, is_sparse, plain_doubles, stack_rows
 from textflock._core.checks.ram import require_ram
 from textflock._core.execution.threads import spans
 from textflock._kernels.arrays import Floats, Labels
 from textflock._vectors.pairwise.checks import require_distances
+from textflock._vectors.pairwise.points import describe_non_finite, largest_magnitude
 
 Rows: TypeAlias = Any  # a dense or CSR matrix of floats, as `check_rows` returns
 Metric = Literal["cosine", "euclidean", "manhattan", "precomputed"]
@@ -35,6 +36,26 @@ def check_sparse(X: Any, name: str = "X") -> Rows:
     return csr_array(X)
 
 
+def as_rows(X: Any, dtype: DTypeLike = np.float64) -> Rows:
+    """Dense numbers as they are, or a copy of sparse ones as `dtype`, with no repeats or zeros."""
+    if not is_sparse(X):
+        return as_numbers("X", X)
+    rows = check_sparse(X)
+    rows.data = as_numbers("X", rows.data)
+    rows = rows.astype(dtype)
+    rows.sum_duplicates()
+    rows.eliminate_zeros()
+    return rows
+
+
+def require_defined(X: Rows, metric: object = None) -> None:
+    """Refuses rows that are not finite, and those that have no cosine if that is the `metric`."""
+    if not np.isfinite(largest_magnitude(X.data if is_sparse(X) else X)):
+        raise ValueError(f"X must contain only finite values, but {describe_non_finite(X)}")
+    if metric == "cosine" and not (filled := nonzero_rows(X)).all():
+        raise ValueError(f"row {filled.argmin()} is all zeros, and so has no cosine")
+
+
 def for_scikit_learn(X: Rows) -> Rows:
     """A copy of sparse rows with the 32-bit indices that it needs, and which it may sort."""
     from scipy.sparse import csr_matrix
@@ -47,10 +68,7 @@ def check_rows(X: Any, metric: str, estimator: Any = None, *, reset: bool = True
     from sklearn.utils.validation import check_array, validate_data
 
     one_of("metric", metric, get_args(Metric))
-    if is_sparse(X):
-        X = check_sparse(X).copy()
-        X.sum_duplicates()
-    X = stack_rows(X)
+    X = as_rows(X, X.dtype) if is_sparse(X) else stack_rows(X)
     options = {"accept_sparse": "csr", "dtype": [np.float64, np.float32]}
     if estimator is None:
         X = check_array(X, input_name="X", **options)
@@ -59,9 +77,7 @@ def check_rows(X: Any, metric: str, estimator: Any = None, *, reset: bool = True
     X = plain_doubles(X)
     if metric != "precomputed":
         return X
-    if is_sparse(X):
-        require_ram(8 * X.shape[0] * X.shape[1], "a dense copy of the distances")
-        X = X.toarray()
+    X = densify(X, "precomputed distances")
     if reset:
         require_distances(X)
     return X
@@ -112,6 +128,13 @@ def nonzero_rows(X: Rows) -> NDArray[np.bool_]:
 
 def dense(X: Rows) -> NDArray[Any]:
     return np.asarray(X.toarray() if is_sparse(X) else X)
+
+
+def densify(X: Rows, need: str) -> NDArray[Any]:
+    """`dense`, if there is room. `need` says what it is for."""
+    if is_sparse(X):
+        require_ram(8 * X.shape[0] * X.shape[1], f"a dense copy of X, for {need},")
+    return dense(X)
 
 
 def stack_by_name(

@@ -6,13 +6,14 @@ from typing import Any
 import numpy as np
 
 from textflock._core.checks.arrays import is_sparse
-from textflock._core.checks.ram import fits_in_ram
+from textflock._core.checks.ram import fits_in_ram, fits_when_idle
 from textflock._core.execution.progress import progress
 from textflock._kernels.arrays import Floats, Int64s
+from textflock._vectors.linkage.jobs import TreeJob, warn_of_ties
 from textflock._vectors.linkage.screening.clusters import MergeCost, PointClusters
 from textflock._vectors.linkage.screening.remainder import merge_remainder
 from textflock._vectors.linkage.screening.rounds import Rounds
-from textflock._vectors.linkage.screening.scaling import ScaledRows, scale_dense, scale_sparse
+from textflock._vectors.linkage.screening.scaling import scale_dense, scale_sparse
 from textflock._vectors.linkage.ties import MatrixWantedError, TieWatch
 from textflock._vectors.pairwise.rows import Rows
 
@@ -24,18 +25,9 @@ _GAPS_A_POINT, _PATIENCE, _LITTLE_PATIENCE = 400, 1, 1 / 12
 _COSINE_ROUNDING = 2e-14  # of twice 1 - cosine, as other programs compute it
 
 
-def screen_merges(
-    X: Rows,
-    distinct: Int64s,
-    weights: Floats,
-    method: str,
-    metric: str,
-    n_threads: int,
-    client: Any,
-    *,
-    refuse_ties: bool,
-) -> Floats:
+def screen_merges(job: TreeJob, X: Rows, distinct: Int64s, weights: Floats) -> Floats:
     """Rows (point, point, height, _), each after the merges that it rests on."""
+    method, metric = job.method, job.metric
     cost: MergeCost = "ward" if method == "ward" else "farthest"
     if method == "average":
         cost = "mean" if metric == "euclidean" else "mean square"
@@ -43,8 +35,13 @@ def screen_merges(
     # Weights near 1 keep the screen within float32's range. A power of 4 changes no digit.
     exponent = math.frexp(weights[distinct].max())[1] // 2
     clusters = PointClusters(rows, distinct, np.ldexp(weights, -2 * exponent), cost)
-    watch = TieWatch(_COSINE_ROUNDING if metric == "cosine" else 0) if refuse_ties else None
-    merges = _merge_all(rows, clusters, watch, n_threads, client)
+    watch = TieWatch(_COSINE_ROUNDING if metric == "cosine" else 0) if job.scipys_ties else None
+    n, means = len(distinct), (watch, job.n_threads, job.client)
+    enough = 1 if clusters.by_centres else min(_MOST_LEFT, math.isqrt(2 * _ENTRIES_A_POINT * n))
+    parts = _merge_in_rounds(clusters, enough, *means) if n > enough else []
+    if len(clusters.alive) > 1:
+        parts.append(merge_remainder(rows, clusters, *means))
+    merges = np.concatenate(parts)
     values = merges[:, 2]
     if watch is not None:
         watch.compare_heights(values)
@@ -55,21 +52,6 @@ def screen_merges(
             values[:] = values / 2 if metric == "cosine" else values / scale / scale
         values *= 2.0**exponent if cost == "ward" else 1
     return merges
-
-
-def _merge_all(
-    rows: ScaledRows,
-    clusters: PointClusters,
-    watch: TieWatch | None,
-    n_threads: int,
-    client: Any,
-) -> Floats:
-    n = len(clusters.alive)
-    enough = 1 if clusters.by_centres else min(_MOST_LEFT, math.isqrt(2 * _ENTRIES_A_POINT * n))
-    parts = _merge_in_rounds(clusters, enough, watch, n_threads, client) if n > enough else []
-    if len(clusters.alive) > 1:
-        parts.append(merge_remainder(rows, clusters, watch, n_threads, client))
-    return np.concatenate(parts)
 
 
 def _merge_in_rounds(
@@ -83,7 +65,10 @@ def _merge_in_rounds(
         while not rounds.run(enough, patience, advance):
             if watch is not None:
                 raise MatrixWantedError
-            if not clusters.by_centres and fits_in_ram(8 * len(clusters.alive) ** 2):
-                break  # the matrix takes half of that
+            room = 8 * len(clusters.alive) ** 2  # the matrix takes half of that
+            if not clusters.by_centres and fits_when_idle(room):
+                if fits_in_ram(room):
+                    break
+                warn_of_ties(len(clusters.alive))
             patience *= 2
     return rounds.merges
