@@ -7,5 +7,17 @@ from textflock._vectors.measures.internal import (
     expected_density,
     lambda_measure,
 )
+from textflock._vectors.silhouette.curve import silhouette_curve
+from textflock._vectors.silhouette.scores import silhouette_samples, silhouette_score
 
-__all__ = ["accuracy", "davies_bouldin", "dunn", "expected_density", "f_measure", "lambda_measure"]
+__all__ = [
+    "accuracy",
+    "davies_bouldin",
+    "dunn",
+    "expected_density",
+    "f_measure",
+    "lambda_measure",
+    "silhouette_curve",
+    "silhouette_samples",
+    "silhouette_score",
+]

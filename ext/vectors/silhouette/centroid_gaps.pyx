@@ -5,9 +5,10 @@ neither term can cancel the other. A centroid is kept as an anchor, taken from a
 small shift. So it stays exact for duplicates, and accurate far from the origin.
 """
 
-from libc.math cimport fabs, sqrt
+from cython cimport floating
 from libc.stdint cimport int64_t
 
+from core.scratch cimport reals
 from core.simd cimport Simd, chosen_simd
 from core.sparse_rows cimport SparseRows, view_rows
 
@@ -17,49 +18,39 @@ cdef extern from "vectors/silhouette/sum_loops.h" nogil:
         Simd simd, const double *x, const double *anchor, const double *shift, int64_t d) noexcept
 
 
-def normalise(const int64_t[::1] starts, double[::1] values, unsigned char[::1] is_zero):
-    """Scales each run of values to length 1, whatever its magnitude."""
-    cdef int64_t i, e
-    cdef double largest, total
-    with nogil:
-        for i in range(starts.shape[0] - 1):
-            largest = total = 0
-            for e in range(starts[i], starts[i + 1]):
-                largest = max(largest, fabs(values[e]))
-            is_zero[i] = largest == 0
-            if largest == 0:
-                continue
-            for e in range(starts[i], starts[i + 1]):
-                values[e] /= largest
-            for e in range(starts[i], starts[i + 1]):
-                total += values[e] * values[e]
-            total = 1 / sqrt(total)
-            for e in range(starts[i], starts[i + 1]):
-                values[e] *= total
+cdef inline void read_point(
+    const floating *row, double scale, int64_t d, double *out,
+) noexcept nogil:
+    cdef int64_t f
+    for f in range(d):
+        out[f] = row[f] * scale
 
 
 def fit_dense(
-    const double[:, ::1] points, const int64_t[::1] members, const int64_t[::1] member_starts,
-    double[:, ::1] anchors, double[:, ::1] shifts, double[::1] variances,
+    const floating[:, :] points, const double[::1] scales, const int64_t[::1] members,
+    const int64_t[::1] member_starts, double[:, ::1] anchors, double[:, ::1] shifts,
+    double[::1] variances,
 ):
-    """Fills the last three, which start as zeros."""
-    cdef int64_t c, m, f, size, d = points.shape[1]
+    """Fills the last three, which start as zeros. The first two are a `ProductRows`."""
+    cdef list owned = []
+    cdef int64_t c, m, f, size, first, d = points.shape[1]
+    cdef double *point = reals(owned, d, 0)
     cdef Simd simd = chosen_simd()
     with nogil:
         for c in range(variances.shape[0]):
-            size = member_starts[c + 1] - member_starts[c]
+            first, size = member_starts[c], member_starts[c + 1] - member_starts[c]
             if size == 0:
                 continue
-            for f in range(d):
-                anchors[c, f] = points[members[member_starts[c]], f]
-            for m in range(member_starts[c], member_starts[c + 1]):
+            read_point(&points[members[first], 0], scales[members[first]], d, &anchors[c, 0])
+            for m in range(first, first + size):
+                read_point(&points[members[m], 0], scales[members[m]], d, point)
                 for f in range(d):
-                    shifts[c, f] += points[members[m], f] - anchors[c, f]
+                    shifts[c, f] += point[f] - anchors[c, f]
             for f in range(d):
                 shifts[c, f] /= size
-            for m in range(member_starts[c], member_starts[c + 1]):
-                variances[c] += squared_offset(
-                    simd, &points[members[m], 0], &anchors[c, 0], &shifts[c, 0], d) / size
+            for m in range(first, first + size):
+                read_point(&points[members[m], 0], scales[members[m]], d, point)
+                variances[c] += squared_offset(simd, point, &anchors[c, 0], &shifts[c, 0], d) / size
 
 
 def measure_dense(

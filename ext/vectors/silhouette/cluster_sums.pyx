@@ -90,15 +90,17 @@ cdef bint add_to_rows(Block block, Sums sums, bint mirror) noexcept nogil:
     return negative
 
 
-cdef bint add_points(Block whole, bint by_columns, int64_t stop, Sums sums) noexcept nogil:
-    cdef int64_t start = sums.first_point, n = whole.right
+cdef bint add_points(
+    Block whole, bint by_columns, bint mirror, int64_t start, int64_t stop, Sums sums,
+) noexcept nogil:
+    cdef int64_t n = whole.right
     cdef bint negative = False, upper = whole.upper
-    if by_columns or upper:
+    if by_columns or (upper and not mirror):
         negative = add_to_columns(
             Block(whole.matrix, 0, stop if upper else n, start, stop, upper), sums)
     if not by_columns:
         whole.matrix.offsets += start
-        negative |= add_to_rows(Block(whole.matrix, start, stop, 0, n, upper), sums, False)
+        negative |= add_to_rows(Block(whole.matrix, start, stop, 0, n, upper), sums, mirror)
     return negative
 
 
@@ -107,31 +109,19 @@ cdef Block view_whole(matrix) except *:
     return Block(view_matrix(matrix.values, matrix.offsets), 0, n, 0, n, matrix.is_condensed)
 
 
-cdef Sums view_sums(const int64_t[::1] labels, double[:, ::1] sums, int64_t first_point) except *:
-    return Sums(&labels[0], &sums[0, 0], sums.shape[1], first_point, chosen_simd())
+def add_matrix(
+    matrix, int64_t start, int64_t stop, bint mirror, const int64_t[::1] labels, double[:, ::1] sums
+):
+    """Adds all the distances of points start..stop to sums[:, :stop - start].
 
-
-def add_matrix(matrix, int64_t start, int64_t stop, labels, sums):
-    """Adds all the distances of points start..stop to sums[:, :stop - start]."""
+    With `mirror`, adds those rows of a condensed matrix to both sums[:, i] and sums[:, j].
+    """
     cdef Block whole = view_whole(matrix)
-    cdef Sums to = view_sums(labels, sums, start)
+    cdef Sums to = Sums(
+        &labels[0], &sums[0, 0], sums.shape[1], 0 if mirror else start, chosen_simd())
     cdef bint negative, by_columns = matrix.by_columns
     with nogil:
-        negative = add_points(whole, by_columns, stop, to)
-    return negative
-
-
-def add_block(values, offsets, int64_t top, int64_t left, int64_t right, bint mirror, labels, sums):
-    """Adds values[offsets[i - top] + j], for left <= j < right, to sums[:, i - top].
-
-    With `mirror`, adds those where j > i to both sums[:, i] and sums[:, j].
-    """
-    cdef Block block = Block(
-        view_matrix(values, offsets), top, top + len(offsets), left, right, mirror)
-    cdef Sums to = view_sums(labels, sums, 0 if mirror else top)
-    cdef bint negative
-    with nogil:
-        negative = add_to_rows(block, to, mirror)
+        negative = add_points(whole, by_columns, mirror, start, stop, to)
     return negative
 
 
@@ -200,7 +190,7 @@ def score_cuts(
             for r in range(8):
                 places[r] = nodes[sums.first_point + r].middle if r < count else -1
             memset(sums.data, 0, 64 * n)
-            if add_points(whole, by_columns, sums.first_point + count, sums):
+            if add_points(whole, by_columns, False, sums.first_point, sums.first_point + count, sums):
                 bad |= not floored
                 for r in range(8 * n):  # each leaf's sum is one distance
                     sums.data[r] = 0 if sums.data[r] < 0 else sums.data[r]

@@ -1,8 +1,8 @@
-from textflock._kernels.arrays import Bytes, Floats, Int64s, SparseRows
+from textflock._kernels.arrays import Floats, Int64s, Reals, SparseRows
 
-def normalise(starts: Int64s, values: Floats, is_zero: Bytes) -> None: ...
 def fit_dense(
-    points: Floats,
+    points: Reals,
+    scales: Floats,
     members: Int64s,
     member_starts: Int64s,
     anchors: Floats,

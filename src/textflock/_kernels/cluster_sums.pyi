@@ -1,17 +1,9 @@
 from typing import Any
 
-from textflock._kernels.arrays import Floats, Int64s, Labels, Reals
+from textflock._kernels.arrays import Floats, Int64s, Labels
 
-def add_matrix(matrix: Any, start: int, stop: int, labels: Int64s, sums: Floats) -> bool: ...
-def add_block(
-    values: Reals,
-    offsets: Int64s,
-    top: int,
-    left: int,
-    right: int,
-    mirror: bool,
-    labels: Int64s,
-    sums: Floats,
+def add_matrix(
+    matrix: Any, start: int, stop: int, mirror: bool, labels: Int64s, sums: Floats
 ) -> bool: ...
 def score_points(sums: Floats, labels: Int64s, sizes: Floats, scores: Floats) -> None: ...
 def score_cuts(

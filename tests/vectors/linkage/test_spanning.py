@@ -37,7 +37,7 @@ def test_first_copies_of_a_read_only_map_and_of_empty_rows(tmp_path):
 
 def test_rows_with_one_hash_are_still_told_apart():
     X, firsts = points("grid", 200), np.empty(200, np.int64)
-    row_copies.match_dense(X, 0, 200, np.zeros(200, np.uint64), np.zeros(256, np.uint64), firsts)
+    row_copies.match_rows(X, 0, 200, np.zeros(200, np.uint64), np.zeros(256, np.uint64), firsts)
     assert_array_equal(firsts, plain_firsts(X))
 
 

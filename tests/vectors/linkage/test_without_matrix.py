@@ -128,7 +128,7 @@ def test_slow_rounds_give_way_to_a_matrix_only_if_it_fits(method, fits, screened
     sizes, finish = [], trees.merge_remainder
     monkeypatch.setattr(trees, "_PATIENCE", 0)
     monkeypatch.setattr(trees, "_GAPS_A_POINT", 20)
-    monkeypatch.setattr(trees, "fits_in_ram", lambda n_bytes: fits)
+    monkeypatch.setattr(trees, "fits_when_idle", lambda n_bytes: fits)
     monkeypatch.setattr(
         trees, "merge_remainder", lambda r, c, *a: sizes.append(len(c.alive)) or finish(r, c, *a)
     )
@@ -221,3 +221,13 @@ def test_copies_are_never_compared(method, monkeypatch):
 def test_memory_is_linear(method, metric):
     X = points("wide", 8000).astype(np.float32)
     assert peak_bytes(lambda: linkage_vector(X, method, metric)) < 3000 * len(X)
+
+
+def test_slow_rounds_say_so_if_only_the_free_ram_denies_them_a_matrix(screened, monkeypatch):
+    monkeypatch.setattr(trees, "_PATIENCE", 0)
+    monkeypatch.setattr(trees, "_GAPS_A_POINT", 20)
+    monkeypatch.setattr(trees, "fits_in_ram", lambda n_bytes: False)
+    screened(8, 1)
+    X = points("wide", 200)
+    with pytest.warns(UserWarning, match="too little memory is free"):
+        assert_exact(X, linkage_vector(X, "complete"), "complete", "euclidean")

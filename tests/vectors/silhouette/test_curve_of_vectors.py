@@ -9,7 +9,7 @@ from sklearn import metrics
 
 from tests.vectors.linkage.samples import peak_bytes
 from textflock import cut, linkage, show_progress, silhouette_curve
-from textflock._vectors.silhouette import curve_centroids, curve_tiles
+from textflock._vectors.silhouette import centroids, tiles
 
 METRICS = ["euclidean", "cosine", "sqeuclidean", "cityblock"]
 
@@ -38,11 +38,16 @@ def exact_distances(X, metric):
     return pdist(X, metric)
 
 
-@pytest.fixture
-def _small_tiles(monkeypatch):
-    monkeypatch.setattr(curve_tiles, "_SIDE", 24)
-    monkeypatch.setattr(curve_centroids, "_HEIGHT", 16)
-    monkeypatch.setattr(curve_centroids, "_WIDTH", 7)
+@pytest.fixture(params=["kernels", "products"])
+def _small_tiles(request, monkeypatch):
+    monkeypatch.setattr(tiles, "_SIDE", 24)
+    monkeypatch.setattr(tiles, "_SIDE_IN_CACHE", 24)
+    monkeypatch.setattr(tiles, "_PRODUCTS_A_SUM", 0)
+    monkeypatch.setattr(centroids, "_SIDE", 16)
+    monkeypatch.setattr(centroids, "_VALUES_A_BLOCK", 500)
+    if request.param == "products":
+        monkeypatch.setattr(tiles, "_LARGEST_COPY", 0)
+        monkeypatch.setattr(centroids, "_FEWEST_PRODUCTS", 0)
 
 
 @pytest.mark.parametrize("metric", [*METRICS, "l2", "correlation", "seuclidean", "mahalanobis"])
@@ -59,7 +64,7 @@ def test_each_cut_has_scikit_learns_score(metric):
 @pytest.mark.parametrize("metric", METRICS)
 @pytest.mark.parametrize("room", [0, 700, 10**6])
 def test_awkward_points_and_trees(kind, metric, room, monkeypatch):
-    monkeypatch.setattr(curve_tiles, "_MOST_WAITING", room)
+    monkeypatch.setattr(tiles, "_MOST_WAITING", room)
     for seed, (n, d) in enumerate([(101, 3), (96, 37)]):
         X = vectors(kind, n, d, seed)
         y = exact_distances(X, metric)
@@ -112,7 +117,7 @@ def test_a_function_and_a_borrowed_sparse_metric():
 @pytest.mark.usefixtures("_small_tiles")
 @pytest.mark.parametrize("metric", METRICS)
 def test_threads_change_no_bit(metric, monkeypatch):
-    monkeypatch.setattr(curve_tiles, "_MOST_WAITING", 3000)
+    monkeypatch.setattr(tiles, "_MOST_WAITING", 3000)
     X = vectors("plain", 300, 33)
     tree = linkage(X, "ward")
     with show_progress():
@@ -131,18 +136,16 @@ def test_no_matrix_is_built(metric):
     assert peak_bytes(lambda: silhouette_curve(X, chain(n), **options)) < n * n / 2
 
 
-def test_both_names_and_every_length():
+def test_every_length():
     X = vectors("plain", 12, 3)
     y, tree = pdist(X), linkage(X)
-    whole = silhouette_curve(distances=y, Z=tree)
+    whole = silhouette_curve(y, tree)
     assert_array_equal(silhouette_curve(X=squareform(y), Z=tree), whole)
     for k in (1, 2, 11, 12, 99):
         assert_array_equal(silhouette_curve(y, tree, max_clusters=k), whole[:k])
         curve = silhouette_curve(X=X, Z=tree, metric="euclidean", max_clusters=k)
         assert_allclose(curve, whole[:k])
     assert_array_equal(silhouette_curve([[1]], np.empty((0, 4)), metric="cosine"), [np.nan])
-    with pytest.raises(TypeError, match="both X and distances"):
-        silhouette_curve(y, tree, X=y)
 
 
 def test_errors_name_their_cause():

@@ -6,9 +6,10 @@ from scipy import sparse
 from scipy.spatial.distance import pdist, squareform
 from sklearn import metrics
 
+import textflock
 from tests.vectors.linkage.samples import KINDS, awkward_forms, column, peak_bytes, points
 from textflock import cut, linkage, silhouette_curve, silhouette_samples, silhouette_score
-from textflock._vectors.silhouette.sums import Clusters
+from textflock._vectors.silhouette import precomputed, tiles
 
 STORED = {"metric": "precomputed"}
 
@@ -26,7 +27,10 @@ def reference(X, labels, metric):
 
 @pytest.fixture(params=[True, False], ids=["mirrored", "by-rows"])
 def _both_ways(request, monkeypatch):
-    monkeypatch.setattr(Clusters, "can_mirror", lambda self, any_size: request.param)
+    monkeypatch.setattr(precomputed, "_FEW_SUMS", 10**9 * request.param)
+    monkeypatch.setattr(precomputed, "_POINTS_A_CLUSTER", 10**9)
+    monkeypatch.setattr(tiles, "_PRODUCTS_A_SUM", 0)
+    monkeypatch.setattr(tiles, "_MOST_WAITING", 10**9 * request.param)
 
 
 @pytest.mark.usefixtures("_both_ways")
@@ -267,3 +271,15 @@ def test_float32_points_give_the_bits_of_their_float64_copies(offset, simd):
     assert np.array_equal(
         silhouette_samples(X, labels), silhouette_samples(X.astype(float), labels)
     )
+
+
+def test_an_undefined_distance_is_named_and_not_scored_as_zero():
+    X = points("wide", 12)
+    X[4] = 1
+    with pytest.raises(ValueError, match="row 4 is constant"):
+        silhouette_score(X, np.arange(12) % 2, metric="correlation")
+
+
+def test_the_silhouettes_are_among_the_metrics():
+    for function in (silhouette_curve, silhouette_samples, silhouette_score):
+        assert getattr(textflock.metrics, function.__name__) is function

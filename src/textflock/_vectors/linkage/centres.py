@@ -7,7 +7,7 @@ from textflock._vectors.linkage import merging
 from textflock._vectors.linkage.jobs import TreeJob
 from textflock._vectors.linkage.merging import Source
 from textflock._vectors.pairwise.copies import DistinctRows
-from textflock._vectors.pairwise.points import has_plain_scale, pack
+from textflock._vectors.pairwise.points import is_plain_scale, largest_magnitude, pack
 from textflock._vectors.pairwise.rows import densify
 
 _FINEST_HEIGHT = 1e-5  # as a share of the points' spread, for about eleven digits
@@ -25,7 +25,7 @@ def link_centres(job: TreeJob) -> Floats:
 
 def link_few(job: TreeJob) -> Floats | None:
     """Ward's tree, or None if neighbours are so close that their centres' rounding would show."""
-    if not has_plain_scale(job.X):
+    if not is_plain_scale(largest_magnitude(job.X)):
         return None
     tree = link_centres(job)
     spread = np.sqrt(np.square(tree[:, 2]).mean())

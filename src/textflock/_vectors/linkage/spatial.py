@@ -17,7 +17,7 @@ from textflock._kernels.kd_boruvka import Boruvka
 from textflock._kernels.kd_order import LEAF_SIZE, split_node
 from textflock._kernels.kd_ward import WardClusters
 from textflock._vectors.linkage.merging import prims_merges
-from textflock._vectors.pairwise.points import has_plain_scale
+from textflock._vectors.pairwise.points import is_plain_scale, largest_magnitude
 
 _Part = TypeVar("_Part")
 
@@ -41,7 +41,7 @@ def suits_index(X: Reals, distinct: Int64s, method: str) -> bool:
     n, d = len(distinct), X.shape[1]
     if method not in _MOST_CROWD or n > _MOST_POINTS or not 1 <= d <= _MOST_DIMENSIONS:
         return False
-    if method == "ward" and not has_plain_scale(X):
+    if method == "ward" and not is_plain_scale(largest_magnitude(X)):
         return False
     most = _MOST_CROWD[method] * (1 + n / _DOUBLED_AT)
     return d <= _FEW_DIMENSIONS or n <= most or _crowd(X[distinct].astype(np.float64)) <= most

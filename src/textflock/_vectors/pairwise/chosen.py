@@ -11,7 +11,7 @@ from textflock._core.execution.threads import run_tasks, spans, stop_if_cancelle
 from textflock._kernels.arrays import Floats, Int64s
 from textflock._vectors.pairwise.checks import bad_entry
 from textflock._vectors.pairwise.condensed import blame, fit_arguments
-from textflock._vectors.pairwise.points import has_plain_scale
+from textflock._vectors.pairwise.points import is_plain_scale, largest_magnitude
 from textflock._vectors.pairwise.products import ProductRows
 from textflock._vectors.pairwise.rows import Rows, for_scikit_learn
 
@@ -22,21 +22,24 @@ _SIDE = 512
 _FITTED = ("seuclidean", "mahalanobis")  # to all the rows, so that blocks agree
 
 
-def distances_between(X: Rows, metric: Any) -> Between:
+def distances_between(X: Rows, metric: Any, **arguments: Any) -> Between:
     """For finite rows, or square "precomputed" distances. A function as `metric` takes two rows."""
     from sklearn.metrics import pairwise_distances
 
     dense = not is_sparse(X)
     if metric == "precomputed":
         return lambda rows, columns: np.asarray(X[np.ix_(rows, columns)], np.float64)
-    if metric == "euclidean" and dense and has_plain_scale(X):
+    if metric == "euclidean" and dense and not arguments and is_plain_scale(largest_magnitude(X)):
         return ProductRows.of(X).distances
     points = X if dense else for_scikit_learn(X)
     dtype = bool if dense and X.dtype == bool else np.float64
-    arguments = fit_arguments(X.astype(float), metric) if metric in _FITTED and dense else {}
+    if metric in _FITTED and dense and not arguments:
+        arguments = fit_arguments(X.astype(float), metric)
 
     def between(rows: Int64s, columns: Int64s) -> Floats:
-        down, across = points[rows].astype(dtype), points[columns].astype(dtype)
+        down = points[rows].astype(dtype)
+        # Given the same array twice, scikit-learn measures each pair once.
+        across = down if np.array_equal(rows, columns) else points[columns].astype(dtype)
         block = np.require(pairwise_distances(down, across, metric, **arguments), float, ["C", "W"])
         block[rows[:, None] == columns] = 0
         if not (finite := np.isfinite(block)).all():

@@ -1,6 +1,5 @@
 """Which rows of a matrix are copies of earlier ones."""
 
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -23,19 +22,16 @@ def first_copies(X: Rows, n_threads: int) -> Int64s:
     """
     n, width = X.shape
     firsts = np.zeros(n, np.int64)
-    if width == 0:
+    if X.size == 0:  # of sparse rows, the number of values
         return firsts
     if is_sparse(X):
-        rows = SparseRows.of(X)
-        parts = spans_by_cost(np.diff(rows.starts) + _ENTRIES_A_ROW, _ENTRIES_A_TASK)
-        digest = partial(row_copies.hash_sparse, rows)
-        match = partial(row_copies.match_sparse, rows)
+        X = SparseRows.of(X)
+        parts = spans_by_cost(np.diff(X.starts) + _ENTRIES_A_ROW, _ENTRIES_A_TASK)
     else:
         parts = spans(n, 1 + _ENTRIES_A_TASK // (width + _ENTRIES_A_ROW))
-        digest, match = partial(row_copies.hash_dense, X), partial(row_copies.match_dense, X)
     hashes, slots = np.empty(n, np.uint64), np.zeros(1 << (3 * n // 2).bit_length(), np.uint64)
-    run_tasks(lambda part: digest(*part, hashes), parts, n_threads)
-    run_tasks(lambda part: match(*part, hashes, slots, firsts), parts, 1)
+    run_tasks(lambda part: row_copies.hash_rows(X, *part, hashes), parts, n_threads)
+    run_tasks(lambda part: row_copies.match_rows(X, *part, hashes, slots, firsts), parts, 1)
     return firsts
 
 

@@ -16,6 +16,7 @@ KernelMetric = Literal[
     "euclidean", "sqeuclidean", "cityblock", "chebyshev", "cosine", "expanded", "expanded32"
 ]
 
+MANY_FEATURES = 16  # from here, a dot product saves more than its check for cancellation costs
 LARGEST_SQUARED = 1e140  # above this, sums of squares could overflow
 
 
@@ -55,9 +56,9 @@ class SparsePoints(NamedTuple):
         point_distances.fill_sparse(*self, top, left, right, block, offsets)
 
 
-def has_plain_scale(values: NDArray[Any]) -> bool:
-    """Whether their squares neither overflow nor vanish, without being scaled first."""
-    return 1e-100 < largest_magnitude(values) < LARGEST_SQUARED
+def is_plain_scale(largest: float) -> bool:
+    """Whether squares of values up to this neither overflow nor vanish, without being scaled."""
+    return 1e-100 < largest < LARGEST_SQUARED
 
 
 def largest_magnitude(values: NDArray[Any]) -> float:

@@ -30,7 +30,7 @@ class ProductRows(NamedTuple):
     def of(cls, X: NDArray[Any], *, unit: bool = False) -> "ProductRows":
         """Finite rows, read in place if they are float32 or float64 and each is contiguous.
 
-        With `unit` they are scaled to length 1, and all-zero rows stay as they are. Without it,
+        With `unit` they are scaled to length 1, and all-zero rows get a scale of 0. Without it,
         the caller sees to it that their squares neither overflow nor vanish.
         """
         points = np.asarray(X)
@@ -41,8 +41,8 @@ class ProductRows(NamedTuple):
         squares = np.einsum("ij,ij->i", points, points, dtype=np.float64)
         extreme = (squares < 1e-280) | (squares > 1e280)
         if points[extreme].any():
-            return cls(unit_rows(points), np.ones(len(points)))
-        return cls(points, 1 / np.sqrt(np.where(extreme, 1, squares)))
+            return cls(unit_rows(points), points.any(axis=1).astype(float))
+        return cls(points, 1 / np.sqrt(np.where(extreme, np.inf, squares)))
 
     def distances(
         self, rows: Chosen, columns: Chosen, *, squared: bool = False, out: Floats | None = None

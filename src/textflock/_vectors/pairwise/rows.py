@@ -1,5 +1,6 @@
 """Items as the rows of a matrix, dense or sparse: checking them, scaling them and summing them."""
 
+import math
 from typing import Any, Literal, TypeAlias, get_args
 
 import numpy as np
@@ -48,12 +49,16 @@ def as_rows(X: Any, dtype: DTypeLike = np.float64) -> Rows:
     return rows
 
 
-def require_defined(X: Rows, metric: object = None) -> None:
-    """Refuses rows that are not finite, and those that have no cosine if that is the `metric`."""
-    if not np.isfinite(largest_magnitude(X.data if is_sparse(X) else X)):
+def require_defined(X: Rows, metric: object = None) -> float:
+    """Refuses rows that are not finite, or that have no cosine if that is the `metric`.
+
+    Returns the largest magnitude among them.
+    """
+    if not math.isfinite(largest := largest_magnitude(X.data if is_sparse(X) else X)):
         raise ValueError(f"X must contain only finite values, but {describe_non_finite(X)}")
     if metric == "cosine" and not (filled := nonzero_rows(X)).all():
         raise ValueError(f"row {filled.argmin()} is all zeros, and so has no cosine")
+    return largest
 
 
 def for_scikit_learn(X: Rows) -> Rows:

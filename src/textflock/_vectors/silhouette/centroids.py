@@ -5,66 +5,51 @@ distances needs only the cluster's centroid and variance: see centroid_gaps.pyx.
 """
 
 from collections.abc import Callable
+from contextlib import nullcontext
 from functools import partial
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from textflock._core.checks.arrays import is_sparse
+from textflock._core.execution.blas import serial_blas
+from textflock._core.execution.progress import progress
+from textflock._core.execution.threads import spans, stop_if_cancelled
 from textflock._kernels import centroid_gaps
 from textflock._kernels.arrays import Floats, Int64s, SparseRows, offsets_of
-from textflock._vectors.pairwise.matrix import convert_array, is_native
-from textflock._vectors.silhouette.sums import COST_A_CALL, Clusters, SumsOf
+from textflock._vectors.pairwise.points import MANY_FEATURES
+from textflock._vectors.pairwise.products import Chosen, ProductRows
+from textflock._vectors.pairwise.rows import Rows, unit_rows
+from textflock._vectors.silhouette.groups import PointGroups
 
-# measure(start, means) fills means[point - start, cluster].
+# measure(start, means) fills means[place - start, group].
 Means = Callable[[int, Floats], None]
 
 # Parallel rows of different lengths are this far apart once rounded to unit length.
 _ROUNDING = 1e-29
+_CANCELS = 1e-3  # of the squared lengths: a product has then lost three digits
+_FEWEST_PRODUCTS = 1 << 24  # that are worth a call of BLAS
+_SIDE = 512
+_VALUES_A_BLOCK = 1 << 17
 
 
-def score_by_centroids(points: Any, clusters: Clusters, n_threads: int, *, cosine: bool) -> Floats:
-    """Overwrites sparse points."""
-    sums_of = centroid_sums(points, clusters, cosine=cosine)
-    cost_a_point = len(clusters.sizes) * (4 + points.size / points.shape[0])
-    return clusters.score_in_blocks(
-        lambda start, stop: sums_of(start, stop).T, COST_A_CALL / cost_a_point, n_threads
-    )
-
-
-def centroid_sums(points: Any, clusters: Clusters, *, cosine: bool) -> SumsOf:
-    """Overwrites sparse points."""
-    n, d = points.shape
-    dense = not is_sparse(points)
-    if dense and (
-        cosine or not (is_native(points) and points.flags.c_contiguous) or points.itemsize != 8
-    ):
-        points = convert_array(points, np.float64)
-    is_zero = np.zeros(n, bool)
-    if cosine:
-        starts = d * np.arange(n + 1) if dense else points.indptr
-        values = points.ravel() if dense else points.data
-        centroid_gaps.normalise(starts.astype(np.int64), values, is_zero.view(np.uint8))
-    fit = partial(_fit_dense if dense else _fit_sparse, points)
-    return sums_from_means(fit, clusters, is_zero, cosine=cosine)
-
-
-def sums_from_means(
-    fit: Callable[[Int64s, Int64s], Means],
-    clusters: Clusters,
-    is_zero: NDArray[np.bool_],
-    *,
-    cosine: bool,
-) -> SumsOf:
-    """`fit(members, member_starts)` is given each cluster's points, apart from the zero rows.
+def score_by_centroids(X: Rows, groups: PointGroups, n_threads: int, *, cosine: bool) -> Any:
+    """Sparse rows are in the order of the groups already, and have no stored zeros.
 
     As in scikit-learn, a zero row is at cosine distance 1 from all, and so it scores 0.
     """
-    k, members = len(clusters.sizes), np.flatnonzero(~is_zero)
-    members = members[np.argsort(clusters.labels[members], kind="stable")].astype(np.int64)
-    counts = np.bincount(clusters.labels[members], minlength=k).astype(np.float64)
-    measure = fit(members, offsets_of(counts.astype(np.int64)))
+    (n, d), k = X.shape, len(groups.sizes)
+    by_products = not is_sparse(X) and d >= MANY_FEATURES and n * k * d >= _FEWEST_PRODUCTS
+    if is_sparse(X):
+        is_zero = (np.diff(X.indptr) == 0) & cosine
+        fit = partial(_fit_sparse, unit_rows(X) if cosine else X)
+    else:
+        source = ProductRows.of(X, unit=cosine)
+        is_zero = source.scales[groups.order] == 0
+        fit = partial(_fit_dense, source, groups.order, by_products)
+    members = np.flatnonzero(~is_zero)
+    counts = np.bincount(groups.labels[members], minlength=k)
+    measure = fit(members, offsets_of(counts))
 
     def sums_of(start: int, stop: int) -> Floats:
         sums = np.zeros((stop - start, k))
@@ -72,21 +57,51 @@ def sums_from_means(
         if cosine:
             sums[sums < _ROUNDING] = 0
         sums *= counts
-        if len(members) < len(is_zero):
-            sums += 2 * (clusters.sizes - counts)
+        if len(members) < n:
+            sums += 2 * (groups.sizes - counts)
             sums[is_zero[start:stop]] = 0
         return sums
 
-    return sums_of
+    height = groups.height(_SIDE if by_products else _VALUES_A_BLOCK / (k + X.size / n))
+    with progress("Silhouettes", n) as advance, serial_blas() if by_products else nullcontext():
+        return groups.score_blocks(sums_of, spans(n, height), n_threads, advance)
 
 
-def _fit_dense(points: Floats, members: Int64s, member_starts: Int64s) -> Means:
-    k = len(member_starts) - 1
-    (anchors, shifts), variances = np.zeros((2, k, points.shape[1])), np.zeros(k)
-    centroid_gaps.fit_dense(points, members, member_starts, anchors, shifts, variances)
-    return lambda start, means: centroid_gaps.measure_dense(
-        points[start : start + len(means)], anchors, shifts, variances, means
-    )
+def _fit_dense(
+    source: ProductRows, order: Int64s, by_products: bool, members: Int64s, member_starts: Int64s
+) -> Means:
+    k, d = len(member_starts) - 1, source.points.shape[1]
+    (anchors, shifts), variances = np.zeros((2, k, d)), np.zeros(k)
+    centroid_gaps.fit_dense(*source, order[members], member_starts, anchors, shifts, variances)
+
+    def directly(rows: Int64s, chosen: Chosen, means: Floats) -> Floats:
+        points = source.centre(rows, np.zeros(d))[0]
+        centroids = anchors[chosen], shifts[chosen], variances[chosen]
+        centroid_gaps.measure_dense(points, *centroids, means)
+        return means
+
+    def measure(start: int, means: Floats) -> None:
+        rows = order[start : start + len(means)]
+        if not by_products:
+            directly(rows, slice(None), means)
+            return
+        origin = source.middle(rows)
+        points, squares = source.centre(rows, origin)
+        points *= -2
+        for left, right in spans(k, _SIDE):
+            stop_if_cancelled()
+            centres = anchors[left:right] - origin
+            centres += shifts[left:right]
+            both = np.add.outer(squares, np.vecdot(centres, centres) + variances[left:right])
+            block = np.add(points @ centres.T, both, out=means[:, left:right])
+            both *= _CANCELS
+            lost = block < both
+            down, across = np.flatnonzero(lost.any(axis=1)), left + np.flatnonzero(lost.any(axis=0))
+            if len(down):
+                room = np.empty((len(down), len(across)))
+                means[np.ix_(down, across)] = directly(rows[down], across, room)
+
+    return measure
 
 
 def _fit_sparse(points: Any, members: Int64s, member_starts: Int64s) -> Means:

@@ -1,8 +1,6 @@
 """The silhouette at the cuts of a tree: checks the arguments, and chooses the way."""
 
-from collections.abc import Callable
-from functools import wraps
-from typing import Any, overload
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,60 +8,25 @@ from numpy.typing import ArrayLike
 from textflock._core.checks.arguments import Whole, one_of, whole_number
 from textflock._core.checks.arrays import MatrixLike, as_numbers
 from textflock._core.checks.trees import MergeTree
-from textflock._core.execution.blas import serial_blas
 from textflock._core.execution.progress import progress
 from textflock._core.execution.threads import run_tasks, spans, stop_if_cancelled, thread_count
+from textflock._core.public import public
 from textflock._kernels import cluster_sums
-from textflock._kernels.arrays import Floats
-from textflock._vectors.pairwise.checks import bad_distance
+from textflock._kernels.arrays import Floats, ranges
+from textflock._vectors.pairwise.checks import OVERFLOW, bad_distance
 from textflock._vectors.pairwise.condensed import MetricLike
 from textflock._vectors.pairwise.matrix import DistanceMatrix
-from textflock._vectors.silhouette import curve_centroids, curve_tiles
-from textflock._vectors.silhouette.first_cuts import FirstCuts
-from textflock._vectors.silhouette.inputs import checked_input, for_kernel
-from textflock._vectors.silhouette.precomputed import check_matrix
-from textflock._vectors.silhouette.sums import AVERAGES, COST_A_CALL, Average, block_height
+from textflock._vectors.silhouette.groups import PointGroups, block_height
+from textflock._vectors.silhouette.observations import check_input, score_points
+from textflock._vectors.silhouette.precomputed import COST_A_CALL, check_matrix
+from textflock._vectors.silhouette.scores import AVERAGES, Average
 
 _MOST_STRIPES = 32
 
 
-def _taking_X(function: Callable[..., Floats]) -> Callable[..., Floats]:
-    """Gives the first argument a second name, since programs may use the released one."""
-
-    @wraps(function)
-    def call(*args: Any, **keywords: Any) -> Floats:
-        if "X" in keywords:
-            if args or "distances" in keywords:
-                raise TypeError(f"{function.__name__}() got both X and distances, its other name")
-            args = (keywords.pop("X"),)
-        return function(*args, **keywords)
-
-    return call
-
-
-@overload
+@public
 def silhouette_curve(
-    distances: MatrixLike,
-    Z: ArrayLike,
-    *,
-    average: Average = ...,
-    metric: MetricLike = ...,
-    max_clusters: Whole | None = ...,
-    n_jobs: int | None = ...,
-) -> Floats: ...
-@overload
-def silhouette_curve(
-    *,
     X: MatrixLike,
-    Z: ArrayLike,
-    average: Average = ...,
-    metric: MetricLike = ...,
-    max_clusters: Whole | None = ...,
-    n_jobs: int | None = ...,
-) -> Floats: ...
-@_taking_X
-def silhouette_curve(
-    distances: MatrixLike,
     Z: ArrayLike,
     *,
     average: Average = "samples",
@@ -74,8 +37,8 @@ def silhouette_curve(
     """The silhouette score of `cut(Z, k)`, for every k up to `max_clusters`.
 
     Args:
-        distances: Also called `X`. Square or condensed distances or, with a `metric`, vectors in
-            rows: dense, memory-mapped or sparse. No matrix of their distances is built.
+        X: Square or condensed distances or, with a `metric`, vectors in rows: dense,
+            memory-mapped or sparse. No matrix of their distances is built.
         Z: A linkage matrix of those points.
         average: As in `silhouette_score`.
         metric: Anything that `silhouette_score` takes. "cosine" and "sqeuclidean" take time in
@@ -92,20 +55,20 @@ def silhouette_curve(
     if max_clusters is not None:
         k = min(k, whole_number("max_clusters", max_clusters, 1))
     if metric == "precomputed":
-        curve = _score_matrix(distances, tree, by_clusters, n_threads)[:k]
+        curve = _score_matrix(X, tree, by_clusters, n_threads)[:k]
     else:
-        curve = _score_points(distances, metric, tree, k, by_clusters, n_threads)
-    return _averaged(curve, np.arange(1, k + 1) if by_clusters else tree.n)
+        curve = _score_points(X, metric, tree, k, by_clusters, n_threads)
+    return _average(curve, np.arange(1, k + 1) if by_clusters else tree.n)
 
 
 def floored_curve(distances: Floats, Z: Floats) -> Floats:
     """`silhouette_curve` with negative distances taken as 0, and no copy of the matrix."""
     tree = MergeTree.of(Z)
     totals = _score_matrix(distances, tree, False, thread_count(None), floored=True)
-    return _averaged(totals, tree.n)
+    return _average(totals, tree.n)
 
 
-def _averaged(totals: Floats, counts: Any) -> Floats:
+def _average(totals: Floats, counts: Any) -> Floats:
     totals /= counts
     totals[0] = np.nan
     return totals
@@ -114,7 +77,7 @@ def _averaged(totals: Floats, counts: Any) -> Floats:
 def _score_matrix(
     distances: Any, tree: MergeTree, by_clusters: bool, n_threads: int, *, floored: bool = False
 ) -> Floats:
-    array, n = as_numbers("distances", distances), tree.n
+    array, n = as_numbers("X", distances), tree.n
     if array.ndim == 2 and len(array) == n != array.shape[1]:
         raise ValueError(
             f"precomputed distances must be square or condensed, not of shape {array.shape}. "
@@ -146,14 +109,29 @@ def _score_matrix(
 def _score_points(
     X: Any, metric: Any, tree: MergeTree, k: int, by_clusters: bool, n_threads: int
 ) -> Floats:
-    data = checked_input(X, metric)
+    data = check_input(X, metric)
     if data.shape[0] != tree.n:
         raise ValueError(f"X has {data.shape[0]} rows, but Z joins {tree.n} points")
-    points, kernel = for_kernel(data, metric, {})
     if k == 1:
         return np.zeros(1)
-    cuts = FirstCuts.of(tree, k, by_clusters)
-    with serial_blas():
-        if kernel in ("cosine", "sqeuclidean"):
-            return curve_centroids.score_cuts(points, cuts, n_threads, cosine=kernel == "cosine")
-        return curve_tiles.score_cuts(points, metric, kernel, cuts, n_threads)
+    # The cuts at 1 to k clusters can all be scored from the distances to those of the last. They
+    # are the leaves of `top`, whose sizes and starts still count points.
+    n = tree.n
+    children, merged = tree.children[n - k :], np.arange(2 * n - k, 2 * n - 1)
+    leaves = children[children < merged[0]]
+    leaves = leaves[np.lexsort((tree.starts[leaves], -tree.sizes[leaves]))]
+    nodes, numbers = np.append(leaves, merged), np.empty(2 * n - 1, np.int64)
+    numbers[nodes] = np.arange(len(nodes))
+    top = MergeTree(numbers[children], tree.sizes[nodes], tree.starts[nodes])
+    # In the order of the tree, points that are near each other stay together.
+    order = np.argsort(tree.starts[:n])[ranges(top.starts[:k], top.sizes[:k])]
+    labels = np.repeat(np.arange(k), top.sizes[:k])
+
+    def score(start: int, sums: Floats) -> Floats:
+        totals, own = np.zeros((k, 4)), labels[start : start + len(sums)]
+        if cluster_sums.score_first_cuts(top, by_clusters, own, sums, totals):
+            raise ValueError(OVERFLOW)
+        return totals[:, 0] + totals[:, 1] + totals[:, 2] + totals[:, 3]
+
+    groups = PointGroups(order, top.sizes[:k], labels, score)
+    return np.asarray(score_points(data, metric, {}, groups, n_threads))

@@ -1,6 +1,7 @@
 """scikit-learn's two silhouette functions: checks the arguments, and chooses the way."""
 
-from typing import Any
+import warnings
+from typing import Any, Literal, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -8,16 +9,20 @@ from numpy.typing import ArrayLike
 from textflock._core.checks.arguments import one_of, whole_number
 from textflock._core.checks.arrays import MatrixLike, is_sparse, label_codes
 from textflock._core.execution.threads import thread_count
+from textflock._core.public import public
 from textflock._kernels.arrays import Floats, Int64s, Labels
 from textflock._vectors.pairwise.condensed import MetricLike
 from textflock._vectors.pairwise.matrix import DistanceMatrix, require_square
 from textflock._vectors.pairwise.rows import Rows
-from textflock._vectors.silhouette import precomputed, streamed
-from textflock._vectors.silhouette.centroids import score_by_centroids
-from textflock._vectors.silhouette.inputs import checked_input, for_kernel
-from textflock._vectors.silhouette.sums import AVERAGES, Average, Clusters, as_labels
+from textflock._vectors.silhouette import precomputed
+from textflock._vectors.silhouette.groups import PointGroups
+from textflock._vectors.silhouette.observations import check_input, score_points
+
+Average = Literal["samples", "clusters"]
+AVERAGES = get_args(Average)
 
 
+@public
 def silhouette_samples(
     X: MatrixLike,
     labels: ArrayLike,
@@ -36,10 +41,11 @@ def silhouette_samples(
         n_jobs: The most threads to use. The result does not depend on it.
         **kwds: Passed to the metric.
     """
-    data, given = _checked(X, labels, metric)
-    return _score(data, Clusters.of(given), metric, kwds, thread_count(n_jobs))
+    data, given = _check(X, labels, metric)
+    return _score(data, given, metric, kwds, thread_count(n_jobs))
 
 
+@public
 def silhouette_score(
     X: MatrixLike,
     labels: ArrayLike,
@@ -57,26 +63,41 @@ def silhouette_score(
     result is the mean of the clusters' means, so a small cluster counts as much as a large one.
     """
     one_of("average", average, AVERAGES)
-    data, given = _checked(X, labels, metric)
+    data, given = _check(X, labels, metric)
     if sample_size is not None:
         from sklearn.utils import check_random_state
 
         size = whole_number("sample_size", sample_size, 1)
         chosen = check_random_state(random_state).permutation(len(given))[:size]
         data, given = _subset(data, chosen, metric == "precomputed"), label_codes(given[chosen])
-    clusters = Clusters.of(given)
-    scores = _score(data, clusters, metric, kwds, thread_count(n_jobs))
+    scores = _score(data, given, metric, kwds, thread_count(n_jobs))
     if average == "clusters":
-        return float(np.mean(np.bincount(clusters.labels, scores) / clusters.sizes))
+        return float(np.mean(np.bincount(given, scores) / np.bincount(given)))
     return float(scores.mean())
 
 
-def _checked(X: Any, labels: ArrayLike, metric: Any) -> tuple[Rows, Labels]:
-    data = checked_input(X, metric)
+def _check(X: Any, labels: ArrayLike, metric: Any) -> tuple[Rows, Labels]:
+    data = check_input(X, metric)
     if data.ndim == 1:
         matrix = DistanceMatrix.of(data)
-        return matrix.values, as_labels(labels, matrix.n)
-    return data, as_labels(labels, data.shape[0])
+        return matrix.values, _as_labels(labels, matrix.n)
+    return data, _as_labels(labels, data.shape[0])
+
+
+def _as_labels(given: ArrayLike, n: int) -> Labels:
+    labels = np.asarray(given)
+    if labels.ndim == 2 and labels.shape[1] == 1:
+        from sklearn.exceptions import DataConversionWarning
+
+        warnings.warn("labels is a column, not a 1d array", DataConversionWarning, stacklevel=4)
+        labels = labels[:, 0]
+    if labels.ndim != 1:
+        raise ValueError(f"labels should be a 1d array, not of shape {labels.shape}")
+    if len(labels) != n:
+        raise ValueError(f"inconsistent numbers of samples: {n} points and {len(labels)} labels")
+    if labels.dtype.kind == "f" and not (finite := np.isfinite(labels)).all():
+        raise ValueError(f"labels contains NaN or infinity, first at {finite.argmin()}")
+    return label_codes(labels)
 
 
 def _subset(data: Any, chosen: Int64s, is_distances: bool) -> Any:
@@ -92,19 +113,30 @@ def _subset(data: Any, chosen: Int64s, is_distances: bool) -> Any:
 
 
 def _score(
-    data: Any, clusters: Clusters, metric: Any, arguments: dict[str, Any], n_threads: int
+    data: Any, labels: Labels, metric: Any, arguments: dict[str, Any], n_threads: int
 ) -> Floats:
-    dense = not is_sparse(data)
+    counts = np.bincount(labels)
+    if not 1 < len(counts) < len(labels):
+        raise ValueError(
+            f"Number of labels is {len(counts)}. Valid values are 2 to n_samples - 1 (inclusive)"
+        )
+    sizes = counts.astype(np.float64)
+    if metric == "precomputed" and is_sparse(data):
+        return precomputed.score_sparse_matrix(data, labels, sizes, n_threads)
     if metric == "precomputed":
-        if dense:
-            return precomputed.score_matrix(precomputed.check_matrix(data), clusters, n_threads)
-        return precomputed.score_sparse_matrix(data, clusters, n_threads)
+        return precomputed.score_matrix(precomputed.check_matrix(data), labels, sizes, n_threads)
 
-    points, kernel = for_kernel(data, metric, arguments)
-    if kernel is None:
-        return streamed.score_by_scikit_learn(points, metric, arguments, clusters, n_threads)
-    if kernel in ("cosine", "sqeuclidean"):
-        return score_by_centroids(points, clusters, n_threads, cosine=kernel == "cosine")
-    if dense:
-        return streamed.score_dense(points, kernel, clusters, n_threads)
-    return streamed.score_sparse_euclidean(points, clusters, n_threads)
+    ranked, scores = np.argsort(-counts, kind="stable"), np.empty(len(labels))
+    ranks = np.argsort(ranked).astype(np.min_scalar_type(len(ranked)))  # which sorts by radix
+    order, sizes = np.argsort(ranks[labels], kind="stable"), sizes[ranked]
+    by_place = np.repeat(np.arange(len(ranked)), counts[ranked])
+
+    def keep(start: int, sums: Floats) -> int:
+        places = slice(start, start + len(sums))
+        scores[order[places]] = precomputed.score_sums(sums.T, by_place[places], sizes)
+        return 0
+
+    score_points(
+        data, metric, arguments, PointGroups(order, counts[ranked], by_place, keep), n_threads
+    )
+    return scores

@@ -1,0 +1,69 @@
+"""The observations of a score or a curve: their check, and the way to sum their distances."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from textflock._core.checks.arrays import as_numbers, is_sparse
+from textflock._vectors.linkage.jobs import VECTOR_METRICS
+from textflock._vectors.pairwise.points import (
+    KernelMetric,
+    is_plain_scale,
+)
+from textflock._vectors.pairwise.rows import (
+    Rows,
+    as_rows,
+    check_sparse,
+    drop_empty_columns,
+    require_defined,
+)
+from textflock._vectors.silhouette import centroids, tiles
+from textflock._vectors.silhouette.groups import PointGroups
+
+_KERNELS: dict[str, KernelMetric] = {
+    **dict.fromkeys(["euclidean", "l2", "nan_euclidean"], "euclidean"),
+    **dict.fromkeys(["cityblock", "l1", "manhattan"], "cityblock"),
+    "chebyshev": "chebyshev",
+    "cosine": "cosine",
+    "sqeuclidean": "sqeuclidean",
+}
+
+
+def check_input(X: Any, metric: Any) -> Rows:
+    """Rows of numbers, dense or CSR. Only precomputed distances may be flat."""
+    if not (isinstance(metric, str) or callable(metric)):
+        raise ValueError(f"metric must be a name or a function, not {metric!r}")
+    if is_sparse(X) and (X.ndim != 2 or X.dtype.kind not in "biuf"):
+        raise ValueError(f"sparse X must be 2D and real, not {X.ndim}D and {X.dtype}")
+    data = check_sparse(X) if is_sparse(X) else as_numbers("X", X)
+    if (data.ndim != 2 or 0 in data.shape) and (data.ndim, metric) != (1, "precomputed"):
+        raise ValueError(
+            f"X must be a 2D array with a row for each sample, not of shape {data.shape}. "
+            'Condensed distances need metric="precomputed"'
+        )
+    return data
+
+
+def score_points(
+    X: Rows, metric: Any, arguments: dict[str, Any], groups: PointGroups, n_threads: int
+) -> Any:
+    """The total of `groups.score`. `X` is as `check_input` gave it."""
+    largest = require_defined(X)
+    arguments = {name: value for name, value in arguments.items() if name != "working_memory"}
+    kernel = _KERNELS.get(metric) if isinstance(metric, str) and not arguments else None
+    if kernel is None or (is_sparse(X) and kernel not in VECTOR_METRICS):
+        return tiles.score_by_scikit_learn(X, metric, arguments, groups, n_threads)
+    if is_sparse(X):
+        X = as_rows(X[groups.order])
+        X = X if X.shape[1] <= X.nnz + 1 else drop_empty_columns(X)
+    if kernel != "cosine" and largest and not is_plain_scale(largest):
+        # Silhouettes have no unit, and a power of two changes no digit.
+        exponent = -math.frexp(largest)[1]
+        if is_sparse(X):
+            X.data = np.ldexp(X.data, exponent)
+        else:
+            X = np.ldexp(X, exponent)
+    if kernel in ("cosine", "sqeuclidean"):
+        return centroids.score_by_centroids(X, groups, n_threads, cosine=kernel == "cosine")
+    return tiles.score_by_kernel(X, kernel, groups, n_threads)
