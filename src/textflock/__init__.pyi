@@ -47,6 +47,9 @@ from ._readers.domains import read_domains as read_domains
 from ._readers.texts import TextTable as TextTable
 from ._readers.texts import read_texts as read_texts
 from ._render.report.writing import write_report as write_report
+from ._texts.assignment import Assignment as Assignment
+from ._texts.comparison import Comparison as Comparison
+from ._texts.comparison import compare_methods as compare_methods
 from ._texts.features.vectorizer import TextVectorizer as TextVectorizer
 from ._texts.fitting import cluster_texts as cluster_texts
 from ._texts.methods.chameleon import Chameleon as Chameleon

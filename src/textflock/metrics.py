@@ -21,3 +21,6 @@ __all__ = [
     "silhouette_samples",
     "silhouette_score",
 ]
+
+for _measure in (davies_bouldin, dunn, expected_density, lambda_measure):
+    _measure.__module__ = __name__  # as a pickle of `Cludipso(objective=...)` names it

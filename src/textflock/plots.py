@@ -3,23 +3,19 @@
 They need matplotlib, which the `plot` extra installs.
 """
 
-from collections.abc import Iterable, Mapping
-from typing import Any
+from collections.abc import Mapping
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from textflock._core.checks.arguments import Whole, one_of, whole_number
-from textflock._core.checks.dates import as_days
 from textflock._domains.evaluation.result import Evaluation
 from textflock._domains.tree import DomainTree
 from textflock._render.plots import domains as _domains
 from textflock._render.plots import evaluation as _evaluation
 from textflock._render.plots import texts as _texts
-from textflock._render.plots import topics as _topics
-from textflock._render.plots.canvas import Axes, drawing_on
-from textflock._texts.model.periods import Periods
-from textflock._texts.result import TextClusters
+from textflock._render.plots.canvas import Axes, drawing_on, require_result
+from textflock._render.plots.topics import merit_curve, topic_map, topic_sizes, topics_over_time
 
 __all__ = [
     "dendrogram",
@@ -31,58 +27,6 @@ __all__ = [
     "topic_sizes",
     "topics_over_time",
 ]
-
-
-_MAKERS = {TextClusters: "cluster_texts", DomainTree: "cluster_domains", Evaluation: "evaluate"}
-
-
-def _require(name: str, given: object, kind: type, otherwise: str = "") -> None:
-    if not isinstance(given, kind):
-        raise ValueError(
-            f"{name} must be the {kind.__name__} that textflock.{_MAKERS[kind]} returns, "
-            f"and is of type {type(given).__name__}" + (f". {otherwise}" if otherwise else "")
-        )
-
-
-def topic_sizes(topics: TextClusters, *, ax: "Axes | None" = None) -> Axes:
-    """A bar for each of the 30 largest topics."""
-    _require("topics", topics, TextClusters)
-    with drawing_on(ax, 7, 1 + 0.22 * min(topics.n_clusters, _topics.MOST_BARS)) as axes:
-        _topics.draw_sizes(axes, topics)
-    return axes
-
-
-def topic_map(topics: TextClusters, *, ax: "Axes | None" = None) -> Axes:
-    """Up to 4,000 texts, with similar ones near each other. Long distances mean little."""
-    _require("topics", topics, TextClusters)
-    with drawing_on(ax, 9, 6.5) as axes:
-        _topics.draw_map(axes, topics)
-    return axes
-
-
-def topics_over_time(
-    topics: TextClusters,
-    dates: Iterable[Any],
-    *,
-    day_first: bool | None = None,
-    ax: "Axes | None" = None,
-) -> Axes:
-    """The texts of the largest topics over time, from a date for each text."""
-    _require("topics", topics, TextClusters)
-    periods = Periods.of(as_days(dates, day_first), len(topics.labels))
-    with drawing_on(ax, 9, 4) as axes:
-        _topics.draw_over_time(axes, topics, periods)
-    return axes
-
-
-def merit_curve(topics: TextClusters, *, ax: "Axes | None" = None) -> Axes:
-    """The curve from which the number of topics was chosen."""
-    _require("topics", topics, TextClusters)
-    if not topics.curve:
-        raise ValueError("there is no curve, as the number of these topics was not chosen from one")
-    with drawing_on(ax, 6, 3.6) as axes:
-        _topics.draw_choice(axes, topics.curve, topics.n_clusters)
-    return axes
 
 
 def score_boxes(scores: Mapping[str, ArrayLike], *, ax: "Axes | None" = None) -> Axes:
@@ -100,7 +44,9 @@ def dendrogram(
     tree: DomainTree, n_clusters: Whole | None = None, *, ax: "Axes | None" = None
 ) -> Axes:
     """A tree of domains, coloured by its cut at `n_clusters`, and folded into at most 60 leaves."""
-    _require("tree", tree, DomainTree, "For a linkage matrix, use textflock.hierarchy.dendrogram")
+    require_result(
+        "tree", tree, DomainTree, "For a linkage matrix, use textflock.hierarchy.dendrogram"
+    )
     n_leaves = min(len(tree.names), _domains.MOST_LEAVES)
     k = None if n_clusters is None else whole_number("n_clusters", n_clusters, 1, n_leaves)
     with drawing_on(ax, 8, 1.6 + 0.19 * n_leaves) as axes:
@@ -110,7 +56,9 @@ def dendrogram(
 
 def silhouettes(tree: DomainTree, *, ax: "Axes | None" = None) -> Axes:
     """The silhouette at every cut of a tree of domains."""
-    _require("tree", tree, DomainTree, "For a linkage matrix, plot textflock.silhouette_curve")
+    require_result(
+        "tree", tree, DomainTree, "For a linkage matrix, plot textflock.silhouette_curve"
+    )
     with drawing_on(ax, 7, 4) as axes:
         _domains.draw_silhouettes(axes, {"silhouette": tree.silhouettes()})
     return axes
@@ -120,7 +68,7 @@ def evaluation_curve(
     evaluation: Evaluation, measure: str = "perplexity", *, ax: "Axes | None" = None
 ) -> Axes:
     """One measure at every cut, beside its value with one model per domain."""
-    _require("evaluation", evaluation, Evaluation)
+    require_result("evaluation", evaluation, Evaluation)
     one_of("measure", measure, evaluation.baseline)
     with drawing_on(ax, 6.5, 3.6) as axes:
         _evaluation.draw_measure(axes, evaluation, measure)

@@ -4,7 +4,7 @@ import pytest
 from tests.cli.running import TICKETS, read_table, run, strict, write_table
 from tests.texts.planted import classes, planted
 from textflock import TextClusters
-from textflock._texts.summaries import best_fitting
+from textflock._texts.summaries import find_best_fitting
 
 pytestmark = pytest.mark.usefixtures("no_figures")
 
@@ -102,7 +102,7 @@ def test_the_folder_of_a_fit_is_refused_before_any_work(fitted):
 def test_the_examples_of_new_texts_differ():
     texts = ["Late parcel", "late parcel!", "", "parcel lost", "late parcel"]
     fits, labels = np.array([0.9, 0.9, 0, 0.2, 0.9]), np.array([0, 0, 2, 0, 0])
-    assert best_fitting(texts, fits, labels, 3, "english") == [[0, 3], [], [2]]
+    assert find_best_fitting(texts, fits, labels, 3, "english") == [[0, 3], [], [2]]
 
 
 def test_an_unchanged_clusters_csv_changes_no_label(fitted):
@@ -114,7 +114,7 @@ def test_an_unchanged_clusters_csv_changes_no_label(fitted):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("cluster,name\n3,A\n", "ids run from 0 to 2"),
+        ("cluster,name\n3,A\n", "from 0 to 2, not 3"),
         ("cluster,name\n0,A\n0,B\n", "two names"),
         ("cluster,name\nfirst,A\n", "must be an id"),
         ("cluster,title\n0,A\n", "cluster and name columns"),

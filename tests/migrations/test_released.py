@@ -64,7 +64,8 @@ def test_a_pickle_that_cannot_predict_says_to_fit_again(name):
 @pytest.mark.parametrize(
     "step",
     [
-        lambda old: old.names,
+        lambda old: old.levels,
+        lambda old: old.split(0),
         lambda old: old.at(2),
         lambda old: old.merge([0, 1]),
         lambda old: old.update(["a parcel"]),

@@ -24,7 +24,7 @@ TEXTS = [
 def assert_same_vectors(source, native=True):
     library = SentenceTransformer(source, device="cpu").float()
     theirs = library.encode(TEXTS, normalize_embeddings=True)
-    assert isinstance(our_model.loaded_model(source)._encode, NativeEncoder) == native
+    assert isinstance(our_model.load_encoder(source)._encode, NativeEncoder) == native
     ours = TextVectorizer("embeddings", embeddings=source).fit_transform(TEXTS)
     assert np.einsum("ij,ij->i", ours, theirs).min() > 0.9999
 

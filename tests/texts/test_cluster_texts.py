@@ -150,7 +150,9 @@ def test_k_is_chosen_for_any_method(tickets):
 
 @pytest.mark.parametrize("representation", ["tfidf", "latent"])
 def test_k_is_chosen_on_the_vectors_that_were_asked_for(tickets, representation, monkeypatch):
-    survey, surveyed = clustering.survey, []
-    monkeypatch.setattr(clustering, "survey", lambda *a: surveyed.append(a[0].rows) or survey(*a))
+    trace, traced = clustering.trace_merits, []
+    monkeypatch.setattr(
+        clustering, "trace_merits", lambda *a: traced.append(a[0].rows) or trace(*a)
+    )
     cluster_texts(tickets.texts, representation=representation, random_state=0)
-    assert [sparse.issparse(rows) for rows in surveyed] == [representation == "tfidf"]
+    assert [sparse.issparse(rows) for rows in traced] == [representation == "tfidf"]

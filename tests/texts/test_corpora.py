@@ -3,14 +3,12 @@
 import numpy as np
 import pytest
 
-from textflock._readers.texts import read_texts
-from textflock._texts.comparison import compare
+from textflock import compare_methods, read_texts
 
 
 def scores(data, name, method, runs, measure="f"):
     table = read_texts(data / "texts" / f"{name}.tsv.gz", need_labels=True)
-    comparison = compare({name: (table.texts, table.labels)}, [method], range(runs))
-    return comparison.values(name, method, measure)
+    return compare_methods({name: table}, [method], runs=runs).scores(name, measure)[method]
 
 
 @pytest.mark.parametrize(

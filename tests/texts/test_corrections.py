@@ -198,7 +198,7 @@ def test_any_steps_on_any_small_corpus_leave_a_whole_model(seed, tmp_path):
         (lambda topics: topics.rename(["a"]), "must map ids to names"),
         (lambda topics: topics.rename({0: " "}), "must be some text"),
         (lambda topics: topics.update("one text"), "not one string"),
-        (lambda topics: topics.update(["a"], np.eye(1)), "if, and only if"),
+        (lambda topics: topics.update(["a"], np.eye(1)), "only if the first had them"),
         (lambda topics: topics.predict(["a"], reject=5), "reject must be a number from 0 to 1"),
     ],
 )

@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 
 from tests.texts.tiny_model import UNITS, words_in, write_model
-from textflock._texts.features.embeddings import embedded_texts, record_of, source_of
+from textflock._texts.features.embeddings import embed_texts
+from textflock._texts.features.embeddings.records import record_of, source_of
 
 
 @pytest.fixture
@@ -28,7 +29,7 @@ def test_a_folder_is_found_again_by_a_key_that_tells_nothing(folder, monkeypatch
         assert record_of(folder)["folder"] != record["folder"]
     moved = folder.rename(folder.with_name("moved"))
     assert source_of(record) is None
-    assert words_in(embedded_texts(["b"], moved, 1, record=record)[0]) == "b"
+    assert words_in(embed_texts(["b"], moved, 1, record=record)[0]) == "b"
 
 
 def test_a_cache_that_cannot_be_written_is_no_error(folder, monkeypatch):
@@ -50,12 +51,12 @@ def test_another_model_in_the_folder_is_refused(folder, other):
     shutil.rmtree(folder)
     write_model(folder, **other)
     with pytest.raises(ValueError, match="is not the embedding model that"):
-        embedded_texts(["a"], folder, 1, record=record)
+        embed_texts(["a"], folder, 1, record=record)
 
 
 def test_rounding_makes_no_other_model(folder):
     rounded = write_model(folder.with_name("rounded"), outputs={"states": UNITS + 0.002})
-    assert embedded_texts(["a"], rounded, 1, record=record_of(folder))[0, 1] > 0.99
+    assert embed_texts(["a"], rounded, 1, record=record_of(folder))[0, 1] > 0.99
 
 
 @pytest.mark.parametrize("embeddings", [None, len, np.eye(2)])
@@ -82,4 +83,4 @@ def test_a_damaged_record_is_refused(folder, damage):
     with pytest.raises(ValueError, match="damaged"):
         source_of(record)
     with pytest.raises(ValueError, match="damaged"):
-        embedded_texts(["a"], folder, 1, record=record)
+        embed_texts(["a"], folder, 1, record=record)

@@ -8,7 +8,8 @@ import numpy as np
 import pytest
 
 from textflock import TextVectorizer, cluster_texts, metrics
-from textflock._texts.features.embeddings import embedded_texts, model, record_of
+from textflock._texts.features.embeddings import embed_texts, model
+from textflock._texts.features.embeddings.records import record_of
 
 pytestmark = pytest.mark.usefixtures("model_hub")
 
@@ -53,7 +54,7 @@ def test_our_bert_equals_onnx_runtime(folder):
     np.testing.assert_allclose(ours, embed(str(folder)), atol=1e-5)
     np.testing.assert_allclose(np.linalg.norm(ours[2:], axis=1), 1, atol=1e-6)
     np.testing.assert_allclose(
-        ours[:1], embedded_texts(TEXTS[:1], folder, 1, record=record), atol=1e-5
+        ours[:1], embed_texts(TEXTS[:1], folder, 1, record=record), atol=1e-5
     )
     np.testing.assert_array_equal(ours[0], ours[4])
 

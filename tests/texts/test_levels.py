@@ -5,9 +5,9 @@ import pytest
 
 from tests.texts.planted import classes, lies_inside, planted
 from textflock import cluster_texts, metrics
+from textflock._texts.methods.levels.tree import grow_tree
 from textflock._texts.methods.registry import METHODS
-from textflock._texts.methods.swarm.space import Space
-from textflock._texts.model.tree import grow_tree
+from textflock._texts.methods.space import Space
 
 CLASSES = classes(480)
 TEXTS = planted(CLASSES)

@@ -19,10 +19,11 @@ pytestmark = pytest.mark.unsanitized
 
 EMBED = """
 import json, sys
-from textflock._texts.features.embeddings import embedded_texts, record_of
+from textflock._texts.features.embeddings import embed_texts
+from textflock._texts.features.embeddings.records import record_of
 try:
     record = json.loads(sys.argv[1]) or record_of("some/model")
-    vectors = embedded_texts(["a b"], "some/model", 1, record=record)
+    vectors = embed_texts(["a b"], "some/model", 1, record=record)
     print(json.dumps([vectors[0].tolist(), record]))
 except ValueError as error:
     print(json.dumps(str(error)))
@@ -146,11 +147,12 @@ def test_vectors_may_be_cut_short(tmp_path):
     assert vectors.tolist() == [[0, 0, 1]]
 
 
-def test_what_the_first_release_fitted_still_gets_no_prompt(tmp_path):
+def test_an_old_pickle_that_was_fitted_without_a_prompt_still_gets_none(tmp_path):
     folder = write_model(tmp_path, {"config_sentence_transformers.json": PROMPTED})
     vectorizer = TextVectorizer("embeddings", embeddings=folder).fit(["a"])
     assert words_in(vectorizer.transform(["c"])[0]) == "bc"
-    del vectorizer._rules  # which its pickles and files lack
+    unknown = ("rules_", "embedding_is_basic_")
+    vectorizer.__setstate__({k: v for k, v in vars(vectorizer).items() if k not in unknown})
     assert words_in(vectorizer.transform(["c"])[0]) == "c"
 
 
@@ -187,6 +189,8 @@ def from_hub(tmp_path):
 
     class Hub(BaseHTTPRequestHandler):
         def do_GET(self):
+            if self.path.startswith("/api/"):
+                return self.list_files(self.path.partition("/revision/")[2] or list(commits)[-1])
             revision, _, name = self.path.partition("/resolve/")[2].partition("/")
             commit = list(commits)[-1] if revision == "main" else revision
             known = commit in commits and name not in failing
@@ -207,6 +211,15 @@ def from_hub(tmp_path):
             self.wfile.write(content * (self.command == "GET"))
 
         do_HEAD = do_GET
+
+        def list_files(self, commit):
+            paths = commits[commit].rglob("*.*") if commit in commits else ()
+            files = [{"rfilename": x.relative_to(commits[commit]).as_posix()} for x in paths]
+            content = json.dumps({"id": "some/model", "sha": commit, "siblings": files}).encode()
+            self.send_response(failing.get("the list", 200 if files else 404))
+            self.send_header("Content-Length", str(len(content)))
+            self.end_headers()
+            self.wfile.write(content)
 
         def log_message(self, *_):
             pass
@@ -239,11 +252,13 @@ def from_hub(tmp_path):
 
 
 def test_a_failing_hub_is_an_error_and_a_cached_model_needs_none(from_hub):
-    assert "cannot fetch modules.json" in from_hub("modules.json", status=403)
+    assert "neither a folder nor a model" in from_hub("the list")
+    assert "modules.json can be fetched" in from_hub("modules.json", status=403)
     for name in ("1_Pooling/config.json", "onnx/model.onnx_data"):
-        assert f"cannot fetch {name}" in from_hub(name)
+        assert f"{name} can be fetched" in from_hub(name)
+        assert f"{name} can be fetched" in from_hub("the list", name)
     assert words_in(from_hub()[0]) == "a"
-    assert words_in(from_hub("1_Pooling/config.json", "sentence_bert_config.json")[0]) == "a"
+    assert words_in(from_hub("the list", "1_Pooling/config.json", "config.json")[0]) == "a"
     assert words_in(from_hub(HF_HUB_OFFLINE="1")[0]) == "a"
 
 

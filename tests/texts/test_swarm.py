@@ -9,10 +9,10 @@ from sklearn.preprocessing import normalize
 
 from textflock import SilhouetteSwarm, metrics
 from textflock._kernels.swarm import Particle
-from textflock._texts.methods.swarm.flight import aligned
-from textflock._texts.methods.swarm.groups import Groups
-from textflock._texts.methods.swarm.refining import Aim, scored
-from textflock._texts.methods.swarm.space import Space
+from textflock._texts.methods.groups import Groups
+from textflock._texts.methods.space import Space
+from textflock._texts.methods.swarm.flight import align
+from textflock._texts.methods.swarm.refining import Penalties, score_labels
 
 
 def topics(sizes, noise=0.5, width=24, seed=0):
@@ -29,7 +29,7 @@ def single_rows(X):
 
 def test_row_silhouettes_equal_scikit_learns():
     X, labels = topics([30, 20, 9, 1], noise=2)
-    found = scored(Space(X, False, 2), labels, 4, Aim()).silhouettes
+    found = score_labels(Space(X, False, 2), labels, 4, Penalties()).silhouettes
     np.testing.assert_allclose(found, silhouette_samples(X, labels, metric="cosine"), atol=1e-5)
 
 
@@ -46,7 +46,7 @@ def test_a_particles_running_score_is_exact_and_never_falls(simd, seed):
     scores = [particle.score]
     for _ in range(5):
         particle.mutate(3)
-        particle.learn(aligned(truth, particle.position(), groups, 7), 1)
+        particle.learn(align(truth, particle.position(), groups, 7), 1)
         labels = particle.position()
         assert set(labels) == set(range(7))
         assert particle.score == pytest.approx(
@@ -65,7 +65,7 @@ def test_either_move_repairs_what_reassigning_cannot(move):
     particle = Particle(groups.gram, groups.weights, stuck, 6, 8, 0, 0)
     assert metrics.accuracy(truth, particle.position()) < 0.9
     if move == "learn":
-        particle.learn(aligned((truth + 2) % 6, particle.position(), groups, 6), 3)
+        particle.learn(align((truth + 2) % 6, particle.position(), groups, 6), 3)
     else:
         particle.mutate(40)
     assert metrics.accuracy(truth, particle.position()) == 1
@@ -100,7 +100,7 @@ def test_balance_keeps_close_clusters_apart():
 def test_alignment_undoes_a_renaming():
     X, truth = topics([5, 6, 7, 8])
     renamed = np.array([2, 0, 3, 1])[truth]
-    np.testing.assert_array_equal(aligned(renamed, truth, single_rows(X), 4), truth)
+    np.testing.assert_array_equal(align(renamed, truth, single_rows(X), 4), truth)
 
 
 def test_many_clusters_of_very_different_sizes():

@@ -12,6 +12,7 @@ from textflock._cli.reading import text_reading
 from textflock._cli.record import RecordedCommand
 from textflock._readers.texts import read_texts
 from textflock._render.assignment import AssignOutcome
+from textflock._render.topics import MODEL
 from textflock._texts.result import TextClusters
 
 
@@ -68,34 +69,18 @@ def command(
     topic_options.check_printing(only_labels, as_json)
     if update and out is None:
         raise click.UsageError("--update needs --out, a folder for the new model")
-    if update and reject is not None:
-        raise click.UsageError("--update gives every text a topic, so it takes no --reject")
-    saved = TextClusters.load(
-        model / topic_options.MODEL if model.is_dir() else model, n_jobs=n_jobs
-    )
+    saved = TextClusters.load(model / MODEL if model.is_dir() else model, n_jobs=n_jobs)
     table = read_texts(paths, **reading)
     periods = topic_options.periods_of(table, paths[0], date_column, day_first)
     given_names = topic_options.read_names(names)
     topic_options.prepare_folder(out)
     topics = saved if n_clusters is None else saved.at(n_clusters)
-    topics = topic_options.corrected(topics, splits, given_names)
-    source = topic_options.array_or_model(embeddings) if embeddings else saved.vectorizer.embeddings
-    if source is None and saved.vectorizer._embedding_width and not saved.vectorizer._record:
-        raise ValueError("this model was fitted on embeddings of your own: give --embeddings too")
-    n_known, n_old = topics.n_clusters, len(topics.labels)
-    if update:
-        rows = saved._needed("updates").learned.repeated_rows(table.texts)
-        if rows and not count_again:
-            raise ValueError(
-                f"the model has already learned from rows {rows.start + 1:,} to {rows.stop:,}, "
-                "which would count twice: give --update only the new texts, or --count-again "
-                "if these really came again"
-            )
-        topics = topics.update(table.texts, source)
-        labels, confidences = topics.labels[n_old:], topics._own_confidences(n_old)
-    else:
-        labels, confidences = topics._assign(table.texts, source, reject)
-    outcome = AssignOutcome(
-        table, topics, labels, confidences, periods, n_known, topics is not saved, only_labels
+    batch = topics.correct(given_names, splits).assign(
+        table.texts,
+        embeddings=topic_options.array_or_model(embeddings or None),
+        reject=reject,
+        update=update,
+        count_again=count_again,
     )
-    deliver(outcome, out, as_json)
+    changed = batch.topics is not saved
+    deliver(AssignOutcome(table, batch, periods, changed, only_labels), out, as_json)

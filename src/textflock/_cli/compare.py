@@ -5,16 +5,15 @@ from typing import Any
 
 import click
 
-from textflock._cli import options, text_options
+from textflock._cli import options, topic_options
 from textflock._cli.options import POSITIVE, option
 from textflock._cli.output import deliver, prepare
 from textflock._cli.reading import take_reading, text_reading
 from textflock._cli.record import RecordedCommand
-from textflock._core.checks.arguments import one_of
 from textflock._core.files.escaping import printable
 from textflock._readers.texts import read_texts
 from textflock._render.comparison import CompareOutcome
-from textflock._texts.comparison import compare
+from textflock._texts.comparison import compare_methods
 from textflock._texts.methods.registry import METHODS
 
 
@@ -29,7 +28,7 @@ from textflock._texts.methods.registry import METHODS
     "Runs of each method on each corpus, with seeds from --seed up.",
     default=50,
 )
-@text_options.representation
+@topic_options.representation
 @option("--embeddings MODEL", str, "Name or folder of a sentence-embedding model.")
 @options.language
 @options.seed
@@ -41,7 +40,6 @@ from textflock._texts.methods.registry import METHODS
 def command(
     paths: tuple[Path, ...],
     methods: tuple[str, ...],
-    runs: int,
     seed: int,
     out: Path | None,
     as_json: bool,
@@ -53,20 +51,17 @@ def command(
     report.html, summary.csv, runs.csv and figures. --representation gives all methods the same.
     """
     asked = [name.strip() for name in ",".join(methods or METHODS).split(",")]
-    chosen = [one_of("method", name, METHODS) for name in asked]
     reading = take_reading(given)
     tables = {
-        name: read_texts(path, need_labels=True, **reading) for name, path in _named(paths).items()
+        name: read_texts(path, need_labels=True, **reading)
+        for name, path in _name_corpora(paths).items()
     }
     prepare(out)
-    corpora = {name: (table.texts, table.labels or []) for name, table in tables.items()}
-    comparison = compare(corpora, chosen, range(seed, seed + runs), **given)
-    if not comparison.runs:
-        raise ValueError("every run failed")
+    comparison = compare_methods(tables, asked, random_state=seed, **given)
     deliver(CompareOutcome(comparison, tables, given["language"]), out, as_json)
 
 
-def _named(paths: tuple[Path, ...]) -> dict[str, Path]:
+def _name_corpora(paths: tuple[Path, ...]) -> dict[str, Path]:
     """By the files' names without suffixes, or by whole paths where those would clash."""
     short = {path: path.resolve().name.partition(".")[0] for path in paths}
     names = list(short.values())

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from textflock._cli import options, text_options, topic_options
+from textflock._cli import options, topic_options
 from textflock._cli.options import FILE, POSITIVE, option
 from textflock._cli.output import deliver
 from textflock._cli.reading import take_reading, text_reading
@@ -13,7 +13,6 @@ from textflock._cli.record import RecordedCommand
 from textflock._readers.decoding import read_lines
 from textflock._readers.texts import read_texts
 from textflock._render.topics import TextsOutcome
-from textflock._texts.comparison import agreement
 from textflock._texts.fitting import cluster_texts
 from textflock._texts.methods.registry import METHODS
 
@@ -24,7 +23,7 @@ from textflock._texts.methods.registry import METHODS
 @option("--max-clusters K", POSITIVE, "The most clusters to choose.  [default: 200]")
 @option("--min-cluster-size N", POSITIVE, "The fewest texts in a cluster.")
 @click.option("--method", type=click.Choice(list(METHODS)), default="swarm")
-@text_options.representation
+@topic_options.representation
 @topic_options.embeddings
 @options.language
 @option("--stop-words FILE", FILE, "More words to ignore, one a line.")
@@ -69,6 +68,6 @@ def command(
         random_state=seed,
         **given,
     )
-    clusters = topic_options.corrected(clusters, splits, given_names)
-    scores = None if table.labels is None else agreement(table.labels, clusters.labels)
+    clusters = clusters.correct(given_names, splits)
+    scores = None if table.labels is None else clusters.agreement(table.labels)
     deliver(TextsOutcome(table, clusters, periods, scores, only_labels), out, as_json)

@@ -1,6 +1,5 @@
-"""Options and files that `texts` and `assign` share."""
+"""Options and files that `texts`, `assign` and `compare` share."""
 
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -14,11 +13,15 @@ from textflock._core.files.ledger import as_input, refuse_if_input
 from textflock._core.files.spreadsheets import unguarded
 from textflock._readers.headers import Table
 from textflock._readers.texts import TextTable, read_texts
+from textflock._render.topics import MODEL
+from textflock._texts.features.vectorizer import REPRESENTATIONS
 from textflock._texts.model.periods import Periods
-from textflock._texts.result import TextClusters
 
-MODEL = "topics.model"
-
+representation = click.option(
+    "--representation",
+    type=click.Choice(REPRESENTATIONS),
+    help="How texts become vectors.  [default: latent for the swarm, tfidf for the others]",
+)
 embeddings = option(
     "--embeddings MODEL",
     str,
@@ -103,33 +106,3 @@ def read_names(path: Path | None) -> dict[int, str]:
         if name and found.setdefault(int(cell), name) != name:
             raise ValueError(f"{path} gives cluster {cell} two names")
     return found
-
-
-def corrected(topics: TextClusters, splits: Iterable[int], names: dict[int, str]) -> TextClusters:
-    """With these splits, then these names, and then with topics that share a name merged."""
-    for topic in splits:
-        topics = topics.split(topic)
-    if not names:
-        return topics
-    _refuse_if_applied(topics, names)
-    if max(names) >= topics.n_clusters:
-        raise ValueError(
-            f"--names lists cluster {max(names)}, but the ids run from 0 to {topics.n_clusters - 1}"
-        )
-    topics = topics.rename(names)
-    for name in dict.fromkeys(names.values()):
-        if len(alike := [topic for topic, own in enumerate(topics.names) if own == name]) > 1:
-            topics = topics.merge(alike)
-    return topics
-
-
-def _refuse_if_applied(topics: TextClusters, names: dict[int, str]) -> None:
-    """Ids close up after a merge, so the same file would now merge other topics."""
-    for name in set(names.values()).intersection(topics.names):
-        ids = sorted(topic for topic, own in names.items() if own == name)
-        if ids in topics._needed("corrections").merges:
-            raise ValueError(
-                f"this model has already merged {str(ids)[1:-1]} into {name!r}, and its ids have "
-                "changed since: leave out --names, or edit the clusters.csv that came with it. "
-                "To merge the topics that have these ids now, give them another name"
-            )

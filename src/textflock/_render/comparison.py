@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from textflock._core.files.spreadsheets import write_csv
+from textflock._core.files.spreadsheets import write_columns
+from textflock._core.tables import list_records
 from textflock._readers.texts import TextTable
 from textflock._render.outcome import ReportedOutcome
 from textflock._render.plots.texts import plot_bars, plot_boxes
 from textflock._render.report.blocks import Page
-from textflock._render.report.comparison import comparison_page
+from textflock._render.report.comparison import comparison_page, f_by_title
 from textflock._texts.comparison import Comparison
-from textflock._texts.methods.registry import METHODS
 
 _ROW = (
     "  {method:12} {representation:14} {runs:4} {f_min:6.2f} {f_mean:6.2f} {f_max:6.2f} "
@@ -37,40 +37,21 @@ class CompareOutcome(ReportedOutcome):
         return comparison_page(self.comparison, self.tables, self.language, brief)
 
     def summary(self) -> list[str]:
-        rows, lines = self.comparison.summary(), []
+        rows, lines = list_records(self.comparison.tables()["summary"]), []
         for corpus, (n_texts, n_classes) in self.comparison.shapes.items():
             lines += ["", f"{corpus}: {n_texts:,} texts, {n_classes} classes", _HEADER]
             lines += [_ROW.format(**row) for row in rows if row["corpus"] == corpus]
         return lines[1:]
 
     def document(self) -> dict[str, Any]:
-        return {
-            "corpora": [
-                {"corpus": corpus, "texts": n_texts, "classes": n_classes}
-                for corpus, (n_texts, n_classes) in self.comparison.shapes.items()
-            ],
-            "summary": self.comparison.summary(),
-            "runs": self._runs(),
-            "failures": [
-                {"corpus": corpus, "method": method, "reason": reason}
-                for (corpus, method), reason in self.comparison.failures.items()
-            ],
-        }
-
-    def _runs(self) -> list[dict[str, Any]]:
-        return [vars(run.task) | run.scores for run in self.comparison.runs]
+        tables, names = self.comparison.tables(), ("corpora", "summary", "runs", "failures")
+        return {name: list_records(tables[name]) for name in names}
 
     def write(self, folder: Path) -> None:
-        for name, rows in {"summary": self.comparison.summary(), "runs": self._runs()}.items():
-            write_csv(folder / f"{name}.csv", rows[0], (row.values() for row in rows))
+        for name in ("summary", "runs"):
+            write_columns(folder / f"{name}.csv", self.comparison.tables()[name])
 
     def draw(self, folder: Path) -> None:
-        scores = {
-            corpus: {
-                METHODS[method].title: self.comparison.values(corpus, method, "f")
-                for method in self.comparison.representations
-            }
-            for corpus in self.comparison.shapes
-        }
+        scores = {corpus: f_by_title(self.comparison, corpus) for corpus in self.comparison.shapes}
         plot_boxes(folder / "boxplots.png", scores)
         plot_bars(folder / "bars.png", scores)

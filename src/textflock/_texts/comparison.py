@@ -2,22 +2,30 @@
 
 import time
 import warnings
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from itertools import groupby
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike
 from sklearn.metrics import normalized_mutual_info_score
 
+from textflock._core.checks.arguments import Whole, one_of, whole_number
 from textflock._core.checks.arrays import label_codes
+from textflock._core.checks.inputs import TextsLike, as_texts
 from textflock._core.execution.cluster import connect, share_out
 from textflock._core.execution.progress import progress
 from textflock._core.execution.threads import thread_count
+from textflock._core.frames import DataFrame, chosen_frame
+from textflock._core.public import public
+from textflock._core.tables import Tables, list_columns, pick_columns
 from textflock._kernels.arrays import Floats, Labels
+from textflock._readers.texts import TextTable
 from textflock._texts.distinct import Distinct
 from textflock._texts.features.vectorizer import Representation, TextVectorizer
-from textflock._texts.methods.base import numbered_by_size
+from textflock._texts.methods.base import number_by_size
 from textflock._texts.methods.registry import METHODS, MethodName, label_texts
 from textflock._vectors.measures.external import accuracy, f_measure
 from textflock._vectors.pairwise.rows import Rows
@@ -28,148 +36,153 @@ AGREEMENTS: dict[str, tuple[str, Callable[[Labels, Labels], float]]] = {
     "accuracy": ("accuracy", accuracy),
     "nmi": ("NMI", normalized_mutual_info_score),
 }
+_RUN = ("corpus", "method", "representation", "seed", *AGREEMENTS, "seconds")
+
+_Task = tuple[str, MethodName, Representation, int]  # the start of a _RUN
+# By corpus and representation. The classes give k and the scores, and reach no method.
+_Shared = dict[tuple[str, str], tuple[Rows, Distinct, Labels]]
 
 
-@dataclass(frozen=True)
-class Task:
-    corpus: str
-    method: MethodName
-    representation: Representation
-    seed: int
-
-
-@dataclass(frozen=True)
-class Run:
-    """`scores` has the AGREEMENTS, and the "seconds" that it took after the representation."""
-
-    task: Task
-    scores: dict[str, float]
-    labels: NDArray[np.signedinteger] = field(compare=False, repr=False)
-
-
-@dataclass(frozen=True)
-class Represented:
-    """A corpus as its runs need it. The classes give k and the scores, and reach no method."""
-
-    vectors: Rows
-    distinct: Distinct
-    classes: Labels
-
-
-Shared = dict[tuple[str, str], Represented]  # by corpus and representation
-
-
-@dataclass(frozen=True)
+@public
+@dataclass(frozen=True, eq=False, repr=False)
 class Comparison:
-    """`shapes` has each corpus's numbers of texts and classes; `failures`, why runs are missing."""
+    """What `compare_methods` found.
+
+    Attributes
+    ----------
+    shapes : each corpus's numbers of texts and classes.
+    representations : that of each method.
+    runs : each run's row of the table "runs", and its "labels".
+    failures : by corpus and method, why runs are missing.
+    """
 
     shapes: dict[str, tuple[int, int]]
     representations: dict[MethodName, Representation]
-    runs: list[Run]
+    runs: list[dict[str, Any]]
     failures: dict[tuple[str, MethodName], str]
 
-    def runs_of(self, corpus: str, method: MethodName) -> list[Run]:
-        return [run for run in self.runs if (run.task.corpus, run.task.method) == (corpus, method)]
+    def scores(self, corpus: str, measure: str = "f") -> dict[MethodName, Floats]:
+        """For each method, the "f", "accuracy", "nmi" or "seconds" of its runs."""
+        one_of("corpus", corpus, self.shapes)
+        one_of("measure", measure, _RUN[4:])
+        runs = [run for run in self.runs if run["corpus"] == corpus]
+        return {
+            method: np.array([run[measure] for run in runs if run["method"] == method])
+            for method in self.representations
+        }
 
-    def values(self, corpus: str, method: MethodName, measure: str) -> Floats:
-        return np.array([run.scores[measure] for run in self.runs_of(corpus, method)])
+    def tables(self) -> Tables:
+        """The "summary", which is the paper's Tables 2 and 3; "runs", "corpora" and "failures"."""
+        return Tables(
+            summary=lambda: list_columns(self._summarise()),
+            runs=lambda: pick_columns(list_columns(self.runs), *_RUN),
+            corpora=lambda: list_columns(
+                {"corpus": name, "texts": n, "classes": k} for name, (n, k) in self.shapes.items()
+            ),
+            failures=lambda: {
+                "corpus": [corpus for corpus, _ in self.failures],
+                "method": [method for _, method in self.failures],
+                "reason": list(self.failures.values()),
+            },
+        )
 
-    def summary(self) -> list[dict[str, Any]]:
-        """A row for each corpus and method: the paper's Tables 2 and 3, with more columns."""
-        return [
-            {
-                "corpus": corpus,
-                "method": method,
-                "representation": representation,
-                "runs": len(f),
-                "f_min": float(f.min()),
-                "f_mean": float(f.mean()),
-                "f_max": float(f.max()),
-                **{
-                    measure: float(self.values(corpus, method, measure).mean())
-                    for measure in (*AGREEMENTS, "seconds")[1:]
-                },
+    def to_frame(self, table: str = "summary") -> DataFrame:
+        """One of `tables` as a pandas frame."""
+        return chosen_frame(table, self.tables())
+
+    def _summarise(self) -> Iterator[dict[str, Any]]:
+        for _, group in groupby(self.runs, itemgetter("corpus", "method")):
+            runs = list_columns(group)
+            f = runs["f"]
+            yield {
+                **{name: runs[name][0] for name in _RUN[:3]},
+                **{"runs": len(f), "f_min": min(f), "f_mean": float(np.mean(f)), "f_max": max(f)},
+                **{name: float(np.mean(runs[name])) for name in _RUN[5:]},
             }
-            for corpus in self.shapes
-            for method, representation in self.representations.items()
-            if len(f := self.values(corpus, method, "f"))
-        ]
 
 
-def agreement(classes: Any, labels: Labels) -> dict[str, float]:
+def measure_agreement(classes: Any, labels: Labels) -> dict[str, float]:
     classes = label_codes(classes)
     return {key: float(measure(classes, labels)) for key, (_, measure) in AGREEMENTS.items()}
 
 
-def run_once(shared: Shared, task: Task) -> Run | str:
-    """One run on one thread, or the reason why the method cannot give k clusters."""
-    corpus = shared[task.corpus, task.representation]
-    k, start = int(corpus.classes.max()) + 1, time.perf_counter()
-    try:
-        labels, _ = label_texts(task.method, corpus.vectors, corpus.distinct, k, task.seed, 1)
-    except (ValueError, MemoryError) as error:
-        return str(error)
-    seconds = time.perf_counter() - start
-    kept = numbered_by_size(labels).astype(np.min_scalar_type(-k))  # as by `cluster_texts`
-    return Run(task, agreement(corpus.classes, labels) | {"seconds": seconds}, kept)
-
-
-def compare(
-    corpora: Mapping[str, tuple[list[str], Sequence[str]]],
-    methods: Sequence[MethodName],
-    seeds: Sequence[int],
+@public
+def compare_methods(
+    corpora: Mapping[str, TextTable | tuple[TextsLike, ArrayLike]],
+    methods: Iterable[str] | None = None,
     *,
+    runs: Whole = 50,
     representation: Representation | None = None,
     language: str | None = None,
     embeddings: str | None = None,
+    random_state: Whole = 0,
     n_jobs: int | None = None,
     client: Any = None,
 ) -> Comparison:
-    """Runs each method once for each seed on each corpus of (texts, classes), with the true k.
+    """Runs each method on each labelled corpus, with the true k, as `textflock compare` does.
 
-    `embeddings` names a model for the representations that can use one. `client` is a Dask client
-    or a scheduler's address.
+    Parameters
+    ----------
+    corpora : by name, what `read_texts` gives, or the texts and their classes.
+    methods : those of `cluster_texts`. None is all.
+    runs : of each method on each corpus, with seeds from `random_state` up.
+    representation : for all methods. None gives each its usual one.
+    embeddings : the name or folder of a model, for the representations that can use one.
+    client : a Dask client, or a scheduler's address.
     """
-    chosen = {method: representation or METHODS[method].representation for method in methods}
+    asked = [methods] if isinstance(methods, str) else methods or METHODS
+    names = [one_of("method", name, METHODS) for name in asked]
+    chosen = {method: representation or METHODS[method].representation for method in names}
+    first = whole_number("random_state", random_state, 0)
+    seeds = range(first, first + whole_number("runs", runs, 1))
     if embeddings is not None and set(chosen.values()) == {"tfidf"}:
         raise ValueError("no method would use the embeddings: choose another representation")
-    shared: Shared = {}
+    if not isinstance(corpora, Mapping) or not corpora:
+        raise ValueError("corpora must map names to corpora, as in {'tickets': (texts, classes)}")
+    shared: _Shared = {}
     shapes = {}
-    for name, (texts, labels) in corpora.items():
-        classes = label_codes(labels)
-        shapes[name] = len(texts), int(classes.max()) + 1
+    for name, corpus in corpora.items():
+        given, labels = (corpus.texts, corpus.labels) if isinstance(corpus, TextTable) else corpus
+        texts = as_texts(given)
+        if labels is None or len(classes := label_codes(labels)) != len(texts):
+            raise ValueError(f"the corpus {name!r} needs a class for each text")
+        shapes[name] = len(texts), (k := int(classes.max()) + 1)
         for kind in dict.fromkeys(chosen.values()):
             model = None if kind == "tfidf" else embeddings
             vectorizer = TextVectorizer(
-                kind, n_clusters=shapes[name][1], language=language, embeddings=model, n_jobs=n_jobs
+                kind, n_clusters=k, language=language, embeddings=model, n_jobs=n_jobs
             )
-            terms, embedded, _, distinct = vectorizer._read_for_clusters(texts, shapes[name][1])
-            vectors = vectorizer._learn(terms, embedded)[distinct.rows]
-            shared[name, kind] = Represented(vectors, distinct, classes)
+            read = vectorizer.read(texts, k)
+            vectors = vectorizer.learn(read.terms, read.embedded)[read.distinct.rows]
+            shared[name, kind] = vectors, read.distinct, classes
 
-    tasks = [
-        Task(name, *pair, seed) for name in corpora for pair in chosen.items() for seed in seeds
-    ]
-    outcomes = _map_runs(shared, tasks, n_jobs, client)
-    failures = {
-        (task.corpus, task.method): outcome
-        for task, outcome in zip(tasks, outcomes, strict=True)
-        if isinstance(outcome, str)
-    }
-    for (name, method), reason in failures.items():
-        warnings.warn(f"{method} failed on {name}: {reason}", stacklevel=2)
-    return Comparison(shapes, chosen, [run for run in outcomes if isinstance(run, Run)], failures)
-
-
-def _map_runs(
-    shared: Shared, tasks: list[Task], n_jobs: int | None, client: Any
-) -> list[Run | str]:
-    outcomes: dict[int, Run | str] = {}
+    tasks = [(name, *pair, seed) for name in corpora for pair in chosen.items() for seed in seeds]
+    outcomes: list[Any] = [None] * len(tasks)
     with connect(client) as cluster, progress("Comparing", len(tasks)) as advance:
 
-        def keep(index: int, outcome: Run | str) -> None:
+        def keep(index: int, outcome: dict[str, Any] | str) -> None:
             outcomes[index] = outcome
             advance(1)
 
-        share_out(run_once, shared, tasks, keep, thread_count(n_jobs), cluster)
-    return [outcomes[index] for index in range(len(tasks))]
+        share_out(_run_once, shared, tasks, keep, thread_count(n_jobs), cluster)
+    failures = {task[:2]: x for task, x in zip(tasks, outcomes, strict=True) if isinstance(x, str)}
+    for (name, method), reason in failures.items():
+        warnings.warn(f"{method} failed on {name}: {reason}", stacklevel=2)
+    if not (finished := [run for run in outcomes if isinstance(run, dict)]):
+        raise ValueError("every run failed")
+    return Comparison(shapes, chosen, finished, failures)
+
+
+def _run_once(shared: _Shared, task: _Task) -> dict[str, Any] | str:
+    """One run on one thread, or the reason why the method cannot give k clusters."""
+    corpus, method, representation, seed = task
+    vectors, distinct, classes = shared[corpus, representation]
+    k, start = int(classes.max()) + 1, time.perf_counter()
+    try:
+        labels, _ = label_texts(method, vectors, distinct, k, seed, 1)
+    except (ValueError, MemoryError) as error:
+        return str(error)
+    seconds = time.perf_counter() - start
+    row = *task, *measure_agreement(classes, labels).values(), seconds
+    kept = number_by_size(labels).astype(np.min_scalar_type(-k))  # as by `cluster_texts`
+    return dict(zip(_RUN, row, strict=True)) | {"labels": kept}

@@ -3,35 +3,33 @@
 import warnings
 from collections.abc import Collection
 from copy import copy
-from dataclasses import dataclass
 
 import numpy as np
 
 from textflock._core.checks.arguments import Seed, Whole, generator, one_of, whole_number
 from textflock._core.checks.inputs import TextsLike, as_texts
 from textflock._core.execution.blas import serial_blas
-from textflock._core.execution.threads import thread_count
 from textflock._core.frames import RowNames
-from textflock._core.tokens.counting import Terms
-from textflock._kernels.arrays import Labels, Singles
+from textflock._core.public import public
 from textflock._texts.distinct import Distinct, kinds_by_shared_terms
 from textflock._texts.features.embeddings import Embeddings
-from textflock._texts.features.vectorizer import Representation, TextVectorizer
-from textflock._texts.methods.base import cluster_count, numbered_by_size
+from textflock._texts.features.vectorizer import Representation, TextVectorizer, count_dimensions
+from textflock._texts.methods.base import cluster_count, draw_seed, number_by_size
+from textflock._texts.methods.levels.merits import USUAL_MOST, Limits, best_k, trace_merits
 from textflock._texts.methods.registry import METHODS, MethodName, label_texts
-from textflock._texts.methods.swarm.space import Space
+from textflock._texts.methods.space import Space
 from textflock._texts.model.batches import Learned
-from textflock._texts.model.hierarchy import Territory
-from textflock._texts.model.levels import USUAL_MOST, Limits, best_k, survey
-from textflock._texts.model.memory import TextMemory
+from textflock._texts.model.hierarchy import Regions
+from textflock._texts.model.kept import KeptTexts
 from textflock._texts.model.model import TopicModel
-from textflock._texts.result import TextClusters, described
-from textflock._vectors.pairwise.rows import Rows, dense, nonzero_rows
+from textflock._texts.result import TextClusters, describe_topics
+from textflock._vectors.pairwise.rows import Rows, nonzero_rows
 
 _TOO_MANY_TO_READ = 10  # distinct texts; fewer often share no word, and that is plain to see
-_SURVEYED_AS = 60  # clusters, which sets the width of the vectors on which k is chosen
+_TRIAL_K = 60  # clusters, which sets the width of the vectors on which k is chosen
 
 
+@public
 def cluster_texts(
     texts: TextsLike,
     n_clusters: Whole | None = None,
@@ -43,7 +41,7 @@ def cluster_texts(
     max_clusters: Whole | None = None,
     min_cluster_size: Whole | None = None,
     stop_words: Collection[str] | None = None,
-    random_state: Seed = None,
+    random_state: Seed = 0,
     n_jobs: int | None = None,
 ) -> TextClusters:
     """Clusters texts into exactly `n_clusters` non-empty clusters, and describes each.
@@ -61,7 +59,7 @@ def cluster_texts(
     language, embeddings, stop_words : as for `TextVectorizer`.
     max_clusters : the most clusters to choose, and on any level. None is 200.
     min_cluster_size : the fewest texts in a cluster, on any level. Equal texts all count.
-    random_state : one seed gives one result, whatever `n_jobs` is.
+    random_state : one seed gives one result, whatever `n_jobs` is. None draws a new one.
     """
     rows, texts = RowNames.of(texts), as_texts(texts)
     usual = METHODS[one_of("method", method, METHODS)].representation
@@ -75,27 +73,37 @@ def cluster_texts(
         stop_words=stop_words,
         n_jobs=n_jobs,
     )
-    terms, embedded, wording, distinct = vectorizer._read_for_clusters(texts, k or 1)
+    read = vectorizer.read(texts, k or 1)
+    terms, embedded, sequences, distinct = read.terms, read.embedded, read.sequences, read.distinct
     if not len(distinct.rows):
         raise ValueError(
             f"there is nothing to cluster by: none of the {len(texts):,} texts has a word"
         )
-    curve = None
+    curve = vectors = None
     if k is None:
-        surveyor = copy(vectorizer).set_params(representation=representation or "latent")
-        curve = _curve(surveyor, terms, embedded, distinct, limits, _seed(random_state))
-    k = k or best_k(curve or {})
+        trial = copy(vectorizer).set_params(
+            representation=representation or "latent", n_clusters=_TRIAL_K
+        )
+        vectors = trial.learn(terms, embedded)
+        curve = _trace_curve(vectors, distinct, limits, random_state, n_jobs)
+        k = best_k(curve)
+        same_width = not trial.views_ or count_dimensions(k) == count_dimensions(_TRIAL_K)
+        if same_width and trial.representation == vectorizer.representation:
+            vectorizer = trial
+        else:  # so that a chosen k gives the same topics as that k given
+            vectors = None
+    vectorizer.set_params(n_clusters=k)
+    vectors = (vectorizer.learn(terms, embedded) if vectors is None else vectors)[distinct.rows]
     n_kinds = kinds_by_shared_terms(terms.counts[distinct.rows]) if embedded is None else len(texts)
-    vectors = vectorizer.set_params(n_clusters=k)._learn(terms, embedded)[distinct.rows]
     counted = np.zeros(len(texts), bool)
-    memory = TextMemory.of(vectorizer, terms, embedded, counted, wording)
-    del terms, embedded
-    found, rule = label_texts(method, vectors, distinct, k, random_state, n_jobs, limits.least)
-    if not (placed := found[distinct.rows] >= 0).all():
-        vectors = vectors[placed]
-    counted[distinct.rows[placed]] = True
+    kept = KeptTexts.of(vectorizer, terms, embedded, counted, sequences)
+    del read, terms, embedded
+    found, assigner = label_texts(method, vectors, distinct, k, random_state, n_jobs, limits.least)
+    if not (has_cluster := found[distinct.rows] >= 0).all():
+        vectors = vectors[has_cluster]
+    counted[distinct.rows[has_cluster]] = True
 
-    if n_kinds < max(k, 2) < len(distinct.rows) >= _TOO_MANY_TO_READ:
+    if len(distinct.rows) >= _TOO_MANY_TO_READ and n_kinds < max(k, 2) < len(distinct.rows):
         warnings.warn(
             f"nothing tells {'these' if n_kinds < 2 else 'most of these'} texts apart but words "
             f"that no other text has, such as numbers: without those, only {n_kinds} would "
@@ -109,17 +117,13 @@ def cluster_texts(
             "links and words that no other text has; they get -1",
             stacklevel=2,
         )
-    labels = numbered_by_size(found)
+    labels = number_by_size(found)
     blank = int(np.argmax(labels == 0))
     labels[empty], found[empty] = 0, found[blank]
-    territory, seed = Territory(rule, found, blank), _seed(random_state)
+    regions, seed = Regions(assigner, found, blank), draw_seed(random_state)
     learned = Learned().with_texts(texts, is_update=False)
-    model = TopicModel(memory, labels, territory, limits, seed, learned=learned)
-    return described(model, vectors, empty, curve, method, rows)
-
-
-def _seed(random_state: Seed) -> int:
-    return int(generator(random_state).integers(2**32))
+    model = TopicModel(kept, labels, regions, limits, seed, learned=learned)
+    return describe_topics(model, vectors, empty, curve, method, rows)
 
 
 def _limits(k: int | None, most: Whole | None, least: Whole | None, n_texts: int) -> Limits:
@@ -137,27 +141,10 @@ def _limits(k: int | None, most: Whole | None, least: Whole | None, n_texts: int
     return limits
 
 
-def _curve(
-    surveyor: TextVectorizer,
-    terms: Terms,
-    embedded: Singles | None,
-    distinct: Distinct,
-    limits: Limits,
-    seed: int,
+def _trace_curve(
+    vectors: Rows, distinct: Distinct, limits: Limits, random_state: Seed, n_jobs: int | None
 ) -> dict[int, float]:
-    vectors = surveyor.set_params(n_clusters=_SURVEYED_AS)._learn(terms, embedded)
-    telling = nonzero_rows(vectors)[distinct.rows]
-    rows = vectors[distinct.rows[telling]].astype(np.float32, copy=False)
-    space = Space(rows, False, thread_count(surveyor.n_jobs))
+    shaping = nonzero_rows(vectors)[distinct.rows]
+    space = Space.of_vectors(vectors[distinct.rows[shaping]], n_jobs)
     with serial_blas():
-        return survey(space, distinct.copies[telling], limits, np.random.default_rng(seed))
-
-
-@dataclass(frozen=True)
-class _Centroids:
-    """The first release's pickles name this class, and `TextClusters`, in this module."""
-
-    centres: Rows
-
-    def predict(self, vectors: Rows) -> Labels:
-        return np.asarray(dense(vectors @ self.centres.T).argmax(axis=1))
+        return trace_merits(space, distinct.copies[shaping], limits, random_state)

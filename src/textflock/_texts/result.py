@@ -5,37 +5,46 @@ import math
 import warnings
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from functools import reduce
 from typing import Any, Literal
 
 import numpy as np
-from sklearn.exceptions import NotFittedError
+from numpy.typing import ArrayLike
 
 from textflock._core.checks.arguments import Whole, real_number, whole_number
 from textflock._core.checks.caching import cached_property
+from textflock._core.checks.dates import as_days
 from textflock._core.checks.inputs import TextsLike, as_texts
 from textflock._core.execution.blas import serial_blas
 from textflock._core.execution.threads import check_jobs
 from textflock._core.files.escaping import printable
 from textflock._core.files.ledger import StrPath
 from textflock._core.frames import DataFrame, RowNames, chosen_frame, stacked_names
-from textflock._core.tables import Columns
+from textflock._core.public import public
+from textflock._core.tables import Columns, Tables, list_columns, list_records, pick_columns
 from textflock._core.tokens.contacts import term_gap, without_mail
 from textflock._kernels.arrays import Floats, Labels
+from textflock._migrations.topics import upgrade_text_clusters
 from textflock._texts import summaries
+from textflock._texts.assignment import Assignment
+from textflock._texts.comparison import measure_agreement
 from textflock._texts.features.embeddings import Embeddings
 from textflock._texts.features.vectorizer import TextVectorizer
+from textflock._texts.methods.levels.merits import with_level
 from textflock._texts.methods.registry import MethodName
 from textflock._texts.model.confidence import own_confidences
-from textflock._texts.model.levels import with_level
-from textflock._texts.model.memory import Bags
+from textflock._texts.model.kept import Bags
+from textflock._texts.model.layout import text_map
 from textflock._texts.model.model import TopicModel
 from textflock._texts.model.naming import topic_names
-from textflock._texts.model.storage import load_model, save_model
-from textflock._vectors.pairwise.rows import Rows, nonzero_rows
+from textflock._texts.model.periods import Periods
+from textflock._texts.model.storage import load_model, pack_model, save_model, unpack_model
+from textflock._vectors.pairwise.rows import Rows
 
 _SHOWN_TOPICS = 30
 
 
+@public
 @dataclass(frozen=True, eq=False, repr=False)
 class TextClusters:
     """What `cluster_texts` found. It numbers clusters from the largest down.
@@ -50,7 +59,7 @@ class TextClusters:
     typical : for each cluster, the positions of typical texts that differ from each other.
     empty : the positions of the texts that had nothing to cluster by.
     curve : if k was chosen, the merit of each k that was tried; otherwise None.
-    method, vectorizer : how the texts were clustered and represented.
+    method : how the texts were clustered.
     """
 
     labels: Labels
@@ -60,17 +69,13 @@ class TextClusters:
     empty: Labels
     curve: dict[int, float] | None
     method: MethodName
-    vectorizer: TextVectorizer
-    # The first release's pickles have the first two, and lack the model.
-    _assigner: Any = None
-    _names: Any = None
-    _model: TopicModel | None = None
-    _rows: RowNames | None = None
+    _model: TopicModel
+    _rows: RowNames | None
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
-        if self._model is not None:  # as `load` does
-            vars(self)["labels"] = _shown_labels(self._model, self.empty)
+    @property
+    def vectorizer(self) -> TextVectorizer:
+        """How the texts were represented."""
+        return self._model.kept.vectorizer
 
     @property
     def n_clusters(self) -> int:
@@ -91,12 +96,15 @@ class TextClusters:
     def levels(self) -> list[int]:
         """Up to six numbers of topics that are worth reading, ascending. `n_clusters` is one."""
         with serial_blas():
-            return with_level(self.n_clusters, self._needed("levels").hierarchy.levels)
+            return with_level(self.n_clusters, self._model.hierarchy.levels)
 
     def at(self, k: Whole) -> "TextClusters":
         """The same texts in k topics, up to `levels[-1]`. Each lies inside one coarser topic."""
         k = whole_number("k", k, 1, self.levels[-1])
-        return self if k == self.n_clusters else self._with(self._needed("levels").at(k))
+        if k == self.n_clusters:
+            return self
+        found = self._other_levels.get(k) or self._with(self._model.at(k))
+        return self._other_levels.setdefault(k, found) if k in self.levels else found
 
     def rename(self, names: Mapping[Any, str]) -> "TextClusters":
         """With the names in `{id: name}`."""
@@ -106,7 +114,7 @@ class TextClusters:
             if not isinstance(name, str) or not name.strip():
                 raise ValueError(f"the name of topic {topic} must be some text, not {name!r}")
         checked = {self._id(topic): str(name) for topic, name in names.items()}
-        return replace(self, _model=self._needed("names").renamed(checked))
+        return replace(self, _model=self._model.rename(checked))
 
     def merge(self, ids: Iterable[Whole]) -> "TextClusters":
         """With these topics as one, under the lowest of their ids. Later ids close up."""
@@ -114,13 +122,32 @@ class TextClusters:
         if len(topics) < 2:
             raise ValueError(f"merge needs a list of two or more different ids, not {ids!r}")
         with serial_blas():
-            return self._with(self._needed("corrections").merged(topics))
+            return self._with(self._model.merge(topics))
 
     def split(self, id: Whole, n_parts: Whole = 2) -> "TextClusters":
         """With one topic in parts. The largest keeps the id, and the others take new ones."""
         topic, n_parts = self._id(id), whole_number("n_parts", n_parts, 2)
         with serial_blas():
-            return self._with(self._needed("corrections").split(topic, n_parts))
+            return self._with(self._model.split(topic, n_parts))
+
+    def correct(self, names: Mapping[int, str], splits: Iterable[Whole] = ()) -> "TextClusters":
+        """With each of `splits` in two, then these `names`, and then topics of one name merged."""
+        topics = reduce(TextClusters.split, splits, self)
+        if not names:
+            return topics
+        for name in set(names.values()).intersection(topics.names):
+            # Ids close up after a merge, so the same names would now merge other topics.
+            if (ids := sorted(i for i in names if names[i] == name)) in topics._model.merges:
+                raise ValueError(
+                    f"this model has already merged {str(ids)[1:-1]} into {name!r}, and its ids "
+                    "have changed since: leave out --names, or edit the clusters.csv that came "
+                    "with it. To merge the topics that have these ids now, give them another name"
+                )
+        topics = topics.rename(names)
+        for name in dict.fromkeys(names.values()):
+            if len(alike := [topic for topic, own in enumerate(topics.names) if own == name]) > 1:
+                topics = topics.merge(alike)
+        return topics
 
     def update(self, texts: TextsLike, embeddings: Embeddings = None) -> "TextClusters":
         """With new texts added, whose labels follow those of the old ones.
@@ -128,16 +155,15 @@ class TextClusters:
         Old texts keep their ids, and topics their names. New texts that gather where there are
         hardly any old ones form new topics.
         """
-        model = self._needed("updates")
-        new_rows = RowNames.of(texts)
+        model, new_rows = self._model, RowNames.of(texts)
         if not (texts := as_texts(texts)):
             return self
         if model.learned.was_update(texts):
             raise ValueError("an earlier update has already learned from just these texts")
         rows = stacked_names(self._rows, len(self.labels), new_rows, len(texts))
-        read = self.vectorizer._read_new(texts, embeddings)
+        read = self.vectorizer.read_new(texts, embeddings)
         with serial_blas():
-            new, empty = model.updated(*read, self.names, self.empty)
+            new, empty = model.update(read, self.names, self.empty)
             new = replace(new, learned=model.learned.with_texts(texts, is_update=True))
             return replace(self._with(new, empty), _rows=rows)
 
@@ -150,70 +176,138 @@ class TextClusters:
         texts, each taken as if it were new.
         """
         if reject is not None:
-            return self._assign(texts, embeddings, reject)[0]
-        if self._model is None:
-            return self._predict_as_0_1(self.vectorizer.transform(texts, embeddings=embeddings))
+            return self.assign(texts, embeddings=embeddings, reject=reject).labels
         bags = self._bags_of(texts, embeddings)
         with serial_blas():
             return self._model.predict(bags)
 
     def confidence(self, texts: TextsLike, embeddings: Embeddings = None) -> Floats:
         """From 0 to 1 for each new text: its likeness to the nearest texts of its topic."""
-        return self._assign(texts, embeddings, None)[1]
+        return self.assign(texts, embeddings=embeddings).confidences
+
+    def assign(
+        self,
+        texts: TextsLike,
+        *,
+        embeddings: Embeddings = None,
+        reject: float | None = None,
+        update: bool = False,
+        count_again: bool = False,
+    ) -> Assignment:
+        """What `textflock assign` finds: the labels of `predict`, with confidences and tables.
+
+        With `update` they are those of `update`. It refuses a run of rows that the model has
+        learned from, unless `count_again` says that they really came again.
+        """
+        given, texts, model, topics = texts, as_texts(texts), self._model, self
+        rows = RowNames.of(given)
+        share = None if reject is None else real_number("reject", reject, 0, 1)
+        if update and reject is not None:
+            raise ValueError("--update (update=) gives every text a topic, so it takes no --reject")
+        if update and not count_again and (seen := model.learned.repeated_rows(texts)):
+            raise ValueError(
+                f"the model has already learned from rows {seen.start + 1:,} to {seen.stop:,}, "
+                "which would count twice: give --update only the new texts, or --count-again "
+                "(count_again=True) if these really came again"
+            )
+        if update:
+            topics = self.update(given if rows else texts, embeddings)
+            new, model = np.arange(len(self.labels), len(topics.labels)), topics._model
+            with serial_blas():
+                labels, found = topics.labels[new], own_confidences(model.kept, model.labels, new)
+        else:
+            bags = self._bags_of(texts, embeddings)
+            with serial_blas():
+                labels, found = model.assign(bags)
+                if share and len(usual := model.usual_confidences):
+                    labels[(found < np.quantile(usual, share)) | (found == 0)] = -1
+        return Assignment(topics, labels, found, self.n_clusters, rows and rows.held)
+
+    def agreement(self, classes: ArrayLike) -> dict[str, float]:
+        """The "f", "accuracy" and "nmi" of the labels against each text's known class."""
+        return measure_agreement(classes, self.labels)
+
+    def over_time(self, dates: Iterable[Any], *, day_first: bool | None = None) -> Columns:
+        """The table of each topic's size in each period, from a date for each text."""
+        periods = Periods.of(as_days(dates, day_first), len(self.labels))
+        return periods.tabulate(self.labels, self.names)
+
+    def locate(self, rows: ArrayLike) -> Floats:
+        """A point of the map for the texts at these positions. Only nearness counts."""
+        return text_map(self._model, np.asarray(rows))
+
+    def tables(self) -> Tables:
+        """The "texts" in input order, the "clusters", the "levels", and the "curve" over k."""
+        curve = self.curve or {}
+        return Tables(
+            texts=self._text_columns,
+            clusters=lambda: {
+                "cluster": np.arange(self.n_clusters),
+                "size": self.sizes,
+                "keywords": [list(words) for words in self.keywords],
+                "typical": [list(rows) for rows in self.typical],
+                "name": self.names,
+            },
+            levels=self._level_columns,
+            curve=lambda: {"k": np.array([*curve], int), "merit": np.array([*curve.values()])},
+        )
+
+    def to_frame(
+        self, table: Literal["texts", "clusters", "levels", "curve"] = "texts"
+    ) -> DataFrame:
+        """One of `tables` as a pandas frame. Texts that came from pandas keep their index."""
+        return chosen_frame(table, self.tables(), self._rows if table == "texts" else None)
 
     def save(self, path: StrPath) -> None:
         """Writes a versioned file without pickle. It holds the texts' words, not their order."""
-        fields = {
-            "score": None if math.isnan(self.score) else self.score,
-            "keywords": self.keywords,
-            "typical": self.typical,
-            "names": self.names,
-            "empty": self.empty.tolist(),
-            "curve": None if self.curve is None else list(self.curve.items()),
-            "method": self.method,
-            "index": _saved_index(self._rows),
-        }
+        described = self._pack(self.names) | {"index": _pack_index(self._rows)}
         with serial_blas():
-            save_model(path, self._needed("saving"), fields)
+            save_model(path, self._model, described)
 
     @classmethod
     def load(cls, path: StrPath, *, n_jobs: int | None = None) -> "TextClusters":
         """What `save` wrote."""
         check_jobs(n_jobs)
-        model, fields = load_model(path, n_jobs)
-        loaded = cls(
-            _shown_labels(model, empty := np.array(fields["empty"], np.int64)),
+        model, described = load_model(path, n_jobs)
+        return cls._unpack(model, described, described["index"])
+
+    def __getstate__(self) -> dict[str, Any]:
+        header, arrays = pack_model(self._model, self._pack(vars(self).get("_topic_names")))
+        index = self._rows and self._rows.held
+        return {"header": header, "arrays": arrays, "vectorizer": self.vectorizer, "index": index}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        state = upgrade_text_clusters(state)
+        model = unpack_model(state["header"], state["arrays"], state["vectorizer"])
+        vars(self).update(vars(self._unpack(model, state["header"]["described"], state["index"])))
+
+    def _pack(self, names: list[str] | None) -> dict[str, Any]:
+        return {
+            "score": None if math.isnan(self.score) else self.score,
+            "keywords": self.keywords,
+            "typical": self.typical,
+            "names": names,
+            "empty": self.empty.tolist(),
+            "curve": None if self.curve is None else list(self.curve.items()),
+            "method": self.method,
+        }
+
+    @classmethod
+    def _unpack(cls, model: TopicModel, fields: dict[str, Any], index: Any) -> "TextClusters":
+        made = cls(
+            _show_labels(model, empty := np.array(fields["empty"], np.int64)),
             math.nan if fields["score"] is None else fields["score"],
             fields["keywords"],
             fields["typical"],
             empty,
             None if fields["curve"] is None else dict(fields["curve"]),
             fields["method"],
-            model.memory.vectorizer,
-            _model=model,
-            _rows=RowNames(fields["index"]) if fields.get("index") else None,
+            model,
+            None if index is None else RowNames(index),
         )
-        vars(loaded)["_topic_names"] = fields["names"]
-        return loaded
-
-    def to_frame(self, table: Literal["texts", "clusters", "curve"] = "texts") -> DataFrame:
-        """A pandas frame of the "texts" in input order, the "clusters", or the "curve" over k.
-
-        Texts that came from pandas keep their index.
-        """
-        curve = self.curve or {}
-        tables = {
-            "texts": self._text_columns,
-            "clusters": lambda: {
-                "cluster": np.arange(self.n_clusters),
-                "size": self.sizes,
-                "keywords": [list(words) for words in self.keywords],
-                "typical": [list(rows) for rows in self.typical],
-                **({"name": self.names} if self._model else {}),
-            },
-            "curve": lambda: {"k": np.array([*curve], int), "merit": np.array([*curve.values()])},
-        }
-        return chosen_frame(table, tables, self._rows if table == "texts" else None)
+        if fields["names"]:
+            vars(made)["_topic_names"] = fields["names"]
+        return made
 
     def __repr__(self) -> str:
         return (
@@ -221,19 +315,17 @@ class TextClusters:
             f"by {self.method}, silhouette {self.score:.3f}>"
         )
 
-    def _repr_html_(self) -> str | None:
-        if self._model is None:
-            return None
-        sizes, n = self.sizes, len(self.labels)
+    def _repr_html_(self) -> str:
+        topics, n = list_records(self.tables()["clusters"]), len(self.labels)
         rows = [("id", "name", "texts", "share", "key words")] + [
             (
-                str(i),
-                self.names[i],
-                f"{sizes[i]:,}",
-                f"{sizes[i] / n:.1%}",
-                ", ".join(self.keywords[i]),
+                str(x["cluster"]),
+                x["name"],
+                f"{x['size']:,}",
+                f"{x['size'] / n:.1%}",
+                ", ".join(x["keywords"]),
             )
-            for i in np.argsort(-sizes, kind="stable")[:_SHOWN_TOPICS].tolist()
+            for x in sorted(topics, key=lambda x: -x["size"])[:_SHOWN_TOPICS]
         ]
         lines = [
             "".join(
@@ -242,61 +334,34 @@ class TextClusters:
             )
             for row, tag in zip(rows, ["th"] + ["td"] * len(rows), strict=False)
         ]
-        shown = f" The {_SHOWN_TOPICS} largest are shown." if len(sizes) > _SHOWN_TOPICS else ""
+        levels = str(getattr(self, "levels", [self.n_clusters]))[1:-1]
+        shown = f" The {_SHOWN_TOPICS} largest are shown." if len(topics) > _SHOWN_TOPICS else ""
         return (
-            f"<p>{n:,} texts in {len(sizes):,} topics. Levels: {str(self.levels)[1:-1]}.{shown}</p>"
+            f"<p>{n:,} texts in {len(topics):,} topics. Levels: {levels}.{shown}</p>"
             f'<table class="tex2jax_ignore"><tr>{"</tr><tr>".join(lines)}</tr></table>'
         )
 
     @cached_property
     def _topic_names(self) -> list[str]:
-        model = self._needed("names")
-        return topic_names(model.memory, model.labels, self.keywords, model.fixed_names)
+        model = self._model
+        return topic_names(model.kept, model.labels, self.keywords, model.fixed_names)
 
-    def _own_confidences(self, first: int) -> Floats:
-        """Of the fitted texts from `first` on, each taken as if it were new."""
-        model = self._needed("confidence")
-        with serial_blas():
-            return own_confidences(model.memory, model.labels, np.arange(first, len(self.labels)))
-
-    def _assign(
-        self, texts: TextsLike, embeddings: Embeddings, reject: float | None
-    ) -> tuple[Labels, Floats]:
-        """Labels and confidences, from one reading of the texts."""
-        model = self._needed("confidence")
-        share = None if reject is None else real_number("reject", reject, 0, 1)
-        bags = self._bags_of(texts, embeddings)
-        with serial_blas():
-            labels, found = model.assign(bags)
-            if share and len(usual := model.usual_confidences):
-                labels[(found < np.quantile(usual, share)) | (found == 0)] = -1
-        return labels, found
+    @cached_property
+    def _other_levels(self) -> dict[int, "TextClusters"]:
+        return {}
 
     def _bags_of(self, texts: TextsLike, embeddings: Embeddings) -> Bags:
-        terms, embedded, _ = self.vectorizer._read_new(as_texts(texts), embeddings)
-        return Bags.of(terms, embedded, self.vectorizer)
-
-    def _predict_as_0_1(self, vectors: Rows) -> Labels:
-        labels = np.where(known := nonzero_rows(vectors), 0, -1)
-        if self.n_clusters > 1 and known.any():
-            labels[known] = self._names[self._assigner.predict(vectors[known])]
-        return labels
-
-    def _needed(self, feature: str) -> TopicModel:
-        if self._model is None:
-            raise NotFittedError(  # a ValueError which `hasattr` understands too
-                f"these clusters are from a release without {feature}: fit again with cluster_texts"
-            )
-        return self._model
+        read = self.vectorizer.read_new(as_texts(texts), embeddings)
+        return Bags.of(read.terms, read.embedded, self.vectorizer)
 
     def _id(self, topic: Any) -> int:
         return whole_number("a topic's id", topic, 0, self.n_clusters - 1)
 
     def _with(self, model: TopicModel, empty: Labels | None = None) -> "TextClusters":
-        memory = model.memory
-        vectors = memory.vectors[memory.counted]
+        kept = model.kept
+        vectors = kept.vectors[kept.counted]
         empty = self.empty if empty is None else empty
-        return described(model, vectors, empty, None, self.method, self._rows)
+        return describe_topics(model, vectors, empty, None, self.method, self._rows)
 
     def _text_columns(self) -> Columns:
         rows = np.arange(len(self.labels))
@@ -308,8 +373,20 @@ class TextClusters:
             "is_empty": np.isin(rows, self.empty),
         }
 
+    def _level_columns(self) -> Columns:
+        levels = [self.at(k) for k in self.levels]
+        return list_columns(
+            {
+                "k": level.n_clusters,
+                **pick_columns(row, "cluster", "name", "size"),
+                "part_of": above and int(above.labels[row["typical"][0]]),
+            }
+            for above, level in zip([None, *levels], levels, strict=False)
+            for row in list_records(level.tables()["clusters"])
+        )
 
-def _saved_index(rows: RowNames | None) -> str | None:
+
+def _pack_index(rows: RowNames | None) -> str | None:
     text = rows.to_json() if rows else None
     if text and without_mail([text], term_gap(told_apart=False)) != [text]:
         warnings.warn("the texts' index holds e-mail addresses, so it is not saved", stacklevel=3)
@@ -317,15 +394,16 @@ def _saved_index(rows: RowNames | None) -> str | None:
     return text
 
 
-def _shown_labels(model: TopicModel, empty: Labels) -> Labels:
-    """-1 for the empty texts, unless a stored model has a topic of those alone."""
-    labels = model.labels.copy()
-    has_others = np.bincount(np.delete(labels, empty), minlength=model.k) > 0
+def _show_labels(model: TopicModel, empty: Labels) -> Labels:
+    """-1 for the empty texts, unless that would leave their topic with no text that counts."""
+    labels, counted = model.labels.copy(), model.kept.counted.copy()
+    counted[empty] = False
+    has_others = np.bincount(labels[counted], minlength=model.k) > 0
     labels[empty[has_others[labels[empty]]]] = -1
     return labels
 
 
-def described(
+def describe_topics(
     model: TopicModel,
     vectors: Rows,
     empty: Labels,
@@ -334,22 +412,9 @@ def described(
     rows: RowNames | None,
 ) -> TextClusters:
     """`vectors` are those of the texts that count."""
-    memory, labels = model.memory, _shown_labels(model, empty)
+    kept, labels = model.kept, _show_labels(model, empty)
     with serial_blas():
-        score = summaries.silhouette(
-            vectors, model.labels[memory.counted], memory.vectorizer.n_jobs
-        )
-        keywords = summaries.keywords(memory.terms, labels, model.k)
-        typical = summaries.typical_rows(vectors, memory.counted, memory.bags.counts, labels)
-    return TextClusters(
-        labels,
-        score,
-        keywords,
-        typical,
-        empty,
-        curve,
-        method,
-        memory.vectorizer,
-        _model=model,
-        _rows=rows,
-    )
+        score = summaries.silhouette(vectors, model.labels[kept.counted], kept.vectorizer.n_jobs)
+        keywords = summaries.keywords(kept.terms, labels, model.k)
+        typical = summaries.typical_rows(vectors, kept.counted, kept.bags.counts, labels)
+    return TextClusters(labels, score, keywords, typical, empty, curve, method, model, rows)

@@ -5,14 +5,12 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from textflock._core.execution.threads import thread_count
 from textflock._core.tokens.characters import is_unspaced
 from textflock._core.tokens.counting import Terms, find_terms
 from textflock._core.tokens.terms import inverse_frequencies, tfidf
 from textflock._kernels.arrays import Floats, Labels, evenly, members_of, ranges
 from textflock._texts.distinct import distinct_texts
-from textflock._texts.methods.swarm.refining import Aim, scored
-from textflock._texts.methods.swarm.space import Space
+from textflock._texts.methods.swarm.scales import exact_score
 from textflock._vectors.pairwise.rows import Rows, membership, nonzero_rows
 
 N_KEYWORDS = 10
@@ -23,8 +21,8 @@ _MOST_CANDIDATES, _RANK_COST = 100, 0.4
 def keywords(terms: Terms, labels: Labels, k: int) -> list[list[str]]:
     """The terms whose mean TF-IDF weight in a cluster most exceeds that outside it."""
     weights = tfidf(terms.counts, inverse_frequencies(terms.counts))
-    if not (placed := labels >= 0).all():
-        weights, labels = weights[placed], labels[placed]
+    if not (has_topic := labels >= 0).all():
+        weights, labels = weights[has_topic], labels[has_topic]
     sums = membership(labels, k).tocsr() @ weights
     totals = sums.sum(axis=0)
     found = []
@@ -59,7 +57,7 @@ def typical_rows(
         own = vectors[places[rows]]
         central = np.argsort(-(own @ own.sum(axis=0)), kind="stable")
         rows = rows[evenly(central[: max(N_TYPICAL, 2 * len(rows) // 3)], _MOST_CANDIDATES)]
-        chosen = rows[_varied(counts, rows)].tolist()
+        chosen = rows[_vary(counts, rows)].tolist()
         if 2 * counted[members].sum() < len(members):
             chosen = list(dict.fromkeys(_in_the_majority(counts, members) + chosen))[:N_TYPICAL]
         found.append(chosen)
@@ -72,7 +70,7 @@ def _in_the_majority(counts: Rows, members: Labels) -> list[int]:
     return [int(row) for row in members[equal.rows[2 * equal.copies > len(members)]]]
 
 
-def best_fitting(
+def find_best_fitting(
     texts: list[str], fits: Floats, labels: Labels, k: int, language: str
 ) -> list[list[int]]:
     """For each cluster, the text that fits best, and then well-fitting ones in other words."""
@@ -85,11 +83,11 @@ def best_fitting(
     found = []
     for own in members_of(labels[candidates], k):
         own = own[distinct_texts(counts[own]).rows] if counts[own].nnz else own[:1]
-        found.append(candidates[own[_varied(counts, own)]].tolist() if len(own) else [])
+        found.append(candidates[own[_vary(counts, own)]].tolist() if len(own) else [])
     return found
 
 
-def _varied(counts: Rows, rows: Labels) -> list[int]:
+def _vary(counts: Rows, rows: Labels) -> list[int]:
     """Each next row has the least sum of its rank's cost and its overlap with an earlier choice."""
     lengths = np.diff(counts.indptr)[rows]
     terms = np.unique(counts.indices[ranges(counts.indptr[rows], lengths)], return_inverse=True)[1]
@@ -109,6 +107,4 @@ def silhouette(vectors: Rows, labels: Labels, n_jobs: int | None) -> float:
     names, labels = np.unique(labels[used], return_inverse=True)
     if len(names) < 2:
         return math.nan
-    rows = (vectors if used.all() else vectors[used]).astype(np.float32, copy=False)
-    solution = scored(Space(rows, False, thread_count(n_jobs)), labels, len(names), Aim())
-    return float(solution.silhouettes.mean())
+    return exact_score(vectors if used.all() else vectors[used], labels, "cosine", n_jobs)

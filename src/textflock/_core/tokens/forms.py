@@ -38,19 +38,19 @@ _SAME_IN_STEMS = str.maketrans("ıأإآؤئىة", "iاااوييه")
 _DIGIT = re.compile(r"[^\D0-9]")
 
 
-def reshaped(texts: list[str]) -> list[str]:
+def reshape(texts: list[str]) -> list[str]:
     """The part of folding that must come before texts are split into words."""
-    return [text if text.isascii() else _reshaped(text) for text in texts]
+    return [text if text.isascii() else _reshape(text) for text in texts]
 
 
-def _reshaped(text: str) -> str:
+def _reshape(text: str) -> str:
     text = _TO_RESPELL.sub(lambda char: _RESPELLED.get(char[0], ""), text)
     text = _TO_NORMALISE.sub(lambda run: normalize("NFKC", run[0]), text)
     text = text.replace("\u0e4d\u0e32", "\u0e33")
     return _BEFORE_HANGUL.sub(lambda syllable: " " + syllable[0], text)
 
 
-def folded(word: str) -> str:
+def fold(word: str) -> str:
     if word.isascii():
         return word.lower()
     word = _OPTIONAL_MARKS.sub("", normalize("NFD", word.casefold()))
@@ -58,7 +58,7 @@ def folded(word: str) -> str:
     return _DIGIT.sub(lambda digit: str(unicodedata.decimal(digit[0])), word)
 
 
-def folded_stem(stem: str) -> str:
+def fold_stem(stem: str) -> str:
     """Korean has no stemmer, but its endings follow a root that most often has two syllables."""
     return stem[:2] if is_hangul(stem) else stem.translate(_SAME_IN_STEMS)
 

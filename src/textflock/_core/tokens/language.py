@@ -15,14 +15,14 @@ from textflock._core.checks.languages import english_names, language_of, normal_
 from textflock._core.tokens.characters import is_unspaced
 from textflock._core.tokens.codes import without_codes
 from textflock._core.tokens.contacts import term_gap, without_mail, without_numbers
-from textflock._core.tokens.forms import folded, folded_stem, reshaped
-from textflock._core.tokens.negations import NEGATIONS, uncontracted
+from textflock._core.tokens.forms import fold, fold_stem, reshape
+from textflock._core.tokens.negations import NEGATIONS, uncontract
 from textflock._core.tokens.numbering import NumberedTexts, Tokenizer, number_texts
 from textflock._kernels.arrays import Int32s
 
 
 def _without_emphasis(word: str) -> str:
-    return folded(word).strip("_")
+    return fold(word).strip("_")
 
 
 class _Treatment(NamedTuple):
@@ -39,7 +39,7 @@ class _Treatment(NamedTuple):
 TermRules = Literal["unfolded", "folded", "prose", "negations", "every word"]
 TERM_RULES: dict[TermRules, _Treatment] = {
     "unfolded": _Treatment(str.lower, folds=False, keeps_codes=True),
-    "folded": _Treatment(folded, keeps_codes=True),
+    "folded": _Treatment(fold, keeps_codes=True),
     "prose": _Treatment(),
     # Where many short texts differ in nothing but a "not".
     "negations": _Treatment(keeps_negations=True),
@@ -91,7 +91,7 @@ def _dropped_words(name: str, rules: TermRules) -> frozenset[str]:
     if how.keeps_all:
         return frozenset(_ARTICLES if name == "english" else ())
     kept = NEGATIONS.get(name, "").split() if how.keeps_negations else ()
-    return frozenset(map(folded, _stop_words(name))) - {*map(folded, kept)}
+    return frozenset(map(fold, _stop_words(name))) - {*map(fold, kept)}
 
 
 def number_words(
@@ -106,19 +106,19 @@ def number_words(
     how = TERM_RULES[rules]
     hidden = term_gap(told_apart=how.folds and how.keeps_codes)
 
-    def prepared(texts: list[str], gap: str) -> list[str]:
+    def prepare(texts: list[str], gap: str) -> list[str]:
         if private:
             texts = without_mail(texts, hidden)
         if how.keeps_negations:
-            texts = list(map(uncontracted, texts))
+            texts = list(map(uncontract, texts))
         if how.folds:
-            texts = reshaped(texts if how.keeps_codes else without_codes(texts, gap))
+            texts = reshape(texts if how.keeps_codes else without_codes(texts, gap))
         return without_numbers(texts, hidden) if private else texts
 
     if tokenizer is None:
-        return number_texts(prepared(texts, " ; "), n_jobs=n_jobs)  # no phrase runs across a ;
+        return number_texts(prepare(texts, " ; "), n_jobs=n_jobs)  # no phrase runs across a ;
     numbered = number_texts(texts, tokenizer, n_jobs=n_jobs)  # which must see the text as it is
-    return replace(numbered, words=prepared(numbered.words, ""))
+    return replace(numbered, words=prepare(numbered.words, ""))
 
 
 def name_language(language: str) -> str:
@@ -191,7 +191,7 @@ class Language:
                 stems = [min(both, key=len) for both in zip(stems, others, strict=True)]
         if not folds:
             return stems
-        return [stem if stem.isascii() else folded_stem(stem) for stem in stems]
+        return [stem if stem.isascii() else fold_stem(stem) for stem in stems]
 
     def terms(self, words: list[str]) -> tuple[list[str], Int32s]:
         """The distinct stems, and each word's place among them: -1 for stop words and symbols.

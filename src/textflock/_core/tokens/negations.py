@@ -40,6 +40,6 @@ _CONTRACTED = re.compile(r"\b([a-z]{2,6})n['’]t\b", re.IGNORECASE)
 _IRREGULAR = {"ca": "can", "wo": "will", "sha": "shall", "ai": "is"}
 
 
-def uncontracted(text: str) -> str:
+def uncontract(text: str) -> str:
     """With "not" for English n't, which would be split into two stop words."""
     return _CONTRACTED.sub(lambda verb: f"{_IRREGULAR.get(verb[1].lower(), verb[1])} not", text)

@@ -21,6 +21,11 @@ LINEAR_UP_TO = 100  # clusters
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 
+_MAKERS = {
+    "TextClusters": "cluster_texts",
+    "DomainTree": "cluster_domains",
+    "Evaluation": "evaluate",
+}
 _STYLE = {
     "text.parse_math": False,  # a `$` in a name is a dollar sign
     "text.usetex": False,
@@ -81,3 +86,11 @@ def _plain_log_ticks(axes: Axes) -> None:
             axis.set_major_formatter("{x:,g}")
         if isinstance(axis.get_minor_formatter(), LogFormatter):
             axis.set_minor_formatter(NullFormatter())
+
+
+def require_result(name: str, given: object, kind: type, otherwise: str = "") -> None:
+    if not isinstance(given, kind):
+        raise ValueError(
+            f"{name} must be the {kind.__name__} that textflock.{_MAKERS[kind.__name__]} returns, "
+            f"and is of type {type(given).__name__}" + (f". {otherwise}" if otherwise else "")
+        )

@@ -1,14 +1,18 @@
 """The report on a comparison of methods."""
 
 from collections.abc import Mapping
+from itertools import groupby
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
 
+from textflock._core.tables import list_records
 from textflock._core.tokens.counting import find_terms
+from textflock._kernels.arrays import Floats
 from textflock._readers.texts import TextTable
 from textflock._render.report.blocks import Page, table
-from textflock._render.report.texts import Clustering, listed_corpus
+from textflock._render.report.texts import Clustering, list_corpus
 from textflock._texts.comparison import AGREEMENTS, Comparison
 from textflock._texts.methods.registry import METHODS
 from textflock._texts.summaries import keywords
@@ -17,7 +21,8 @@ from textflock._texts.summaries import keywords
 def comparison_page(
     comparison: Comparison, sources: Mapping[str, TextTable], language: str | None, brief: bool
 ) -> Page:
-    rows = [{**row, "method": METHODS[row["method"]].title} for row in comparison.summary()]
+    summary = list_records(comparison.tables()["summary"])
+    rows = [{**row, "method": METHODS[row["method"]].title} for row in summary]
     names = list(dict.fromkeys(row["corpus"] for row in rows))
     columns: dict[str, int | None] = dict.fromkeys(["Corpus", "Method", "Representation"])
     columns |= {"Runs": 0, "F min": 3, "F mean": 3, "F max": 3}
@@ -25,10 +30,7 @@ def comparison_page(
     panels = [
         {
             "title": "{}: {:,} texts, {:,} classes".format(name, *comparison.shapes[name]),
-            "rows": [
-                {"name": METHODS[method].title, "values": comparison.values(name, method, "f")}
-                for method in comparison.representations
-            ],
+            "rows": [{"name": x, "values": f} for x, f in f_by_title(comparison, name).items()],
         }
         for name in names
     ]
@@ -38,10 +40,11 @@ def comparison_page(
         table("Scores", columns | {"Seconds": 3}, [list(row.values()) for row in rows], note),
     ]
     if not brief:
-        runs = (_median_runs(comparison, name, sources, language) for name in names)
         corpora = [
-            listed_corpus(name, sources[name], own, len(names))
-            for name, own in zip(names, runs, strict=True)
+            list_corpus(
+                x, sources[x], _median_runs(comparison, x, sources[x], language), len(names)
+            )
+            for x in names
         ]
         blocks.append({"type": "texts", "corpora": corpora})
     facts = {
@@ -53,6 +56,10 @@ def comparison_page(
     return Page("Methods compared", facts, findings, blocks)
 
 
+def f_by_title(comparison: Comparison, corpus: str) -> dict[str, Floats]:
+    return {METHODS[method].title: f for method, f in comparison.scores(corpus).items()}
+
+
 def _winner(rows: list[dict[str, Any]]) -> str:
     ranked = sorted(rows, key=lambda row: -row["f_mean"])[:2]
     scores = ", then ".join("{method} {f_mean:.3f} ({representation})".format(**r) for r in ranked)
@@ -60,19 +67,15 @@ def _winner(rows: list[dict[str, Any]]) -> str:
 
 
 def _median_runs(
-    comparison: Comparison, corpus: str, sources: Mapping[str, TextTable], language: str | None
+    comparison: Comparison, corpus: str, source: TextTable, language: str | None
 ) -> list[Clustering]:
     """Each method's run of median F-measure, the best first."""
-    terms = find_terms(sources[corpus].texts, language, None)
-    medians = [
-        sorted(runs, key=lambda run: run.scores["f"])[(len(runs) - 1) // 2]
-        for method in comparison.representations
-        if (runs := comparison.runs_of(corpus, method))
-    ]
+    terms, by_f = find_terms(source.texts, language, None), itemgetter("f")
+    own = (run for run in comparison.runs if run["corpus"] == corpus)
+    ranked = (sorted(runs, key=by_f) for _, runs in groupby(own, itemgetter("method")))
     clusterings = []
-    for run in sorted(medians, key=lambda run: -run.scores["f"]):
-        labels, k = run.labels.astype(np.int64), int(run.labels.max()) + 1
-        method, f = METHODS[run.task.method].title, run.scores["f"]
-        title = f"{method}: median run, seed {run.task.seed}, F {f:.3f}"
+    for run in sorted((runs[(len(runs) - 1) // 2] for runs in ranked), key=by_f, reverse=True):
+        labels, k = run["labels"].astype(np.int64), int(run["labels"].max()) + 1
+        title = f"{METHODS[run['method']].title}: median run, seed {run['seed']}, F {run['f']:.3f}"
         clusterings.append(Clustering(title, labels, keywords(terms, labels, k), [[]] * k))
     return clusterings

@@ -36,7 +36,7 @@ class Clustering:
         return self
 
 
-def listed_corpus(
+def list_corpus(
     name: str, source: TextTable, clusterings: list[Clustering], n_corpora: int, brief: bool = False
 ) -> Block:
     """Sizes, key words and shares of classes count every text, even where `rows` is a sample.
@@ -63,7 +63,7 @@ def listed_corpus(
         "texts": [clipped(text, LONGEST_TEXT) for text in texts],
         "classNames": [clipped(label, LONGEST_TEXT) for label in numbers],
         "classes": classes and [numbers[classes[row]] for row in rows.tolist()],
-        "groupings": [_described(clustering, classes, rows) for clustering in clusterings],
+        "groupings": [_describe(clustering, classes, rows) for clustering in clusterings],
     }
 
 
@@ -78,7 +78,7 @@ def _sample(texts: list[str], clusterings: list[Clustering], n_corpora: int, bri
     return np.unique(np.concatenate(drawn))
 
 
-def _described(given: Clustering, classes: Sequence[str] | None, rows: Labels) -> Block:
+def _describe(given: Clustering, classes: Sequence[str] | None, rows: Labels) -> Block:
     clustering = given.with_rest()
     k = len(clustering.keywords)
     members, names = members_of(clustering.labels, k), clustering.names or [""] * k

@@ -4,21 +4,20 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from textflock._kernels.arrays import Floats, Labels
 from textflock._readers.texts import TextTable
 from textflock._render.report.blocks import Block, Page, curves
-from textflock._render.report.texts import Clustering, listed_corpus
+from textflock._render.report.texts import Clustering, list_corpus
+from textflock._texts.assignment import Assignment
 from textflock._texts.comparison import AGREEMENTS
-from textflock._texts.model.layout import drawn_rows, label_places, text_map
+from textflock._texts.model.layout import draw_rows, label_places
 from textflock._texts.model.periods import Periods
 from textflock._texts.result import TextClusters
-from textflock._texts.summaries import best_fitting
+from textflock._texts.summaries import find_best_fitting
 
 
 def topics_page(
     source: TextTable,
     found: TextClusters,
-    levels: list[TextClusters],
     periods: Periods | None,
     scores: Mapping[str, float] | None,
     brief: bool,
@@ -34,13 +33,14 @@ def topics_page(
     if scores:
         facts |= {name: f"{scores[key]:.3f}" for key, (name, _) in AGREEMENTS.items()}
         findings.append("F-measure, accuracy and NMI compare the clusters with the input's labels.")
+    levels = map(found.at, found.levels)
     clusterings = [Clustering("", at.labels, at.keywords, at.typical, at.names) for at in levels]
     block = _overview(source, clusterings, found.levels.index(found.n_clusters), periods, brief)
     if brief:
         return Page("Topics", facts, findings, [block])
-    drawn = drawn_rows(found.labels[block["corpus"]["rows"] - 1])
+    drawn = draw_rows(found.labels[block["corpus"]["rows"] - 1])
     rows = block["corpus"]["rows"][drawn] - 1
-    points = text_map(found._needed("reports"), rows).round(3)
+    points = found.locate(rows).round(3)
     block["map"] = {"texts": drawn, "points": points}
     for level, clustering in zip(block["corpus"]["groupings"], clusterings, strict=True):
         level["places"] = list(label_places(points, clustering.labels[rows]).items())
@@ -51,31 +51,30 @@ def topics_page(
     return Page("Topics", facts, findings, blocks)
 
 
-def assigned_page(
-    source: TextTable,
-    model: TextClusters,
-    labels: Labels,
-    confidences: Floats,
-    periods: Periods | None,
-    findings: list[str],
-    brief: bool,
+def assignment_page(
+    source: TextTable, batch: Assignment, periods: Periods | None, brief: bool
 ) -> Page:
     """New texts in a model's topics. Each topic's examples are among those that fit it best."""
+    model, labels = batch.topics, batch.labels
     k, n_rejected = model.n_clusters, int((labels < 0).sum())
     facts = {"texts": f"{len(labels):,}", "topics": f"{k:,}"}
     if n_rejected:
         facts["fit no topic"] = f"{n_rejected:,}"
     groups, language = np.where(labels < 0, k, labels), model.vectorizer.language_
-    typical = best_fitting(source.texts, confidences, groups, k + bool(n_rejected), language)
+    typical = find_best_fitting(
+        source.texts, batch.confidences, groups, k + bool(n_rejected), language
+    )
     clustering = Clustering("", labels, model.keywords, typical, model.names)
     block = _overview(source, [clustering], 0, periods, brief)
+    new = model.names[batch.n_known :]
+    findings = [f"New topics: {'; '.join(new)}."] if new else []
     return Page("Topics of new texts", facts, [], [block], quoting=findings)
 
 
 def _overview(
     source: TextTable, levels: list[Clustering], opening: int, periods: Periods | None, brief: bool
 ) -> Block:
-    corpus = listed_corpus("", source, levels, 1, brief)
+    corpus = list_corpus("", source, levels, 1, brief)
     block = {"type": "topics", "corpus": corpus, "opening": opening, "brief": brief}
     if periods is not None:
         undated = int((periods.of_text < 0).sum())

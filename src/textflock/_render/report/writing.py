@@ -48,8 +48,7 @@ def write_report(
             raise ValueError(f"there are {len(texts):,} texts, but {len(result.labels):,} labels")
         found = result if n_clusters is None else result.at(n_clusters)
         periods = None if dates is None else Periods.of(as_days(dates, day_first), len(texts))
-        levels = [found.at(k) for k in found.levels]
-        page = topics_page(TextTable(texts, None, {}), found, levels, periods, None, brief)
+        page = topics_page(TextTable(texts, None, {}), found, periods, None, brief)
     elif not isinstance(result, DomainTree):
         raise ValueError(
             f"result must be a TextClusters or a DomainTree, not a {type(result).__name__}"

@@ -54,7 +54,7 @@ class View:
         run_tasks(centre, blocks, n_threads)
 
 
-def joined(views: list[tuple[View, Rows]], n_threads: int) -> Singles:
+def join_views(views: list[tuple[View, Rows]], n_threads: int) -> Singles:
     widths = [view.projection.shape[1] for view, _ in views]
     out = np.empty((views[0][1].shape[0], sum(widths)), np.float32)
     for (view, rows), stop, width in zip(views, np.cumsum(widths), widths, strict=True):
@@ -74,7 +74,7 @@ def word_views(weights: Rows, count: int, n_threads: int) -> list[View]:
     return run_tasks(lambda make: make(weights, count, shortness), makers, n_threads)
 
 
-def _scaled(weights: Rows, by_text: Singles, by_term: Singles | None = None) -> Rows:
+def _scale(weights: Rows, by_text: Singles, by_term: Singles | None = None) -> Rows:
     values = weights.data * np.repeat(by_text, np.diff(weights.indptr))
     if by_term is not None:
         values *= by_term[weights.indices]
@@ -89,7 +89,7 @@ def _topic_view(weights: Rows, count: int, shortness: float) -> View:
     """
     reach = weights @ weights.sum(axis=0)
     by_text = (reach + 0.1 * reach.mean() + 1e-6) ** -0.5
-    axes, strengths = principal_axes(_scaled(weights, by_text), count)
+    axes, strengths = principal_axes(_scale(weights, by_text), count)
     return View(axes * strengths ** ((1 + shortness) / 2))
 
 
@@ -100,7 +100,7 @@ def _company_view(weights: Rows, count: int, shortness: float) -> View:
     """
     by_term, by_text = weights.sum(axis=0), weights.sum(axis=1) + 1e-6
     by_term += 4 * by_term.sum() / max(1, len(by_term))  # keeps rare words from forming islands
-    axes, strengths = principal_axes(_scaled(weights, by_text**-0.5, by_term**-0.5), count)
+    axes, strengths = principal_axes(_scale(weights, by_text**-0.5, by_term**-0.5), count)
     return View(_directions(_directions(axes * strengths) * strengths**2), shortness)
 
 

@@ -29,7 +29,7 @@ class Phrases:
         counts, order = sorted_columns(counts, spellings)
         return cls(counts, [spellings[j] for j in order], read)
 
-    def followed_by(self, other: "Phrases") -> "Phrases":
+    def append(self, other: "Phrases") -> "Phrases":
         counts, spellings = stack_by_name(
             self.counts, self.spellings, other.counts, other.spellings
         )
@@ -60,7 +60,7 @@ def find_phrases(texts: WordSequences) -> Phrases:
     whole = np.bincount(numbers, cut_short) <= _MOST_CUT_SHORT * np.bincount(numbers)
     kept = np.flatnonzero(whole & (document_frequencies(counts) >= _LEAST_TEXTS))
     spans = zip(starts[firsts[kept]].tolist(), stops[firsts[kept]].tolist(), strict=True)
-    spellings = [_written([words[i] for i in ids[a:b].tolist()]) for a, b in spans]
+    spellings = [_spell([words[i] for i in ids[a:b].tolist()]) for a, b in spans]
     return Phrases.in_order(counts[:, kept].sign(), spellings, read)
 
 
@@ -81,5 +81,5 @@ def _spans(terms: Int32s, offsets: Int64s) -> tuple[Int64s, Int64s]:
     return np.concatenate(starts)[order], np.concatenate(stops)[order]
 
 
-def _written(words: list[str]) -> str:
+def _spell(words: list[str]) -> str:
     return ("" if all(is_unspaced(word[0]) for word in words) else " ").join(words)

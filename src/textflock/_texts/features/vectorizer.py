@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Collection
 from copy import copy
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any, Literal, Self, get_args
 
 import numpy as np
@@ -11,25 +12,48 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from textflock._core.checks.arguments import Whole, one_of, whole_number
+from textflock._core.checks.caching import cached_property
 from textflock._core.checks.inputs import TextsLike, as_texts
 from textflock._core.execution.blas import serial_blas
 from textflock._core.execution.threads import thread_count
-from textflock._core.tokens.counting import Terms, WordSequences, read_words
-from textflock._core.tokens.language import TermRules
-from textflock._core.tokens.terms import document_frequencies, inverse_frequencies, tfidf
+from textflock._core.public import public
+from textflock._core.tokens.counting import STOP_WORD, Terms, WordSequences, read_words
+from textflock._core.tokens.language import Language, TermRules
+from textflock._core.tokens.terms import (
+    document_frequencies,
+    inverse_frequencies,
+    term_counts,
+    tfidf,
+)
 from textflock._kernels.arrays import Singles
 from textflock._texts.distinct import Distinct, distinct_texts
+from textflock._texts.estimator import TextEstimator
 from textflock._texts.features import latent
-from textflock._texts.features.embeddings import Embeddings, can_encode, embedded_texts, record_of
+from textflock._texts.features.embeddings import Embeddings, can_encode, embed_texts
+from textflock._texts.features.embeddings.records import record_of
 from textflock._vectors.pairwise.rows import Rows, nonzero_rows
 
 Representation = Literal["latent", "tfidf", "embeddings"]
 REPRESENTATIONS = get_args(Representation)
 _LEAST_NEGATED = 0.01  # of the distinct texts
-_RULES_TO_TRY: tuple[TermRules, ...] = ("prose", "every word", "folded")
 
 
-class TextVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
+@dataclass(frozen=True)
+class ReadTexts:
+    """All that is taken from the texts themselves. No later step reads them."""
+
+    terms: Terms
+    sequences: WordSequences
+    embedded: Singles | None = None
+
+    @cached_property
+    def distinct(self) -> Distinct:
+        return distinct_texts(self.terms.counts, self.embedded)
+
+
+@public
+@dataclass(eq=False, repr=False)
+class TextVectorizer(TransformerMixin, TextEstimator):  # type: ignore[misc]
     """Turns texts into rows of length 1. A text without any known term becomes a row of zeros.
 
     Terms are stems, without stop words, links, markup, placeholders and long numbers. "Not" is a
@@ -56,28 +80,18 @@ class TextVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     language_ : the language in use.
     vocabulary_ : each term's column in the TF-IDF matrix.
     idf_ : each column's inverse document frequency.
+    rules_, views_ : the name of the rules for terms, and the projections of "latent".
+    embedding_width_, embedding_record_, embedding_is_basic_ : the columns of the embeddings, what
+        identifies their model, and whether only its length limit and pooling are heeded.
     """
 
-    stop_words: Collection[str] | None = None  # for pickles from before it was a parameter
-    _rules: TermRules = "unfolded"  # and for those from before there were others
-    _record: dict[str, Any] | None = None  # of the embedding model, if it is a name or a folder
-
-    def __init__(
-        self,
-        representation: Representation = "latent",
-        *,
-        n_clusters: Whole | None = None,
-        language: str | None = None,
-        embeddings: Embeddings = None,
-        stop_words: Collection[str] | None = None,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.representation = representation
-        self.n_clusters = n_clusters
-        self.language = language
-        self.embeddings = embeddings
-        self.stop_words = stop_words
-        self.n_jobs = n_jobs
+    representation: Representation = "latent"
+    _: KW_ONLY
+    n_clusters: Whole | None = None
+    language: str | None = None
+    embeddings: Embeddings = None
+    stop_words: Collection[str] | None = None
+    n_jobs: int | None = None
 
     def fit(self, X: TextsLike, y: object = None) -> Self:
         """Learns the terms and their weights from the texts `X`. `y` is ignored."""
@@ -86,19 +100,19 @@ class TextVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     def fit_transform(self, X: TextsLike, y: object = None) -> Rows:
         """Fits the texts `X`, and gives a vector for each."""
-        terms, embedded, _ = self._read(as_texts(X))
-        return self._learn(terms, embedded)
+        read = self.read(as_texts(X))
+        return self.learn(read.terms, read.embedded)
 
     def transform(self, X: TextsLike, *, embeddings: Embeddings = None) -> Rows:
         """Vectors of new texts. Terms that `fit` did not see are ignored."""
-        terms, embedded, _ = self._read_new(as_texts(X), embeddings)
-        return self._of_counts(terms.counts_in(self.vocabulary_), embedded)
+        read = self.read_new(as_texts(X), embeddings)
+        return self.transform_counts(read.terms.counts_in(self.vocabulary_), read.embedded)
 
     def get_feature_names_out(self, input_features: object = None) -> NDArray[np.object_]:
-        check_is_fitted(self)
+        check_is_fitted(self, "views_")
         if self.representation == "tfidf":
             return np.array(list(self.vocabulary_), object)
-        width = sum(view.projection.shape[1] for view in self._views) or self._embedding_width
+        width = sum(view.projection.shape[1] for view in self.views_) or self.embedding_width_
         return np.array([f"{self.representation}{i}" for i in range(width or 0)], object)
 
     def __sklearn_clone__(self) -> Self:
@@ -112,123 +126,129 @@ class TextVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         tags.input_tags.string, tags.input_tags.two_d_array = True, False
         return tags
 
-    def _read(
-        self, texts: list[str], rules: TermRules = "prose"
-    ) -> tuple[Terms, Singles | None, WordSequences]:
-        """The half of fitting that does not depend on `n_clusters`."""
+    def __getstate__(self) -> dict[str, Any]:
+        state = super().__getstate__()
+        if hasattr(self, "views_"):
+            state["attributes"]["views_"] = [vars(view) for view in self.views_]
+        return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        if "views_" in vars(self):
+            self.views_ = [latent.View(**view) for view in vars(self)["views_"]]
+
+    def read(self, texts: list[str], n_distinct: int = 0) -> ReadTexts:
+        """The first half of `fit`, by the first rules under which `n_distinct` texts differ."""
         one_of("representation", self.representation, REPRESENTATIONS)
         if not texts:
             raise ValueError("there are no texts")
         if self.representation == ("embeddings" if self.embeddings is None else "tfidf"):
             verb = "needs" if self.embeddings is None else "cannot use"
             raise ValueError(f"representation={self.representation!r} {verb} embeddings")
-        self._rules = rules
-        terms, wording = self._words(texts, self.language)
-        if rules == "prose" and negations_matter(texts, terms):
-            self._rules = "negations"
-            terms, wording = self._words(texts, terms.language)
-        self._record = record_of(self.embeddings)
-        return terms, self._embedded(texts, self.embeddings), wording
+        self.rules_: TermRules = "prose"
+        if _negations_matter(read := self._read_words(texts, self.language)):
+            self.rules_ = "negations"
+            read = self._read_words(texts, read.terms.language)
+        self.embedding_record_, self.embedding_is_basic_ = record_of(self.embeddings), False
+        if self.embeddings is not None:
+            return replace(read, embedded=self._embed(texts, self.embeddings))
+        if len(read.distinct.rows) >= n_distinct:
+            return read
+        self.rules_ = "every word"
+        if len((read := self._read_words(texts, self.language)).distinct.rows) >= n_distinct:
+            return read
+        self.rules_ = "folded"
+        if len((with_codes := self._read_words(texts, self.language)).distinct.rows) < n_distinct:
+            self.rules_ = "every word"  # for the error that follows
+            return read
+        warnings.warn(
+            f"too few texts differ for {n_distinct} clusters, so links, markup and placeholders "
+            "count too, and long numbers",
+            stacklevel=3,
+        )
+        return with_codes
 
-    def _embedded(self, texts: list[str], embeddings: Embeddings) -> Singles | None:
+    def read_new(self, texts: list[str], embeddings: Embeddings) -> ReadTexts:
+        """The first half of `transform`."""
+        check_is_fitted(self, "views_")
+        if embeddings is None and can_encode(self.embeddings):
+            embeddings = self.embeddings
+        if embeddings is None and self.embedding_width_ is not None:
+            own = "embeddings of your own, so pass embeddings for new texts"
+            lost = "an embedding model whose folder is not known here"
+            raise ValueError(
+                f"this model was fitted with {lost if self.embedding_record_ else own}: "
+                "give --embeddings (embeddings=)"
+            )
+        if embeddings is not None and self.embedding_width_ is None:
+            raise ValueError("pass embeddings for new texts only if the first had them")
+        if embeddings is not None and not texts:  # which an encoder may refuse
+            embeddings = np.empty((0, self.embedding_width_ or 0))
+        embedded = self._embed(texts, embeddings)
+        if embedded is not None and embedded.shape[1] != self.embedding_width_:
+            raise ValueError(
+                f"embeddings has {embedded.shape[1]} columns, not {self.embedding_width_} as before"
+            )
+        return replace(self._read_words(texts, self.language_), embedded=embedded)
+
+    def _embed(self, texts: list[str], embeddings: Embeddings) -> Singles | None:
         """A blank text gets zeros, unless rows that the user gave are all that counts."""
-        as_first_released = self._rules == "unfolded"
-        embedded = embedded_texts(texts, embeddings, self.n_jobs, as_first_released, self._record)
+        embedded = embed_texts(
+            texts, embeddings, self.n_jobs, self.embedding_is_basic_, self.embedding_record_
+        )
         if embedded is not None and (self.representation != "embeddings" or can_encode(embeddings)):
             embedded[[not text or text.isspace() for text in texts]] = 0
         return embedded
 
-    def _read_for_clusters(
-        self, texts: list[str], k: int
-    ) -> tuple[Terms, Singles | None, WordSequences, Distinct]:
-        """`_read`, by the first rules for terms under which k of the texts differ."""
-        for rules in _RULES_TO_TRY:
-            terms, embedded, wording = self._read(texts, rules)
-            distinct = distinct_texts(terms.counts, embedded)
-            if len(distinct.rows) >= k and rules == "folded":
-                message = f"too few texts differ for {k} clusters"
-                warnings.warn(
-                    f"{message}, so links, markup and placeholders count too, and long numbers",
-                    stacklevel=3,
-                )
-            if len(distinct.rows) >= k or embedded is not None:
-                return terms, embedded, wording, distinct
-        terms, embedded, wording = self._read(texts, "every word")  # for the error that follows
-        return terms, embedded, wording, distinct_texts(terms.counts)
-
-    def _read_new(
-        self, texts: list[str], embeddings: Embeddings
-    ) -> tuple[Terms, Singles | None, WordSequences]:
-        check_is_fitted(self)
-        if embeddings is None and can_encode(self.embeddings):
-            embeddings = self.embeddings
-        if embeddings is None and self._record is not None:
-            raise ValueError(
-                "this model was fitted with an embedding model whose folder is not known here: "
-                "give it as --embeddings (embeddings=)"
-            )
-        if (embeddings is None) != (self._embedding_width is None):
-            raise ValueError(
-                "pass embeddings for new texts if, and only if, the first had them: they "
-                + ("did" if embeddings is None else "did not")
-            )
-        if embeddings is not None and not texts:  # which an encoder may refuse
-            embeddings = np.empty((0, self._embedding_width or 0))
-        embedded = self._embedded(texts, embeddings)
-        if embedded is not None and embedded.shape[1] != self._embedding_width:
-            raise ValueError(
-                f"embeddings has {embedded.shape[1]} columns, not {self._embedding_width} as before"
-            )
-        terms, wording = self._words(texts, self.language_)
-        return terms, embedded, wording
-
-    def _words(self, texts: list[str], language: str | None) -> tuple[Terms, WordSequences]:
+    def _read_words(self, texts: list[str], language: str | None) -> ReadTexts:
         words = () if self.stop_words is None else self.stop_words
         if isinstance(words, str) or not isinstance(words, Collection):
             raise ValueError(f"stop_words must be a list or set of words, not {words!r}")
         unwanted = as_texts(list(words), "stop_words")
-        return read_words(texts, language, self.n_jobs, self._rules, unwanted)
+        return ReadTexts(*read_words(texts, language, self.n_jobs, self.rules_, unwanted))
 
-    def _learn(self, terms: Terms, embedded: Singles | None) -> Rows:
+    def learn(self, terms: Terms, embedded: Singles | None) -> Rows:
+        """The second half of `fit_transform`, which alone depends on `n_clusters`."""
         k = 50 if self.n_clusters is None else whole_number("n_clusters", self.n_clusters, 1)
         counts, names = terms.counts, terms.names
         if self.representation == "latent":
-            kept = _telling_terms(counts)
+            kept = _linking_terms(counts)
             counts, names = counts[:, kept], [names[column] for column in kept.tolist()]
         self.language_ = terms.language
         self.vocabulary_ = {name: column for column, name in enumerate(names)}
         self.idf_ = inverse_frequencies(counts)
-        self._embedding_width = None if embedded is None else embedded.shape[1]
-        self._views: list[latent.View] = []
+        self.embedding_width_ = None if embedded is None else embedded.shape[1]
+        self.views_ = []
         weights: Rows = tfidf(counts, self.idf_)
         if self.representation == "latent":
-            weights, count = weights.astype(np.float32), _dimensions(k)
+            weights, count = weights.astype(np.float32), count_dimensions(k)
             with serial_blas():
-                self._views = latent.word_views(weights, count, thread_count(self.n_jobs))
+                self.views_ = latent.word_views(weights, count, thread_count(self.n_jobs))
                 if embedded is not None:
-                    self._views.append(latent.embedding_view(embedded, count))
+                    self.views_.append(latent.embedding_view(embedded, count))
         return self._vectors(weights, embedded)
 
-    def _of_counts(self, counts: Rows, embedded: Singles | None) -> Rows:
+    def transform_counts(self, counts: Rows, embedded: Singles | None) -> Rows:
+        """The second half of `transform`, for counts in the columns of `vocabulary_`."""
         return self._vectors(tfidf(counts, self.idf_), embedded)
 
     def _vectors(self, weights: Rows, embedded: Singles | None) -> Rows:
-        if not self._views:
+        if not self.views_:
             return weights if embedded is None else embedded
-        inputs = [weights.astype(np.float32, copy=False)] * len(self._views)
+        inputs = [weights.astype(np.float32, copy=False)] * len(self.views_)
         if embedded is not None:
             inputs[-1] = embedded
         with serial_blas():
-            views = list(zip(self._views, inputs, strict=True))
-            return latent.joined(views, thread_count(self.n_jobs))
+            views = list(zip(self.views_, inputs, strict=True))
+            return latent.join_views(views, thread_count(self.n_jobs))
 
 
-def _dimensions(k: int) -> int:
+def count_dimensions(k: int) -> int:
     """Two for each cluster while those are few. More than that gained nothing."""
     return min(max(48, min(2 * k, 118), 3 * k // 4), 400)
 
 
-def _telling_terms(counts: Rows) -> NDArray[np.intp]:
+def _linking_terms(counts: Rows) -> NDArray[np.intp]:
     """A term that only one text uses links it to no other, but many texts may have no others."""
     shared = document_frequencies(counts) > 1
     linked = np.count_nonzero(counts @ shared)
@@ -236,13 +256,18 @@ def _telling_terms(counts: Rows) -> NDArray[np.intp]:
     return np.flatnonzero(shared | (not enough))
 
 
-def negations_matter(texts: list[str], terms: Terms) -> bool:
+def _negations_matter(read: ReadTexts) -> bool:
     """Whether enough texts are otherwise equal. Elsewhere, "not" says little of a topic."""
-    distinct = distinct_texts(terms.counts)
-    has_twin = np.append(distinct.copies > 1, True)[distinct.places]
-    rows = list({texts[row]: row for row in np.flatnonzero(has_twin).tolist()}.values())
-    if len(rows) < max(2, _LEAST_NEGATED * distinct.n_kinds):
+    distinct, numbered, language = read.distinct, read.sequences.numbered, read.terms.language
+    least = _LEAST_NEGATED * distinct.n_kinds
+    if len(distinct.places) - distinct.n_kinds < least:
         return False
-    negated, _ = read_words([texts[row] for row in rows], terms.language, None, "negations")
-    gained = distinct_texts(negated.counts).n_kinds - len(np.unique(distinct.places[rows]))
-    return gained >= _LEAST_NEGATED * distinct.n_kinds
+    stops = np.flatnonzero(read.sequences.term_of_word == STOP_WORD)
+    words = [numbered.words[word] for word in stops.tolist()]
+    if language == "english":
+        words = ["not" if word == "t" else word for word in words]  # what is left of n't
+    columns = np.full(len(numbered.words), -1, np.int32)
+    names, columns[stops] = Language(language, "negations").terms(words)
+    negations = term_counts(numbered.ids, numbered.offsets, columns, len(names))
+    kinds = (distinct.places + 1) * len(numbered.offsets) + distinct_texts(negations).places
+    return len(np.unique(kinds)) - distinct.n_kinds >= least

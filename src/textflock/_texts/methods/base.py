@@ -4,7 +4,7 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import BaseEstimator, ClusterMixin
+from sklearn.base import ClusterMixin
 from sklearn.metrics import pairwise_distances_chunked
 from sklearn.utils.validation import check_is_fitted
 
@@ -12,10 +12,11 @@ from textflock._core.checks.arguments import Seed, generator, whole_number
 from textflock._core.checks.arrays import MatrixLike, is_sparse
 from textflock._core.execution.threads import thread_count
 from textflock._kernels.arrays import Labels, Reals
+from textflock._texts.estimator import TextEstimator
 from textflock._vectors.pairwise.rows import Rows, check_rows, for_scikit_learn, membership
 
 
-class Clusterer(ClusterMixin, BaseEstimator):  # type: ignore[misc]
+class Clusterer(ClusterMixin, TextEstimator):  # type: ignore[misc]
     labels_: Labels
     metric: str
     n_clusters: Any
@@ -47,20 +48,20 @@ class Clusterer(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         means = membership(self.labels_, len(sizes), 1 / sizes[self.labels_]).T
         if self.metric == "precomputed":
             return np.asarray(rows @ means)
-        if not hasattr(self, "_rows"):
-            raise ValueError("this estimator is from a release that could not predict: fit again")
-        both = (for_scikit_learn(X) if is_sparse(X) else X for X in (rows, self._rows))
+        if self.rows_ is None:
+            raise ValueError("this estimator holds no rows to predict by: fit again")
+        both = (for_scikit_learn(X) if is_sparse(X) else X for X in (rows, self.rows_))
         blocks = pairwise_distances_chunked(
             *both, reduce_func=lambda block, _: block @ means, metric=self.metric, working_memory=64
         )
         return np.concatenate(list(blocks))
 
-    def _finished(self, rows: Rows) -> Self:
+    def _finish(self, rows: Rows) -> Self:
         """Ends a fit, keeping what `predict` needs."""
-        self._rows = None if self.metric == "precomputed" else rows
+        self.rows_ = None if self.metric == "precomputed" else rows
         return self
 
-    def _checked(self, X: MatrixLike) -> tuple[Rows, int, np.random.Generator, int]:
+    def _check_input(self, X: MatrixLike) -> tuple[Rows, int, np.random.Generator, int]:
         """The rows, k, a generator and the number of threads."""
         rng, n_threads = generator(self.random_state), thread_count(self.n_jobs)
         rows = check_rows(X, self.metric, self)
@@ -80,11 +81,15 @@ def cluster_count(n_clusters: object, n_rows: int) -> int:
     return k
 
 
+def draw_seed(random_state: Seed) -> int:
+    return int(generator(random_state).integers(2**32))
+
+
 def by_size(labels: Labels, weights: NDArray[Any] | None = None) -> Labels:
     """A new number for each cluster: 0 for the largest, and so on."""
     return np.argsort(np.argsort(-np.bincount(labels, weights), kind="stable")).astype(np.int64)
 
 
-def numbered_by_size(labels: Labels) -> Labels:
+def number_by_size(labels: Labels) -> Labels:
     """The labels under those numbers. -1 stays."""
     return np.append(by_size(labels[labels >= 0]), -1)[labels]

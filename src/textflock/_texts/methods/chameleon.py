@@ -2,6 +2,8 @@
 
 import heapq
 import math
+from dataclasses import KW_ONLY, dataclass
+from itertools import islice
 from typing import Self
 
 import numpy as np
@@ -10,12 +12,16 @@ from scipy import sparse
 from textflock._core.checks.arguments import Seed, Whole, real_number, whole_number
 from textflock._core.checks.arrays import MatrixLike
 from textflock._core.checks.ram import require_ram
+from textflock._core.public import public
 from textflock._kernels.arrays import Floats, Labels
 from textflock._texts.methods.base import Clusterer
 from textflock._texts.methods.graphs import Graph, bisect, neighbour_graph
+from textflock._texts.methods.merging import merge_cheapest
 from textflock._vectors.pairwise.rows import Metric
 
 
+@public
+@dataclass(eq=False, repr=False)
 class Chameleon(Clusterer):
     """The two-phase clustering of Karypis, Han and Kumar.
 
@@ -41,30 +47,20 @@ class Chameleon(Clusterer):
     part_labels_ : each row's part before merging.
     """
 
-    def __init__(
-        self,
-        n_clusters: Whole = 2,
-        *,
-        metric: Metric = "cosine",
-        n_neighbors: int = 10,
-        part_size: int | None = None,
-        alpha: float = 2.0,
-        random_state: Seed = None,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.n_clusters = n_clusters
-        self.metric = metric
-        self.n_neighbors = n_neighbors
-        self.part_size = part_size
-        self.alpha = alpha
-        self.random_state = random_state
-        self.n_jobs = n_jobs
+    n_clusters: Whole = 2
+    _: KW_ONLY
+    metric: Metric = "cosine"
+    n_neighbors: int = 10
+    part_size: int | None = None
+    alpha: float = 2.0
+    random_state: Seed = None
+    n_jobs: int | None = None
 
     def fit(self, X: MatrixLike, y: object = None) -> Self:
         """Clusters the rows of `X`: dense, sparse, or a square matrix of distances."""
         n_neighbors = whole_number("n_neighbors", self.n_neighbors, 1)
         alpha = real_number("alpha", self.alpha, 0, 100)
-        rows, k, rng, n_threads = self._checked(X)
+        rows, k, rng, n_threads = self._check_input(X)
         n = rows.shape[0]
         if self.part_size is None:
             part_size = min(max(8, math.ceil(n / 10)), math.ceil(n / (2 * k)))
@@ -74,7 +70,7 @@ class Chameleon(Clusterer):
         parts = _partition(graph, part_size, k, rng)
         self.part_labels_ = _labels_of(parts)
         self.labels_ = _labels_of(_merge(graph, parts, k, alpha, rng))
-        return self._finished(rows)
+        return self._finish(rows)
 
 
 def _labels_of(parts: list[Labels]) -> Labels:
@@ -132,19 +128,16 @@ def _merge(
     )
     sizes = np.bincount(labels).astype(np.float64)
     inner = np.array([_bisector(graph, rows, rng) for rows in parts])
-    scores = np.array(
-        [merge_scores(weights[i], counts[i], sizes, inner, i, alpha) for i in range(n_parts)]
-    )
     alive = dict(enumerate(parts))
-    while len(alive) > k:
-        i, j = divmod(int(scores.argmax()), n_parts)
-        if scores[i, j] == -np.inf:
-            i, j = heapq.nsmallest(2, alive, key=lambda part: len(alive[part]))
+    merges = merge_cheapest(
+        n_parts, lambda i: -merge_scores(weights[i], counts[i], sizes, inner, i, alpha)
+    )
+    for i, j, _ in islice(merges, n_parts - k):
         alive[i] = np.concatenate([alive[i], alive.pop(j)])
         sizes[i], inner[i] = len(alive[i]), _bisector(graph, alive[i], rng)
         for table in (weights, counts):
             table[i] = table[:, i] = table[i] + table[j]
-            table[j] = table[:, j] = 0
-        scores[i] = scores[:, i] = merge_scores(weights[i], counts[i], sizes, inner, i, alpha)
-        scores[j] = scores[:, j] = -np.inf
+    while len(alive) > k:
+        i, j = heapq.nsmallest(2, alive, key=lambda part: len(alive[part]))
+        alive[i] = np.concatenate([alive[i], alive.pop(j)])
     return list(alive.values())

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import KW_ONLY, dataclass
 from typing import Literal, Self, get_args
 
 import numpy as np
@@ -11,6 +12,7 @@ from textflock._core.checks.arrays import MatrixLike
 from textflock._core.checks.ram import require_ram
 from textflock._core.execution.progress import progress
 from textflock._core.execution.threads import run_tasks, spans, stop_if_cancelled
+from textflock._core.public import public
 from textflock._kernels.arrays import Floats, Labels
 from textflock._kernels.cludipso import N_DRAWS, Swarm
 from textflock._texts.methods.base import Clusterer
@@ -30,6 +32,8 @@ _MEASURES: dict[str, tuple[internal.Measure, int]] = {
 }
 
 
+@public
+@dataclass(eq=False, repr=False)
 class Cludipso(Clusterer):
     """The swarm of Cagnina, Ingaramo, Errecalde and Rosso, with their parameters as defaults.
 
@@ -60,38 +64,21 @@ class Cludipso(Clusterer):
     n_evaluations_ : the number of positions that had to be scored.
     """
 
-    def __init__(
-        self,
-        n_clusters: Whole = 2,
-        *,
-        metric: Metric = "cosine",
-        n_particles: int = 50,
-        n_cycles: int = 10_000,
-        update: _Update = "swap",
-        init: _Init = "random",
-        objective: str | Callable[..., float] = "silhouette",
-        inertia: float = 0.9,
-        personal: float = 1.0,
-        social: float = 1.0,
-        min_mutation: float = 0.4,
-        max_mutation: float = 0.9,
-        random_state: Seed = None,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.n_clusters = n_clusters
-        self.metric = metric
-        self.n_particles = n_particles
-        self.n_cycles = n_cycles
-        self.update = update
-        self.init = init
-        self.objective = objective
-        self.inertia = inertia
-        self.personal = personal
-        self.social = social
-        self.min_mutation = min_mutation
-        self.max_mutation = max_mutation
-        self.random_state = random_state
-        self.n_jobs = n_jobs
+    n_clusters: Whole = 2
+    _: KW_ONLY
+    metric: Metric = "cosine"
+    n_particles: int = 50
+    n_cycles: int = 10_000
+    update: _Update = "swap"
+    init: _Init = "random"
+    objective: str | Callable[..., float] = "silhouette"
+    inertia: float = 0.9
+    personal: float = 1.0
+    social: float = 1.0
+    min_mutation: float = 0.4
+    max_mutation: float = 0.9
+    random_state: Seed = None
+    n_jobs: int | None = None
 
     def fit(self, X: MatrixLike, y: object = None) -> Self:
         """Clusters the rows of `X`: dense, sparse, or a square matrix of distances."""
@@ -104,12 +91,12 @@ class Cludipso(Clusterer):
         personal = real_number("personal", self.personal, 0, 1e6)
         social = real_number("social", self.social, 0, 1e6)
         rates = self._mutation_rates()
-        rows, k, rng, n_threads = self._checked(X)
+        rows, k, rng, n_threads = self._check_input(X)
         n = rows.shape[0]
         if k == 1:
             self.labels_, self.score_ = np.zeros(n, np.int64), math.nan
             self.history_, self.n_evaluations_ = np.full(len(rates), math.nan), 0
-            return self._finished(rows)
+            return self._finish(rows)
 
         require_ram(
             8 * n * (n + n_particles * (k + 3)),
@@ -136,7 +123,7 @@ class Cludipso(Clusterer):
                 advance(stop - start)
         self.labels_, self.score_ = swarm.best_labels(), sign * swarm.best_score
         self.history_, self.n_evaluations_ = sign * history, swarm.n_evaluations
-        return self._finished(rows)
+        return self._finish(rows)
 
     def _mutation_rates(self) -> Floats:
         """Eq. 4, for cycles counted from 0."""

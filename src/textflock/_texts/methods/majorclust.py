@@ -1,6 +1,7 @@
 """MajorClust, held to a given number of clusters."""
 
 import warnings
+from dataclasses import KW_ONLY, dataclass
 from typing import Self
 
 import numpy as np
@@ -10,6 +11,7 @@ from sklearn.exceptions import ConvergenceWarning
 from textflock._core.checks.arguments import Seed, Whole, whole_number
 from textflock._core.checks.arrays import MatrixLike
 from textflock._core.execution.threads import stop_if_cancelled
+from textflock._core.public import public
 from textflock._kernels.arrays import Labels, SparseRows
 from textflock._kernels.graphs import follow_majority
 from textflock._texts.methods.base import Clusterer
@@ -17,6 +19,8 @@ from textflock._texts.methods.graphs import Graph, neighbour_graph
 from textflock._vectors.pairwise.rows import Metric
 
 
+@public
+@dataclass(eq=False, repr=False)
 class KMajorClust(Clusterer):
     """Stein and Niggemann's MajorClust with exactly k clusters.
 
@@ -42,27 +46,18 @@ class KMajorClust(Clusterer):
     n_iter_ : the number of sweeps made.
     """
 
-    def __init__(
-        self,
-        n_clusters: Whole = 2,
-        *,
-        metric: Metric = "cosine",
-        n_neighbors: int | None = 10,
-        max_iter: int = 300,
-        random_state: Seed = None,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.n_clusters = n_clusters
-        self.metric = metric
-        self.n_neighbors = n_neighbors
-        self.max_iter = max_iter
-        self.random_state = random_state
-        self.n_jobs = n_jobs
+    n_clusters: Whole = 2
+    _: KW_ONLY
+    metric: Metric = "cosine"
+    n_neighbors: int | None = 10
+    max_iter: int = 300
+    random_state: Seed = None
+    n_jobs: int | None = None
 
     def fit(self, X: MatrixLike, y: object = None) -> Self:
         """Clusters the rows of `X`: dense, sparse, or a square matrix of distances."""
         max_iter = whole_number("max_iter", self.max_iter, 1)
-        rows, k, rng, n_threads = self._checked(X)
+        rows, k, rng, n_threads = self._check_input(X)
         n = rows.shape[0]
         count = n if self.n_neighbors is None else whole_number("n_neighbors", self.n_neighbors, 1)
         graph = neighbour_graph(rows, self.metric, count, n_threads)
@@ -72,7 +67,7 @@ class KMajorClust(Clusterer):
         labels, self.n_iter_ = _majorclust(graph[linked][:, linked], k, max_iter, rng)
         self.labels_ = np.full(n, np.bincount(labels).argmax(), np.int64)
         self.labels_[linked] = labels
-        return self._finished(rows)
+        return self._finish(rows)
 
 
 def _majorclust(

@@ -6,16 +6,18 @@ from typing import Any, Literal
 import numpy as np
 from sklearn.cluster import KMeans
 
-from textflock._core.checks.arguments import Seed, generator
+from textflock._core.checks.arguments import Seed
 from textflock._core.execution.blas import serial_blas, thread_pools
 from textflock._kernels.arrays import Labels, members_of
 from textflock._texts.distinct import Distinct
 from textflock._texts.features.vectorizer import Representation
+from textflock._texts.methods.base import draw_seed
 from textflock._texts.methods.chameleon import Chameleon
 from textflock._texts.methods.cludipso import Cludipso
 from textflock._texts.methods.majorclust import KMajorClust
+from textflock._texts.methods.space import Space
 from textflock._texts.methods.swarm.estimator import SilhouetteSwarm
-from textflock._texts.methods.swarm.refining import Rule
+from textflock._texts.methods.swarm.refining import Assigner
 from textflock._vectors.pairwise.rows import Rows, dense, nonzero_rows
 
 
@@ -46,7 +48,6 @@ def text_swarm(k: int, random_state: Seed, n_jobs: int | None, least: int = 1) -
         n_cycles=3 if k <= _FEW_CLUSTERS else min(max(3, 400 // k), 12),
         n_groups=max(300, min(5 * k, 3000)),
         min_cluster_size=least if least > 1 else None,
-        balance="auto",
         random_state=random_state,
         n_jobs=n_jobs,
     )
@@ -60,7 +61,7 @@ def label_texts(
     random_state: Seed,
     n_jobs: int | None,
     least: int = 1,
-) -> tuple[Labels, Rule]:
+) -> tuple[Labels, Assigner]:
     """Each text's cluster, of `least` texts or more, and the rule for new texts.
 
     `vectors` holds the distinct texts alone. A text with nothing to cluster by gets -1.
@@ -73,42 +74,42 @@ def label_texts(
         )
     if k <= (telling := nonzero_rows(vectors)).sum() < len(telling):
         vectors, distinct = vectors[telling], distinct.only(telling)
-    own, rule = _fitted(method, vectors, k, random_state, n_jobs, least)
+    own, assigner = _fit(method, vectors, k, random_state, n_jobs, least)
     with serial_blas():
-        rule = rule or Rule.of_centroids(vectors, own, k)
+        assigner = assigner or Assigner.of_centroids(Space(vectors, False, 1), own, k)
     if np.bincount(own, distinct.copies).min() < least:
-        own = _topped_up(own, vectors, distinct.copies, least)
-    return np.append(own, -1)[distinct.places], rule
+        own = _top_up(own, vectors, distinct.copies, least)
+    return np.append(own, -1)[distinct.places], assigner
 
 
-def _fitted(
+def _fit(
     method: MethodName, vectors: Rows, k: int, random_state: Seed, n_jobs: int | None, least: int
-) -> tuple[Labels, Rule | None]:
+) -> tuple[Labels, Assigner | None]:
     """Labels, and the method's own rule if it has one."""
     if method == "swarm":
         swarm = text_swarm(k, random_state, n_jobs, least).fit(vectors)
-        flew = len(swarm.history_) > 0
-        return swarm.labels_, swarm._rule.reordered(np.argsort(swarm._names)) if flew else None
+        return swarm.labels_, Assigner(swarm.centres_, swarm.offsets_)
     if method != "kmeans":
         estimator = METHODS[method].estimator(k, random_state=random_state, n_jobs=n_jobs)
         return estimator.fit_predict(vectors).astype(np.int64), None
-    rng = generator(random_state)
     plain_seed = isinstance(random_state, int | np.integer) and random_state < 2**32
-    kmeans = KMeans(k, n_init=1, random_state=random_state if plain_seed else rng.integers(2**32))
+    kmeans = KMeans(
+        k, n_init=1, random_state=random_state if plain_seed else draw_seed(random_state)
+    )
     # On several threads, scikit-learn adds up centroids in whichever order the threads finish.
     with serial_blas(), thread_pools("sklearn.cluster").select(user_api="openmp").limit(limits=1):
         kmeans.fit(vectors)
     if (found := len(np.unique(kmeans.labels_))) < k:
         raise ValueError(f"k-means found {found} clusters, not {k}: too few texts' vectors differ")
     centres = kmeans.cluster_centers_.astype(np.float32)
-    return kmeans.labels_.astype(np.int64), Rule(centres.T, np.square(centres).sum(axis=1) / 2)
+    return kmeans.labels_.astype(np.int64), Assigner(centres.T, np.square(centres).sum(axis=1) / 2)
 
 
-def _topped_up(labels: Labels, vectors: Rows, copies: Labels, least: int) -> Labels:
+def _top_up(labels: Labels, vectors: Rows, copies: Labels, least: int) -> Labels:
     """Each small cluster takes the texts that lose least by it, from those that can spare them."""
     sizes, own = np.bincount(labels, copies), labels.copy()
     with serial_blas():
-        centres = Rule.of_centroids(vectors, own, len(sizes)).centres.T
+        centres = Space(vectors, False, 1).centroids(own, len(sizes))
         fits = np.empty(len(own))
         for cluster, rows in enumerate(members_of(own)):
             fits[rows] = vectors[rows] @ dense(centres[[cluster]])[0]

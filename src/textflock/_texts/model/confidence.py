@@ -10,7 +10,7 @@ from textflock._core.execution.threads import run_tasks, spans, thread_count
 from textflock._core.tokens.terms import document_frequencies, tfidf
 from textflock._kernels.arrays import Floats, Labels, evenly, members_of
 from textflock._texts.distinct import distinct_texts
-from textflock._texts.model.memory import Bags, TextMemory
+from textflock._texts.model.kept import Bags, KeptTexts
 from textflock._vectors.pairwise.nearest import top_k
 from textflock._vectors.pairwise.rows import Rows, dense
 
@@ -20,30 +20,30 @@ _WORDS_BESIDE_EMBEDDINGS = 0.2
 _BLOCK = 512
 
 
-def confidences(memory: TextMemory, labels: Labels, texts: Bags, topics: Labels) -> Floats:
+def confidences(kept: KeptTexts, labels: Labels, texts: Bags, topics: Labels) -> Floats:
     """For new `texts` in their `topics`, where `labels` are those of the remembered texts."""
-    return _likeness(memory, labels, texts, topics, np.full(len(topics), -1))
+    return _likeness(kept, labels, texts, topics, np.full(len(topics), -1))
 
 
-def own_confidences(memory: TextMemory, labels: Labels, rows: Labels) -> Floats:
+def own_confidences(kept: KeptTexts, labels: Labels, rows: Labels) -> Floats:
     """Those of remembered texts, each as if new: left out, with its copies and its own terms."""
-    texts, selves, every = memory.bags[rows], rows, memory.bags.counts
+    texts, selves, every = kept.bags[rows], rows, kept.bags.counts
     frequencies = document_frequencies(every)
     lost = frequencies <= frequencies.min(initial=2)
-    lost |= document_frequencies(every[memory.counted]) <= 1
+    lost |= document_frequencies(every[kept.counted]) <= 1
     n_rare = texts.n_rare + (texts.counts.sign() @ lost).astype(np.int32)
     counts = texts.counts.multiply(~lost).tocsr()
     counts.eliminate_zeros()
-    if not memory.counted[rows].all():
+    if not kept.counted[rows].all():
         equal = distinct_texts(every)
-        selves = np.where(memory.counted[rows], rows, np.append(equal.rows, -1)[equal.places[rows]])
-    return _likeness(memory, labels, Bags(counts, n_rare, texts.embedded), labels[rows], selves)
+        selves = np.where(kept.counted[rows], rows, np.append(equal.rows, -1)[equal.places[rows]])
+    return _likeness(kept, labels, Bags(counts, n_rare, texts.embedded), labels[rows], selves)
 
 
 def _likeness(
-    memory: TextMemory, labels: Labels, texts: Bags, topics: Labels, selves: Labels
+    kept: KeptTexts, labels: Labels, texts: Bags, topics: Labels, selves: Labels
 ) -> Floats:
-    found, idf = np.zeros(len(topics)), memory.vectorizer.idf_
+    found, idf = np.zeros(len(topics)), kept.vectorizer.idf_
     rarest = 1 + np.log(1 + len(labels))
 
     def weights(bags: Bags) -> Rows:
@@ -51,7 +51,7 @@ def _likeness(
 
     def compare(task: tuple[Labels, Labels]) -> None:
         rows, members = task
-        new, known = texts[rows], memory.bags[members]
+        new, known = texts[rows], kept.bags[members]
         cosines = dense(weights(new) @ weights(known).T)
         if new.embedded is not None and known.embedded is not None:
             meanings = new.embedded.astype(np.float32) @ known.embedded.astype(np.float32).T
@@ -61,10 +61,10 @@ def _likeness(
         found[rows] = np.clip(best.mean(axis=1), 0, 1)
 
     tasks = [
-        (rows[slice(*span)], evenly(members[memory.counted[members]], _MOST_COMPARED))
+        (rows[slice(*span)], evenly(members[kept.counted[members]], _MOST_COMPARED))
         for rows, members in zip(members_of(topics), members_of(labels), strict=False)
-        if memory.counted[members].any()
+        if kept.counted[members].any()
         for span in spans(len(rows), _BLOCK)
     ]
-    run_tasks(compare, tasks, thread_count(memory.vectorizer.n_jobs))
+    run_tasks(compare, tasks, thread_count(kept.vectorizer.n_jobs))
     return found

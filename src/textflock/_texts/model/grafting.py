@@ -5,14 +5,14 @@ from collections.abc import Iterator
 import numpy as np
 
 from textflock._kernels.arrays import Labels, members_of
-from textflock._texts.methods.swarm.space import Space
+from textflock._texts.methods.levels.leaves import Leaves
+from textflock._texts.methods.levels.tree import LeafTree
+from textflock._texts.methods.space import Space
 from textflock._texts.model.hierarchy import Hierarchy
-from textflock._texts.model.leaves import Leaves, nearest
-from textflock._texts.model.tree import LeafTree, leaf_sums
-from textflock._vectors.pairwise.rows import nonzero_rows, unit_rows
+from textflock._vectors.pairwise.rows import dense, nonzero_rows
 
 
-def grafted(old: Hierarchy, space: Space, regions: Labels, labels: Labels) -> Hierarchy:
+def graft(old: Hierarchy, space: Space, regions: Labels, labels: Labels) -> Hierarchy:
     """The old tree over all texts, of which the old ones come first.
 
     A new text joins the nearest leaf of its region. A new topic is one leaf, which joins the
@@ -21,16 +21,13 @@ def grafted(old: Hierarchy, space: Space, regions: Labels, labels: Labels) -> Hi
     n_old, m = len(old.leaves.of_text), len(old.leaves)
     k, n_topics = int(labels[:n_old].max()) + 1, int(labels.max()) + 1
 
-    def leaves_for(of_text: Labels, count: int) -> Leaves:
-        sums = leaf_sums(space.of(slice(len(of_text))), of_text, count)
-        return Leaves(of_text, unit_rows(sums, np.float32))
-
-    before = leaves_for(old.leaves.of_text, m)
+    before = Leaves(old.leaves.of_text, space.of(slice(n_old)).centroids(old.leaves.of_text, m))
     found = before.nearest_within(space.of(slice(n_old, None)), regions[n_old:], regions[:n_old])
     found = np.where(labels[n_old:] < k, found, m - k + labels[n_old:])
-    leaves = leaves_for(np.concatenate([before.of_text, found]), m + n_topics - k)
-    topics = leaves_for(labels, n_topics).centres
-    hosts = nearest(Space(topics[k:], False, 1), topics[:k]) if n_topics > k else labels[:0]
+    of_text = np.concatenate([before.of_text, found])
+    leaves = Leaves(of_text, space.centroids(of_text, m + n_topics - k))
+    topics = space.centroids(labels, n_topics)
+    hosts = dense(topics[k:] @ topics[:k].T).argmax(axis=1)
     tree = _with_leaves(old.tree, before.labels_from(labels[:n_old]), hosts)
     levels = [level + len(hosts) * (level >= k) for level in old.levels]
     sizes = np.bincount(leaves.of_text[nonzero_rows(space.rows)], minlength=len(leaves))

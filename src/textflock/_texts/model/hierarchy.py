@@ -6,88 +6,87 @@ import numpy as np
 
 from textflock._kernels.arrays import Labels, evenly
 from textflock._texts.methods.base import by_size
-from textflock._texts.methods.swarm.refining import Rule
-from textflock._texts.methods.swarm.space import Space
-from textflock._texts.model.leaves import Leaves
-from textflock._texts.model.levels import Limits, levels_around, merits
-from textflock._texts.model.memory import TextMemory
-from textflock._texts.model.tree import LeafTree, grow_tree
+from textflock._texts.methods.levels.leaves import Leaves
+from textflock._texts.methods.levels.merits import Limits, levels_around, merits
+from textflock._texts.methods.levels.tree import LeafTree, grow_tree
+from textflock._texts.methods.space import Space
+from textflock._texts.methods.swarm.refining import Assigner
+from textflock._texts.model.kept import KeptTexts
 from textflock._vectors.pairwise.rows import nonzero_rows
 
 _MOST_CHECKED, _STEPS = 20_000, 0.2 / np.arange(2, 14)
 
 
-def rule_for(space: Space, regions: Labels, k: int) -> Rule:
+def fit_assigner(space: Space, regions: Labels, k: int) -> Assigner:
     """The nearest centre, with offsets under which each region claims about as many rows as it has.
 
-    The swarm's own rule suits only regions that it found: under it, a small one can claim a third
-    of all rows.
+    The swarm's own assigner suits only regions that it found: under it, a small one can claim a
+    third of all rows.
     """
-    rule = Rule.of_centroids(space.rows, regions, k)
+    assigner = Assigner.of_centroids(space, regions, k)
     rows = evenly(np.arange(len(space)), _MOST_CHECKED)
     sample, sizes = space.of(rows), np.bincount(regions[rows], minlength=k)
     for step in _STEPS:
-        excess = np.log((np.bincount(rule.assign(sample), minlength=k) + 2) / (sizes + 2))
-        rule = Rule(rule.centres, (rule.offsets + step * excess).astype(np.float32))
-    return rule
+        excess = np.log((np.bincount(assigner.assign(sample), minlength=k) + 2) / (sizes + 2))
+        assigner = Assigner(assigner.centres, (assigner.offsets + step * excess).astype(np.float32))
+    return assigner
 
 
 @dataclass(frozen=True)
-class Territory:
-    """`rule` gives a text a region, which is a topic as it was fitted. Leaves divide the regions.
+class Regions:
+    """A region is a topic as it was fitted. `assigner` gives a text one, and leaves divide them.
 
     Corrections and other levels only regroup leaves, so all agree on where a text belongs.
     A text with no direction goes with the text `blank`.
     """
 
-    rule: Rule
-    regions: Labels  # of the texts
+    assigner: Assigner
+    of_text: Labels
     blank: int
 
-    def regions_of(self, space: Space) -> Labels:
-        regions = np.full(len(space), self.regions[self.blank])
+    def assign(self, space: Space) -> Labels:
+        regions = np.full(len(space), self.of_text[self.blank])
         if (known := nonzero_rows(space.rows)).any():
-            regions[known] = self.rule.assign(space.of(known))
+            regions[known] = self.assigner.assign(space.of(known))
         return regions
 
     def leaves_of(self, space: Space, leaves: Leaves) -> Labels:
-        return leaves.nearest_within(space, self.regions_of(space), self.regions)
+        return leaves.nearest_within(space, self.assign(space), self.of_text)
 
 
 @dataclass(frozen=True)
 class Hierarchy:
-    """A tree of which one cut is `home`: the topic of each leaf, numbered as the user knows it.
+    """A tree of which one cut is `topics`: that of each leaf, numbered as the user knows it.
 
-    `sizes` has each leaf's texts, without the empty ones. If it is None, all count.
+    `sizes` has each leaf's texts, without the empty ones.
     """
 
     leaves: Leaves
-    home: Labels
+    topics: Labels
     tree: LeafTree
     levels: list[int]
-    sizes: Labels | None = None
+    sizes: Labels
 
     @classmethod
     def around(
         cls,
         labels: Labels,
         leaves: Leaves,
-        memory: TextMemory,
+        kept: KeptTexts,
         limits: Limits,
         rng: np.random.Generator,
     ) -> "Hierarchy":
-        telling, home = memory.telling, leaves.labels_from(labels)
-        space, own = memory.space(telling), leaves.of_text[telling]
-        n_texts = np.bincount(leaves.of_text[memory.has_direction], minlength=len(leaves))
-        tree = grow_tree(space, own, n_texts, home, limits.least)
+        shaping, topics = kept.shaping, leaves.labels_from(labels)
+        space, own = kept.space(shaping), leaves.of_text[shaping]
+        n_texts = np.bincount(leaves.of_text[kept.has_direction], minlength=len(leaves))
+        tree = grow_tree(space, own, n_texts, topics, limits.least)
         curve = merits(space, own, n_texts, tree, limits, rng)
         curve = {k: merit * tree.gap(k) for k, merit in curve.items()}
-        return cls(leaves, home, tree, levels_around(int(home.max()) + 1, curve), n_texts)
+        return cls(leaves, topics, tree, levels_around(int(topics.max()) + 1, curve), n_texts)
 
     def labels_at(self, k: int) -> Labels:
-        """Each text's topic. Away from home, topics are numbered from the largest down."""
-        if k == self.home.max() + 1:
-            return self.home[self.leaves.of_text]
-        cut, of_text = self.tree.cuts([k])[0], self.leaves.of_text
-        sizes = np.bincount(of_text) if self.sizes is None else self.sizes
-        return by_size(cut, sizes)[cut][of_text]
+        """Each text's topic. On other levels, topics are numbered from the largest down."""
+        if k == self.topics.max() + 1:
+            return self.topics[self.leaves.of_text]
+        cut = self.tree.cuts([k])[0]
+        return by_size(cut, self.sizes)[cut][self.leaves.of_text]

@@ -17,7 +17,7 @@ def text_map(model: TopicModel, rows: Labels) -> Floats:
     leaves, own = model.leaves, model.leaves.of_text[rows]
     with serial_blas():
         places = _leaf_places(np.maximum(1 - dense(leaves.centres @ leaves.centres.T), 0))
-        cosines = dense(model.memory.vectors[rows] @ leaves.centres.T)
+        cosines = dense(model.kept.vectors[rows] @ leaves.centres.T)
     gaps = np.linalg.norm(places[:, None] - places, axis=2)
     around = np.argsort(gaps, axis=1, kind="stable")[own, :_AROUND]
     pulls = np.exp(np.take_along_axis(cosines, around, axis=1) / _SOFTNESS)
@@ -29,7 +29,7 @@ def text_map(model: TopicModel, rows: Labels) -> Floats:
     return np.asarray(points / np.maximum(points.max(axis=0), 1e-9))
 
 
-def drawn_rows(labels: Labels) -> Labels:
+def draw_rows(labels: Labels) -> Labels:
     """A fixed draw of as many texts with a topic as a map can show."""
     return np.sort(np.random.default_rng(0).permutation(np.flatnonzero(labels >= 0))[:MOST_POINTS])
 

@@ -1,70 +1,72 @@
-"""One set of topics over a memory of texts, and the sets that can be made from it."""
+"""One set of topics over some kept texts, and the sets that can be made from it."""
 
 import hashlib
 from dataclasses import dataclass, field, replace
 
 import numpy as np
+from sklearn.exceptions import NotFittedError
 
 from textflock._core.checks.caching import cached_property
-from textflock._core.execution.threads import thread_count
-from textflock._core.tokens.counting import Terms, WordSequences
-from textflock._kernels.arrays import Floats, Labels, Singles, evenly, members_of
+from textflock._kernels.arrays import Floats, Labels, evenly, members_of
+from textflock._texts.features.vectorizer import ReadTexts
 from textflock._texts.methods.base import by_size
+from textflock._texts.methods.levels.leaves import Leaves, find_leaves, leaf_count
+from textflock._texts.methods.levels.merits import Limits
 from textflock._texts.methods.registry import text_swarm
-from textflock._texts.methods.swarm.space import Space
+from textflock._texts.methods.space import Space
 from textflock._texts.model.batches import Learned
 from textflock._texts.model.confidence import confidences, own_confidences
-from textflock._texts.model.grafting import branches, grafted
-from textflock._texts.model.hierarchy import Hierarchy, Territory, rule_for
-from textflock._texts.model.leaves import Leaves, find_leaves, leaf_count, nearest
-from textflock._texts.model.levels import Limits
-from textflock._texts.model.memory import Bags, TextMemory
-from textflock._texts.model.novelty import placed
-from textflock._texts.model.tree import leaf_sums
-from textflock._vectors.pairwise.rows import Rows, nonzero_rows, unit_rows
+from textflock._texts.model.grafting import branches, graft
+from textflock._texts.model.hierarchy import Hierarchy, Regions, fit_assigner
+from textflock._texts.model.kept import Bags, KeptTexts
+from textflock._texts.model.novelty import place_rows
+from textflock._vectors.pairwise.rows import Rows, nonzero_rows
 
 _NOTHING_NOTED = Learned()
 _MOST_CALIBRATING = 4000
 _UNHEARD_OF = 0.05  # the share of old texts that fit worse
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class TopicModel:
-    """Leaves and levels are found on first use, unless they are given.
+    """Leaves and levels are found on first use, unless they are known.
 
     `titles` holds the names that a person gave, by a digest of the topic's texts. So a name finds
     its topic again on any level, whatever has happened to the others. `kept_names` holds, in the
     same way, those that the other topics had before an update. `merges` has the ids of each merge.
-    Here every text has a label: one with nothing to cluster by goes with `territory.blank`.
+    Here every text has a label: one with nothing to cluster by goes with `regions.blank`.
     """
 
-    memory: TextMemory
+    kept: KeptTexts
     labels: Labels
-    territory: Territory
+    regions: Regions
     limits: Limits
     seed: int
     titles: dict[str, str] = field(default_factory=dict)
     kept_names: dict[str, str] = field(default_factory=dict)
     merges: list[list[int]] = field(default_factory=list)
-    given_leaves: Leaves | None = None
-    given_hierarchy: Hierarchy | None = None
+    known_leaves: Leaves | None = None
+    known_hierarchy: Hierarchy | None = None
     learned: Learned = _NOTHING_NOTED
 
     @property
     def k(self) -> int:
         return int(self.labels.max()) + 1
 
-    @cached_property
+    @property
     def leaves(self) -> Leaves:
-        if self.given_leaves is not None:
-            return self.given_leaves
-        return self._leaves_of(slice(None), self.labels, leaf_count(self.k))
+        if self.known_leaves is None:
+            self._require_texts()
+            self.known_leaves = self._leaves_of(slice(None), self.labels, leaf_count(self.k))
+        return self.known_leaves
 
-    @cached_property
+    @property
     def hierarchy(self) -> Hierarchy:
-        if self.given_hierarchy is not None:
-            return self.given_hierarchy
-        return Hierarchy.around(self.labels, self.leaves, self.memory, self.limits, self._rng())
+        if self.known_hierarchy is None:
+            self.known_hierarchy = Hierarchy.around(
+                self.labels, self.leaves, self.kept, self.limits, self._rng()
+            )
+        return self.known_hierarchy
 
     @cached_property
     def given_names(self) -> dict[int, str]:
@@ -77,50 +79,41 @@ class TopicModel:
     @cached_property
     def usual_confidences(self) -> Floats:
         """Of a sample of the distinct texts, each taken as if it were new; in rising order."""
-        rows = evenly(np.flatnonzero(self.memory.counted), _MOST_CALIBRATING)
-        return np.sort(own_confidences(self.memory, self.labels, rows))
+        rows = evenly(np.flatnonzero(self.kept.counted), _MOST_CALIBRATING)
+        return np.sort(own_confidences(self.kept, self.labels, rows))
 
     def assign(self, texts: Bags) -> tuple[Labels, Floats]:
         """The topics of new texts, and their confidences."""
+        self._require_texts()
         labels = self.predict(texts)
-        found = confidences(self.memory, self.labels, texts, np.maximum(labels, 0))
+        found = confidences(self.kept, self.labels, texts, np.maximum(labels, 0))
         return labels, np.where(labels < 0, 0, found)
 
     def predict(self, texts: Bags) -> Labels:
         """-1 for a text with no direction, unless the fitted texts are too alike to have any."""
-        vectors = texts.vectors(self.memory.vectorizer)
+        vectors = texts.vectors(self.kept.vectorizer)
         known, has_terms = nonzero_rows(vectors), nonzero_rows(texts.counts)
-        if (has_terms & ~known).any() and not self.memory.has_direction.any():
+        if (has_terms & ~known).any() and self.kept.are_alike:
             known = has_terms
         return np.where(known, self._nearest_topics(vectors), -1)
 
     def _nearest_topics(self, vectors: Rows) -> Labels:
-        n_threads = thread_count(self.memory.vectorizer.n_jobs)
-        space = Space(vectors.astype(np.float32, copy=False), False, n_threads)
-        topics = np.zeros(self.territory.regions.max() + 1, np.int64)
-        topics[self.territory.regions] = self.labels
-        if np.array_equal(topics[self.territory.regions], self.labels):  # no region is divided
-            return topics[self.territory.regions_of(space)]
-        return self.leaves.labels_from(self.labels)[self.territory.leaves_of(space, self.leaves)]
+        space = Space.of_vectors(vectors, self.kept.vectorizer.n_jobs)
+        topics = np.zeros(self.regions.of_text.max() + 1, np.int64)
+        topics[self.regions.of_text] = self.labels
+        if np.array_equal(topics[self.regions.of_text], self.labels):  # no region is divided
+            return topics[self.regions.assign(space)]
+        return self.leaves.labels_from(self.labels)[self.regions.leaves_of(space, self.leaves)]
 
     def at(self, k: int) -> "TopicModel":
-        labels = self.hierarchy.labels_at(k)
-        return replace(
-            self, labels=labels, given_leaves=self.leaves, given_hierarchy=self.hierarchy
-        )
+        return replace(self, labels=self.hierarchy.labels_at(k))
 
-    def renamed(self, names: dict[int, str]) -> "TopicModel":
+    def rename(self, names: dict[int, str]) -> "TopicModel":
         digests = _digests(self.labels)
         titles = self.titles | {digests[topic]: name for topic, name in names.items()}
-        known = vars(self)  # which has the leaves and levels, if they were worked out
-        return replace(
-            self,
-            titles=titles,
-            given_leaves=known.get("leaves", self.given_leaves),
-            given_hierarchy=known.get("hierarchy", self.given_hierarchy),
-        )
+        return replace(self, titles=titles)
 
-    def merged(self, topics: list[int]) -> "TopicModel":
+    def merge(self, topics: list[int]) -> "TopicModel":
         """The lowest id stays, with the first name that was given. Later ids close up."""
         targets = np.arange(self.k)
         targets[topics] = min(topics)
@@ -129,73 +122,71 @@ class TopicModel:
             self,
             labels=ids[self.labels],
             merges=[*self.merges, sorted(topics)],
-            given_leaves=self.leaves,
-            given_hierarchy=None,
+            known_leaves=self.leaves,
+            known_hierarchy=None,
         )
         names = [self.given_names[topic] for topic in topics if topic in self.given_names]
-        return model.renamed({min(topics): names[0]}) if names else model
+        return model.rename({min(topics): names[0]}) if names else model
 
     def split(self, topic: int, n_parts: int) -> "TopicModel":
         """The largest part keeps the id and any given name. The others take the next free ids."""
+        self._require_texts()
         rows = np.flatnonzero(self.labels == topic)
-        shaping = self.memory.space(rows[self.memory.telling[rows]])
+        shapers = self.kept.space(rows[self.kept.shaping[rows]])
         parts = np.zeros(len(rows), np.int64)
-        if len(shaping) >= n_parts:
-            swarm = text_swarm(n_parts, self.seed, self.memory.vectorizer.n_jobs).fit(shaping.rows)
+        if len(shapers) >= n_parts:
+            swarm = text_swarm(n_parts, self.seed, self.kept.vectorizer.n_jobs).fit(shapers.rows)
             # By nearest centre, so that equal texts stay together.
-            sums = leaf_sums(shaping, swarm.labels_, n_parts)
-            parts = nearest(self.memory.space(rows), unit_rows(sums, np.float32))
+            parts = self.kept.space(rows).nearest(shapers.centroids(swarm.labels_, n_parts).T)[0]
         if len(np.unique(parts)) < n_parts:
             raise ValueError(f"too few texts of topic {topic} differ to make {n_parts} parts")
-        parts = by_size(parts, self.memory.has_direction[rows])[parts]
+        parts = by_size(parts, self.kept.has_direction[rows])[parts]
         labels = self.labels.copy()
         labels[rows] = np.where(parts, self.k - 1 + parts, topic)
         count = max(3 * n_parts, len(np.unique(self.leaves.of_text[rows])))
-        leaves = self.leaves.replaced(rows, self._leaves_of(rows, parts, count))
-        model = replace(self, labels=labels, given_leaves=leaves, given_hierarchy=None)
-        return model.renamed({topic: self.given_names[topic]} if topic in self.given_names else {})
+        leaves = self.leaves.replace_rows(rows, self._leaves_of(rows, parts, count))
+        model = replace(self, labels=labels, known_leaves=leaves, known_hierarchy=None)
+        return model.rename({topic: self.given_names[topic]} if topic in self.given_names else {})
 
-    def updated(
-        self,
-        terms: Terms,
-        embedded: Singles | None,
-        wording: WordSequences,
-        names: list[str],
-        empty: Labels,
+    def update(
+        self, new: ReadTexts, names: list[str], empty: Labels
     ) -> tuple["TopicModel", Labels]:
         """The model of all texts, whose old topics have `names`; and those that are `empty` now."""
-        n_old, blank = len(self.labels), self.territory.blank
-        width = max(self.k, self.memory.vectorizer.n_clusters or 1)
-        memory, twins = self.memory.joined(terms, embedded, wording, int(width))
+        self._require_texts()
+        n_old, blank = len(self.labels), self.regions.blank
+        width = max(self.k, self.kept.vectorizer.n_clusters or 1)
+        kept, twins = self.kept.extend(new, int(width))
         cells, old_regions = np.unique(
-            self.territory.regions * self.k + self.labels, return_inverse=True
+            self.regions.of_text * self.k + self.labels, return_inverse=True
         )
         topics, usual = cells % self.k, self.usual_confidences
         is_empty = (twins < 0) | np.isin(twins, empty)
-        is_empty |= ~memory.has_direction[n_old:] & memory.has_direction.any()
-        twins[is_empty], memory.counted[n_old:][is_empty] = -1, False
-        found = self.assign(Bags.of(terms, embedded, self.memory.vectorizer))[1]
+        is_empty |= ~kept.has_direction[n_old:] & kept.has_direction.any()
+        twins[is_empty], kept.counted[n_old:][is_empty] = -1, False
+        found = self.assign(Bags.of(new.terms, new.embedded, self.kept.vectorizer))[1]
         ranks = np.searchsorted(usual, found) / max(1, len(usual))
         # Equal texts count once, but for a burst of one that is like no old text.
-        shaping = memory.telling.copy()
-        shaping[n_old:] |= (twins >= n_old) & shaping[twins] & (ranks < _UNHEARD_OF)
-        space = memory.space(shaping)
-        regions = np.concatenate([old_regions, np.full(len(twins), old_regions[blank])])
-        regions[shaping] = placed(
+        shapers = kept.shaping.copy()
+        shapers[n_old:] |= (twins >= n_old) & shapers[twins] & (ranks < _UNHEARD_OF)
+        space = kept.space(shapers)
+        of_text = np.concatenate([old_regions, np.full(len(twins), old_regions[blank])])
+        of_text[shapers] = place_rows(
             space,
-            old_regions[shaping[:n_old]],
+            old_regions[shapers[:n_old]],
             topics,
-            ranks[shaping[n_old:]],
+            ranks[shapers[n_old:]],
             self.limits.least,
             self._rng(),
         )
-        regions[n_old:] = regions[np.where(twins < 0, blank, twins)]
-        topics = np.append(topics, self.k + np.arange(regions.max() + 1 - len(topics)))
-        territory = Territory(rule_for(space, regions[shaping], len(topics)), regions, blank)
-        labels = topics[regions]
-        kept = dict(zip(_digests(labels), names, strict=False))
-        model = TopicModel(memory, labels, territory, self.limits, self.seed, {}, kept, self.merges)
-        model = self._with_other_levels(model).renamed(self.given_names)
+        of_text[n_old:] = of_text[np.where(twins < 0, blank, twins)]
+        topics = np.append(topics, self.k + np.arange(of_text.max() + 1 - len(topics)))
+        regions = Regions(fit_assigner(space, of_text[shapers], len(topics)), of_text, blank)
+        labels = topics[of_text]
+        kept_names = dict(zip(_digests(labels), names, strict=False))
+        model = TopicModel(
+            kept, labels, regions, self.limits, self.seed, {}, kept_names, self.merges
+        )
+        model = self._with_other_levels(model).rename(self.given_names)
         return model, np.concatenate([empty, n_old + np.flatnonzero(is_empty)])
 
     def _with_other_levels(self, new: "TopicModel") -> "TopicModel":
@@ -203,23 +194,29 @@ class TopicModel:
         others = self.titles.keys() - _digests(self.labels)
         if not others or others.isdisjoint(map(_digest, branches(self.hierarchy))):
             return new
-        space, n_old = new.memory.space(slice(None)), len(self.labels)
-        hierarchy = grafted(self.hierarchy, space, new.territory.regions, new.labels)
+        space, n_old = new.kept.space(slice(None)), len(self.labels)
+        hierarchy = graft(self.hierarchy, space, new.regions.of_text, new.labels)
         titles = {
             _digest(rows): self.titles[digest]
             for rows in branches(hierarchy)
             if (digest := _digest(rows[rows < n_old])) in self.titles
         }
-        return replace(new, titles=titles, given_leaves=hierarchy.leaves, given_hierarchy=hierarchy)
+        return replace(new, titles=titles, known_leaves=hierarchy.leaves, known_hierarchy=hierarchy)
+
+    def _require_texts(self) -> None:
+        if not self.kept.counted.any():
+            raise NotFittedError(  # a ValueError which `hasattr` understands too
+                "these clusters hold nothing of their texts, so they can only predict: fit again"
+            )
 
     def _by_id(self, names: dict[str, str]) -> dict[int, str]:
         digests = enumerate(_digests(self.labels) if names else ())
         return {topic: names[digest] for topic, digest in digests if digest in names}
 
     def _leaves_of(self, rows: slice | Labels, topics: Labels, count: int) -> Leaves:
-        cells = self.territory.regions[rows] * (topics.max() + 1) + topics
-        memory = self.memory
-        return find_leaves(memory.space(rows), memory.telling[rows], cells, count, self._rng())
+        cells = self.regions.of_text[rows] * (topics.max() + 1) + topics
+        kept = self.kept
+        return find_leaves(kept.space(rows), kept.shaping[rows], cells, count, self._rng())
 
     def _rng(self) -> np.random.Generator:
         return np.random.default_rng(self.seed)

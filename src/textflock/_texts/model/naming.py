@@ -7,7 +7,7 @@ import numpy as np
 from textflock._core.tokens.characters import is_unspaced
 from textflock._core.tokens.numbering import ids_in
 from textflock._kernels.arrays import Labels
-from textflock._texts.model.memory import TextMemory
+from textflock._texts.model.kept import KeptTexts
 from textflock._vectors.pairwise.rows import dense, membership
 
 # Shares of the topic's texts, of the phrase's uses, and of the uses of the commonest key word.
@@ -17,14 +17,14 @@ _NAMELESS = "(no words)"
 
 
 def topic_names(
-    memory: TextMemory, labels: Labels, keywords: list[list[str]], given: dict[int, str]
+    kept: KeptTexts, labels: Labels, keywords: list[list[str]], given: dict[int, str]
 ) -> list[str]:
     """Each topic's `given` name, or else one that no other topic has."""
-    k, phrases = len(keywords), memory.phrases
+    k, phrases = len(keywords), kept.phrases
     summing = membership(labels, k).tocsr()
-    inside, word_uses = summing @ phrases.counts, summing @ memory.bags.counts
-    column_of = {spelling: column for column, spelling in enumerate(memory.spellings)}
-    has_terms = np.diff(memory.bags.counts.indptr) > 0
+    inside, word_uses = summing @ phrases.counts, summing @ kept.bags.counts
+    column_of = {spelling: column for column, spelling in enumerate(kept.spellings)}
+    has_terms = np.diff(kept.bags.counts.indptr) > 0
     totals, sizes = inside.sum(axis=0), np.bincount(labels, phrases.read & has_terms)
     names, taken = dict(given), set(given.values())
     for topic in sorted(set(range(k)) - set(given)):

@@ -4,15 +4,18 @@ A new row's `rank` is the share of old texts that fit their own topics worse tha
 On known topics, ranks are spread evenly from 0 to 1.
 """
 
+from itertools import compress
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import bdtrc, logit
 
-from textflock._kernels.arrays import Floats, Labels, Reals, members_of
-from textflock._texts.methods.swarm.space import Space
-from textflock._texts.model.hierarchy import rule_for
-from textflock._texts.model.leaves import find_leaves, leaf_count
-from textflock._texts.model.tree import grow_tree, leaf_sums
+from textflock._kernels.arrays import Floats, Labels, members_of
+from textflock._texts.methods.levels.leaves import find_leaves, leaf_count
+from textflock._texts.methods.levels.tree import grow_tree
+from textflock._texts.methods.merging import merge_cheapest
+from textflock._texts.methods.space import Space
+from textflock._texts.model.hierarchy import fit_assigner
 from textflock._vectors.pairwise.rows import Rows, dense, unit_rows
 
 _FEWEST_TEXTS, _FEWEST_TO_JUDGE = 5, 10
@@ -24,7 +27,7 @@ _PASSES, _CROWDING, _CROWDING_IN_A_SURGE = 3, 3, 2
 _WITHIN_REACH = 0.7  # a cosine with a new topic, as a share of that with the nearest old one
 
 
-def placed(
+def place_rows(
     space: Space,
     old_regions: Labels,
     topics: Labels,
@@ -41,13 +44,13 @@ def placed(
     if not len(ranks):
         return regions
     if n_old:
-        known = rule_for(space.of(slice(n_old)), old_regions, k)
+        known = fit_assigner(space.of(slice(n_old)), old_regions, k)
         regions[n_old:] = known.assign(space.of(slice(n_old, None)))
     familiarity = np.minimum(ranks, 0.5) * 8 / 3  # whose mean on known topics is 1
     groups = _novel_groups(space, topics[regions], familiarity, least, rng)
     if groups and n_old:
         groups = _as_topics(space, groups, topics[old_regions])
-        groups = _grown(space, groups, old_regions, _votes(regions, familiarity, groups), least)
+        groups = _grow(space, groups, old_regions, _votes(regions, familiarity, groups), least)
     for number, rows in enumerate(sorted(groups, key=len, reverse=True), k):
         regions[rows] = number
     return regions
@@ -64,7 +67,7 @@ def _votes(regions: Labels, familiarity: Floats, groups: list[Labels]) -> Floats
     return np.concatenate([-np.maximum(overall, own), np.ones(len(familiarity))])
 
 
-def _grown(
+def _grow(
     space: Space, groups: list[Labels], old_regions: Labels, votes: Floats, least: int
 ) -> list[Labels]:
     """Each group spreads for as long as new texts crowd in more thickly than on known topics.
@@ -73,12 +76,12 @@ def _grown(
     of their `votes`.
     """
     n_old = len(old_regions)
-    sums = leaf_sums(space.of(slice(n_old)), old_regions, old_regions.max() + 1)
-    fits = _nearest(space, unit_rows(sums, np.float32))[1]
+    old_centres = space.of(slice(n_old)).centroids(old_regions, old_regions.max() + 1)
+    fits = space.nearest(old_centres.T)[1]
     for _ in range(_PASSES):
         if not groups:
             break
-        choices, cosines = _nearest(space, _centres(space, groups))
+        choices, cosines = space.nearest(unit_rows(_sums(space, groups), np.float32).T)
         groups = []
         for rows in members_of(choices):
             near = rows[cosines[rows] > _WITHIN_REACH * fits[rows]]
@@ -89,39 +92,26 @@ def _grown(
     return groups
 
 
-def _nearest(space: Space, centres: Rows) -> tuple[Labels, Reals]:
-    """Each row's nearest centre, and its cosine with that."""
-    found = space.map(centres.T, lambda _, cosines: (cosines.argmax(axis=1), cosines.max(axis=1)))
-    choices, cosines = map(np.concatenate, zip(*found, strict=True))
-    return choices, cosines
-
-
 def _as_topics(space: Space, groups: list[Labels], old_topics: Labels) -> list[Labels]:
     """The groups that repeat no old topic, joined where nearer than any two old topics."""
-    k = int(old_topics.max()) + 1
-    found = _cosines(space, [*members_of(old_topics), *groups])
-    nearest_old, to_old = found[:k, :k].max(), found[k:, :k].max(axis=1)
-    groups = [rows for rows, cosine in zip(groups, to_old, strict=True) if cosine < _SAME_TOPIC]
-    return _joined(space, groups, nearest_old)
+    old = space.of(slice(len(old_topics))).centroids(old_topics, old_topics.max() + 1)
+    nearest_old = (dense(old @ old.T) - 3 * np.eye(old.shape[0])).max()  # off the diagonal
+    sums = dense(_sums(space, groups))
+    is_new = (unit_rows(sums) @ old.T).max(axis=1) < _SAME_TOPIC
+    kept, sums = dict(enumerate(compress(groups, is_new))), sums[is_new]
+    centres = unit_rows(sums)
+    for i, j, cost in merge_cheapest(len(kept), lambda i: -centres @ centres[i]):
+        if -cost <= nearest_old:
+            break
+        kept[i] = np.concatenate([kept[i], kept.pop(j)])
+        sums[i] += sums[j]
+        centres[i] = unit_rows(sums[[i]])[0]
+    return list(kept.values())
 
 
-def _joined(space: Space, groups: list[Labels], most_alike: float) -> list[Labels]:
-    while len(groups) > 1 and (found := _cosines(space, groups)).max() > most_alike:
-        pair = divmod(int(found.argmax()), len(groups))
-        others = [rows for i, rows in enumerate(groups) if i not in pair]
-        groups = [*others, np.concatenate([groups[i] for i in pair])]
-    return groups
-
-
-def _cosines(space: Space, groups: list[Labels]) -> Reals:
-    """Between the groups' centres. The diagonal is below any cosine."""
-    centres = _centres(space, groups)
-    return np.asarray(dense(centres @ centres.T) - 3 * np.eye(len(groups)))
-
-
-def _centres(space: Space, groups: list[Labels]) -> Rows:
+def _sums(space: Space, groups: list[Labels]) -> Rows:
     rows, labels = np.concatenate(groups), np.repeat(range(len(groups)), [*map(len, groups)])
-    return unit_rows(leaf_sums(space.of(rows), labels, len(groups)), np.float32)
+    return space.of(rows).sums(labels, len(groups))
 
 
 def _novel_groups(

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from textflock._core.checks.dates import Days, mondays
+from textflock._core.tables import Columns
 from textflock._kernels.arrays import Int64s, Labels
 
 _MOST_PERIODS = 60
@@ -57,6 +58,15 @@ class Periods:
         """A row for each topic."""
         dated, n = (self.of_text >= 0) & (labels >= 0), len(self.starts)
         return np.bincount(labels[dated] * n + self.of_text[dated], minlength=k * n).reshape(k, n)
+
+    def tabulate(self, labels: Labels, names: list[str]) -> Columns:
+        """A row for each period and topic."""
+        return {
+            self.unit: np.repeat(self.starts, len(names)),
+            "cluster": np.tile(np.arange(len(names)), len(self.starts)),
+            "name": names * len(self.starts),
+            "size": self.counts(labels, len(names)).T.ravel(),
+        }
 
 
 def _precision(dates: Days) -> tuple[str, int]:

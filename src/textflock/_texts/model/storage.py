@@ -1,57 +1,51 @@
-"""A model as a file: a JSON header and arrays, with no pickle."""
+"""A model as the parts of its format: a JSON header and arrays, for a file or a pickle."""
 
 import os
 from dataclasses import asdict
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
 
 from textflock._core.checks.arguments import one_of, whole_number
 from textflock._core.checks.arrays import is_sparse
 from textflock._core.checks.inputs import as_texts
-from textflock._core.files.archives import load_archive, save_archive
+from textflock._core.files.archives import check_stamp, load_archive, save_archive
 from textflock._core.files.ledger import StrPath, as_input
 from textflock._core.tokens.language import TERM_RULES
-from textflock._texts.features.embeddings import record_of, source_of
+from textflock._migrations.topics import upgrade_topic_model
+from textflock._texts.features.embeddings.records import record_of, source_of
 from textflock._texts.features.latent import View
 from textflock._texts.features.phrases import Phrases
 from textflock._texts.features.vectorizer import TextVectorizer
-from textflock._texts.methods.swarm.refining import Rule
+from textflock._texts.methods.levels.leaves import Leaves
+from textflock._texts.methods.levels.merits import Limits
+from textflock._texts.methods.levels.tree import LeafTree
+from textflock._texts.methods.swarm.refining import Assigner
 from textflock._texts.model.batches import Learned
-from textflock._texts.model.hierarchy import Hierarchy, Territory
-from textflock._texts.model.leaves import Leaves
-from textflock._texts.model.levels import Limits
-from textflock._texts.model.memory import Bags, TextMemory
+from textflock._texts.model.hierarchy import Hierarchy, Regions
+from textflock._texts.model.kept import Bags, KeptTexts
 from textflock._texts.model.model import TopicModel
-from textflock._texts.model.tree import LeafTree
 from textflock._vectors.pairwise.rows import Rows, check_sparse
 
 _KIND = "textflock topic model"
-# 2 adds the rules for terms and the texts' index, and 3 `Learned`, the leaves' sizes and the
-# embedding model's record.
 _VERSION = 3
 _CSR = ("data", "indices", "indptr", "shape")
 
-Arrays = dict[str, NDArray[Any]]
+Parts = dict[str, Any]
 
 
-def save_model(path: StrPath, model: TopicModel, described: dict[str, Any]) -> None:
-    """`described` has the public fields, as JSON values."""
-    memory, hierarchy, territory = model.memory, model.hierarchy, model.territory
-    vectorizer, phrases = memory.vectorizer, memory.phrases
+def pack_model(model: TopicModel, described: Parts) -> tuple[Parts, Parts]:
+    """All but the vectorizer, with any leaves and levels that have been worked out.
+
+    `described` has the public fields, as JSON values.
+    """
+    kept, phrases, regions = model.kept, model.kept.phrases, model.regions
     header = {
+        "format": _KIND,
+        "version": _VERSION,
         "described": described,
-        "representation": vectorizer.representation,
-        "n_clusters": vectorizer.n_clusters,
-        "language": vectorizer.language_,
-        "terms": vectorizer._rules,
-        "stop_words": None if vectorizer.stop_words is None else sorted(vectorizer.stop_words),
-        **_embedding_fields(vectorizer),
-        "view_weights": [view.weight for view in vectorizer._views],
-        "vocabulary": list(vectorizer.vocabulary_),
-        "spellings": memory.spellings,
+        "spellings": kept.spellings,
         "phrases": phrases.spellings,
         "limits": asdict(model.limits),
         "seed": model.seed,
@@ -59,32 +53,74 @@ def save_model(path: StrPath, model: TopicModel, described: dict[str, Any]) -> N
         "kept_names": model.kept_names,
         "merges": model.merges,
         "updates": model.learned.updates,
-        "levels": hierarchy.levels,
-        "blank": territory.blank,
+        "blank": regions.blank,
     }
-    matrices: dict[str, Any] = {
+    arrays = {
         "labels": model.labels,
-        "idf": vectorizer.idf_,
-        "counts": _as_type(memory.bags.counts, np.float32),
-        "n_rare": memory.bags.n_rare,
-        "embedded": memory.bags.embedded,
-        "counted": memory.counted,
+        "counts": _as_type(kept.bags.counts, np.float32),
+        "n_rare": kept.bags.n_rare,
+        "embedded": kept.bags.embedded,
+        "counted": kept.counted,
         "phrase_counts": _as_type(phrases.counts, np.float32),
         "read": phrases.read,
-        "rule_centres": territory.rule.centres,
-        "rule_offsets": territory.rule.offsets,
-        "regions": territory.regions,
-        "leaves": hierarchy.leaves.of_text,
-        "leaf_centres": hierarchy.leaves.centres,
+        "rule_centres": regions.assigner.centres,
+        "rule_offsets": regions.assigner.offsets,
+        "regions": regions.of_text,
         "marks": np.frombuffer(model.learned.marks, np.uint8),
-        "leaf_sizes": hierarchy.sizes,
-        "home": hierarchy.home,
-        "children": hierarchy.tree.children,
-        "costs": hierarchy.tree.costs,
     }
-    for number, view in enumerate(vectorizer._views):
+    if leaves := model.known_leaves:
+        arrays |= {"leaves": leaves.of_text, "leaf_centres": leaves.centres}
+    if hierarchy := model.known_hierarchy:
+        header["levels"] = hierarchy.levels
+        arrays |= {"leaf_sizes": hierarchy.sizes, "home": hierarchy.topics, **vars(hierarchy.tree)}
+    return header, arrays
+
+
+def unpack_model(header: Parts, arrays: Parts, vectorizer: TextVectorizer) -> TopicModel:
+    check_stamp(header, _KIND, _VERSION)
+    bags = Bags(_as_type(arrays["counts"], np.float64), arrays["n_rare"], arrays.get("embedded"))
+    phrases = Phrases(arrays["phrase_counts"], header["phrases"], arrays["read"])
+    assigner = Assigner(arrays["rule_centres"], arrays["rule_offsets"])
+    updates = tuple((int(size), int(total)) for size, total in header["updates"])
+    model = TopicModel(
+        KeptTexts(vectorizer, bags, header["spellings"], arrays["counted"], phrases),
+        arrays["labels"],
+        Regions(assigner, arrays["regions"], header["blank"]),
+        Limits(**header["limits"]),
+        header["seed"],
+        header["titles"],
+        header["kept_names"],
+        [list(ids) for ids in header["merges"]],
+        learned=Learned(bytes(arrays["marks"]), updates),
+    )
+    if "leaves" in arrays:
+        model.known_leaves = Leaves(arrays["leaves"], arrays["leaf_centres"])
+    if "levels" in header:
+        tree = LeafTree(arrays["children"], arrays["costs"])
+        model.known_hierarchy = Hierarchy(
+            model.leaves, arrays["home"], tree, header["levels"], arrays["leaf_sizes"]
+        )
+    return model
+
+
+def save_model(path: StrPath, model: TopicModel, described: Parts) -> None:
+    vectorizer, levels = model.kept.vectorizer, model.hierarchy.levels  # a file always has them
+    header, matrices = pack_model(model, described)
+    header |= {
+        "levels": levels,
+        "representation": vectorizer.representation,
+        "n_clusters": vectorizer.n_clusters,
+        "language": vectorizer.language_,
+        "terms": vectorizer.rules_,
+        "stop_words": None if vectorizer.stop_words is None else sorted(vectorizer.stop_words),
+        **_embedding_fields(vectorizer),
+        "embedding_is_basic": vectorizer.embedding_is_basic_,
+        "view_weights": [view.weight for view in vectorizer.views_],
+        "vocabulary": list(vectorizer.vocabulary_),
+    }
+    for number, view in enumerate(vectorizer.views_):
         matrices |= {f"projection{number}": view.projection, f"mean{number}": view.mean}
-    arrays: Arrays = {}
+    arrays = {"idf": vectorizer.idf_}
     for name, matrix in matrices.items():
         if is_sparse(matrix):
             arrays |= {f"{name}.{part}": np.array(getattr(matrix.tocsr(), part)) for part in _CSR}
@@ -93,10 +129,15 @@ def save_model(path: StrPath, model: TopicModel, described: dict[str, Any]) -> N
     save_archive(path, _KIND, _VERSION, header, arrays)
 
 
-def load_model(path: StrPath, n_jobs: int | None) -> tuple[TopicModel, dict[str, Any]]:
+def load_model(path: StrPath, n_jobs: int | None) -> tuple[TopicModel, Parts]:
     header, arrays = load_archive(as_input(path), _KIND, _VERSION)
     try:
-        model = _model(header, arrays, n_jobs)
+        header, arrays = upgrade_topic_model(header, arrays)
+        for name in [key.removesuffix(".shape") for key in arrays if key.endswith(".shape")]:
+            *parts, shape = (arrays[f"{name}.{part}"] for part in _CSR)
+            arrays[name] = check_sparse(sparse.csr_array(tuple(parts), tuple(shape)))
+        _require("levels" in header and "leaves" in arrays)
+        model = unpack_model(header, arrays, _unpack_vectorizer(header, arrays, n_jobs))
         _check_numbers(model)
         _check_words(model, header["described"])
         return model, header["described"]
@@ -105,8 +146,8 @@ def load_model(path: StrPath, n_jobs: int | None) -> tuple[TopicModel, dict[str,
 
 
 def _embedding_fields(vectorizer: TextVectorizer) -> dict[str, Any]:
-    """Never a path. Functions, objects and arrays are not kept, and older fits have no record."""
-    record, source = vectorizer._record, vectorizer.embeddings
+    """Never a path. Functions, objects and arrays are not kept. A stored fit may lack a record."""
+    record, source = vectorizer.embedding_record_, vectorizer.embeddings
     name = os.fspath(source) if isinstance(source, str | os.PathLike) else ""
     if record is None and os.path.isdir(name):
         record = record_of(name)
@@ -121,100 +162,67 @@ def _as_type(matrix: Rows, dtype: type) -> Rows:
     )
 
 
-def _matrix(arrays: Arrays, name: str) -> Rows:
-    if name in arrays:
-        return arrays[name]
-    *parts, shape = (arrays[f"{name}.{part}"] for part in _CSR)
-    return check_sparse(sparse.csr_array(tuple(parts), tuple(shape)))
-
-
-def _model(header: dict[str, Any], arrays: Arrays, n_jobs: int | None) -> TopicModel:
+def _unpack_vectorizer(header: Parts, arrays: Parts, n_jobs: int | None) -> TextVectorizer:
     settings = ("n_clusters", "language", "stop_words", "embeddings")
     vectorizer = TextVectorizer(
         header["representation"], n_jobs=n_jobs, **{name: header[name] for name in settings}
     )
-    if (record := header.get("embedding_model")) is not None:
-        vectorizer._record, vectorizer.embeddings = record, source_of(record)
-    if header["version"] > 1:
-        vectorizer._rules = one_of("terms", header["terms"], TERM_RULES)
+    vectorizer.embedding_record_ = header["embedding_model"]
+    if vectorizer.embedding_record_ is not None:
+        vectorizer.embeddings = source_of(vectorizer.embedding_record_)
+    vectorizer.embedding_is_basic_ = bool(header["embedding_is_basic"])
+    vectorizer.rules_ = one_of("terms", header["terms"], TERM_RULES)
     embedded = arrays.get("embedded")
     vectorizer.language_, vectorizer.idf_ = header["language"], arrays["idf"]
     vectorizer.vocabulary_ = {term: column for column, term in enumerate(header["vocabulary"])}
-    vectorizer._embedding_width = None if embedded is None else embedded.shape[1]
-    vectorizer._views = [
+    vectorizer.embedding_width_ = None if embedded is None else embedded.shape[1]
+    vectorizer.views_ = [
         View(arrays[f"projection{number}"], weight, arrays[f"mean{number}"])
         for number, weight in enumerate(header["view_weights"])
     ]
-    bags = Bags(_as_type(_matrix(arrays, "counts"), np.float64), arrays["n_rare"], embedded)
-    phrases = Phrases(_matrix(arrays, "phrase_counts"), header["phrases"], arrays["read"])
-    memory = TextMemory(vectorizer, bags, header["spellings"], arrays["counted"], phrases)
-    rule = Rule(_matrix(arrays, "rule_centres"), arrays["rule_offsets"])
-    leaves = Leaves(arrays["leaves"], _matrix(arrays, "leaf_centres"))
-    return TopicModel(
-        memory,
-        arrays["labels"],
-        Territory(rule, arrays["regions"], header["blank"]),
-        Limits(**header["limits"]),
-        header["seed"],
-        header["titles"],
-        header["kept_names"],
-        [list(ids) for ids in header["merges"]],
-        leaves,
-        Hierarchy(
-            leaves,
-            arrays["home"],
-            LeafTree(arrays["children"], arrays["costs"]),
-            header["levels"],
-            arrays.get("leaf_sizes"),
-        ),
-        Learned(
-            bytes(arrays.get("marks", b"")),
-            tuple((int(size), int(total)) for size, total in header.get("updates", ())),
-        ),
-    )
+    return vectorizer
 
 
 def _check_numbers(model: TopicModel) -> None:
     """Kernels trust their arguments, so the parts must fit each other."""
-    memory, hierarchy, rule = model.memory, model.hierarchy, model.territory.rule
-    (n, n_terms), n_leaves, k = memory.bags.counts.shape, len(model.leaves), len(rule.offsets)
-    width = memory.bags[:1].vectors(memory.vectorizer).shape[1]
+    kept, hierarchy, assigner = model.kept, model.hierarchy, model.regions.assigner
+    (n, n_terms), n_leaves, k = kept.bags.counts.shape, len(model.leaves), len(assigner.offsets)
+    width = kept.bags[:1].vectors(kept.vectorizer).shape[1]
     numberings = [
         (model.labels, n, model.k),
-        (model.territory.regions, n, k),
+        (model.regions.of_text, n, k),
         (model.leaves.of_text, n, n_leaves),
-        (hierarchy.home, n_leaves, hierarchy.home.max() + 1),
+        (hierarchy.topics, n_leaves, hierarchy.topics.max() + 1),
         (hierarchy.tree.cuts([1])[0], n_leaves, 1),
     ]
     layouts = [
         *((labels, np.int64, (length,)) for labels, length, _ in numberings),
-        (rule.centres, np.float32, (width, k if rule.centres.shape[1] == k else 2 * k)),
-        (rule.offsets, np.float32, (k,)),
+        (assigner.centres, np.float32, (width, k if assigner.centres.shape[1] == k else 2 * k)),
+        (assigner.offsets, np.float32, (k,)),
         (model.leaves.centres, np.float32, (n_leaves, width)),
         (hierarchy.tree.costs, np.float64, (n_leaves - 1,)),
-        (memory.vectorizer.idf_, np.float64, (n_terms,)),
-        (memory.bags.n_rare, np.int32, (n,)),
-        (memory.counted, np.bool_, (n,)),
-        (memory.phrases.read, np.bool_, (n,)),
+        (kept.vectorizer.idf_, np.float64, (n_terms,)),
+        (kept.bags.n_rare, np.int32, (n,)),
+        (kept.counted, np.bool_, (n,)),
+        (kept.phrases.read, np.bool_, (n,)),
+        (hierarchy.sizes, np.int64, (n_leaves,)),
     ]
-    if hierarchy.sizes is not None:
-        layouts.append((hierarchy.sizes, np.int64, (n_leaves,)))
     _require(all((array.dtype, array.shape) == (dtype, shape) for array, dtype, shape in layouts))
     for labels, length, count in numberings:
         _require(labels.max() == count - 1 < length and np.bincount(labels).all())
     for level in hierarchy.levels:
         whole_number("level", level, 1, n_leaves)
-    whole_number("blank", model.territory.blank, 0, n - 1)
+    whole_number("blank", model.regions.blank, 0, n - 1)
     for number in (model.seed, model.limits.least, model.limits.most):
         whole_number("setting", number, 0)
 
 
-def _check_words(model: TopicModel, described: dict[str, Any]) -> None:
-    memory = model.memory
+def _check_words(model: TopicModel, described: Parts) -> None:
+    kept = model.kept
     lists = [
-        (memory.spellings, memory.bags.counts.shape[1]),
-        (list(memory.vectorizer.vocabulary_), memory.bags.counts.shape[1]),
-        (memory.phrases.spellings, memory.phrases.counts.shape[1]),
+        (kept.spellings, kept.bags.counts.shape[1]),
+        (list(kept.vectorizer.vocabulary_), kept.bags.counts.shape[1]),
+        (kept.phrases.spellings, kept.phrases.counts.shape[1]),
         *((list(names.values()), len(names)) for names in (model.titles, model.kept_names)),
         (described["names"], model.k),
     ]
@@ -223,7 +231,7 @@ def _check_words(model: TopicModel, described: dict[str, Any]) -> None:
     _require({"score", "empty", "curve", "method"} <= set(described))
     _require(isinstance(model.hierarchy.levels, list) and isinstance(described["empty"], list))
     _require(all(type(row) is int and 0 <= row < len(model.labels) for row in described["empty"]))
-    _require(isinstance(described.get("index"), str | None))
+    _require(isinstance(described["index"], str | None))
 
 
 def _require(condition: object) -> None:

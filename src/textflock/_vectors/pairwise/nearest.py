@@ -15,4 +15,4 @@ def top_k(scores: Reals, k: int) -> Int64s:
     spare = np.count_nonzero(chosen, axis=1) - k
     for row in np.flatnonzero(spare).tolist():
         chosen[row, np.flatnonzero(scores[row] == limit[row])[-spare[row] :]] = False
-    return (np.flatnonzero(chosen) % scores.shape[1]).reshape(-1, k)
+    return np.reshape(np.flatnonzero(chosen) % scores.shape[1], (len(scores), k))

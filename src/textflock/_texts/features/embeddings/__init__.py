@@ -6,11 +6,14 @@ from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike
+from sklearn.utils import check_array
 
 from textflock._core.checks.arrays import stack_rows
 from textflock._core.execution.threads import thread_count
 from textflock._core.files.ledger import StrPath
 from textflock._kernels.arrays import Singles
+from textflock._texts.features.embeddings.files import first_line
+from textflock._texts.features.embeddings.records import ModelRecord, load_recorded
 from textflock._vectors.pairwise.rows import unit_rows
 
 
@@ -29,54 +32,30 @@ def can_encode(embeddings: Embeddings) -> bool:
     )
 
 
-def record_of(embeddings: Embeddings) -> dict[str, Any] | None:
-    """JSON values that identify a model's name or folder, and hold no path. None for all else."""
-    if not isinstance(embeddings, str | os.PathLike):
-        return None
-    from textflock._texts.features.embeddings.records import record_for
-
-    return record_for(os.fspath(embeddings))
-
-
-def source_of(record: dict[str, Any]) -> str | None:
-    """The recorded name, or the folder if this user's cache knows it and it is still there."""
-    from textflock._texts.features.embeddings.records import recorded_source
-
-    return recorded_source(record)
-
-
-def embedded_texts(
+def embed_texts(
     texts: list[str],
     embeddings: Embeddings,
     n_jobs: int | None,
-    as_first_released: bool = False,
-    record: dict[str, Any] | None = None,
+    basic: bool = False,
+    record: ModelRecord | None = None,
 ) -> Singles | None:
     """A row of length 1 for each text. A name or folder must give the model of any `record`."""
     if embeddings is None:
         return None
     if isinstance(embeddings, str | os.PathLike):
-        from textflock._texts.features.embeddings.model import loaded_model
-        from textflock._texts.features.embeddings.records import recorded_model
-
-        if record is None:
-            model = loaded_model(os.fspath(embeddings), as_first_released)
-        else:
-            model = recorded_model(os.fspath(embeddings), record, as_first_released)
+        model = load_recorded(os.fspath(embeddings), record, basic)
         vectors = model.encode(texts, thread_count(n_jobs))
     elif can_encode(embeddings):
         # A SentenceTransformer can be called too, but not with texts.
         encode: Any = getattr(embeddings, "encode", embeddings)
-        vectors = _checked_array(encode(list(texts)), len(texts), "what the encoder returns")
+        vectors = _check_array(encode(list(texts)), len(texts), "what the encoder returns")
     else:
-        vectors = _checked_array(embeddings, len(texts), "embeddings")
+        vectors = _check_array(embeddings, len(texts), "embeddings")
     units: Singles = unit_rows(vectors, np.float32)
     return units
 
 
-def _checked_array(embeddings: Any, n_texts: int, name: str) -> Any:
-    from sklearn.utils import check_array
-
+def _check_array(embeddings: Any, n_texts: int, name: str) -> Any:
     try:
         rows = stack_rows(embeddings)
         array = check_array(rows, dtype=[np.float32, np.float64], ensure_min_samples=0)
@@ -84,7 +63,7 @@ def _checked_array(embeddings: Any, n_texts: int, name: str) -> Any:
         others = "a model's name or folder, an encoder, or " if name == "embeddings" else ""
         raise ValueError(
             f"{name} must be {others}a dense array of finite numbers with a row for each text: "
-            f"{str(error).splitlines()[0]}"
+            f"{first_line(error)}"
         ) from error
     if len(array) != n_texts:
         raise ValueError(f"{name} has {len(array)} rows, but there are {n_texts} texts")

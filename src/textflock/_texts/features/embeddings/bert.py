@@ -43,13 +43,13 @@ class Bert:
         states = self.weights["embeddings.word_embeddings.weight"][ids]
         states += self.weights["embeddings.position_embeddings.weight"][:length]
         states += self.weights["embeddings.token_type_embeddings.weight"][0]
-        states = self._normalised(states.reshape(n * length, -1), "embeddings")
+        states = self._normalise(states.reshape(n * length, -1), "embeddings")
         for number in range(self.config["num_hidden_layers"]):
             layer = f"encoder.layer.{number}"
             attended = self._attention(states, n, f"{layer}.attention.self")
-            states = self._added(states, attended, f"{layer}.attention.output")
+            states = self._add(states, attended, f"{layer}.attention.output")
             widened = _gelu(self._linear(states, f"{layer}.intermediate.dense"))
-            states = self._added(states, widened, f"{layer}.output")
+            states = self._add(states, widened, f"{layer}.output")
         return states.reshape(n, length, -1)
 
     def _attention(self, states: Singles, n: int, name: str) -> Singles:
@@ -69,10 +69,10 @@ class Bert:
         out += self.weights[f"{name}.bias"]
         return out
 
-    def _added(self, states: Singles, update: Singles, name: str) -> Singles:
-        return self._normalised(states + self._linear(update, f"{name}.dense"), name)
+    def _add(self, states: Singles, update: Singles, name: str) -> Singles:
+        return self._normalise(states + self._linear(update, f"{name}.dense"), name)
 
-    def _normalised(self, states: Singles, name: str) -> Singles:
+    def _normalise(self, states: Singles, name: str) -> Singles:
         states -= states.mean(axis=1, keepdims=True)
         variances = np.einsum("ij,ij->i", states, states) / states.shape[1]
         states /= np.sqrt(variances + self.config.get("layer_norm_eps", 1e-12))[:, None]

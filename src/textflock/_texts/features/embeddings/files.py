@@ -1,24 +1,32 @@
 """A model's files, from a folder or the Hugging Face Hub."""
 
 import json
+import os
+from contextlib import suppress
 from pathlib import Path, PurePosixPath
 from typing import Any
+from urllib.parse import quote
 
 from textflock._core.checks.caching import cached_property
 from textflock._core.checks.extras import require
+from textflock._core.files.drafts import atomic_file
 from textflock._core.files.ledger import as_input
 
+_PATIENCE = 10  # seconds
 
-def _status_of(error: BaseException) -> int | None:
-    return getattr(getattr(error, "response", None), "status_code", None)
+
+def first_line(error: BaseException) -> str:
+    return str(error).strip().partition("\n")[0] or type(error).__name__
 
 
 def repository_of(name: str) -> str:
     return name if "/" in name else f"sentence-transformers/{name}"
 
 
-class FetchError(ValueError):
-    """The Hub did not give a file, nor say that the model has none."""
+def notes_folder(subject: str) -> Path:
+    """Ours, in the user's Hugging Face cache."""
+    hub, assets = require("huggingface_hub", "embeddings"), os.environ.get("HF_ASSETS_CACHE")
+    return Path(hub.cached_assets_path("textflock", subfolder=subject, assets_dir=assets))
 
 
 class UnsupportedError(Exception):
@@ -39,62 +47,51 @@ class ModelFiles:
             raise ValueError(f"the embedding model {self.source!r} names a file outside it: {name}")
         return inside
 
-    def find(self, name: str, *, unless_offline: bool = False) -> Path | None:
-        """None only if the model has no such file: a Hub that fails to answer is an error.
-
-        With `unless_offline`, a cache that lacks the file will do if there is no connection.
-        """
+    def find(self, name: str) -> Path | None:
+        """None only if the model has no such file: a Hub that fails to answer is an error."""
         inside = self.inside(name)
         if Path(self.source).is_dir():
             return as_input(path) if (path := Path(self.source, inside)).is_file() else None
-        hub = require("huggingface_hub", "embeddings")
-        errors = require("huggingface_hub.errors", "embeddings")
+        hub, file = require("huggingface_hub", "embeddings"), (self._repository, str(inside))
         try:
-            path = Path(hub.hf_hub_download(self._repository, str(inside), revision=self.revision))
-            self.commit = path.parents[len(inside.parts) - 1].name  # snapshots/COMMIT/NAME
-            return path
-        except errors.LocalEntryNotFoundError as error:
-            cause: BaseException = error.__cause__ or error
-            status = _status_of(cause)
-            cached = hub.try_to_load_from_cache(
-                self._repository, str(inside), revision=self.revision
-            )
-            noted = cached is not None
-            absent = noted or status == 404 or (status is None and hub.constants.HF_HUB_OFFLINE)
-            if not absent and (status == 403 or (status is None and unless_offline)):
-                absent = status == self._status_of_no_file  # some mirrors forbid what they lack
-        except errors.EntryNotFoundError as error:
-            cause, absent = error, True
-        except (OSError, ValueError) as error:
-            cause, absent = error, False
-        if absent and name != "config.json":
-            return None
-        problem = f"cannot fetch {name} of the embedding model {self.source!r}"
-        if name == "config.json":
-            problem = (
-                f"embeddings={self.source!r} is neither a folder nor a model that can be fetched"
-            )
-        reason = str(cause).strip().partition("\n")[0] or type(cause).__name__
-        advice = "" if _status_of(cause) else " (HF_HUB_OFFLINE=1 uses the cached files alone)"
-        raise FetchError(f"{problem} from the Hugging Face Hub: {reason}{advice}") from cause
+            if require("huggingface_hub.constants", "embeddings").HF_HUB_OFFLINE:
+                exists = isinstance(hub.try_to_load_from_cache(*file, revision=self.revision), str)
+            else:
+                exists = str(inside) in self._listed
+            if not exists:
+                return None
+            path = Path(hub.hf_hub_download(*file, revision=self.revision))
+        except Exception as error:  # the type depends on the Hub client's HTTP library
+            raise ValueError(
+                f"embeddings={self.source!r} is neither a folder nor a model whose {name} can be "
+                f"fetched from the Hugging Face Hub: {first_line(error.__cause__ or error)} "
+                "(HF_HUB_OFFLINE=1 uses the cached files alone)"
+            ) from error
+        self.commit = path.parents[len(inside.parts) - 1].name  # snapshots/COMMIT/NAME
+        return path
 
     @cached_property
-    def _status_of_no_file(self) -> int | None:
-        """How the Hub answers for a file that no model has. None if it cannot be reached."""
-        hub = require("huggingface_hub", "embeddings")
+    def _listed(self) -> list[str]:
+        """The Hub's list of files, or else its last one: the cache may lack a setting unawares."""
+        hub, note = require("huggingface_hub", "embeddings"), quote(self._repository, safe="")
         try:
-            hub.get_hf_file_metadata(hub.hf_hub_url(self._repository, "no-such-file.json"))
-        except Exception as error:  # the type depends on the Hub client's HTTP library
-            return _status_of(error)
-        return 200
+            model = hub.model_info(self._repository, revision=self.revision, timeout=_PATIENCE)
+        except Exception:
+            with suppress(OSError):
+                return (notes_folder("files") / note).read_text("utf-8").split("\n")
+            raise
+        names = [file.rfilename for file in model.siblings]
+        with suppress(OSError), atomic_file(notes_folder("files") / note) as file:
+            file.write("\n".join(names).encode())
+        return names
 
     def needed(self, name: str) -> Path:
         if (path := self.find(name)) is None:
             raise ValueError(f"cannot load the embedding model {self.source!r}: found no {name}")
         return path
 
-    def settings(self, name: str, *, unless_offline: bool = False) -> Any:
-        path = self.find(name, unless_offline=unless_offline)
+    def settings(self, name: str) -> Any:
+        path = self.find(name)
         try:
             return {} if path is None else json.loads(path.read_bytes())
         except ValueError as error:

@@ -1,7 +1,6 @@
 """What a model's settings say, as sentence-transformers reads them."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,7 +8,7 @@ import numpy as np
 
 from textflock._kernels.arrays import Singles
 from textflock._texts.features.embeddings import known_settings
-from textflock._texts.features.embeddings.files import FetchError, ModelFiles, UnsupportedError
+from textflock._texts.features.embeddings.files import ModelFiles, UnsupportedError
 
 _POOLINGS: dict[str, Callable[[Singles], Singles]] = {
     "cls": lambda states: states[:, 0],
@@ -38,8 +37,8 @@ class Layout:
     names_its_pooling: bool = True
 
 
-def first_layout_of(files: ModelFiles) -> Layout:
-    """The few settings that the first release read. What was fitted then must answer as before."""
+def basic_layout_of(files: ModelFiles) -> Layout:
+    """From the length limit and the pooling alone, for a stored model that was fitted so."""
     config = files.settings("config.json")
     limit = files.settings("sentence_bert_config.json").get("max_seq_length") or min(
         config.get("max_position_embeddings", _USUAL_POSITIONS), _USUAL_POSITIONS
@@ -57,16 +56,16 @@ def layout_of(files: ModelFiles) -> Layout:
     pooling = files.settings(pooling_file)
     own = files.settings(f"{folder}sentence_bert_config.json")
     if not own and (kind := config.get("model_type")) in _ONCE_NAMED_APART:
-        own = files.settings(f"{folder}sentence_{kind}_config.json", unless_offline=True)
+        own = files.settings(f"{folder}sentence_{kind}_config.json")
     known_settings.refuse_unknown(own, known_settings.TRANSFORMER)
     known_settings.refuse_unknown(pooling, known_settings.POOLING)
     overrides = own.get("tokenizer_args") or own.get("processor_kwargs") or {}
     calls = own.get("processing_kwargs") or {}
     call = (calls.get("text") or {}) | (calls.get("common") or {})
     limit = call.get("max_length") or overrides.get("model_max_length") or own.get("max_seq_length")
-    tokenizer = files.settings(f"{folder}tokenizer_config.json", unless_offline=bool(limit))
+    tokenizer = files.settings(f"{folder}tokenizer_config.json")
     tokenizer |= overrides
-    whole = files.settings("config_sentence_transformers.json", unless_offline=True)
+    whole = files.settings("config_sentence_transformers.json")
     prompt = (whole.get("prompts") or {}).get(whole.get("default_prompt_name")) or ""
     causal = (config.get("architectures") or [""])[0].endswith("ForCausalLM")
     refusals = {
@@ -75,7 +74,7 @@ def layout_of(files: ModelFiles) -> Layout:
         "uses lasttoken": not pooling and causal and config.get("is_causal", True),
         "has a chat template": not folders and tokenizer.get("chat_template"),
         "splits special tokens": tokenizer.get("split_special_tokens"),
-        "has an adapter": files.find(f"{folder}adapter_config.json", unless_offline=True),
+        "has an adapter": files.find(f"{folder}adapter_config.json"),
     }
     for reason, holds in refusals.items():
         if holds:
@@ -96,7 +95,8 @@ def layout_of(files: ModelFiles) -> Layout:
 
 def _folders(files: ModelFiles) -> dict[str, str]:
     """The folder of each of the model's steps, if it lists them."""
-    if not _is_a_model(files):
+    # Static embeddings and adapters come without config.json.
+    if not any(map(files.find, ("config.json", "modules.json", "adapter_config.json"))):
         raise ValueError(f"{files.source!r} holds no embedding model: found no config.json")
     modules = files.settings("modules.json")
     for module in modules:
@@ -113,18 +113,6 @@ def _folders(files: ModelFiles) -> dict[str, str]:
         raise UnsupportedError(f"it uses {unknown[0] if unknown else ' then '.join(steps)}")
     paths = (module["path"] for module in modules)
     return {step: f"{path}/" if path else "" for step, path in zip(steps, paths, strict=True)}
-
-
-def _is_a_model(files: ModelFiles) -> bool:
-    """Static embeddings and adapters come without config.json."""
-    others = "modules.json", "adapter_config.json"
-    try:
-        return any(map(files.find, ("config.json", *others)))
-    except FetchError:
-        with suppress(FetchError):
-            if any(map(files.find, others)):
-                return True
-        raise
 
 
 def _positions(config: dict[str, Any]) -> int:

@@ -9,7 +9,7 @@ import numpy as np
 from textflock._core.execution.progress import progress
 from textflock._core.execution.threads import spans
 from textflock._kernels.arrays import Singles
-from textflock._texts.features.embeddings.files import ModelFiles, repository_of
+from textflock._texts.features.embeddings.files import ModelFiles, first_line, repository_of
 
 _BETWEEN_REPORTS = 512
 
@@ -32,7 +32,7 @@ def library_encoder(files: ModelFiles, reason: str) -> Callable[[list[str], int]
             trust_remote_code=False,
         )
     except Exception as error:  # its errors and PyTorch's share no narrower base
-        cause = str(error).strip().partition("\n")[0]
+        cause = first_line(error)
         raise ValueError(f"{problem}, and sentence-transformers cannot load it: {cause}") from error
     model.float()  # half precision is slow on processors, and each rounds it in its own way
 

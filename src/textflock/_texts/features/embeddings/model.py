@@ -10,7 +10,7 @@ from textflock._core.checks.caching import cached_property
 from textflock._core.checks.extras import require
 from textflock._kernels.arrays import Singles
 from textflock._texts.features.embeddings.files import ModelFiles, UnsupportedError
-from textflock._texts.features.embeddings.layout import Layout, first_layout_of, layout_of
+from textflock._texts.features.embeddings.layout import Layout, basic_layout_of, layout_of
 from textflock._texts.features.embeddings.library import library_encoder
 from textflock._texts.features.embeddings.native import NativeEncoder
 from textflock._vectors.pairwise.rows import unit_rows
@@ -26,12 +26,12 @@ _LONG_PROBE = " ".join(word for word in _PROBE.split() for _ in range(24))  # me
 class SentenceModel:
     """Run by us if we can, and else by sentence-transformers. A model's own code never runs."""
 
-    def __init__(self, source: str, as_first_released: bool, revision: str | None) -> None:
+    def __init__(self, source: str, basic: bool, revision: str | None) -> None:
         require("tokenizers", "embeddings")  # before anything is fetched
         files = ModelFiles(source, revision)
         self._encode: Callable[[list[str], int], Singles]
         try:
-            self._encode = NativeEncoder(files, _layout(files, as_first_released))
+            self._encode = NativeEncoder(files, _layout(files, basic))
         except UnsupportedError as reason:
             self._encode = library_encoder(files, str(reason))
         self.source, self.revision = source, files.commit
@@ -51,9 +51,9 @@ class SentenceModel:
         return vectors[[places[text] for text in texts]]
 
 
-def _layout(files: ModelFiles, as_first_released: bool) -> Layout:
+def _layout(files: ModelFiles, basic: bool) -> Layout:
     try:
-        return (first_layout_of if as_first_released else layout_of)(files)
+        return (basic_layout_of if basic else layout_of)(files)
     except (AttributeError, KeyError, TypeError) as error:
         raise ValueError(
             f"cannot load the embedding model {files.source!r}: "
@@ -64,28 +64,27 @@ def _layout(files: ModelFiles, as_first_released: bool) -> Layout:
 _recent: list[tuple[object, str | None, SentenceModel]] = []
 
 
-def loaded_model(
-    source: str, as_first_released: bool = False, revision: str | None = None
-) -> SentenceModel:
+def load_encoder(source: str, basic: bool = False, revision: str | None = None) -> SentenceModel:
     """The last two models stay loaded. A folder is read again if a file in it has changed.
 
+    `basic` heeds only a few of its settings.
     A `revision` that cannot be fetched gives way to the latest: a mirror may have no other.
     """
     folder = Path(source)
     files = [path for path in (*folder.glob("*"), *folder.glob("*/*")) if path.is_file()]
     stamps = {(path.resolve(), (s := path.stat()).st_mtime_ns, s.st_size) for path in files}
-    key, recent = (source, as_first_released, stamps), _recent.copy()
+    key, recent = (source, basic, stamps), _recent.copy()
     for entry in recent:
         if entry[0] == key and revision in (entry[1], entry[2].revision):
             break
     else:
-        entry = key, revision, _loaded(source, as_first_released, revision)
+        entry = key, revision, _load(source, basic, revision)
     _recent[:] = [entry, *(other for other in recent if other is not entry)][:2]
     return entry[2]
 
 
-def _loaded(source: str, as_first_released: bool, revision: str | None) -> SentenceModel:
+def _load(source: str, basic: bool, revision: str | None) -> SentenceModel:
     if revision is not None:
         with suppress(ValueError):
-            return SentenceModel(source, as_first_released, revision)
-    return SentenceModel(source, as_first_released, None)
+            return SentenceModel(source, basic, revision)
+    return SentenceModel(source, basic, None)

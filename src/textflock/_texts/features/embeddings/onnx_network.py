@@ -10,7 +10,7 @@ import numpy as np
 
 from textflock._core.checks.extras import require
 from textflock._kernels.arrays import Int64s, Singles
-from textflock._texts.features.embeddings.files import ModelFiles, UnsupportedError
+from textflock._texts.features.embeddings.files import ModelFiles, UnsupportedError, first_line
 from textflock._texts.features.embeddings.layout import Layout
 
 # From the tokens of texts of one length, to a state for each token or a vector for each text.
@@ -25,10 +25,10 @@ _LOCATION = re.compile(rb"\n\x08location\x12([\x01-\x7f])")
 def onnx_network(files: ModelFiles, layout: Layout) -> Network | None:
     """None if the model has no export."""
     for name in (f"{layout.folder}onnx/model.onnx", f"{layout.folder}model.onnx"):
-        if path := files.find(name, unless_offline=True):
+        if path := files.find(name):
             for location in _external_files(path):
                 files.needed(posixpath.join(posixpath.dirname(name), location))
-            return _loaded(path, layout)
+            return _load(path, layout)
     return None
 
 
@@ -38,7 +38,7 @@ def _external_files(path: Path) -> set[str]:
     return {name.decode(errors="replace") for name in names}
 
 
-def _loaded(path: Path, layout: Layout) -> Network:
+def _load(path: Path, layout: Layout) -> Network:
     runtime = require("onnxruntime", "embeddings")
     options = runtime.SessionOptions()
     options.intra_op_num_threads = 1  # our own threads share out the batches
@@ -56,7 +56,7 @@ def _loaded(path: Path, layout: Layout) -> Network:
     try:
         trial = run(np.zeros((2, 3), np.int64), names)  # an export need not declare its shapes
     except Exception as error:
-        cause = str(error).strip().partition("\n")[0]
+        cause = first_line(error)
         raise UnsupportedError(f"its ONNX export does not run on tokens alone ({cause})") from error
     output = _output(dict(zip(names, map(np.shape, trial), strict=True)), layout)
     return lambda ids: np.asarray(run(ids, [output])[0], np.float32)

@@ -10,10 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from textflock._core.checks.extras import require
 from textflock._core.files.drafts import atomic_file
-from textflock._texts.features.embeddings.files import repository_of
-from textflock._texts.features.embeddings.model import SentenceModel, loaded_model
+from textflock._texts.features.embeddings.files import notes_folder, repository_of
+from textflock._texts.features.embeddings.model import SentenceModel, load_encoder
 
 ModelRecord = dict[str, Any]
 
@@ -23,35 +22,42 @@ _MOST_DRIFT = 0.02
 _NO_CACHE = ImportError, OSError, RuntimeError, ValueError
 
 
-def record_for(source: str) -> ModelRecord:
-    model, local = loaded_model(source), Path(source).is_dir()
+def record_of(embeddings: object) -> ModelRecord | None:
+    """JSON values that identify a model's name or folder, and hold no path. None for all else."""
+    if not isinstance(embeddings, str | os.PathLike):
+        return None
+    source = os.fspath(embeddings)
+    model, local = load_encoder(source), Path(source).is_dir()
     return {
         "name": None if local else source,
         "revision": model.revision,
-        "folder": _noted(Path(source).resolve()) if local else None,
+        "folder": _note(Path(source).resolve()) if local else None,
         "probe": model.probe.astype(float).round(6).tolist(),
     }
 
 
-def recorded_source(record: ModelRecord) -> str | None:
+def source_of(record: ModelRecord) -> str | None:
+    """The recorded name, or the folder if this user's cache knows it and it is still there."""
     _check(record)
     if record["name"] is not None:
         return str(record["name"])
     with suppress(*_NO_CACHE):
-        for note in _notes().glob(f"*-{record['folder']}"):
+        for note in notes_folder("folders").glob(f"*-{record['folder']}"):
             if os.path.isdir(folder := os.fsdecode(note.read_bytes())):
                 return folder
     return None
 
 
-def recorded_model(source: str, record: ModelRecord, as_first_released: bool) -> SentenceModel:
-    """The model at `source`, if it answers as the recorded one did."""
+def load_recorded(source: str, record: ModelRecord | None, basic: bool) -> SentenceModel:
+    """The model at `source`, if it answers as any recorded one did."""
+    if record is None:
+        return load_encoder(source, basic)
     _check(record)
     named = record["name"] and repository_of(record["name"]) == repository_of(source)
     revision = record["revision"] if named and not Path(source).is_dir() else None
-    model, probe = loaded_model(source, False, revision), np.array(record["probe"])
+    model, probe = load_encoder(source, False, revision), np.array(record["probe"])
     if model.probe.shape == probe.shape and np.linalg.norm(model.probe - probe) <= _MOST_DRIFT:
-        return loaded_model(source, True, revision) if as_first_released else model
+        return load_encoder(source, True, revision) if basic else model
     original = repr(record["name"]) if record["name"] else "the model that was used then"
     if revision not in (None, model.revision):
         original = f"a folder with its revision {revision}, which cannot be fetched"
@@ -75,17 +81,12 @@ def _check(record: Any) -> None:
     raise ValueError("the record of the embedding model is damaged")
 
 
-def _notes() -> Path:
-    hub, assets = require("huggingface_hub", "embeddings"), os.environ.get("HF_ASSETS_CACHE")
-    return Path(hub.cached_assets_path("textflock", subfolder="folders", assets_dir=assets))
-
-
-def _noted(folder: Path) -> str:
+def _note(folder: Path) -> str:
     """The folder's key. It is random, since a hash would confirm a guess at the path."""
     key, digest = secrets.token_hex(16), hashlib.sha256(bytes(folder)).hexdigest()[:32]
     with suppress(*_NO_CACHE):
-        if earlier := sorted(_notes().glob(f"{digest}-{'[0-9a-f]' * 32}")):
+        if earlier := sorted(notes_folder("folders").glob(f"{digest}-{'[0-9a-f]' * 32}")):
             return earlier[0].name.partition("-")[2]
-        with atomic_file(_notes() / f"{digest}-{key}") as note:
+        with atomic_file(notes_folder("folders") / f"{digest}-{key}") as note:
             note.write(bytes(folder))
     return key

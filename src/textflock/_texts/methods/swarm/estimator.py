@@ -2,10 +2,11 @@
 
 import math
 import warnings
-from dataclasses import replace
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import Literal, Self, get_args
 
 import numpy as np
+from sklearn.utils.validation import check_is_fitted
 
 from textflock._core.checks.arguments import (
     Seed,
@@ -17,15 +18,15 @@ from textflock._core.checks.arguments import (
 )
 from textflock._core.checks.arrays import MatrixLike
 from textflock._core.execution.blas import serial_blas
-from textflock._core.execution.progress import progress
 from textflock._core.execution.threads import thread_count
+from textflock._core.public import public
 from textflock._kernels.arrays import Labels, Reals
 from textflock._texts.methods.base import Clusterer, by_size, cluster_count
-from textflock._texts.methods.swarm.choosing import choose_k
-from textflock._texts.methods.swarm.refining import Rule, Solution, refined, scored
+from textflock._texts.methods.levels.merits import Limits, best_k, trace_merits
+from textflock._texts.methods.space import Space
+from textflock._texts.methods.swarm.refining import Assigner, Solution, refine, score_labels
 from textflock._texts.methods.swarm.scales import exact_score, finer_scale
-from textflock._texts.methods.swarm.search import N_LEVELS, Search
-from textflock._texts.methods.swarm.space import Space
+from textflock._texts.methods.swarm.search import Search
 from textflock._vectors.pairwise.rows import Rows, check_rows, dense, nonzero_rows, unit_rows
 
 # Beyond so many rows (or so many for each cluster), the swarm flies over a random sample.
@@ -37,6 +38,8 @@ _TOO_CLOSE, _MISJUDGED = 1e-3, 0.02
 _SwarmMetric = Literal["cosine", "precomputed"]
 
 
+@public
+@dataclass(eq=False, repr=False)
 class SilhouetteSwarm(Clusterer):
     """A particle swarm that maximises the mean silhouette, on corpora of any size.
 
@@ -47,7 +50,8 @@ class SilhouetteSwarm(Clusterer):
 
     Parameters
     ----------
-    n_clusters : the number of clusters, none of which is left empty. None chooses it.
+    n_clusters : the number of clusters, none of which is left empty. None chooses it, as
+        `cluster_texts` does.
     metric : "cosine", which needs no matrix of distances, or "precomputed". All-zero rows take no
         part, and join cluster 0.
     n_particles : the size of the swarm.
@@ -73,33 +77,17 @@ class SilhouetteSwarm(Clusterer):
     curve_ : if k was chosen, the merit of each k that was tried; otherwise None.
     """
 
-    balance: float | Literal["auto"] = 0  # for pickles from before it was a parameter
-    _capped = False  # whether the rule was found on distances that were cut off at a finer scale
-
-    def __init__(
-        self,
-        n_clusters: Whole | None = None,
-        *,
-        metric: _SwarmMetric = "cosine",
-        n_particles: int = 8,
-        n_cycles: int = 12,
-        n_groups: int | None = None,
-        min_cluster_size: int | None = None,
-        balance: float | Literal["auto"] = 0,
-        max_clusters: int = 200,
-        random_state: Seed = None,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.n_clusters = n_clusters
-        self.metric = metric
-        self.n_particles = n_particles
-        self.n_cycles = n_cycles
-        self.n_groups = n_groups
-        self.min_cluster_size = min_cluster_size
-        self.balance = balance
-        self.max_clusters = max_clusters
-        self.random_state = random_state
-        self.n_jobs = n_jobs
+    n_clusters: Whole | None = None
+    _: KW_ONLY
+    metric: _SwarmMetric = "cosine"
+    n_particles: int = 8
+    n_cycles: int = 12
+    n_groups: int | None = None
+    min_cluster_size: int | None = None
+    balance: float | Literal["auto"] = "auto"
+    max_clusters: int = 200
+    random_state: Seed = None
+    n_jobs: int | None = None
 
     def fit(self, X: MatrixLike, y: object = None) -> Self:
         """Clusters the rows of `X`: dense, sparse, or a square matrix of distances."""
@@ -108,32 +96,35 @@ class SilhouetteSwarm(Clusterer):
         rows = check_rows(X, self.metric, self)
         n = rows.shape[0]
         k = None if self.n_clusters is None else cluster_count(self.n_clusters, n)
-        self._scale = (float(rows.max()) or 1) if self.metric == "precomputed" else 1
-        self._capped = False
+        self.scale_ = (float(rows.max()) or 1) if self.metric == "precomputed" else 1
+        self.capped_ = False  # whether the search ran on distances cut off at a finer scale
         space, used = self._space(rows)
-        search = self._search(space)
+        search, labels = self._search(space), np.zeros(n, np.int64)
         self.curve_: dict[int, float] | None = None
         with serial_blas():
             if k is None:
-                k, self.curve_ = choose_k(search, max_clusters)
+                limits = Limits(max_clusters, search.min_cluster_size or 1)
+                self.curve_ = trace_merits(space, np.ones(len(space)), limits, self.random_state)
+                k = best_k(self.curve_)
             if 1 < k <= len(space):
                 best = self._solve(search, k)
                 if self.metric == "precomputed":
                     best, score = self._at_best_scale(rows, best)
                 else:
                     score = self._cosine_score(rows, used, best)
-                labels, self._rule = np.zeros(n, np.int64), best.rule
-                self._names = by_size(best.labels)
-                labels[used] = self._names[best.labels]
+                numbers = by_size(best.labels)
+                labels[used], assigner = (
+                    numbers[best.labels],
+                    best.assigner.reorder(np.argsort(numbers)),
+                )
                 self.score_, self.objective_ = score, best.objective
             else:
                 # One cluster, or so few rows with a direction that each can be alone.
-                labels = np.zeros(n, np.int64)
                 labels[np.argsort(used, kind="stable")[n - k + 1 :]] = np.arange(1, k)
-                self._names = labels[used][:k]
-                self._rule = Rule(space.rows[:k].T, np.zeros(len(self._names), np.float32))
+                assigner = Assigner.of_centroids(space, labels[used], k)
                 self.score_ = self.objective_ = math.nan if k == 1 else 0.0
                 self.history_ = np.empty(0)
+        self.centres_, self.offsets_ = assigner.centres, assigner.offsets
         self.labels_, self.n_clusters_ = labels, k
         return self
 
@@ -142,59 +133,66 @@ class SilhouetteSwarm(Clusterer):
 
         With metric="precomputed", `X` holds each new row's distances to the fitted rows.
         """
-        if self._capped:
+        check_is_fitted(self)
+        if self.capped_:
             return super().predict(X)
         rows = self._new_rows(X)
         labels = np.zeros(rows.shape[0], np.int64)
         space, used = self._space(rows)
-        if self._names.any():
+        if len(space):
             with serial_blas():
-                labels[used] = self._names[self._rule.assign(space)]
+                labels[used] = Assigner(self.centres_, self.offsets_).assign(space)
         return labels
 
     def _mean_distances(self, rows: Rows) -> Reals:
         if self.metric == "precomputed":
             return super()._mean_distances(rows)
-        k = len(self._names)
+        k = self.n_clusters_
         distances = np.ones((rows.shape[0], k))
         space, used = self._space(rows)
         if k > 1 and len(space):
             with serial_blas():
-                blocks = space.map(self._rule.centres[:, :k], lambda _, to_means: 1 - to_means)
+                blocks = space.map(self.centres_[:, :k], lambda _, to_means: 1 - to_means)
             distances[used] = np.concatenate(blocks)
         return distances
 
     def _space(self, X: Rows) -> tuple[Space, Rows]:
         """The rows that have a direction, and a mask of them."""
-        n_threads = self._n_threads
         if self.metric == "precomputed":
-            similarities = (1 - X / self._scale).astype(np.float32)
-            return Space(similarities, True, n_threads), np.ones(len(X), bool)
+            return self._similarities(X, self.scale_), np.ones(len(X), bool)
         used = nonzero_rows(X)
-        return Space(unit_rows(X if used.all() else X[used], np.float32), False, n_threads), used
+        return Space.of_vectors(
+            unit_rows(X if used.all() else X[used], np.float32), self.n_jobs
+        ), used
+
+    def _similarities(self, distances: Reals, scale: float) -> Space:
+        return Space((1 - distances / scale).astype(np.float32), True, thread_count(self.n_jobs))
 
     def _at_best_scale(self, distances: Reals, best: Solution) -> tuple[Solution, float]:
         """Searches again with long distances cut off, while short ones are too short to see."""
-        k, scale, history = len(best.rule.offsets), self._scale, self.history_
+        k, scale, history = len(best.assigner.offsets), self.scale_, self.history_
 
         def judged(found: Solution) -> tuple[float, float]:
             score = exact_score(distances, found.labels, self.metric, self.n_jobs)
-            return found.aim.value(score, np.bincount(found.labels).astype(float)), score
+            return found.penalties.value(score, np.bincount(found.labels).astype(float)), score
 
         merit, score = judged(best)
         while finer := finer_scale(distances, best.labels, scale):
             scale = finer
-            similarities = (1 - np.minimum(distances, scale) / scale).astype(np.float32)
-            found = self._solve(self._search(Space(similarities, True, self._n_threads)), k)
+            capped = self._similarities(np.minimum(distances, scale), scale)
+            found = self._solve(self._search(capped), k)
             if (verdict := judged(found))[0] <= merit + _LEAST_GAIN:
                 break
             merit, score = verdict
-            best, history, self._capped = replace(found, objective=merit), self.history_, True
+            best, history, self.capped_ = replace(found, objective=merit), self.history_, True
         self.history_ = history
         return best, score
 
     def _cosine_score(self, rows: Rows, used: Rows, best: Solution) -> float:
-        score, means = float(best.silhouettes.mean()), best.rule.centres[:, : best.labels.max() + 1]
+        score, means = (
+            float(best.silhouettes.mean()),
+            best.assigner.centres[:, : best.labels.max() + 1],
+        )
         # Only clusters that are close together have a silhouette that rounding can spoil.
         if rows.dtype == np.float32 or np.triu(dense(means.T @ means), 1).max() < 1 - _TOO_CLOSE:
             return score
@@ -206,10 +204,6 @@ class SilhouetteSwarm(Clusterer):
                 stacklevel=3,
             )
         return exact
-
-    @property
-    def _n_threads(self) -> int:
-        return thread_count(self.n_jobs)
 
     def _search(self, space: Space) -> Search:
         n_groups, least = self.n_groups, self.min_cluster_size
@@ -224,14 +218,13 @@ class SilhouetteSwarm(Clusterer):
         )
 
     def _solve(self, whole: Search, k: int) -> Solution:
-        search = whole.sampled(max(_SAMPLE, _SAMPLE_A_CLUSTER * k))
-        with progress("Swarming", N_LEVELS) as advance:
-            best, history = search.run(search.groups_for(k), k, N_LEVELS, advance)
+        search = whole.sample(max(_SAMPLE, _SAMPLE_A_CLUSTER * k))
+        best, history = search.run(k)
         self.history_ = np.array(history)
         if search is whole:
             return best
-        space, aim = whole.space, whole.aim(k, best.aim.balance)
-        labels = best.rule.assign(space)
+        space, penalties = whole.space, whole.penalties(k, best.penalties.balance)
+        labels = best.assigner.assign(space)
         for lost in np.flatnonzero(np.bincount(labels, minlength=k) == 0):
             labels[np.argmax(labels == np.bincount(labels).argmax())] = lost
-        return refined(space, scored(space, labels, k, aim), _PASSES_OVER_ALL)
+        return refine(space, score_labels(space, labels, k, penalties), _PASSES_OVER_ALL)

@@ -7,8 +7,8 @@ from scipy.spatial.distance import squareform
 from textflock._core.execution.threads import run_tasks, spans, stop_if_cancelled
 from textflock._kernels.arrays import Labels
 from textflock._kernels.swarm import Particle
-from textflock._texts.methods.swarm.groups import Groups
-from textflock._texts.methods.swarm.refining import Aim
+from textflock._texts.methods.groups import Groups
+from textflock._texts.methods.swarm.refining import Penalties
 from textflock._vectors.linkage.cuts import cut
 from textflock._vectors.linkage.matrix import linkage
 
@@ -17,7 +17,7 @@ _MOVES_A_CALL = 32
 _PATIENCE, _LEAST_PROGRESS = 3, 2e-4
 
 
-def aligned(teacher: Labels, pupil: Labels, groups: Groups, k: int) -> Labels:
+def align(teacher: Labels, pupil: Labels, groups: Groups, k: int) -> Labels:
     """The teacher's clusters, renamed to share as many rows as possible with the pupil's."""
     shared = np.bincount(teacher * k + pupil, groups.weights, k * k).reshape(k, k)
     names: Labels = linear_sum_assignment(shared, maximize=True)[1].astype(np.int64)
@@ -33,7 +33,7 @@ def tree_starts(groups: Groups, k: int) -> list[Labels]:
     return [np.unique(cut(tree, k), return_inverse=True)[1] for tree in trees]
 
 
-def seeded_start(groups: Groups, k: int, rng: np.random.Generator) -> Labels:
+def draw_start(groups: Groups, k: int, rng: np.random.Generator) -> Labels:
     """Each sub-group joins the nearest of k seeds, drawn as greedy k-means++ draws them."""
     gram, weights = groups.gram, groups.weights
     lengths = gram.diagonal()
@@ -52,7 +52,7 @@ def fly(
     groups: Groups,
     starts: list[Labels],
     k: int,
-    aim: Aim,
+    penalties: Penalties,
     n_cycles: int,
     rng: np.random.Generator,
     n_threads: int,
@@ -65,7 +65,13 @@ def fly(
     seeds = rng.integers(2**63, size=len(starts)).tolist()
     particles = run_tasks(
         lambda i: Particle(
-            groups.gram, groups.weights, starts[i], k, aim.least_size, aim.balance, seeds[i]
+            groups.gram,
+            groups.weights,
+            starts[i],
+            k,
+            penalties.least_size,
+            penalties.balance,
+            seeds[i],
         ),
         range(len(starts)),
         n_threads,
@@ -74,7 +80,7 @@ def fly(
 
     def step(lesson: tuple[Particle, Labels]) -> None:
         particle, teacher = lesson
-        teacher = aligned(teacher, particle.position(), groups, k)
+        teacher = align(teacher, particle.position(), groups, k)
         for start, stop in spans(n_moves, _MOVES_A_CALL):
             stop_if_cancelled()
             particle.learn(teacher, stop - start)

@@ -7,14 +7,14 @@ from scipy import sparse
 
 from textflock._kernels.arrays import Floats, Labels, Singles
 from textflock._kernels.swarm import assign_rows, objective, score_rows, unevenness
-from textflock._texts.methods.swarm.space import Space, averaging
-from textflock._vectors.pairwise.rows import Rows, membership, nonzero_rows, unit_rows
+from textflock._texts.methods.space import Space, averaging
+from textflock._vectors.pairwise.rows import Rows, membership, nonzero_rows
 
 _LEAST_GAIN = 2e-5
 
 
 @dataclass(frozen=True)
-class Aim:
+class Penalties:
     """What is taken off the mean silhouette: for small clusters, and for uneven sizes."""
 
     least_size: float = 1
@@ -25,7 +25,7 @@ class Aim:
 
 
 @dataclass(frozen=True)
-class Rule:
+class Assigner:
     """Assigns a row to the cluster where it adds most to the sum of all silhouettes.
 
     `centres` has each cluster's mean, then the gradient of that sum by each mean. With only one
@@ -36,26 +36,25 @@ class Rule:
     offsets: Singles
 
     @classmethod
-    def of_centroids(cls, rows: Rows, labels: Labels, k: int) -> "Rule":
+    def of_centroids(cls, space: Space, labels: Labels, k: int) -> "Assigner":
         """By the greatest cosine. No row goes to a cluster that has no direction."""
-        centres = unit_rows(membership(labels, k, 1, np.float32) @ rows, np.float32)
+        centres = space.centroids(labels, k)
         return cls(centres.T, np.where(nonzero_rows(centres), 0, 2).astype(np.float32))
 
-    def reordered(self, order: Labels) -> "Rule":
+    def reorder(self, order: Labels) -> "Assigner":
         """With cluster `order[i]` as cluster i."""
         k = len(order)
         columns = np.concatenate([order, k + order])[: self.centres.shape[1]]
-        return Rule(self.centres[:, columns], self.offsets[order])
+        return Assigner(self.centres[:, columns], self.offsets[order])
 
     def assign(self, space: Space) -> Labels:
         labels, k = np.empty(len(space), np.int64), len(self.offsets)
+        if self.centres.shape[1] == k:
+            return space.nearest(self.centres, self.offsets)[0]
 
         def assign(rows: slice, similarities: Singles) -> None:
-            if similarities.shape[1] == k:
-                labels[rows] = (similarities - self.offsets).argmax(axis=1)
-            else:
-                to_means = np.ascontiguousarray(similarities[:, :k])
-                assign_rows(to_means, similarities[:, k:] - self.offsets, labels[rows])
+            to_means = np.ascontiguousarray(similarities[:, :k])
+            assign_rows(to_means, similarities[:, k:] - self.offsets, labels[rows])
 
         space.map(self.centres, assign)
         return labels
@@ -66,11 +65,11 @@ class Solution:
     labels: Labels
     silhouettes: Floats
     objective: float
-    rule: Rule
-    aim: Aim
+    assigner: Assigner
+    penalties: Penalties
 
 
-def scored(space: Space, labels: Labels, k: int, aim: Aim) -> Solution:
+def score_labels(space: Space, labels: Labels, k: int, penalties: Penalties) -> Solution:
     """Exact silhouettes in O(nkd), as a mean distance is one product with the cluster's mean."""
     sizes = np.bincount(labels).astype(np.float64)
     means = averaging(labels, k)
@@ -83,19 +82,19 @@ def scored(space: Space, labels: Labels, k: int, aim: Aim) -> Solution:
     slopes += membership(near, k, out[:, 2] / (sizes[near] + 1), np.float32)
     centres = space.centres(sparse.vstack([means, slopes], format="csc"))
     offsets = space.products(means, centres[:, k:]).diagonal()
-    offsets = offsets + (aim.balance * np.log(sizes)).astype(np.float32)
-    value = aim.value(out[:, 0].mean(), sizes)
-    return Solution(labels, out[:, 0].copy(), value, Rule(centres, offsets), aim)
+    offsets = offsets + (penalties.balance * np.log(sizes)).astype(np.float32)
+    value = penalties.value(out[:, 0].mean(), sizes)
+    return Solution(labels, out[:, 0].copy(), value, Assigner(centres, offsets), penalties)
 
 
-def refined(space: Space, best: Solution, n_passes: int) -> Solution:
+def refine(space: Space, best: Solution, n_passes: int) -> Solution:
     """Applies a solution's own rule to all rows, again and again while the objective rises."""
-    k = len(best.rule.offsets)
+    k = len(best.assigner.offsets)
     for _ in range(n_passes):
-        labels = _keeping_all(best.rule.assign(space), best.labels, k)
+        labels = _keep_all(best.assigner.assign(space), best.labels, k)
         if np.array_equal(labels, best.labels):
             break
-        following = scored(space, labels, k, best.aim)
+        following = score_labels(space, labels, k, best.penalties)
         gain = following.objective - best.objective
         if gain > 0:
             best = following
@@ -104,7 +103,7 @@ def refined(space: Space, best: Solution, n_passes: int) -> Solution:
     return best
 
 
-def _keeping_all(labels: Labels, before: Labels, k: int) -> Labels:
+def _keep_all(labels: Labels, before: Labels, k: int) -> Labels:
     """Gives every cluster that lost all its rows those that it had `before`."""
     while (lost := np.bincount(labels, minlength=k) == 0).any():
         labels = np.where(lost[before], before, labels)

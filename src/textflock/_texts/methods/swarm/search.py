@@ -1,21 +1,20 @@
 """The search for k clusters, level by level: sub-groups, finer sub-groups, single rows."""
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from textflock._core.checks.ram import require_ram
+from textflock._core.execution.progress import progress
 from textflock._kernels.arrays import Labels
 from textflock._kernels.swarm import unevenness
-from textflock._texts.methods.swarm.flight import fly, seeded_start, tree_starts
-from textflock._texts.methods.swarm.groups import Groups, find_groups
-from textflock._texts.methods.swarm.refining import Aim, Solution, refined, scored
-from textflock._texts.methods.swarm.space import Space
+from textflock._texts.methods.groups import Groups, find_groups
+from textflock._texts.methods.space import Space
+from textflock._texts.methods.swarm.flight import draw_start, fly, tree_starts
+from textflock._texts.methods.swarm.refining import Penalties, Solution, refine, score_labels
 
-N_LEVELS = 2
-MOST_PASSES = 30
+_MOST_PASSES = 30
 _FINALISTS = 4
 # The balance that suits clusters of this unevenness, once there are many. The sizes of a few say
 # little, and a few are seldom close.
@@ -33,12 +32,12 @@ class Search:
     balance: float | None  # None lets the first level decide
     rng: np.random.Generator
 
-    def aim(self, k: int, balance: float) -> Aim:
+    def penalties(self, k: int, balance: float) -> Penalties:
         """Where sizes are very uneven, small clusters are more likely to be real."""
         usual = len(self.space) / ((30 if balance < 0 else 10) * k)
-        return Aim(self.min_cluster_size or max(2, usual), balance)
+        return Penalties(self.min_cluster_size or max(2, usual), balance)
 
-    def sampled(self, size: int) -> "Search":
+    def sample(self, size: int) -> "Search":
         """The same search over at most `size` random rows."""
         n = len(self.space)
         if n <= size or self.space.precomputed:
@@ -47,43 +46,50 @@ class Search:
         least = self.min_cluster_size and math.ceil(self.min_cluster_size * size / n)
         return replace(self, space=space, min_cluster_size=least)
 
-    def groups_for(self, k: int) -> Groups:
+    def _groups_for(self, k: int) -> Groups:
         wanted = self.n_groups or max(300, min(6 * k, 3000))
         count = min(len(self.space), max(wanted, 2 * k))
         require_ram(48 * count * (count + self.n_particles * k), f"a swarm for {k:,} clusters")
         return Groups.of(self.space, find_groups(self.space, count, k, self.rng))
 
-    def run(
-        self, groups: Groups, k: int, n_levels: int, advance: Callable[[int], None]
-    ) -> tuple[Solution, list[float]]:
+    def run(self, k: int) -> tuple[Solution, list[float]]:
         """The best solution, and the best objective so far after each level."""
-        aim, trees = self.aim(k, self.balance or 0), tree_starts(groups, k)[: self.n_particles]
-        positions = self._flown(groups, trees, k, aim)
-        if self.balance is None:
-            aim = self.aim(k, _balance_for(positions[0]))
-            if aim.balance > 0:
-                positions = self._flown(groups, trees[1:], k, aim)
-        found = [self._best_in_rows(positions, k, aim)]
-        advance(1)
-        for _ in range(n_levels - 1):
-            groups = groups.split_by(self.space, found[-1].labels)
-            starts = [groups.labels_from(rows) for rows in (found[-1].labels, *positions[1:])]
-            positions = self._flown(groups, starts, k, aim)
-            found.append(best_of([*found, self._best_in_rows(positions, k, aim)]))
+        with progress("Swarming", 2) as advance:
+            groups = self._groups_for(k)
+            penalties, trees = (
+                self.penalties(k, self.balance or 0),
+                tree_starts(groups, k)[: self.n_particles],
+            )
+            positions = self._fly(groups, trees, k, penalties)
+            if self.balance is None:
+                penalties = self.penalties(k, _balance_for(positions[0]))
+                if penalties.balance > 0:
+                    positions = self._fly(groups, trees[1:], k, penalties)
+            first = self._best_in_rows(positions, k, penalties)
             advance(1)
-        return found[-1], [solution.objective for solution in found]
+            groups = groups.split_by(self.space, first.labels)
+            starts = [groups.labels_from(rows) for rows in (first.labels, *positions[1:])]
+            best = best_of(
+                [first, self._best_in_rows(self._fly(groups, starts, k, penalties), k, penalties)]
+            )
+            advance(1)
+        return best, [first.objective, best.objective]
 
-    def _flown(self, groups: Groups, starts: list[Labels], k: int, aim: Aim) -> list[Labels]:
+    def _fly(
+        self, groups: Groups, starts: list[Labels], k: int, penalties: Penalties
+    ) -> list[Labels]:
         """The particles' distinct last positions, as labels of rows, the best first."""
-        seeded = [seeded_start(groups, k, self.rng) for _ in range(len(starts), self.n_particles)]
-        ends = fly(groups, starts + seeded, k, aim, self.n_cycles, self.rng, self.space.n_threads)
+        seeded = [draw_start(groups, k, self.rng) for _ in range(len(starts), self.n_particles)]
+        ends = fly(
+            groups, starts + seeded, k, penalties, self.n_cycles, self.rng, self.space.n_threads
+        )
         return [position[groups.of_row] for position in ends]
 
-    def _best_in_rows(self, positions: list[Labels], k: int, aim: Aim) -> Solution:
+    def _best_in_rows(self, positions: list[Labels], k: int, penalties: Penalties) -> Solution:
         """Sub-groups blur the objective, so the best few positions are judged again by rows."""
         space = self.space
-        tried = [scored(space, rows, k, aim) for rows in positions[:_FINALISTS]]
-        return refined(space, best_of([refined(space, one, 2) for one in tried]), MOST_PASSES)
+        tried = [score_labels(space, rows, k, penalties) for rows in positions[:_FINALISTS]]
+        return refine(space, best_of([refine(space, one, 2) for one in tried]), _MOST_PASSES)
 
 
 def _balance_for(labels: Labels) -> float:

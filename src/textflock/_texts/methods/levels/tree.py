@@ -7,9 +7,10 @@ from numpy.typing import NDArray
 
 from textflock._core.checks.ram import require_ram
 from textflock._kernels.arrays import Floats, Labels
-from textflock._texts.methods.swarm.space import Space
+from textflock._texts.methods.merging import merge_cheapest
+from textflock._texts.methods.space import Space
 from textflock._vectors.linkage.cuts import cut
-from textflock._vectors.pairwise.rows import Rows, dense, membership
+from textflock._vectors.pairwise.rows import dense
 
 _LATER = 1e6  # more than any cost: it puts a merge after all those that lack it
 
@@ -28,18 +29,8 @@ class LeafTree:
 
     def cuts(self, ks: list[int]) -> list[Labels]:
         """For each k, a label from 0 for each leaf."""
-        n_merges = len(self.children)
-        if not n_merges:
-            return [np.zeros(1, np.int64) for _ in ks]
-        sizes = [1] * (n_merges + 1)
-        for left, right in self.children.tolist():
-            sizes.append(sizes[left] + sizes[right])
-        linkage = np.column_stack([self.children, np.arange(n_merges), sizes[-n_merges:]])
-        return list(cut(linkage.astype(float), ks).T)
-
-
-def leaf_sums(space: Space, leaves: Labels, n_leaves: int) -> Rows:
-    return membership(leaves, n_leaves, 1, np.float32) @ space.rows
+        linkage = np.pad(self.children, [(0, 0), (0, 2)])  # `cut` reads no heights or sizes
+        return list(cut(linkage, ks).T)
 
 
 def grow_tree(
@@ -53,37 +44,26 @@ def grow_tree(
     """
     m = len(n_texts)
     require_ram(32 * m * m, f"a tree over {m:,} groups of texts")
-    sums = leaf_sums(space, leaves, m)
+    sums = space.sums(leaves, m)
     products = dense(sums @ sums.T).astype(np.float64)
     weights, n_texts = np.maximum(np.bincount(leaves, minlength=m), 1.0), n_texts.copy()
     lengths = np.sqrt(products.diagonal()) + 1e-9
     topics = np.zeros(m, np.int64) if topics is None else topics
-    gone = np.zeros(m)
 
     def costs_of(i: int) -> Floats:
         scale = np.sqrt(weights[i] * weights / (weights[i] + weights))
-        costs: Floats = scale * (1 - products[i] / (lengths[i] * lengths)) + gone
+        costs: Floats = scale * (1 - products[i] / (lengths[i] * lengths))
         waits = 2 * (topics != topics[i]) + (np.minimum(n_texts[i], n_texts) >= least)
         costs += _LATER * waits
-        costs[i] = np.inf
         return costs
 
-    costs = np.array([costs_of(i) for i in range(m)])
-    partners, nodes = costs.argmin(axis=1), np.arange(m)
-    children, paid = np.empty((m - 1, 2), np.int64), np.empty(m - 1)
-    for step in range(m - 1):
-        i = int(costs[np.arange(m), partners].argmin())
-        j = int(partners[i])
+    children, paid, nodes = np.empty((m - 1, 2), np.int64), np.empty(m - 1), np.arange(m)
+    for step, (i, j, cost) in enumerate(merge_cheapest(m, costs_of)):
         children[step], nodes[i] = sorted((nodes[i], nodes[j])), m + step
-        paid[step] = costs[i, j] - _LATER * round(costs[i, j] / _LATER)
+        paid[step] = cost - _LATER * round(cost / _LATER)
         products[i] += products[j]
         products[i, i] += products[i, j]
         products[:, i], lengths[i] = products[i], np.sqrt(max(products[i, i], 0)) + 1e-9
         weights[i] += weights[j]
         n_texts[i] += n_texts[j]
-        gone[j] = costs[j] = costs[:, j] = np.inf
-        costs[i] = costs[:, i] = costs_of(i)
-        stale = (partners == i) | (partners == j) | (costs[i] < costs[np.arange(m), partners])
-        stale = np.append(np.flatnonzero(stale & (gone == 0)), i)
-        partners[stale] = costs[stale].argmin(axis=1)
     return LeafTree(children, paid)

@@ -8,14 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from textflock._core.checks.caching import cached_property
-from textflock._core.execution.threads import thread_count
 from textflock._core.tokens.counting import Terms, WordSequences
-from textflock._kernels.arrays import Int32s, Singles
+from textflock._kernels.arrays import Int32s, Labels, Reals, Singles
 from textflock._texts.distinct import distinct_texts
 from textflock._texts.features.embeddings import can_encode
 from textflock._texts.features.phrases import Phrases, find_phrases
-from textflock._texts.features.vectorizer import TextVectorizer
-from textflock._texts.methods.swarm.space import Space
+from textflock._texts.features.vectorizer import ReadTexts, TextVectorizer
+from textflock._texts.methods.space import Space
 from textflock._vectors.pairwise.rows import Rows, nonzero_rows, stack_by_name
 
 
@@ -25,10 +24,10 @@ class Bags:
 
     counts: Rows
     n_rare: Int32s
-    embedded: NDArray[np.floating[Any]] | None
+    embedded: Reals | None
 
     @classmethod
-    def of(cls, terms: Terms, embedded: Singles | None, vectorizer: TextVectorizer) -> "Bags":
+    def of(cls, terms: Terms, embedded: Reals | None, vectorizer: TextVectorizer) -> "Bags":
         counts = terms.counts_in(vectorizer.vocabulary_)
         n_rare = np.diff(terms.counts.indptr) - np.diff(counts.indptr)
         return cls(counts, n_rare.astype(np.int32), embedded)
@@ -39,23 +38,18 @@ class Bags:
 
     def vectors(self, vectorizer: TextVectorizer) -> Rows:
         embedded = None if self.embedded is None else self.embedded.astype(np.float32, copy=False)
-        return vectorizer._of_counts(self.counts, embedded)
+        return vectorizer.transform_counts(self.counts, embedded)
 
 
-class TextMemory:
+@dataclass(eq=False)
+class KeptTexts:
     """`counted` marks the first of each set of equal texts, unless they are empty."""
 
-    def __init__(
-        self,
-        vectorizer: TextVectorizer,
-        bags: Bags,
-        spellings: list[str],
-        counted: NDArray[np.bool_],
-        phrases: Phrases | WordSequences,
-    ) -> None:
-        self.vectorizer, self.bags, self.spellings = vectorizer, bags, spellings
-        self.counted, self._phrases = counted, phrases
-        self._vectors: Rows | None = None
+    vectorizer: TextVectorizer
+    bags: Bags
+    spellings: list[str]
+    counted: NDArray[np.bool_]
+    _phrases: Phrases | WordSequences
 
     @classmethod
     def of(
@@ -65,19 +59,14 @@ class TextMemory:
         embedded: Singles | None,
         counted: NDArray[np.bool_],
         phrases: Phrases | WordSequences,
-    ) -> "TextMemory":
+    ) -> "KeptTexts":
         """From the terms and embeddings that `vectorizer` has just learned."""
         halved = None if embedded is None else embedded.astype(np.float16)
-        bags = Bags.of(terms, None, vectorizer)
         known = vectorizer.vocabulary_
         spellings = [
             s for name, s in zip(terms.names, terms.spellings, strict=True) if name in known
         ]
-        return cls(vectorizer, Bags(bags.counts, bags.n_rare, halved), spellings, counted, phrases)
-
-    def __getstate__(self) -> dict[str, Any]:
-        """A pickle holds what a saved model does, and so not the order of the words."""
-        return vars(self) | {"_phrases": self.phrases, "_vectors": None}
+        return cls(vectorizer, Bags.of(terms, halved, vectorizer), spellings, counted, phrases)
 
     @property
     def phrases(self) -> Phrases:
@@ -90,33 +79,34 @@ class TextMemory:
         fitted = self.vectorizer
         return Terms(self.bags.counts, list(fitted.vocabulary_), self.spellings, fitted.language_)
 
-    @property
+    @cached_property
     def vectors(self) -> Rows:
-        if self._vectors is None:
-            self._vectors = self.bags.vectors(self.vectorizer).astype(np.float32, copy=False)
-        return self._vectors
+        return self.bags.vectors(self.vectorizer).astype(np.float32, copy=False)
 
     @cached_property
     def has_direction(self) -> NDArray[np.bool_]:
         return nonzero_rows(self.vectors)
 
     @cached_property
-    def telling(self) -> NDArray[np.bool_]:
+    def shaping(self) -> NDArray[np.bool_]:
         """The texts that shape topics: those that count, and have a direction."""
         return self.counted & self.has_direction
 
-    def space(self, rows: Any) -> Space:
-        return Space(self.vectors[rows], False, thread_count(self.vectorizer.n_jobs))
+    @property
+    def are_alike(self) -> bool:
+        """Whether there are texts, and none has a direction."""
+        return bool(self.counted.any() and not self.has_direction.any())
 
-    def joined(
-        self, terms: Terms, embedded: Singles | None, wording: WordSequences, k: int
-    ) -> tuple["TextMemory", NDArray[np.int64]]:
-        """The memory of old and new texts, with vectors learned from both.
+    def space(self, rows: Any) -> Space:
+        return Space.of_vectors(self.vectors[rows], self.vectorizer.n_jobs)
+
+    def extend(self, new: ReadTexts, k: int) -> tuple["KeptTexts", Labels]:
+        """The old and the new texts, with vectors learned from both.
 
         Also, for each new text, the first text that equals it, or -1 if it is empty.
         """
         n_old = len(self.counted)
-        both = _stack(self.terms, terms)
+        both, embedded = _stack(self.terms, new.terms), new.embedded
         if embedded is not None and self.bags.embedded is not None:
             # Rounded as the old ones are, so that equal texts stay equal.
             embedded = np.vstack(
@@ -125,17 +115,17 @@ class TextMemory:
         vectorizer = copy(self.vectorizer).set_params(n_clusters=k)
         if not can_encode(vectorizer.embeddings):
             vectorizer.set_params(embeddings=None)  # an array of the old texts alone
-        vectors = vectorizer._learn(both, embedded)
+        vectors = vectorizer.learn(both, embedded)
         distinct = distinct_texts(both.counts, embedded)
         places = distinct.places[n_old:]
         twins = np.where(places < 0, -1, np.append(distinct.rows, -1)[places])
         counted = np.concatenate([self.counted, twins == n_old + np.arange(len(twins))])
-        memory = TextMemory.of(
-            vectorizer, both, embedded, counted, self.phrases.followed_by(find_phrases(wording))
+        kept = KeptTexts.of(
+            vectorizer, both, embedded, counted, self.phrases.append(find_phrases(new.sequences))
         )
-        memory.bags.n_rare[:n_old] += self.bags.n_rare
-        memory._vectors = vectors.astype(np.float32, copy=False)
-        return memory, twins
+        kept.bags.n_rare[:n_old] += self.bags.n_rare
+        kept.vectors = vectors.astype(np.float32, copy=False)
+        return kept, twins
 
 
 def _stack(upper: Terms, lower: Terms) -> Terms:

@@ -7,9 +7,9 @@ from typing import Any, TypeVar
 import numpy as np
 
 from textflock._core.checks.arrays import is_sparse
-from textflock._core.execution.threads import run_tasks, spans
-from textflock._kernels.arrays import Labels, Singles
-from textflock._vectors.pairwise.rows import Rows, dense, membership
+from textflock._core.execution.threads import run_tasks, spans, thread_count
+from textflock._kernels.arrays import Labels, Reals, Singles
+from textflock._vectors.pairwise.rows import Rows, dense, membership, unit_rows
 
 Result = TypeVar("Result")
 
@@ -31,12 +31,24 @@ class Space:
     precomputed: bool
     n_threads: int
 
+    @classmethod
+    def of_vectors(cls, units: Rows, n_jobs: int | None) -> "Space":
+        return cls(units.astype(np.float32, copy=False), False, thread_count(n_jobs))
+
     def __len__(self) -> int:
         return int(self.rows.shape[0])
 
     def of(self, rows: Any) -> "Space":
         """Some of the rows, which must be vectors."""
         return replace(self, rows=self.rows[rows])
+
+    def sums(self, labels: Labels, k: int) -> Rows:
+        """A row for each cluster."""
+        return membership(labels, k, 1, np.float32) @ self.rows
+
+    def centroids(self, labels: Labels, k: int) -> Rows:
+        """A row of length 1 or 0 for each cluster."""
+        return unit_rows(self.sums(labels, k), np.float32)
 
     def centres(self, weights: Rows) -> Rows:
         """One column for each row of `weights`."""
@@ -53,6 +65,18 @@ class Space:
             centres = centres.tocsr()
         size = min(8192, max(64, _BLOCK_CELLS // centres.shape[1]))
         return run_tasks(task, spans(len(self), size), self.n_threads)
+
+    def nearest(self, centres: Rows, offsets: Reals | None = None) -> tuple[Labels, Singles]:
+        """Each row's centre of greatest similarity less its offset, and that amount."""
+
+        def choose(rows: slice, scores: Singles) -> tuple[Labels, Singles]:
+            if offsets is not None:
+                scores -= offsets
+            best = scores.argmax(axis=1)
+            return best, scores[np.arange(len(best)), best]
+
+        labels, amounts = map(np.concatenate, zip(*self.map(centres, choose), strict=True))
+        return labels, amounts
 
     def products(self, weights: Rows, centres: Rows) -> Singles:
         """The similarities of the sums that `weights` make to `centres`."""

@@ -2,20 +2,27 @@
 
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
+from sklearn.preprocessing import KernelCenterer
+from sklearn.utils.extmath import randomized_svd
 
+from textflock._core.checks.arguments import Seed
 from textflock._kernels.arrays import Floats, Labels, Singles
 from textflock._kernels.swarm import score_rows
-from textflock._texts.methods.swarm.space import Space
-from textflock._texts.model.leaves import find_leaves, leaf_count
-from textflock._texts.model.tree import LeafTree, grow_tree, leaf_sums
+from textflock._texts.methods.base import draw_seed
+from textflock._texts.methods.levels.leaves import find_leaves, leaf_count
+from textflock._texts.methods.levels.tree import LeafTree, grow_tree
+from textflock._texts.methods.space import Space
 from textflock._vectors.pairwise.nearest import top_k
-from textflock._vectors.pairwise.rows import dense, membership
+from textflock._vectors.pairwise.rows import dense, membership, unit_rows
 
 MOST_LEVELS, USUAL_MOST = 6, 200
 _SAMPLE, _SAMPLE_A_TOPIC, _QUERIES, _NEIGHBOURS = 6000, 30, 1500, 5
 _LEAVES_A_TOPIC = 2.5  # at the most topics that may be chosen
+_EMBEDDED = 118  # dimensions for precomputed distances
 _STEP = 1.07  # between the numbers that are tried
 # Other levels come one from each of these bands, as multiples or fractions of the default.
 _BANDS = (1.2, 2.2, 5, 15, np.inf)
@@ -29,20 +36,30 @@ class Limits:
     least: int = 1
 
 
-def survey(
-    space: Space, copies: Labels, limits: Limits, rng: np.random.Generator
+def trace_merits(
+    space: Space, copies: NDArray[Any], limits: Limits, random_state: Seed
 ) -> dict[int, float]:
     """The merit of each k, from a tree of a sample. Each row stands for so many `copies`."""
     if len(space) < 3:
         return {}
+    rng = np.random.default_rng(draw_seed(random_state))
     rows = _sample(len(space), limits.most, rng)
-    sample, copies = space.of(rows), copies[rows] * copies.sum() / copies[rows].sum()
+    sample = _embed(space, rows) if space.precomputed else space.of(rows)
+    copies = copies[rows] * copies.sum() / copies[rows].sum()
     everyone = np.ones(len(rows), bool)
     n_leaves = leaf_count(limits.most, _LEAVES_A_TOPIC)
     leaves = find_leaves(sample, everyone, everyone, n_leaves, rng).of_text
     n_texts = np.bincount(leaves, copies).round().astype(np.int64)
     tree = grow_tree(sample, leaves, n_texts, least=limits.least)
     return merits(sample, leaves, n_texts, tree, limits, rng)
+
+
+def _embed(space: Space, rows: Labels) -> Space:
+    """Classical scaling. Cosine distances give back their vectors, centred as latent ones are."""
+    centred = KernelCenterer().fit_transform(space.rows[np.ix_(rows, rows)])
+    left, values, right = randomized_svd(centred, min(len(rows), _EMBEDDED), random_state=0)
+    is_real = (left * right.T).sum(axis=0) > 0  # a negative eigenvalue has no direction
+    return Space.of_vectors(unit_rows(left * np.sqrt(values * is_real)), space.n_threads)
 
 
 def merits(
@@ -124,7 +141,7 @@ class _Judge:
 
     def __init__(self, space: Space, leaves: Labels, n_leaves: int) -> None:
         self.leaves, self.n_rows = leaves, np.bincount(leaves, minlength=n_leaves).astype(float)
-        sums = leaf_sums(space, leaves, n_leaves)
+        sums = space.sums(leaves, n_leaves)
         self.products = dense(sums @ sums.T)
         self.to_sums = np.vstack(space.map(sums.T, lambda _, block: block)).T.copy()
         count = min(_NEIGHBOURS, max(1, len(space) // 12))

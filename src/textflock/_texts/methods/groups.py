@@ -6,7 +6,7 @@ import numpy as np
 
 from textflock._kernels.arrays import Floats, Labels, Singles
 from textflock._texts.methods.base import by_size
-from textflock._texts.methods.swarm.space import Space, averaging
+from textflock._texts.methods.space import Space, averaging
 from textflock._vectors.pairwise.rows import membership
 
 _PASSES = 3
@@ -46,19 +46,10 @@ def find_groups(space: Space, count: int, least: int, rng: np.random.Generator) 
     seeds = rng.choice(n, count, replace=False)
     means = membership(seeds, n, 1, np.float32).T
     for _ in range(_PASSES):
-        labels = np.unique(_nearest(space, means), return_inverse=True)[1]
+        centres = space.centres(means)
+        halves = space.products(means, centres).diagonal() / 2
+        labels = np.unique(space.nearest(centres, halves)[0], return_inverse=True)[1]
         means = averaging(labels, labels.max() + 1)
     if labels.max() + 1 < least:  # equal rows fell together
         labels[seeds[:least]] = count + np.arange(least)
     return labels
-
-
-def _nearest(space: Space, means: Singles) -> Labels:
-    centres = space.centres(means)
-    halves = space.products(means, centres).diagonal() / 2
-
-    def nearest(rows: slice, similarities: Singles) -> Labels:
-        similarities -= halves
-        return np.asarray(similarities.argmax(axis=1))
-
-    return np.concatenate(space.map(centres, nearest))

@@ -9,9 +9,9 @@ from scipy import sparse
 from textflock._core.checks.arrays import is_sparse
 from textflock._kernels.arrays import Labels, members_of
 from textflock._texts.methods.base import by_size
-from textflock._texts.methods.swarm.groups import find_groups
-from textflock._texts.methods.swarm.space import Space
-from textflock._vectors.pairwise.rows import Rows, dense, membership, unit_rows
+from textflock._texts.methods.groups import find_groups
+from textflock._texts.methods.space import Space
+from textflock._vectors.pairwise.rows import Rows, dense
 
 _USUAL_COUNT, _MOST_COUNT = 500, 2000
 
@@ -38,15 +38,15 @@ class Leaves:
         choices = members_of(self.labels_from(text_regions))
         for own, rows in zip(choices, members_of(regions), strict=False):
             if len(rows):
-                found[rows] = own[nearest(space.of(rows), self.centres[own])]
+                found[rows] = own[space.of(rows).nearest(self.centres[own].T)[0]]
         return found
 
-    def replaced(self, rows: Labels, others: "Leaves") -> "Leaves":
+    def replace_rows(self, rows: Labels, others: "Leaves") -> "Leaves":
         """With `others` in place of the leaves of these rows, which must be whole leaves."""
         of_text = self.of_text.copy()
         of_text[rows] = len(self) + others.of_text
         kept, of_text = np.unique(of_text, return_inverse=True)
-        return Leaves(of_text, _stacked([self.centres, others.centres])[kept])
+        return Leaves(of_text, _stack([self.centres, others.centres])[kept])
 
 
 def leaf_count(k: int, a_topic: float = 3) -> int:
@@ -54,30 +54,25 @@ def leaf_count(k: int, a_topic: float = 3) -> int:
 
 
 def find_leaves(
-    space: Space, telling: NDArray[np.bool_], cells: Labels, count: int, rng: np.random.Generator
+    space: Space, shaping: NDArray[np.bool_], cells: Labels, count: int, rng: np.random.Generator
 ) -> Leaves:
-    """About `count` leaves that cross no cell. Only the `telling` rows shape them."""
+    """About `count` leaves that cross no cell. Only the `shaping` rows shape them."""
     of_text, all_centres, n_leaves = np.empty(len(space), np.int64), [], 0
-    n_telling = max(1, int(telling.sum()))
+    n_telling = max(1, int(shaping.sum()))
     for rows in members_of(np.unique(cells, return_inverse=True)[1]):
-        shaping = space.of(rows[telling[rows]])
+        shapers = space.of(rows[shaping[rows]])
         labels, centres = np.zeros(len(rows), np.int64), space.rows[rows[:1]]
-        if len(shaping):
-            groups = find_groups(shaping, -(-count * len(shaping) // n_telling), 1, rng)
+        if len(shapers):
+            groups = find_groups(shapers, -(-count * len(shapers) // n_telling), 1, rng)
             groups = by_size(groups)[groups]  # so that a row of zeros joins the largest
-            sums = membership(groups, groups.max() + 1, 1, np.float32) @ shaping.rows
-            centres = unit_rows(sums, np.float32)
-            used, labels = np.unique(nearest(space.of(rows), centres), return_inverse=True)
+            centres = shapers.centroids(groups, groups.max() + 1)
+            used, labels = np.unique(space.of(rows).nearest(centres.T)[0], return_inverse=True)
             centres = centres[used]
         of_text[rows] = n_leaves + labels
         all_centres.append(centres)
         n_leaves += centres.shape[0]
-    return Leaves(of_text, _stacked(all_centres))
+    return Leaves(of_text, _stack(all_centres))
 
 
-def nearest(space: Space, centres: Rows) -> Labels:
-    return np.concatenate(space.map(centres.T, lambda _, cosines: cosines.argmax(axis=1)))
-
-
-def _stacked(parts: list[Rows]) -> Rows:
+def _stack(parts: list[Rows]) -> Rows:
     return sparse.vstack(parts, "csr") if is_sparse(parts[0]) else np.vstack([*map(dense, parts)])
