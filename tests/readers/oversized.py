@@ -64,7 +64,6 @@ def past_the_limits(times):
             {
                 "m.tmx": lambda: tmx_of(tu(("en", "<hi>" * deep + "</hi>" * deep))),
                 "m.xlf": lambda: xliff1_of("<group>" * deep + "</group>" * deep),
-                "m.xlsx": lambda: sheet("<a>" * deep + "</a>" * deep),
                 "objects.jsonl": lambda: '{"a":' * deep + "1" + "}" * deep,
                 "arrays.jsonl": lambda: '{"a":' + "[" * deep + "]" * deep + "}",
                 "both.jsonl": lambda: '{"a":[' * (deep // 2) + "]}" * (deep // 2),
@@ -80,7 +79,7 @@ def past_the_limits(times):
         ),
         "One tag": (
             "tag or comment is longer",
-            {"m.tmx": lambda: f'<tmx a="{tag}"/>', "m.xlsx": lambda: sheet(f"<!--{tag}-->")},
+            {"m.tmx": lambda: f'<tmx a="{tag}"/>'},
         ),
         "An entity": ("not expanded", {"m.tmx": lambda: tmx(prolog=entity)}),
         "Languages": (
@@ -115,7 +114,9 @@ def past_the_limits(times):
                     json.dumps(dict.fromkeys(map(str, range(limits.COLUMNS)), "a"))
                     + '\n{"0": "a"}' * n_sparse
                 ),
-                "m.xlsx": lambda: sheet(*['<c r="XFD1"><v>1</v></c>'] * n_sparse),
+                "m.xlsx": lambda: sheet(
+                    *(f'<c r="XFD{n + 1}"><v>1</v></c>' for n in range(n_sparse))
+                ),
             },
         ),
         "The keys around an object": (

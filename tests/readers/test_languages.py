@@ -156,62 +156,8 @@ def test_a_file_in_one_language_is_read_if_that_is_asked_for(write):
         assert read_domains(path, **given) == {"ui": [("a", "b")]}
 
 
-HINTED = {
-    "{}.po": ENTRY,
-    "{}/LC_MESSAGES/ui.po": ENTRY,
-    "{}/ui.po": ENTRY,
-    "ui_{}.po": ENTRY,
-    "{}_ui.po": ENTRY,
-    "values-{}/ui.po": ENTRY,
-    "{}-CH/app/ui.po": ENTRY,
-    "ui.{}.xlf": xliff1_of(UNIT, 'source-language="en"'),
-    "{}.lproj/ui.xliff": xliff1_of(UNIT, ""),
-    "news.en-{}.tsv": "source\ttarget\na\tb\n",
-}
-
-
-@pytest.mark.parametrize("name", HINTED)
-def test_a_path_that_suggests_another_language_is_reported(write, name):
-    assert read_domains(write(name.format("it"), HINTED[name]), **EN_IT)
-    with pytest.warns(UserWarning, match=r"read as it, but .* \(de"):
-        assert read_domains(write(name.format("de"), HINTED[name]), **EN_IT)
-
-
-@pytest.mark.parametrize(
-    ("name", "content"),
-    [
-        ("m.po", catalogue_with("X-Poedit-Language: German")),
-        ("m.po", catalogue_with("Language: \\nLanguage-Team: German <team>")),
-        ("m.po", catalogue_with("X-Crowdin-Language: de")),
-        ("m.po", catalogue_with("Language-Team: Swiss German")),
-        ("ui_german.po", ENTRY),
-        ("m.csv", "source,target,locale\na,b,de-DE\n"),
-        ("m.de.xlf", xliff1()),
-        ("m.de.txt", "Guten Tag\n"),
-    ],
-)
-def test_other_mentions_of_another_language_are_reported(write, name, content):
-    with pytest.warns(UserWarning, match=r"say otherwise.* \(de\)"):
-        assert read_domains(write(name, content), **EN_IT)
-
-
-@pytest.mark.parametrize(
-    ("name", "content"),
-    [
-        ("user_id.po", ENTRY),
-        ("as-is.po", catalogue_with("Language-Team: My Team")),
-        ("m.csv", "source,target,lang\na,b,en\n"),
-    ],
-)
-def test_ordinary_words_suggest_no_language(write, name, content):
-    assert read_domains(write(name, content), **EN_IT)
-
-
-def test_untagged_catalogues_in_several_languages_are_reported(write, tmp_path):
-    write("de.po", ENTRY)
-    write("it.po", ENTRY)
-    with pytest.warns(UserWarning, match="seem to be in different languages"):
-        assert list(read_domains(tmp_path)) == ["de", "it"]
+def test_a_files_name_decides_no_language(write):
+    assert read_domains(write("hr.po", ENTRY), **EN_IT) == {"hr": [("a", "b")]}
 
 
 @pytest.mark.parametrize(

@@ -1,15 +1,17 @@
 import csv
+import datetime
 import json
 import random
 import re
 import unicodedata
 import warnings
+from pathlib import Path
 
 import pytest
 
 from tests.readers.documents import PAIRS, delimited, jsonl, po, rewritten, tmx, xlsx, xlsx_of
 from tests.readers.oversized import cell
-from textflock import read_domains
+from textflock import read_domains, read_texts
 from textflock._kernels.cells import add_even_rows
 from textflock._readers.cleaning import collapse_spaces
 from textflock._readers.delimited import _Body
@@ -120,11 +122,12 @@ def test_ambiguous_quotes_name_the_option(write, body, as_text, as_quoted):
         ("m.csv", CSV.replace("é", "e")[:30].encode("utf-16-le"), "--encoding"),
         ("m.jsonl", jsonl(ROWS) + '{"source": \n', "line 4: .*not valid JSON"),
         ("m.jsonl", jsonl(ROWS) + "[1]\n", "line 4: .*object"),
-        ("m.xlsx", CSV, "not an xlsx workbook"),
+        ("m.xlsx", CSV, "not a workbook"),
         ("m.xlsx", xlsx(A=ROWS, B=ROWS), "sheets A, B: choose one with --sheet"),
         ("m.txt", tmx(prolog="<?xml version='1.0'?>\n"), "give it its suffix"),
         ("m.bak", po(), "give it its suffix"),
-        ("m.xls", b"\xd0\xcf\x11\xe0", "not read"),
+        ("m.xls", b"\xd0\xcf\x11\xe0", "damaged"),
+        ("m.xlsb", b"PK", "not read"),
     ],
     ids=lambda value: value if isinstance(value, str) and "\n" not in value else "",
 )
@@ -199,7 +202,7 @@ def test_lines_are_counted_across_a_long_file(write):
 @pytest.mark.parametrize("name", ["quoted.tsv", "unquoted.tsv", "clean.csv", "break-in-cell.tsv"])
 def test_a_table_is_parsed_once(write, name, monkeypatch):
     parsed = []
-    for way in (_Body.quoted, _Body.literal):
+    for way in (_Body.parse_quoted, _Body.parse_literal):
         monkeypatch.setattr(
             _Body, way.__name__, lambda body, way=way: parsed.append(way) or way(body)
         )
@@ -273,6 +276,53 @@ def test_a_workbooks_escapes_are_decoded_once(write, stored, text):
     shared = [f"<t>{stored}</t>", f"<r><t>{stored}</t></r><r><t>!</t></r><rPh><t>aid</t></rPh>"]
     book = xlsx_of("".join(f"<row>{row}</row>" for row in rows), shared)
     assert read_domains(write("m.xlsx", book)) == {"m": [text, text, f"{text}!"]}
+
+
+@pytest.mark.parametrize("name", ["memory.xls", "memory.ods"])
+def test_the_other_kinds_of_workbook(name):
+    assert read_domains(Path(__file__).with_name("workbooks") / name) == DOMAINS
+
+
+def test_a_sheets_cells_read_as_they_were_typed(write):
+    day, moment = datetime.date(2026, 3, 4), datetime.datetime(2026, 3, 4, 5, 6)
+    cells = [3, 0, 2.5, False, day, moment, "#N/A"]
+    path = write("m.xlsx", xlsx([[], [], *([None, value, "x"] for value in cells)]))
+    typed = ["3", "0", "2.5", "FALSE", "2026-03-04", "2026-03-04 05:06:00", "#N/A"]
+    assert read_texts(path, header=False, text_column=2).texts == typed
+    with pytest.raises(ValueError, match="line 4: this row has nothing"):
+        read_domains(write("m.xlsx", xlsx([[], [], HEADER, (None, "a", "b")])))
+
+
+@pytest.mark.parametrize(
+    ("stored", "text"),
+    [
+        ('<c r="B2" t="str"><f>A1</f><v>b</v></c>', "b"),
+        ('<c r="B2" t="str"><f>""</f><v></v></c>', ""),
+        ('<c t="str" r="B2"><f t="shared" si="0"/><v/></c>', ""),
+        ('<c r="B2" t="str"><f>A1</f></c>', None),
+        ('<c s="0" r="B2"><f t="shared" si="0"/></c>', None),
+        ("<c><f>A1</f><v/></c>", None),
+    ],
+)
+def test_a_formula_gives_its_saved_value(write, stored, text):
+    rows = [cell("id") + cell("text"), cell("1") + stored, cell("2") + cell("c")]
+    path = write("m.xlsx", xlsx_of("".join(f"<row>{row}</row>" for row in rows)))
+    if text is None:
+        with pytest.raises(ValueError, match="line 2: the formula in the column 'text' has never"):
+            read_texts(path)
+    else:
+        assert read_texts(path).texts == [text, "c"]
+
+
+def test_cells_that_lie_too_far_apart_are_refused(write):
+    corners = '<row><c r="A1"><v>1</v></c></row><row><c r="XFD1048576"><v>1</v></c></row>'
+    with pytest.raises(ValueError, match=r"m\.xlsx.*too large"):
+        read_domains(write("m.xlsx", xlsx_of(corners)))
+
+
+def test_a_cell_may_be_wrapped_for_its_line_break_alone(write):
+    path = write("m.tsv", 'source\ttarget\nsay "so"\tb\n"c\nd"\te\n')
+    assert read_domains(path) == {"m": [('say "so"', "b"), ("c d", "e")]}
 
 
 def test_a_strict_workbook(write):

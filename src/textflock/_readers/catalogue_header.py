@@ -5,7 +5,6 @@ import re
 from contextlib import suppress
 
 from textflock._core.checks.caching import cached_property
-from textflock._readers.hints import languages_among, languages_in
 
 _FIELD = re.compile(r"^[ \t]*([\w-]++)[ \t]*:(.*)", re.MULTILINE)
 _COUNTS_TRIED = range(2, 200)
@@ -28,14 +27,6 @@ class CatalogueHeader:
     def languages(self) -> tuple[str, str]:
         source = self._first_word("x-source-language")
         return "" if source == "C" else source, self._first_word("language")
-
-    @property
-    def hinted(self) -> set[str]:
-        """Fields that are often left as a template had them."""
-        names = sorted(name for name in self._fields if "language" in name and "source" not in name)
-        values = (self._fields[name].partition("<")[0] for name in names)
-        said = (languages_in(x.strip()) or languages_among(x.split()[:5]) for x in values)
-        return next(filter(None, said), set())
 
     @cached_property
     def forms(self) -> tuple[int, int]:

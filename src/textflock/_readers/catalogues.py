@@ -39,7 +39,7 @@ def read_catalogue(file: File, settings: Settings) -> Units:
     if max(map(len, texts), default=0) > limits.SEGMENT_CHARACTERS:
         raise broken(path, limits.TOO_LONG)
     units = bilingual(path, *header.languages, texts[::2], texts[1::2])
-    units.presumed, units.hinted = "en" if units.source == SOURCE else None, header.hinted
+    units.presumed = "en" if units.source == SOURCE else None
     if settings.whole:
         about = [_about(entry) for entry in reviewed for _ in entry.sources]
         pairs = zip(about, map(xml_text, texts[::2]), map(xml_text, texts[1::2]), strict=True)

@@ -4,11 +4,12 @@ import csv
 import re
 from array import array
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
 
 from textflock._core.checks import limits
-from textflock._core.checks.broken_files import broken
+from textflock._core.checks.broken_files import BrokenFileError, broken
 from textflock._kernels.cells import add_even_rows
 from textflock._readers.headers import (
     HEAD_ROWS,
@@ -28,7 +29,7 @@ from textflock._readers.lines import (
     with_one_byte_delimiter,
 )
 from textflock._readers.quoting import infer_quoting
-from textflock._readers.reporting import option
+from textflock._readers.reporting import Report, option
 from textflock._readers.rows import NumberedRow, columns_of, locate_header, make_table
 from textflock._readers.settings import Settings
 
@@ -73,16 +74,13 @@ def parse_delimited(data: bytes, path: Path, recognise: Recogniser, settings: Se
     first_line = header_line + sum(cell.count("\n") for cell in header) + bool(count)
     above = list(islice(lines_of(data), first_line - 1))
     start, quoted = len(as_bytes("".join(above))), settings.quoted
-    if quoted is None and data.find(b'"', start) >= 0:
-        tabs = delimiter == "\t" or (delimiter == _NO_DELIMITER and ".csv" not in path.name.lower())
-        if count and above[header_line - 1].startswith('"'):
-            quoted = True
-        else:
-            quoted, doubt = infer_quoting(data, start, delimiter, header, tabs)
-            if doubt:
-                settings.report.note(f"{doubt}; --quoted or --no-quoted (quoted=) settles it", path)
     body = _Body(data, start, first_line, delimiter, header, path)
-    columns, lines = body.quoted() if quoted else body.literal()
+    if quoted is not None or data.find(b'"', start) < 0:
+        columns, lines = body.parse_quoted() if quoted else body.parse_literal()
+    elif count and above[header_line - 1].startswith('"'):
+        columns, lines = body.parse_quoted()
+    else:
+        columns, lines = body.parse_either(settings.report)
     return make_table(path, head[:count], columns, lines, recognise, settings)
 
 
@@ -129,16 +127,39 @@ def _lenient_rows(data: bytes, delimiter: str, quoted: bool) -> Iterator[Numbere
         yield line, [_TOO_LONG]
 
 
+@dataclass
 class _Body:
     """The rows below the header, in which quotes either wrap cells or are ordinary text."""
 
-    def __init__(
-        self, data: bytes, start: int, first_line: int, delimiter: str, header: Row, path: Path
-    ) -> None:
-        self.data, self.start, self.first_line = data, start, first_line
-        self.delimiter, self.header, self.path = delimiter, header, path
+    data: bytes
+    start: int
+    first_line: int
+    delimiter: str
+    header: Row
+    path: Path
 
-    def quoted(self) -> Body:
+    def parse_either(self, report: Report) -> Body:
+        """In the likelier way or, if the rows do not fit that, in the other."""
+        alone = self.delimiter == _NO_DELIMITER and ".csv" not in self.path.name.lower()
+        quoted: bool | None = True
+        if self.delimiter == "\t" or alone:
+            quoted = infer_quoting(self.data, self.start, self.delimiter, len(self.header))
+        try:
+            body = self.parse_quoted() if quoted else self.parse_literal()
+            doubt = "quotes could wrap cells, but are read as text" if quoted is None else ""
+        except BrokenFileError as error:
+            if limits.TOO_LONG in str(error) and self.data.count(b'"') % 2 == 0:
+                raise
+            try:
+                body = self.parse_literal() if quoted else self.parse_quoted()
+            except BrokenFileError:
+                raise error from None
+            doubt = "quotes do not pair up, so they are read as text" if quoted else ""
+        if doubt:
+            report.note(f"{doubt}; --quoted or --no-quoted (quoted=) settles it", self.path)
+        return body
+
+    def parse_quoted(self) -> Body:
         return columns_of(self._quoted_rows(), self.header, self.path)
 
     def _quoted_rows(self) -> Iterator[NumberedRow]:
@@ -155,7 +176,7 @@ class _Body:
                 cause = f"{limits.TOO_LONG}, or a quote is not closed"
             raise broken(self.path, f"{cause}; see {option('quoted')}", line) from None
 
-    def literal(self) -> Body:
+    def parse_literal(self) -> Body:
         data, delimiter = with_one_byte_delimiter(self.data, self.start, self.delimiter)
 
         def filled_rows(lines: Iterable[str], first: int) -> Iterator[NumberedRow]:

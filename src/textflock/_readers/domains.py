@@ -20,7 +20,6 @@ from textflock._readers.files import (
     name_files,
 )
 from textflock._readers.headers import Table
-from textflock._readers.hints import note_hints
 from textflock._readers.languages import (
     ONLY_SIDE,
     Units,
@@ -150,7 +149,7 @@ def _gather(memories: list[_Memory], requested: Requested, settings: Settings) -
     reading = Reading(settings, requested, unified, source, target)
     note_varieties(all_units, target, report)
     domains: dict[str, ReadSegments] = defaultdict(ReadSegments)
-    used, lacking = [], []
+    lacking = []
     for name, file, units in memories:
         with report.reading(among_others=len(memories) > 1):
             origin = reading.origin_of(file, units)
@@ -160,9 +159,6 @@ def _gather(memories: list[_Memory], requested: Requested, settings: Settings) -
                 _add(domains, name, units, sides, origin, report)
             else:
                 lacking.append(units)
-                continue
-            used.append((file, units))
-    note_hints(used, source, target, report)
     pair = f"{source or 'a source'} and {target or 'a target'}"
     found = sorted({tag for units in lacking for tag in units.languages()})
     if not domains and found and any(requested):

@@ -20,10 +20,10 @@ _FORMATS = {
     "mo": (".mo", ".gmo"),
     "delimited": (".csv", ".tsv", ".tab"),
     "json": (".jsonl", ".ndjson", ".json"),
-    "workbook": (".xlsx", ".xlsm"),
+    "workbook": (".xlsx", ".xlsm", ".xls", ".ods"),
     "plain": (".txt", ".text", ""),
     "foreign": (
-        *(".xls", ".xlsb", ".ods", ".doc", ".docx", ".odt", ".rtf", ".pdf", ".parquet"),
+        *(".xlsb", ".doc", ".docx", ".odt", ".rtf", ".pdf", ".parquet"),
         *(".zip", ".tar", ".tgz", ".7z", ".zst", ".sdltm", ".sdlppx", ".mqxlz"),
         *(".pptx", ".epub", ".eml", ".mbox", ".tex", ".qm", ".rc", ".js", ".php", ".py", ".sql"),
         *(".properties", ".strings", ".ini", ".toml", ".yaml", ".yml", ".ftl", ".dtd"),

@@ -23,7 +23,6 @@ class Units:
     domains: list[str] | None = None  # each unit's domain, if a column gives it
     presumed: str | None = None  # the language that the format's custom gives an untagged source
     one_language: bool = False  # the file gives its source's tag to TARGET too
-    hinted: set[str] = field(default_factory=set)  # languages that it mentions, short of a tag
     whole: list[WholeUnit] = field(default_factory=list)  # only if `Settings.whole` asks
 
     def languages(self) -> list[str]:

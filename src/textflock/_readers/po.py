@@ -2,6 +2,8 @@
 
 A few things that `msgfmt` refuses have one clear meaning, and are read: an unknown escape, which
 stays as it is, a repeated entry, a comment within an entry, and a last entry with no translation.
+
+Neither Babel nor polib decodes the escaped bytes of `msgcat --escape`, and both are slower.
 """
 
 import re

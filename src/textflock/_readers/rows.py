@@ -35,12 +35,6 @@ def locate_header(
     return index + 1, rows[index]
 
 
-def fits(row: Row, header: Row) -> bool:
-    """Whether a row lacks only cells that have no name, and has only empty ones to spare."""
-    long_enough = len(row) >= len(header) or len(row) >= (extent(header) or len(header))
-    return long_enough and is_blank(row[len(header) :])
-
-
 class GappedCells:
     """Cells with runs of empty ones between them, which take no memory until all are known."""
 

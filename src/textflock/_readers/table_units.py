@@ -7,10 +7,9 @@ from itertools import chain
 
 from textflock._core.checks import limits
 from textflock._core.checks.broken_files import broken
-from textflock._core.checks.languages import as_language, language_named, language_of
+from textflock._core.checks.languages import as_language, language_named
 from textflock._readers.cleaning import clean_names
 from textflock._readers.headers import Row, Table, could_be_header, key, words_of
-from textflock._readers.hints import languages_in
 from textflock._readers.languages import ONLY_SIDE, SOURCE, TARGET, Units, bilingual
 from textflock._readers.reporting import option
 
@@ -77,15 +76,13 @@ class WantedColumns:
                         raise broken(table.path, cause, table.lines[row])
         if list(units.sides) == [SOURCE, TARGET]:
             by_key = {own: table.columns[name] for name, own in table.keys.items()}
-            source_tags, target_tags, plain = (
+            source_tags, target_tags = (
                 next((by_key[name] for name in names if name in by_key), [])
-                for names in (*_LANGUAGE_COLUMNS, _LANGUAGE)
+                for names in _LANGUAGE_COLUMNS
             )
             if source_tags or target_tags:
                 none = [""] * len(table.lines)
                 return _by_language(units, source_tags or none, target_tags or none)
-            if 0 < len(stated := set(plain)) <= limits.LANGUAGES:
-                units.hinted |= languages_in(*stated) - {language_of(self.languages[0] or "en")}
         return [units]
 
     def _side_columns(self, table: Table) -> tuple[str | None, str | None]:
@@ -102,11 +99,9 @@ class WantedColumns:
     def _sides(self, table: Table) -> Units:
         path, cells = table.path, table.cells
         source, target = self._side_columns(table)
-        tags = self._languages(list(table.columns))
         if source and target and source != target:
-            units = bilingual(path, None, None, cells(source), cells(target))
-            units.hinted = languages_in(tags.get(target, ""))
-            return units
+            return bilingual(path, None, None, cells(source), cells(target))
+        tags = self._languages(list(table.columns))
         if len(set(tags.values())) == len(tags) >= 2 and not (self.source or self.target):
             declared = [tag for name, tag in tags.items() if {*_FROM} & {*_words(name)}]
             sides = {tag: cells(name) for name, tag in tags.items()}

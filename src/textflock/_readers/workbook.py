@@ -1,12 +1,17 @@
-"""Excel workbooks, through openpyxl's streaming reader."""
+"""Workbooks of Excel and OpenDocument, through calamine."""
 
-import datetime
+import io
 import re
-import warnings
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing
+import zipfile
+from collections.abc import Iterator
 from pathlib import Path
+
+from python_calamine import (
+    CalamineSheet,
+    CalamineWorkbook,
+    CellError,
+    SheetVisibleEnum,
+)
 
 from textflock._core.checks import limits
 from textflock._core.checks.broken_files import BrokenFileError, broken
@@ -16,10 +21,13 @@ from textflock._readers.headers import Recogniser, Table, extent, key
 from textflock._readers.reporting import option, some
 from textflock._readers.rows import NumberedRow, columns_of, locate_header, make_table
 from textflock._readers.settings import Settings
-from textflock._readers.workbook_parts import open_workbook, uncalculated_cells
 
-_ESCAPES = re.compile(r"(?>_x[0-9A-Fa-f]{4}_)++")  # UTF-16 code units: ST_Xstring in ECMA-376
-_UNCALCULATED = "\uffff"  # not a character
+# A cell of a workbook that a program wrote, with a formula but no value. Only text may be empty.
+_BARE_FORMULA = re.compile(
+    rb'<(\w+:|)c\b(?:[^>]*?( r="\w+"))?([^>]*+)>\s*+<\1f\b[^>]*+>(?:[^<]*+</\1f>)?\s*+'
+    rb"(<\1v\s*/>|<\1v></\1v>)?\s*+</\1c>"
+)
+_UNCALCULATED = "\ufdd0"  # not a character
 
 
 def read_workbook(path: Path, recognise: Recogniser, settings: Settings) -> Table:
@@ -50,66 +58,60 @@ def read_workbook(path: Path, recognise: Recogniser, settings: Settings) -> Tabl
 def _read_sheets(path: Path, wanted: str | None) -> dict[str, list[NumberedRow]]:
     """The rows that hold something, of the sheet that is wanted or of each visible one."""
     data = read_bytes(path)
-    sheets: dict[str, list[NumberedRow]] = {}
     try:
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", module="openpyxl")  # of styles, which we do not read
-            with closing(open_workbook(data, path)) as book:
-                chosen = [sheet for sheet in book.worksheets if sheet.title == wanted] or [
-                    sheet
-                    for sheet in book.worksheets
-                    if (
-                        key(sheet.title) == key(wanted)
-                        if wanted
-                        else sheet.sheet_state == "visible"
-                    )
-                ]
-                if wanted and not chosen:
-                    raise broken(path, f"it has no sheet {wanted!r}, only {some(book.sheetnames)}")
-                for sheet in chosen:
-                    sheet.reset_dimensions()  # some programs state them wrongly
-                    values, unknown = sheet.iter_rows(values_only=True), uncalculated_cells(sheet)
-                    if rows := list(_filled_rows(values, unknown, path)):
-                        sheets[sheet.title] = rows
+        book = CalamineWorkbook.from_filelike(io.BytesIO(_mark_formulas(data, path)))
+        names = [x.name for x in book.sheets_metadata if x.visible == SheetVisibleEnum.Visible]
+        if wanted:
+            alike = [name for name in book.sheet_names if key(name) == key(wanted)]
+            if not (names := [wanted] if wanted in alike else alike):
+                raise broken(path, f"it has no sheet {wanted!r}, only {some(book.sheet_names)}")
+        sheets = (book.get_sheet_by_name(name, load_merged_cells=False) for name in names)
+        return {sheet.name: rows for sheet in sheets if (rows := list(_filled_rows(sheet, path)))}
     except (BrokenFileError, MemoryError):
         raise
-    except Exception as error:  # openpyxl lets any of its parsers' errors through
-        if isinstance(error.__cause__, BrokenFileError):  # and wraps some of ours
-            raise error.__cause__ from None
-        cause = f"this is not an xlsx workbook, or it is damaged or has a password ({error})"
+    except Exception as error:  # zipfile lets any of its decoders' errors through
+        cause = f"this is not a workbook, or it is damaged, too large or has a password ({error})"
         raise broken(path, cause) from error
-    return sheets
 
 
-def _filled_rows(
-    rows: Iterable[Sequence[object]], uncalculated: list[tuple[int, int]], path: Path
-) -> Iterator[NumberedRow]:
-    unknown = defaultdict(list)
-    for line, column in uncalculated:
-        unknown[line].append(column - 1)
-    for line, values in enumerate(rows, 1):
-        if line > limits.SHEET_ROWS:
-            raise broken(path, f"it has more rows than the limit of {limits.SHEET_ROWS:,}")
-        row = ["" if value is None else _as_text(value) for value in values]
-        for column in unknown.get(line, ()):
-            row[column : column + 1] = [_UNCALCULATED]
-        if any(row) and (size := extent(row)):
-            yield line, row[:size]
+def _mark_formulas(data: bytes, path: Path) -> bytes:
+    """calamine takes a formula that was never calculated for an empty cell, so it gets a mark."""
+
+    def mark(cell: re.Match[bytes]) -> bytes:
+        if cell[4] and b't="str"' in cell[0].partition(b">")[0]:
+            return cell[0]
+        return b'<c%b t="str"><v>%b</v></c>' % (cell[2] or b"", _UNCALCULATED.encode())
+
+    if not zipfile.is_zipfile(file := io.BytesIO(data)):
+        return data
+    with zipfile.ZipFile(file) as old, zipfile.ZipFile(marked := io.BytesIO(), "w") as new:
+        if limits.too_packed(sum(x.file_size for x in old.infolist()), len(data)):
+            raise broken(path, limits.TOO_PACKED)
+        for name in dict.fromkeys(old.namelist()):
+            new.writestr(name, _BARE_FORMULA.sub(mark, old.read(name)))
+    return marked.getvalue()
 
 
-def _unescaped(escapes: re.Match[str]) -> str:
-    return bytes.fromhex(escapes[0].replace("_x", "").replace("_", "")).decode(
-        "utf-16-be", "replace"
-    )
+def _filled_rows(sheet: CalamineSheet, path: Path) -> Iterator[NumberedRow]:
+    if sheet.start is None:
+        return
+    margin = sheet.start[
+        1
+    ]  # the empty columns on the left, which count towards the others' numbers
+    if margin + sheet.width > limits.COLUMNS:
+        raise broken(path, limits.TOO_WIDE)
+    if margin * sheet.height > limits.UNSTORED_CELLS:
+        raise broken(path, limits.TOO_SPARSE)
+    for line, values in enumerate(sheet.iter_rows(preserve_errors=True), 1):
+        if values.count("") < len(values) and (size := extent(row := list(map(_as_text, values)))):
+            yield line, [""] * margin + row[:size]
 
 
 def _as_text(value: object) -> str:
     if isinstance(value, str):
-        return unix_newlines(_ESCAPES.sub(_unescaped, value))
+        return unix_newlines(value)
     if isinstance(value, bool):
         return str(value).upper()
-    if is_whole(value):
-        return f"{value:z.0f}"
-    if isinstance(value, datetime.datetime) and value.time() == datetime.time():
-        return value.date().isoformat()
-    return str(value)
+    if isinstance(value, CellError):
+        return value.value
+    return f"{value:z.0f}" if is_whole(value) else str(value)

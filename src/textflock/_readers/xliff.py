@@ -213,6 +213,4 @@ class Xliff(SegmentText):
         for place in sorted(self._contradicted):
             report.note("some texts give their own language, which counts", f"{path} ({place})")
         found = [bilingual(path, *languages, *texts) for languages, texts in self._pairs.items()]
-        for units in found:
-            units.hinted = self._header.hinted
         return found or [bilingual(path, *self._languages, [], [])]

@@ -5,7 +5,7 @@ Namespaces are not resolved: tools write prefixes that they never declare.
 
 import codecs
 import re
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Iterable
 from contextlib import closing
 from pathlib import Path
 from typing import Generic, Protocol, TypeVar
@@ -38,16 +38,11 @@ class Handler(Protocol):
 H = TypeVar("H", bound=Handler)
 
 
-def parse_xml(
-    path: Path,
-    handler_for: Callable[[str], H],
-    encoding: str | None,
-    chunks_of: Callable[[Path], Generator[bytes, None, None]] = read_chunks,
-) -> H:
+def parse_xml(path: Path, handler_for: Callable[[str], H], encoding: str | None) -> H:
     """Feeds a file to the handler that `handler_for` makes for the name of its root element."""
     parser = _Parser(handler_for)
     try:
-        with closing(chunks_of(path)) as chunks:
+        with closing(read_chunks(path)) as chunks:
             return parser.run(chunks, encoding)
     except RefusedError as error:
         cause = str(error)
@@ -58,7 +53,7 @@ def parse_xml(
         if error.code in _BAD_CHARACTER:
             # As for any text, valid UTF-8 outranks a declaration, which editors leave stale.
             if encoding is None and parser.legacy_encoding:
-                return parse_xml(path, handler_for, parser.legacy_encoding, chunks_of)
+                return parse_xml(path, handler_for, parser.legacy_encoding)
             cause += (
                 f", such as a control character, a bare & or <, or a wrong {option('encoding')}"
             )

@@ -6,7 +6,7 @@ TAG_BYTES = 4 * 2**20
 ENTITY_CHARACTERS = 200
 LANGUAGES = 500
 PARENT_KEY_CHARACTERS = 1000  # of the JSON keys that a nested key's name repeats
-COLUMNS, SHEET_ROWS = 16_384, 1_048_576  # a spreadsheet's
+COLUMNS = 16_384  # a spreadsheet's
 UNSTORED_CELLS = 50_000_000  # empty cells that a sparse table implies but does not hold
 # A compressed file may always give this many bytes, and beyond that this many for each of its own.
 UNPACKED_BYTES = 256 * 2**20

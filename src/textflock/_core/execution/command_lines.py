@@ -22,7 +22,10 @@ def split_command(command: str) -> list[str]:
 
 
 def _split_as_windows(command: str) -> list[str]:
-    """The C runtime's rule: a backslash is text, unless a run of them ends at a quote."""
+    """As in the C runtime, a backslash is text unless a run of them ends at a quote.
+
+    shlex keeps the quotes here, and mslex lets an unclosed one pass.
+    """
     arguments: list[str] = []
     quoted, starts, closed_at = False, True, -1
     for piece in _WINDOWS_PIECE.finditer(command):

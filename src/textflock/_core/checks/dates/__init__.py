@@ -1,4 +1,8 @@
-"""Dates as people write them, and as programs hold them."""
+"""Dates as people write them, and as programs hold them.
+
+Libraries read one value at a time, and guess: dateparser takes 2026-W14 for 14 January, and
+04/03/2026 for April even beside 31/03/2026. Here the whole column decides, or an error asks.
+"""
 
 import re
 from collections.abc import Iterable
