@@ -28,8 +28,8 @@ def neighbour_graph(X: Rows, metric: str, n_neighbors: int, n_threads: int) -> G
     def nearest(start: int, block: Floats) -> tuple[Labels, Floats, float]:
         greatest = float(block.max())
         np.fill_diagonal(block[:, start:], np.inf)
-        columns = top_k(-block, count)
-        return columns.ravel(), np.take_along_axis(block, columns, 1).ravel(), greatest
+        columns = top_k(np.negative(block, out=block), count)
+        return columns.ravel(), -np.take_along_axis(block, columns, 1).ravel(), greatest
 
     columns, distances, greatest = zip(*map_distances(X, metric, nearest, n_threads), strict=True)
     weights = similarities(np.concatenate(distances), metric, max(greatest))

@@ -10,7 +10,9 @@ def top_k(scores: Reals, k: int) -> Int64s:
 
     Ties go to the lowest column, whichever way this processor's partition would break them.
     """
-    limit = np.partition(scores, -k, axis=1)[:, -k, None]
+    # With many equal scores far below, NumPy finds the least ten times as fast as the greatest.
+    (negated := -scores).partition(k - 1, axis=1)
+    limit = -negated[:, k - 1, None]
     chosen = scores >= limit
     spare = np.count_nonzero(chosen, axis=1) - k
     for row in np.flatnonzero(spare).tolist():
