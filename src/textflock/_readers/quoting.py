@@ -22,8 +22,10 @@ def infer_quoting(data: bytes, start: int, delimiter: str, width: int) -> bool |
     cells = re.compile(b'"(%b)"' % _INSIDE).findall(data, start)
     if any(b'"' in cell or not cell for cell in cells):
         return True
-    if any(b"\n" in cell or as_bytes(delimiter) in cell for cell in cells):
-        return None  # the shape of the rows may tell
+    if any(b"\n" in cell for cell in cells):
+        return None
+    if any(as_bytes(delimiter) in cell for cell in cells):
+        return False  # at first: only one reading gives rows of the right width
     commas = [cell.count(b",") for cell in cells]
     if all(commas) and sum(commas) == data.count(b",", start):  # as Excel wraps them
         return True

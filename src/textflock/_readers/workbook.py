@@ -5,6 +5,7 @@ import re
 import zipfile
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from python_calamine import (
     CalamineSheet,
@@ -102,7 +103,8 @@ def _filled_rows(sheet: CalamineSheet, path: Path) -> Iterator[NumberedRow]:
         raise broken(path, limits.TOO_WIDE)
     if margin * sheet.height > limits.UNSTORED_CELLS:
         raise broken(path, limits.TOO_SPARSE)
-    for line, values in enumerate(sheet.iter_rows(preserve_errors=True), 1):
+    rows: Iterator[list[Any]] = sheet.iter_rows(preserve_errors=True)
+    for line, values in enumerate(rows, 1):
         if values.count("") < len(values) and (size := extent(row := list(map(_as_text, values)))):
             yield line, [""] * margin + row[:size]
 
