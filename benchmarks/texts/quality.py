@@ -17,8 +17,7 @@ from sklearn.cluster import KMeans
 from sklearn.metrics import roc_auc_score
 from threadpoolctl import threadpool_limits
 
-from textflock import TextVectorizer, cluster_texts, cut, linkage_vector, metrics
-from textflock._readers.texts import read_texts
+from textflock import TextVectorizer, cluster_texts, cut, linkage_vector, metrics, read_texts
 from textflock._texts.methods.registry import text_swarm
 from textflock._texts.summaries import silhouette
 from textflock._vectors.pairwise.rows import membership, unit_rows

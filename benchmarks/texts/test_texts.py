@@ -16,11 +16,9 @@ from sklearn.metrics import pairwise_distances, silhouette_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import Normalizer
 
-from benchmarks import public_calls
-from benchmarks.released import beside_the_release
-from benchmarks.tables import best_time, duration, figure, ratio
-from textflock import Cludipso, TextVectorizer, cluster_texts, metrics, write_report
-from textflock._readers.texts import read_texts
+from benchmarks.isolated import isolated
+from benchmarks.tables import best_time, duration, figure, megabytes, ratio
+from textflock import Cludipso, TextVectorizer, cluster_texts, metrics, read_texts, write_report
 
 SAMPLED_CALLS = 500
 # Synthetic: 12 words a text, by Zipf's law, 40% from one of 20 topics and the rest from a common
@@ -52,6 +50,10 @@ print(json.dumps(dict(seconds=seconds, peak_gb=peak_gb, accuracy=accuracy)))
 
 def corpus(data, name):
     return read_texts(data / "texts" / f"{name}.tsv.gz", need_labels=True)
+
+
+def labels_of(texts, k):
+    return cluster_texts(texts, k).labels
 
 
 def test_cludipso_on_r8b(benchmark, data, table):
@@ -107,13 +109,12 @@ def test_raw_text_to_labels(benchmark, data, table, name):
     ("name", "k"),
     [("insurance", None), ("stackoverflow", None), ("googlenews_t", 200), ("stackoverflow", 200)],
 )
-def test_beside_the_release(data, table, name, k):
+def test_time_and_memory(data, table, name, k):
     texts = corpus(data, name).texts
-    call, warm_up = (
-        partial(public_calls.topics, texts, k),
-        partial(public_calls.topics, texts[:50], 3),
-    )
-    beside_the_release(call, f"{name}, k {f'= {k}' if k else 'chosen'}", table, warm_up=warm_up)
+    call, warm_up = partial(labels_of, texts, k), partial(labels_of, texts[:50], 3)
+    run = min((isolated(call, warm_up=warm_up) for _ in range(2)), key=lambda run: run.seconds)
+    row = {"job": f"{name}, k {f'= {k}' if k else 'chosen'}", "time": duration(run.seconds)}
+    table("jobs", row | {"memory": megabytes(run.memory)})
 
 
 def test_steps_after_fitting(data, table, tmp_path):

@@ -3,7 +3,7 @@ import pytest
 
 from tests.cli.running import TICKETS, read_table, run, strict, write_table
 from tests.texts.planted import classes, planted
-from textflock import TextClusters
+from textflock import TextClusters, cluster_texts, read_texts
 from textflock._texts.summaries import find_best_fitting
 
 pytestmark = pytest.mark.usefixtures("no_figures")
@@ -175,3 +175,17 @@ def test_an_empty_text_gets_no_topic(tmp_path):
         )
         assert found["labels"][0] == -1 < found["labels"][1]
         assert sum(topic["size"] for topic in found["clusters"]) == 1
+
+
+@pytest.mark.parametrize("update", [False, True])
+def test_python_gives_the_commands_answer(fitted, tmp_path, update):
+    options = ["--update"] * update + ["--date-column", "created at", "--json", "--out", tmp_path]
+    printed = strict(run("assign", fitted / "first", fitted / "new.csv", *options).stdout)
+    topics = cluster_texts(read_texts(fitted / "old.csv").texts, 3)
+    batch = topics.assign(NEW, update=update)
+    assert batch.labels.tolist() == printed["labels"]
+    assert batch.confidences == pytest.approx(printed["confidences"], abs=1e-4)
+    assert batch.to_frame("clusters").to_dict("records") == printed["clusters"]
+    assert (batch.n_known, batch.topics.n_clusters) == (3, 3 + update)
+    sizes = batch.over_time(read_texts(fitted / "new.csv").columns["Created At"])["size"]
+    assert sizes.tolist() == [int(row["size"]) for row in read_table(tmp_path / "over-time.csv")]

@@ -15,7 +15,7 @@ import pytest
 import textflock
 from tests.cli.running import MEMORIES, TICKETS, read_table, run, write_table
 from tests.texts.tiny_model import write_model
-from textflock._core.tokens.contacts import masked
+from textflock._core.tokens.contacts import mask_texts
 
 pytestmark = pytest.mark.unsanitized
 
@@ -60,7 +60,7 @@ PRIVATE = {
     ],
 )
 def test_a_contact_detail_or_long_number_is_masked_whole(private):
-    [text] = masked([f"Reach me: {private}, thanks"])
+    [text] = mask_texts([f"Reach me: {private}, thanks"])
     assert text.startswith("Reach me: [")
     assert text.endswith("], thanks")
     assert text.count("[") == 1
@@ -80,13 +80,13 @@ def test_a_contact_detail_or_long_number_is_masked_whole(private):
     ],
 )
 def test_dates_amounts_and_short_numbers_stay(text):
-    assert masked([text]) == [text]
+    assert mask_texts([text]) == [text]
 
 
 @pytest.mark.parametrize("text", ["{} $20", "{} € 5", "20 € {}", "ip:{}:22"])
 @pytest.mark.parametrize("number", ["4155550134", "415.555.0134", "12345678", "10.0.0.1"])
 def test_what_stands_beside_a_number_does_not_excuse_it(text, number):
-    assert masked([text.format(number)]) == [text.format("[number]")]
+    assert mask_texts([text.format(number)]) == [text.format("[number]")]
 
 
 @pytest.mark.parametrize("form", ["KB503444{}", "w12345{} 2", "0x8007000{}", "t{}w12345"])
@@ -96,7 +96,7 @@ def test_a_name_with_digits_still_tells_topics_apart(form):
     ]
     topics = textflock.cluster_texts(texts, 4, random_state=0)
     assert form.format(1).split()[0].lower() in topics.vectorizer.vocabulary_
-    assert masked(texts[:1]) == ["error [number] cat"]
+    assert mask_texts(texts[:1]) == ["error [number] cat"]
 
 
 def held_by(path):

@@ -8,6 +8,7 @@ from sklearn.metrics import silhouette_score
 
 from tests.hardening.jobs import synthetic_texts
 from textflock import cluster_texts, metrics
+from textflock._core.tokens import counting
 from textflock._texts import fitting as clustering
 from textflock._texts.methods.registry import METHODS
 
@@ -156,3 +157,19 @@ def test_k_is_chosen_on_the_vectors_that_were_asked_for(tickets, representation,
     )
     cluster_texts(tickets.texts, representation=representation, random_state=0)
     assert [sparse.issparse(rows) for rows in traced] == [representation == "tfidf"]
+
+
+@pytest.mark.parametrize("representation", ["tfidf", "latent"])
+def test_a_chosen_k_gives_the_topics_of_that_k(tickets, representation):
+    chosen = cluster_texts(tickets.texts, representation=representation)
+    given = cluster_texts(tickets.texts, chosen.n_clusters, representation=representation)
+    assert (chosen.score, chosen.labels.tolist()) == (given.score, given.labels.tolist())
+
+
+def test_texts_are_tokenised_once(tickets, monkeypatch):
+    number, calls = counting.number_words, []
+    monkeypatch.setattr(
+        counting, "number_words", lambda *a, **k: calls.append(1) or number(*a, **k)
+    )
+    assert cluster_texts(tickets.texts * 2).names
+    assert len(calls) == 1

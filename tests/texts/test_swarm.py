@@ -7,7 +7,8 @@ from scipy.stats import entropy
 from sklearn.metrics import silhouette_samples, silhouette_score
 from sklearn.preprocessing import normalize
 
-from textflock import SilhouetteSwarm, metrics
+from tests.texts.planted import classes, planted
+from textflock import SilhouetteSwarm, TextVectorizer, cluster_texts, metrics
 from textflock._kernels.swarm import Particle
 from textflock._texts.methods.groups import Groups
 from textflock._texts.methods.space import Space
@@ -130,8 +131,24 @@ def test_k_is_chosen_at_the_top_of_the_curve(k):
     assert k + 1 in swarm.curve_
 
 
+@pytest.mark.parametrize("metric", ["cosine", "euclidean", "cityblock"])
+@pytest.mark.parametrize("k", [2, 5, 13])
+def test_k_is_chosen_from_distances_too(k, metric):
+    X = topics([25] * k)[0]
+    swarm = SilhouetteSwarm(metric="precomputed", random_state=0).fit(cdist(X, X, metric))
+    assert swarm.n_clusters_ == k
+
+
+def test_k_is_chosen_as_cluster_texts_chooses_it():
+    texts = list(dict.fromkeys(planted(classes(480))))
+    X = TextVectorizer(n_clusters=60).fit_transform(texts)
+    curve = SilhouetteSwarm(random_state=0).fit(X).curve_
+    assert curve == pytest.approx(cluster_texts(texts).curve, abs=1e-4)
+
+
 def test_rows_without_any_structure_make_one_cluster():
     assert SilhouetteSwarm(random_state=0).fit(np.ones((9, 3))).n_clusters_ == 1
+    assert SilhouetteSwarm(metric="precomputed").fit(np.zeros((9, 9))).n_clusters_ == 1
 
 
 def test_new_rows_are_assigned_from_vectors_or_distances():

@@ -8,14 +8,13 @@ import numpy as np
 
 from textflock._cli.options import FILE, NOT_NEGATIVE, option
 from textflock._cli.output import prepare
-from textflock._core.checks.dates import as_days
+from textflock._core.checks.dates.periods import Periods
 from textflock._core.files.ledger import as_input, refuse_if_input
 from textflock._core.files.spreadsheets import unguarded
 from textflock._readers.headers import Table
 from textflock._readers.texts import TextTable, read_texts
 from textflock._render.topics import MODEL
 from textflock._texts.features.vectorizer import REPRESENTATIONS
-from textflock._texts.model.periods import Periods
 
 representation = click.option(
     "--representation",
@@ -80,7 +79,7 @@ def periods_of(
     if column.isdecimal() and column not in table.columns:
         raise ValueError("--date-column takes a column's name, not its number")
     found = Table(path, table.columns, ()).column("date", column)
-    return Periods.of(as_days(table.columns[found or column], day_first), len(table.texts))
+    return Periods.of(table.columns[found or column], len(table.texts), day_first)
 
 
 def read_names(path: Path | None) -> dict[int, str]:

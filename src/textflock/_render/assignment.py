@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from textflock._core.checks.dates.periods import Periods
 from textflock._core.files.escaping import printable
 from textflock._core.files.spreadsheets import write_columns
 from textflock._core.tables import list_records
@@ -15,7 +16,6 @@ from textflock._render.report.blocks import Page
 from textflock._render.report.topics import assignment_page
 from textflock._render.topics import MODEL, OVER_TIME, write_labels
 from textflock._texts.assignment import Assignment
-from textflock._texts.model.periods import Periods
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from textflock._core.checks.dates.periods import Periods
 from textflock._core.files.escaping import printable
 from textflock._core.files.spreadsheets import write_columns, write_texts
 from textflock._core.tables import Columns, list_columns, list_records, pick_columns
@@ -15,7 +16,6 @@ from textflock._render.plots.canvas import saved_figure
 from textflock._render.plots.topics import draw_choice
 from textflock._render.report.blocks import Page
 from textflock._render.report.topics import topics_page
-from textflock._texts.model.periods import Periods
 from textflock._texts.result import TextClusters
 
 MODEL, OVER_TIME = "topics.model", "over-time.csv"

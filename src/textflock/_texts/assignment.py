@@ -6,12 +6,11 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from textflock._core.checks.dates import as_days
+from textflock._core.checks.dates.periods import Periods
 from textflock._core.frames import DataFrame, RowNames, chosen_frame
 from textflock._core.public import public
 from textflock._core.tables import Columns, Tables
 from textflock._kernels.arrays import Floats, Labels
-from textflock._texts.model.periods import Periods
 
 if TYPE_CHECKING:
     from textflock._texts.result import TextClusters
@@ -61,5 +60,6 @@ class Assignment:
 
     def over_time(self, dates: Iterable[Any], *, day_first: bool | None = None) -> Columns:
         """The table of each topic's size in each period, from a date for each text of the batch."""
-        periods = Periods.of(as_days(dates, day_first), len(self.labels))
-        return periods.tabulate(self.labels, self.topics.names)
+        return Periods.of(dates, len(self.labels), day_first).tabulate(
+            self.labels, self.topics.names
+        )

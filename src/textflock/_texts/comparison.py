@@ -142,6 +142,8 @@ def compare_methods(
     shared: _Shared = {}
     shapes = {}
     for name, corpus in corpora.items():
+        if not isinstance(corpus, TextTable) and len(corpus) != 2:
+            raise ValueError(f"the corpus {name!r} must be a pair: the texts and their classes")
         given, labels = (corpus.texts, corpus.labels) if isinstance(corpus, TextTable) else corpus
         texts = as_texts(given)
         if labels is None or len(classes := label_codes(labels)) != len(texts):

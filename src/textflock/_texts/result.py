@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 
 from textflock._core.checks.arguments import Whole, real_number, whole_number
 from textflock._core.checks.caching import cached_property
-from textflock._core.checks.dates import as_days
+from textflock._core.checks.dates.periods import Periods
 from textflock._core.checks.inputs import TextsLike, as_texts
 from textflock._core.execution.blas import serial_blas
 from textflock._core.execution.threads import check_jobs
@@ -37,11 +37,11 @@ from textflock._texts.model.kept import Bags
 from textflock._texts.model.layout import text_map
 from textflock._texts.model.model import TopicModel
 from textflock._texts.model.naming import topic_names
-from textflock._texts.model.periods import Periods
 from textflock._texts.model.storage import load_model, pack_model, save_model, unpack_model
 from textflock._vectors.pairwise.rows import Rows
 
 _SHOWN_TOPICS = 30
+_NOT_NAMES = "names must map ids to names, as in {0: 'Billing'}"
 
 
 @public
@@ -109,7 +109,7 @@ class TextClusters:
     def rename(self, names: Mapping[Any, str]) -> "TextClusters":
         """With the names in `{id: name}`."""
         if not isinstance(names, Mapping):
-            raise ValueError("names must map ids to names, as in {0: 'Billing'}")
+            raise ValueError(_NOT_NAMES)
         for topic, name in names.items():
             if not isinstance(name, str) or not name.strip():
                 raise ValueError(f"the name of topic {topic} must be some text, not {name!r}")
@@ -132,6 +132,8 @@ class TextClusters:
 
     def correct(self, names: Mapping[int, str], splits: Iterable[Whole] = ()) -> "TextClusters":
         """With each of `splits` in two, then these `names`, and then topics of one name merged."""
+        if not isinstance(names, Mapping):
+            raise ValueError(_NOT_NAMES)
         topics = reduce(TextClusters.split, splits, self)
         if not names:
             return topics
@@ -229,8 +231,7 @@ class TextClusters:
 
     def over_time(self, dates: Iterable[Any], *, day_first: bool | None = None) -> Columns:
         """The table of each topic's size in each period, from a date for each text."""
-        periods = Periods.of(as_days(dates, day_first), len(self.labels))
-        return periods.tabulate(self.labels, self.names)
+        return Periods.of(dates, len(self.labels), day_first).tabulate(self.labels, self.names)
 
     def locate(self, rows: ArrayLike) -> Floats:
         """A point of the map for the texts at these positions. Only nearness counts."""

@@ -6,7 +6,7 @@ import pytest
 from babel.dates import format_datetime
 
 from textflock._core.checks.dates import as_days
-from textflock._texts.model.periods import Periods
+from textflock._core.checks.dates.periods import Periods
 
 EXPECTED = ["2026-03-04", "NaT", "2026-03-31"]
 
@@ -152,7 +152,7 @@ def test_what_is_no_date_is_named_with_its_row(bad):
     ],
 )
 def test_periods_fit_the_span(last, unit, first, count):
-    periods = Periods.of(as_days(["2026-03-04", "", last]), 3)
+    periods = Periods.of(["2026-03-04", "", last], 3)
     assert (periods.unit, str(periods.starts[0]), len(periods.starts)) == (unit, first, count)
     counts = periods.counts(np.array([1, 1, 0]), 2)
     assert (counts[1, 0], counts[0, -1], counts.sum()) == (1, 1, 2)
@@ -186,6 +186,6 @@ YEARS = "year", ["2024-01-01", "2025-01-01", "2026-01-01"]
     ],
 )
 def test_periods_are_no_finer_than_the_dates(dates, expected):
-    periods = Periods.of(as_days(dates), 2)
+    periods = Periods.of(dates, 2)
     assert (periods.unit, periods.starts.astype(str).tolist()) == expected
     assert periods.of_text.tolist() == [0, 2]

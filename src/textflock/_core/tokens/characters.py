@@ -29,7 +29,7 @@ _UNSPACED = (
     (0x20000, 0x3FFFF),  # rarer Han
 )
 
-# For each code point met so far, its kind and its lower case. Untouched pages cost no memory.
+# For each code point met so far, its kind and its lower case. Untouched pages cost no RAM.
 ENTRIES = np.zeros(sys.maxunicode + 1, np.uint32)
 
 

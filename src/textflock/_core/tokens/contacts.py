@@ -80,20 +80,20 @@ _STREET_BEFORE = regex.compile(
 )
 
 
-def masked(texts: list[str]) -> list[str]:
+def mask_texts(texts: list[str]) -> list[str]:
     """For people to read: with a word in brackets for each address, link and long number."""
 
     def gap(kind: str, _: str) -> str:
         return f"[{kind}]"
 
     def mask(text: str) -> str:
-        text = without_addresses(_without_mail(text, gap), _masked_link)
+        text = without_addresses(_without_mail(text, gap), _mask_link)
         return _MACHINE.sub("[number]", _without_numbers(text, gap))
 
     return in_batches(mask, texts)
 
 
-def _masked_link(found: str) -> str:
+def _mask_link(found: str) -> str:
     address = found.rstrip(".,;:!?)")
     if address.replace(".", "").isdecimal():
         return found  # an IP address, or part of a longer number

@@ -18,7 +18,7 @@ from textflock._core.tokens.language import (
     number_words,
 )
 from textflock._core.tokens.numbering import NumberedTexts, ids_in
-from textflock._core.tokens.terms import sorted_columns, term_counts
+from textflock._core.tokens.terms import term_counts
 from textflock._kernels.arrays import Csr, Int32s, Int64s
 
 STOP_WORD, BREAK = -1, -2  # in place of a term: a phrase may hold the first, but not the second
@@ -39,14 +39,26 @@ class Terms:
     counts: Csr
     names: list[str]
     spellings: list[str]
-    language: str
+    language: str = "none"
 
-    @classmethod
-    def in_order(
-        cls, counts: Csr, names: list[str], spellings: list[str], language: str
-    ) -> "Terms":
-        counts, order = sorted_columns(counts, names)
-        return cls(counts, [names[j] for j in order], [spellings[j] for j in order], language)
+    def sort(self) -> "Terms":
+        """With the columns, and each row's entries, in the order of the names.
+
+        In order of first use, whatever stores them would spell the texts.
+        """
+        order, counts = sorted(range(len(self.names)), key=self.names.__getitem__), self.counts
+        if order != list(range(len(order))):
+            counts = counts[:, order]
+        counts.sort_indices()
+        names, spellings = ([words[j] for j in order] for words in (self.names, self.spellings))
+        return Terms(counts, names, spellings, self.language)
+
+    def append(self, other: "Terms") -> "Terms":
+        """The texts of both. A term of both keeps the spelling that it has here."""
+        spelled = dict(zip(other.names + self.names, other.spellings + self.spellings, strict=True))
+        columns = {name: column for column, name in enumerate(spelled)}
+        counts = sparse.vstack([self.counts_in(columns), other.counts_in(columns)], "csr")
+        return Terms(counts, list(spelled), list(spelled.values()), self.language).sort()
 
     def counts_in(self, vocabulary: dict[str, int]) -> Csr:
         """The counts in another vocabulary's columns, without the terms that it lacks."""
@@ -98,7 +110,7 @@ def read_words(
             counts[:, kept],
             *([x[j] for j in kept] for x in (names, spellings)),
         )
-    return Terms.in_order(counts, names, spellings, spoken.name), WordSequences(numbered, wanted)
+    return Terms(counts, names, spellings, spoken.name).sort(), WordSequences(numbered, wanted)
 
 
 def _commonest_spellings(numbered: NumberedTexts, term_of_word: Int32s) -> list[str]:

@@ -1,6 +1,6 @@
 """The forms of a word that readers take for one.
 
-The rule is Unicode's NFKC_Casefold. To that come the marks that a script's writers may leave out,
+The basis is Unicode's NFKC_Casefold. To that come the marks that a script's writers may leave out,
 and the letters that its keyboards type in two ways. Latin accents tell words apart, and stay.
 """
 

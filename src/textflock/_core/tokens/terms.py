@@ -30,18 +30,6 @@ def term_counts(ids: Int32s, offsets: Int64s, term_of_word: Int32s, n_terms: int
     return csr_array((counts[:size].copy(), terms[:size].copy(), pointers), (n_rows, n_terms))
 
 
-def sorted_columns(counts: Csr, names: list[str]) -> tuple[Csr, list[int]]:
-    """With the columns, and each row's entries, in the order of `names`; and that order.
-
-    In order of first use, whatever stores them would spell the texts.
-    """
-    order = sorted(range(len(names)), key=names.__getitem__)
-    if order != list(range(len(names))):
-        counts = counts[:, order]
-    counts.sort_indices()
-    return counts, order
-
-
 def document_frequencies(counts: Csr) -> Int64s:
     return np.bincount(counts.indices, minlength=counts.shape[1])
 

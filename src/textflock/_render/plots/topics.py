@@ -5,12 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from textflock._core.checks.dates import as_days
+from textflock._core.checks.dates.periods import Periods
 from textflock._core.files.escaping import printable
 from textflock._render.naming import shorten, width_of
 from textflock._render.plots.canvas import COLOURS, Axes, drawing_on, require_result
 from textflock._texts.model.layout import draw_rows, label_places
-from textflock._texts.model.periods import Periods
 from textflock._texts.result import TextClusters
 
 _MOST_BARS = 30
@@ -85,7 +84,7 @@ def topics_over_time(
 ) -> Axes:
     """The texts of the largest topics over time, from a date for each text."""
     require_result("topics", topics, TextClusters)
-    periods = Periods.of(as_days(dates, day_first), len(topics.labels))
+    periods = Periods.of(dates, len(topics.labels), day_first)
     with drawing_on(ax, 9, 4) as axes:
         counts, names = periods.counts(topics.labels, topics.n_clusters), _names(topics)
         shown = _largest(topics, len(COLOURS))

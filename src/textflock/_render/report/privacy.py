@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any
 
-from textflock._core.tokens.contacts import masked
+from textflock._core.tokens.contacts import mask_texts
 from textflock._render.report.blocks import Clipped, readable
 
 
@@ -19,7 +19,7 @@ def shown_text(content: Any, mask: bool, names: Mapping[str, str]) -> Any:
     texts = list(map(readable, texts))
     shown = (
         text[: one.most - 1] + "…" if isinstance(one, Clipped) else text
-        for one, text in zip(given, masked(texts) if mask else texts, strict=True)
+        for one, text in zip(given, mask_texts(texts) if mask else texts, strict=True)
     )
     return _with_strings(content, lambda _: next(shown))
 
@@ -28,7 +28,7 @@ def told_apart(domains: Sequence[str], paths: Collection[str]) -> dict[str, str]
     """What stands for the names that a mask or a path's bare name would make alike."""
     return {
         name: name if shown == name else f"{shown} (no. {number:,})"
-        for number, (name, shown) in enumerate(zip(domains, masked([*domains]), strict=True), 1)
+        for number, (name, shown) in enumerate(zip(domains, mask_texts([*domains]), strict=True), 1)
         if shown != name or any(path in name for path in paths)
     }
 

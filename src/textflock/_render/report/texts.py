@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from textflock._core.tokens.contacts import masked
+from textflock._core.tokens.contacts import mask_texts
 from textflock._kernels.arrays import Labels, members_of
 from textflock._readers.texts import TextTable
 from textflock._render.naming import shorten
@@ -103,6 +103,6 @@ def _describe(given: Clustering, classes: Sequence[str] | None, rows: Labels) ->
 def _shares(classes: list[str]) -> str:
     common = Counter(classes).most_common(_SHOWN_CLASSES)
     shares = (
-        f"{shorten(masked([name])[0], 40)} {count / len(classes):.0%}" for name, count in common
+        f"{shorten(mask_texts([name])[0], 40)} {count / len(classes):.0%}" for name, count in common
     )
     return "labels: " + ", ".join(shares) if classes else ""

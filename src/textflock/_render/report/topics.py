@@ -4,13 +4,13 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from textflock._core.checks.dates.periods import Periods
 from textflock._readers.texts import TextTable
 from textflock._render.report.blocks import Block, Page, curves
 from textflock._render.report.texts import Clustering, list_corpus
 from textflock._texts.assignment import Assignment
 from textflock._texts.comparison import AGREEMENTS
 from textflock._texts.model.layout import draw_rows, label_places
-from textflock._texts.model.periods import Periods
 from textflock._texts.result import TextClusters
 from textflock._texts.summaries import find_best_fitting
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from textflock._core.checks.arguments import Whole, one_of
-from textflock._core.checks.dates import as_days
+from textflock._core.checks.dates.periods import Periods
 from textflock._core.checks.inputs import DomainsLike, TextsLike, as_texts
 from textflock._core.files.ledger import StrPath
 from textflock._domains.analysis import analyse_domains
@@ -14,7 +14,6 @@ from textflock._render.report.assembly import write_page
 from textflock._render.report.blocks import REPORT_FORMS, Page, ReportForm
 from textflock._render.report.domains import domains_page
 from textflock._render.report.topics import topics_page
-from textflock._texts.model.periods import Periods
 from textflock._texts.result import TextClusters
 
 
@@ -47,7 +46,7 @@ def write_report(
         if len(texts) != len(result.labels):
             raise ValueError(f"there are {len(texts):,} texts, but {len(result.labels):,} labels")
         found = result if n_clusters is None else result.at(n_clusters)
-        periods = None if dates is None else Periods.of(as_days(dates, day_first), len(texts))
+        periods = None if dates is None else Periods.of(dates, len(texts), day_first)
         page = topics_page(TextTable(texts, None, {}), found, periods, None, brief)
     elif not isinstance(result, DomainTree):
         raise ValueError(

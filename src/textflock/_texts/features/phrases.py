@@ -6,10 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from textflock._core.tokens.characters import is_unspaced
-from textflock._core.tokens.counting import BREAK, STOP_WORD, WordSequences
-from textflock._core.tokens.terms import document_frequencies, sorted_columns, term_counts
+from textflock._core.tokens.counting import BREAK, STOP_WORD, Terms, WordSequences
+from textflock._core.tokens.terms import document_frequencies, term_counts
 from textflock._kernels.arrays import Int32s, Int64s, offsets_of, ranges
-from textflock._vectors.pairwise.rows import Rows, stack_by_name
 
 _MOST_TOKENS = 2_000_000  # beyond which evenly spaced texts stand for all
 _LONGEST = 4  # words
@@ -18,22 +17,13 @@ _LEAST_TEXTS, _MOST_CUT_SHORT = 3, 0.7
 
 @dataclass(frozen=True)
 class Phrases:
-    """`counts[t, j]` is 1 if text t holds `spellings[j]`. Only the `read` texts were searched."""
+    """A count is 1 if the text holds the phrase. Only the `read` texts were searched."""
 
-    counts: Rows
-    spellings: list[str]
+    terms: Terms
     read: NDArray[np.bool_]
 
-    @classmethod
-    def in_order(cls, counts: Rows, spellings: list[str], read: NDArray[np.bool_]) -> "Phrases":
-        counts, order = sorted_columns(counts, spellings)
-        return cls(counts, [spellings[j] for j in order], read)
-
     def append(self, other: "Phrases") -> "Phrases":
-        counts, spellings = stack_by_name(
-            self.counts, self.spellings, other.counts, other.spellings
-        )
-        return Phrases.in_order(counts, spellings, np.concatenate([self.read, other.read]))
+        return Phrases(self.terms.append(other.terms), np.concatenate([self.read, other.read]))
 
 
 def find_phrases(texts: WordSequences) -> Phrases:
@@ -61,7 +51,7 @@ def find_phrases(texts: WordSequences) -> Phrases:
     kept = np.flatnonzero(whole & (document_frequencies(counts) >= _LEAST_TEXTS))
     spans = zip(starts[firsts[kept]].tolist(), stops[firsts[kept]].tolist(), strict=True)
     spellings = [_spell([words[i] for i in ids[a:b].tolist()]) for a, b in spans]
-    return Phrases.in_order(counts[:, kept].sign(), spellings, read)
+    return Phrases(Terms(counts[:, kept].sign(), spellings, spellings).sort(), read)
 
 
 def _spans(terms: Int32s, offsets: Int64s) -> tuple[Int64s, Int64s]:

@@ -1,4 +1,4 @@
-"""The methods by name, and the one rule for empty and duplicate texts that they all follow."""
+"""The methods by name, and how they all treat empty and duplicate texts."""
 
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -62,7 +62,7 @@ def label_texts(
     n_jobs: int | None,
     least: int = 1,
 ) -> tuple[Labels, Assigner]:
-    """Each text's cluster, of `least` texts or more, and the rule for new texts.
+    """Each text's cluster, of `least` texts or more, and what assigns new texts.
 
     `vectors` holds the distinct texts alone. A text with nothing to cluster by gets -1.
     """
@@ -85,7 +85,7 @@ def label_texts(
 def _fit(
     method: MethodName, vectors: Rows, k: int, random_state: Seed, n_jobs: int | None, least: int
 ) -> tuple[Labels, Assigner | None]:
-    """Labels, and the method's own rule if it has one."""
+    """Labels, and the method's own assigner if it has one."""
     if method == "swarm":
         swarm = text_swarm(k, random_state, n_jobs, least).fit(vectors)
         return swarm.labels_, Assigner(swarm.centres_, swarm.offsets_)

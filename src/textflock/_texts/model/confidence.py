@@ -20,13 +20,8 @@ _WORDS_BESIDE_EMBEDDINGS = 0.2
 _BLOCK = 512
 
 
-def confidences(kept: KeptTexts, labels: Labels, texts: Bags, topics: Labels) -> Floats:
-    """For new `texts` in their `topics`, where `labels` are those of the remembered texts."""
-    return _likeness(kept, labels, texts, topics, np.full(len(topics), -1))
-
-
 def own_confidences(kept: KeptTexts, labels: Labels, rows: Labels) -> Floats:
-    """Those of remembered texts, each as if new: left out, with its copies and its own terms."""
+    """Those of kept texts, each as if new: left out, with its copies and its own terms."""
     texts, selves, every = kept.bags[rows], rows, kept.bags.counts
     frequencies = document_frequencies(every)
     lost = frequencies <= frequencies.min(initial=2)
@@ -37,12 +32,13 @@ def own_confidences(kept: KeptTexts, labels: Labels, rows: Labels) -> Floats:
     if not kept.counted[rows].all():
         equal = distinct_texts(every)
         selves = np.where(kept.counted[rows], rows, np.append(equal.rows, -1)[equal.places[rows]])
-    return _likeness(kept, labels, Bags(counts, n_rare, texts.embedded), labels[rows], selves)
+    return confidences(kept, labels, Bags(counts, n_rare, texts.embedded), labels[rows], selves)
 
 
-def _likeness(
-    kept: KeptTexts, labels: Labels, texts: Bags, topics: Labels, selves: Labels
+def confidences(
+    kept: KeptTexts, labels: Labels, texts: Bags, topics: Labels, selves: Labels | None = None
 ) -> Floats:
+    """For `texts` in their `topics`. The kept texts have `labels`, and `selves` are left out."""
     found, idf = np.zeros(len(topics)), kept.vectorizer.idf_
     rarest = 1 + np.log(1 + len(labels))
 
@@ -56,7 +52,8 @@ def _likeness(
         if new.embedded is not None and known.embedded is not None:
             meanings = new.embedded.astype(np.float32) @ known.embedded.astype(np.float32).T
             cosines = meanings + _WORDS_BESIDE_EMBEDDINGS * (cosines - meanings)
-        cosines[selves[rows, None] == members] = 0
+        if selves is not None:
+            cosines[selves[rows, None] == members] = 0
         best = np.take_along_axis(cosines, top_k(cosines, min(_NEIGHBOURS, len(members))), 1)
         found[rows] = np.clip(best.mean(axis=1), 0, 1)
 

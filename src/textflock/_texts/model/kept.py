@@ -15,7 +15,7 @@ from textflock._texts.features.embeddings import can_encode
 from textflock._texts.features.phrases import Phrases, find_phrases
 from textflock._texts.features.vectorizer import ReadTexts, TextVectorizer
 from textflock._texts.methods.space import Space
-from textflock._vectors.pairwise.rows import Rows, nonzero_rows, stack_by_name
+from textflock._vectors.pairwise.rows import Rows, nonzero_rows
 
 
 @dataclass(frozen=True)
@@ -106,7 +106,7 @@ class KeptTexts:
         Also, for each new text, the first text that equals it, or -1 if it is empty.
         """
         n_old = len(self.counted)
-        both, embedded = _stack(self.terms, new.terms), new.embedded
+        both, embedded = self.terms.append(new.terms), new.embedded
         if embedded is not None and self.bags.embedded is not None:
             # Rounded as the old ones are, so that equal texts stay equal.
             embedded = np.vstack(
@@ -126,10 +126,3 @@ class KeptTexts:
         kept.bags.n_rare[:n_old] += self.bags.n_rare
         kept.vectors = vectors.astype(np.float32, copy=False)
         return kept, twins
-
-
-def _stack(upper: Terms, lower: Terms) -> Terms:
-    """The texts of both. A term of both keeps the spelling that it has in `upper`."""
-    counts, names = stack_by_name(upper.counts, upper.names, lower.counts, lower.names)
-    pairs = zip(lower.names + upper.names, lower.spellings + upper.spellings, strict=True)
-    return Terms.in_order(counts, names, list(map(dict(pairs).__getitem__, names)), upper.language)

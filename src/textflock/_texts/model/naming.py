@@ -20,12 +20,12 @@ def topic_names(
     kept: KeptTexts, labels: Labels, keywords: list[list[str]], given: dict[int, str]
 ) -> list[str]:
     """Each topic's `given` name, or else one that no other topic has."""
-    k, phrases = len(keywords), kept.phrases
+    k, phrases = len(keywords), kept.phrases.terms
     summing = membership(labels, k).tocsr()
     inside, word_uses = summing @ phrases.counts, summing @ kept.bags.counts
     column_of = {spelling: column for column, spelling in enumerate(kept.spellings)}
     has_terms = np.diff(kept.bags.counts.indptr) > 0
-    totals, sizes = inside.sum(axis=0), np.bincount(labels, phrases.read & has_terms)
+    totals, sizes = inside.sum(axis=0), np.bincount(labels, kept.phrases.read & has_terms)
     names, taken = dict(given), set(given.values())
     for topic in sorted(set(range(k)) - set(given)):
         span = slice(*inside.indptr[topic : topic + 2])

@@ -12,6 +12,7 @@ from textflock._core.checks.arrays import is_sparse
 from textflock._core.checks.inputs import as_texts
 from textflock._core.files.archives import check_stamp, load_archive, save_archive
 from textflock._core.files.ledger import StrPath, as_input
+from textflock._core.tokens.counting import Terms
 from textflock._core.tokens.language import TERM_RULES
 from textflock._migrations.topics import upgrade_topic_model
 from textflock._texts.features.embeddings.records import record_of, source_of
@@ -40,7 +41,7 @@ def pack_model(model: TopicModel, described: Parts) -> tuple[Parts, Parts]:
 
     `described` has the public fields, as JSON values.
     """
-    kept, phrases, regions = model.kept, model.kept.phrases, model.regions
+    kept, phrases, regions = model.kept, model.kept.phrases.terms, model.regions
     header = {
         "format": _KIND,
         "version": _VERSION,
@@ -62,7 +63,7 @@ def pack_model(model: TopicModel, described: Parts) -> tuple[Parts, Parts]:
         "embedded": kept.bags.embedded,
         "counted": kept.counted,
         "phrase_counts": _as_type(phrases.counts, np.float32),
-        "read": phrases.read,
+        "read": kept.phrases.read,
         "rule_centres": regions.assigner.centres,
         "rule_offsets": regions.assigner.offsets,
         "regions": regions.of_text,
@@ -79,11 +80,17 @@ def pack_model(model: TopicModel, described: Parts) -> tuple[Parts, Parts]:
 def unpack_model(header: Parts, arrays: Parts, vectorizer: TextVectorizer) -> TopicModel:
     check_stamp(header, _KIND, _VERSION)
     bags = Bags(_as_type(arrays["counts"], np.float64), arrays["n_rare"], arrays.get("embedded"))
-    phrases = Phrases(arrays["phrase_counts"], header["phrases"], arrays["read"])
+    phrases = Terms(arrays["phrase_counts"], header["phrases"], header["phrases"])
     assigner = Assigner(arrays["rule_centres"], arrays["rule_offsets"])
     updates = tuple((int(size), int(total)) for size, total in header["updates"])
     model = TopicModel(
-        KeptTexts(vectorizer, bags, header["spellings"], arrays["counted"], phrases),
+        KeptTexts(
+            vectorizer,
+            bags,
+            header["spellings"],
+            arrays["counted"],
+            Phrases(phrases, arrays["read"]),
+        ),
         arrays["labels"],
         Regions(assigner, arrays["regions"], header["blank"]),
         Limits(**header["limits"]),
@@ -222,7 +229,7 @@ def _check_words(model: TopicModel, described: Parts) -> None:
     lists = [
         (kept.spellings, kept.bags.counts.shape[1]),
         (list(kept.vectorizer.vocabulary_), kept.bags.counts.shape[1]),
-        (kept.phrases.spellings, kept.phrases.counts.shape[1]),
+        (kept.phrases.terms.spellings, kept.phrases.terms.counts.shape[1]),
         *((list(names.values()), len(names)) for names in (model.titles, model.kept_names)),
         (described["names"], model.k),
     ]

@@ -142,19 +142,6 @@ def densify(X: Rows, need: str) -> NDArray[Any]:
     return dense(X)
 
 
-def stack_by_name(
-    upper: Rows, names: list[str], lower: Rows, other_names: list[str]
-) -> tuple[Rows, list[str]]:
-    """Two sparse matrices with named columns as one, and its names. Those of `upper` come first."""
-    from scipy.sparse import csr_array, vstack
-
-    places = {name: column for column, name in enumerate(names)}
-    columns = np.array([places.setdefault(name, len(places)) for name in other_names], np.int64)
-    parts = [(upper, upper.indices), (lower, columns[lower.indices].astype(lower.indices.dtype))]
-    widened = [csr_array((X.data, at, X.indptr), (X.shape[0], len(places))) for X, at in parts]
-    return vstack(widened, "csr"), list(places)
-
-
 def membership(labels: Labels, k: int, weights: Floats | int = 1, dtype: DTypeLike = float) -> Rows:
     """A k x n matrix with each row's weight in the place of its label: it sums rows by cluster."""
     from scipy.sparse import csc_array

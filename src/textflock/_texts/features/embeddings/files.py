@@ -85,7 +85,7 @@ class ModelFiles:
             file.write("\n".join(names).encode())
         return names
 
-    def needed(self, name: str) -> Path:
+    def require_file(self, name: str) -> Path:
         if (path := self.find(name)) is None:
             raise ValueError(f"cannot load the embedding model {self.source!r}: found no {name}")
         return path

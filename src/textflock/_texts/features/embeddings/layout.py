@@ -52,7 +52,7 @@ def layout_of(files: ModelFiles) -> Layout:
     config = files.settings(f"{folder}config.json")
     pooling_file = f"{folders.get('Pooling', '1_Pooling/')}config.json"
     if "Pooling" in folders:
-        files.needed(pooling_file)
+        files.require_file(pooling_file)
     pooling = files.settings(pooling_file)
     own = files.settings(f"{folder}sentence_bert_config.json")
     if not own and (kind := config.get("model_type")) in _ONCE_NAMED_APART:

@@ -27,7 +27,7 @@ def onnx_network(files: ModelFiles, layout: Layout) -> Network | None:
     for name in (f"{layout.folder}onnx/model.onnx", f"{layout.folder}model.onnx"):
         if path := files.find(name):
             for location in _external_files(path):
-                files.needed(posixpath.join(posixpath.dirname(name), location))
+                files.require_file(posixpath.join(posixpath.dirname(name), location))
             return _load(path, layout)
     return None
 

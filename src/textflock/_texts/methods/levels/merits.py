@@ -70,7 +70,7 @@ def merits(
     limits: Limits,
     rng: np.random.Generator,
 ) -> dict[int, float]:
-    """Q S^¼ exp(2S) (1 - k/n)³ k^-a for the cuts within the limits. It is an empirical rule.
+    """Q S^¼ exp(2S) (1 - k/n)³ k^-a for the cuts within the limits. It is empirical.
 
     The silhouette S finds narrow topics, and the modularity Q of the graph of nearest neighbours
     finds broad ones. Where S is still rising at the finest cuts, the texts have no natural narrow

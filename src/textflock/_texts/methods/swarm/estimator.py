@@ -172,16 +172,16 @@ class SilhouetteSwarm(Clusterer):
         """Searches again with long distances cut off, while short ones are too short to see."""
         k, scale, history = len(best.assigner.offsets), self.scale_, self.history_
 
-        def judged(found: Solution) -> tuple[float, float]:
+        def judge(found: Solution) -> tuple[float, float]:
             score = exact_score(distances, found.labels, self.metric, self.n_jobs)
             return found.penalties.value(score, np.bincount(found.labels).astype(float)), score
 
-        merit, score = judged(best)
+        merit, score = judge(best)
         while finer := finer_scale(distances, best.labels, scale):
             scale = finer
             capped = self._similarities(np.minimum(distances, scale), scale)
             found = self._solve(self._search(capped), k)
-            if (verdict := judged(found))[0] <= merit + _LEAST_GAIN:
+            if (verdict := judge(found))[0] <= merit + _LEAST_GAIN:
                 break
             merit, score = verdict
             best, history, self.capped_ = replace(found, objective=merit), self.history_, True

@@ -30,7 +30,7 @@ def tree_starts(groups: Groups, k: int) -> list[Labels]:
     apart = squareform(np.maximum(1 - groups.gram, 0), checks=False)
     squares = squareform(np.maximum(lengths + lengths[:, None] - 2 * groups.gram, 0), checks=False)
     trees = linkage(apart, "average", n_jobs=1), linkage(np.sqrt(squares), "ward", n_jobs=1)
-    return [np.unique(cut(tree, k), return_inverse=True)[1] for tree in trees]
+    return [cut(tree, k) for tree in trees]
 
 
 def draw_start(groups: Groups, k: int, rng: np.random.Generator) -> Labels:

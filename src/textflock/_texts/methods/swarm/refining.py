@@ -88,7 +88,7 @@ def score_labels(space: Space, labels: Labels, k: int, penalties: Penalties) -> 
 
 
 def refine(space: Space, best: Solution, n_passes: int) -> Solution:
-    """Applies a solution's own rule to all rows, again and again while the objective rises."""
+    """Applies a solution's own assigner to all rows, again and again while the objective rises."""
     k = len(best.assigner.offsets)
     for _ in range(n_passes):
         labels = _keep_all(best.assigner.assign(space), best.labels, k)

@@ -2,7 +2,7 @@
 #ifndef TF_NAME
 
 #define GRAM_STRIP 64
-#define TF_LOOPS "texts/gram.h"
+#define TF_LOOPS "vectors/gram.h"
 #include "core/lanes.h"
 #define add_row(...) TF_PICK(add_row, __VA_ARGS__)
 

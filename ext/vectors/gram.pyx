@@ -5,7 +5,7 @@ from libc.stdint cimport int64_t
 from core.simd cimport Simd, chosen_simd
 
 
-cdef extern from "texts/gram.h" nogil:
+cdef extern from "vectors/gram.h" nogil:
     const int GRAM_STRIP
     void add_row(
         Simd simd, const int64_t *columns, const float *values, Py_ssize_t n_values,

@@ -1,10 +1,12 @@
 """How many texts each topic has in each day, week, month, quarter or year."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from textflock._core.checks.dates import Days, mondays
+from textflock._core.checks.dates import Days, as_days, mondays
 from textflock._core.tables import Columns
 from textflock._kernels.arrays import Int64s, Labels
 
@@ -28,8 +30,9 @@ class Periods:
     of_text: Labels
 
     @classmethod
-    def of(cls, days: Days, n_texts: int) -> "Periods":
+    def of(cls, dates: Iterable[Any], n_texts: int, day_first: bool | None = None) -> "Periods":
         """In the shortest unit that gives few enough, and is no finer than the dates."""
+        days = as_days(dates, day_first)
         if len(days) != n_texts:
             raise ValueError(f"there are {len(days):,} dates, but {n_texts:,} texts")
         dated = ~np.isnat(days)
