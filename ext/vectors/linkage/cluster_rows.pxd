@@ -16,11 +16,10 @@ from libc.math cimport INFINITY
 from libc.stdint cimport int64_t
 
 from core.crew cimport Chunk, Crew, crew_size, share_out
-from core.distance_matrix cimport Matrix, address_of, value_at
+from core.distance_matrix cimport value_at
 from vectors.linkage.row_chunks cimport (IN_SOURCE, MOST_PARTS, N_HOT, NOWHERE, Entry, MoveJob,
-                                         PageJob, RowJob, Store, assemble_part, huge_page_of,
-                                         join_part, move_row, save_part, scan_part, set_stamp,
-                                         touch_huge_page)
+                                         RowJob, Store, assemble_part, join_part, move_row,
+                                         save_part, scan_part, set_stamp)
 from vectors.linkage.row_loops cimport TF_MEDIAN, join_rows
 from vectors.pairwise.least_loops cimport first_least
 from vectors.pairwise.point_loops cimport point_at
@@ -46,8 +45,6 @@ cdef struct ClusterRows:
     int64_t *level_owners
     int64_t *vacant_levels
     int64_t n_vacant, pool_height, stride
-    char *pool_obtained  # the pool's pages are in memory up to here
-    char *pool_end
     int64_t *hot_index  # by slot
     double *hot_rows[N_HOT]
     int64_t hot_slots[N_HOT]
@@ -311,23 +308,11 @@ cdef inline void save(ClusterRows *rows, int64_t slot, double *row) noexcept nog
         else:
             level = rows.pool_height
             rows.pool_height += 1
-            obtain_pages(rows, level)
         rows.clock += 1
         rows.level_owners[level] = slot
         rows.store.offsets[place] = level * rows.stride
     set_stamp(&rows.store, place, rows.clock if rows.store.pool.data else IN_SOURCE)
     run(rows, save_part, &job, False)
-
-
-cdef inline void obtain_pages(ClusterRows *rows, int64_t level) noexcept nogil:
-    """Has each thread fault in a huge page, where all would wait for the same one in turn."""
-    cdef Matrix pool = rows.store.pool
-    cdef PageJob job = PageJob(
-        max(rows.pool_obtained, <char *>address_of(pool.data, pool.narrow, level * rows.stride)),
-        rows.pool_end)
-    if <char *>address_of(pool.data, pool.narrow, (level + 1) * rows.stride) > job.start:
-        share_out(rows.crew, touch_huge_page, &job, crew_size(rows.crew))
-        rows.pool_obtained = huge_page_of(&job, crew_size(rows.crew))
 
 
 cdef inline void unstamp(ClusterRows *rows, int64_t place) noexcept nogil:

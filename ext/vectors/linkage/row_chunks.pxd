@@ -6,7 +6,7 @@
 
 from cython cimport floating
 from libc.math cimport INFINITY
-from libc.stdint cimport int32_t, int64_t, uint8_t, uintptr_t
+from libc.stdint cimport int32_t, int64_t, uint8_t
 
 from core.distance_matrix cimport Matrix, address_of, set_value, set_values, value_at
 from core.simd cimport Simd, prefetch
@@ -20,8 +20,6 @@ cdef enum:
     MOST_PARTS = 8
     LONGEST_BLOCK = 256
     AHEAD = 64
-    PAGE = 1 << 12
-    HUGE_PAGE = 1 << 21
 
 # A positive stamp is the time at which the cluster's row entered the pool.
 cdef enum:
@@ -69,11 +67,6 @@ ctypedef struct MoveJob:
     const int64_t *kept
     const int64_t *old_offsets
     int64_t first_level, stride, width
-
-# Memory that holds nothing yet.
-ctypedef struct PageJob:
-    char *start
-    char *stop
 
 
 cdef inline void set_stamp(Store *store, int64_t place, int64_t stamp) noexcept nogil:
@@ -255,15 +248,3 @@ cdef inline void move_row(void *context, int64_t index) noexcept nogil:
     cdef void *new = <void *>address_of(job.pool.data, job.pool.narrow, level * job.stride)
     for k in range(job.width):
         set_value(new, job.pool.narrow, k, value_at(old, job.pool.narrow, job.kept[k]))
-
-
-cdef inline char *huge_page_of(const PageJob *job, int64_t index) noexcept nogil:
-    cdef int64_t offset = index * HUGE_PAGE - <int64_t>(<uintptr_t>job.start % HUGE_PAGE)
-    return job.start + min(max(offset, 0), job.stop - job.start)
-
-
-cdef inline void touch_huge_page(void *context, int64_t index) noexcept nogil:
-    cdef char *first = huge_page_of(<PageJob *>context, index)
-    cdef int64_t page, size = huge_page_of(<PageJob *>context, index + 1) - first
-    for page in range(size // PAGE):
-        first[page * PAGE] = 0

@@ -54,8 +54,6 @@ cdef inline ClusterRows *open_rows(source, crew, list owned) except NULL:
         rows.hot_rows[i], rows.hot_slots[i] = hot + i * padded, -1
     if source.pool is not None:
         store.pool = Matrix(first_value(source.pool.view("u1")), NULL, source.pool.itemsize == 4)
-        rows.pool_obtained = <char *>store.pool.data
-        rows.pool_end = rows.pool_obtained + <int64_t>source.pool.nbytes
     if panels is None:
         store.source = view_matrix(source.matrix.values, source.matrix.offsets)
         store.symmetric, rows.fewest_shared = source.symmetric, FEWEST_READ_SHARED

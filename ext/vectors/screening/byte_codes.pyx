@@ -12,8 +12,10 @@ Each e is measured, not estimated, and the product of two rows of codes is an ex
 from libc.math cimport fabs, sqrt
 from libc.stdint cimport int64_t, uint8_t
 
+from core.distance_matrix cimport value_at
 from core.scratch cimport reals
-from vectors.screening.point_clusters cimport Centre, Clusters, centre_of, read_value, view_clusters
+from vectors.pairwise.gap_loops cimport Centre
+from vectors.screening.point_clusters cimport Clusters, centre_of, view_clusters
 
 
 cdef extern from "vectors/screening/byte_products.h":
@@ -44,7 +46,7 @@ def encode(
             slot = slots[at]
             centre = centre_of(&clusters, slot)
             for f in range(clusters.d):
-                centred[f] = read_value(centre.row, clusters.narrow, f) * centre.scale - origin[f]
+                centred[f] = value_at(centre.row, clusters.narrow, f) * centre.scale - origin[f]
             if centre.shift != NULL:
                 for f in range(clusters.d):
                     centred[f] += centre.shift[f]

@@ -2,7 +2,8 @@
 
 from libc.stdint cimport int64_t
 
-from vectors.screening.point_clusters cimport Clusters, centre_of, move_centre, view_clusters
+from vectors.pairwise.gap_loops cimport move_centre
+from vectors.screening.point_clusters cimport Clusters, centre_of, view_clusters
 
 
 def move_dense(source, const int64_t[:, ::1] pairs, const double[::1] shares):

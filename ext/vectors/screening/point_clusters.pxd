@@ -4,24 +4,14 @@ from libc.math cimport sqrt
 from libc.stdint cimport int32_t, int64_t
 from libc.string cimport memset
 
+from core.distance_matrix cimport address_of
 from core.scratch cimport zeros
 from core.simd cimport Simd, chosen_simd
 from core.sparse_rows cimport view_rows
+from vectors.pairwise.gap_loops cimport Centre, dense_gap
 from vectors.screening.addresses cimport doubles_at, floats_at, int32s_at
 from vectors.screening.sparse_gaps cimport SparseCentres, sparse_gap
 
-
-cdef extern from "vectors/screening/gap_loops.h" nogil:
-    ctypedef struct Centre "tf_centre":
-        const void *row
-        double scale
-        double *shift
-
-    double dense_gap "tf_centre_gap"(Simd simd, bint narrow, Centre a, Centre b, int64_t d) noexcept
-    void move_centre "tf_move_centre"(
-        Simd simd, bint narrow, Centre a, Centre b, int64_t d, double share) noexcept
-    double read_value "tf_value"(const void *data, bint narrow, int64_t at) noexcept
-    const void *value_address "tf_address"(const void *data, bint narrow, int64_t at) noexcept
 
 cdef enum Cost:
     WARD, MEAN_SQUARE, MEAN, FARTHEST, NEAREST
@@ -80,7 +70,7 @@ cdef inline Clusters view_clusters(source, poll=None, list owned=None) except *:
 cdef inline Centre centre_of(const Clusters *clusters, int64_t slot) noexcept nogil:
     cdef Centre centre
     cdef int64_t place = clusters.places[slot]
-    centre.row = value_address(clusters.dense, clusters.narrow, slot * clusters.d)
+    centre.row = address_of(clusters.dense, clusters.narrow, slot * clusters.d)
     centre.scale = clusters.scales[slot]
     centre.shift = NULL if place < 0 else clusters.shifts + place * clusters.d
     return centre

@@ -1,10 +1,9 @@
 from textflock._kernels.arrays import Floats, Int64s, Reals
 
-def centre(
-    source: tuple[Reals, Floats], rows: Int64s, origin: Floats, out: Floats, squares: Floats
-) -> None: ...
+def centre(points: Reals, scales: Floats, rows: Int64s, origin: Floats, out: Floats) -> None: ...
 def finish(
-    source: tuple[Reals, Floats],
+    points: Reals,
+    scales: Floats,
     rows: Int64s,
     row_squares: Floats,
     columns: Int64s,

@@ -10,7 +10,7 @@ from scipy.spatial.distance import squareform
 from tests.vectors.linkage.samples import KINDS, points, scipys_tree, unfused_pdist
 from textflock._kernels import row_copies
 from textflock._kernels.merge_trees import in_order_of_height
-from textflock._vectors.linkage.spanning import merges_in_prim_order, tree_of_edges
+from textflock._vectors.linkage.single import merges_in_prim_order, tree_of_edges
 from textflock._vectors.pairwise.copies import first_copies
 
 

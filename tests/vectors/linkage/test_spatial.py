@@ -12,7 +12,7 @@ from tests.vectors.linkage.replay import assert_valid_tree
 from tests.vectors.linkage.samples import column, unfused_pdist
 from textflock._vectors.linkage import merging, spatial
 from textflock._vectors.linkage.merging import as_linkage
-from textflock._vectors.linkage.spanning import tree_of_edges
+from textflock._vectors.linkage.single import tree_of_edges
 from textflock._vectors.linkage.spatial import spatial_edges, spatial_ward, suits_index
 from textflock._vectors.pairwise.copies import first_copies
 

@@ -19,7 +19,7 @@ from textflock._core.execution.threads import run_tasks, spans, stop_if_cancelle
 from textflock._kernels.arrays import Floats, Int64s, offsets_of
 from textflock._kernels.graph_merges import GraphMerger
 from textflock._vectors.linkage.merging import split_tree
-from textflock._vectors.linkage.spanning import link_in_order_met
+from textflock._vectors.linkage.single import link_in_order_met
 from textflock._vectors.pairwise.blocks import square_distances
 from textflock._vectors.pairwise.checks import bad_entry
 from textflock._vectors.pairwise.chosen import distances_between, nearest_among

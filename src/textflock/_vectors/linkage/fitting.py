@@ -17,8 +17,7 @@ from textflock._vectors.linkage.jobs import (
     warn_if_distances,
 )
 from textflock._vectors.linkage.merging import split_tree
-from textflock._vectors.linkage.single import span_by_rows
-from textflock._vectors.linkage.spanning import link_in_order_met
+from textflock._vectors.linkage.single import link_in_order_met, span_by_rows
 from textflock._vectors.pairwise.blocks import square_distances
 from textflock._vectors.pairwise.chosen import distances_between, nearest_among
 from textflock._vectors.pairwise.condensed import own_metric

@@ -9,16 +9,13 @@ import numpy as np
 from textflock._core.execution.progress import progress
 from textflock._core.execution.threads import stop_if_cancelled
 from textflock._kernels import least_edges
-from textflock._kernels.arrays import Floats, SparseRows
-from textflock._vectors.linkage import merging
+from textflock._kernels.arrays import Floats, Int64s, SparseRows
+from textflock._kernels.merge_trees import in_order_of_height, lay_out, name_clusters
+from textflock._kernels.prim_replay import PrimReplay
 from textflock._vectors.linkage.jobs import TreeJob
+from textflock._vectors.linkage.merging import as_linkage
 from textflock._vectors.linkage.screening.edges import EdgeSearch, lengths_of
 from textflock._vectors.linkage.screening.screens import sum_rounding
-from textflock._vectors.linkage.spanning import (
-    link_in_order_met,
-    merges_in_prim_order,
-    tree_of_edges,
-)
 from textflock._vectors.linkage.spatial import spatial_edges
 from textflock._vectors.pairwise.checks import bad_entry
 from textflock._vectors.pairwise.condensed import blame, fit_arguments
@@ -29,7 +26,7 @@ from textflock._vectors.pairwise.rows import Rows, unit_rows
 
 def finish_single(job: TreeJob, merges: Floats) -> Floats:
     """From rows (the point that joined before, the point that joins, length, _)."""
-    return link_in_order_met(merges) if job.prims_children else merging.as_linkage(merges, "single")
+    return link_in_order_met(merges) if job.prims_children else as_linkage(merges, "single")
 
 
 def link_edges(job: TreeJob, rows: DistinctRows, indexed: bool) -> Floats:
@@ -65,7 +62,7 @@ def link_sparse(job: TreeJob) -> Floats:
 
         postings = SparseRows.of(X.tocsc())
         least_edges.span_sparse(rows, postings, metric, sum_rounding(rows), merges, report)
-    return merging.as_linkage(merges, "single")
+    return as_linkage(merges, "single")
 
 
 def link_by_scipy(job: TreeJob) -> Floats:
@@ -101,3 +98,54 @@ def span_by_rows(
             step[:3] = name, names[at], keys[at]
             advance(left)
     return merges
+
+
+def tree_of_edges(
+    firsts: Int64s, pairs: Int64s, lengths: Floats, self_distances: Floats | None = None
+) -> Floats:
+    """The linkage matrix of all rows, where `firsts` is as `first_copies` gives it.
+
+    `pairs` of first copies, with their finite `lengths`, include each edge that lies in any minimum
+    spanning tree of the distinct rows. Other edges and repeats do no harm. `self_distances` has
+    each row's distance to a copy of itself, if that is not 0.
+    """
+    if len(lengths) == len(firsts) - 1 and (firsts == np.arange(len(firsts))).all():
+        tree = in_order_of_height(np.column_stack([pairs, lengths, lengths]))
+        # Without ties, the order in which Prim's algorithm would find the edges changes nothing.
+        if (tree[1:, 2] != tree[:-1, 2]).all():
+            name_clusters(tree)
+            return tree
+        del tree
+    return as_linkage(merges_in_prim_order(firsts, pairs, lengths, self_distances), "single")
+
+
+def merges_in_prim_order(
+    firsts: Int64s, pairs: Int64s, lengths: Floats, self_distances: Floats | None = None
+) -> Floats:
+    """Rows (the point that joined before, the point that joins, length, _), from row 0 onwards.
+
+    The arguments are those of `tree_of_edges`.
+    """
+    n = len(firsts)
+    merges = np.empty((n - 1, 4))
+    pairs, lengths = np.ascontiguousarray(pairs), np.ascontiguousarray(lengths)
+    own = np.zeros(n) if self_distances is None else np.ascontiguousarray(self_distances)
+    PrimReplay(firsts, pairs, lengths, stop_if_cancelled).link(merges, own, stop_if_cancelled)
+    return merges
+
+
+def link_in_order_met(edges: Floats) -> Floats:
+    """The linkage matrix of a spanning tree's rows (point, point, length, _).
+
+    The first child of each merge is the one that holds its edge's first point. That is
+    scikit-learn's order, on which its labels depend.
+    """
+    tree = in_order_of_height(edges)
+    firsts = tree[:, 0].astype(np.int64)
+    name_clusters(tree)
+    children = tree[:, :2].astype(np.int64)
+    sizes, starts = np.empty((2, 2 * len(tree) + 1), np.int64)
+    lay_out(children, sizes, starts)
+    in_second = starts[firsts] >= starts[children[:, 1]]
+    tree[:, :2] = np.where(in_second[:, None], children[:, ::-1], children)
+    return tree

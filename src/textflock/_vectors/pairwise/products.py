@@ -58,12 +58,10 @@ class ProductRows(NamedTuple):
         block = np.empty(shape) if out is None else out[:size].reshape(shape)
         if size:
             origin = self.middle(down)
-            left, left_squares = self.centre(down, origin)
-            right, right_squares = self.centre(across, origin)
+            left, right = self.centre(down, origin), self.centre(across, origin)
             np.matmul(left, right.T, out=block)
-            point_products.finish(
-                self, down, left_squares, across, right_squares, not squared, block
-            )
+            sides = down, np.vecdot(left, left), across, np.vecdot(right, right)
+            point_products.finish(*self, *sides, not squared, block)
         return block
 
     def middle(self, rows: Int64s) -> Floats:
@@ -72,11 +70,11 @@ class ProductRows(NamedTuple):
         ranked = np.sort(self.points[sample] * self.scales[sample, None], axis=0)
         return np.ascontiguousarray(ranked[len(sample) // 2])
 
-    def centre(self, rows: Int64s, origin: Floats) -> tuple[Floats, Floats]:
-        """These points less `origin`, and their squared lengths. Trusts `rows` to be in range."""
-        values, squares = np.empty((len(rows), len(origin))), np.empty(len(rows))
-        point_products.centre(self, rows, origin, values, squares)
-        return values, squares
+    def centre(self, rows: Int64s, origin: Floats) -> Floats:
+        """These points less `origin`. Trusts `rows` to be in range."""
+        values = np.empty((len(rows), len(origin)))
+        point_products.centre(*self, rows, origin, values)
+        return values
 
     def _numbers(self, chosen: Chosen) -> Int64s:
         n = len(self.points)

@@ -20,7 +20,7 @@ from textflock._kernels.arrays import Floats, Int64s, SparseRows, offsets_of
 from textflock._vectors.pairwise.points import MANY_FEATURES
 from textflock._vectors.pairwise.products import Chosen, ProductRows
 from textflock._vectors.pairwise.rows import Rows, unit_rows
-from textflock._vectors.silhouette.groups import PointGroups
+from textflock._vectors.silhouette.groups import PointGroups, add_blocks
 
 # measure(start, means) fills means[place - start, group].
 Means = Callable[[int, Floats], None]
@@ -51,7 +51,7 @@ def score_by_centroids(X: Rows, groups: PointGroups, n_threads: int, *, cosine: 
     counts = np.bincount(groups.labels[members], minlength=k)
     measure = fit(members, offsets_of(counts))
 
-    def sums_of(start: int, stop: int) -> Floats:
+    def score(start: int, stop: int) -> Any:
         sums = np.zeros((stop - start, k))
         measure(start, sums)
         if cosine:
@@ -60,11 +60,12 @@ def score_by_centroids(X: Rows, groups: PointGroups, n_threads: int, *, cosine: 
         if len(members) < n:
             sums += 2 * (groups.sizes - counts)
             sums[is_zero[start:stop]] = 0
-        return sums
+        advance(stop - start)
+        return groups.score(start, sums)
 
     height = groups.height(_SIDE if by_products else _VALUES_A_BLOCK / (k + X.size / n))
     with progress("Silhouettes", n) as advance, serial_blas() if by_products else nullcontext():
-        return groups.score_blocks(sums_of, spans(n, height), n_threads, advance)
+        return add_blocks(score, spans(n, height), n_threads)
 
 
 def _fit_dense(
@@ -75,7 +76,7 @@ def _fit_dense(
     centroid_gaps.fit_dense(*source, order[members], member_starts, anchors, shifts, variances)
 
     def directly(rows: Int64s, chosen: Chosen, means: Floats) -> Floats:
-        points = source.centre(rows, np.zeros(d))[0]
+        points = source.centre(rows, np.zeros(d))
         centroids = anchors[chosen], shifts[chosen], variances[chosen]
         centroid_gaps.measure_dense(points, *centroids, means)
         return means
@@ -86,7 +87,8 @@ def _fit_dense(
             directly(rows, slice(None), means)
             return
         origin = source.middle(rows)
-        points, squares = source.centre(rows, origin)
+        points = source.centre(rows, origin)
+        squares = np.vecdot(points, points)
         points *= -2
         for left, right in spans(k, _SIDE):
             stop_if_cancelled()

@@ -9,19 +9,17 @@ from textflock._core.checks.arguments import Whole, one_of, whole_number
 from textflock._core.checks.arrays import MatrixLike, as_numbers
 from textflock._core.checks.trees import MergeTree
 from textflock._core.execution.progress import progress
-from textflock._core.execution.threads import run_tasks, spans, stop_if_cancelled, thread_count
+from textflock._core.execution.threads import spans, thread_count
 from textflock._core.public import public
 from textflock._kernels import cluster_sums
 from textflock._kernels.arrays import Floats, ranges
 from textflock._vectors.pairwise.checks import OVERFLOW, bad_distance
 from textflock._vectors.pairwise.condensed import MetricLike
 from textflock._vectors.pairwise.matrix import DistanceMatrix
-from textflock._vectors.silhouette.groups import PointGroups, block_height
+from textflock._vectors.silhouette.groups import PointGroups, add_blocks, block_height
 from textflock._vectors.silhouette.observations import check_input, score_points
 from textflock._vectors.silhouette.precomputed import COST_A_CALL, check_matrix
 from textflock._vectors.silhouette.scores import AVERAGES, Average
-
-_MOST_STRIPES = 32
 
 
 @public
@@ -88,22 +86,22 @@ def _score_matrix(
         raise ValueError(f"the distances are between {matrix.n} points, but Z joins {n}")
     if n == 1:
         return np.zeros(1)
-    height = block_height(COST_A_CALL / n)
 
-    def score_stripe(stripe: tuple[int, int]) -> Any:
+    def score(start: int, stop: int) -> Floats:
         totals = np.zeros((n, 4))
-        for start in range(*stripe, height):
-            stop_if_cancelled()
-            part = start, min(start + height, stripe[1])
-            if cluster_sums.score_cuts(matrix, tree, by_clusters, floored, *part, totals):
-                raise bad_distance(matrix, below=0)
-            advance(part[1] - start)
-        return totals[:, 0] + totals[:, 1] + totals[:, 2] + totals[:, 3]
+        if cluster_sums.score_cuts(matrix, tree, by_clusters, floored, start, stop, totals):
+            raise bad_distance(matrix, below=0)
+        advance(stop - start)
+        return _add_lanes(totals)
 
-    stripes = spans(n, block_height(max(n / _MOST_STRIPES, COST_A_CALL / 8 / n)))
+    # Smaller blocks than a call may take, if that leaves none to share out.
+    height = block_height(np.clip(n / 32, COST_A_CALL / 8 / n, COST_A_CALL / n))
     with progress("Silhouettes", n) as advance:
-        curve: Floats = np.sum(run_tasks(score_stripe, stripes, n_threads), axis=0)
-    return curve
+        return np.asarray(add_blocks(score, spans(n, height), n_threads))
+
+
+def _add_lanes(totals: Floats) -> Floats:
+    return totals[:, 0] + totals[:, 1] + totals[:, 2] + totals[:, 3]
 
 
 def _score_points(
@@ -131,7 +129,7 @@ def _score_points(
         totals, own = np.zeros((k, 4)), labels[start : start + len(sums)]
         if cluster_sums.score_first_cuts(top, by_clusters, own, sums, totals):
             raise ValueError(OVERFLOW)
-        return totals[:, 0] + totals[:, 1] + totals[:, 2] + totals[:, 3]
+        return _add_lanes(totals)
 
     groups = PointGroups(order, top.sizes[:k], labels, score)
     return np.asarray(score_points(data, metric, {}, groups, n_threads))

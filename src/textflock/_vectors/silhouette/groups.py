@@ -6,9 +6,6 @@ from typing import Any, NamedTuple
 from textflock._core.execution.threads import run_tasks, spans, stop_if_cancelled
 from textflock._kernels.arrays import Floats, Int64s, Labels
 
-# sums_of(start, stop) gives the sums of distances as [place - start, group].
-SumsOf = Callable[[int, int], Floats]
-
 _SUMS_A_BLOCK = 1 << 23
 _MOST_STRIPES = 64
 
@@ -19,31 +16,27 @@ class PointGroups(NamedTuple):
     order: Int64s
     sizes: Int64s
     labels: Labels  # by place
-    score: Callable[[int, Floats], Any]  # of a start and its sums. The results are added up
+    score: Callable[[int, Floats], Any]  # of a start, and sums[place - start, group]
 
     def height(self, most: float) -> int:
         """The number of points whose sums are held at a time."""
         return block_height(min(most, _SUMS_A_BLOCK / len(self.sizes)))
 
-    def score_blocks(
-        self,
-        sums_of: SumsOf,
-        blocks: list[tuple[int, int]],
-        n_threads: int,
-        advance: Callable[[int], None] = lambda n_points: None,
-    ) -> Any:
-        """`score` over ranges of places, added up in an order that no thread count changes."""
 
-        def score_stripe(stripe: tuple[int, int]) -> Any:
-            total = 0
-            for start, stop in blocks[slice(*stripe)]:
-                stop_if_cancelled()
-                total += self.score(start, sums_of(start, stop))
-                advance(stop - start)
-            return total
+def add_blocks(
+    task: Callable[[int, int], Any], blocks: list[tuple[int, int]], n_threads: int
+) -> Any:
+    """The total of `task` over ranges of points, in an order that no thread count changes."""
 
-        stripes = spans(len(blocks), 1 + len(blocks) // _MOST_STRIPES)
-        return sum(run_tasks(score_stripe, stripes, n_threads))
+    def add_stripe(stripe: tuple[int, int]) -> Any:
+        total = 0
+        for block in blocks[slice(*stripe)]:
+            stop_if_cancelled()
+            total += task(*block)
+        return total
+
+    stripes = spans(len(blocks), 1 + len(blocks) // _MOST_STRIPES)
+    return sum(run_tasks(add_stripe, stripes, n_threads))
 
 
 def block_height(about: float) -> int:

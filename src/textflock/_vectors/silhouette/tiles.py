@@ -23,7 +23,7 @@ from textflock._vectors.pairwise.chosen import distances_between
 from textflock._vectors.pairwise.points import MANY_FEATURES, KernelMetric, SparsePoints, pack
 from textflock._vectors.pairwise.products import ProductRows
 from textflock._vectors.pairwise.rows import Rows
-from textflock._vectors.silhouette.groups import PointGroups
+from textflock._vectors.silhouette.groups import PointGroups, add_blocks
 
 # tile(rows, columns) gives the distances between two ranges of places.
 Tile = Callable[[slice, slice], Floats]
@@ -103,7 +103,7 @@ def _score(tile: Tile, X: Rows, side: int, groups: PointGroups, n_threads: int) 
         advance(len(across) * (span[1] - span[0]))
         return first, across
 
-    def sums_of(start: int, stop: int) -> Floats:
+    def score(start: int, stop: int) -> Any:
         sums, rows = np.zeros((stop - start, len(groups.sizes))), slice(start, stop)
         if (earlier := waiting.pop(start, None)) is not None:
             sums[:, : len(earlier)] = earlier.T
@@ -115,14 +115,14 @@ def _score(tile: Tile, X: Rows, side: int, groups: PointGroups, n_threads: int) 
             parts = map(partial(measure, rows, False), unmirrored)
         for first, across in parts:
             sums[:, first : first + across.shape[1]] += across
-        return sums
+        return groups.score(start, sums)
 
     unmirrored = [(rest + left, rest + right) for left, right in spans(n - rest, width)]
     n_pairs = (n - rest) ** 2 + sum((b - a) * (n - a) for a, b in blocks[:n_mirrored])
     with progress("Silhouettes", n_pairs) as advance:
         # A mirrored block needs all those before it, so threads share out its tiles instead.
-        totals = groups.score_blocks(sums_of, blocks[:n_mirrored], 1)
-        return totals + groups.score_blocks(sums_of, blocks[n_mirrored:], n_threads)
+        totals = add_blocks(score, blocks[:n_mirrored], 1)
+        return totals + add_blocks(score, blocks[n_mirrored:], n_threads)
 
 
 def _blocks_to_mirror(labels: Int64s, height: int) -> int:

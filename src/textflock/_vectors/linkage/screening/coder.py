@@ -73,7 +73,7 @@ class ByteCoder:
 
     def _middle_of(self, slots: Int64s) -> Floats:
         sample, d = slots[:: 1 + len(slots) // 256].copy(), self._rows.points.shape[1]
-        return np.asarray(np.median(self._rows.centre(sample, np.zeros(d))[0], axis=0))
+        return np.asarray(np.median(self._rows.centre(sample, np.zeros(d)), axis=0))
 
     def _encode(self, slots: Int64s, origin: Floats) -> None:
         clusters = self._clusters

@@ -11,9 +11,10 @@ typedef struct {
     double *shift;
 } tf_centre;
 
-#define TF_LOOPS "vectors/screening/gap_loops.h"
+#define TF_LOOPS "vectors/pairwise/gap_loops.h"
 #include "core/lanes.h"
 #define tf_centre_gap(...) TF_PICK(centre_gap, __VA_ARGS__)
+#define tf_finish_products(...) TF_PICK(finish_products, __VA_ARGS__)
 #define tf_move_centre(...) TF_PICK(move_centre, __VA_ARGS__)
 
 #else
@@ -50,6 +51,27 @@ TF_LOOP double TF_NAME(centre_gap)(int narrow, tf_centre a, tf_centre b, int64_t
     if (!a.shift && !b.shift) return TF_CALL(0, a, b);
     return TF_CALL(1, a.shift ? a : b, a.shift ? b : a);
 #undef TF_CALL
+}
+
+/* Turns the dot products of `own` with `count` others into distances, or into their squares. Where
+ * that would lose over two digits, it measures the points as they are stored. */
+TF_LOOP void TF_NAME(finish_products)(int narrow, tf_centre own, double square,
+                                      const tf_centre *others, const double *squares, int64_t count,
+                                      int64_t d, int root, double *row) {
+    const double cancels = 0x1p-7;
+    for (int64_t j = 0; j < count;) {
+        for (; j + 4 <= count; j += 4) {
+            lanes both = v_add(v_all(square), v_load(squares + j)), dot = v_load(row + j);
+            lanes value = v_sub(both, v_add(dot, dot));
+            if (v_any_less(value, v_mul(both, v_all(cancels)))) break;
+            v_store(row + j, root ? v_sqrt(value) : value);
+        }
+        for (int64_t stop = j + 4 < count ? j + 4 : count; j < stop; j++) {
+            double both = square + squares[j], value = both - (row[j] + row[j]);
+            if (value < both * cancels) value = TF_NAME(centre_gap)(narrow, own, others[j], d);
+            row[j] = root ? sqrt(value) : value;
+        }
+    }
 }
 
 /* Moves a, which has a shift, this share of the way to b. */

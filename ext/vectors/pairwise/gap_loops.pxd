@@ -1,0 +1,16 @@
+from libc.stdint cimport int64_t
+
+from core.simd cimport Simd
+
+cdef extern from "vectors/pairwise/gap_loops.h" nogil:
+    ctypedef struct Centre "tf_centre":
+        const void *row
+        double scale
+        double *shift
+
+    double dense_gap "tf_centre_gap"(Simd simd, bint narrow, Centre a, Centre b, int64_t d) noexcept
+    void move_centre "tf_move_centre"(
+        Simd simd, bint narrow, Centre a, Centre b, int64_t d, double share) noexcept
+    void finish_products "tf_finish_products"(
+        Simd simd, bint narrow, Centre own, double square, const Centre *others,
+        const double *squares, int64_t count, int64_t d, bint root, double *row) noexcept
