@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.processor import INSTRUCTION_SETS
+from tests.processor import FAMILY_SETS, INSTRUCTION_SETS
 
 DATA = Path(os.environ.get("TEXTFLOCK_DATA", Path(__file__).parent.parent / "shared" / "data"))
 NO_DATA = "the corpora are not here: point TEXTFLOCK_DATA at them"
@@ -34,7 +34,7 @@ def model_hub():
 
 @pytest.fixture(params=INSTRUCTION_SETS)
 def simd(request, monkeypatch):
-    """Runs a test on each instruction set. One that the processor lacks gives way to its best."""
+    """Runs a test on each instruction set that the processor has."""
     monkeypatch.setenv("TEXTFLOCK_SIMD", request.param)
     return request.param
 
@@ -57,6 +57,11 @@ def pytest_addoption(parser):
 def pytest_configure():
     # A shell's background jobs ignore Ctrl-C, and a test of it would then never end.
     signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+def pytest_terminal_summary(terminalreporter):
+    if lacking := FAMILY_SETS[len(INSTRUCTION_SETS) :]:
+        terminalreporter.write_line(f"not tested, as this processor lacks it: {', '.join(lacking)}")
 
 
 def sample_of(items, most):

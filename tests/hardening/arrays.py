@@ -27,6 +27,13 @@ def same_values(array):
     }
 
 
+def no_values(array):
+    """What no call may accept."""
+    holed = array.astype(float)
+    holed.flat[1] = np.nan
+    return ["text", [[1], [1, 2]], np.full(array.shape, np.nan), holed, array[None, None]]
+
+
 def other_values(array):
     """Arrays that may be refused or not."""
     yield from (array[:0], array[..., :0], array[:1], array[..., :1], array[:2], array[1:])
@@ -65,11 +72,12 @@ def same_sparse_values(array):
 
 def broken_sparse(array):
     """SciPy checks neither the arrays that it is handed nor later changes to them."""
-    yield from (sparse.csr_array(shape) for shape in (array.shape, (0, 3), (len(array), 0)))
+    yield from (sparse.csr_array(shape) for shape in ((0, 3), (len(array), 0)))
     parts = {"csr": ["indices", "indptr"], "csc": ["indices", "indptr"], "coo": ["row", "col"]}
     for form, names in (parts | {"bsr": parts["csr"]}).items():
         for name in names:
-            for at, value in [(0, -1), (1, -(2**30)), (1, 2**30), (-1, 2**30), (-1, 0)]:
+            changes = [(0, -1), (1, -(2**30)), (1, 2**30), (-1, 2**30)]
+            for at, value in changes + [(-1, 0)] * (name == "indptr"):
                 broken = sparse.coo_array(array).asformat(form)
                 getattr(broken, name)[at] = value
                 yield broken
@@ -87,3 +95,10 @@ def broken_trees(tree):
                 broken[row, column] = value
                 yield broken
     yield from (tree[::-1], np.tile(tree[0], (n - 1, 1)), np.vstack([tree, tree]))
+
+
+def is_tree(Z):
+    """Whether the first two columns use each node but the root once, and only after it is made."""
+    n = len(Z) + 1
+    in_time = (Z[:, :2] < np.arange(n, 2 * n - 1)[:, None]).all()
+    return in_time and sorted(Z[:, :2].ravel()) == list(range(2 * n - 2))

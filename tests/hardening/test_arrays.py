@@ -140,15 +140,17 @@ TREE_CALLS = {
 CALLS = ROW_CALLS | dict(dense_calls()) | {name: (TREE, call) for name, call in TREE_CALLS.items()}
 
 
-def survives(call, arguments):
-    """Returns the number refused."""
-    refused = 0
+def results_of(call, arguments):
+    """Of those that are not refused."""
     for argument in arguments:
-        try:
+        with suppress(*arrays.REFUSALS):
+            yield np.asarray(call(argument), float)
+
+
+def refuses(call, arguments):
+    for argument in arguments:
+        with pytest.raises(arrays.REFUSALS):
             call(argument)
-        except arrays.REFUSALS:
-            refused += 1
-    return refused
 
 
 def agrees(call, good, layouts, rtol=1e-7):
@@ -167,9 +169,22 @@ def test_layout_changes_no_result(name):
 
 
 @pytest.mark.parametrize("name", CALLS)
-def test_odd_shapes_types_and_values(name):
+def test_what_holds_no_numbers_is_refused(name):
     good, call = CALLS[name]
-    assert survives(call, arrays.other_values(good)) > 0
+    hopeless = arrays.no_values(good)
+    refuses(call, hopeless[:3] if "sampled" in name else hopeless)  # a sample may miss one NaN
+
+
+@pytest.mark.parametrize("name", CALLS)
+def test_odd_shapes_types_and_values_are_refused_or_give_numbers(name):
+    good, call = CALLS[name]
+    results = list(results_of(call, arrays.other_values(good)))
+    assert results
+    if name.startswith(("dunn", "davies_bouldin")):  # which are NaN or infinite for some labels
+        assert not any((result < 0).any() for result in results)
+    else:
+        first = int(name.startswith(("silhouette_curve", "DomainTree")))  # one cluster scores NaN
+        assert all(np.isfinite(result.ravel()[first:]).all() for result in results)
 
 
 @pytest.mark.parametrize("name", ROW_CALLS)
@@ -179,14 +194,17 @@ def test_sparse_layout_changes_no_result(name):
 
 
 @pytest.mark.parametrize("name", ROW_CALLS)
-def test_malformed_sparse_matrices(name):
+def test_malformed_sparse_matrices_are_refused(name):
     good, call = ROW_CALLS[name]
-    assert survives(call, arrays.broken_sparse(good)) > 0
+    refuses(call, arrays.broken_sparse(good))
 
 
 @pytest.mark.parametrize("name", TREE_CALLS)
-def test_malformed_linkage_matrices(name):
-    assert survives(TREE_CALLS[name], arrays.broken_trees(TREE)) > 0
+def test_a_linkage_matrix_is_refused_unless_its_children_make_a_tree(name):
+    call, trees = TREE_CALLS[name], list(arrays.broken_trees(TREE))
+    refuses(call, [tree for tree in trees if not arrays.is_tree(tree)])
+    for tree in filter(arrays.is_tree, trees):  # only heights and counts differ, and are not read
+        np.testing.assert_array_equal(call(tree), call(TREE))
 
 
 @pytest.mark.parametrize("method", ["single", "average", "ward", "centroid"])

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from tests.hardening.jobs import jobs
-from tests.processor import ARM
-from tests.processor import INSTRUCTION_SETS as SETS
+from tests.processor import ARM, INSTRUCTION_SETS
+from tests.processor import FAMILY_SETS as SETS
 from textflock._kernels.simd import instruction_set
 
 
@@ -29,7 +29,8 @@ def test_the_best_set_is_the_default_and_lower_ones_can_be_chosen(monkeypatch):
 def test_no_kind_of_work_differs_in_a_bit(monkeypatch):
     for name, job in jobs(11, n_jobs=1).items():
         results = []
-        for level in SETS:
+        for level in INSTRUCTION_SETS:
             monkeypatch.setenv("TEXTFLOCK_SIMD", level)
+            assert instruction_set() == level
             results.append(job())
-        np.testing.assert_array_equal(results[1:], results[:1] * (len(SETS) - 1), err_msg=name)
+        np.testing.assert_array_equal(results, results[:1] * len(results), err_msg=name)

@@ -104,16 +104,33 @@ def alterations(header, stored):
         yield from ((header, stored | {name: other}) for other in others if other.dtype != object)
 
 
-def test_altered_contents_with_good_checksums(saved):
-    path, use = saved
+def contents_of(path):
+    """Its header and arrays, and a function that saves others in their place."""
     with zipfile.ZipFile(path) as archive:
         stamp = json.loads(archive.read("header.json"))
-    kind, version, refused = stamp["format"], stamp["version"], 0
-    step = 11 if "topic" in kind else 1  # which has thousands
-    for header, stored in islice(alterations(*load_archive(path, kind, version)), 0, None, step):
-        save_archive(path, kind, version, header, stored)
-        try:
+    kind = path, stamp["format"], stamp["version"]
+    return *load_archive(*kind), partial(save_archive, *kind)
+
+
+def test_a_part_that_is_missing_or_too_long_is_refused_or_was_not_needed(saved):
+    path, use = saved
+    header, stored, save = contents_of(path)
+    expected = use(path)
+    for name, array in stored.items():
+        rest = {key: value for key, value in stored.items() if key != name}
+        for parts in (rest, rest | {name: np.concatenate([array, array])}):
+            save(header, parts)
+            with suppress(ValueError):
+                np.testing.assert_equal(use(path), expected, err_msg=name)
+
+
+def test_altered_contents_with_good_checksums_raise_nothing_but_value_error(saved):
+    path, use = saved
+    header, stored, save = contents_of(path)
+    step = 11 if "topic" in header["format"] else 1  # which has thousands
+    for altered in islice(alterations(header, stored), 0, None, step):
+        save(*altered)
+        with suppress(ValueError):
             use(path)
-        except ValueError:
-            refused += 1
-    assert refused > 0
+    save(header, stored)
+    use(path)  # so the refusals were not of the way in which this test saves

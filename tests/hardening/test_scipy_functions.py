@@ -34,7 +34,8 @@ def test_a_malformed_tree_is_refused(name):
     ours, rest = pickle.loads(pickle.dumps(getattr(hierarchy, name))), ARGUMENTS[name]
     np.testing.assert_array_equal(ours(TREE, *rest), getattr(scipy_hierarchy, name)(TREE, *rest))
     for tree in arrays.broken_trees(TREE):
-        with suppress(ValueError):
+        # With sound children, it is for SciPy to judge the heights and counts.
+        with suppress(ValueError) if arrays.is_tree(tree) else pytest.raises(ValueError, match="Z"):
             ours(tree, *rest)
     with pytest.raises(ValueError, match="row 0 of Z"):
         ours(np.where(np.eye(*TREE.shape), np.nan, TREE), *rest)
@@ -43,8 +44,12 @@ def test_a_malformed_tree_is_refused(name):
 def test_a_malformed_matlab_tree_is_refused():
     np.testing.assert_equal(hierarchy.from_mlab_linkage(hierarchy.to_mlab_linkage(TREE)), TREE)
     for tree in arrays.broken_trees(TREE):
-        with suppress(ValueError):
-            hierarchy.from_mlab_linkage(tree[:, :3] + np.array([1, 1, 0]))
+        matlabs = tree[:, :3] + np.array([1, 1, 0])
+        if arrays.is_tree(tree):
+            np.testing.assert_equal(hierarchy.from_mlab_linkage(matlabs)[:, 3], TREE[:, 3])
+        else:
+            with pytest.raises(ValueError, match="of Z"):
+                hierarchy.from_mlab_linkage(matlabs)
 
 
 def test_counts_must_be_right_only_where_they_are_used():

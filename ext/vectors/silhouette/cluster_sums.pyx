@@ -185,19 +185,19 @@ def score_cuts(
     with nogil:
         for r in range(n):
             leaves[r] = r
-        while sums.first_point < stop:
-            count = min(8, stop - sums.first_point)
+        while start < stop:
+            count, sums.first_point = min(8, stop - start), start
             for r in range(8):
-                places[r] = nodes[sums.first_point + r].middle if r < count else -1
+                places[r] = nodes[start + r].middle if r < count else -1
             memset(sums.data, 0, 64 * n)
-            if add_points(whole, by_columns, False, sums.first_point, sums.first_point + count, sums):
+            if add_points(whole, by_columns, False, start, start + count, sums):
                 bad |= not floored
                 for r in range(8 * n):  # each leaf's sum is one distance
                     sums.data[r] = 0 if sums.data[r] < 0 else sums.data[r]
             score_eight(sums.simd, &children[0, 0], nodes, n, places, sums.data, &totals[0, 0])
             for r in range(count):
                 bad |= not isfinite(sums.data[8 * (2 * n - 2) + r])
-            sums.first_point += 8
+            start += 8
     return bad
 
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from textflock._core.checks.inputs import Domains, as_texts
 from textflock._core.checks.languages import check_tag
 from textflock._core.checks.origins import Origin, ReadSegments, Segment
+from textflock._core.public import public
 from textflock._readers.cleaning import clean_name, collapse_spaces, note_lookalikes
 from textflock._readers.files import (
     MEMORY_FORMATS,
@@ -45,6 +46,7 @@ class _Memory(NamedTuple):
     units: Units
 
 
+@public
 def read_domains(
     paths: Paths,
     *,

@@ -14,7 +14,6 @@ from textflock._readers.cleaning import clean_name, is_whole
 from textflock._readers.files import File
 from textflock._readers.headers import Recogniser, Table
 from textflock._readers.reporting import Report
-from textflock._readers.rows import GappedCells
 from textflock._readers.wrappers import is_page, records_inside, records_of_pages
 
 _GAP = re.compile(r"[\s,\ufeff]*")
@@ -23,10 +22,10 @@ _SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
 
 def parse_records(text: str, file: File, recognise: Recogniser, report: Report) -> Table:
     path = file.path
-    gapped: dict[str, GappedCells] = {}
+    columns: dict[str, list[str]] = {}
     lines: list[int] = []
     stored = 0
-    spellings: dict[str, GappedCells] = {}
+    spellings: dict[str, list[str]] = {}
     for line, record in _records(text, file, recognise, report):
         if isinstance(record, str):
             record = {"text": record}
@@ -35,24 +34,23 @@ def parse_records(text: str, file: File, recognise: Recogniser, report: Report) 
             if column is None:
                 if len(name) > limits.SEGMENT_CHARACTERS:
                     raise broken(path, limits.TOO_LONG, line)
-                column = spellings[name] = gapped.setdefault(clean_name(name), GappedCells())
-                if len(gapped) > limits.COLUMNS:
+                column = spellings[name] = columns.setdefault(clean_name(name), [])
+                if len(columns) > limits.COLUMNS:
                     raise broken(path, f"more keys than the limit of {limits.COLUMNS:,}", line)
-            if behind := len(lines) - len(column.stored) - column.n_missing:
+            if behind := len(lines) - len(column):
                 if behind < 0:
                     raise broken(path, f"the key {name!r:.60} is here twice", line)
-                column.skip(behind)
+                column += [""] * behind
             if len(cell) > limits.SEGMENT_CHARACTERS:
                 raise broken(path, limits.TOO_LONG, line)
-            column.stored.append(cell)
+            column.append(cell)
             stored += 1
         lines.append(line)
-        if len(lines) * len(gapped) - stored > limits.UNSTORED_CELLS:
+        if len(lines) * len(columns) - stored > limits.UNSTORED_CELLS:
             raise broken(path, limits.TOO_SPARSE, line)
-    if not gapped:
+    if not columns:
         raise broken(path, "the file is empty")
     halves = _SURROGATE_ESCAPE.search(text)
-    columns = {name: column.fill() for name, column in gapped.items()}
     for cells in columns.values():
         if halves:  # a text that was cut in the middle of an emoji could not be written out
             cells[:] = [cell and SURROGATES.sub("\ufffd", cell) for cell in cells]

@@ -35,40 +35,17 @@ def locate_header(
     return index + 1, rows[index]
 
 
-class GappedCells:
-    """Cells with runs of empty ones between them, which take no memory until all are known."""
-
-    def __init__(self) -> None:
-        self.stored: list[str] = []
-        self.n_missing = 0
-        self._gaps: list[tuple[int, int]] = []
-
-    def skip(self, count: int) -> None:
-        self._gaps.append((len(self.stored), count))
-        self.n_missing += count
-
-    def fill(self) -> list[str]:
-        if not self._gaps:
-            return self.stored
-        cells, done = [], 0
-        for place, count in self._gaps:
-            cells += self.stored[done:place]
-            cells += [""] * count
-            done = place
-        cells += self.stored[done:]
-        return cells
-
-
 def columns_of(
     rows: Iterable[NumberedRow], header: Row, path: Path, *, ragged: bool = False
 ) -> tuple[list[list[str]], list[int]]:
     """The cells of each column and the line of each row. Only `ragged` rows may stop short."""
     width = len(header)
     least = 0 if ragged else extent(header) or width
-    gapped, lines = GappedCells(), []
+    cells: list[str] = []
+    lines, gaps, n_missing = [], [], 0  # gaps take no room until the table is known to be allowed
     for line, row in rows:
         if len(row) == width:
-            gapped.stored += row
+            cells += row
         else:
             if len(row) < least or not is_blank(row[width:]):
                 raise broken(
@@ -78,13 +55,18 @@ def columns_of(
                     f"or see {option('delimiter')} and {option('quoted')}",
                     line,
                 )
-            gapped.stored += row[:width]
-            gapped.skip(max(0, width - len(row)))
-            if gapped.n_missing > limits.UNSTORED_CELLS:
+            cells += row[:width]
+            gaps.append((len(cells), max(0, width - len(row))))
+            if (n_missing := n_missing + gaps[-1][1]) > limits.UNSTORED_CELLS:
                 raise broken(path, limits.TOO_SPARSE, line)
         lines.append(line)
-    cells = gapped.fill()
-    if max(map(len, gapped.stored), default=0) > limits.SEGMENT_CHARACTERS:
+    too_long = max(map(len, cells), default=0) > limits.SEGMENT_CHARACTERS
+    if n_missing:
+        stored, cells, done = cells, [], 0
+        for place, count in [*gaps, (len(stored), 0)]:
+            cells += stored[done:place] + [""] * count
+            done = place
+    if too_long:
         raise broken(path, limits.TOO_LONG, lines[cells.index(max(cells, key=len)) // width])
     return [cells[start::width] for start in range(width)], lines
 

@@ -2,6 +2,7 @@
 
 import multiprocessing
 import os
+import pickle
 import warnings
 from concurrent.futures import ThreadPoolExecutor
 
@@ -309,3 +310,10 @@ def test_pieces_are_joined_by_the_same_half_of_a_matrix():
     X = rng.normal(size=(15, 5))[rng.integers(15, size=30)]
     options = {"linkage": "complete", "n_clusters": 20, "connectivity": kneighbors_graph(X, 1)}
     assert_as_scikit_learn(pairwise_distances(X), metric="precomputed", **options)
+
+
+def test_a_pickle_names_nothing_private():
+    model = AgglomerativeClustering(3, compute_distances=True).fit(blobs(40))
+    stored = pickle.dumps(model)
+    assert b"textflock._" not in stored
+    assert pickle.loads(stored).labels_.tolist() == model.labels_.tolist()

@@ -14,6 +14,7 @@ from typing import IO
 
 from textflock._core.execution.signals import ending_after_clean_up, uninterrupted
 from textflock._core.execution.threads import stop_if_cancelled
+from textflock._core.public import public
 
 _POLL_SECONDS = 0.1
 _QUOTED_BYTES = 400
@@ -21,6 +22,7 @@ _QUOTED_BYTES = 400
 _JANITOR = "import shutil, sys; sys.stdin.readline(); shutil.rmtree(sys.argv[1], True)"
 
 
+@public
 class EngineError(ValueError):
     """A translation engine failed, took too long, or gave a malformed answer."""
 

@@ -9,10 +9,12 @@ from textflock._core.checks.arguments import Whole, real_number, whole_number
 from textflock._core.checks.arrays import as_numbers
 from textflock._core.checks.ram import require_ram
 from textflock._core.checks.trees import MergeTree
+from textflock._core.public import public
 from textflock._kernels import merge_trees
 from textflock._kernels.arrays import Floats, Int64s, by_first_use
 
 
+@public
 def cut(
     Z: ArrayLike,
     n_clusters: Whole | Iterable[Whole] | None = None,

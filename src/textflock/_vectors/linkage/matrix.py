@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, DTypeLike
 from textflock._core.checks.arguments import one_of
 from textflock._core.checks.arrays import as_numbers
 from textflock._core.execution.threads import check_jobs, thread_count
+from textflock._core.public import public
 from textflock._kernels.arrays import Floats
 from textflock._vectors.linkage.engines import make_tree
 from textflock._vectors.linkage.jobs import (
@@ -31,6 +32,7 @@ from textflock._vectors.pairwise.matrix import DistanceMatrix
 from textflock._vectors.pairwise.rows import require_defined
 
 
+@public
 def linkage(
     y: ArrayLike | None = None,
     method: Linkage = "single",

@@ -8,6 +8,7 @@ from textflock._core.checks.arguments import one_of
 from textflock._core.checks.arrays import MatrixLike, row_weights
 from textflock._core.execution.cluster import Scheduler, connect
 from textflock._core.execution.threads import thread_count
+from textflock._core.public import public
 from textflock._kernels.arrays import Floats
 from textflock._vectors.linkage.engines import make_tree
 from textflock._vectors.linkage.jobs import VECTOR_METRICS, TreeJob, check_observations
@@ -23,6 +24,7 @@ _BOOLEAN_METRICS = (
 )
 
 
+@public
 def linkage_vector(
     X: MatrixLike,
     method: _VectorLinkage = "single",

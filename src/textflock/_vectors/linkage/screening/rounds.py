@@ -38,9 +38,7 @@ class Rounds:
         self._marks, self._pairs = np.zeros(n, np.uint8), np.empty((n // 2, 2), np.int64)
         self._work = 0.0
         self.merges: list[Floats] = []  # of rows (point, point, value, _)
-
-    def start(self) -> None:
-        self._scan(self._clusters.alive)
+        self._scan(clusters.alive)
 
     def run(self, enough: int, patience: float, advance: Callable[[int], None]) -> bool:
         """Merges until a scan is due and at most `enough` clusters are left.

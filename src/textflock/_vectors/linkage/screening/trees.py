@@ -60,7 +60,6 @@ def _merge_in_rounds(
     """Rounds are slow where one cluster takes in the rest one by one. A matrix is not."""
     n, rounds = len(clusters.alive), Rounds(clusters, watch, n_threads, client)
     patience = (_PATIENCE if watch is None else _LITTLE_PATIENCE) * n * n + _GAPS_A_POINT * n
-    rounds.start()
     with progress("Merging", n - 1) as advance:
         while not rounds.run(enough, patience, advance):
             if watch is not None:
