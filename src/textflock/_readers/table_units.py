@@ -7,7 +7,7 @@ from itertools import chain
 
 from textflock._core.checks import limits
 from textflock._core.checks.broken_files import broken
-from textflock._core.checks.languages import as_language, language_named
+from textflock._core.checks.languages import as_language, tags_by_name
 from textflock._readers.cleaning import clean_names
 from textflock._readers.headers import Row, Table, could_be_header, key, words_of
 from textflock._readers.languages import ONLY_SIDE, SOURCE, TARGET, Units, bilingual
@@ -61,7 +61,7 @@ class WantedColumns:
             rest = "-".join(word for word in _words(name) if word not in _BESIDE_A_LANGUAGE)
             if rest in _NOT_LANGUAGES and rest not in self.languages and "." not in name:
                 continue
-            if tag := as_language(rest, self.languages) or language_named(rest):
+            if tag := as_language(rest, self.languages) or tags_by_name().get(rest):
                 found[name] = tag
         return found
 

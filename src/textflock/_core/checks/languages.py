@@ -22,7 +22,7 @@ def normal_tag(tag: str) -> str:
     """
     tag = _CHARSET.sub("", tag.strip().lower()).replace("_", "-").replace("@", "-")
     if len(primary(tag)) > 3:
-        return language_named(tag) or tag
+        return tags_by_name().get(tag, tag)
     if len(code := primary(tag)) == 3 and code.isalpha() and _langcodes().tag_is_valid(code):
         tag = primary(_langcodes().standardize_tag(code)) + tag[3:]
     return "" if tag == "und" else tag
@@ -110,11 +110,7 @@ def english_names() -> dict[str, str]:
     return {**LANGUAGE_MAPPING, "no": "norwegian", "nn": "norwegian"}
 
 
-def language_named(name: str) -> str | None:
-    """The tag of one of those, from its name in lower case."""
-    return _tags_by_name().get(name)
-
-
 @cache
-def _tags_by_name() -> dict[str, str]:
+def tags_by_name() -> dict[str, str]:
+    """The other way round. The names are in lower case."""
     return {name: tag for tag, name in reversed(english_names().items())}

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import cache
-from typing import Any, cast, get_args
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -12,6 +12,7 @@ from textflock._kernels import point_distances
 from textflock._kernels.arrays import Floats
 from textflock._vectors.pairwise.matrix import DistanceMatrix
 from textflock._vectors.pairwise.points import (
+    EXACT_METRICS,
     LARGEST_SQUARED,
     KernelMetric,
     describe_non_finite,
@@ -22,7 +23,6 @@ from textflock._vectors.pairwise.points import (
 # A name that SciPy or scikit-learn knows, or a function of two rows.
 MetricLike = str | Callable[..., Any]
 
-_OURS = [name for name in get_args(KernelMetric) if not name.startswith("expanded")]
 _SYNONYMS = {"l2": "euclidean", "l1": "cityblock", "manhattan": "cityblock"}  # scikit-learn's
 _SEUCLIDEAN = ("seuclidean", "se", "s")
 _MAHALANOBIS = ("mahalanobis", "mahal", "mah")
@@ -36,7 +36,7 @@ def scipy_metric(metric: Any) -> Any:
 
 def own_metric(points: NDArray[Any], metric: Any) -> KernelMetric | None:
     """Our kernel for `metric`, if there is one and every distance is sure to be finite."""
-    if metric not in _OURS or not largest_magnitude(points) < LARGEST_SQUARED:
+    if metric not in EXACT_METRICS or not largest_magnitude(points) < LARGEST_SQUARED:
         return None
     if metric == "cosine":
         squares = np.einsum("ij,ij->i", points, points, dtype=np.float64, casting="unsafe")

@@ -1,6 +1,6 @@
 """Observations, dense or sparse, as the kernels read them."""
 
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,10 +11,10 @@ from textflock._kernels import point_distances
 from textflock._kernels.arrays import Csr, Floats, Int64s, SparseRows
 from textflock._vectors.pairwise.matrix import convert_array, is_native
 
-# All but the "expanded" ones, quicker Euclidean distances, give SciPy's distances to the bit.
-KernelMetric = Literal[
-    "euclidean", "sqeuclidean", "cityblock", "chebyshev", "cosine", "expanded", "expanded32"
-]
+# These give SciPy's distances to the bit. The "expanded" ones are quicker Euclidean distances.
+_Exact = Literal["euclidean", "sqeuclidean", "cityblock", "chebyshev", "cosine"]
+KernelMetric = Literal[_Exact, "expanded", "expanded32"]
+EXACT_METRICS = get_args(_Exact)
 
 MANY_FEATURES = 16  # from here, a dot product saves more than its check for cancellation costs
 LARGEST_SQUARED = 1e140  # above this, sums of squares could overflow

@@ -7,8 +7,9 @@ import numpy as np
 
 from textflock._core.checks.arrays import as_numbers, is_sparse
 from textflock._vectors.linkage.jobs import VECTOR_METRICS
+from textflock._vectors.pairwise.condensed import scipy_metric
 from textflock._vectors.pairwise.points import (
-    KernelMetric,
+    EXACT_METRICS,
     is_plain_scale,
 )
 from textflock._vectors.pairwise.rows import (
@@ -20,14 +21,6 @@ from textflock._vectors.pairwise.rows import (
 )
 from textflock._vectors.silhouette import centroids, tiles
 from textflock._vectors.silhouette.groups import PointGroups
-
-_KERNELS: dict[str, KernelMetric] = {
-    **dict.fromkeys(["euclidean", "l2", "nan_euclidean"], "euclidean"),
-    **dict.fromkeys(["cityblock", "l1", "manhattan"], "cityblock"),
-    "chebyshev": "chebyshev",
-    "cosine": "cosine",
-    "sqeuclidean": "sqeuclidean",
-}
 
 
 def check_input(X: Any, metric: Any) -> Rows:
@@ -51,8 +44,8 @@ def score_points(
     """The total of `groups.score`. `X` is as `check_input` gave it."""
     largest = require_defined(X)
     arguments = {name: value for name, value in arguments.items() if name != "working_memory"}
-    kernel = _KERNELS.get(metric) if isinstance(metric, str) and not arguments else None
-    if kernel is None or (is_sparse(X) and kernel not in VECTOR_METRICS):
+    kernel: Any = "euclidean" if metric == "nan_euclidean" else scipy_metric(metric)  # none is NaN
+    if arguments or kernel not in (VECTOR_METRICS if is_sparse(X) else EXACT_METRICS):
         return tiles.score_by_scikit_learn(X, metric, arguments, groups, n_threads)
     if is_sparse(X):
         X = as_rows(X[groups.order])
