@@ -43,6 +43,6 @@ def licences_of(name):
 
 def test_required_dependencies_allow_the_mit_licence():
     names = required_distributions()
-    assert "et-xmlfile" in names, "dependencies of dependencies count too"
+    assert "cloudpickle" in names, "dependencies of dependencies count too"
     others = {n: licences_of(n) - PERMISSIVE - ALSO_ALLOWED.get(n, set()) for n in names}
     assert {name: licences for name, licences in others.items() if licences} == {}

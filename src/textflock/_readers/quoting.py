@@ -16,7 +16,7 @@ def infer_quoting(data: bytes, start: int, delimiter: str, width: int) -> bool |
     """From the habits of programs that quote. None if the text from `start` on could be either."""
     # Such a program leaves no bare quote in a cell, and doubles those that it wraps.
     inner = b"[^\t\n]" if delimiter == "\t" else b"[^\n]"
-    tidy = b'(?:[^"]*+(?<!%b)"%b"(?!%b))*+[^"]*+' % (inner, _INSIDE, inner)
+    tidy = b'(?>[^"]*+(?<!%b)"%b"(?!%b))*+[^"]*+' % (inner, _INSIDE, inner)
     if not re.compile(tidy).fullmatch(data, start):
         return False
     cells = re.compile(b'"(%b)"' % _INSIDE).findall(data, start)
