@@ -38,6 +38,10 @@ for command in re.findall(r"^textflock .*", readme, re.MULTILINE):
     subprocess.run(shlex.split(command, comments=True), check=True)
 assert len(set(names["labels"])) == 12
 assert distinct_in("memories/assignments.csv", "refined") == 3
+subprocess.run(
+    ["textflock", "assign", "topics", "examples/next-week.tsv", "--update", "--out", "updated"],
+    check=True,
+)
 assert distinct_in("updated/clusters.csv", "cluster") > distinct_in("topics/labels.csv", "cluster")
 
 points = np.random.default_rng(0).random((300, 5))

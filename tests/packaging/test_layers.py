@@ -1,7 +1,7 @@
 """Imports run one way, and commands call the public API, as docs/architecture.md says."""
 
 import ast
-from collections import defaultdict
+from collections import defaultdict, namedtuple
 from pathlib import Path
 
 import textflock
@@ -60,7 +60,9 @@ def foreign_members(modules):
     return sorted(
         (path.as_posix(), name)
         for path, name in uses
-        if owners[name] and package_of(path) not in {*owners[name], "_migrations"}
+        if owners[name]
+        and not hasattr(namedtuple("Any", ()), name)
+        and package_of(path) not in {*owners[name], "_migrations"}
     )
 
 

@@ -8,7 +8,7 @@ import pytest
 from tests.cli.running import MEMORIES, TICKETS, run, strict, write_table
 from tests.domains import plain
 from textflock import DomainTree
-from textflock._domains import study
+from textflock._domains import analysis
 from textflock._render.report import texts
 
 pytestmark = [pytest.mark.unsanitized, pytest.mark.usefixtures("no_figures")]
@@ -96,7 +96,7 @@ def test_a_long_chain_opens_and_zooms_to_its_names(opened, tmp_path, monkeypatch
     settings = {"distance": "delta", "linkage": "refit"}
     merges = [(0, j, j - 100) for j in range(1, n)]
     chain = DomainTree(sorted(domains), 1 - np.eye(n), merges, settings)
-    monkeypatch.setattr(study, "build_trees", lambda *arguments: {"continuation": chain})
+    monkeypatch.setattr(analysis, "build_trees", lambda *arguments: {"continuation": chain})
     printed = run("domains", path, "-k", 20, "--no-refine", "--out", tmp_path).stdout
     assert "over 80% of the domains under continuation" in " ".join(printed.split())
     page = opened(tmp_path)

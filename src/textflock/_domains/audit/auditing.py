@@ -2,8 +2,8 @@
 
 from textflock._core.checks.inputs import DomainsLike, as_domains
 from textflock._domains.audit.finding import KINDS, Finding
-from textflock._domains.audit.languages import languages
-from textflock._domains.audit.overlaps import overlaps
+from textflock._domains.audit.languages import find_wrong_languages
+from textflock._domains.audit.overlaps import find_overlaps
 
 
 def audit(domains: DomainsLike) -> list[Finding]:
@@ -13,5 +13,5 @@ def audit(domains: DomainsLike) -> list[Finding]:
     identified from a sample of each memory, and compared with those that most memories have.
     """
     checked = as_domains(domains)
-    found = overlaps(checked) + languages(checked)
+    found = find_overlaps(checked) + find_wrong_languages(checked)
     return sorted(found, key=lambda finding: KINDS.index(finding.kind))

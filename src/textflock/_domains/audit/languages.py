@@ -11,7 +11,7 @@ from textflock._core.checks.origins import Segment
 from textflock._core.execution.progress import progress
 from textflock._core.tokens.language import load_identifier
 from textflock._domains.audit.finding import Finding
-from textflock._domains.corpus import SIDES, side_of
+from textflock._domains.corpus import SIDES, has_pairs, side_of
 from textflock._kernels.arrays import evenly
 
 # Markup, placeholders, addresses and identifiers, which belong to no language.
@@ -74,9 +74,9 @@ def _size(piece: str) -> int:
     return len(piece.encode(errors="replace"))
 
 
-def languages(domains: Domains) -> list[Finding]:
+def find_wrong_languages(domains: Domains) -> list[Finding]:
     """What most memories have is taken to be right."""
-    paired = any(not isinstance(x, str) for own in domains.values() for x in own)
+    paired = has_pairs(domains)
     pieces = {}
     for name, segments in domains.items():
         translated = [x for x in segments if not _is_untranslated(x)]
@@ -110,11 +110,11 @@ def languages(domains: Domains) -> list[Finding]:
             detail = f"{share:.0%} of its {what} reads as {language}, and not {expected[side]}"
             found.append(Finding("language", (name,), share, detail))
         if paired and (not expected or expected[0] != expected[1]):
-            found += _untranslated(name, segments)
+            found += _find_untranslated(name, segments)
     return found
 
 
-def _untranslated(name: str, segments: list[Segment]) -> list[Finding]:
+def _find_untranslated(name: str, segments: list[Segment]) -> list[Finding]:
     """Single words are often the same in both languages, so they count only if all are."""
     pairs = [x for x in segments if not isinstance(x, str)]
     if not (same := [x for x in pairs if _is_untranslated(x)]):

@@ -6,7 +6,8 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from textflock._core.checks.inputs import Domains, Segment
+from textflock._core.checks.inputs import Domains
+from textflock._core.checks.origins import Segment
 from textflock._core.execution.threads import spans, stop_if_cancelled
 from textflock._domains.audit.finding import Finding
 from textflock._kernels.arrays import Csr, members_of, offsets_of
@@ -30,7 +31,7 @@ def _holdings(domains: Domains) -> Csr:
     return sparse.csr_array((np.ones(len(columns)), columns, offsets_of(list(map(len, rows)))))
 
 
-def overlaps(domains: Domains) -> list[Finding]:
+def find_overlaps(domains: Domains) -> list[Finding]:
     """Letter case, spacing, order and repeats do not count."""
     names, holdings = list(domains), _holdings(domains)
     sizes, holders = np.diff(holdings.indptr), holdings.T.tocsr()

@@ -16,10 +16,10 @@ def cover_text(figure: "Artist") -> set[str]:
 
     texts = [text for text in figure.findobj(Text) if not text.get_text().isascii()]
     wanted = {char for text in texts for char in text.get_text() if not char.isspace()}
-    missing = _lacking(findfont(FontProperties()), wanted)
+    missing = _find_missing(findfont(FontProperties()), wanted)
     families = []
     for font in _installed_fonts() if missing else ():
-        if (left := _lacking(font.fname, missing)) != missing:
+        if (left := _find_missing(font.fname, missing)) != missing:
             families.append(font.name)
             if not (missing := left):
                 break
@@ -44,7 +44,7 @@ def _installed_fonts() -> list["FontEntry"]:
     return sorted(usable, key=lambda f: (f.style != "normal", "Sans" not in f.name, f.name))
 
 
-def _lacking(font: str, chars: set[str]) -> set[str]:
+def _find_missing(font: str, chars: set[str]) -> set[str]:
     from matplotlib.font_manager import get_font
 
     try:
