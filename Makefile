@@ -5,7 +5,7 @@ INSTALL := "$(BIN)/python" -m pip install --quiet
 PYTEST := "$(BIN)/python" -m pytest
 KERNELS := pyproject.toml setup.py $(shell find ext -type f)
 
-.PHONY: demo docs test lint sanitize wheel bench bench-long tools clean
+.PHONY: demo docs quick test lint sanitize wheel bench bench-long tools clean
 
 demo: .venv/installed
 	"$(BIN)/textflock" domains examples/memories.tsv --paper -k 3 --out demo-output
@@ -13,6 +13,10 @@ demo: .venv/installed
 docs: .venv/installed .venv/docs-group
 	"$(BIN)/mkdocs" build --quiet
 	@echo "Open build/site/index.html"
+
+# No corpora, and none of the tests that take their time in other processes.
+quick: .venv/installed .venv/test-group
+	TEXTFLOCK_DATA=none $(PYTEST) @.ci/quick-tests.txt $(PYTEST_FLAGS)
 
 test: .venv/test-tools
 	$(PYTEST) $(PYTEST_FLAGS)

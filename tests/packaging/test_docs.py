@@ -93,3 +93,10 @@ def test_examples_are_found_in_every_kind_of_block():
         ("shell", "echo a | textflock route  done/model"),
         ("python", "x = 1\n\n\n"),
     ]
+
+
+def test_the_architecture_names_files_that_exist():
+    page = (ROOT / "docs" / "architecture.md").read_text("utf-8")
+    paths = re.findall(r"`((?:_|ext/|tests/)[\w/]*/[\w./]*)`", page)
+    assert len(paths) > 50
+    assert [x for x in paths if not (ROOT / ("src/textflock" * (x[0] == "_")) / x).exists()] == []
