@@ -68,7 +68,9 @@ TF_LOOP void TF_NAME(finish_products)(int narrow, tf_centre own, double square,
         }
         for (int64_t stop = j + 4 < count ? j + 4 : count; j < stop; j++) {
             double both = square + squares[j], value = both - (row[j] + row[j]);
-            if (value < both * cancels) value = TF_NAME(centre_gap)(narrow, own, others[j], d);
+            if (value < both * cancels)
+                value = narrow ? TF_NAME(sum_squares)(1, 0, own, others[j], d)
+                               : TF_NAME(sum_squares)(0, 0, own, others[j], d);
             row[j] = root ? sqrt(value) : value;
         }
     }

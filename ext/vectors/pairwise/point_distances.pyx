@@ -16,16 +16,20 @@ cdef enum:
     WIDEST = 512
 
 
-def pack(const real[:, :] points, const double[::1] origin, double[:, :, ::1] panels):
+def pack(
+    const real[:, :] points, const int64_t[::1] order, const double[::1] origin,
+    double[:, :, ::1] panels,
+):
     """Lays `points - origin` out as point_loops.h describes, with squared norms."""
-    cdef int64_t i, f, d = points.shape[1]
+    cdef int64_t i, f, row, d = points.shape[1]
     cdef double even, odd, last
     cdef double *point
     with nogil:
         for i in range(points.shape[0]):
             point, even, odd = point_at(&panels[0, 0, 0], d, i), 0, 0
+            row = i if order is None else order[i]
             for f in range(d):
-                point[8 * f] = points[i, f] - origin[f]
+                point[8 * f] = points[row, f] - origin[f]
             for f in range(d // 2):  # in the order of the cosine's own sum
                 even += point[16 * f] * point[16 * f]
                 odd += point[16 * f + 8] * point[16 * f + 8]

@@ -106,21 +106,21 @@ def fit_sparse(
 
 
 def measure_sparse(
-    rows, int64_t top, by_feature, const double[::1] squares, const int64_t[::1] starts,
-    const int64_t[::1] features, const double[:, ::1] entries, const double[::1] variances,
-    double[::1] dense_row, double[:, ::1] means,
+    rows, const int64_t[::1] chosen, by_feature, const double[::1] squares,
+    const int64_t[::1] starts, const int64_t[::1] features, const double[:, ::1] entries,
+    const double[::1] variances, double[::1] dense_row, double[:, ::1] means,
 ):
-    """Fills means[point - top, cluster]. It and `dense_row` start as zeros.
+    """Fills means[index in chosen, cluster]. It and `dense_row` start as zeros.
 
     `by_feature` holds the centroids' values, and `squares` each cluster's mean squared norm.
     """
     cdef SparseRows points = view_rows(rows), centroids = view_rows(by_feature)
-    cdef int64_t i, c, e, at, feature
+    cdef int64_t k, i, c, e, at, feature
     cdef double square, gap, total, value
     cdef double *row
     with nogil:
-        for i in range(top, top + means.shape[0]):
-            row, square = &means[i - top, 0], 0
+        for k in range(chosen.shape[0]):
+            i, row, square = chosen[k], &means[k, 0], 0
             for e in range(points.starts[i], points.starts[i + 1]):
                 feature, value = points.indices[e], points.values[e]
                 square += value * value

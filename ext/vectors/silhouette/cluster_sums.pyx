@@ -22,7 +22,8 @@ cdef extern from "vectors/silhouette/sum_loops.h" nogil:
     bint add_down "tf_add_down"(
         Simd simd, const void *row, bint narrow, int64_t count, double *sums) noexcept
     void add_runs "tf_add_runs"(
-        Simd simd, const double *row, const int64_t *ends, int64_t n_runs, double *sums) noexcept
+        Simd simd, const void **rows, int64_t count, const int64_t *labels, double *sums,
+        int64_t stride) noexcept
     void score_eight "tf_score_cuts"(
         Simd simd, const int64_t *children, const Node *nodes, int64_t n, const double *places,
         double *sums, double *totals) noexcept
@@ -202,48 +203,52 @@ def score_cuts(
 
 
 def add_tile(
-    const double[:, ::1] tile, const int64_t[::1] ends, double[:, ::1] across,
-    const int64_t[::1] row_groups, double[:, ::1] down,
+    const double[:, ::1] tile, const int64_t[::1] groups, int64_t top, int64_t left,
+    double[:, :] across, int64_t first_group, double[:, :] down,
 ):
-    """Adds distances between points that are sorted by group to across[row, group].
+    """Adds distances between points that are sorted by group to across[group - first_group, row].
 
-    The columns' groups are counted from 0 here, and end at `ends`. Unless `down` is None, each
-    distance is also added to down[its row's group, column].
+    Unless `down` is None, those of the tile's last columns also go to down[row's group, column].
     """
     cdef Simd simd = chosen_simd()
-    cdef bint mirror = down is not None
-    cdef int64_t i
+    cdef int64_t i, r, height = tile.shape[0], width = tile.shape[1]
+    cdef int64_t stride = across.strides[0] // 8, mirrored = 0 if down is None else down.shape[1]
+    cdef double *sums = &across[0, 0] - first_group * stride
+    cdef const void *rows[8]
     with nogil:
-        for i in range(tile.shape[0]):
-            add_runs(simd, &tile[i, 0], &ends[0], ends.shape[0], &across[i, 0])
-            if mirror:
-                add_down(simd, &tile[i, 0], False, tile.shape[1], &down[row_groups[i], 0])
+        for i in range(0, height, 8):
+            for r in range(8):
+                rows[r] = &tile[min(i + r, height - 1), 0]
+            add_runs(simd, rows, width, &groups[left], sums + i, stride)
+            for r in range(i, min(i + 8, height) if mirrored else 0):
+                add_down(
+                    simd, &tile[r, width - mirrored], False, mirrored, &down[groups[top + r], 0])
 
 
 def score_first_cuts(
-    top, bint by_clusters, const int64_t[::1] groups, const double[:, ::1] sums,
+    top, bint by_clusters, const int64_t[::1] groups, const double[:, :] sums,
     double[:, ::1] totals,
 ):
     """As `score_cuts`, for points in `groups`, which are the leaves of the `MergeTree` `top`.
 
-    It starts from sums[point, group], and returns whether any total of them was not finite.
+    It starts from sums[group, point], and returns whether any total of them was not finite.
     """
     cdef const int64_t[:, ::1] children = top.children
     cdef list owned = []
-    cdef int64_t r, g, count, first = 0, k = sums.shape[1]
+    cdef int64_t r, g, count, first = 0, k = sums.shape[0]
     cdef Node *nodes = nodes_of(top, by_clusters, owned)
     cdef double *eight = reals(owned, 16 * k, 0)
     cdef double places[8]
     cdef Simd simd = chosen_simd()
     cdef bint bad = False
     with nogil:
-        while first < sums.shape[0]:
-            count = min(8, sums.shape[0] - first)
+        while first < sums.shape[1]:
+            count = min(8, sums.shape[1] - first)
             for r in range(8):
                 places[r] = nodes[groups[first + r]].middle if r < count else -1
             for g in range(k):
                 for r in range(count):
-                    eight[8 * g + r] = sums[first + r, g]
+                    eight[8 * g + r] = sums[g, first + r]
             score_eight(simd, &children[0, 0], nodes, k, places, eight, &totals[0, 0])
             for r in range(count):
                 bad |= not isfinite(eight[8 * (2 * k - 2) + r])

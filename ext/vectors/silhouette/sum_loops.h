@@ -17,16 +17,21 @@ typedef struct {
 
 #else
 
-TF_PART int TF_NAME(across)(const void *const *pointers, int narrow, int64_t start, int64_t stop,
-                            const int64_t *labels, double *sums, int64_t stride) {
+TF_PART int TF_NAME(across)(const void *const *pointers, int narrow, int sorted, int64_t start,
+                            int64_t stop, const int64_t *labels, double *sums, int64_t stride) {
     const void *rows[8];
     lanes least = v_all(0), block[4], columns[2][4];
     int64_t j = start;
     int negative = 0;
     for (int r = 0; r < 8; r++) rows[r] = pointers[r];
     for (; j + 4 <= stop; j += 4) {
+        const int64_t first = j;
+        while (sorted && j + 8 <= stop && labels[j + 7] == labels[first]) j += 4;
         for (int half = 0; half < 2; half++) {
-            for (int r = 0; r < 4; r++) block[r] = v_read(rows[4 * half + r], narrow, j);
+            for (int r = 0; r < 4; r++) block[r] = v_read(rows[4 * half + r], narrow, first);
+            for (int64_t at = first + 4; at <= j; at += 4)
+                for (int r = 0; r < 4; r++)
+                    block[r] = v_add(block[r], v_read(rows[4 * half + r], narrow, at));
             least = v_min(least, v_min(v_min(block[0], block[1]), v_min(block[2], block[3])));
             v_transpose(block, columns[half]);
         }
@@ -47,8 +52,14 @@ TF_PART int TF_NAME(across)(const void *const *pointers, int narrow, int64_t sta
 /* sums[labels[j]][r] += rows[r][j] for eight rows at once. Returns whether any was negative. */
 TF_LOOP int TF_NAME(add_across)(const void *const *rows, int narrow, int64_t start, int64_t stop,
                                 const int64_t *labels, double *sums, int64_t stride) {
-    return narrow ? TF_NAME(across)(rows, 1, start, stop, labels, sums, stride)
-                  : TF_NAME(across)(rows, 0, start, stop, labels, sums, stride);
+    return narrow ? TF_NAME(across)(rows, 1, 0, start, stop, labels, sums, stride)
+                  : TF_NAME(across)(rows, 0, 0, start, stop, labels, sums, stride);
+}
+
+/* The same for doubles, whose labels are sorted. Each run is added up before it is transposed. */
+TF_LOOP void TF_NAME(add_runs)(const void *const *rows, int64_t count, const int64_t *labels,
+                               double *sums, int64_t stride) {
+    TF_NAME(across)(rows, 0, 1, 0, count, labels, sums, stride);
 }
 
 /* sums[j] += row[j]. Returns whether any was negative. */
@@ -66,23 +77,6 @@ TF_LOOP int TF_NAME(add_down)(const void *row, int narrow, int64_t count, double
         negative |= tf_value(row, narrow, j) < 0;
     }
     return negative || v_any_less(least, v_all(0));
-}
-
-/* sums[r] += row[ends[r - 1]..ends[r]], where the first run starts at 0. */
-TF_LOOP void TF_NAME(add_runs)(const double *row, const int64_t *ends, int64_t n_runs,
-                               double *sums) {
-    for (int64_t r = 0, j = 0; r < n_runs; r++) {
-        double parts[4], total = 0;
-        if (j + 8 <= ends[r]) {
-            lanes low = v_all(0), high = v_all(0);
-            for (; j + 8 <= ends[r]; j += 8)
-                low = v_add(low, v_load(row + j)), high = v_add(high, v_load(row + j + 4));
-            v_store(parts, v_add(low, high));
-            total = (parts[0] + parts[1]) + (parts[2] + parts[3]);
-        }
-        for (; j < ends[r]; j++) total += row[j];
-        sums[r] += total;
-    }
 }
 
 /* Adds eight points' weighted silhouettes at every cut to totals[k - 1][0..4].

@@ -24,7 +24,7 @@ def fit_sparse(
 ) -> None: ...
 def measure_sparse(
     rows: SparseRows,
-    top: int,
+    chosen: Int64s,
     by_feature: SparseRows,
     squares: Floats,
     starts: Int64s,

@@ -11,9 +11,11 @@ def score_cuts(
 ) -> bool: ...
 def add_tile(
     tile: Floats,
-    ends: Int64s,
+    groups: Int64s,
+    top: int,
+    left: int,
     across: Floats,
-    row_groups: Labels,
+    first_group: int,
     down: Floats | None,
 ) -> None: ...
 def score_first_cuts(

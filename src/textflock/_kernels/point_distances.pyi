@@ -1,6 +1,6 @@
 from textflock._kernels.arrays import Floats, Int64s, Reals, SparseRows
 
-def pack(points: Reals, origin: Floats, panels: Floats) -> None: ...
+def pack(points: Reals, order: Int64s | None, origin: Floats, panels: Floats) -> None: ...
 def fill_dense(
     panels: Floats,
     metric_name: str,

@@ -41,12 +41,12 @@ def exact_distances(X, metric):
 @pytest.fixture(params=["kernels", "products"])
 def _small_tiles(request, monkeypatch):
     monkeypatch.setattr(tiles, "_SIDE", 24)
-    monkeypatch.setattr(tiles, "_SIDE_IN_CACHE", 24)
+    monkeypatch.setattr(tiles, "_STRIP", 16)
     monkeypatch.setattr(tiles, "_PRODUCTS_A_SUM", 0)
     monkeypatch.setattr(centroids, "_SIDE", 16)
     monkeypatch.setattr(centroids, "_VALUES_A_BLOCK", 500)
     if request.param == "products":
-        monkeypatch.setattr(tiles, "_LARGEST_COPY", 0)
+        monkeypatch.setattr(tiles, "fits_when_idle", lambda _: False)
         monkeypatch.setattr(centroids, "_FEWEST_PRODUCTS", 0)
 
 

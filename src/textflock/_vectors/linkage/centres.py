@@ -1,5 +1,7 @@
 """Centroid, median and small Ward trees: distances to all centres, whenever they are needed."""
 
+import math
+
 import numpy as np
 
 from textflock._kernels.arrays import Floats
@@ -28,7 +30,7 @@ def link_few(job: TreeJob) -> Floats | None:
     if not is_plain_scale(largest_magnitude(job.X)):
         return None
     tree = link_centres(job)
-    spread = np.sqrt(np.square(tree[:, 2]).mean())
+    spread = math.sqrt(np.square(tree[:, 2]).sum() / len(tree))
     n_close = np.count_nonzero(tree[:, 2] <= _FINEST_HEIGHT * spread)
     if n_close and n_close > len(job.X) - len(DistinctRows.of(job.X, job.n_threads).numbers):
         return None

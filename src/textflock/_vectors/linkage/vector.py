@@ -17,6 +17,7 @@ from textflock._vectors.pairwise.condensed import MetricLike, scipy_metric
 from textflock._vectors.pairwise.rows import as_rows, densify, require_defined
 
 _VectorLinkage = Literal["single", "complete", "average", EuclideanLinkage]
+_METHODS = get_args(_VectorLinkage)
 _EXTRA_ARGUMENTS = {"minkowski": "p", "seuclidean": "V", "mahalanobis": "VI"}
 _BOOLEAN_METRICS = (
     *("jaccard", "yule", "matching", "dice"),
@@ -54,7 +55,7 @@ def linkage_vector(
     Returns:
         The (n - 1, 4) linkage matrix. Its last column counts rows, whatever their weights.
     """
-    method, metric = one_of("method", method, get_args(_VectorLinkage)), scipy_metric(metric)
+    method, metric = one_of("method", method, _METHODS), scipy_metric(metric)
     if metric == "precomputed":
         raise ValueError("linkage_vector takes vectors: give distances to `linkage`")
     n_threads, rows = thread_count(n_jobs), as_rows(X)

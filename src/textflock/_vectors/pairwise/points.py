@@ -20,8 +20,14 @@ MANY_FEATURES = 16  # from here, a dot product saves more than its check for can
 LARGEST_SQUARED = 1e140  # above this, sums of squares could overflow
 
 
-def pack(points: NDArray[Any], metric: KernelMetric, *, centred: bool = False) -> Floats:
-    """Panels of eight points, padded to whole 32s."""
+def pack(
+    points: NDArray[Any],
+    metric: KernelMetric,
+    *,
+    centred: bool = False,
+    order: Int64s | None = None,
+) -> Floats:
+    """Panels of eight points, in `order` if there is one, padded to whole 32s."""
     n, d = points.shape
     n_panels = 4 * -(-n // 32)
     require_ram(64 * n_panels * (d + 1), f"a working copy of {n:,} points")
@@ -33,7 +39,7 @@ def pack(points: NDArray[Any], metric: KernelMetric, *, centred: bool = False) -
         low, high = points.min(axis=0).astype(float), points.max(axis=0).astype(float)
         origin = np.where(low >= high / 2, low, np.where(high <= low / 2, high, 0))
     panels = np.zeros((n_panels, d + 1, 8))
-    point_distances.pack(points, origin, panels)
+    point_distances.pack(points, order, origin, panels)
     if metric == "cosine":
         panels[:, d] = np.sqrt(panels[:, d])
     return panels
@@ -63,6 +69,8 @@ def is_plain_scale(largest: float) -> bool:
 
 def largest_magnitude(values: NDArray[Any]) -> float:
     """NaN or infinity if any value is."""
+    if values.size < 1000 and values.dtype.kind == "f":  # a copy costs less than a second call
+        return float(abs(values).max(initial=0))
     return max(float(values.max(initial=0)), -float(values.min(initial=0)))
 
 

@@ -27,14 +27,15 @@ def check_sparse(X: Any, name: str = "X") -> Rows:
             X = type(X)((X.data, X.coords), shape=X.shape)  # which checks them
         if X.format not in ("csr", "csc", "bsr"):
             X = X.tocsr()
-        X = type(X)((X.data, X.indices, X.indptr), shape=X.shape)
+        kind = csr_array if X.format == "csr" else type(X)
+        X = kind((X.data, X.indices, X.indptr), shape=X.shape)
         # SciPy leaves this out when the last row pointer is 0.
         if (X.indptr[1:] < X.indptr[:-1]).any():
             raise ValueError("indptr must not decrease")
         X.check_format(full_check=True)
     except ValueError as error:
         raise ValueError(f"the sparse matrix {name} is malformed: {error}") from error
-    return csr_array(X)
+    return X if kind is csr_array else csr_array(X)
 
 
 def as_rows(X: Any, dtype: DTypeLike = np.float64) -> Rows:
@@ -43,7 +44,11 @@ def as_rows(X: Any, dtype: DTypeLike = np.float64) -> Rows:
         return as_numbers("X", X)
     rows = check_sparse(X)
     rows.data = as_numbers("X", rows.data)
-    rows = rows.astype(dtype)
+    return tidy_rows(rows.astype(dtype))
+
+
+def tidy_rows(rows: Rows) -> Rows:
+    """Sums the repeats of CSR rows and drops their zeros, in place."""
     rows.sum_duplicates()
     rows.eliminate_zeros()
     return rows

@@ -17,13 +17,13 @@ from textflock._core.execution.progress import progress
 from textflock._core.execution.threads import spans, stop_if_cancelled
 from textflock._kernels import centroid_gaps
 from textflock._kernels.arrays import Floats, Int64s, SparseRows, offsets_of
-from textflock._vectors.pairwise.points import MANY_FEATURES
+from textflock._vectors.pairwise.points import MANY_FEATURES, is_plain_scale, largest_magnitude
 from textflock._vectors.pairwise.products import Chosen, ProductRows
 from textflock._vectors.pairwise.rows import Rows, unit_rows
 from textflock._vectors.silhouette.groups import PointGroups, add_blocks
 
-# measure(start, means) fills means[place - start, group].
-Means = Callable[[int, Floats], None]
+# measure(rows, means) fills means[index in rows, group].
+Means = Callable[[Int64s, Floats], None]
 
 # Parallel rows of different lengths are this far apart once rounded to unit length.
 _ROUNDING = 1e-29
@@ -34,26 +34,31 @@ _VALUES_A_BLOCK = 1 << 17
 
 
 def score_by_centroids(X: Rows, groups: PointGroups, n_threads: int, *, cosine: bool) -> Any:
-    """Sparse rows are in the order of the groups already, and have no stored zeros.
+    """Sparse rows have no stored zeros, and are overwritten.
 
     As in scikit-learn, a zero row is at cosine distance 1 from all, and so it scores 0.
     """
     (n, d), k = X.shape, len(groups.sizes)
     by_products = not is_sparse(X) and d >= MANY_FEATURES and n * k * d >= _FEWEST_PRODUCTS
     if is_sparse(X):
-        is_zero = (np.diff(X.indptr) == 0) & cosine
-        fit = partial(_fit_sparse, unit_rows(X) if cosine else X)
+        is_zero = (np.diff(X.indptr)[groups.order] == 0) & cosine
+        plain = (
+            cosine
+            and is_plain_scale(abs(X.data).min(initial=1))
+            and is_plain_scale(largest_magnitude(X.data))
+        )
+        fit = partial(_fit_sparse, unit_rows(X, in_place=plain) if cosine else X)
     else:
         source = ProductRows.of(X, unit=cosine)
         is_zero = source.scales[groups.order] == 0
-        fit = partial(_fit_dense, source, groups.order, by_products)
-    members = np.flatnonzero(~is_zero)
+        fit = partial(_fit_dense, source, by_products)
+    members = (~is_zero).nonzero()[0]
     counts = np.bincount(groups.labels[members], minlength=k)
-    measure = fit(members, offsets_of(counts))
+    measure = fit(groups.order[members], offsets_of(counts))
 
     def score(start: int, stop: int) -> Any:
         sums = np.zeros((stop - start, k))
-        measure(start, sums)
+        measure(groups.order[start:stop], sums)
         if cosine:
             sums[sums < _ROUNDING] = 0
         sums *= counts
@@ -61,7 +66,7 @@ def score_by_centroids(X: Rows, groups: PointGroups, n_threads: int, *, cosine: 
             sums += 2 * (groups.sizes - counts)
             sums[is_zero[start:stop]] = 0
         advance(stop - start)
-        return groups.score(start, sums)
+        return groups.score(start, sums.T)
 
     height = groups.height(_SIDE if by_products else _VALUES_A_BLOCK / (k + X.size / n))
     with progress("Silhouettes", n) as advance, serial_blas() if by_products else nullcontext():
@@ -69,11 +74,11 @@ def score_by_centroids(X: Rows, groups: PointGroups, n_threads: int, *, cosine: 
 
 
 def _fit_dense(
-    source: ProductRows, order: Int64s, by_products: bool, members: Int64s, member_starts: Int64s
+    source: ProductRows, by_products: bool, members: Int64s, member_starts: Int64s
 ) -> Means:
     k, d = len(member_starts) - 1, source.points.shape[1]
     (anchors, shifts), variances = np.zeros((2, k, d)), np.zeros(k)
-    centroid_gaps.fit_dense(*source, order[members], member_starts, anchors, shifts, variances)
+    centroid_gaps.fit_dense(*source, members, member_starts, anchors, shifts, variances)
 
     def directly(rows: Int64s, chosen: Chosen, means: Floats) -> Floats:
         points = source.centre(rows, np.zeros(d))
@@ -81,8 +86,7 @@ def _fit_dense(
         centroid_gaps.measure_dense(points, *centroids, means)
         return means
 
-    def measure(start: int, means: Floats) -> None:
-        rows = order[start : start + len(means)]
+    def measure(rows: Int64s, means: Floats) -> None:
         if not by_products:
             directly(rows, slice(None), means)
             return
@@ -120,6 +124,6 @@ def _fit_sparse(points: Any, members: Int64s, member_starts: Int64s) -> Means:
     values = entries[:used, 0] + entries[:used, 1]
     by_feature = SparseRows.of(csr_array((values, features[:used], starts), (k, d)).tocsc())
     squares = variances + np.bincount(by_feature.indices, by_feature.values**2, minlength=k)
-    return lambda start, means: centroid_gaps.measure_sparse(
-        rows, start, by_feature, squares, starts, features, entries, variances, np.zeros(d), means
+    return lambda chosen, means: centroid_gaps.measure_sparse(
+        rows, chosen, by_feature, squares, starts, features, entries, variances, np.zeros(d), means
     )

@@ -126,7 +126,7 @@ def _score_points(
     labels = np.repeat(np.arange(k), top.sizes[:k])
 
     def score(start: int, sums: Floats) -> Floats:
-        totals, own = np.zeros((k, 4)), labels[start : start + len(sums)]
+        totals, own = np.zeros((k, 4)), labels[start : start + sums.shape[1]]
         if cluster_sums.score_first_cuts(top, by_clusters, own, sums, totals):
             raise ValueError(OVERFLOW)
         return _add_lanes(totals)

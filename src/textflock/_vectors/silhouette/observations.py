@@ -14,10 +14,10 @@ from textflock._vectors.pairwise.points import (
 )
 from textflock._vectors.pairwise.rows import (
     Rows,
-    as_rows,
     check_sparse,
     drop_empty_columns,
     require_defined,
+    tidy_rows,
 )
 from textflock._vectors.silhouette import centroids, tiles
 from textflock._vectors.silhouette.groups import PointGroups
@@ -48,7 +48,7 @@ def score_points(
     if arguments or kernel not in (VECTOR_METRICS if is_sparse(X) else EXACT_METRICS):
         return tiles.score_by_scikit_learn(X, metric, arguments, groups, n_threads)
     if is_sparse(X):
-        X = as_rows(X[groups.order])
+        X = tidy_rows(X.astype(np.float64))
         X = X if X.shape[1] <= X.nnz + 1 else drop_empty_columns(X)
     if kernel != "cosine" and largest and not is_plain_scale(largest):
         # Silhouettes have no unit, and a power of two changes no digit.

@@ -12,7 +12,7 @@ from textflock._kernels.arrays import Floats, Labels
 from textflock._vectors.pairwise.checks import OVERFLOW, bad_distance, bad_entry, diagonal_fault
 from textflock._vectors.pairwise.matrix import DistanceMatrix, require_square, triangle_spans
 from textflock._vectors.pairwise.rows import membership
-from textflock._vectors.silhouette.groups import block_height
+from textflock._vectors.silhouette.groups import block_height, new_sums
 
 COST_A_CALL = 1 << 22  # in distances read, which makes a few milliseconds
 _SUMS_A_CALL = 1 << 17
@@ -40,7 +40,7 @@ def score_matrix(matrix: DistanceMatrix, labels: Labels, sizes: Floats, n_thread
         scores = score_sums(_sum_by_mirroring(add_rows, n, k, n_threads), labels, sizes)
     else:
         scores = _score_blocks(
-            lambda start, stop: add_rows(start, stop, _new_sums(k, stop - start)),
+            lambda start, stop: add_rows(start, stop, new_sums(k, stop - start)),
             min(512, max(128, COST_A_CALL / n)),
             labels,
             sizes,
@@ -103,7 +103,7 @@ def _sum_by_mirroring(
     height = max(64, block_height(COST_A_CALL / n))
 
     def add_stripe(stripe: tuple[int, int]) -> Floats:
-        sums = _new_sums(k, n)
+        sums = new_sums(k, n)
         for start in range(*stripe, height):
             stop_if_cancelled()
             add_rows(start, min(start + height, stripe[1]), sums, True)
@@ -115,14 +115,6 @@ def _sum_by_mirroring(
         for sums in others:
             total += sums
     return total
-
-
-def _new_sums(k: int, n_points: int) -> Floats:
-    """Zeros for sums[cluster, point], each row an odd number of whole cache lines."""
-    width = 8 * (-(-n_points // 8) | 1)
-    flat = np.zeros(k * width + 8)
-    skipped = -flat.ctypes.data % 64 // 8
-    return flat[skipped : skipped - 8].reshape(k, width)
 
 
 def _check_diagonal(diagonal: NDArray[Any]) -> None:

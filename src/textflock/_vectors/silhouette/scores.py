@@ -126,14 +126,14 @@ def _score(
     if metric == "precomputed":
         return precomputed.score_matrix(precomputed.check_matrix(data), labels, sizes, n_threads)
 
-    ranked, scores = np.argsort(-counts, kind="stable"), np.empty(len(labels))
-    ranks = np.argsort(ranked).astype(np.min_scalar_type(len(ranked)))  # which sorts by radix
-    order, sizes = np.argsort(ranks[labels], kind="stable"), sizes[ranked]
-    by_place = np.repeat(np.arange(len(ranked)), counts[ranked])
+    ranked, scores = (-counts).argsort(kind="stable"), np.empty(len(labels))
+    ranks = ranked.argsort().astype(np.min_scalar_type(len(ranked)))  # which sorts by radix
+    order, sizes = ranks[labels].argsort(kind="stable"), sizes[ranked]
+    by_place = np.arange(len(ranked)).repeat(counts[ranked])
 
     def keep(start: int, sums: Floats) -> int:
-        places = slice(start, start + len(sums))
-        scores[order[places]] = precomputed.score_sums(sums.T, by_place[places], sizes)
+        places = slice(start, start + sums.shape[1])
+        scores[order[places]] = precomputed.score_sums(sums, by_place[places], sizes)
         return 0
 
     score_points(

@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from textflock._core.checks.arrays import is_sparse
+from textflock._core.checks.ram import fits_when_idle
 from textflock._core.execution.blas import serial_blas
 from textflock._core.execution.progress import progress
 from textflock._core.execution.threads import run_tasks, spans, stop_if_cancelled
@@ -23,42 +24,42 @@ from textflock._vectors.pairwise.chosen import distances_between
 from textflock._vectors.pairwise.points import MANY_FEATURES, KernelMetric, SparsePoints, pack
 from textflock._vectors.pairwise.products import ProductRows
 from textflock._vectors.pairwise.rows import Rows
-from textflock._vectors.silhouette.groups import PointGroups, add_blocks
+from textflock._vectors.silhouette.groups import PointGroups, add_blocks, new_sums
 
 # tile(rows, columns) gives the distances between two ranges of places.
 Tile = Callable[[slice, slice], Floats]
 
-_SIDE, _SIDE_IN_CACHE = 1024, 384
+_SIDE = 1008  # a power of two would crowd the cache when a tile is transposed
+_STRIP = 64  # rows, whose distances stay in the cache until they are added
 _PRODUCTS_A_TILE = 1 << 30
-_PRODUCTS_A_SUM = 64  # with fewer, to compute a sum again is quicker than to keep it
+_PRODUCTS_A_SUM = 512  # with fewer, to compute a sum again is quicker than to keep it
 _MOST_WAITING = 1 << 26  # sums, of 8 bytes
-_LARGEST_COPY = 1 << 25  # values, of 8 bytes
 _ROUNDING = 1e-6  # by which a function's distance may fall below 0
 
 
 def score_by_kernel(X: Rows, kernel: KernelMetric, groups: PointGroups, n_threads: int) -> Any:
-    """Sparse rows are in the order of the groups already."""
     fill: Callable[..., None]
     expanded = kernel == "euclidean" and X.shape[1] >= MANY_FEATURES
     if is_sparse(X):
-        fill, side = SparsePoints.of(X).fill, _SIDE
-    elif expanded and X.size > _LARGEST_COPY:
+        fill = SparsePoints.of(X[groups.order]).fill
+    elif expanded and not fits_when_idle(16 * X.size):  # half as quick, but it copies nothing
         between, order = ProductRows.of(X).distances, groups.order
         with serial_blas():
             return _score(lambda a, b: between(order[a], order[b]), X, _SIDE, groups, n_threads)
     else:
         if expanded:  # centring is exact, so it leaves float32 values
             kernel = "expanded32" if X.dtype == np.float32 else "expanded"
-        panels = pack(X[groups.order], kernel, centred=expanded)
-        fill, side = partial(point_distances.fill_dense, panels, kernel), _SIDE_IN_CACHE
+        panels = pack(X, kernel, centred=expanded, order=groups.order)
+        fill = partial(point_distances.fill_dense, panels, kernel)
 
     def tile(rows: slice, columns: slice) -> Floats:
         block = np.empty((rows.stop - rows.start, columns.stop - columns.start))
-        offsets = block.shape[1] * np.arange(len(block), dtype=np.int64) - columns.start
+        offsets = np.arange(-columns.start, block.size - columns.start, block.shape[1], np.int64)
         fill(rows.start, columns.start, columns.stop, False, block.ravel(), offsets)
         return block
 
-    return _score(tile, X, side, groups, n_threads)
+    strip = _STRIP * (2 if X.shape[0] <= 2 * _STRIP else 1)
+    return _score(tile, X, _SIDE, groups, n_threads, strip)
 
 
 def score_by_scikit_learn(
@@ -78,55 +79,65 @@ def score_by_scikit_learn(
         return _score(tile, X, _SIDE // 2, groups, 1 if callable(metric) else n_threads)
 
 
-def _score(tile: Tile, X: Rows, side: int, groups: PointGroups, n_threads: int) -> Any:
+def _score(
+    tile: Tile, X: Rows, side: int, groups: PointGroups, n_threads: int, strip: int = _SIDE
+) -> Any:
     n, labels = len(groups.order), groups.labels
     features = X.size / n + 1
     width = max(1, min(side, int((_PRODUCTS_A_TILE / features) ** 0.5)))
-    height = groups.height(width)
-    blocks = spans(n, height)
+    height, k = groups.height(width), len(groups.sizes)
     # A tile is as wide as a block when it is mirrored, which is too slow if blocks are low.
-    pays = 4 * height >= width and features * n >= _PRODUCTS_A_SUM * len(groups.sizes)
-    n_mirrored = _blocks_to_mirror(labels, height) if pays else 0
+    costly = strip >= side or (features + 8) * n >= _PRODUCTS_A_SUM * k
+    pays = n > min(strip, height) and 4 * height >= width and costly
+    height = height if pays else min(height, strip)
+    blocks = spans(n, height)
+    n_mirrored = _blocks_to_mirror(labels, blocks) if pays else 0
     rest = min(n, n_mirrored * height)
     waiting = {
-        start: np.zeros((1 + labels[min(start, rest) - 1], stop - start))
-        for start, stop in (blocks[1:] if n_mirrored else [])
+        start: np.zeros((1 + labels[min(stop, rest) - 1], stop - start))
+        for start, stop in (blocks if n_mirrored else [])
     }
 
-    def measure(rows: slice, mirror: bool, span: tuple[int, int]) -> tuple[int, Floats]:
-        stop_if_cancelled()
-        columns, first = slice(*span), int(labels[span[0]])
-        ends = np.bincount(labels[columns] - first).cumsum()
-        across = np.zeros((rows.stop - rows.start, len(ends)))
-        down = waiting[span[0]] if mirror and columns != rows else None
-        cluster_sums.add_tile(tile(rows, columns), ends, across, labels[rows], down)
-        advance(len(across) * (span[1] - span[0]))
+    def mirror(start: int, stop: int, span: tuple[int, int]) -> tuple[int, Floats]:
+        (left, right), first = span, labels[span[0]]
+        across = new_sums(1 + labels[right - 1] - first, stop - start)
+        for top in range(start, stop, strip):
+            rows = slice(top, min(top + strip, stop))
+            down = waiting[left][:, max(0, rows.stop - left) : right - left]
+            measure(rows, slice(max(top, left), right), across[:, top - start :], first, down)
         return first, across
 
-    def score(start: int, stop: int) -> Any:
-        sums, rows = np.zeros((stop - start, len(groups.sizes))), slice(start, stop)
-        if (earlier := waiting.pop(start, None)) is not None:
-            sums[:, : len(earlier)] = earlier.T
-        if start < rest:
-            parts: Any = run_tasks(
-                partial(measure, rows, True), blocks[start // height :], n_threads
-            )
-        else:
-            parts = map(partial(measure, rows, False), unmirrored)
-        for first, across in parts:
-            sums[:, first : first + across.shape[1]] += across
-        return groups.score(start, sums)
+    def measure(rows: slice, columns: slice, across: Floats, first: int, down: Any) -> None:
+        stop_if_cancelled()
+        block = tile(rows, columns)
+        cluster_sums.add_tile(block, labels, rows.start, columns.start, across, first, down)
+        advance(block.size + (0 if down is None else len(block) * down.shape[1]))
 
-    unmirrored = [(rest + left, rest + right) for left, right in spans(n - rest, width)]
-    n_pairs = (n - rest) ** 2 + sum((b - a) * (n - a) for a, b in blocks[:n_mirrored])
-    with progress("Silhouettes", n_pairs) as advance:
+    def score(start: int, stop: int) -> Any:
+        sums, rows = new_sums(k, stop - start), slice(start, stop)
+        if start < rest:
+            later = blocks[start // height :]
+            for first, across in run_tasks(partial(mirror, start, stop), later, n_threads):
+                sums[first : first + len(across)] += across
+        else:
+            for columns in unmirrored:
+                measure(rows, columns, sums, 0, None)
+        if (earlier := waiting.pop(start, None)) is not None:
+            sums[: len(earlier), : stop - start] += earlier
+        return groups.score(start, sums[:, : stop - start])
+
+    unmirrored = [slice(rest + left, rest + right) for left, right in spans(n - rest, width)]
+    with progress("Silhouettes", n * n) as advance:
         # A mirrored block needs all those before it, so threads share out its tiles instead.
-        totals = add_blocks(score, blocks[:n_mirrored], 1)
+        totals = add_blocks(score, blocks[:n_mirrored], 1) if n_mirrored else 0
         return totals + add_blocks(score, blocks[n_mirrored:], n_threads)
 
 
-def _blocks_to_mirror(labels: Int64s, height: int) -> int:
-    so_far = 1 + np.append(labels[height - 1 : -1 : height], labels[-1])
-    later_blocks = np.arange(len(so_far))[::-1]
-    n_waiting = height * (np.cumsum(so_far) + so_far * (later_blocks - 1))
-    return int(np.searchsorted(n_waiting, _MOST_WAITING, side="right"))
+def _blocks_to_mirror(labels: Int64s, blocks: list[tuple[int, int]]) -> int:
+    held = 0
+    for count, (start, stop) in enumerate(blocks):
+        n_groups = 1 + int(labels[stop - 1])
+        held += n_groups * (stop - start)
+        if held + n_groups * (len(labels) - stop) > _MOST_WAITING:
+            return count
+    return len(blocks)
