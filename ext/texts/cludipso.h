@@ -9,22 +9,6 @@
 #define TF_TILE 256
 #define TF_LANES 8
 
-/* A clustering that differs from a stored one by an exchange between two clusters. */
-typedef struct {
-    ptrdiff_t n, k, first, second;
-    /* Stored: k x n total distances from clusters to documents, infinite for a document's own
-     * cluster; then, for each document, that own total and its cluster's size. */
-    const double *sums, *own_sums;
-    const float *own_sizes;
-    /* After the exchange: each document's label, and 1/size for each cluster. */
-    const float *labels;
-    const double *inverse_sizes;
-    /* The distance rows of the documents that `first` gives and gets, and its loss of size. */
-    const double *leaving, *arriving;
-    float shrinkage;
-    int by_cluster;
-} tf_exchange;
-
 TF_INLINE double least(double x, double y) { return x < y ? x : y; }
 
 TF_INLINE float side_of(float label, float first, float second) {
@@ -58,31 +42,36 @@ TF_LOOP float TF_NAME(accelerate)(float *TF_RESTRICT velocity, const float *TF_R
     return speed;
 }
 
-/* The sum of all silhouettes, each divided by its cluster's size if `by_cluster`. */
-TF_LOOP double TF_NAME(silhouette_after)(const tf_exchange *e) {
-    const ptrdiff_t n = e->n, first = e->first, second = e->second;
-    const float first_label = (float)first, second_label = (float)second, shrinkage = e->shrinkage;
-    const double by_cluster = e->by_cluster, *inverse = e->inverse_sizes;
+/* The sum of all silhouettes, each divided by its cluster's size if `by_cluster`, once cluster
+ * `first` has given `second` a document and got one back. `leaving` and `arriving` are their rows
+ * of distances, or zeros for none, and `first` loses `shrinkage` of its size.
+ *
+ * `labels` are from after the exchange, and these from before it: k x n total distances from
+ * clusters to documents, infinite for a document's own; that own total; and the clusters' sizes. */
+TF_LOOP double TF_NAME(silhouette_after)(const float *labels, const double *sums,
+                                         const double *own_sums, const float *own_sizes,
+                                         const double *sizes, ptrdiff_t n, ptrdiff_t k,
+                                         ptrdiff_t first, ptrdiff_t second, const double *leaving,
+                                         const double *arriving, float shrinkage, double by_cluster) {
+    const double by_first = 1 / (sizes[first] - shrinkage);
+    const double by_second = 1 / (sizes[second] + shrinkage);
     double parts[TF_LANES] = {0}, total = 0, change[TF_TILE], b[TF_TILE];
     for (ptrdiff_t start = 0; start < n; start += TF_TILE) {
         const ptrdiff_t count = n - start < TF_TILE ? n - start : TF_TILE;
-        const double *sums = e->sums + start, *own_sums = e->own_sums + start;
-        const double *leaving = e->leaving + start, *arriving = e->arriving + start;
-        const float *labels = e->labels + start, *own_sizes = e->own_sizes + start;
         for (ptrdiff_t i = 0; i < count; i++) {
-            change[i] = arriving[i] - leaving[i];
-            b[i] = least((sums[first * n + i] + change[i]) * inverse[first],
-                         (sums[second * n + i] - change[i]) * inverse[second]);
+            change[i] = arriving[start + i] - leaving[start + i];
+            b[i] = least((sums[first * n + start + i] + change[i]) * by_first,
+                         (sums[second * n + start + i] - change[i]) * by_second);
         }
-        for (ptrdiff_t c = 0; c < e->k; c++)
+        for (ptrdiff_t c = 0; c < k; c++)
             if (c != first && c != second)
                 for (ptrdiff_t i = 0; i < count; i++)
-                    b[i] = least(sums[c * n + i] * inverse[c], b[i]);
+                    b[i] = least(sums[c * n + start + i] * (1 / sizes[c]), b[i]);
         for (ptrdiff_t i = 0; i < count; i++) {
-            const float side = side_of(labels[i], first_label, second_label);
+            const float side = side_of(labels[start + i], (float)first, (float)second);
             /* a and b, both times the number of companions, so that one division is enough */
-            const double companions = own_sizes[i] - side * shrinkage - 1;
-            const double own = own_sums[i] + side * change[i], other = b[i] * companions;
+            const double companions = own_sizes[start + i] - side * shrinkage - 1;
+            const double own = own_sums[start + i] + side * change[i], other = b[i] * companions;
             const double larger = (own > other ? own : other) * (1 + by_cluster * companions);
             b[i] = (other - own) / (larger > DBL_MIN ? larger : DBL_MIN);
         }
@@ -94,18 +83,18 @@ TF_LOOP double TF_NAME(silhouette_after)(const tf_exchange *e) {
     return total;
 }
 
-/* Makes the exchange part of the stored clustering. */
-TF_LOOP void TF_NAME(commit_exchange)(const tf_exchange *e, double *TF_RESTRICT first_sums,
-                                      double *TF_RESTRICT second_sums, double *TF_RESTRICT own_sums,
-                                      float *TF_RESTRICT own_sizes) {
-    const tf_exchange x = *e;
-    for (ptrdiff_t i = 0; i < x.n; i++) {
-        const double change = x.arriving[i] - x.leaving[i];
-        const float side = side_of(x.labels[i], (float)x.first, (float)x.second);
-        first_sums[i] += change;
-        second_sums[i] -= change;
+/* Makes that exchange part of the totals. */
+TF_LOOP void TF_NAME(commit_exchange)(const float *labels, double *TF_RESTRICT sums,
+                                      double *TF_RESTRICT own_sums, float *TF_RESTRICT own_sizes,
+                                      ptrdiff_t n, ptrdiff_t first, ptrdiff_t second,
+                                      const double *leaving, const double *arriving, float shrinkage) {
+    for (ptrdiff_t i = 0; i < n; i++) {
+        const double change = arriving[i] - leaving[i];
+        const float side = side_of(labels[i], (float)first, (float)second);
+        sums[first * n + i] += change;
+        sums[second * n + i] -= change;
         own_sums[i] += side * change;
-        own_sizes[i] -= side * x.shrinkage;
+        own_sizes[i] -= side * shrinkage;
     }
 }
 

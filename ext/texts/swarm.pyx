@@ -8,16 +8,7 @@ from libc.math cimport INFINITY, fabs, log
 from libc.stdint cimport int64_t, uint8_t, uint64_t
 from libc.string cimport memcpy
 
-from core.simd cimport Simd, chosen_simd
-
 import numpy as np
-
-
-cdef extern from "texts/swarm.h" nogil:
-    void transfer(
-        Simd simd, double *source, double *target, const float *similarities, double weight,
-        Py_ssize_t m,
-    ) noexcept
 
 cdef double LEAST_GAIN = 1e-7
 # Below this, a distance between rows of single precision is rounding noise.
@@ -36,16 +27,6 @@ cdef inline Silhouette silhouette(double own, double near) noexcept nogil:
     cdef double a = max(1 - own, LEAST_DISTANCE), b = max(1 - near, LEAST_DISTANCE)
     cdef double scale = 1 / max(a, b)
     return Silhouette((b - a) * scale, b * scale * scale, -a * scale * scale)
-
-
-cpdef double objective(double mean, const double[::1] sizes, double least_size) noexcept nogil:
-    """The mean silhouette, less up to a k-th of it for each cluster below `least_size`."""
-    cdef Py_ssize_t cluster
-    cdef double missing = 0
-    for cluster in range(sizes.shape[0]):
-        if sizes[cluster] < least_size:
-            missing += (least_size - sizes[cluster]) / (least_size - 1)
-    return mean - fabs(mean) * missing / sizes.shape[0]
 
 
 def score_rows(
@@ -101,6 +82,19 @@ cpdef double unevenness(const double[::1] sizes) noexcept nogil:
     return total / n_rows - log(n_rows / sizes.shape[0])
 
 
+cpdef double objective(
+    double mean, const double[::1] sizes, double least_size, double balance
+) noexcept nogil:
+    """The mean silhouette, less the costs of uneven sizes and of clusters below `least_size`."""
+    cdef Py_ssize_t cluster
+    cdef double missing = 0
+    for cluster in range(sizes.shape[0]):
+        if sizes[cluster] < least_size:
+            missing += (least_size - sizes[cluster]) / (least_size - 1)
+    mean -= fabs(mean) * missing / sizes.shape[0]
+    return mean - balance * unevenness(sizes) if balance else mean
+
+
 cdef class Particle:
     """A labelling of sub-groups that keeps a move only if it raises the objective.
 
@@ -113,7 +107,6 @@ cdef class Particle:
     cdef Py_ssize_t m, k
     cdef double least_size, balance
     cdef uint64_t state
-    cdef Simd simd
 
     cdef int64_t[::1] labels, kept, counts
     cdef double[::1] sizes, inverse_sizes
@@ -123,11 +116,6 @@ cdef class Particle:
     cdef uint8_t[::1] stale, disturbed
     cdef int64_t[::1] near, picked
     cdef double[::1] near_similarity, values
-    # For each cluster, the sub-groups whose silhouettes depend on it, and how strongly.
-    cdef int64_t[::1] list_starts, listed
-    cdef double[::1] slopes
-    cdef double[::1] at_mean  # the sum of those slopes times the similarities to its mean
-    cdef double[:, ::1] derivatives
     cdef readonly double score
 
     def __init__(
@@ -137,16 +125,14 @@ cdef class Particle:
         cdef Py_ssize_t group, other, cluster, m = weights.shape[0]
         self.gram, self.weights, self.m, self.k = gram, weights, m, k
         self.least_size, self.balance = least_size, balance
-        self.state, self.simd = seed, chosen_simd()
+        self.state = seed
         self.labels, self.kept = np.array([labels, labels], np.int64)
         self.counts = np.zeros(k, np.int64)
-        self.sizes, self.inverse_sizes, self.at_mean = np.zeros((3, k))
+        self.sizes, self.inverse_sizes = np.zeros((2, k))
         self.totals, self.kept_totals = np.zeros((2, k, m))
         self.stale, self.disturbed = np.ones((2, k), np.uint8)
         self.near, self.picked = np.zeros((2, m), np.int64)
         self.near_similarity, self.values = np.zeros((2, m))
-        self.list_starts, self.listed = np.zeros(k + 2, np.int64), np.zeros(2 * m, np.int64)
-        self.slopes, self.derivatives = np.zeros(2 * m), np.zeros((m, 2))
         self.score = -INFINITY
         with nogil:
             for group in range(m):
@@ -224,11 +210,15 @@ cdef class Particle:
         self.labels[group] = cluster
 
     cdef inline void move(self, Py_ssize_t group, Py_ssize_t cluster) noexcept nogil:
-        if self.labels[group] != cluster:
-            transfer(
-                self.simd, &self.totals[self.labels[group], 0], &self.totals[cluster, 0],
-                &self.gram[group, 0], self.weights[group], self.m,
-            )
+        cdef double *source = &self.totals[self.labels[group], 0]
+        cdef double *target = &self.totals[cluster, 0]
+        cdef double share, weight = self.weights[group]
+        cdef Py_ssize_t other
+        if source != target:
+            for other in range(self.m):
+                share = weight * self.gram[group, other]
+                source[other] -= share
+                target[other] += share
             self.relabel(group, cluster)
 
     cdef void copy_disturbed(self, const double *source, double *target) noexcept nogil:
@@ -286,7 +276,6 @@ cdef class Particle:
         cdef Py_ssize_t group, cluster, own, near, i, n_stale = 0
         cdef double best, similarity, total = 0, n_rows = 0
         cdef bint afresh
-        cdef Silhouette s
         for cluster in range(self.k):
             self.inverse_sizes[cluster] = 1 / self.sizes[cluster]
             n_rows += self.sizes[cluster]
@@ -304,23 +293,20 @@ cdef class Particle:
                     best, near = similarity, cluster
             if afresh or near != self.near[group]:
                 self.near[group], self.near_similarity[group] = near, best
-                s = Silhouette(0, 0, 0)
+                self.values[group] = 0
                 if self.sizes[own] > 1:
-                    s = silhouette((self.totals[own, group] - 1) / (self.sizes[own] - 1), best)
-                self.values[group] = s.value
-                self.derivatives[group, 0], self.derivatives[group, 1] = s.by_own, s.by_near
+                    similarity = (self.totals[own, group] - 1) / (self.sizes[own] - 1)
+                    self.values[group] = silhouette(similarity, best).value
             total += self.weights[group] * self.values[group]
         for cluster in range(self.k):
             self.stale[cluster] = False
-        total = objective(total / n_rows, self.sizes, self.least_size)
-        return total - self.balance * unevenness(self.sizes) if self.balance else total
+        return objective(total / n_rows, self.sizes, self.least_size, self.balance)
 
     cdef bint reassign(self) noexcept nogil:
         """Moves sub-groups near the disturbance to their nearest other clusters, if they gain."""
         cdef Py_ssize_t group, own, near, i, n_movers = 0
         cdef double weight, inner, gain
         cdef bint moved = False
-        self.list_dependants()
         for group in range(self.m):
             own, near, weight = self.labels[group], self.near[group], self.weights[group]
             if (
@@ -334,8 +320,6 @@ cdef class Particle:
                 (self.totals[near, group] + inner - 1) / (self.sizes[near] + weight - 1),
                 (self.totals[own, group] - inner) / (self.sizes[own] - weight),
             ).value - self.values[group]
-            gain += self.effect(group, near, 1) / (self.sizes[near] + weight)
-            gain -= self.effect(group, own, 0) / (self.sizes[own] - weight)
             if self.balance:
                 gain += self.balance * log(
                     (self.sizes[own] - weight / 2) / (self.sizes[near] + weight / 2)
@@ -348,44 +332,3 @@ cdef class Particle:
                 self.move(group, self.near[group])
                 moved = True
         return moved
-
-    cdef void list_dependants(self) noexcept nogil:
-        cdef Py_ssize_t group, cluster, side, place
-        for cluster in range(self.k + 2):
-            self.list_starts[cluster] = 0
-        for cluster in range(self.k):
-            self.at_mean[cluster] = 0
-        for group in range(self.m):
-            self.list_starts[self.labels[group] + 2] += 1
-            self.list_starts[self.near[group] + 2] += 1
-        for cluster in range(2, self.k + 2):
-            self.list_starts[cluster] += self.list_starts[cluster - 1]
-        for group in range(self.m):
-            for side in range(2):
-                cluster = self.near[group] if side else self.labels[group]
-                place = self.list_starts[cluster + 1]
-                self.list_starts[cluster + 1] += 1
-                self.listed[place] = group
-                self.slopes[place] = self.weights[group] * self.derivatives[group, side]
-                self.at_mean[cluster] += (
-                    self.slopes[place] * self.totals[cluster, group] * self.inverse_sizes[cluster]
-                )
-
-    cdef double effect(self, Py_ssize_t group, Py_ssize_t cluster, int side) noexcept nogil:
-        """How the other silhouettes change, to first order, as a cluster's mean nears `group`.
-
-        The cluster is the sub-group's own, on side 0, or its nearest other one, on side 1.
-        """
-        cdef Py_ssize_t place = self.list_starts[cluster], end = self.list_starts[cluster + 1]
-        cdef const float *row = &self.gram[group, 0]
-        cdef double even = 0, odd = 0
-        while place + 1 < end:  # two sums, so that each addition need not wait for the last
-            even += self.slopes[place] * row[self.listed[place]]
-            odd += self.slopes[place + 1] * row[self.listed[place + 1]]
-            place += 2
-        if place < end:
-            even += self.slopes[place] * row[self.listed[place]]
-        return even + odd - self.at_mean[cluster] - (
-            self.weights[group] * self.derivatives[group, side]
-            * (row[group] - self.totals[cluster, group] * self.inverse_sizes[cluster])
-        )

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import shutil
 import subprocess
 import sys
 import threading
@@ -260,6 +261,22 @@ def test_a_failing_hub_is_an_error_and_a_cached_model_needs_none(from_hub):
     assert words_in(from_hub()[0]) == "a"
     assert words_in(from_hub("the list", "1_Pooling/config.json", "config.json")[0]) == "a"
     assert words_in(from_hub(HF_HUB_OFFLINE="1")[0]) == "a"
+
+
+def test_a_cache_serves_without_our_list_of_files(from_hub, tmp_path):
+    record, model = from_hub()[1], from_hub.commits["0" * 40]
+    shutil.rmtree(tmp_path / "cache" / "assets")
+    lacking = ["config_sentence_transformers.json", "sentence_bert_config.json"]
+    lacking = [x for x in (*lacking, "tokenizer_config.json") if not (model / x).exists()]
+    held = [x.relative_to(model).as_posix() for x in model.rglob("*.*")]
+    everything = "the list", "adapter_config.json", *lacking, *held
+    assert words_in(from_hub(*everything, record=record)[0]) == "a"
+    assert "can be fetched" in from_hub(*everything)
+    noted = tmp_path / "cache" / "hub" / "models--some--model" / ".no_exist" / ("0" * 40)
+    noted.mkdir(parents=True)
+    for name in lacking:
+        (noted / name).touch()
+    assert words_in(from_hub(*everything)[0]) == "a"
 
 
 def test_the_recorded_revision_is_fetched_or_else_the_probe_decides(from_hub, tmp_path):

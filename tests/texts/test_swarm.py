@@ -40,7 +40,7 @@ def test_equal_rows_score_zero_not_rounding_noise():
 
 
 @pytest.mark.parametrize("seed", range(6))
-def test_a_particles_running_score_is_exact_and_never_falls(simd, seed):
+def test_a_particles_running_score_is_exact_and_never_falls(seed):
     X, truth = topics([12] * 7, noise=1.5, seed=seed)
     groups = single_rows(X)
     particle = Particle(groups.gram, groups.weights, np.zeros(84, np.int64), 7, 1, 0, seed)

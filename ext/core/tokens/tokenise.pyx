@@ -159,9 +159,12 @@ cdef class Vocabulary:
         return self.size - 1
 
     def number(self, const uint32_t[::1] text, const int64_t[::1] lengths,
-               const uint32_t[::1] characters, int32_t[::1] ids, int64_t[::1] counts):
-        """Fills `ids` and each text's token count, for texts laid end to end."""
+               const uint32_t[::1] characters):
+        """Each token's number, and each text's count of tokens, for texts laid end to end."""
         self._reserve(text.shape[0])
+        id_array, count_array = np.empty(len(text), np.int32), np.empty(len(lengths), np.int64)
+        cdef int32_t[::1] ids = id_array
+        cdef int64_t[::1] counts = count_array
         cdef Py_ssize_t t, at = 0, end = 0, written = 0, first
         cdef uint32_t entry, kind, joins, code, all_bits
         cdef uint32_t *word
@@ -193,27 +196,7 @@ cdef class Vocabulary:
                         word, length, key_of(word, length, last_bytes, all_bits))
                     written += 1
                 counts[t] = written - first
-        return written
-
-    def absorb(self, Vocabulary other):
-        """Adds the words of `other`, and returns the number that each has here."""
-        self._reserve(other.used)
-        numbers_array = np.empty(other.size, np.int32)
-        cdef int32_t[::1] numbers = numbers_array
-        cdef int32_t w, length, at = 1
-        cdef uint32_t code, all_bits
-        cdef uint32_t *word
-        cdef uint64_t last_bytes
-        with nogil:
-            for w in range(other.size):
-                word, length, last_bytes, all_bits = &self.spellings[self.used], 0, 0, 0
-                while other.spellings[at + length] != SEPARATOR:
-                    word[length] = code = other.spellings[at + length]
-                    last_bytes, all_bits = last_bytes << 8 | code, all_bits | code
-                    length += 1
-                numbers[w] = self._number(word, length, key_of(word, length, last_bytes, all_bits))
-                at += length + 1
-        return numbers_array
+        return id_array[:written].copy(), count_array
 
     def spelled(self):
         """The code points of every word in order, each followed by a newline."""

@@ -10,7 +10,8 @@ from textflock._core.tokens.counting import Terms, find_terms
 from textflock._core.tokens.terms import inverse_frequencies, tfidf
 from textflock._kernels.arrays import Floats, Labels, evenly, members_of, ranges
 from textflock._texts.distinct import distinct_texts
-from textflock._texts.methods.swarm.scales import exact_score
+from textflock._texts.methods.space import Space, averaging
+from textflock._texts.methods.swarm.refining import row_silhouettes
 from textflock._vectors.pairwise.rows import Rows, membership, nonzero_rows
 
 N_KEYWORDS = 10
@@ -107,4 +108,5 @@ def silhouette(vectors: Rows, labels: Labels, n_jobs: int | None) -> float:
     names, labels = np.unique(labels[used], return_inverse=True)
     if len(names) < 2:
         return math.nan
-    return exact_score(vectors if used.all() else vectors[used], labels, "cosine", n_jobs)
+    space = Space.of_vectors(vectors if used.all() else vectors[used], n_jobs)
+    return float(row_silhouettes(space, labels, averaging(labels, len(names)))[1][:, 0].mean())

@@ -1,9 +1,11 @@
 """Tokenising texts and numbering their words."""
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import partial
+from itertools import count
 from typing import Literal, cast
 
 import numpy as np
@@ -103,7 +105,9 @@ def number_in_kernel(
     parts = run_tasks(partial(_number_share, texts, entries), _shares(texts, n_threads), n_threads)
     vocabulary, ids, counts = parts[0]
     for other, more_ids, more_counts in parts[1:]:
-        ids += map(vocabulary.absorb(other).take, more_ids)
+        words = other.spelled()
+        numbers, _ = vocabulary.number(words, np.array([len(words)]), splitting_at("\n"))
+        ids += map(numbers.take, more_ids)
         counts += more_counts
     return as_text(vocabulary.spelled()), np.concatenate(ids), offsets_of(np.concatenate(counts))
 
@@ -113,7 +117,7 @@ def number_lines(block: str, tokenizer: Tokenizer) -> tuple[str, Int32s, Int64s]
     codes = code_points([block])[0] if tokenizer is None else as_codes(block)
     lengths = np.diff(np.flatnonzero(codes == ord("\n")), prepend=-1)
     vocabulary = Vocabulary()
-    ids, counts = _number_codes(vocabulary, codes, lengths, _entries_for(tokenizer))
+    ids, counts = vocabulary.number(codes, lengths, _entries_for(tokenizer))
     return as_text(vocabulary.spelled()), ids, offsets_of(counts)
 
 
@@ -121,13 +125,6 @@ def _entries_for(tokenizer: Tokenizer) -> Codes:
     if tokenizer is None:
         return ENTRIES
     return splitting_at(ASCII_SPACES if tokenizer is split_as_lmplz else None)
-
-
-def _number_codes(
-    vocabulary: Vocabulary, codes: Codes, lengths: Int64s, entries: Codes
-) -> tuple[Int32s, Int64s]:
-    ids, counts = np.empty(len(codes), np.int32), np.empty(len(lengths), np.int64)
-    return ids[: vocabulary.number(codes, lengths, entries, ids, counts)].copy(), counts
 
 
 def _lengths(texts: list[str]) -> Int64s:
@@ -163,22 +160,14 @@ def _number_share(
             else:
                 codes, coded = as_codes("".join(batch)), batch
             sizes = lengths[start:stop] if coded is batch else _lengths(coded)
-            ids, counts = _number_codes(vocabulary, codes, sizes, entries)
+            ids, counts = vocabulary.number(codes, sizes, entries)
             all_ids.append(ids)
             all_counts.append(counts)
     return vocabulary, all_ids, all_counts
 
 
-class _Numbers(dict[str, int]):
-    def __missing__(self, word: str) -> int:
-        if not isinstance(word, str):
-            raise ValueError(f"the tokenizer must give strings, but gave {word!r}")
-        self[word] = len(self)
-        return len(self) - 1
-
-
 def _number_with(split: Callable[[str], Iterable[str]], texts: list[str]) -> NumberedTexts:
-    numbers = _Numbers()
+    numbers = defaultdict[str, int](count().__next__)
     ids: list[int] = []
     offsets = [0]
     for text in texts:
@@ -187,6 +176,8 @@ def _number_with(split: Callable[[str], Iterable[str]], texts: list[str]) -> Num
             raise ValueError(f"the tokenizer must return a list of tokens, not {tokens!r:.60}")
         ids += map(numbers.__getitem__, tokens)
         offsets.append(len(ids))
+    if others := [word for word in numbers if not isinstance(word, str)]:
+        raise ValueError(f"the tokenizer must give strings, but gave {others[0]!r}")
     return NumberedTexts(list(numbers), np.array(ids, np.int32), np.array(offsets, np.int64))
 
 

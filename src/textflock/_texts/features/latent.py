@@ -5,8 +5,8 @@ keep. Each view projects a text, scales it to length 1, takes away the corpus's 
 again. Joined views cancel each other's accidents.
 """
 
-from dataclasses import dataclass
 from functools import partial
+from typing import TypedDict
 
 import numpy as np
 from scipy import sparse
@@ -27,38 +27,38 @@ _NOISE = 1e-4
 _directions = partial(unit_rows, in_place=True, noise=_NOISE)
 
 
-@dataclass
-class View:
+class View(TypedDict):
+    """Plain data, since a pickle holds it as it is. The first rows through it set its `mean`."""
+
     projection: Singles
-    weight: float = 1
-    mean: Singles | None = None
+    weight: float
+    mean: Singles | None
 
-    def write(self, rows: Rows, out: Singles, n_threads: int) -> None:
-        """Fills `out`. The first rows that a view is given set its mean."""
-        blocks = [slice(*span) for span in spans(len(out), _BLOCK)]
 
-        def project(block: slice) -> tuple[Singles, int]:
-            out[block] = vectors = _directions(rows[block] @ self.projection)
-            return vectors.sum(axis=0, dtype=np.float64), int(vectors.any(axis=1).sum())
+def _write_view(view: View, rows: Rows, out: Singles, n_threads: int) -> None:
+    blocks = [slice(*span) for span in spans(len(out), _BLOCK)]
 
-        def centre(block: slice) -> None:
-            vectors = out[block]
-            centred = vectors - mean * vectors.any(axis=1, keepdims=True)
-            np.multiply(_directions(centred), self.weight, out=vectors)
+    def project(block: slice) -> tuple[Singles, int]:
+        out[block] = vectors = _directions(rows[block] @ view["projection"])
+        return vectors.sum(axis=0, dtype=np.float64), int(vectors.any(axis=1).sum())
 
-        sums = run_tasks(project, blocks, n_threads)
-        if self.mean is None:
-            total, count = (sum(column) for column in zip(*sums, strict=True))
-            self.mean = np.asarray(total / max(count, 1), np.float32)
-        mean = self.mean
-        run_tasks(centre, blocks, n_threads)
+    def centre(block: slice) -> None:
+        vectors = out[block]
+        centred = vectors - view["mean"] * vectors.any(axis=1, keepdims=True)
+        np.multiply(_directions(centred), view["weight"], out=vectors)
+
+    sums = run_tasks(project, blocks, n_threads)
+    if view["mean"] is None:
+        total, count = (sum(column) for column in zip(*sums, strict=True))
+        view["mean"] = np.asarray(total / max(count, 1), np.float32)
+    run_tasks(centre, blocks, n_threads)
 
 
 def join_views(views: list[tuple[View, Rows]], n_threads: int) -> Singles:
-    widths = [view.projection.shape[1] for view, _ in views]
+    widths = [view["projection"].shape[1] for view, _ in views]
     out = np.empty((views[0][1].shape[0], sum(widths)), np.float32)
     for (view, rows), stop, width in zip(views, np.cumsum(widths), widths, strict=True):
-        view.write(rows, out[:, stop - width : stop], n_threads)
+        _write_view(view, rows, out[:, stop - width : stop], n_threads)
     run_tasks(lambda span: _directions(out[slice(*span)]), spans(len(out), _BLOCK), n_threads)
     return out
 
@@ -90,7 +90,7 @@ def _topic_view(weights: Rows, count: int, shortness: float) -> View:
     reach = weights @ weights.sum(axis=0)
     by_text = (reach + 0.1 * reach.mean() + 1e-6) ** -0.5
     axes, strengths = principal_axes(_scale(weights, by_text), count)
-    return View(axes * strengths ** ((1 + shortness) / 2))
+    return View(projection=axes * strengths ** ((1 + shortness) / 2), weight=1, mean=None)
 
 
 def _company_view(weights: Rows, count: int, shortness: float) -> View:
@@ -101,7 +101,8 @@ def _company_view(weights: Rows, count: int, shortness: float) -> View:
     by_term, by_text = weights.sum(axis=0), weights.sum(axis=1) + 1e-6
     by_term += 4 * by_term.sum() / max(1, len(by_term))  # keeps rare words from forming islands
     axes, strengths = principal_axes(_scale(weights, by_text**-0.5, by_term**-0.5), count)
-    return View(_directions(_directions(axes * strengths) * strengths**2), shortness)
+    words = _directions(_directions(axes * strengths) * strengths**2)
+    return View(projection=words, weight=shortness, mean=None)
 
 
 def embedding_view(embedded: Singles, count: int) -> View:
@@ -114,4 +115,5 @@ def embedding_view(embedded: Singles, count: int) -> View:
     variances, axes = np.linalg.eigh(embedded.T @ embedded / len(embedded) - np.outer(mean, mean))
     shares = np.maximum(variances / max(variances[-1], _NOISE**2), 0.01)
     axes *= shares ** -np.interp(count, [50, 150], [0.25, 0])
-    return View(axes[:, ::-1][:, :count].astype(np.float32), _EMBEDDING_WEIGHT)
+    leading = axes[:, ::-1][:, :count].astype(np.float32)
+    return View(projection=leading, weight=_EMBEDDING_WEIGHT, mean=None)

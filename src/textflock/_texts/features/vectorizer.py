@@ -112,7 +112,7 @@ class TextVectorizer(TransformerMixin, TextEstimator):  # type: ignore[misc]
         check_is_fitted(self, "views_")
         if self.representation == "tfidf":
             return np.array(list(self.vocabulary_), object)
-        width = sum(view.projection.shape[1] for view in self.views_) or self.embedding_width_
+        width = sum(view["projection"].shape[1] for view in self.views_) or self.embedding_width_
         return np.array([f"{self.representation}{i}" for i in range(width or 0)], object)
 
     def __sklearn_clone__(self) -> Self:
@@ -125,17 +125,6 @@ class TextVectorizer(TransformerMixin, TextEstimator):  # type: ignore[misc]
         tags = super().__sklearn_tags__()
         tags.input_tags.string, tags.input_tags.two_d_array = True, False
         return tags
-
-    def __getstate__(self) -> dict[str, Any]:
-        state = super().__getstate__()
-        if hasattr(self, "views_"):
-            state["attributes"]["views_"] = [vars(view) for view in self.views_]
-        return state
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        super().__setstate__(state)
-        if "views_" in vars(self):
-            self.views_ = [latent.View(**view) for view in vars(self)["views_"]]
 
     def read(self, texts: list[str], n_distinct: int = 0) -> ReadTexts:
         """The first half of `fit`, by the first rules under which `n_distinct` texts differ."""

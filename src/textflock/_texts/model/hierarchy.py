@@ -50,9 +50,6 @@ class Regions:
             regions[known] = self.assigner.assign(space.of(known))
         return regions
 
-    def leaves_of(self, space: Space, leaves: Leaves) -> Labels:
-        return leaves.nearest_within(space, self.assign(space), self.of_text)
-
 
 @dataclass(frozen=True)
 class Hierarchy:

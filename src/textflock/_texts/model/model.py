@@ -22,7 +22,6 @@ from textflock._texts.model.kept import Bags, KeptTexts
 from textflock._texts.model.novelty import place_rows
 from textflock._vectors.pairwise.rows import Rows, nonzero_rows
 
-_NOTHING_NOTED = Learned()
 _MOST_CALIBRATING = 4000
 _UNHEARD_OF = 0.05  # the share of old texts that fit worse
 
@@ -47,7 +46,7 @@ class TopicModel:
     merges: list[list[int]] = field(default_factory=list)
     known_leaves: Leaves | None = None
     known_hierarchy: Hierarchy | None = None
-    learned: Learned = _NOTHING_NOTED
+    learned: Learned = field(default_factory=Learned)
 
     @property
     def k(self) -> int:
@@ -99,11 +98,13 @@ class TopicModel:
 
     def _nearest_topics(self, vectors: Rows) -> Labels:
         space = Space.of_vectors(vectors, self.kept.vectorizer.n_jobs)
+        regions = self.regions.assign(space)
         topics = np.zeros(self.regions.of_text.max() + 1, np.int64)
         topics[self.regions.of_text] = self.labels
         if np.array_equal(topics[self.regions.of_text], self.labels):  # no region is divided
-            return topics[self.regions.assign(space)]
-        return self.leaves.labels_from(self.labels)[self.regions.leaves_of(space, self.leaves)]
+            return topics[regions]
+        leaves = self.leaves.nearest_within(space, regions, self.regions.of_text)
+        return self.leaves.labels_from(self.labels)[leaves]
 
     def at(self, k: int) -> "TopicModel":
         return replace(self, labels=self.hierarchy.labels_at(k))

@@ -122,11 +122,11 @@ def save_model(path: StrPath, model: TopicModel, described: Parts) -> None:
         "stop_words": None if vectorizer.stop_words is None else sorted(vectorizer.stop_words),
         **_embedding_fields(vectorizer),
         "embedding_is_basic": vectorizer.embedding_is_basic_,
-        "view_weights": [view.weight for view in vectorizer.views_],
+        "view_weights": [view["weight"] for view in vectorizer.views_],
         "vocabulary": list(vectorizer.vocabulary_),
     }
     for number, view in enumerate(vectorizer.views_):
-        matrices |= {f"projection{number}": view.projection, f"mean{number}": view.mean}
+        matrices |= {f"projection{number}": view["projection"], f"mean{number}": view["mean"]}
     arrays = {"idf": vectorizer.idf_}
     for name, matrix in matrices.items():
         if is_sparse(matrix):
@@ -184,8 +184,8 @@ def _unpack_vectorizer(header: Parts, arrays: Parts, n_jobs: int | None) -> Text
     vectorizer.vocabulary_ = {term: column for column, term in enumerate(header["vocabulary"])}
     vectorizer.embedding_width_ = None if embedded is None else embedded.shape[1]
     vectorizer.views_ = [
-        View(arrays[f"projection{number}"], weight, arrays[f"mean{number}"])
-        for number, weight in enumerate(header["view_weights"])
+        View(projection=arrays[f"projection{i}"], weight=weight, mean=arrays[f"mean{i}"])
+        for i, weight in enumerate(header["view_weights"])
     ]
     return vectorizer
 

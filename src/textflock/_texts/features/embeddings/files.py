@@ -52,34 +52,42 @@ class ModelFiles:
         inside = self.inside(name)
         if Path(self.source).is_dir():
             return as_input(path) if (path := Path(self.source, inside)).is_file() else None
-        hub, file = require("huggingface_hub", "embeddings"), (self._repository, str(inside))
+        require("huggingface_hub", "embeddings")  # whose absence is no failure of the Hub
         try:
-            if require("huggingface_hub.constants", "embeddings").HF_HUB_OFFLINE:
-                exists = isinstance(hub.try_to_load_from_cache(*file, revision=self.revision), str)
-            else:
-                exists = str(inside) in self._listed
-            if not exists:
+            if not isinstance(found := self._fetch(str(inside)), str):
                 return None
-            path = Path(hub.hf_hub_download(*file, revision=self.revision))
         except Exception as error:  # the type depends on the Hub client's HTTP library
             raise ValueError(
                 f"embeddings={self.source!r} is neither a folder nor a model whose {name} can be "
                 f"fetched from the Hugging Face Hub: {first_line(error.__cause__ or error)} "
                 "(HF_HUB_OFFLINE=1 uses the cached files alone)"
             ) from error
-        self.commit = path.parents[len(inside.parts) - 1].name  # snapshots/COMMIT/NAME
-        return path
+        self.commit = Path(found).parents[len(inside.parts) - 1].name  # snapshots/COMMIT/NAME
+        return Path(found)
+
+    def _fetch(self, name: str) -> object:
+        """A path, if there is one. With no list we ask the cache, which notes absent files too."""
+        hub, file = require("huggingface_hub", "embeddings"), (self._repository, name)
+        offline = require("huggingface_hub.constants", "embeddings").HF_HUB_OFFLINE
+        if isinstance(listed := None if offline else self._listed, list):
+            return name in listed and hub.hf_hub_download(*file, revision=self.revision)
+        cached = hub.try_to_load_from_cache(*file, revision=self.revision)
+        # The probe checks a recorded revision, and an adapter comes without weights that we load.
+        may_guess = self.revision or name.endswith("adapter_config.json")
+        if listed and cached is None and not may_guess:
+            raise listed
+        return cached
 
     @cached_property
-    def _listed(self) -> list[str]:
-        """The Hub's list of files, or else its last one: the cache may lack a setting unawares."""
+    def _listed(self) -> list[str] | Exception:
+        """The Hub's list of files, or else its last one, or else why there is none."""
         hub, note = require("huggingface_hub", "embeddings"), quote(self._repository, safe="")
         try:
             model = hub.model_info(self._repository, revision=self.revision, timeout=_PATIENCE)
-        except Exception:
+        except Exception as error:
             with suppress(OSError):
                 return (notes_folder("files") / note).read_text("utf-8").split("\n")
-            raise
+            return error
         names = [file.rfilename for file in model.siblings]
         with suppress(OSError), atomic_file(notes_folder("files") / note) as file:
             file.write("\n".join(names).encode())

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from textflock._kernels.arrays import Floats, Labels, Singles
-from textflock._kernels.swarm import assign_rows, objective, score_rows, unevenness
+from textflock._kernels.swarm import assign_rows, objective, score_rows
 from textflock._texts.methods.space import Space, averaging
 from textflock._vectors.pairwise.rows import Rows, membership, nonzero_rows
 
@@ -21,7 +21,7 @@ class Penalties:
     balance: float = 0
 
     def value(self, mean_silhouette: float, sizes: Floats) -> float:
-        return objective(mean_silhouette, sizes, self.least_size) - self.balance * unevenness(sizes)
+        return objective(mean_silhouette, sizes, self.least_size, self.balance)
 
 
 @dataclass(frozen=True)
@@ -69,15 +69,20 @@ class Solution:
     penalties: Penalties
 
 
-def score_labels(space: Space, labels: Labels, k: int, penalties: Penalties) -> Solution:
-    """Exact silhouettes in O(nkd), as a mean distance is one product with the cluster's mean."""
+def row_silhouettes(space: Space, labels: Labels, means: Rows) -> tuple[Labels, Floats]:
+    """What `score_rows` gives, in O(nkd): a mean distance is one product with a cluster's mean."""
     sizes = np.bincount(labels).astype(np.float64)
-    means = averaging(labels, k)
     near, out = np.empty(len(space), np.int64), np.empty((len(space), 3))
     space.map(
         space.centres(means),
         lambda rows, to_means: score_rows(to_means, labels[rows], sizes, near[rows], out[rows]),
     )
+    return near, out
+
+
+def score_labels(space: Space, labels: Labels, k: int, penalties: Penalties) -> Solution:
+    sizes, means = np.bincount(labels).astype(np.float64), averaging(labels, k)
+    near, out = row_silhouettes(space, labels, means)
     slopes = membership(labels, k, out[:, 1] / (sizes[labels] + 1), np.float32)
     slopes += membership(near, k, out[:, 2] / (sizes[near] + 1), np.float32)
     centres = space.centres(sparse.vstack([means, slopes], format="csc"))
