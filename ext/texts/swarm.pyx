@@ -116,6 +116,11 @@ cdef class Particle:
     cdef uint8_t[::1] stale, disturbed
     cdef int64_t[::1] near, picked
     cdef double[::1] near_similarity, values
+    # For each cluster, the sub-groups whose silhouettes depend on it, and how strongly.
+    cdef int64_t[::1] list_starts, listed
+    cdef double[::1] slopes
+    cdef double[::1] at_mean  # the sum of those slopes times the similarities to its mean
+    cdef double[:, ::1] derivatives
     cdef readonly double score
 
     def __init__(
@@ -128,11 +133,13 @@ cdef class Particle:
         self.state = seed
         self.labels, self.kept = np.array([labels, labels], np.int64)
         self.counts = np.zeros(k, np.int64)
-        self.sizes, self.inverse_sizes = np.zeros((2, k))
+        self.sizes, self.inverse_sizes, self.at_mean = np.zeros((3, k))
         self.totals, self.kept_totals = np.zeros((2, k, m))
         self.stale, self.disturbed = np.ones((2, k), np.uint8)
         self.near, self.picked = np.zeros((2, m), np.int64)
         self.near_similarity, self.values = np.zeros((2, m))
+        self.list_starts, self.listed = np.zeros(k + 2, np.int64), np.zeros(2 * m, np.int64)
+        self.slopes, self.derivatives = np.zeros(2 * m), np.zeros((m, 2))
         self.score = -INFINITY
         with nogil:
             for group in range(m):
@@ -276,6 +283,7 @@ cdef class Particle:
         cdef Py_ssize_t group, cluster, own, near, i, n_stale = 0
         cdef double best, similarity, total = 0, n_rows = 0
         cdef bint afresh
+        cdef Silhouette s
         for cluster in range(self.k):
             self.inverse_sizes[cluster] = 1 / self.sizes[cluster]
             n_rows += self.sizes[cluster]
@@ -293,10 +301,11 @@ cdef class Particle:
                     best, near = similarity, cluster
             if afresh or near != self.near[group]:
                 self.near[group], self.near_similarity[group] = near, best
-                self.values[group] = 0
+                s = Silhouette(0, 0, 0)
                 if self.sizes[own] > 1:
-                    similarity = (self.totals[own, group] - 1) / (self.sizes[own] - 1)
-                    self.values[group] = silhouette(similarity, best).value
+                    s = silhouette((self.totals[own, group] - 1) / (self.sizes[own] - 1), best)
+                self.values[group] = s.value
+                self.derivatives[group, 0], self.derivatives[group, 1] = s.by_own, s.by_near
             total += self.weights[group] * self.values[group]
         for cluster in range(self.k):
             self.stale[cluster] = False
@@ -307,6 +316,7 @@ cdef class Particle:
         cdef Py_ssize_t group, own, near, i, n_movers = 0
         cdef double weight, inner, gain
         cdef bint moved = False
+        self.list_dependants()
         for group in range(self.m):
             own, near, weight = self.labels[group], self.near[group], self.weights[group]
             if (
@@ -320,6 +330,8 @@ cdef class Particle:
                 (self.totals[near, group] + inner - 1) / (self.sizes[near] + weight - 1),
                 (self.totals[own, group] - inner) / (self.sizes[own] - weight),
             ).value - self.values[group]
+            gain += self.effect(group, near, 1) / (self.sizes[near] + weight)
+            gain -= self.effect(group, own, 0) / (self.sizes[own] - weight)
             if self.balance:
                 gain += self.balance * log(
                     (self.sizes[own] - weight / 2) / (self.sizes[near] + weight / 2)
@@ -332,3 +344,44 @@ cdef class Particle:
                 self.move(group, self.near[group])
                 moved = True
         return moved
+
+    cdef void list_dependants(self) noexcept nogil:
+        cdef Py_ssize_t group, cluster, side, place
+        for cluster in range(self.k + 2):
+            self.list_starts[cluster] = 0
+        for cluster in range(self.k):
+            self.at_mean[cluster] = 0
+        for group in range(self.m):
+            self.list_starts[self.labels[group] + 2] += 1
+            self.list_starts[self.near[group] + 2] += 1
+        for cluster in range(2, self.k + 2):
+            self.list_starts[cluster] += self.list_starts[cluster - 1]
+        for group in range(self.m):
+            for side in range(2):
+                cluster = self.near[group] if side else self.labels[group]
+                place = self.list_starts[cluster + 1]
+                self.list_starts[cluster + 1] += 1
+                self.listed[place] = group
+                self.slopes[place] = self.weights[group] * self.derivatives[group, side]
+                self.at_mean[cluster] += (
+                    self.slopes[place] * self.totals[cluster, group] * self.inverse_sizes[cluster]
+                )
+
+    cdef double effect(self, Py_ssize_t group, Py_ssize_t cluster, int side) noexcept nogil:
+        """How the other silhouettes change, to first order, as a cluster's mean nears `group`.
+
+        The cluster is the sub-group's own, on side 0, or its nearest other one, on side 1.
+        """
+        cdef Py_ssize_t place = self.list_starts[cluster], end = self.list_starts[cluster + 1]
+        cdef const float *row = &self.gram[group, 0]
+        cdef double even = 0, odd = 0
+        while place + 1 < end:  # two sums, so that each addition need not wait for the last
+            even += self.slopes[place] * row[self.listed[place]]
+            odd += self.slopes[place + 1] * row[self.listed[place + 1]]
+            place += 2
+        if place < end:
+            even += self.slopes[place] * row[self.listed[place]]
+        return even + odd - self.at_mean[cluster] - (
+            self.weights[group] * self.derivatives[group, side]
+            * (row[group] - self.totals[cluster, group] * self.inverse_sizes[cluster])
+        )
