@@ -2,7 +2,6 @@
 
 import warnings
 
-import numpy as np
 import pytest
 
 from tests.domains import plain
@@ -29,7 +28,7 @@ def test_key_words_of_nodes_are_those_of_their_members(seed):
 
 def test_key_words_skip_stop_words_and_numbers_and_pair_chinese_characters():
     domains = {"a": ["the courts 2024", "courts"], "b": ["法律"], "c": ["123 ..."]}
-    found = Keywords(domains, None, "en").of_clusters(np.arange(3))
+    found = list(map(Keywords(domains, None, "en").of, [[0], [1], [2]]))
     assert found == [["courts"], ["法律"], []]
     assert Keywords({"a": ["1"], "b": ["."]}, None, None).of([0, 1]) == []
 

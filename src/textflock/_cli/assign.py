@@ -8,7 +8,7 @@ import click
 from textflock._cli import options, topic_options
 from textflock._cli.options import POSITIVE, option
 from textflock._cli.output import deliver
-from textflock._cli.reading import text_reading
+from textflock._cli.reading import take_reading, text_reading
 from textflock._cli.record import RecordedCommand
 from textflock._readers.texts import read_texts
 from textflock._render.assignment import AssignOutcome
@@ -47,9 +47,6 @@ def command(
     model: Path,
     paths: tuple[Path, ...],
     n_clusters: int | None,
-    reject: float | None,
-    update: bool,
-    count_again: bool,
     splits: tuple[int, ...],
     names: Path | None,
     embeddings: str | None,
@@ -59,7 +56,7 @@ def command(
     out: Path | None,
     as_json: bool,
     n_jobs: int | None,
-    **reading: Any,
+    **given: Any,
 ) -> None:
     """Give each text in FILE a topic of MODEL, which is a topics.model or its folder.
 
@@ -67,20 +64,16 @@ def command(
     --update, --split, --names or -k changed the model, the new topics.model goes there too.
     """
     topic_options.check_printing(only_labels, as_json)
-    if update and out is None:
+    if given["update"] and out is None:
         raise click.UsageError("--update needs --out, a folder for the new model")
     saved = TextClusters.load(model / MODEL if model.is_dir() else model, n_jobs=n_jobs)
-    table = read_texts(paths, **reading)
+    table = read_texts(paths, **take_reading(given))
     periods = topic_options.periods_of(table, paths[0], date_column, day_first)
     given_names = topic_options.read_names(names)
     topic_options.prepare_folder(out)
     topics = saved if n_clusters is None else saved.at(n_clusters)
     batch = topics.correct(given_names, splits).assign(
-        table.texts,
-        embeddings=topic_options.array_or_model(embeddings or None),
-        reject=reject,
-        update=update,
-        count_again=count_again,
+        table.texts, embeddings=topic_options.array_or_model(embeddings or None), **given
     )
     changed = batch.topics is not saved
     deliver(AssignOutcome(table, batch, periods, changed, only_labels), out, as_json)

@@ -95,7 +95,7 @@ def _document(outcome: Outcome) -> dict[str, Any]:
     return {
         "format": _format(),
         "version": JSON_VERSION,
-        "run": record(outcome.resolved(), outcome.read()),
+        "run": record(outcome.chosen_settings(), outcome.read()),
         **fields,
     }
 

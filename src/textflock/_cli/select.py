@@ -9,11 +9,10 @@ import click
 from textflock._cli import domain_options, options
 from textflock._cli.options import PATH, option
 from textflock._cli.output import deliver, prepare
-from textflock._cli.reading import domain_reading, read_memories
+from textflock._cli.reading import domain_reading, read_memories, take_reading
 from textflock._cli.record import RecordedCommand
 from textflock._core.files.spreadsheets import one_line
-from textflock._core.tokens.numbering import Tokenizer
-from textflock._domains.corpus import SIDES, Side
+from textflock._domains.corpus import SIDES
 from textflock._domains.selection import DEFAULT_SHARE, select
 from textflock._render.selection import SelectOutcome
 
@@ -52,26 +51,22 @@ from textflock._render.selection import SelectOutcome
 def command(
     paths: tuple[Path, ...],
     samples: tuple[Path, ...],
-    share: float,
-    side: Side | None,
-    tokenizer: Tokenizer,
     out: Path | None,
     as_json: bool,
-    n_jobs: int | None,
-    **reading: Any,
+    **given: Any,
 ) -> None:
     """Choose the segments of the memories in PATH that best suit a sample.
 
     Without --out or --json they go to standard output, as a table with tabs, and the summary to
     standard error.
     """
-    pool = read_memories(paths, **reading)
+    pool = read_memories(paths, **(reading := take_reading(given)))
     # The other options describe the pool's files.
     sample = read_memories(
         samples, source_lang=reading["source_lang"], target_lang=reading["target_lang"]
     )
     prepare(out)
-    chosen = select(pool, sample, share, side=side, tokenizer=tokenizer, n_jobs=n_jobs)
+    chosen = select(pool, sample, **given)
     outcome = SelectOutcome(pool, sample, chosen)
     if out is None and not as_json:
         lines = (

@@ -5,15 +5,16 @@ import json
 import warnings
 from collections.abc import Sequence
 from copy import copy
-from itertools import chain
+from itertools import chain, compress
 from operator import itemgetter
 from typing import Literal, get_args
 
 import numpy as np
+from numpy.typing import NDArray
 
 from textflock._core.checks.arguments import one_of
 from textflock._core.checks.inputs import Domains, DomainsLike, as_domains
-from textflock._core.checks.origins import Segment
+from textflock._core.checks.origins import Segment, with_origins_of
 from textflock._core.execution.threads import thread_count
 from textflock._core.tokens.numbering import (
     NumberedTexts,
@@ -42,6 +43,16 @@ def side_of(segments: list[Segment], side: Side) -> list[str]:
     if str not in set(map(type, segments)):
         return list(map(itemgetter(which), segments))
     return [segment if isinstance(segment, str) else segment[which] for segment in segments]
+
+
+def as_pair(segment: Segment) -> tuple[str, str]:
+    return (segment, segment) if isinstance(segment, str) else segment
+
+
+def take_segments(domains: Domains, chosen: NDArray[np.bool_]) -> Domains:
+    """`chosen` has an entry for each segment of each domain in turn."""
+    marks = iter(chosen.tolist())
+    return {name: with_origins_of(own, list(compress(own, marks))) for name, own in domains.items()}
 
 
 def has_pairs(domains: Domains) -> bool:

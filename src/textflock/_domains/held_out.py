@@ -2,18 +2,25 @@
 
 import math
 from collections.abc import Mapping
-from itertools import chain, compress
+from itertools import chain
 from operator import call
 
 import numpy as np
 from numpy.typing import NDArray
 
 from textflock._core.checks.inputs import Domains
-from textflock._core.checks.origins import Segment, with_origins_of
+from textflock._core.checks.origins import Segment
 from textflock._core.execution.threads import run_tasks
-from textflock._core.tokens.numbering import ids_in, number_texts
-from textflock._domains.corpus import SIDES, Corpus, Side, side_of
-from textflock._kernels.arrays import Int64s, by_first_use, first_places, members_of, offsets_of
+from textflock._core.tokens.numbering import number_texts, places_in
+from textflock._domains.corpus import SIDES, Corpus, Side, as_pair, side_of, take_segments
+from textflock._kernels.arrays import (
+    Int64s,
+    by_first_use,
+    first_places,
+    linked_groups,
+    members_of,
+    offsets_of,
+)
 from textflock._lm.pooled import Plan, PooledModels
 
 
@@ -24,9 +31,11 @@ def split_off(domains: Domains, share: float, rng: np.random.Generator) -> tuple
     well. So copies go together, and the first domain that has them draws for all.
     """
     bounds = offsets_of(list(map(len, domains.values())))
-    groups = _groups_of_copies(list(chain.from_iterable(domains.values())))
+    segments, n = list(chain.from_iterable(domains.values())), int(bounds[-1])
+    twins = np.concatenate([first_places(map(str.lower, side_of(segments, x)), n) for x in SIDES])
+    groups = linked_groups(np.tile(np.arange(n), 2), twins, n)
     spared, decided, taken = np.zeros((3, len(groups)), bool)
-    longest = [np.argmax([min(map(len, _sides(x))) for x in own]) for own in domains.values()]
+    longest = [np.argmax([min(map(len, as_pair(x))) for x in own]) for own in domains.values()]
     spared[groups[bounds[:-1] + longest]] = True
     for own in np.split(groups, bounds[1:-1]):
         # A random rounding gives small domains their share too, on average.
@@ -40,30 +49,7 @@ def split_off(domains: Domains, share: float, rng: np.random.Generator) -> tuple
                 free, wanted = small, copies[small.argmax()]
             taken[drawn[free][np.cumsum(copies[free]) <= wanted]] = True
         decided[drawn] = True
-    held = taken[groups]
-    kept, test = (
-        {
-            name: with_origins_of(own, list(compress(own, chosen.tolist())))
-            for (name, own), chosen in zip(domains.items(), np.split(x, bounds[1:-1]), strict=True)
-        }
-        for x in (~held, held)
-    )
-    return kept, test
-
-
-def _groups_of_copies(segments: list[Segment]) -> Int64s:
-    """A number for each segment, shared with all that equal sources or targets link it to."""
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
-    n = len(segments)
-    links = np.concatenate([first_places(map(str.lower, side_of(segments, x)), n) for x in SIDES])
-    graph = coo_array((np.ones(2 * n, bool), (np.tile(np.arange(n), 2), links)), (n, n))
-    return np.asarray(connected_components(graph, directed=False)[1], np.int64)
-
-
-def _sides(segment: Segment) -> tuple[str, ...]:
-    return (segment,) if isinstance(segment, str) else segment
+    return take_segments(domains, ~taken[groups]), take_segments(domains, taken[groups])
 
 
 class HeldOut:
@@ -77,7 +63,7 @@ class HeldOut:
         segments = [test.get(name, []) for name in corpus.names]
         lines = side_of(list(chain.from_iterable(segments)), side)
         texts = number_texts(lines, corpus.tokenizer, n_jobs=corpus.n_threads)
-        known = ids_in({word: i for i, word in enumerate(self._train.words)}, texts.words)
+        known = places_in(self._train.words, texts.words)
         self.training_size = len(self._train.words) + 2  # with </s> and <unk>
         self.vocabulary_size = self.training_size + int((known < 0).sum())
         self._ids, self._offsets = known[texts.ids], texts.offsets

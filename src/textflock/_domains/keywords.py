@@ -7,14 +7,13 @@ from collections.abc import Iterable
 from itertools import pairwise
 
 import numpy as np
-from numpy.typing import NDArray
 
 from textflock._core.checks.inputs import Domains
 from textflock._core.execution.threads import thread_count
 from textflock._core.tokens.counting import find_terms
 from textflock._core.tokens.terms import inverse_frequencies, tfidf
 from textflock._domains.corpus import Side, side_of
-from textflock._kernels.arrays import Floats, members_of
+from textflock._kernels.arrays import Floats
 
 N_KEYWORDS = 8
 _TERMS_PER_DOMAIN = 100
@@ -52,9 +51,6 @@ class Keywords:
         for domain in members:
             inside.update(self._profiles[domain])
         return [self._words[term] for term in self._best(inside, inside)]
-
-    def of_clusters(self, labels: NDArray[np.integer]) -> list[list[str]]:
-        return [self.of(members.tolist()) for members in members_of(labels)]
 
     def of_nodes(self, linkage: Floats) -> list[list[str]]:
         """For each leaf and then each merge, what `of` gives for its members."""

@@ -8,7 +8,7 @@ import numpy as np
 
 from textflock._core.checks.arguments import Whole, whole_number
 from textflock._domains.tree import DomainTree
-from textflock._kernels.arrays import Int64s
+from textflock._kernels.arrays import Int64s, labels_of
 
 Label = int | str
 Members = tuple[int, ...]  # a cluster, as its domains in rising order
@@ -74,6 +74,4 @@ def label_rows(
         return columns[[place[name] for name in names]].T.astype(np.int64)
     if n_clusters is not None:
         raise ValueError("n_clusters needs a tree: a flat grouping has only one number of clusters")
-    labels = check_labels(grouping, names)
-    numbers = {label: number for number, label in enumerate(dict.fromkeys(labels))}
-    return np.array([[numbers[label] for label in labels]], np.int64)
+    return labels_of(list(clusters_of(check_labels(grouping, names)).values()))[None]

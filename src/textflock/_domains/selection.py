@@ -1,17 +1,17 @@
 """Choosing the part of a pool that suits a sample, by cross-entropy difference."""
 
 from collections.abc import Iterable, Mapping
-from itertools import chain, compress
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from textflock._core.checks.arguments import one_of, real_number
 from textflock._core.checks.inputs import Domains, DomainsLike, as_domains, as_segments
-from textflock._core.checks.origins import Segment, with_origins_of
+from textflock._core.checks.origins import Segment
 from textflock._core.tokens.language import is_word
-from textflock._core.tokens.numbering import Tokenizer, ids_in, number_texts
-from textflock._domains.corpus import SIDES, Corpus, Side, side_of
+from textflock._core.tokens.numbering import Tokenizer, number_texts, places_in
+from textflock._domains.corpus import SIDES, Corpus, Side, side_of, take_segments
 from textflock._kernels.arrays import Floats
 
 DEFAULT_SHARE = 0.05
@@ -32,7 +32,7 @@ class _Evidence(NamedTuple):
 def _evidence(corpus: Corpus, sample: list[Segment], side: Side) -> _Evidence:
     pool = corpus.number_side(side)
     wanted = number_texts(side_of(sample, side), corpus.tokenizer, n_jobs=corpus.n_threads)
-    ids = ids_in({word: i for i, word in enumerate(pool.words)}, wanted.words)[wanted.ids]
+    ids = places_in(pool.words, wanted.words)[wanted.ids]
     in_sample = np.bincount(ids[ids >= 0], minlength=len(pool.words))
     in_pool = np.bincount(pool.ids) / len(pool.ids)
     ratios = in_sample / max(in_sample.sum(), 1) / in_pool
@@ -83,9 +83,4 @@ def select(
     scores += _DOMAIN_WEIGHT * np.repeat(of_domains, np.diff(corpus.bounds))
     chosen = np.zeros(len(scores), bool)
     chosen[np.argsort(-scores, kind="stable")[: max(round(share * len(scores)), share > 0)]] = True
-    parts = zip(corpus.domains.items(), np.split(chosen, starts[1:]), strict=True)
-    return {
-        name: with_origins_of(own, list(compress(own, kept.tolist())))
-        for (name, own), kept in parts
-        if kept.any()
-    }
+    return {name: own for name, own in take_segments(corpus.domains, chosen).items() if own}

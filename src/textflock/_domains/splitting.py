@@ -14,7 +14,7 @@ from textflock._core.execution.progress import progress
 from textflock._core.execution.threads import run_tasks
 from textflock._core.tokens.language import Language, choose_language, number_words
 from textflock._core.tokens.numbering import NumberedTexts, Tokenizer
-from textflock._core.tokens.terms import term_counts
+from textflock._core.tokens.terms import count_ids, term_counts
 from textflock._domains.bisection import Bisection, bisect
 from textflock._domains.corpus import SIDES, Corpus, Side, has_pairs
 from textflock._kernels.arrays import Csr, Int64s
@@ -25,9 +25,8 @@ _LATER = 1.15  # small parts gain more by chance, so a second split must gain th
 
 def _bags(texts: NumberedTexts) -> tuple[Csr, Csr]:
     """Each segment's tokens, and its terms."""
-    n_words = len(texts.words)
     stems, term_of_word = Language(choose_language(texts), "prose").terms(texts.words)
-    tokens = term_counts(texts.ids, texts.offsets, np.arange(n_words, dtype=np.int32), n_words)
+    tokens = count_ids(texts.ids, texts.offsets, len(texts.words))
     return tokens, term_counts(texts.ids, texts.offsets, term_of_word, len(stems))
 
 

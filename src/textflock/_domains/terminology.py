@@ -12,6 +12,7 @@ from textflock._core.checks.inputs import Domains, DomainsLike, as_domains
 from textflock._core.checks.unicode import normalize
 from textflock._core.public import public
 from textflock._core.tables import Columns
+from textflock._core.tokens.codes import in_batches
 from textflock._domains.corpus import has_pairs
 from textflock._domains.labels import Grouping, check_labels
 from textflock._kernels.arrays import Int64s, first_places
@@ -77,12 +78,13 @@ def _without_mark(mark: re.Match[str]) -> str:
 
 
 def _strip_marks(texts: list[str]) -> list[str]:
-    """Without shortcut marks, or punctuation at either end. All at once, which is far quicker."""
-    joined = "\0".join(texts)
-    if joined.count("\0") >= len(texts):
-        joined = "\0".join(text.replace("\0", " ") for text in texts)
-    joined = normalize("NFC", _SHORTCUT.sub(_without_mark, joined).replace("’", "'"))
-    plain = " ".join(joined.split()).split("\0")[: len(texts)]
+    """Without shortcut marks, or punctuation at either end."""
+
+    def strip(joined: str) -> str:
+        joined = normalize("NFC", _SHORTCUT.sub(_without_mark, joined).replace("’", "'"))
+        return " ".join(joined.split())
+
+    plain = in_batches(strip, texts)
     return list(map(str.strip, plain, repeat(_EDGES)))
 
 

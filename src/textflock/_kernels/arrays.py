@@ -1,6 +1,6 @@
 """The array types that kernels take, and small helpers for runs and labels."""
 
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from itertools import count
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
@@ -72,3 +72,27 @@ def members_of(labels: NDArray[np.integer], k: int = 0) -> list[Int64s]:
 def evenly(items: Int64s, most: int) -> Int64s:
     """All the items, or `most` of them at even steps from the first."""
     return items if len(items) <= most else items[np.arange(most) * len(items) // most]
+
+
+def labels_of(clusters: Sequence[Any]) -> Labels:
+    """Undoes `members_of`."""
+    members = np.concatenate(clusters)
+    labels = np.empty(len(members), np.int64)
+    labels[members] = np.repeat(np.arange(len(clusters)), list(map(len, clusters)))
+    return labels
+
+
+def labels_by_group(groups: Labels, labels: Labels) -> Labels:
+    """A label for each group, from labels of its members that cross no group."""
+    found = np.zeros(groups.max() + 1, np.int64)
+    found[groups] = labels
+    return found
+
+
+def linked_groups(firsts: NDArray[Any], seconds: NDArray[Any], n: int) -> Int32s:
+    """A number for each of n items, shared by all that a chain of these pairs links."""
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    graph = coo_array((np.ones(len(firsts), bool), (firsts, seconds)), (n, n))
+    return np.asarray(connected_components(graph, directed=False)[1])

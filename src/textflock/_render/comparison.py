@@ -30,7 +30,7 @@ class CompareOutcome(ReportedOutcome):
     def read(self) -> Iterable[Iterable[str]]:
         return ([*table.texts, *(table.labels or ())] for table in self.tables.values())
 
-    def resolved(self) -> dict[str, Any]:
+    def chosen_settings(self) -> dict[str, Any]:
         return {"methods": list(self.comparison.representations)}
 
     def page(self, brief: bool) -> Page:

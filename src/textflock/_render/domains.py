@@ -13,7 +13,7 @@ from textflock._core.files.escaping import printable
 from textflock._core.files.spreadsheets import write_columns, write_texts
 from textflock._core.tables import Tables, list_records, pick_columns
 from textflock._domains.analysis import DomainClusters
-from textflock._domains.corpus import SIDES, side_of
+from textflock._domains.corpus import SIDES, as_pair
 from textflock._domains.grouping import REFINED
 from textflock._render.domain_findings import cut_of, explain_clusters, title_of
 from textflock._render.naming import describe_members, shorten, width_of
@@ -44,7 +44,7 @@ class DomainsOutcome(ReportedOutcome):
     def read(self) -> Iterable[Iterable[str]]:
         return strings_of(self.found.domains)
 
-    def resolved(self) -> dict[str, Any]:
+    def chosen_settings(self) -> dict[str, Any]:
         first, *others = self.found.trees.values()
         return {} if others else first.settings
 
@@ -125,11 +125,7 @@ class DomainsOutcome(ReportedOutcome):
         clusters["keywords"] = map(" ".join, tables["clusters"]["keywords"])
         write_columns(folder / "clusters.csv", clusters)
         if found.settings["split"] is not None:
-            rows = [
-                (name, *pair)
-                for name, own in found.domains.items()
-                for pair in zip(*(side_of(own, side) for side in SIDES), strict=True)
-            ]
+            rows = [(name, *as_pair(x)) for name, own in found.domains.items() for x in own]
             write_texts(folder / "parts", ["domain", *SIDES], rows)
 
     def draw(self, folder: Path) -> None:

@@ -51,7 +51,7 @@ class EvaluateOutcome(ReportedOutcome):
     def read(self) -> Iterable[Iterable[str]]:
         return chain(strings_of(self.found.train), strings_of(self.found.test))
 
-    def resolved(self) -> dict[str, Any]:
+    def chosen_settings(self) -> dict[str, Any]:
         return {"groupings": list(self.found.evaluations), "test_text": self.split}
 
     def summary(self) -> list[str]:

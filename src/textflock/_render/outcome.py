@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from textflock._core.checks.origins import Segment
+from textflock._domains.corpus import as_pair
 from textflock._render.report.blocks import Page
 
 
@@ -24,7 +25,7 @@ class Outcome(ABC):
     def read(self) -> Iterable[Iterable[str]]:
         """The input, in runs of strings, for its checksum."""
 
-    def resolved(self) -> Mapping[str, Any]:
+    def chosen_settings(self) -> Mapping[str, Any]:
         """The values that the run gave to options which were left to it."""
         return {}
 
@@ -46,4 +47,4 @@ class ReportedOutcome(Outcome):
 
 def strings_of(domains: Mapping[str, list[Segment]]) -> Iterator[list[str]]:
     for name, segments in domains.items():
-        yield [name, *(text for x in segments for text in ((x, x) if isinstance(x, str) else x))]
+        yield [name, *(text for x in segments for text in as_pair(x))]

@@ -9,7 +9,7 @@ from typing import Any
 from textflock._core.checks.inputs import Domains
 from textflock._core.files.escaping import printable
 from textflock._core.files.spreadsheets import write_texts
-from textflock._domains.corpus import SIDES
+from textflock._domains.corpus import SIDES, as_pair
 from textflock._render.naming import shorten
 from textflock._render.outcome import ReportedOutcome, strings_of
 from textflock._render.report.blocks import Page, table
@@ -31,10 +31,7 @@ class SelectOutcome(ReportedOutcome):
         rows = [(name, x) for name, own in self.chosen.items() for x in own]
         if all(isinstance(x, str) for _, x in rows):
             return [("domain", "text"), *((name, str(x)) for name, x in rows)]
-        return [
-            ("domain", *SIDES),
-            *((name, *((x, x) if isinstance(x, str) else x)) for name, x in rows),
-        ]
+        return [("domain", *SIDES), *((name, *as_pair(x)) for name, x in rows)]
 
     def _counts(self) -> list[tuple[str, int, int]]:
         counts = [(name, len(own), len(self.pool[name])) for name, own in self.chosen.items()]

@@ -35,7 +35,7 @@ class TextsOutcome(ReportedOutcome):
     def read(self) -> Iterable[Iterable[str]]:
         return self.table.texts, self.table.labels or ()
 
-    def resolved(self) -> dict[str, Any]:
+    def chosen_settings(self) -> dict[str, Any]:
         vectorizer = self.clusters.vectorizer
         return {"representation": vectorizer.representation, "language": vectorizer.language_}
 
@@ -48,7 +48,7 @@ class TextsOutcome(ReportedOutcome):
             return list(map(str, clusters.labels.tolist()))
         lines = [
             f"{len(clusters.labels):,} texts in {clusters.n_clusters} clusters by "
-            f"{clusters.method} ({', '.join(self.resolved().values())}); "
+            f"{clusters.method} ({', '.join(self.chosen_settings().values())}); "
             f"silhouette {clusters.score:.3f}"
         ]
         if n_empty := int((clusters.labels < 0).sum()):

@@ -18,7 +18,7 @@ from textflock._core.tokens.language import (
     number_words,
 )
 from textflock._core.tokens.numbering import NumberedTexts, ids_in
-from textflock._core.tokens.terms import term_counts
+from textflock._core.tokens.terms import count_ids, term_counts
 from textflock._kernels.arrays import Csr, Int32s, Int64s
 
 STOP_WORD, BREAK = -1, -2  # in place of a term: a phrase may hold the first, but not the second
@@ -134,6 +134,5 @@ def _character_pairs(
         first[places].astype(np.int64) * len(words) + second[places], return_inverse=True
     )
     offsets: Int64s = np.searchsorted(places, numbered.offsets).astype(np.int64)
-    columns = np.arange(len(codes), dtype=np.int32)
     names = [words[code // len(words)] + words[code % len(words)] for code in codes.tolist()]
-    return names, term_counts(ids.astype(np.int32), offsets, columns, len(codes))
+    return names, count_ids(ids.astype(np.int32), offsets, len(codes))

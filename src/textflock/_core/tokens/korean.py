@@ -7,7 +7,7 @@ from scipy import sparse
 
 from textflock._core.tokens.forms import is_hangul
 from textflock._core.tokens.numbering import NumberedTexts
-from textflock._core.tokens.terms import term_counts
+from textflock._core.tokens.terms import count_ids
 from textflock._kernels.arrays import Csr, Int32s
 
 
@@ -44,7 +44,7 @@ def with_syllables(
             rows.append(w)
             pieces.append(columns[piece])
     pieces_of = sparse.csr_array((np.ones(len(rows)), (rows, pieces)), (n_words, len(columns)))
-    bags = term_counts(numbered.ids, numbered.offsets, np.arange(n_words, dtype=np.int32), n_words)
+    bags = count_ids(numbered.ids, numbered.offsets, n_words)
     stems = sparse.csr_array(
         (counts.data, counts.indices, counts.indptr), (bags.shape[0], len(columns))
     )

@@ -49,6 +49,10 @@ def ids_in(numbers: Mapping[str, int], words: Iterable[str]) -> Int32s:
     return np.array([numbers.get(word, -1) for word in words], np.int32)
 
 
+def places_in(vocabulary: Iterable[str], words: Iterable[str]) -> Int32s:
+    return ids_in(dict(zip(vocabulary, count())), words)
+
+
 def check_tokenizer(tokenizer: object, names: tuple[str, ...] = ("whitespace",)) -> None:
     if not (tokenizer is None or callable(tokenizer) or tokenizer in names):
         raise ValueError(

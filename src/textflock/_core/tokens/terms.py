@@ -30,6 +30,11 @@ def term_counts(ids: Int32s, offsets: Int64s, term_of_word: Int32s, n_terms: int
     return csr_array((counts[:size].copy(), terms[:size].copy(), pointers), (n_rows, n_terms))
 
 
+def count_ids(ids: Int32s, offsets: Int64s, n_ids: int) -> Csr:
+    """The same, with a column for each id."""
+    return term_counts(ids, offsets, np.arange(n_ids, dtype=np.int32), n_ids)
+
+
 def document_frequencies(counts: Csr) -> Int64s:
     return np.bincount(counts.indices, minlength=counts.shape[1])
 

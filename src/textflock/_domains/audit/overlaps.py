@@ -4,13 +4,12 @@ from itertools import chain
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
 from textflock._core.checks.inputs import Domains
 from textflock._core.checks.origins import Segment
 from textflock._core.execution.threads import spans, stop_if_cancelled
 from textflock._domains.audit.finding import Finding
-from textflock._kernels.arrays import Csr, members_of, offsets_of
+from textflock._kernels.arrays import Csr, linked_groups, members_of, offsets_of
 
 _LEAST_SHARE = 0.9
 _LEAST_CONTAINED = 5  # distinct segments; a few stock phrases lie inside anything
@@ -46,10 +45,7 @@ def find_overlaps(domains: Domains) -> list[Finding]:
         inside.update(zip(pairs, shares[kept].tolist(), strict=True))
 
     mutual = np.array([pair for pair in inside if pair[::-1] in inside], np.int64).reshape(-1, 2)
-    links = sparse.coo_array(
-        (np.ones(len(mutual)), (mutual[:, 0], mutual[:, 1])), (len(names),) * 2
-    )
-    group = connected_components(links)[1]
+    group = linked_groups(mutual[:, 0], mutual[:, 1], len(names))
     least, containers = np.ones(len(names)), dict[int, list[int]]()
     for (a, b), share in inside.items():
         if (b, a) in inside:

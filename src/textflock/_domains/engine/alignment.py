@@ -12,7 +12,7 @@ from textflock._core.checks.extras import require
 from textflock._core.execution.processes import run_program
 from textflock._core.execution.progress import progress
 from textflock._core.execution.threads import run_tasks
-from textflock._core.tokens.numbering import NumberedTexts, ids_in
+from textflock._core.tokens.numbering import NumberedTexts, places_in
 from textflock._domains.engine import aligner_process
 from textflock._kernels.arrays import Int64s, offsets_of, ranges
 
@@ -33,7 +33,7 @@ def align(source: NumberedTexts, target: NumberedTexts, n_threads: int) -> tuple
         raise ValueError(f"no segment to train on has 1 to {_LONGEST} tokens on both sides")
     pairs = list(numbers)
     # A word that both languages spell alike is a hint for the names and codes that occur once.
-    alike = ids_in({word: i for i, word in enumerate(target.words)}, source.words).tolist()
+    alike = places_in(target.words, source.words).tolist()
     hints: list[Pair] = [((s,), (t,)) for s, t in enumerate(alike) if t >= 0]
     with progress("Aligning words", 1):
         links = list(_symmetrise(pairs, *_both_ways(pairs + hints, n_threads)))

@@ -8,7 +8,7 @@ import numpy as np
 from textflock._core.checks.extras import require
 from textflock._core.execution.threads import run_tasks, spans, stop_if_cancelled, thread_count
 from textflock._core.public import public
-from textflock._core.tokens.numbering import ids_in, number_texts
+from textflock._core.tokens.numbering import number_texts, places_in
 from textflock._domains.corpus import Corpus, side_of
 from textflock._domains.engine.alignment import align
 from textflock._domains.engine.bitext import Bitext, Text
@@ -81,8 +81,7 @@ class _Trained:
         in_source = dict.fromkeys(self._source_words + texts.words)
         self._words = list(dict.fromkeys(self._target_words + texts.words))
         known, copies = (
-            ids_in({word: i for i, word in enumerate(words)}, texts.words)[texts.ids]
-            for words in (in_source, self._words)
+            places_in(words, texts.words)[texts.ids] for words in (in_source, self._words)
         )
         self.table = PhraseTable(self._bitext, Text(known, texts.offsets), copies)
         self.table.weigh(self.weights, self.models.background)

@@ -13,7 +13,7 @@ from textflock._domains.corpus import Corpus, Side, side_of
 from textflock._domains.distances.sparse import Bag
 from textflock._domains.labels import Members
 from textflock._kernels import best_matches
-from textflock._kernels.arrays import Floats, Int32s, Int64s, offsets_of
+from textflock._kernels.arrays import Floats, Int32s, Int64s, labels_of, offsets_of
 
 _RANKED_AT_ONCE = 1 << 16
 
@@ -107,8 +107,5 @@ class Documents:
         run_tasks(rank, spans(len(self), 1 + _RANKED_AT_ONCE // len(clusters)), self._n_threads)
         weights /= np.where(totals > 0, totals, 1)[:, None]
 
-        place = np.empty(len(self._cosines), np.int64)
-        sizes = [len(members) for members in clusters]
-        place[list(chain.from_iterable(clusters))] = np.repeat(np.arange(len(clusters)), sizes)
         serials = [self._serials.setdefault(members, len(self._serials)) for members in clusters]
-        return Cut(clusters, place[self.domain], best, weights, np.array(serials))
+        return Cut(clusters, labels_of(clusters)[self.domain], best, weights, np.array(serials))

@@ -12,7 +12,7 @@ from textflock._core.execution.threads import thread_count
 from textflock._core.files.archives import check_stamp
 from textflock._core.files.mapped import is_mapped, load_mapped, save_mapped
 from textflock._core.tokens.numbering import NumberedTexts
-from textflock._core.tokens.terms import term_counts
+from textflock._core.tokens.terms import count_ids
 from textflock._kernels.arrays import offsets_of
 from textflock._lm.backoff import storage
 from textflock._lm.backoff.lexicon import UNKNOWN
@@ -41,7 +41,7 @@ def _word_entropy(text: NumberedTexts, model: BackoffModel) -> float:
     By its own, a little text would seem so easy to predict that all else looked novel.
     """
     n_words, lengths = len(text.words), np.diff(text.offsets)
-    bags = term_counts(text.ids, text.offsets, np.arange(n_words, dtype=np.int32), n_words)
+    bags = count_ids(text.ids, text.offsets, n_words)
     total = len(text.ids) + len(lengths)
     elsewhere = np.bincount(text.ids)[bags.indices] - bags.data
     unknown = 10 ** model.trie.log_p[UNKNOWN]

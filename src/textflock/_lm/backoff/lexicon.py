@@ -9,7 +9,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from textflock._kernels import word_index
-from textflock._kernels.arrays import Bytes, Int32s, Int64s, offsets_of
+from textflock._kernels.arrays import Bytes, Int32s, Int64s, offsets_of, ranges
 
 MARKERS = (b"<unk>", b"<s>", b"</s>")
 UNKNOWN, OPEN, CLOSE, FIRST_WORD = range(4)
@@ -46,9 +46,8 @@ class Words(NamedTuple):
 
     def take(self, ids: Int32s) -> "Words":
         lengths = np.diff(self.starts)[ids]
-        starts = offsets_of(lengths)
-        places = np.repeat(self.starts[ids] - starts[:-1], lengths) + np.arange(starts[-1])
-        return Words(np.append(self.letters[places], np.uint8(0)), starts)
+        letters = self.letters[ranges(self.starts[ids], lengths)]
+        return Words(np.append(letters, np.uint8(0)), offsets_of(lengths))
 
 
 class Lexicon(NamedTuple):

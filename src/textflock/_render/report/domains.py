@@ -1,6 +1,6 @@
 """The report on a tree of domains."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +11,7 @@ from textflock._domains.analysis import DomainClusters
 from textflock._domains.grouping import REFINED
 from textflock._domains.keywords import Keywords
 from textflock._domains.tree import DomainTree
+from textflock._kernels.arrays import members_of
 from textflock._render.domain_findings import cut_of, explain_clusters, gain_in_words, title_of
 from textflock._render.report.blocks import Block, Page, curves, table
 
@@ -40,11 +41,11 @@ def explorer(
         "charts": charts,
         "refined": None
         if refined is None
-        else {"labels": refined, "keywords": _join_each(keywords.of_clusters(refined))},
+        else {"labels": refined, "keywords": _join_each(map(keywords.of, members_of(refined)))},
     }
 
 
-def _join_each(keywords: list[list[str]]) -> list[str]:
+def _join_each(keywords: Iterable[list[str]]) -> list[str]:
     return [", ".join(words) for words in keywords]
 
 

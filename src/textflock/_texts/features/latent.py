@@ -44,13 +44,13 @@ def _write_view(view: View, rows: Rows, out: Singles, n_threads: int) -> None:
 
     def centre(block: slice) -> None:
         vectors = out[block]
-        centred = vectors - view["mean"] * vectors.any(axis=1, keepdims=True)
+        centred = vectors - mean * vectors.any(axis=1, keepdims=True)
         np.multiply(_directions(centred), view["weight"], out=vectors)
 
     sums = run_tasks(project, blocks, n_threads)
-    if view["mean"] is None:
+    if (mean := view["mean"]) is None:
         total, count = (sum(column) for column in zip(*sums, strict=True))
-        view["mean"] = np.asarray(total / max(count, 1), np.float32)
+        mean = view["mean"] = np.asarray(total / max(count, 1), np.float32)
     run_tasks(centre, blocks, n_threads)
 
 

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from textflock._core.tokens.characters import is_unspaced
 from textflock._core.tokens.counting import BREAK, STOP_WORD, Terms, WordSequences
-from textflock._core.tokens.terms import document_frequencies, term_counts
+from textflock._core.tokens.terms import count_ids, document_frequencies
 from textflock._kernels.arrays import Int32s, Int64s, offsets_of, ranges
 
 _MOST_TOKENS = 2_000_000  # beyond which evenly spaced texts stand for all
@@ -40,8 +40,7 @@ def find_phrases(texts: WordSequences) -> Phrases:
         codes = codes * np.uint64(0x9E3779B97F4A7C15) + digits.astype(np.uint64)
     _, firsts, numbers = np.unique(codes, return_index=True, return_inverse=True)
     bounds = np.searchsorted(starts, offsets).astype(np.int64)
-    columns = np.arange(len(firsts), dtype=np.int32)
-    counts = term_counts(numbers.astype(np.int32), bounds, columns, len(firsts))
+    counts = count_ids(numbers.astype(np.int32), bounds, len(firsts))
     # "pay my latest" is only the start of a phrase: it has a stop word, and a term follows.
     n_stop_words = offsets_of(terms == STOP_WORD)
     goes_on = np.append(terms >= 0, False)

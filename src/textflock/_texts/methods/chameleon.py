@@ -13,7 +13,7 @@ from textflock._core.checks.arguments import Seed, Whole, real_number, whole_num
 from textflock._core.checks.arrays import MatrixLike
 from textflock._core.checks.ram import require_ram
 from textflock._core.public import public
-from textflock._kernels.arrays import Floats, Labels
+from textflock._kernels.arrays import Floats, Labels, labels_of
 from textflock._texts.methods.base import Clusterer
 from textflock._texts.methods.graphs import Graph, bisect, neighbour_graph
 from textflock._texts.methods.merging import merge_cheapest
@@ -68,16 +68,9 @@ class Chameleon(Clusterer):
             part_size = whole_number("part_size", self.part_size, 1)
         graph = neighbour_graph(rows, self.metric, n_neighbors, n_threads)
         parts = _partition(graph, part_size, k, rng)
-        self.part_labels_ = _labels_of(parts)
-        self.labels_ = _labels_of(_merge(graph, parts, k, alpha, rng))
+        self.part_labels_ = labels_of(parts)
+        self.labels_ = labels_of(_merge(graph, parts, k, alpha, rng))
         return self._finish(rows)
-
-
-def _labels_of(parts: list[Labels]) -> Labels:
-    labels = np.empty(sum(map(len, parts)), np.int64)
-    for label, rows in enumerate(parts):
-        labels[rows] = label
-    return labels
 
 
 def _partition(graph: Graph, part_size: int, k: int, rng: np.random.Generator) -> list[Labels]:
@@ -119,7 +112,7 @@ def merge_scores(
 def _merge(
     graph: Graph, parts: list[Labels], k: int, alpha: float, rng: np.random.Generator
 ) -> list[Labels]:
-    n_parts, labels, edges = len(parts), _labels_of(parts), graph.tocoo()
+    n_parts, labels, edges = len(parts), labels_of(parts), graph.tocoo()
     require_ram(32 * n_parts**2, f"merging {n_parts:,} parts", "Raise part_size")
     ends = (labels[edges.row], labels[edges.col])
     weights, counts = (

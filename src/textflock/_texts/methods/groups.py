@@ -26,10 +26,6 @@ class Groups:
         means = averaging(of_row, len(counts))
         return cls(of_row, counts.astype(np.float64), space.products(means, space.centres(means)))
 
-    def labels_from(self, row_labels: Labels) -> Labels:
-        """Each sub-group takes the label of its first row."""
-        return row_labels[np.unique(self.of_row, return_index=True)[1]]
-
     def split_by(self, space: Space, labels: Labels) -> "Groups":
         """Finer sub-groups that cross no cluster. Each cluster's smallest scraps stay together."""
         m, k = len(self.weights), int(labels.max()) + 1

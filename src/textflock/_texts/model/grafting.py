@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from textflock._kernels.arrays import Labels, members_of
+from textflock._kernels.arrays import Labels, labels_by_group, members_of
 from textflock._texts.methods.levels.leaves import Leaves
 from textflock._texts.methods.levels.tree import LeafTree
 from textflock._texts.methods.space import Space
@@ -28,10 +28,10 @@ def graft(old: Hierarchy, space: Space, regions: Labels, labels: Labels) -> Hier
     leaves = Leaves(of_text, space.centroids(of_text, m + n_topics - k))
     topics = space.centroids(labels, n_topics)
     hosts = dense(topics[k:] @ topics[:k].T).argmax(axis=1)
-    tree = _with_leaves(old.tree, before.labels_from(labels[:n_old]), hosts)
+    tree = _with_leaves(old.tree, labels_by_group(before.of_text, labels[:n_old]), hosts)
     levels = [level + len(hosts) * (level >= k) for level in old.levels]
     sizes = np.bincount(leaves.of_text[nonzero_rows(space.rows)], minlength=len(leaves))
-    return Hierarchy(leaves, leaves.labels_from(labels), tree, levels, sizes)
+    return Hierarchy(leaves, labels_by_group(of_text, labels), tree, levels, sizes)
 
 
 def _with_leaves(tree: LeafTree, topics: Labels, hosts: Labels) -> LeafTree:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from textflock._kernels.arrays import Labels, evenly
+from textflock._kernels.arrays import Labels, evenly, labels_by_group
 from textflock._texts.methods.base import by_size
 from textflock._texts.methods.levels.leaves import Leaves
 from textflock._texts.methods.levels.merits import Limits, levels_around, merits
@@ -73,7 +73,7 @@ class Hierarchy:
         limits: Limits,
         rng: np.random.Generator,
     ) -> "Hierarchy":
-        shaping, topics = kept.shaping, leaves.labels_from(labels)
+        shaping, topics = kept.shaping, labels_by_group(leaves.of_text, labels)
         space, own = kept.space(shaping), leaves.of_text[shaping]
         n_texts = np.bincount(leaves.of_text[kept.has_direction], minlength=len(leaves))
         tree = grow_tree(space, own, n_texts, topics, limits.least)

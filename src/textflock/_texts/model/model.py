@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.exceptions import NotFittedError
 
 from textflock._core.checks.caching import cached_property
-from textflock._kernels.arrays import Floats, Labels, evenly, members_of
+from textflock._kernels.arrays import Floats, Labels, evenly, labels_by_group, members_of
 from textflock._texts.features.vectorizer import ReadTexts
 from textflock._texts.methods.base import by_size
 from textflock._texts.methods.levels.leaves import Leaves, find_leaves, leaf_count
@@ -99,12 +99,11 @@ class TopicModel:
     def _nearest_topics(self, vectors: Rows) -> Labels:
         space = Space.of_vectors(vectors, self.kept.vectorizer.n_jobs)
         regions = self.regions.assign(space)
-        topics = np.zeros(self.regions.of_text.max() + 1, np.int64)
-        topics[self.regions.of_text] = self.labels
+        topics = labels_by_group(self.regions.of_text, self.labels)
         if np.array_equal(topics[self.regions.of_text], self.labels):  # no region is divided
             return topics[regions]
         leaves = self.leaves.nearest_within(space, regions, self.regions.of_text)
-        return self.leaves.labels_from(self.labels)[leaves]
+        return labels_by_group(self.leaves.of_text, self.labels)[leaves]
 
     def at(self, k: int) -> "TopicModel":
         return replace(self, labels=self.hierarchy.labels_at(k))

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from textflock._core.checks.arrays import is_sparse
-from textflock._kernels.arrays import Labels, members_of
+from textflock._kernels.arrays import Labels, labels_by_group, members_of
 from textflock._texts.methods.base import by_size
 from textflock._texts.methods.groups import find_groups
 from textflock._texts.methods.space import Space
@@ -26,16 +26,10 @@ class Leaves:
     def __len__(self) -> int:
         return int(self.centres.shape[0])
 
-    def labels_from(self, text_labels: Labels) -> Labels:
-        """A label for each leaf, from labels that cross no leaf."""
-        labels = np.empty(len(self), np.int64)
-        labels[self.of_text] = text_labels
-        return labels
-
     def nearest_within(self, space: Space, regions: Labels, text_regions: Labels) -> Labels:
         """Each row's nearest leaf in its region. No leaf crosses the fitted texts' regions."""
         found = np.zeros(len(space), np.int64)
-        choices = members_of(self.labels_from(text_regions))
+        choices = members_of(labels_by_group(self.of_text, text_regions))
         for own, rows in zip(choices, members_of(regions), strict=False):
             if len(rows):
                 found[rows] = own[space.of(rows).nearest(self.centres[own].T)[0]]

@@ -7,7 +7,7 @@ import numpy as np
 
 from textflock._core.checks.ram import require_ram
 from textflock._core.execution.progress import progress
-from textflock._kernels.arrays import Labels
+from textflock._kernels.arrays import Labels, labels_by_group
 from textflock._kernels.swarm import unevenness
 from textflock._texts.methods.groups import Groups, find_groups
 from textflock._texts.methods.space import Space
@@ -68,7 +68,7 @@ class Search:
             first = self._best_in_rows(positions, k, penalties)
             advance(1)
             groups = groups.split_by(self.space, first.labels)
-            starts = [groups.labels_from(rows) for rows in (first.labels, *positions[1:])]
+            starts = [labels_by_group(groups.of_row, x) for x in (first.labels, *positions[1:])]
             best = best_of(
                 [first, self._best_in_rows(self._fly(groups, starts, k, penalties), k, penalties)]
             )

@@ -11,7 +11,7 @@ import numpy as np
 from textflock._core.execution.blas import serial_blas
 from textflock._core.execution.threads import run_tasks, spans, stop_if_cancelled
 from textflock._kernels import least_edges
-from textflock._kernels.arrays import Floats, Int32s, Int64s, Reals
+from textflock._kernels.arrays import Floats, Int32s, Int64s, Reals, linked_groups
 from textflock._vectors.linkage.screening.clusters import PointClusters
 from textflock._vectors.linkage.screening.scaling import scale_dense
 from textflock._vectors.linkage.screening.scans import Scanner
@@ -164,13 +164,9 @@ class EdgeSearch:
 
     def _join(self, pairs: Int64s) -> None:
         """Along one edge from each part."""
-        from scipy.sparse import coo_array
-        from scipy.sparse.csgraph import connected_components
-
-        joined, n = self._parts[pairs], len(self._parts)
+        joined = self._parts[pairs]
         joined = joined[np.unique(joined[:, 0], return_index=True)[1]]
-        graph = coo_array((np.ones(len(joined), bool), tuple(joined.T)), (n, n))
-        self._parts = connected_components(graph, directed=False)[1][self._parts]
+        self._parts = linked_groups(joined[:, 0], joined[:, 1], len(self._parts))[self._parts]
         self._read(self._points)
 
 
