@@ -4,7 +4,7 @@ Nodes are numbered as in SciPy. An edge is two halves, h and h ^ 1, each in the 
 ends. A merge hands the halves on to the new node, and drops the second of two edges to the same
 neighbour, so nothing is ever allocated.
 
-A heap finds the shortest edge, in one of two ways:
+A heap finds the shortest edge, whose newer node is its first, in one of two ways:
 - It holds each node's best edge to an older node, ranked by length and then by their numbers.
   That is scikit-learn's order for Ward.
 - It holds every edge that ever was, ranked by length alone. scikit-learn's ties under average and
@@ -17,6 +17,7 @@ from libc.stdint cimport int64_t
 from libc.stdlib cimport qsort
 
 from core.scratch cimport integers, scratch
+from vectors.linkage.edge_heap cimport Edge, Heap, pop, precedes, push, sink
 
 cdef enum:
     NONE = -1
@@ -27,55 +28,9 @@ cdef struct Half:
     int64_t next
     double length
 
-cdef struct Entry:
-    double length
-    int64_t newer, older
-
-cdef struct Heap:
-    Entry *entries
-    int64_t size
-    bint every_edge
-
-
-cdef inline bint precedes(const Heap *heap, Entry a, Entry b) noexcept nogil:
-    if heap.every_edge or a.length != b.length:
-        return a.length < b.length
-    return a.newer < b.newer if a.newer != b.newer else a.older < b.older
-
-
-cdef inline void rise(Heap *heap, int64_t top, int64_t at, Entry entry) noexcept nogil:
-    while at > top and precedes(heap, entry, heap.entries[(at - 1) >> 1]):
-        heap.entries[at] = heap.entries[(at - 1) >> 1]
-        at = (at - 1) >> 1
-    heap.entries[at] = entry
-
-
-cdef inline void sink(Heap *heap, int64_t top, Entry entry) noexcept nogil:
-    """All the way down, to the right on a tie, and then back up."""
-    cdef int64_t at = top, child = 2 * top + 1
-    while child < heap.size:
-        if child + 1 < heap.size:
-            child += not precedes(heap, heap.entries[child], heap.entries[child + 1])
-        heap.entries[at] = heap.entries[child]
-        at, child = child, 2 * child + 1
-    rise(heap, top, at, entry)
-
-
-cdef inline void push(Heap *heap, Entry entry) noexcept nogil:
-    heap.size += 1
-    rise(heap, 0, heap.size - 1, entry)
-
-
-cdef inline Entry pop(Heap *heap) noexcept nogil:
-    cdef Entry first = heap.entries[0]
-    heap.size -= 1
-    if heap.size:
-        sink(heap, 0, heap.entries[heap.size])
-    return first
-
 
 cdef int by_older(const void *a, const void *b) noexcept nogil:
-    return 1 if (<const Entry *>a).older > (<const Entry *>b).older else -1
+    return 1 if (<const Edge *>a).second > (<const Edge *>b).second else -1
 
 
 @cython.final
@@ -89,7 +44,7 @@ cdef class GraphMerger:
     cdef list owned
     cdef Half *halves
     cdef Heap heap
-    cdef Entry *fresh
+    cdef Edge *fresh
     cdef int64_t *heads  # by node
     cdef int64_t *slots  # by node: its row of the arrays below, or NONE if it is not alive
     cdef int64_t *met  # by node: the half that leads to it from the newest node
@@ -107,13 +62,13 @@ cdef class GraphMerger:
         self.sizes, self.sums, self.centres = graph.sizes, graph.sums, graph.centres
         self.gaps, self.by_gaps = graph.gaps, graph.gaps is not None
         self.halves = <Half *>scratch(self.owned, 2 * n_edges, sizeof(Half))
-        self.fresh = <Entry *>scratch(self.owned, n, sizeof(Entry))
+        self.fresh = <Edge *>scratch(self.owned, n, sizeof(Edge))
         self.heads = integers(self.owned, 2 * n, NONE)
         self.slots = integers(self.owned, 2 * n, NONE)
         self.met = integers(self.owned, 2 * n, NONE)
-        self.heap.entries = <Entry *>scratch(
-            self.owned, 2 * n + (0 if self.ward else self.room), sizeof(Entry))
-        self.heap.size, self.heap.every_edge = 0, not self.ward
+        self.heap.edges = <Edge *>scratch(
+            self.owned, 2 * n + (0 if self.ward else self.room), sizeof(Edge))
+        self.heap.size, self.heap.by_length = 0, not self.ward
         with nogil:
             for e in range(n):
                 self.slots[e] = e
@@ -121,12 +76,12 @@ cdef class GraphMerger:
                 self.halves[2 * e] = Half(lows[e], self.heads[highs[e]], lengths[e, 0])
                 self.halves[2 * e + 1] = Half(highs[e], self.heads[lows[e]], lengths[e, 1])
                 self.heads[highs[e]], self.heads[lows[e]] = 2 * e, 2 * e + 1
-            if self.heap.every_edge:
+            if self.heap.by_length:
                 for e in range(n_edges):
-                    self.heap.entries[e] = Entry(lengths[e, 0], highs[e], lows[e])
+                    self.heap.edges[e] = Edge(lengths[e, 0], highs[e], lows[e])
                 self.heap.size = n_edges
                 for e in range(n_edges // 2 - 1, -1, -1):
-                    sink(&self.heap, e, self.heap.entries[e])
+                    sink(&self.heap, e, self.heap.edges[e])
 
     def measure(self, int64_t start):
         """For Ward: measures the edges of points from `start` on. Returns where it stopped."""
@@ -141,39 +96,39 @@ cdef class GraphMerger:
     def merge(self, int64_t[:, ::1] children, double[::1] lengths):
         """Fills some more of both, and returns how many are filled. The graph must be connected."""
         cdef int64_t node, step = self.n_nodes - self.n
-        cdef Entry edge
+        cdef Edge edge
         self.work = 0
         with nogil:
             while step < lengths.shape[0] and self.work < WORK_A_CALL:
-                if self.heap.every_edge and self.heap.size > self.room:
-                    self.heap.size, self.heap.every_edge = 0, False
+                if self.heap.by_length and self.heap.size > self.room:
+                    self.heap.size, self.heap.by_length = 0, False
                     for node in range(self.n_nodes):
                         if self.slots[node] != NONE:
                             self.push_best(node)
                 edge = pop(&self.heap)
                 self.work += 64
-                if self.slots[edge.newer] == NONE:
+                if self.slots[edge.first] == NONE:
                     continue
-                if self.slots[edge.older] != NONE:
-                    children[step, 0], children[step, 1] = edge.older, edge.newer
+                if self.slots[edge.second] != NONE:
+                    children[step, 0], children[step, 1] = edge.second, edge.first
                     lengths[step] = edge.length
                     step += 1
-                    self.join(edge.newer, edge.older)
-                elif not self.heap.every_edge:
-                    self.push_best(edge.newer)
+                    self.join(edge.first, edge.second)
+                elif not self.heap.by_length:
+                    self.push_best(edge.first)
         return step
 
     cdef void push_best(self, int64_t node) noexcept nogil:
-        cdef Entry entry, best = Entry(0, node, NONE)
+        cdef Edge entry, best = Edge(0, node, NONE)
         cdef int64_t h = self.heads[node]
         while h != NONE:
-            entry = Entry(self.halves[h].length, node, self.halves[h].target)
-            if 0 <= entry.older < node and (
-                    best.older == NONE or precedes(&self.heap, entry, best)):
+            entry = Edge(self.halves[h].length, node, self.halves[h].target)
+            if 0 <= entry.second < node and (
+                    best.second == NONE or precedes(&self.heap, &entry, &best)):
                 best = entry
             h = self.halves[h].next
             self.work += 4
-        if best.older != NONE:
+        if best.second != NONE:
             push(&self.heap, best)
 
     cdef void join(self, int64_t a, int64_t b) noexcept nogil:
@@ -191,11 +146,11 @@ cdef class GraphMerger:
         h = self.heads[node]
         while h != NONE:
             self.met[halves[h].target], halves[h ^ 1].length = NONE, halves[h].length
-            self.fresh[count] = Entry(halves[h].length, node, halves[h].target)
+            self.fresh[count] = Edge(halves[h].length, node, halves[h].target)
             h, count = halves[h].next, count + 1
         self.work += 16 * count
-        if self.heap.every_edge:
-            qsort(self.fresh, count, sizeof(Entry), by_older)
+        if self.heap.by_length:
+            qsort(self.fresh, count, sizeof(Edge), by_older)
             for h in range(count):
                 push(&self.heap, self.fresh[h])
         else:

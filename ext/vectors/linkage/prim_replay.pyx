@@ -11,6 +11,7 @@ from libc.stdint cimport int64_t
 
 from core.scratch cimport integers, scratch
 from core.simd cimport prefetch
+from vectors.linkage.edge_heap cimport Edge, Heap, pop, precedes, push
 
 cdef enum:
     AHEAD = 16
@@ -26,45 +27,6 @@ ctypedef struct Arc:
     double length
     int64_t end
 
-# Stays in the heap when its group's key falls. By the time it comes up, its row has joined.
-ctypedef struct Offer:
-    double key
-    int64_t row, group
-
-ctypedef struct OfferHeap:
-    Offer *offers
-    int64_t count
-
-
-cdef inline bint precedes(const Offer *a, const Offer *b) noexcept nogil:
-    return (a.key < b.key) | ((a.key == b.key) & (a.row < b.row))
-
-
-cdef inline void rise(Offer *offers, int64_t at, Offer offer) noexcept nogil:
-    while at > 0 and precedes(&offer, offers + ((at - 1) >> 1)):
-        offers[at] = offers[(at - 1) >> 1]
-        at = (at - 1) >> 1
-    offers[at] = offer
-
-
-cdef inline void push(OfferHeap *heap, Offer offer) noexcept nogil:
-    rise(heap.offers, heap.count, offer)
-    heap.count += 1
-
-
-cdef inline Offer pop(OfferHeap *heap) noexcept nogil:
-    cdef Offer *offers = heap.offers
-    cdef Offer best = offers[0]
-    cdef int64_t at = 0, child = 1, count = heap.count - 1
-    while child < count:
-        child += precedes(offers + child + 1, offers + child)
-        offers[at] = offers[child]
-        at, child = child, 2 * child + 1
-    if at < count:
-        rise(offers, at, offers[count])
-    heap.count = count
-    return best
-
 
 @cython.final
 cdef class PrimReplay:
@@ -73,8 +35,10 @@ cdef class PrimReplay:
     cdef Group *groups
     cdef Arc *arcs
     cdef int64_t *next_copy
+    # An offer is an edge from a row to its group. It stays in the heap when the group's key falls:
+    # by the time it comes up, its row has joined.
     # Most new offers are taken soon. They wait in `urgent`, which is small and precedes `later`.
-    cdef OfferHeap urgent, later
+    cdef Heap urgent, later
 
     def __init__(
         self, const int64_t[::1] firsts, const int64_t[:, ::1] pairs, const double[::1] lengths,
@@ -87,8 +51,8 @@ cdef class PrimReplay:
         self.owned, self.n = [], n
         self.groups = <Group *>scratch(self.owned, n, sizeof(Group))
         self.arcs = <Arc *>scratch(self.owned, 2 * m, sizeof(Arc))
-        self.urgent.offers = <Offer *>scratch(self.owned, MOST_URGENT, sizeof(Offer))
-        self.later.offers = <Offer *>scratch(self.owned, n + 2 * m, sizeof(Offer))
+        self.urgent.edges = <Edge *>scratch(self.owned, MOST_URGENT, sizeof(Edge))
+        self.later.edges = <Edge *>scratch(self.owned, n + 2 * m, sizeof(Edge))
         self.next_copy = integers(self.owned, n, -1)
         with nogil:
             for i in range(n - 1, -1, -1):  # each copy goes right behind its first row
@@ -133,30 +97,30 @@ cdef class PrimReplay:
     def link(self, double[:, ::1] merges, const double[::1] self_distances, poll):
         """Fills `merges` with (the row that joined before, the row that joins, distance)."""
         cdef int64_t step
-        cdef Offer offer = Offer(INFINITY, 0, 0)
+        cdef Edge offer = Edge(INFINITY, 0, 0)
         with nogil:
             for step in range(self.n - 1):
                 let_in(step, poll)
                 self.join(offer, &self_distances[0])
-                merges[step, 0] = offer.row
+                merges[step, 0] = offer.first
                 offer = self.take_offer()
-                if offer.row < 0:
+                if offer.first < 0:
                     with gil:
                         raise ValueError("the edges do not join all the rows")
-                merges[step, 1], merges[step, 2] = offer.row, offer.key
+                merges[step, 1], merges[step, 2] = offer.first, offer.length
 
-    cdef inline void join(self, Offer offer, const double *self_distances) noexcept nogil:
-        cdef Group *group = self.groups + offer.group
+    cdef inline void join(self, Edge offer, const double *self_distances) noexcept nogil:
+        cdef Group *group = self.groups + offer.second
         cdef int64_t at
-        group.head = self.next_copy[offer.row] if self.n_groups < self.n else -1
+        group.head = self.next_copy[offer.first] if self.n_groups < self.n else -1
         if group.first_arc >= 0:
             for at in range(group.first_arc, group.last_arc):
                 self.relax(self.arcs[at])
             group.first_arc = -1
             if group.head >= 0:
-                group.key = min(group.key, self_distances[offer.row])
+                group.key = min(group.key, self_distances[offer.first])
         if group.head >= 0:
-            self.make_offer(Offer(group.key, group.head, offer.group))
+            self.make_offer(Edge(group.key, group.head, offer.second))
 
     cdef inline void relax(self, Arc arc) noexcept nogil:
         cdef Group *group = self.groups + arc.end
@@ -165,26 +129,26 @@ cdef class PrimReplay:
             prefetch(self.arcs + group.last_arc - 1)
             if self.n_groups < self.n:
                 prefetch(self.next_copy + group.head)
-            self.make_offer(Offer(arc.length, group.head, arc.end))
+            self.make_offer(Edge(arc.length, group.head, arc.end))
 
-    cdef inline void make_offer(self, Offer offer) noexcept nogil:
-        if self.urgent.count == MOST_URGENT:
-            while self.urgent.count:
-                self.urgent.count -= 1
-                push(&self.later, self.urgent.offers[self.urgent.count])
-        if self.later.count == 0 or precedes(&offer, self.later.offers):
+    cdef inline void make_offer(self, Edge offer) noexcept nogil:
+        if self.urgent.size == MOST_URGENT:
+            while self.urgent.size:
+                self.urgent.size -= 1
+                push(&self.later, self.urgent.edges[self.urgent.size])
+        if self.later.size == 0 or precedes(&self.later, &offer, self.later.edges):
             push(&self.urgent, offer)
         else:
             push(&self.later, offer)
 
-    cdef inline Offer take_offer(self) noexcept nogil:
+    cdef inline Edge take_offer(self) noexcept nogil:
         """The best offer that still holds, or one of row -1."""
-        cdef Offer best
-        while self.urgent.count or self.later.count:
-            best = pop(&self.urgent if self.urgent.count else &self.later)
-            if self.groups[best.group].head == best.row:
+        cdef Edge best
+        while self.urgent.size or self.later.size:
+            best = pop(&self.urgent if self.urgent.size else &self.later)
+            if self.groups[best.second].head == best.first:
                 return best
-        return Offer(INFINITY, -1, -1)
+        return Edge(INFINITY, -1, -1)
 
 
 cdef inline int let_in(int64_t step, poll) except -1 nogil:

@@ -69,7 +69,7 @@ def label_codes(labels: ArrayLike, name: str = "labels") -> Labels:
     if values.ndim != 1 or not len(values):
         raise ValueError(f"{name} must be a flat, non-empty sequence, not of shape {values.shape}")
     if values.dtype == np.int64 and values.view(np.uint64).max() < 2 * len(values):  # needs no sort
-        return (np.bincount(values) > 0).cumsum()[values] - 1
+        return np.asarray((np.bincount(values) > 0).cumsum()[values] - 1)
     try:  # pandas' NA can be neither compared nor sorted
         if (missing := np.flatnonzero(values != values)).size:
             raise ValueError(f"{name} has a missing value at position {missing[0]}")

@@ -42,7 +42,7 @@ def _write_view(view: View, rows: Rows, out: Singles, n_threads: int) -> None:
         out[block] = vectors = _directions(rows[block] @ view["projection"])
         return vectors.sum(axis=0, dtype=np.float64), int(vectors.any(axis=1).sum())
 
-    def centre(block: slice) -> None:
+    def centre(mean: Singles, block: slice) -> None:
         vectors = out[block]
         centred = vectors - mean * vectors.any(axis=1, keepdims=True)
         np.multiply(_directions(centred), view["weight"], out=vectors)
@@ -51,7 +51,7 @@ def _write_view(view: View, rows: Rows, out: Singles, n_threads: int) -> None:
     if (mean := view["mean"]) is None:
         total, count = (sum(column) for column in zip(*sums, strict=True))
         mean = view["mean"] = np.asarray(total / max(count, 1), np.float32)
-    run_tasks(centre, blocks, n_threads)
+    run_tasks(partial(centre, mean), blocks, n_threads)
 
 
 def join_views(views: list[tuple[View, Rows]], n_threads: int) -> Singles:

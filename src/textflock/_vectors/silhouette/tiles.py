@@ -54,7 +54,7 @@ def score_by_kernel(X: Rows, kernel: KernelMetric, groups: PointGroups, n_thread
 
     def tile(rows: slice, columns: slice) -> Floats:
         block = np.empty((rows.stop - rows.start, columns.stop - columns.start))
-        offsets = np.arange(-columns.start, block.size - columns.start, block.shape[1], np.int64)
+        offsets = np.arange(0, block.size, block.shape[1], dtype=np.int64) - columns.start
         fill(rows.start, columns.start, columns.stop, False, block.ravel(), offsets)
         return block
 
