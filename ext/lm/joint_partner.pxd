@@ -50,8 +50,8 @@ cdef struct Pair:
     double logs
     int64_t exponent
     int waiting
-    double x[LOG_BUFFER + 2]
-    double weight[LOG_BUFFER + 2]
+    double x[LOG_BUFFER]
+    double weight[LOG_BUFFER]
 
 
 cdef inline Partner *open_partners(list others, const Counts *a, list owned) except NULL:
@@ -73,20 +73,16 @@ cdef inline Partner *open_partners(list others, const Counts *a, list owned) exc
     return partner
 
 
-cdef inline int flush_logs(Pair *pair, int waiting) noexcept nogil:
-    """Takes up to LOG_BUFFER terms, and returns how many still wait."""
-    cdef int k, taken = min(waiting, <int>LOG_BUFFER)
-    add_weighted_logs(pair.simd, pair.x, pair.weight, taken, &pair.logs)
-    for k in range(waiting - taken):
-        pair.x[k], pair.weight[k] = pair.x[taken + k], pair.weight[taken + k]
-    return waiting - taken
+cdef inline void flush_logs(Pair *pair) noexcept nogil:
+    add_weighted_logs(pair.simd, pair.x, pair.weight, pair.waiting, &pair.logs)
+    pair.waiting = 0
 
 
 cdef inline void add_log(Pair *pair, double weight, double x) noexcept nogil:
     pair.x[pair.waiting], pair.weight[pair.waiting] = x, weight
     pair.waiting += 1
     if pair.waiting == LOG_BUFFER:
-        pair.waiting = flush_logs(pair, LOG_BUFFER)
+        flush_logs(pair)
 
 
 cdef inline void estimate_level(Pair *pair, const Partner *partner, int n) noexcept nogil:
@@ -144,7 +140,6 @@ cdef inline void correct_top_matches(Pair *pair, const Partner *partner,
     cdef const Shared *found = partner.matches.found
     cdef const double *discount = pair.discount[b.order]
     cdef Py_ssize_t e, g, in_a, in_b, joint
-    cdef Py_ssize_t at = pair.waiting
     cdef double rest, entropy = entropy_of_a + b.top_entropy[0]
     for e in range(pair.level[b.order - 1], pair.level[b.order]):
         joint, in_b = partner.matches.lower[e].followers.total, b.followers[found[e].node].total
@@ -153,13 +148,9 @@ cdef inline void correct_top_matches(Pair *pair, const Partner *partner,
     for e in range(pair.level[b.order], pair.level[b.order + 1]):
         in_a, g = found[e].id, found[e].node
         in_b, rest = b.count[g], partner.mass[b.context[g]] * partner.p[b.suffix[g]]
-        pair.weight[at], pair.x[at] = in_a + in_b, discounted(in_a + in_b, discount) + rest
-        pair.weight[at + 1], pair.x[at + 1] = -<double>in_a, discounted(in_a, discount) + rest
-        pair.weight[at + 2], pair.x[at + 2] = -<double>in_b, discounted(in_b, discount) + rest
-        at += 3
-        if at >= LOG_BUFFER:
-            at = flush_logs(pair, at)
-    pair.waiting = at
+        add_log(pair, in_a + in_b, discounted(in_a + in_b, discount) + rest)
+        add_log(pair, -in_a, discounted(in_a, discount) + rest)
+        add_log(pair, -in_b, discounted(in_b, discount) + rest)
 
 
 cdef inline void add_partner(Pair *pair, Partner *partner, const Counts *a, Holdings held,
@@ -178,5 +169,5 @@ cdef inline void add_partner(Pair *pair, Partner *partner, const Counts *a, Hold
 
 
 cdef inline double total_loss(Pair *pair) noexcept nogil:
-    flush_logs(pair, pair.waiting)
+    flush_logs(pair)
     return -(pair.logs + pair.exponent * TF_LN2)

@@ -5,16 +5,17 @@ from libc.stdint cimport int32_t
 
 from core.simd cimport prefetch
 from lm.ngram_walk cimport Edge
-from lm.ngrams cimport OPEN, POLL_MASK, ROOT, Counts, discounted, freed_mass, set_discounts, view_of
+from lm.ngrams cimport (OPEN, ROOT, Counts, discounted, freed_mass, poll_at_times, set_discounts,
+                        view_of)
 from lm.pair_hash cimport home_slot, pair_key, slots_for
 
 import numpy as np
 
 
 def sizes(packed):
-    """The numbers of predicted tokens, of nodes and of nodes with ids."""
+    """The numbers of predicted tokens and of nodes."""
     cdef Counts c = view_of(packed)
-    return c.raw[ROOT], c.n_nodes, c.n_shared
+    return c.raw[ROOT], c.n_nodes
 
 
 def estimate(packed, double vocabulary_size):
@@ -63,34 +64,22 @@ def shared_terms(packed, const double[::1] p, const double[::1] backoff):
     return ids, values
 
 
-cdef object last_words(packed):
-    """The id of each node's last word."""
+def index_edges(packed, poll):
+    """The hash table from (context, word) to node that ngram_walk.pxd walks."""
     cdef Counts c = view_of(packed)
-    words = np.zeros(c.n_nodes, np.int32)
-    cdef int32_t[::1] word = words
+    cdef int32_t[::1] word = np.zeros(c.n_nodes, np.int32)  # the id of each node's last
+    table = np.zeros((slots_for(c.n_nodes), 3), np.int32)
+    cdef int32_t[:, ::1] cells = table
+    cdef Edge *edges = <Edge *>&cells[0, 0]
+    cdef size_t mask = cells.shape[0] - 1, at
     cdef int32_t e, g
     with nogil:
         for e in range(c.shared_level[1], c.shared_level[2]):
             word[c.shared[e].node] = c.shared[e].id
         for g in range(c.level[2], c.n_nodes):
             word[g] = word[c.suffix[g]]
-    return words
-
-
-def index_edges(packed, poll):
-    """The hash table from (context, word) to node that ngram_walk.pxd walks."""
-    cdef Counts c = view_of(packed)
-    cdef const int32_t[::1] word = last_words(packed)
-    table = np.zeros((slots_for(c.n_nodes), 3), np.int32)
-    cdef int32_t[:, ::1] cells = table
-    cdef Edge *edges = <Edge *>&cells[0, 0]
-    cdef size_t mask = cells.shape[0] - 1, at
-    cdef int32_t g
-    with nogil:
         for g in range(OPEN + 1, c.n_nodes):
-            if g & POLL_MASK == POLL_MASK:
-                with gil:
-                    poll()
+            poll_at_times(g, poll)
             if g + 16 < c.n_nodes:
                 prefetch(edges + home_slot(pair_key(c.context[g + 16], word[g + 16]), mask))
             at = home_slot(pair_key(c.context[g], word[g]), mask)

@@ -1,11 +1,11 @@
 """Counts the n-grams of one corpus, and gives ids to those that several corpora share."""
 
-from libc.stdint cimport int32_t, int64_t, uint64_t
+from libc.stdint cimport int32_t, int64_t
 from libc.string cimport memset
 
 from core.scratch cimport scratch
 from core.simd cimport prefetch
-from lm.ngrams cimport CLOSE_ID, FIRST_WORD_ID, MAX_ORDER, OPEN, POLL_MASK, ROOT, Node
+from lm.ngrams cimport FIRST_WORD_ID, MAX_ORDER, OPEN, ROOT, Node, poll_at_times
 from lm.pair_hash cimport home_slot, pair_key, slots_for
 
 import numpy as np
@@ -17,28 +17,28 @@ cdef enum:
     AHEAD = 16
 
 
-cdef Py_ssize_t number_level(const int32_t *below, int32_t *here, Py_ssize_t length, bint unigrams,
-                             Node *nodes, int32_t first, int32_t *slots, size_t mask,
-                             object poll) except -1 nogil:
-    """From the node that ends at each position (or its id), the node one order up, or -1."""
+cdef Py_ssize_t number_pairs(const int32_t *lefts, const int32_t *rights, Py_ssize_t length,
+                             int32_t first, int32_t *numbers, Node *nodes, int32_t *slots,
+                             size_t mask, object poll) except -1 nogil:
+    """Numbers pairs from `first` on, in order of first use, and returns how many are distinct.
+
+    Each gets a node, which counts its uses. With no `lefts`, those are ROOT. Otherwise a pair that
+    lacks a side, or whose right is <s>, gets the number -1.
+    """
     cdef Py_ssize_t i, size = 0
-    cdef int32_t left, right, found
+    cdef int32_t left = ROOT, right, found
     cdef size_t at
     memset(slots, 0xFF, (mask + 1) * sizeof(int32_t))
     for i in range(length):
-        if i & POLL_MASK == POLL_MASK:
-            with gil:
-                poll()
-        if i + AHEAD < length and not unigrams:
-            prefetch(slots + home_slot(pair_key(below[i + AHEAD - 1], below[i + AHEAD]), mask))
-        right = below[i]
-        if unigrams:
-            left = ROOT
-        elif right <= OPEN or below[i - 1] < 0:
-            here[i] = -1
-            continue
-        else:
-            left = below[i - 1]
+        poll_at_times(i, poll)
+        right = rights[i]
+        if lefts:
+            if i + AHEAD < length:
+                prefetch(slots + home_slot(pair_key(lefts[i + AHEAD], rights[i + AHEAD]), mask))
+            if right <= OPEN or lefts[i] < 0:
+                numbers[i] = -1
+                continue
+            left = lefts[i]
         at = home_slot(pair_key(left, right), mask)
         while True:
             found = slots[at]
@@ -51,126 +51,62 @@ cdef Py_ssize_t number_level(const int32_t *below, int32_t *here, Py_ssize_t len
                 break
             at = (at + 1) & mask
         nodes[found].raw += 1
-        here[i] = first + found
-    if unigrams:
-        for i in range(size):
-            nodes[i].id, nodes[i].suffix = nodes[i].suffix, ROOT
+        numbers[i] = first + found
     return size
 
 
-def count_ngrams(ids, offsets, int order, poll):
-    """The trie of one or more sentences, and its level bounds. Only unigrams have ids yet."""
-    return count_levels(ids, offsets, order, 2, poll)[:2]
+def count_ngrams(const int32_t[::1] text, Py_ssize_t n_ids, int order, int rows, poll):
+    """The trie of a marked text, in which only unigrams have ids yet, and its level bounds.
 
-
-def place_ngrams(ids, offsets, int order, poll):
-    """The same, and for each order the node that ends at each <s>, word and </s>, or -1."""
-    trie, level, ending = count_levels(ids, offsets, order, order + 1, poll)
-    return trie, level, ending[1:]
-
-
-cdef count_levels(const int32_t[::1] ids, const int64_t[::1] offsets, int order, int rows, poll):
-    cdef Py_ssize_t sentences = offsets.shape[0] - 1, s, at = 0, size
-    cdef Py_ssize_t length = offsets[sentences] - offsets[0] + 2 * sentences
+    Also, for each of the last `rows` orders, the node that ends at each place in the text, or -1.
+    Order n has the row (n - 1) % rows.
+    """
+    cdef Py_ssize_t length = text.shape[0], size, n, i
     cdef int32_t[:, ::1] ending = np.empty((rows, length), np.int32)
     cdef int32_t[::1] slots = np.empty(slots_for(length), np.int32)
     room = np.empty((length, 4), np.int32)
-    cdef int32_t[:, ::1] nodes = room
+    cdef int32_t[:, ::1] cells = room
+    cdef Node *nodes = <Node *>&cells[0, 0]
+    cdef const int32_t *below = &text[0]
     cdef int32_t first = 1
-    cdef int64_t i
-    cdef int n
-    cdef Py_ssize_t words = FIRST_WORD_ID
     with nogil:
-        for s in range(sentences):
-            ending[0, at] = OPEN
-            for i in range(offsets[s], offsets[s + 1]):
-                at += 1
-                ending[0, at] = ids[i] + FIRST_WORD_ID
-                words = max(words, ending[0, at] + 1)
-            ending[0, at + 1] = CLOSE_ID
-            at += 2
-    words = min(words, length)
-    parts = [np.array([[ROOT, ROOT, length - sentences, ROOT]], np.int32)]
-    bounds = [0, 1]
-    for n in range(1, order + 1):
-        with nogil:
-            size = number_level(&ending[(n - 1) % rows, 0], &ending[n % rows, 0], length, n == 1,
-                                <Node *>&nodes[0, 0], first, &slots[0],
-                                (slots_for(words) if n == 1 else <size_t>slots.shape[0]) - 1, poll)
-        parts.append(room[:size].copy() if n < order else room[:size])
+        size = number_pairs(NULL, below, length, first, &ending[0, 0], nodes, &slots[0],
+                            slots_for(min(n_ids, length)) - 1, poll)
+        for i in range(size):
+            nodes[i].id, nodes[i].suffix = nodes[i].suffix, ROOT
+    parts, bounds = [np.array([[ROOT, ROOT, length - nodes[0].raw, ROOT]], np.int32)], [0, 1]
+    for n in range(1, order):
+        parts.append(room[:size].copy())
         first += size
         bounds.append(first)
-    return np.concatenate(parts), np.array(bounds, np.int32), np.asarray(ending)
+        below, ending[n % rows, 0] = &ending[(n - 1) % rows, 0], -1
+        with nogil:
+            size = number_pairs(below, below + 1, length - 1, first, &ending[n % rows, 1], nodes,
+                                &slots[0], slots.shape[0] - 1, poll)
+    level = np.array([*bounds, first + size], np.int32)
+    return np.concatenate([*parts, room[:size]]), level, np.asarray(ending)
 
 
-def mark_continuations(const int32_t[::1] ids, const int64_t[::1] offsets,
-                       const int64_t[::1] bounds, int32_t[::1] out, poll):
-    """Corpus c is the sentences bounds[c] to bounds[c + 1]. `out` has room for each one's </s>.
-
-    It gets each token's id as an n-gram, or ROOT where the corpus has had that bigram before.
-    """
-    cdef int64_t c, s, i, longest = 0
-    for c in range(bounds.shape[0] - 1):
-        longest = max(longest, n_tokens(&offsets[0], bounds[c], bounds[c + 1]))
+def keep_continuations(int32_t[::1] text, const int64_t[::1] bounds, poll):
+    """Leaves of each corpus in a marked text the last word of each distinct bigram, then ROOTs."""
+    cdef Py_ssize_t c, i, length, size, longest = np.diff(bounds).max()
     cdef list owned = []
-    cdef uint64_t *seen = <uint64_t *>scratch(owned, slots_for(longest), sizeof(uint64_t))
-    cdef uint64_t key
-    cdef size_t at, mask
-    cdef int32_t left, right
+    cdef Node *nodes = <Node *>scratch(owned, longest, sizeof(Node))
+    cdef int32_t *numbers = <int32_t *>scratch(owned, longest, sizeof(int32_t))
+    cdef int32_t *slots = <int32_t *>scratch(owned, slots_for(longest), sizeof(int32_t))
+    cdef int32_t *own
     with nogil:
         for c in range(bounds.shape[0] - 1):
-            mask = slots_for(n_tokens(&offsets[0], bounds[c], bounds[c + 1])) - 1
-            memset(seen, 0, (mask + 1) * sizeof(uint64_t))
-            for s in range(bounds[c], bounds[c + 1]):
-                right = OPEN
-                for i in range(offsets[s], offsets[s + 1] + 1):
-                    if (i + s) & POLL_MASK == POLL_MASK:
-                        with gil:
-                            poll()
-                    left, right = right, ids[i] + FIRST_WORD_ID if i < offsets[s + 1] else CLOSE_ID
-                    key = pair_key(left, right)
-                    at = home_slot(key, mask)
-                    while seen[at] and seen[at] != key:
-                        at = (at + 1) & mask
-                    out[i + s], seen[at] = ROOT if seen[at] else right, key
-
-
-cdef inline int64_t n_tokens(const int64_t *offsets, int64_t first, int64_t stop) noexcept nogil:
-    return offsets[stop] - offsets[first] + stop - first
+            own, length = &text[bounds[c]], bounds[c + 1] - bounds[c]
+            size = number_pairs(own, own + 1, length - 1, 0, numbers, nodes, slots,
+                                slots_for(length) - 1, poll)
+            for i in range(length):
+                own[i] = nodes[i].suffix if i < size else ROOT
 
 
 cdef struct Span:
     Node *nodes
     int32_t start, stop
-
-
-cdef inline bint may_be_shared(const Node *nodes, int32_t g) noexcept nogil:
-    return (nodes[nodes[g].context].id | nodes[nodes[g].suffix].id) >= 0
-
-
-cdef int find_repeats(const uint64_t *keys, Py_ssize_t count, int32_t *first_use,
-                      int32_t *slots, size_t mask, object poll) except -1 nogil:
-    """Sets first_use[i] to where keys[i] first occurs, or to -1 if it occurs only once."""
-    cdef Py_ssize_t i
-    cdef size_t at
-    cdef int32_t found
-    memset(slots, 0xFF, (mask + 1) * sizeof(int32_t))
-    for i in range(count):
-        if i & POLL_MASK == POLL_MASK:
-            with gil:
-                poll()
-        if i + 2 * AHEAD < count:
-            prefetch(slots + home_slot(keys[i + 2 * AHEAD], mask))
-            prefetch(keys + max(0, slots[home_slot(keys[i + AHEAD], mask)]))
-        at = home_slot(keys[i], mask)
-        while slots[at] >= 0 and keys[slots[at]] != keys[i]:
-            at = (at + 1) & mask
-        found = first_use[i] = slots[at]
-        if found < 0:
-            slots[at] = i
-        else:
-            first_use[found] = found
-    return 0
 
 
 def share_level(list tries, int n, int32_t next_id, poll):
@@ -184,31 +120,28 @@ def share_level(list tries, int n, int32_t next_id, poll):
         trie, level = tries[t]
         spans[t] = Span(<Node *>&trie[0, 0], level[n], level[n + 1])
         total += level[n + 1] - level[n]
-    cdef uint64_t[::1] keys = np.empty(total + 1, np.uint64)
+    cdef int32_t[:, ::1] pairs = np.empty((2, total + 1), np.int32)
     cdef Node *nodes
     cdef int32_t g
     with nogil:
         for t in range(n_tries):
             nodes = spans[t].nodes
             for g in range(spans[t].start, spans[t].stop):
-                keys[count] = pair_key(nodes[nodes[g].context].id, nodes[nodes[g].suffix].id)
-                count += may_be_shared(nodes, g)
-    cdef int32_t[::1] ids = np.empty(count + 1, np.int32)
-    cdef int32_t[::1] slots = np.empty(slots_for(count), np.int32)
-    cdef bint candidate
+                pairs[0, count] = nodes[nodes[g].context].id
+                pairs[1, count] = nodes[nodes[g].suffix].id
+                nodes[g].id = -1 if (pairs[0, count] | pairs[1, count]) < 0 else count
+                count += nodes[g].id >= 0
+    cdef Node *met = <Node *>scratch(owned, count, sizeof(Node))
+    cdef int32_t *slots = <int32_t *>scratch(owned, slots_for(count), sizeof(int32_t))
+    cdef int32_t *numbers = &pairs[0, 0]
     with nogil:
-        find_repeats(&keys[0], count, &ids[0], &slots[0], slots.shape[0] - 1, poll)
-        for t in range(count):
-            if ids[t] == t:
-                ids[t] = next_id
-                next_id += 1
-            elif ids[t] >= 0:
-                ids[t] = ids[ids[t]]
-        count = 0
+        for t in range(number_pairs(&pairs[0, 0], &pairs[1, 0], count, 0, numbers, met, slots,
+                                    slots_for(count) - 1, poll)):
+            met[t].id = next_id if met[t].raw > 1 else -1
+            next_id += met[t].raw > 1
         for t in range(n_tries):
             nodes = spans[t].nodes
             for g in range(spans[t].start, spans[t].stop):
-                candidate = may_be_shared(nodes, g)
-                nodes[g].id = ids[count] | (candidate - 1)
-                count += candidate
+                if nodes[g].id >= 0:
+                    nodes[g].id = met[numbers[nodes[g].id]].id
     return next_id

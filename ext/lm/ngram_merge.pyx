@@ -40,14 +40,14 @@ cdef void place_nodes(const Node *nodes, Counts *c, int32_t *ids) noexcept nogil
         c.raw[to], ids[to] = nodes[g].raw, nodes[g].id
 
 
-cdef void count_left_extensions(Counts *c, int32_t *openers) noexcept nogil:
+cdef void count_left_extensions(Counts *c) noexcept nogil:
     cdef int32_t g
     for g in range(c.level[2], c.n_nodes):
         c.count[c.suffix[g]] += 1
     for g in range(OPEN + 1, c.n_contexts):
         if c.count[g] == 0:  # only <s> has nothing to its left
             c.count[g] = c.raw[g]
-            openers[c.n_openers] = g
+            c.opener[c.n_openers] = g
             c.n_openers += 1
 
 
@@ -97,23 +97,22 @@ def pack(const int32_t[:, ::1] trie, const int32_t[::1] level, poll):
         np.int32,
     )
     cdef int32_t[::1] cells = packed
-    cdef int32_t[::1] work = np.empty(size + most_openers + 1, np.int32)
+    cdef int32_t[::1] ids = np.empty(size, np.int32)
     cdef Counts c
     with nogil:
         cells[0], cells[1] = order, shared
         memcpy(&cells[HEADER], &level[0], (order + 2) * sizeof(int32_t))
         c = view(&cells[0])
-        place_nodes(nodes, &c, &work[0])
+        place_nodes(nodes, &c, &ids[0])
         poll_if_large(size, poll)
-        count_left_extensions(&c, &work[size])
+        list_shared_and_runs(&c, &ids[0])
+        poll_if_large(size, poll)
+        c.opener = c.run_end + c.n_runs
+        count_left_extensions(&c)
         poll_if_large(size, poll)
         sum_up(&c)
-        poll_if_large(size, poll)
-        list_shared_and_runs(&c, &work[0])
         cells[2], cells[3] = c.n_runs, c.n_openers
-        c = view(&cells[0])
-        memcpy(c.opener, &work[size], c.n_openers * sizeof(int32_t))
-    return packed[:c.end - &cells[0]]
+    return packed[:c.opener + c.n_openers - &cells[0]]
 
 
 cdef int32_t add_level(const Counts *c, int n, int32_t *moved, Node *nodes, int32_t size,
@@ -139,19 +138,6 @@ cdef int32_t add_level(const Counts *c, int n, int32_t *moved, Node *nodes, int3
     return size
 
 
-cdef int32_t copy_level(const Counts *c, int n, int32_t *moved, Node *nodes, int32_t size,
-                        int32_t *node_of_id) noexcept nogil:
-    """The same for the first part, which has nothing to look up."""
-    cdef int32_t g, e, shift = size - c.level[n]
-    for g in range(c.level[n], c.level[n + 1]):
-        moved[g] = g + shift
-        nodes[g + shift] = Node(moved[c.context[g]], moved[c.suffix[g]], c.raw[g], -1)
-    for e in range(c.shared_level[n], c.shared_level[n + 1]):
-        g = c.shared[e].node + shift
-        nodes[g].id, node_of_id[c.shared[e].id] = c.shared[e].id, g
-    return c.level[n + 1] + shift
-
-
 def join(list parts, int32_t[::1] node_of_id, poll):
     """The trie of the parts' joined text, and its level bounds.
 
@@ -171,9 +157,8 @@ def join(list parts, int32_t[::1] node_of_id, poll):
     cdef int32_t size = 0, e
     with nogil:
         for n in range(order + 1):
-            size = copy_level(&views[0], n, &moved[0], nodes, size, &node_of_id[0])
-            at = views[0].n_nodes
-            for p in range(1, n_parts):
+            at = 0
+            for p in range(n_parts):
                 size = add_level(&views[p], n, &moved[at], nodes, size, &node_of_id[0])
                 at += views[p].n_nodes
                 poll_if_large(total, poll)

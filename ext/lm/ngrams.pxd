@@ -45,7 +45,6 @@ cdef struct Counts:
     Shared *shared
     int32_t *run_end  # the top order is grouped into runs of equal count
     int32_t *opener  # n-grams below the top order that start with <s>
-    int32_t *end
 
 
 cdef inline Counts view(const int32_t *packed) noexcept nogil:
@@ -65,7 +64,6 @@ cdef inline Counts view(const int32_t *packed) noexcept nogil:
     c.shared = <Shared *>(c.count + c.n_nodes)
     c.run_end = <int32_t *>(c.shared + c.n_shared)
     c.opener = c.run_end + c.n_runs
-    c.end = c.opener + c.n_openers
     return c
 
 
@@ -78,6 +76,10 @@ cdef inline int poll_if_large(Py_ssize_t size, object poll) except -1 nogil:
         with gil:
             poll()
     return 0
+
+
+cdef inline int poll_at_times(Py_ssize_t step, object poll) except -1 nogil:
+    return poll_if_large(step, poll) if step & POLL_MASK == 0 else 0
 
 
 cdef inline bint set_discounts(const int32_t *t, double *discount) noexcept nogil:

@@ -1,7 +1,6 @@
 """Adding up one order of two sorted tries, in stretches that threads can share."""
 
 from libc.stdint cimport int32_t, uint64_t
-from libc.string cimport memset
 
 from lm.pair_hash cimport pair_key
 
@@ -20,20 +19,14 @@ cdef class Addend:
         """Equal n-grams have equal keys in both addends, and keys rise with the nodes."""
         return key_of(self, node)
 
-    def nodes_below(self, uint64_t key):
-        cdef Py_ssize_t middle, low = 0, high = self.word.shape[0]
-        while low < high:
-            middle = (low + high) // 2
-            low, high = (middle + 1, high) if key_of(self, middle) < key else (low, middle)
-        return low
-
-    cdef void add_to(self, int32_t[:, ::1] total, Py_ssize_t start, Py_ssize_t stop,
-                     int32_t shift) noexcept nogil:
+    def add_to(self, int32_t[:, ::1] total, Py_ssize_t start, Py_ssize_t stop, int32_t shift):
+        """Adds an aligned stretch to the parents, words and uses of `total`, from `shift` on."""
         cdef Py_ssize_t i, at
-        for i in range(start, stop):
-            at = self.new_node[i] = self.new_node[i] + shift
-            total[0, at], total[1, at] = self.new_parent[self.parent[i]], self.word[i]
-            total[2, at] += self.uses[i]
+        with nogil:
+            for i in range(start, stop):
+                at = self.new_node[i] = self.new_node[i] + shift
+                total[0, at], total[1, at] = self.new_parent[self.parent[i]], self.word[i]
+                total[2, at] += self.uses[i]
 
 
 cdef inline uint64_t key_of(Addend side, Py_ssize_t i) noexcept nogil:
@@ -57,14 +50,3 @@ def align(Addend a, Addend b, starts, stops):
         for k in range(j, b_stop):
             b.new_node[k] = at + k - j
     return at + a_stop - i + b_stop - j
-
-
-def add(Addend a, Addend b, starts, stops, int32_t[:, ::1] total, int32_t start, int32_t stop):
-    """Writes an aligned stretch to its place among the parents, words and uses of `total`."""
-    cdef Py_ssize_t i, j, a_stop, b_stop
-    i, j = starts
-    a_stop, b_stop = stops
-    with nogil:
-        memset(&total[2, start], 0, (stop - start) * sizeof(int32_t))
-        a.add_to(total, i, a_stop, start)
-        b.add_to(total, j, b_stop, start)

@@ -5,7 +5,7 @@ from libc.string cimport memset
 
 from core.scratch cimport scratch
 from core.simd cimport prefetch
-from lm.ngrams cimport POLL_MASK, poll_if_large
+from lm.ngrams cimport poll_at_times, poll_if_large
 from lm.pair_hash cimport pair_key
 
 import numpy as np
@@ -22,9 +22,7 @@ def occurrences(const int32_t[::1] keys, Py_ssize_t size, poll, int32_t least=0)
     cdef Py_ssize_t i, n = keys.shape[0]
     with nogil:
         for i in range(n):
-            if i & POLL_MASK == POLL_MASK:
-                with gil:
-                    poll()
+            poll_at_times(i, poll)
             prefetch(&counts[keys[min(i + 2 * AHEAD, n - 1)] - least])
             counts[keys[i] - least] += 1
     return counts_array
@@ -37,9 +35,7 @@ def places_by_key(const int32_t[::1] keys, int32_t[::1] starts, poll):
     cdef Py_ssize_t i, n = keys.shape[0]
     with nogil:
         for i in range(n):
-            if i & POLL_MASK == POLL_MASK:
-                with gil:
-                    poll()
+            poll_at_times(i, poll)
             prefetch(&starts[keys[min(i + 2 * AHEAD, n - 1)]])
             prefetch(&places[0] + starts[keys[min(i + AHEAD, n - 1)]])
             places[starts[keys[i]]] = i

@@ -3,7 +3,7 @@
 from libc.stdint cimport int32_t, int64_t, uint8_t
 
 from lm.backoff.trie cimport NONE, TILE, UNKNOWN, descend
-from lm.ngrams cimport CLOSE_ID, OPEN, POLL_MASK
+from lm.ngrams cimport CLOSE_ID, OPEN, poll_if_large
 
 import numpy as np
 
@@ -23,7 +23,7 @@ def marked(const int32_t[::1] ids, const int64_t[::1] offsets, const int32_t[::1
            bint opens, bint closes):
     """Sentences end to end under new ids, each after <s> (or -1), and before </s> if it closes."""
     cdef Py_ssize_t s, i, at = 0, sentences = offsets.shape[0] - 1
-    text_array = np.empty(ids.shape[0] + (1 + closes) * sentences, np.int32)
+    text_array = np.empty(offsets[sentences] - offsets[0] + (1 + closes) * sentences, np.int32)
     cdef int32_t[::1] text = text_array
     with nogil:
         for s in range(sentences):
@@ -100,9 +100,7 @@ def score(const int32_t[::1] first, const int32_t[::1] word, const double[::1] l
                     scores[at] = log_p[tile.longest[i - start]] + tile.backed_off[i - start]
                     ids[at], lengths[at] = text[i], tile.length[i - start]
                     at += 1
-            if done ^ stop > POLL_MASK:
-                with gil:
-                    poll()
+            poll_if_large(done ^ stop, poll)  # when a high bit changes
             done = stop
     return results
 

@@ -14,18 +14,7 @@ from core.simd cimport Simd, chosen_simd, prefetch
 from vectors.pairwise.least_loops cimport first_least
 
 cdef enum:
-    TILE = 32
     AHEAD = 32
-
-
-def mirror_lower(double[:, ::1] matrix, Py_ssize_t start, Py_ssize_t stop):
-    """Copies the lower triangle of rows start to stop into the upper."""
-    cdef Py_ssize_t tile, i, j
-    with nogil:
-        for tile in range((stop + TILE - 1) // TILE):
-            for i in range(start, stop):
-                for j in range(tile * TILE, min(i, (tile + 1) * TILE)):
-                    matrix[j, i] = matrix[i, j]
 
 
 @cython.final

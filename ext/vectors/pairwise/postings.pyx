@@ -15,10 +15,6 @@ ctypedef fused amount:
     int32_t
     double
 
-cpdef enum:
-    DOT = 0  # a b
-    CROSS = 1  # a[0] b[1] + a[1] b[0]
-
 cdef enum:
     COUNT_BITS = 8
     LARGE = (1 << COUNT_BITS) - 1
@@ -66,10 +62,13 @@ def invert(list vectors, Py_ssize_t n_columns):
     return starts, stops, rows, values
 
 
-def accumulate(int operation, const int64_t[::1] start, const int64_t[::1] stop,
+def accumulate(const int64_t[::1] start, const int64_t[::1] stop,
                const int32_t[::1] row_at, const double[:, ::1] value_at,
                const int32_t[::1] columns, const double[:, ::1] given, double[::1] out):
-    """Adds one vector's terms with each row below len(out). Columns list their rows in order."""
+    """Adds one vector's terms with each row below len(out). Columns list their rows in order.
+
+    A term is a b if values are single, and a[0] b[1] + a[1] b[0] if they are pairs.
+    """
     if row_at.shape[0] == 0:
         return
     cdef const double *value = &value_at[0, 0]
@@ -79,7 +78,7 @@ def accumulate(int operation, const int64_t[::1] start, const int64_t[::1] stop,
     with nogil:
         for e in range(columns.shape[0]):
             at, end, a = start[columns[e]], stop[columns[e]], given[e, 0]
-            if operation == DOT:
+            if given.shape[1] == 1:
                 while at < end and row_at[at] < limit:
                     out[row_at[at]] += a * value[at]
                     at += 1

@@ -88,7 +88,7 @@ class ContextIndex:
 
     def cosines(self, query: Bag) -> Floats:
         cosines, vector = np.zeros(len(self.bags)), unit_vector(query, self.terms.weights)
-        postings.accumulate(postings.DOT, *self._index, *vector, cosines)
+        postings.accumulate(*self._index, *vector, cosines)
         return cosines
 
     def rank(self, lines: list[str], tokenizer: Tokenizer) -> tuple[list[int], dict[int, float]]:

@@ -2,8 +2,6 @@ from typing import final
 
 from textflock._kernels.arrays import Floats, Int64s
 
-def mirror_lower(matrix: Floats, start: int, stop: int) -> None: ...
-
 @final
 class ClosestPair:
     def __init__(self, matrix: Floats) -> None: ...

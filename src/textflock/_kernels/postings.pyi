@@ -4,14 +4,10 @@ from numpy.typing import NDArray
 
 from textflock._kernels.arrays import Bytes, Floats, Int32s, Int64s
 
-DOT: int
-CROSS: int
-
 def invert(
     vectors: list[tuple[Int32s, NDArray[Any]]], n_columns: int
 ) -> tuple[Int64s, Int64s, Int32s, NDArray[Any]]: ...
 def accumulate(
-    operation: int,
     start: Int64s,
     stop: Int64s,
     row_at: Int32s,

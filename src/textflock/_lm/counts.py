@@ -9,7 +9,7 @@ from textflock._core.execution.progress import progress
 from textflock._core.execution.threads import run_tasks, spans_by_cost, stop_if_cancelled
 from textflock._core.tokens.numbering import NumberedTexts
 from textflock._core.tokens.terms import term_counts
-from textflock._kernels import ngram_count, ngram_merge
+from textflock._kernels import ngram_count, ngram_merge, trie_walk
 from textflock._kernels.arrays import Csr, Int32s, Int64s
 from textflock._lm.spares import borrow
 
@@ -30,16 +30,21 @@ def check_tokens(n_words: int, n_sentences: int, order: int) -> None:
         )
 
 
+def ngram_ids(n_words: int) -> Int32s:
+    """Each word's id as an n-gram."""
+    return np.arange(n_words, dtype=np.int32) + ngram_count.RESERVED_IDS
+
+
 def continuation_counts(texts: NumberedTexts, bounds: Int64s, n_threads: int) -> Csr:
     """Each corpus's unigram counts as Kneser-Ney takes them, by n-gram id, with sorted columns."""
-    runs = texts.offsets[bounds] + bounds
-    marked = np.empty(runs[-1], np.int32)
+    runs = texts.offsets[bounds] + 2 * bounds
+    marked = trie_walk.marked(texts.ids, texts.offsets, ngram_ids(len(texts.words)), True, True)
 
-    def mark(span: tuple[int, int]) -> None:
-        some = bounds[span[0] : span[1] + 1]
-        ngram_count.mark_continuations(texts.ids, texts.offsets, some, marked, stop_if_cancelled)
+    def keep(span: tuple[int, int]) -> None:
+        some = runs[span[0] : span[1] + 1]
+        ngram_count.keep_continuations(marked, some, stop_if_cancelled)
 
-    run_tasks(mark, spans_by_cost(np.diff(runs), _TOKENS_PER_TASK), n_threads)
+    run_tasks(keep, spans_by_cost(np.diff(runs), _TOKENS_PER_TASK), n_threads)
     columns = np.arange(ngram_count.RESERVED_IDS + len(texts.words), dtype=np.int32)
     columns[0] = -1
     return term_counts(marked, runs, columns, len(columns)).tocsc().tocsr()
@@ -57,17 +62,19 @@ class CountedCorpora:
         self.order = order
         self.vocabulary_size = len(texts.words) + 2  # with </s> and <unk>
         self._spare_maps: list[Int32s] = []
+        self.n_ids = ngram_count.RESERVED_IDS + len(texts.words)
+        ids = ngram_ids(len(texts.words))
 
         with progress("Counting n-grams", len(texts.ids)) as advance:
 
             def count(span: tuple[int, int]) -> tuple[Int32s, Int32s]:
                 offsets = texts.offsets[span[0] : span[1] + 1]
-                trie = ngram_count.count_ngrams(texts.ids, offsets, order, stop_if_cancelled)
+                text = trie_walk.marked(texts.ids, offsets, ids, True, True)
+                trie = ngram_count.count_ngrams(text, self.n_ids, order, 2, stop_if_cancelled)[:2]
                 advance(int(offsets[-1] - offsets[0]))
                 return trie
 
             tries = run_tasks(count, list(pairwise(bounds.tolist())), n_threads)
-            self.n_ids = ngram_count.RESERVED_IDS + len(texts.words)
             for n in range(2, order + 1 if len(tries) > 1 else 0):
                 self.n_ids = ngram_count.share_level(tries, n, self.n_ids, stop_if_cancelled)
             unpacked = dict(enumerate(tries))

@@ -10,10 +10,10 @@ import numpy as np
 
 from textflock._core.execution.threads import spans_by_cost, stop_if_cancelled
 from textflock._core.tokens.numbering import NumberedTexts
-from textflock._kernels import ngram_count
+from textflock._kernels import ngram_count, trie_walk
 from textflock._kernels.arrays import Int32s, Int64s, Reals, offsets_of, ranges
 from textflock._kernels.pooled_counts import Pool
-from textflock._lm.counts import check_tokens
+from textflock._lm.counts import check_tokens, ngram_ids
 from textflock._lm.spares import borrow
 
 _OPEN = 1  # the node of <s>, which is never counted
@@ -92,7 +92,10 @@ class PooledModels:
         ids = np.concatenate([np.where(test_ids < 0, len(train.words), test_ids), train.ids])
         offsets = np.concatenate([test_offsets[:-1], train.offsets + len(test_ids)])
         check_tokens(len(ids), len(offsets), order)
-        trie, level, ending = ngram_count.place_ngrams(ids, offsets, order, stop_if_cancelled)
+        text = trie_walk.marked(ids, offsets, ngram_ids(len(train.words) + 1), True, True)
+        trie, level, ending = ngram_count.count_ngrams(
+            text, len(train.words) + 4, order, order, stop_if_cancelled
+        )
         for n in range(order + 1):
             trie[level[n] : level[n + 1], 3] = n
         test_end = len(test_ids) + 2 * (len(test_offsets) - 1)

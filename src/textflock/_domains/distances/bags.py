@@ -35,9 +35,6 @@ class Cosines(SparseDistance):
         vectors = [unit_vector(bag, weighting) for bag in self._bags.values()]
         super().__init__(vectors, bags.shape[1], n_threads)
 
-    def _accumulate(self, vector: Vector, sums: Floats) -> None:
-        postings.accumulate(postings.DOT, *self._index, *vector, sums)
-
     def _merge_vectors(self, i: int, j: int) -> Vector:
         self._bags[i] = postings.add_bags(*self._bags[i], *self._bags.pop(j))
         return unit_vector(self._bags[i], self._weighting)

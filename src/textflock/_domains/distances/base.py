@@ -8,7 +8,6 @@ from numpy.typing import ArrayLike
 
 from textflock._core.execution.threads import run_tasks, spans
 from textflock._kernels.arrays import Floats, Int64s
-from textflock._kernels.closest_pair import mirror_lower
 
 
 @runtime_checkable
@@ -64,5 +63,12 @@ class Distance(ABC):
 
 def mirror(matrix: Floats, n_threads: int) -> Floats:
     """Overwrites the upper triangle with the lower."""
-    run_tasks(lambda span: mirror_lower(matrix, *span), spans(len(matrix), 256), n_threads)
+
+    def copy(span: tuple[int, int]) -> None:
+        start, stop = span
+        matrix[:start, start:stop] = matrix[start:stop, :start].T
+        corner = matrix[start:stop, start:stop]
+        np.copyto(corner, corner.T, where=~np.tri(stop - start, dtype=bool))
+
+    run_tasks(copy, spans(len(matrix), 256), n_threads)
     return matrix

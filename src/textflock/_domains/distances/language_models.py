@@ -7,7 +7,7 @@ import numpy as np
 from textflock._core.execution.threads import run_tasks
 from textflock._domains.distances.base import Distance
 from textflock._domains.distances.sparse import SparseDistance, Vector
-from textflock._kernels import kneser_ney, postings
+from textflock._kernels import kneser_ney
 from textflock._kernels.arrays import Floats, Int32s, Int64s
 from textflock._lm.counts import CountedCorpora
 from textflock._lm.joint import JointLosses
@@ -24,14 +24,14 @@ class _Clusters:
     def __init__(self, corpora: CountedCorpora) -> None:
         self.corpora = corpora
         self.counts = dict(enumerate(corpora.counts))
-        self.tokens, self.nodes, _ = np.array([kneser_ney.sizes(c) for c in corpora.counts]).T
+        self.tokens, self.nodes = np.array([kneser_ney.sizes(c) for c in corpora.counts]).T
         corpora.counts = []
 
     def merge(self, i: int, j: int) -> Int32s:
         counts = self.counts[i] = self.corpora.join(
             sorted([self.counts.pop(i), self.counts.pop(j)], key=len, reverse=True)
         )
-        self.tokens[i], self.nodes[i], _ = kneser_ney.sizes(counts)
+        self.tokens[i], self.nodes[i] = kneser_ney.sizes(counts)
         return counts
 
 
@@ -42,9 +42,6 @@ class CrossPerplexity(SparseDistance):
         self._clusters = _Clusters(corpora)
         vectors = run_tasks(self._vector, [*self._clusters.counts.values()], n_threads)
         super().__init__(vectors, corpora.n_ids, n_threads)
-
-    def _accumulate(self, vector: Vector, sums: Floats) -> None:
-        postings.accumulate(postings.CROSS, *self._index, *vector, sums)
 
     def _vector(self, counts: Int32s) -> Vector:
         model = Estimate(counts, self._clusters.corpora.vocabulary_size)

@@ -31,9 +31,9 @@ class SparseDistance(Distance):
         sizes = np.array([len(columns) for columns, _ in vectors])
         super().__init__(2e-5 + sizes * (2e-8 + 2e-10 * np.arange(len(vectors))))
 
-    @abstractmethod
     def _accumulate(self, vector: Vector, sums: Floats) -> None:
         """Adds the terms of the columns that `vector` shares with each of the first clusters."""
+        postings.accumulate(*self._index, *vector, sums)
 
     @abstractmethod
     def _merge_vectors(self, i: int, j: int) -> Vector: ...

@@ -1,5 +1,6 @@
 """Counting the n-grams of a stream of text, in memory that follows the distinct ones."""
 
+from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator
 from itertools import pairwise
 from typing import NamedTuple
@@ -152,15 +153,19 @@ def _sum_of(
         for side, size in zip((a, b), sizes, strict=True)
         for node in range(0, size, _NODES_PER_TASK)
     }
-    cuts = [(a.nodes_below(key), b.nodes_below(key)) for key in sorted(keys)]
+    cuts = [
+        (bisect_left(range(sizes[0]), key, key=a.key), bisect_left(range(sizes[1]), key, key=b.key))
+        for key in sorted(keys)
+    ]
     stretches = list(pairwise([*cuts, (sizes[0], sizes[1])]))
     ends = offsets_of(
         run_tasks(lambda x: trie_merge.align(a, b, *x), stretches, n_threads)
     ).tolist()
-    total = np.empty((3, ends[-1]), np.int32)
+    total = np.zeros((3, ends[-1]), np.int32)
 
     def add(k: int) -> None:
-        trie_merge.add(a, b, *stretches[k], total, ends[k], ends[k + 1])
+        for side, start, stop in zip((a, b), *stretches[k], strict=True):
+            side.add_to(total, start, stop, ends[k])
 
     run_tasks(add, range(len(stretches)), n_threads)
     return Tier(*total), new_nodes
