@@ -63,7 +63,8 @@ cdef class Halves:
                 share = self.second_segments / n
                 by_size = SIZE_WEIGHT * log((share + 0.01) / (1.01 - share))
                 for s in range(n):
-                    share = 1 / (1 + exp(-temperatures[step] * self._evidence(s, second[s]) - by_size))
+                    share = 1 / (1 + exp(
+                        -temperatures[step] * self._evidence(s, second[s]) - by_size))
                     self._move(s, share - second[s])
                     second[s] = share
 
