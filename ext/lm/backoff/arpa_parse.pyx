@@ -1,8 +1,8 @@
 """Reading the lines of one section of an ARPA file."""
 
-from libc.stdint cimport int32_t, uint8_t
+from libc.stdint cimport int32_t, uint8_t, uint64_t
 
-from lm.backoff.spellings cimport Spellings, slot_of, spellings_of
+from lm.backoff.spellings cimport Spellings, empty_hash, hash_on, slot_of, spellings_of
 
 import numpy as np
 
@@ -53,6 +53,7 @@ def entries(const uint8_t[::1] text, Py_ssize_t most, int n, lexicon):
     cdef const uint8_t *word
     cdef Py_ssize_t count = 0
     cdef int32_t line = 0
+    cdef uint64_t hashed
     cdef int k
     with nogil:
         while at < end:
@@ -60,11 +61,12 @@ def entries(const uint8_t[::1] text, Py_ssize_t most, int n, lexicon):
             if at[0] != b"\n":
                 at, k = past_number(at, &numbers[0, count]), 0
                 while at and k < n and at[0] != b"\n":
-                    word = at
+                    word, hashed = at, empty_hash()
                     while not ends_field(at[0]):
+                        hashed = hash_on(hashed, at[0])
                         at += 1
                     if looks_up:
-                        words[k, count] = known.slots[slot_of(&known, word, at - word)]
+                        words[k, count] = known.slots[slot_of(&known, word, at - word, hashed)]
                         if words[k, count] < 0:
                             break
                     else:

@@ -16,7 +16,7 @@ cdef struct Heap:
 
 
 cdef inline bint precedes(const Heap *heap, const Edge *a, const Edge *b) noexcept nogil:
-    if a.length != b.length or heap.by_length:
+    if heap.by_length or a.length != b.length:
         return a.length < b.length
     return a.first < b.first if a.first != b.first else a.second < b.second
 

@@ -19,7 +19,7 @@ Half = NDArray[np.bool_]
 _FROM_A_START = np.linspace(0.7, 2.5, 12)  # soft sweeps come first, and decide the broad lines
 _AFTER_A_JOLT = np.linspace(1.5, 2.5, 5)
 _N_JOLTS = 60
-_DIRECTIONS, _BLENDS, _POWER_STEPS = 4, 6, 12
+_DIRECTIONS, _BLENDS = 4, 6
 _CAUTION = 0.2  # the split was fitted to this very evidence, so its gain trusts only part of it
 
 
@@ -53,7 +53,7 @@ class _Words:
         rows = tfidf(self._holds, inverse_frequencies(self._holds))
         degrees = rows @ rows.sum(axis=0)
         rows = sparse.diags_array((degrees + degrees.mean()) ** -0.5) @ rows
-        axes = principal_axes(rows.T.tocsr(), 1 + _DIRECTIONS, _POWER_STEPS, rng)[0]
+        axes = principal_axes(rows.T.tocsr(), 1 + _DIRECTIONS, rng)[0]
         main = axes[:, 1:]  # the first direction is only the degrees
         directions = np.column_stack([main, main @ rng.normal(size=(main.shape[1], _BLENDS))])
         return list((directions > np.median(directions, axis=0)).T)

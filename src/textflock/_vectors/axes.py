@@ -14,9 +14,7 @@ _ROWS_A_CALL = 1 << 16
 _FAINTEST = 1e-5  # as a share of the first, a square below this is rounding noise
 
 
-def principal_axes(
-    matrix: Rows, count: int, n_steps: int = _POWER_STEPS, seed: Seed = 0
-) -> tuple[Singles, Singles]:
+def principal_axes(matrix: Rows, count: int, seed: Seed = 0) -> tuple[Singles, Singles]:
     """Right singular vectors as columns, and their values as shares of the first. Approximate.
 
     This is subspace iteration on the columns' side alone, so no dense matrix has a row per text.
@@ -42,7 +40,7 @@ def principal_axes(
     # Spare columns hasten convergence, and those that fill a strip cost little.
     shape = width, min(-(-(count + 10) // STRIP) * STRIP, width)
     basis = generator(seed).random(shape, np.float32) - np.float32(0.5)
-    for _ in range(n_steps):
+    for _ in range(_POWER_STEPS):
         basis = _nearly_orthonormal(gram_times(basis))
     basis = _nearly_orthonormal(basis)
     squares, rotation = np.linalg.eigh((basis.T @ gram_times(basis)).astype(np.float64))

@@ -33,10 +33,7 @@ class Words(NamedTuple):
     @classmethod
     def of_lines(cls, text: str) -> "Words":
         """Each word stands before a newline."""
-        (lines,) = as_bytes(["\n" + text])
-        breaks = (np.frombuffer(lines, np.uint8) == ord("\n")).nonzero()[0]
-        letters = np.frombuffer(lines.translate(None, b"\n") + b"\0", np.uint8)
-        return cls(letters, breaks - np.arange(len(breaks)))
+        return cls(*word_index.split_lines(*as_bytes([text])))
 
     def to_list(self) -> list[bytes]:
         letters = self.letters.tobytes()

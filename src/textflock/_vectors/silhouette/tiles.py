@@ -59,7 +59,8 @@ def score_by_kernel(X: Rows, kernel: KernelMetric, groups: PointGroups, n_thread
         return block
 
     strip = _STRIP * (2 if X.shape[0] <= 2 * _STRIP else 1)
-    return _score(tile, X, _SIDE, groups, n_threads, strip)
+    side = _SIDE * (2 if is_sparse(X) else 1)  # each sparse tile must search for its columns
+    return _score(tile, X, side, groups, n_threads, strip)
 
 
 def score_by_scikit_learn(
