@@ -34,7 +34,8 @@ readme = Path("README.md").read_text("utf-8")
 names = {}
 for block in re.findall(r"^```python\n(.*?)^```", readme, re.MULTILINE | re.DOTALL):
     exec(block, names)
-for command in re.findall(r"^textflock .*", readme, re.MULTILINE):
+shell = "".join(re.findall(r"^```sh\n(.*?)^```", readme, re.MULTILINE | re.DOTALL))
+for command in re.findall(r"^textflock .*", shell, re.MULTILINE):
     subprocess.run(shlex.split(command, comments=True), check=True)
 assert len(set(names["labels"])) == 12
 assert distinct_in("memories/assignments.csv", "refined") == 3
