@@ -58,7 +58,7 @@ def test_given_test_text_trees_groupings_and_engines(mt, split, tree, tmp_path):
         (["-k", "0-3"], 1, "numbers from 1 to 9"),
         (["-k", "five"], 1, "not 'five'"),
         (["--test-every", "11"], 1, "too small"),
-        (["--test-every", "2", "--test-share", ".2"], 2, "only one of"),
+        (["--test-every", "2", "--test-share", ".2"], 1, "only one of"),
         (["--engine", "./no-such-engine"], 1, "not a program"),
     ],
 )

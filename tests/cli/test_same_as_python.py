@@ -25,7 +25,7 @@ def assert_files_are_tables(folder, tables, names):
 @pytest.mark.parametrize("k", [2, 5, "auto"])
 def test_domains_export_and_group_domains_agree(k, tmp_path):
     found, shown = textflock.analyse_domains(DOMAINS, k), answer("domains", MEMORIES, "-k", k)
-    labels = textflock.group_domains(DOMAINS, None if k == "auto" else k).tolist()
+    labels = textflock.group_domains(DOMAINS, k).tolist()
     assert shown["groupings"]["refined"]["labels"] == found.labels.tolist() == labels
     assert shown["firmness"]["firmness"] == found.firmness
     exported = answer("export", MEMORIES, "-k", k, "--out", tmp_path)["clusters"]
@@ -41,6 +41,15 @@ def test_the_files_of_domains_are_its_tables_and_read_back(tmp_path):
     assert_files_are_tables(tmp_path, found.tables(), names)
     assert found.to_frame("clusters")["size"].sum() == 2 * len(DOMAINS)
     assert textflock.read_grouping(tmp_path, DOMAINS) == (DOMAINS, found.labels.tolist())
+
+
+def test_recommend_grouping_takes_and_refuses_what_evaluate_does():
+    shown = answer("evaluate", MEMORIES, "--paper", "-k", 3)["run"]["settings"]["groupings"]
+    assert shown == [*textflock.recommend_grouping(DOMAINS, n_clusters=3, paper=True).evaluations]
+    with pytest.raises(ValueError, match="only one of"):
+        textflock.recommend_grouping(DOMAINS, test_every=3, test_share=0.5)
+    with pytest.raises(ValueError, match="not 'all'"):
+        textflock.recommend_grouping(DOMAINS, n_clusters="all")
 
 
 def test_evaluate_is_recommend_grouping(tmp_path):

@@ -19,7 +19,7 @@ pytestmark = pytest.mark.filterwarnings("ignore:the text is too small")
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="the routers hold POSIX paths")
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", [1, "1-used", 2])  # a used router has cached its models
 def test_a_pickle_gives_the_answers_that_it_gave(version):
     folder = FIXTURES / f"domain-pickles-v{version}"
     opened = pickle.loads((folder / "objects.pickle").read_bytes())

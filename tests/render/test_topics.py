@@ -1,10 +1,11 @@
 """The overview of topics, in a real browser."""
 
+import numpy as np
 import pytest
 
 from tests.cli.running import run, write_table
 from tests.texts.planted import classes, planted
-from textflock import write_report
+from textflock import analyse_domains, compare_methods, recommend_grouping, write_report
 
 pytestmark = pytest.mark.unsanitized
 
@@ -60,6 +61,30 @@ def test_a_tree_gets_its_report(opened, tree, split, tmp_path):
     assert all(name in page.locator(".domains").inner_text() for name in tree.names)
 
 
+def test_each_result_gets_its_commands_report(opened, split, twelve_topics, tmp_path):
+    corpora = {"planted": (TEXTS, np.array(classes(480)))}
+    comparison = compare_methods(corpora, "kmeans", runs=2)
+    for result, data, shown in [
+        (analyse_domains(split[0], 3), None, "efined"),
+        (recommend_grouping(*split), None, "test segments (held out)"),
+        (twelve_topics.assign(["zebra", *TEXTS[:9]]), ["zebra", *TEXTS[:9]], "None of these"),
+        (comparison, corpora, "Highest mean F-measure on planted"),
+    ]:
+        write_report(result, data, tmp_path / "report.html")
+        assert shown in opened(tmp_path).locator("body").inner_text()
+        with pytest.raises(ValueError, match="n_clusters goes with"):
+            write_report(result, data, tmp_path / "report.html", n_clusters=2)
+    with pytest.raises(ValueError, match="the corpora that were compared"):
+        write_report(comparison, TEXTS, tmp_path / "report.html")
+
+
+@pytest.mark.parametrize("rows", [[480], [-481], [0.5], [[0]], []])
+def test_only_texts_have_places_on_the_map(twelve_topics, rows):
+    assert twelve_topics.locate([479, -480]).shape == (2, 2)
+    with pytest.raises(ValueError, match="positions among the 480 texts"):
+        twelve_topics.locate(rows)
+
+
 def test_data_that_does_not_match_is_refused(twelve_topics, tree, tmp_path):
     path = tmp_path / "report.html"
     with pytest.raises(ValueError, match="479 texts, but 480 labels"):
@@ -68,6 +93,6 @@ def test_data_that_does_not_match_is_refused(twelve_topics, tree, tmp_path):
         write_report(twelve_topics, TEXTS, path, dates=DATES[1:])
     with pytest.raises(ValueError, match="but the data does not"):
         write_report(tree, {"other": ["a b"]}, path)
-    with pytest.raises(ValueError, match="must be a TextClusters or a DomainTree"):
+    with pytest.raises(ValueError, match="no report of a list"):
         write_report([0, 1], TEXTS, path)
     assert not path.exists()

@@ -58,8 +58,6 @@ def command(
     and more), or a folder of them. --out writes report.html, assignments.csv, the trees and the
     figures.
     """
-    if given["paper"] and any(given[name] for name in ("distance", "linkage", "models")):
-        raise click.UsageError("--paper takes neither --distance, --linkage nor --models")
     domains = read_memories(paths, **take_reading(given))
     prepare(out)
     deliver(DomainsOutcome(analyse_domains(domains, random_state=seed, **given)), out, as_json)

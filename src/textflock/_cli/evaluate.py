@@ -28,7 +28,6 @@ from textflock._domains.labels import Grouping
 from textflock._domains.recipe import (
     DEFAULT_DISTANCE,
     DISTANCES,
-    DistanceName,
 )
 from textflock._domains.tree import DomainTree
 from textflock._render.evaluation import EvaluateOutcome
@@ -113,13 +112,10 @@ _RANGE = re.compile(r"\s*([0-9]{1,9})(?:-([0-9]{1,9}))?\s*")
 def command(
     paths: tuple[Path, ...],
     cuts: str | None,
-    distances: tuple[DistanceName, ...],
-    paper: bool,
     trees: tuple[Path, ...],
     grouping: Path | None,
     grouping_column: str | None,
     test_paths: tuple[Path, ...],
-    test_share: float | None,
     bleu: bool,
     engine: str | None,
     timeout: float,
@@ -138,8 +134,6 @@ def command(
     figures.
     """
     every, reading = given["test_every"], take_reading(given)
-    if sum(map(bool, (test_paths, test_share, every))) > 1:
-        raise click.UsageError("give only one of --test, --test-share and --test-every")
     translator = _engine(bleu, engine, timeout, given["order"], given["n_jobs"])
     saved = {str(path): DomainTree.load(path) for path in trees}
     groupings: dict[str, DomainTree | Grouping] = dict(saved)
@@ -151,9 +145,7 @@ def command(
         domains,
         _read_test(test_paths, reading) if test_paths else None,
         n_clusters=None if cuts is None else _parse_cuts(cuts, len(domains)),
-        distances=distances + (("delta", "perplexity", DEFAULT_DISTANCE) if paper else ()),
         groupings=groupings,
-        test_share=test_share or DEFAULT_SHARE,
         engine=translator,
         sample=sample or None,
         random_state=seed,

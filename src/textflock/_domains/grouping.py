@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -135,7 +136,7 @@ def validate_k(
 
 def group_domains(
     domains: DomainsLike,
-    n_clusters: Whole | None = None,
+    n_clusters: Whole | Literal["auto"] | None = None,
     *,
     random_state: Seed = 0,
     tolerance: float = DEFAULT_TOLERANCE,
@@ -147,12 +148,12 @@ def group_domains(
 ) -> Int64s:
     """Our best flat grouping: one label for each domain, with exactly `n_clusters` in use.
 
-    With `n_clusters=None`, a tenth of the input is split off with `random_state`, and k is the
+    With None or "auto", a tenth of the input is split off with `random_state`, and k is the
     smallest whose models of `order` predict it within `tolerance` (a fraction) of the best
     perplexity. With k given, nothing is random. The cut of `tree` is tried as a second start.
     """
     corpus = Corpus(domains, order, tokenizer, n_jobs)
-    if n_clusters is None:
+    if n_clusters is None or (isinstance(n_clusters, str) and n_clusters == "auto"):
         n_clusters = as_good(validate_k(corpus, side, tolerance, random_state), tolerance)[0]
     n_clusters = whole_number("n_clusters", n_clusters, 1, len(corpus))
     return Grouper(corpus, side, tree).labels(n_clusters)

@@ -57,7 +57,8 @@ def same_domains(found: Iterable[str], names: Sequence[str], what: str) -> None:
 def cut_sizes(n_clusters: Whole | Iterable[Whole] | None, n_domains: int) -> list[int]:
     if n_clusters is None:
         return list(range(1, n_domains + 1))
-    given = n_clusters if isinstance(n_clusters, Iterable) else [n_clusters]
+    several = isinstance(n_clusters, Iterable) and not isinstance(n_clusters, str)
+    given: Any = n_clusters if several else [n_clusters]
     if not (sizes := [whole_number("n_clusters", k, 1, n_domains) for k in given]):
         raise ValueError("n_clusters is empty")
     return sizes

@@ -71,8 +71,8 @@ def _read_sheets(path: Path, wanted: str | None) -> dict[str, list[NumberedRow]]
     except (BrokenFileError, MemoryError):
         raise
     except Exception as error:  # zipfile lets any of its decoders' errors through
-        cause = f"this is not a workbook, or it is damaged, too large or has a password ({error})"
-        raise broken(path, cause) from error
+        cause = f"it is damaged, too large, locked with a password, or not a workbook ({error})"
+        raise broken(path, f"{cause}: open it in a spreadsheet, and save it as CSV") from error
 
 
 def _mark_formulas(data: bytes, path: Path) -> bytes:
@@ -96,9 +96,7 @@ def _mark_formulas(data: bytes, path: Path) -> bytes:
 def _filled_rows(sheet: CalamineSheet, path: Path) -> Iterator[NumberedRow]:
     if sheet.start is None:
         return
-    margin = sheet.start[
-        1
-    ]  # the empty columns on the left, which count towards the others' numbers
+    margin = sheet.start[1]  # empty columns on the left count towards the others' numbers
     if margin + sheet.width > limits.COLUMNS:
         raise broken(path, limits.TOO_WIDE)
     if margin * sheet.height > limits.UNSTORED_CELLS:

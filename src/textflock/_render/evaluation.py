@@ -2,7 +2,7 @@
 
 import textwrap
 from collections.abc import Iterable, Iterator
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -15,6 +15,7 @@ from textflock._domains.evaluation.recommendation import Recommendation
 from textflock._domains.evaluation.result import (
     MEASURES,
     PERPLEXITIES,
+    TOLERANCES,
     TRANSLATION_MEASURES,
     Evaluation,
 )
@@ -36,11 +37,11 @@ class EvaluateOutcome(ReportedOutcome):
     """`split` says where the test text came from, and `saved` has the trees that were given."""
 
     found: Recommendation
-    split: str
-    bleu_tolerance: float
-    saved: dict[str, DomainTree]
-    language: str | None
-    n_jobs: int | None
+    split: str = "held out"
+    bleu_tolerance: float = TOLERANCES["bleu"]
+    saved: dict[str, DomainTree] = field(default_factory=dict)
+    language: str | None = None
+    n_jobs: int | None = None
 
     @property
     def tolerances(self) -> dict[str, float]:

@@ -107,6 +107,16 @@ def measure_agreement(classes: Any, labels: Labels) -> dict[str, float]:
 
 
 @public
+def texts_and_classes(name: str, corpus: Any) -> tuple[list[str], Any]:
+    if not isinstance(corpus, TextTable) and len(corpus) != 2:
+        raise ValueError(f"the corpus {name!r} must be a pair: the texts and their classes")
+    texts, labels = (corpus.texts, corpus.labels) if isinstance(corpus, TextTable) else corpus
+    texts = as_texts(texts)
+    if labels is None or len(label_codes(labels)) != len(texts):
+        raise ValueError(f"the corpus {name!r} needs a class for each text")
+    return texts, labels
+
+
 def compare_methods(
     corpora: Mapping[str, TextTable | tuple[TextsLike, ArrayLike]],
     methods: Iterable[str] | None = None,
@@ -142,12 +152,8 @@ def compare_methods(
     shared: _Shared = {}
     shapes = {}
     for name, corpus in corpora.items():
-        if not isinstance(corpus, TextTable) and len(corpus) != 2:
-            raise ValueError(f"the corpus {name!r} must be a pair: the texts and their classes")
-        given, labels = (corpus.texts, corpus.labels) if isinstance(corpus, TextTable) else corpus
-        texts = as_texts(given)
-        if labels is None or len(classes := label_codes(labels)) != len(texts):
-            raise ValueError(f"the corpus {name!r} needs a class for each text")
+        texts, labels = texts_and_classes(name, corpus)
+        classes = label_codes(labels)
         shapes[name] = len(texts), (k := int(classes.max()) + 1)
         for kind in dict.fromkeys(chosen.values()):
             model = None if kind == "tfidf" else embeddings

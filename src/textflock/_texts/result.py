@@ -235,7 +235,10 @@ class TextClusters:
 
     def locate(self, rows: ArrayLike) -> Floats:
         """A point of the map for the texts at these positions. Only nearness counts."""
-        return text_map(self._model, np.asarray(rows))
+        places, n = np.asarray(rows), len(self.labels)
+        if places.ndim != 1 or places.dtype.kind not in "iu" or (abs(places + 0.5) > n).any():
+            raise ValueError(f"rows must be a list of positions among the {n:,} texts")
+        return text_map(self._model, places)
 
     def tables(self) -> Tables:
         """The "texts" in input order, the "clusters", the "levels", and the "curve" over k."""

@@ -37,14 +37,13 @@ class PhraseEngine:
     def __init__(self, *, order: int = DEFAULT_ORDER, n_jobs: int | None = None) -> None:
         require("thot", "mt")
         self._order, self._n_threads = check_order(order), thread_count(n_jobs)
-        self._weights = Weights()
         self._trained: _Trained | None = None
 
     def train(self, domains: Memories) -> None:
         """As `Engine.train`."""
         corpus = Corpus(domains, self._order, n_jobs=self._n_threads, least=1)
         require_pairs(corpus.domains)
-        self._trained = _Trained(corpus, self._weights)
+        self._trained = _Trained(corpus)
 
     def translate(
         self, clusters: Sequence[Sequence[str]], documents: Sequence[Document]
@@ -59,8 +58,8 @@ class PhraseEngine:
 
 
 class _Trained:
-    def __init__(self, corpus: Corpus, weights: Weights) -> None:
-        self.weights, self._n_threads = weights, corpus.n_threads
+    def __init__(self, corpus: Corpus) -> None:
+        self.weights, self._n_threads = Weights(), corpus.n_threads
         self._places = {name: d for d, name in enumerate(corpus.names)}
         self._sizes = corpus.tokens("source")
         source, target = corpus.number_side("source"), corpus.number_side("target")

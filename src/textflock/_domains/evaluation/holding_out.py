@@ -5,10 +5,12 @@ from dataclasses import dataclass
 from itertools import chain
 from typing import Any
 
+import numpy as np
+
 from textflock._core.checks.arguments import Seed, generator, real_number, whole_number
 from textflock._core.checks.inputs import Domains, DomainsLike, as_domains
 from textflock._core.public import public
-from textflock._domains.corpus import SIDES, side_of
+from textflock._domains.corpus import SIDES, side_of, take_segments
 from textflock._domains.held_out import split_off
 
 DEFAULT_SHARE = 0.1
@@ -70,26 +72,14 @@ def match_test(given: Domains, train: Domains, drop_seen: bool) -> tuple[Domains
             f"test domain {strangers[0]!r} is not among the training domains: "
             "each test domain must have the name of the domain that it was taken from"
         )
-    stored = list(chain.from_iterable(train.values()))
-    tested = list(chain.from_iterable(given.values()))
-    sources, targets = (
-        set(map(str.lower, side_of(tested, side))).intersection(
-            map(str.lower, side_of(stored, side))
-        )
-        for side in SIDES
-    )
-    fresh = {
-        name: [
-            segment
-            for segment, source, target in zip(
-                segments, *(side_of(segments, side) for side in SIDES), strict=True
-            )
-            if source.lower() not in sources and target.lower() not in targets
-        ]
-        for name, segments in given.items()
-    }
-    total, n_fresh = sum(map(len, given.values())), sum(map(len, fresh.values()))
-    if drop_seen and not n_fresh:
+    stored, tested = (list(chain.from_iterable(x.values())) for x in (train, given))
+    seen = np.zeros(len(tested), bool)
+    for side in SIDES:
+        texts = list(map(str.lower, side_of(tested, side)))
+        known = set(texts).intersection(map(str.lower, side_of(stored, side)))
+        seen |= [text in known for text in texts]
+    if drop_seen and seen.all():
         raise ValueError("every test segment also occurs in training, so none is left to score")
-    kept = fresh if drop_seen else given
-    return {name: kept.get(name, []) for name in train}, Overlap(total, total - n_fresh, drop_seen)
+    kept = take_segments(given, ~seen) if drop_seen else given
+    overlap = Overlap(len(seen), int(seen.sum()), drop_seen)
+    return {name: kept.get(name, []) for name in train}, overlap

@@ -38,6 +38,7 @@ from textflock._kernels.arrays import Int64s
 from textflock._lm.counts import DEFAULT_ORDER
 
 EVERY_CUT_UP_TO, SPREAD_CUTS = 200, 50
+_PAPER_DISTANCES: tuple[DistanceName, ...] = "delta", "perplexity", DEFAULT_DISTANCE
 
 
 @public
@@ -119,9 +120,10 @@ def recommend_grouping(
     n_clusters: Whole | Iterable[Whole] | None = None,
     distances: Iterable[DistanceName] = (),
     linkage: DomainLinkage | None = None,
+    paper: bool = False,
     refined: bool = False,
     groupings: Mapping[str, DomainTree | Grouping] | None = None,
-    test_share: float = DEFAULT_SHARE,
+    test_share: float | None = None,
     test_every: int | None = None,
     tolerance: float = DEFAULT_TOLERANCE,
     engine: Engine | None = None,
@@ -145,6 +147,7 @@ def recommend_grouping(
     test: test text. By default `hold_out` splits it off, with `test_share` or `test_every`.
     n_clusters: the cuts to judge. By default all, or 50 of them above 200 domains.
     distances, linkage: the trees to build and judge. By default one, unless there are `groupings`.
+    paper: add the trees of delta, perplexity and the default distance.
     refined: also judge `group_domains` at every cut, with the `engine` if there is one.
     groupings: trees or flat groupings of your own to judge, by title.
     side: the side to cluster by.
@@ -152,8 +155,12 @@ def recommend_grouping(
     The other arguments are those of `evaluate`.
     """
     tolerance = real_number("tolerance", tolerance, 0)
+    if sum(x is not None for x in (test, test_share, test_every)) > 1:
+        raise ValueError(
+            "give only one of --test, --test-share and --test-every (test, test_share, test_every)"
+        )
     listed: Any = [distances] if isinstance(distances, str) else distances
-    names: list[DistanceName] = list(dict.fromkeys(listed))
+    names: list[DistanceName] = list(dict.fromkeys([*listed, *_PAPER_DISTANCES * bool(paper)]))
     if not names and (linkage or not groupings):
         names = [DEFAULT_DISTANCE]
     recipes = [Recipe(name, linkage or "refit", side, top, language) for name in names]
@@ -161,7 +168,8 @@ def recommend_grouping(
         "target", top, window, language, drop_seen, engine, sample, bleu_tokenizer, random_state
     )
     if test is None:
-        domains, test = hold_out(domains, test_share, every=test_every, random_state=random_state)
+        share = DEFAULT_SHARE if test_share is None else test_share
+        domains, test = hold_out(domains, share, every=test_every, random_state=random_state)
         if groupings:
             warnings.warn(
                 "a tree or grouping that was made from all of this text has seen the test "

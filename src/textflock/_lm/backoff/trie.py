@@ -33,13 +33,17 @@ class Trie(NamedTuple):
         return len(self.bounds) - 1
 
 
+def _no_file() -> None:
+    pass
+
+
 @dataclass(frozen=True, eq=False)
 class BackoffModel:
     trie: Trie
     lexicon: Lexicon
     vocabulary_size: int
     fallback_orders: tuple[int, ...] = ()
-    check_file: Callable[[], None] = lambda: None  # call it before reading mapped arrays
+    check_file: Callable[[], None] = _no_file  # call it before reading arrays that may be mapped
 
 
 def first_children(parent: Int32s, n_parents: int, base: int) -> Int32s:

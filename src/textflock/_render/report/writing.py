@@ -1,25 +1,30 @@
 """The commands' report, from Python."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from textflock._core.checks.arguments import Whole, one_of
 from textflock._core.checks.dates.periods import Periods
 from textflock._core.checks.inputs import DomainsLike, TextsLike, as_texts
 from textflock._core.files.ledger import StrPath
-from textflock._domains.analysis import analyse_domains
+from textflock._domains.analysis import DomainClusters, analyse_domains
+from textflock._domains.evaluation.recommendation import Recommendation
 from textflock._domains.tree import DomainTree
 from textflock._readers.texts import TextTable
+from textflock._render.evaluation import EvaluateOutcome
 from textflock._render.report.assembly import write_page
-from textflock._render.report.blocks import REPORT_FORMS, Page, ReportForm
+from textflock._render.report.blocks import REPORT_FORMS, ReportForm
+from textflock._render.report.comparison import comparison_page
 from textflock._render.report.domains import domains_page
-from textflock._render.report.topics import topics_page
+from textflock._render.report.topics import assignment_page, topics_page
+from textflock._texts.assignment import Assignment
+from textflock._texts.comparison import Comparison, texts_and_classes
 from textflock._texts.result import TextClusters
 
 
 def write_report(
-    result: TextClusters | DomainTree,
-    data: TextsLike | DomainsLike,
+    result: TextClusters | Assignment | Comparison | DomainTree | DomainClusters | Recommendation,
+    data: TextsLike | DomainsLike | Mapping[str, Any] | None,
     path: StrPath,
     *,
     n_clusters: Whole | None = None,
@@ -27,39 +32,56 @@ def write_report(
     day_first: bool | None = None,
     form: ReportForm = "masked",
 ) -> None:
-    """Writes report.html, as the commands do: of topics and their texts, or a tree and its domains.
+    """Writes report.html, as the command that finds such a result does.
 
     The page holds the texts, or the domains' names and key words.
 
     Parameters
     ----------
     data : what `result` was made from. After an `update`, the old texts and then the new.
-    n_clusters : the level or cut at which the page opens.
+        A `DomainClusters` or a `Recommendation` holds its domains, and so takes None too.
+    n_clusters : the level of topics, or the cut of a tree, at which the page opens.
     dates : one for each text, to show topics over time.
     day_first : whether 03/04/2026 is in April. None lets the other dates tell.
     form : "masked" hides contact details and long numbers, and "full" does not. "summary" is
         masked too, and has only the clusters and some examples of each.
     """
     brief = one_of("form", form, REPORT_FORMS) == "summary"
-    if isinstance(result, TextClusters):
-        texts = as_texts(data)
-        if len(texts) != len(result.labels):
-            raise ValueError(f"there are {len(texts):,} texts, but {len(result.labels):,} labels")
-        found = result if n_clusters is None else result.at(n_clusters)
-        periods = None if dates is None else Periods.of(dates, len(texts), day_first)
-        page = topics_page(TextTable(texts, None, {}), found, periods, None, brief)
-    elif not isinstance(result, DomainTree):
-        raise ValueError(
-            f"result must be a TextClusters or a DomainTree, not a {type(result).__name__}"
-        )
-    elif dates is not None:
-        raise ValueError("dates go with texts, not with a tree of domains")
-    else:
-        page = _tree_page(result, data, n_clusters, brief)
+    if dates is not None and not isinstance(result, TextClusters | Assignment):
+        raise ValueError("dates go with topics, and with no other result")
+    if n_clusters is not None and not isinstance(result, TextClusters | DomainTree):
+        raise ValueError("n_clusters goes with a TextClusters or a DomainTree")
+    given: Any = data
+    match result:
+        case TextClusters() | Assignment():
+            table, n = TextTable(as_texts(given), None, {}), len(result.labels)
+            if len(table.texts) != n:
+                raise ValueError(f"there are {len(table.texts):,} texts, but {n:,} labels")
+            periods = None if dates is None else Periods.of(dates, n, day_first)
+            if isinstance(result, Assignment):
+                page = assignment_page(table, result, periods, brief)
+            else:
+                level = result if n_clusters is None else result.at(n_clusters)
+                page = topics_page(table, level, periods, None, brief)
+        case Comparison():
+            page = comparison_page(result, _tables_of(result, given), None, brief)
+        case DomainTree():
+            language = result.settings.get("language")
+            found = analyse_domains(given, n_clusters, tree=result, refine=False, language=language)
+            page = domains_page(found, brief)
+        case DomainClusters():
+            page = domains_page(result, brief)
+        case Recommendation():
+            page = EvaluateOutcome(result).page(brief)
+        case _:
+            raise ValueError(f"there is no report of a {type(result).__name__}")
     write_page(path, page, form)
 
 
-def _tree_page(tree: DomainTree, data: Any, n_clusters: Whole | None, brief: bool) -> Page:
-    language = tree.settings.get("language")
-    found = analyse_domains(data, n_clusters, tree=tree, refine=False, language=language)
-    return domains_page(found, brief)
+def _tables_of(comparison: Comparison, corpora: Any) -> dict[str, TextTable]:
+    given = corpora.items() if isinstance(corpora, Mapping) else ()
+    pairs = {name: texts_and_classes(name, corpus) for name, corpus in given}
+    tables = {x: TextTable(texts, [*map(str, labels)], {}) for x, (texts, labels) in pairs.items()}
+    if any(x not in tables or len(tables[x].texts) != n for x, (n, _) in comparison.shapes.items()):
+        raise ValueError("data must be the corpora that were compared")
+    return tables
