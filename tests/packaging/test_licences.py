@@ -20,8 +20,8 @@ PERMISSIVE |= {
 ALSO_ALLOWED = {"tqdm": {"MPL-2.0", "Mozilla Public License 2.0 (MPL 2.0)"}}
 
 
-def required_distributions():
-    found, pending = set(), list(PROJECT["dependencies"])
+def required_distributions(requirements):
+    found, pending = set(), list(requirements)
     while pending:
         wanted = Requirement(pending.pop())
         if wanted.name not in found and (
@@ -42,7 +42,7 @@ def licences_of(name):
 
 
 def test_required_dependencies_allow_the_mit_licence():
-    names = required_distributions()
-    assert "cloudpickle" in names, "dependencies of dependencies count too"
+    assert "pluggy" in required_distributions(["pytest"]), "dependencies of dependencies count too"
+    names = required_distributions(PROJECT["dependencies"])
     others = {n: licences_of(n) - PERMISSIVE - ALSO_ALLOWED.get(n, set()) for n in names}
     assert {name: licences for name, licences in others.items() if licences} == {}
