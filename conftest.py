@@ -1,5 +1,6 @@
 """Fixtures shared by tests/ and benchmarks/."""
 
+import gc
 import os
 import random
 import signal
@@ -37,6 +38,15 @@ def simd(request, monkeypatch):
     """Runs a test on each instruction set that the processor has."""
     monkeypatch.setenv("TEXTFLOCK_SIMD", request.param)
     return request.param
+
+
+@pytest.fixture(autouse=True)
+def _no_gc_callbacks(request):
+    """Hypothesis leaves one behind, and Python drops a Ctrl-C that lands inside it."""
+    aside = [] if request.node.get_closest_marker("hypothesis") else gc.callbacks[:]
+    del gc.callbacks[: len(aside)]
+    yield
+    gc.callbacks[:0] = aside
 
 
 def pytest_addoption(parser):
