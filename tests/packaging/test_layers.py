@@ -94,3 +94,14 @@ def test_a_command_calls_only_public_names_of_a_product():
     assert {"analyse_domains", "recommend_grouping", "cluster_texts", "NgramModel"} <= called
     early_checks = {"has_pairs", "is_kenlm_binary", "require_replaceable"}
     assert called - set(textflock.__all__) == early_checks
+
+
+def test_only_public_names_are_marked_public():
+    marked = {
+        node.name
+        for module in MODULES.values()
+        for node in module.body
+        if "public" in map(ast.unparse, getattr(node, "decorator_list", ()))
+    }
+    assert "compare_methods" in marked
+    assert marked <= set(textflock.__all__)

@@ -106,7 +106,6 @@ def measure_agreement(classes: Any, labels: Labels) -> dict[str, float]:
     return {key: float(measure(classes, labels)) for key, (_, measure) in AGREEMENTS.items()}
 
 
-@public
 def texts_and_classes(name: str, corpus: Any) -> tuple[list[str], Any]:
     if not isinstance(corpus, TextTable) and len(corpus) != 2:
         raise ValueError(f"the corpus {name!r} must be a pair: the texts and their classes")
@@ -117,6 +116,7 @@ def texts_and_classes(name: str, corpus: Any) -> tuple[list[str], Any]:
     return texts, labels
 
 
+@public
 def compare_methods(
     corpora: Mapping[str, TextTable | tuple[TextsLike, ArrayLike]],
     methods: Iterable[str] | None = None,
