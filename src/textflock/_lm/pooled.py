@@ -92,9 +92,10 @@ class PooledModels:
         ids = np.concatenate([np.where(test_ids < 0, len(train.words), test_ids), train.ids])
         offsets = np.concatenate([test_offsets[:-1], train.offsets + len(test_ids)])
         check_tokens(len(ids), len(offsets), order)
-        text = trie_walk.marked(ids, offsets, ngram_ids(len(train.words) + 1), True, True)
+        word_ids = ngram_ids(len(train.words) + 1)  # with one for unknown words
+        text = trie_walk.marked(ids, offsets, word_ids, True, True)
         trie, level, ending = ngram_count.count_ngrams(
-            text, len(train.words) + 4, order, order, stop_if_cancelled
+            text, ngram_count.RESERVED_IDS + len(word_ids), order, order, stop_if_cancelled
         )
         for n in range(order + 1):
             trie[level[n] : level[n + 1], 3] = n

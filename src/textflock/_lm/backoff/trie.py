@@ -34,7 +34,7 @@ class Trie(NamedTuple):
 
 
 def _no_file() -> None:
-    pass
+    """No lambda, since pickles of routers name it."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -38,7 +38,7 @@ def write_report(
 
     Parameters
     ----------
-    data : what `result` was made from. After an `update`, the old texts and then the new.
+    data : what `result` was made from. For updated topics, the old texts and then the new.
         A `DomainClusters` or a `Recommendation` holds its domains, and so takes None too.
     n_clusters : the level of topics, or the cut of a tree, at which the page opens.
     dates : one for each text, to show topics over time.
