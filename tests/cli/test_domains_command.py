@@ -130,7 +130,7 @@ def test_names_stay_text(tmp_path):
         ("a\tx\ty\nb\tx\t\n", [], "'b'"),
         ("a\tx\ty\nb\tx\tz\n", ["-k", "3"], "from 1 to 2"),
         ("a\tx\ty\nb\tx\tz\n", ["--distance", "cosine"], "'cosine' is not one of"),
-        ("a\tx\ty\nb\tx\tz\n", ["--paper", "--linkage", "ward"], "only one of paper"),
+        ("a\tx\ty\nb\tx\tz\n", ["--paper", "--linkage", "ward"], "--paper takes neither"),
     ],
 )
 def test_bad_input_gets_a_short_error(tmp_path, table, options, message):

@@ -82,3 +82,17 @@ def test_lm_train_is_fit_on_read_sentences(tmp_path):
     shown = run("lm", "train", text, "--encoding", "cp1252", "--skip_symbols", "--vocab_pad", 9)
     assert shown.stdout == (tmp_path / "arpa").read_text("utf-8")
     assert model.vocabulary_size == 9
+
+
+@pytest.mark.filterwarnings("ignore:a tree or grouping")
+def test_write_report_follows_the_settings_of_the_run(tmp_path, monkeypatch, no_figures):
+    def content(page):
+        data = (tmp_path / page).read_text("utf-8").split('id="data">')[1].split("</script>")[0]
+        return strict(data) | {"run": None}
+
+    monkeypatch.chdir(tmp_path)
+    (tree := textflock.cluster_domains(DOMAINS)).save("own.tree")
+    run("evaluate", MEMORIES, "--tree=own.tree", "--language=none", "--test-every=3", "--out=out")
+    options = {"groupings": {"own.tree": tree}, "language": "none", "test_every": 3}
+    textflock.write_report(textflock.recommend_grouping(DOMAINS, **options), None, "own.html")
+    assert content("own.html") == content("out/report.html")

@@ -270,3 +270,26 @@ def test_no_stored_vocabulary_spells_a_text(tmp_path):
             for name in ("counts", "phrase_counts"):
                 rows = np.split(arrays[f"{name}.indices"], arrays[f"{name}.indptr"][1:])
                 assert all((np.diff(row) > 0).all() for row in rows)
+
+
+@pytest.mark.parametrize("form", ["masked", "summary"])
+def test_names_of_corpora_and_groupings_are_masked(form, tmp_path, monkeypatch, no_figures):
+    monkeypatch.chdir(tmp_path)
+    card, address, domains = (
+        "4111111111111111",
+        "anna@example.com",
+        textflock.read_domains(MEMORIES),
+    )
+    (tmp_path / "secret-folder").mkdir()
+    textflock.cluster_domains(domains).save(tree := f"secret-folder/{card}.tree")
+    options = "--report", form, "--out"
+    run(
+        "compare", shutil.copy(TICKETS, f"{card}.tsv"), "--runs=1", "--method=kmeans", *options, "a"
+    )
+    run("evaluate", MEMORIES, "--tree", tree, *options, "b")
+    with pytest.warns(UserWarning, match="has seen the test"):
+        found = textflock.recommend_grouping(domains, groupings={address: [0, 1, 2] * 3})
+    textflock.write_report(found, None, "c.html", form=form)
+    for page in ("a/report.html", "b/report.html", "c.html"):
+        shown = (tmp_path / page).read_text("utf-8")
+        assert [x for x in (card, address, "secret-folder") if x in shown] == [], page

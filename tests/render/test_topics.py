@@ -66,7 +66,7 @@ def test_each_result_gets_its_commands_report(opened, split, twelve_topics, tmp_
     comparison = compare_methods(corpora, "kmeans", runs=2)
     for result, data, shown in [
         (analyse_domains(split[0], 3), None, "efined"),
-        (recommend_grouping(*split), None, "test segments (held out)"),
+        (recommend_grouping(*split), None, "test segments (given)"),
         (twelve_topics.assign(["zebra", *TEXTS[:9]]), ["zebra", *TEXTS[:9]], "None of these"),
         (comparison, corpora, "Highest mean F-measure on planted"),
     ]:
@@ -78,7 +78,7 @@ def test_each_result_gets_its_commands_report(opened, split, twelve_topics, tmp_
         write_report(comparison, TEXTS, tmp_path / "report.html")
 
 
-@pytest.mark.parametrize("rows", [[480], [-481], [0.5], [[0]], []])
+@pytest.mark.parametrize("rows", [[480], [-481], [0.5], [[0]], [], np.array([], int)])
 def test_only_texts_have_places_on_the_map(twelve_topics, rows):
     assert twelve_topics.locate([479, -480]).shape == (2, 2)
     with pytest.raises(ValueError, match="positions among the 480 texts"):
@@ -93,6 +93,6 @@ def test_data_that_does_not_match_is_refused(twelve_topics, tree, tmp_path):
         write_report(twelve_topics, TEXTS, path, dates=DATES[1:])
     with pytest.raises(ValueError, match="but the data does not"):
         write_report(tree, {"other": ["a b"]}, path)
-    with pytest.raises(ValueError, match="no report of a list"):
+    with pytest.raises(ValueError, match="no report of a result of type list"):
         write_report([0, 1], TEXTS, path)
     assert not path.exists()

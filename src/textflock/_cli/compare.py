@@ -58,7 +58,7 @@ def command(
     }
     prepare(out)
     comparison = compare_methods(tables, asked, random_state=seed, **given)
-    deliver(CompareOutcome(comparison, tables, given["language"]), out, as_json)
+    deliver(CompareOutcome(comparison, tables), out, as_json)
 
 
 def _name_corpora(paths: tuple[Path, ...]) -> dict[str, Path]:

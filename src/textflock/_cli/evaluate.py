@@ -133,10 +133,9 @@ def command(
     --out writes report.html, decision.csv, terms.csv, curves.csv, domains.csv, the trees and the
     figures.
     """
-    every, reading = given["test_every"], take_reading(given)
+    reading = take_reading(given)
     translator = _engine(bleu, engine, timeout, given["order"], given["n_jobs"])
-    saved = {str(path): DomainTree.load(path) for path in trees}
-    groupings: dict[str, DomainTree | Grouping] = dict(saved)
+    groupings: dict[str, DomainTree | Grouping] = {str(x): DomainTree.load(x) for x in trees}
     domains = read_memories(paths, **reading)
     if grouping is not None:
         domains, groupings[str(grouping)] = read_grouping(grouping, domains, column=grouping_column)
@@ -151,9 +150,7 @@ def command(
         random_state=seed,
         **given,
     )
-    split = f"one in {every}, in order" if every else f"split off with seed {seed}"
-    shown = "given" if test_paths else split, bleu_tolerance, saved, given["language"]
-    deliver(EvaluateOutcome(found, *shown, given["n_jobs"]), out, as_json)
+    deliver(EvaluateOutcome(found, bleu_tolerance), out, as_json)
 
 
 def _engine(

@@ -189,7 +189,10 @@ def analyse_domains(
     The other arguments are those of `cluster_domains` and `group_domains`.
     """
     if paper + (tree is not None) + any(x is not None for x in (distance, linkage, models)) > 1:
-        raise ValueError("give only one of paper, tree, and a distance with its linkage or models")
+        raise ValueError(
+            "give only one of paper, tree, and a distance with its linkage or models: "
+            "--paper takes neither --distance, --linkage nor --models"
+        )
     if split is not None:
         domains = split_domains(
             domains, split, random_state=random_state, tokenizer=tokenizer, n_jobs=n_jobs

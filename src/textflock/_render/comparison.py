@@ -25,7 +25,6 @@ _HEADER = "  method       representation runs  F min F mean  F max accuracy   NM
 class CompareOutcome(ReportedOutcome):
     comparison: Comparison
     tables: dict[str, TextTable]
-    language: str | None
 
     def read(self) -> Iterable[Iterable[str]]:
         return ([*table.texts, *(table.labels or ())] for table in self.tables.values())
@@ -34,7 +33,7 @@ class CompareOutcome(ReportedOutcome):
         return {"methods": list(self.comparison.representations)}
 
     def page(self, brief: bool) -> Page:
-        return comparison_page(self.comparison, self.tables, self.language, brief)
+        return comparison_page(self.comparison, self.tables, brief)
 
     def summary(self) -> list[str]:
         rows, lines = list_records(self.comparison.tables()["summary"]), []

@@ -2,7 +2,7 @@
 
 import textwrap
 from collections.abc import Iterable, Iterator
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, replace
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -20,7 +20,6 @@ from textflock._domains.evaluation.result import (
     Evaluation,
 )
 from textflock._domains.keywords import Keywords
-from textflock._domains.tree import DomainTree
 from textflock._render.domain_findings import cut_to_show, explain_recommendation, margin_in_words
 from textflock._render.naming import shorten
 from textflock._render.outcome import ReportedOutcome, strings_of
@@ -34,14 +33,12 @@ _PAPER_FIGURES = {"delta": "figure-4-delta", "perplexity": "figure-5-perplexity"
 
 @dataclass(frozen=True)
 class EvaluateOutcome(ReportedOutcome):
-    """`split` says where the test text came from, and `saved` has the trees that were given."""
-
     found: Recommendation
-    split: str = "held out"
     bleu_tolerance: float = TOLERANCES["bleu"]
-    saved: dict[str, DomainTree] = field(default_factory=dict)
-    language: str | None = None
-    n_jobs: int | None = None
+
+    @property
+    def split(self) -> str:
+        return str(self.found.settings["test_text"])
 
     @property
     def tolerances(self) -> dict[str, float]:
@@ -88,10 +85,12 @@ class EvaluateOutcome(ReportedOutcome):
 
     def page(self, brief: bool) -> Page:
         train, built = self.found.train, self.found.trees
-        keywords = Keywords(train, None, self.language, self.n_jobs)
+        keywords = Keywords(train, None, *(self.found.settings[x] for x in ("language", "n_jobs")))
         # The explorer numbers a tree's leaves as the domains are.
         given = {
-            x: tree for x, tree in self.saved.items() if tree.names == [*train] and x not in built
+            x: tree
+            for x, tree in self.found.given_trees.items()
+            if tree.names == [*train] and x not in built
         }
         page = evaluation_page(
             self.found, keywords, built | given, self.tolerances, self._conditions()

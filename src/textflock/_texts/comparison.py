@@ -54,12 +54,14 @@ class Comparison:
     representations : that of each method.
     runs : each run's row of the table "runs", and its "labels".
     failures : by corpus and method, why runs are missing.
+    language : as it was given.
     """
 
     shapes: dict[str, tuple[int, int]]
     representations: dict[MethodName, Representation]
     runs: list[dict[str, Any]]
     failures: dict[tuple[str, MethodName], str]
+    language: str | None = None
 
     def scores(self, corpus: str, measure: str = "f") -> dict[MethodName, Floats]:
         """For each method, the "f", "accuracy", "nmi" or "seconds" of its runs."""
@@ -178,7 +180,7 @@ def compare_methods(
         warnings.warn(f"{method} failed on {name}: {reason}", stacklevel=2)
     if not (finished := [run for run in outcomes if isinstance(run, dict)]):
         raise ValueError("every run failed")
-    return Comparison(shapes, chosen, finished, failures)
+    return Comparison(shapes, chosen, finished, failures, language)
 
 
 def _run_once(shared: _Shared, task: _Task) -> dict[str, Any] | str:

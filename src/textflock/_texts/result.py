@@ -236,8 +236,9 @@ class TextClusters:
     def locate(self, rows: ArrayLike) -> Floats:
         """A point of the map for the texts at these positions. Only nearness counts."""
         places, n = np.asarray(rows), len(self.labels)
-        if places.ndim != 1 or places.dtype.kind not in "iu" or (abs(places + 0.5) > n).any():
-            raise ValueError(f"rows must be a list of positions among the {n:,} texts")
+        listed = places.ndim == 1 and places.size and places.dtype.kind in "iu"
+        if not listed or places.min() < -n or places.max() >= n:
+            raise ValueError(f"rows must list one or more positions among the {n:,} texts")
         return text_map(self._model, places)
 
     def tables(self) -> Tables:

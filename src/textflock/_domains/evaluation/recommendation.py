@@ -53,6 +53,8 @@ class Recommendation:
     firmness, next_best: as in `DomainClusters`.
     conflicts: the terms that are translated in more than one way within a cluster.
     evaluations, trees: by method, each tree or grouping that was judged, and each that was built.
+    given_trees: by title, the trees among `groupings`.
+    settings: language and n_jobs as they were given, and where the "test_text" came from.
     """
 
     n_clusters: int
@@ -68,6 +70,8 @@ class Recommendation:
     trees: dict[str, DomainTree]
     train: Domains
     test: Domains
+    given_trees: dict[str, DomainTree]
+    settings: dict[str, Any]
 
     @property
     def good_range(self) -> tuple[int, int]:
@@ -167,7 +171,10 @@ def recommend_grouping(
     conditions = Conditions(
         "target", top, window, language, drop_seen, engine, sample, bleu_tokenizer, random_state
     )
+    settings: dict[str, Any] = {"language": language, "n_jobs": n_jobs, "test_text": "given"}
     if test is None:
+        drawn = f"split off with seed {random_state}"
+        settings["test_text"] = f"one in {test_every}, in order" if test_every else drawn
         share = DEFAULT_SHARE if test_share is None else test_share
         domains, test = hold_out(domains, share, every=test_every, random_state=random_state)
         if groupings:
@@ -214,7 +221,9 @@ def recommend_grouping(
     firmness, next_best = measure_firmness(corpus, main_side, labels)
     conflicts = evaluator.terms.conflicts(labels.tolist())
     choice = k, labels, method, judged, tolerance, scores, firmness, next_best, conflicts
-    return Recommendation(*choice, evaluations, trees, corpus.domains, evaluator.given_test)
+    own = {title: one for title, one in (groupings or {}).items() if isinstance(one, DomainTree)}
+    texts = corpus.domains, evaluator.given_test
+    return Recommendation(*choice, evaluations, trees, *texts, own, settings)
 
 
 def spread_cuts(n_domains: int) -> list[int]:

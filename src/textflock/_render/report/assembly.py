@@ -12,7 +12,7 @@ from textflock._core.files.drafts import atomic_file
 from textflock._core.files.ledger import StrPath
 from textflock._core.files.strict_json import to_json
 from textflock._render.report.blocks import Page, ReportForm, clipped
-from textflock._render.report.privacy import shown_text, told_apart
+from textflock._render.report.privacy import mask_titles, shown_text, told_apart
 
 _SCRIPTS = (
     "dom",
@@ -41,7 +41,7 @@ def write_page(
     script = "\n".join(_asset(f"{name}.js") for name in _SCRIPTS)
     mask = form != "full"
     if mask:
-        names = {**names, **told_apart(page.domains, names)}
+        names = {**names, **mask_titles(page.titles, names), **told_apart(page.domains, names)}
     headlines = {"title": page.title, "facts": page.facts, "findings": page.findings}
     content = shown_text(headlines, False, names)  # figures that we wrote
     content["findings"] += shown_text(page.quoting, mask, names)

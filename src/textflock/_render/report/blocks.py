@@ -24,6 +24,7 @@ class Page:
     blocks: list[Block]
     domains: Sequence[str] = ()  # the names, which must stay distinct
     quoting: Sequence[str] = ()  # more findings, which hold users' words and so are masked
+    titles: Sequence[str] = ()  # users' names for corpora or groupings, which findings may hold
 
 
 class Clipped(str):

@@ -18,9 +18,7 @@ from textflock._texts.methods.registry import METHODS
 from textflock._texts.summaries import keywords
 
 
-def comparison_page(
-    comparison: Comparison, sources: Mapping[str, TextTable], language: str | None, brief: bool
-) -> Page:
+def comparison_page(comparison: Comparison, sources: Mapping[str, TextTable], brief: bool) -> Page:
     summary = list_records(comparison.tables()["summary"])
     rows = [{**row, "method": METHODS[row["method"]].title} for row in summary]
     names = list(dict.fromkeys(row["corpus"] for row in rows))
@@ -41,9 +39,7 @@ def comparison_page(
     ]
     if not brief:
         corpora = [
-            list_corpus(
-                x, sources[x], _median_runs(comparison, x, sources[x], language), len(names)
-            )
+            list_corpus(x, sources[x], _median_runs(comparison, x, sources[x]), len(names))
             for x in names
         ]
         blocks.append({"type": "texts", "corpora": corpora})
@@ -53,7 +49,7 @@ def comparison_page(
         "runs in all": f"{len(comparison.runs):,}",
     }
     findings = [_winner([row for row in rows if row["corpus"] == name]) for name in names]
-    return Page("Methods compared", facts, findings, blocks)
+    return Page("Methods compared", facts, findings, blocks, titles=names)
 
 
 def f_by_title(comparison: Comparison, corpus: str) -> dict[str, Floats]:
@@ -66,11 +62,9 @@ def _winner(rows: list[dict[str, Any]]) -> str:
     return f"Highest mean F-measure on {rows[0]['corpus']}: {scores}."
 
 
-def _median_runs(
-    comparison: Comparison, corpus: str, source: TextTable, language: str | None
-) -> list[Clustering]:
+def _median_runs(comparison: Comparison, corpus: str, source: TextTable) -> list[Clustering]:
     """Each method's run of median F-measure, the best first."""
-    terms, by_f = find_terms(source.texts, language, None), itemgetter("f")
+    terms, by_f = find_terms(source.texts, comparison.language, None), itemgetter("f")
     own = (run for run in comparison.runs if run["corpus"] == corpus)
     ranked = (sorted(runs, key=by_f) for _, runs in groupby(own, itemgetter("method")))
     clusterings = []

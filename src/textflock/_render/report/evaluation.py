@@ -54,7 +54,9 @@ def evaluation_page(
     }
     blocks = [*_evidence(found), *blocks, _cuts(evaluations)]
     findings = explain_recommendation(found) + findings
-    return Page("How few models are enough?", facts, findings, blocks, first.names)
+    return Page(
+        "How few models are enough?", facts, findings, blocks, first.names, titles=[*evaluations]
+    )
 
 
 def _evidence(found: Recommendation) -> list[Block]:

@@ -33,6 +33,13 @@ def told_apart(domains: Sequence[str], paths: Collection[str]) -> dict[str, str]
     }
 
 
+def mask_titles(titles: Sequence[str], paths: Mapping[str, str]) -> dict[str, str]:
+    """What stands for the titles that need a mask. One that is a path goes by its bare name."""
+    bare = {title: paths.get(title, title) for title in titles}
+    masked = told_apart([*bare.values()], ())
+    return {title: masked[name] for title, name in bare.items() if name in masked}
+
+
 def _with_strings(value: Any, change: Callable[[str], Any]) -> Any:
     if isinstance(value, str):
         return change(value)

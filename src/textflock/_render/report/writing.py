@@ -64,7 +64,7 @@ def write_report(
                 level = result if n_clusters is None else result.at(n_clusters)
                 page = topics_page(table, level, periods, None, brief)
         case Comparison():
-            page = comparison_page(result, _tables_of(result, given), None, brief)
+            page = comparison_page(result, _tables_of(result, given), brief)
         case DomainTree():
             language = result.settings.get("language")
             found = analyse_domains(given, n_clusters, tree=result, refine=False, language=language)
@@ -74,7 +74,7 @@ def write_report(
         case Recommendation():
             page = EvaluateOutcome(result).page(brief)
         case _:
-            raise ValueError(f"there is no report of a {type(result).__name__}")
+            raise ValueError(f"there is no report of a result of type {type(result).__name__}")
     write_page(path, page, form)
 
 
