@@ -52,10 +52,17 @@ def ranges(starts: NDArray[np.integer], lengths: NDArray[np.integer]) -> Int64s:
     return places
 
 
+def inverse_of(order: NDArray[Any]) -> NDArray[Any]:
+    """Each item's place in a permutation."""
+    places = np.empty_like(order)
+    places[order] = np.arange(len(order), dtype=order.dtype)
+    return places
+
+
 def by_first_use(values: NDArray[Any]) -> tuple[Labels, Int64s]:
     """The values as numbers from 0 in order of first appearance, and where each first appears."""
     _, firsts, inverse = np.unique(values, return_index=True, return_inverse=True)
-    return np.argsort(np.argsort(firsts))[inverse], np.sort(firsts)
+    return inverse_of(np.argsort(firsts))[inverse], np.sort(firsts)
 
 
 def first_places(values: Iterable[Hashable], n: int) -> Int64s:

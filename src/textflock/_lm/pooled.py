@@ -11,7 +11,7 @@ import numpy as np
 from textflock._core.execution.threads import spans_by_cost, stop_if_cancelled
 from textflock._core.tokens.numbering import NumberedTexts
 from textflock._kernels import ngram_count, trie_walk
-from textflock._kernels.arrays import Int32s, Int64s, Reals, offsets_of, ranges
+from textflock._kernels.arrays import Int32s, Int64s, Reals, inverse_of, offsets_of, ranges
 from textflock._kernels.pooled_counts import Pool
 from textflock._lm.counts import check_tokens, ngram_ids
 from textflock._lm.spares import borrow
@@ -47,8 +47,7 @@ class Plan(NamedTuple):
                 held = () if smaller is None else sets[smaller]
                 added.append(sorted(set(sets[larger]).difference(held)))
         order = ranges(offsets_of(counts)[steps], counts[steps])
-        request_of = np.empty_like(order)
-        request_of[order] = np.arange(len(order))
+        request_of = inverse_of(order)
         return cls(
             np.fromiter(chain.from_iterable(added), np.int64),
             offsets_of(list(map(len, added))),

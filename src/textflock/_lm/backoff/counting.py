@@ -9,8 +9,8 @@ import numpy as np
 
 from textflock._core.execution.threads import run_tasks, spans, stop_if_cancelled
 from textflock._kernels import trie_merge, trie_sort
-from textflock._kernels.arrays import Int32s, offsets_of
-from textflock._lm.backoff.lexicon import CLOSE, inverse_of
+from textflock._kernels.arrays import Int32s, inverse_of, offsets_of
+from textflock._lm.backoff.lexicon import CLOSE
 from textflock._lm.backoff.trie import check_size
 
 MOST_TOKENS = 2**31 - 1

@@ -98,12 +98,6 @@ class Lexicon(NamedTuple):
         return np.append(np.arange(FIRST_WORD, dtype=np.int32), ids)
 
 
-def inverse_of(order: Int32s) -> Int32s:
-    places = np.empty_like(order)
-    places[order] = np.arange(len(order), dtype=np.int32)
-    return places
-
-
 class GrowingLexicon:
     """Gives ids to words in order of first use, after the markers."""
 

@@ -5,7 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from textflock._core.execution.threads import stop_if_cancelled
-from textflock._lm.backoff.lexicon import Lexicon, inverse_of
+from textflock._kernels.arrays import inverse_of
+from textflock._lm.backoff.lexicon import Lexicon
 from textflock._lm.backoff.trie import BackoffModel, Trie, first_children
 
 

@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 from textflock._core.checks.arguments import Seed, generator, whole_number
 from textflock._core.checks.arrays import MatrixLike, is_sparse
 from textflock._core.execution.threads import thread_count
-from textflock._kernels.arrays import Labels, Reals
+from textflock._kernels.arrays import Labels, Reals, inverse_of
 from textflock._texts.estimator import TextEstimator
 from textflock._vectors.pairwise.rows import Rows, check_rows, for_scikit_learn, membership
 
@@ -87,7 +87,7 @@ def draw_seed(random_state: Seed) -> int:
 
 def by_size(labels: Labels, weights: NDArray[Any] | None = None) -> Labels:
     """A new number for each cluster: 0 for the largest, and so on."""
-    return np.argsort(np.argsort(-np.bincount(labels, weights), kind="stable")).astype(np.int64)
+    return inverse_of(np.argsort(-np.bincount(labels, weights), kind="stable")).astype(np.int64)
 
 
 def number_by_size(labels: Labels) -> Labels:

@@ -8,7 +8,7 @@ from scipy import sparse
 
 from textflock._core.checks.ram import require_ram
 from textflock._core.execution.threads import stop_if_cancelled
-from textflock._kernels.arrays import Csr, Floats, Labels, SparseRows
+from textflock._kernels.arrays import Csr, Floats, Labels, SparseRows, inverse_of
 from textflock._kernels.graphs import diffuse, improve_cut
 from textflock._vectors.pairwise.blocks import map_distances, similarities
 from textflock._vectors.pairwise.nearest import top_k
@@ -54,8 +54,7 @@ def bisect(graph: Graph, rng: np.random.Generator) -> tuple[NDArray[np.bool_], F
         stop_if_cancelled()
         values = rng.standard_normal(n)
         diffuse(*parts, values, 4 * n.bit_length())
-        rank = np.empty(n, np.int64)
-        rank[np.argsort(values, kind="stable")] = np.arange(n)
+        rank = inverse_of(np.argsort(values, kind="stable"))
         # An edge is cut from when its first end is taken until its second is.
         change = np.where(rank[tails] < rank[heads], graph.data, -graph.data)
         cuts = np.cumsum(np.bincount(rank[tails], change, n))[least_side - 1 : n - least_side]

@@ -25,7 +25,7 @@ from textflock._vectors.linkage.connected import check_graph
 from textflock._vectors.linkage.fitting import fit_merges
 from textflock._vectors.linkage.jobs import instead_of
 from textflock._vectors.pairwise.checks import require_distances
-from textflock._vectors.pairwise.condensed import MetricLike, scipy_metric
+from textflock._vectors.pairwise.condensed import MetricLike, check_metric, scipy_metric
 from textflock._vectors.pairwise.rows import (
     Rows,
     as_rows,
@@ -137,8 +137,7 @@ class AgglomerativeClustering(ClusterMixin, BaseEstimator):  # type: ignore[misc
             if not full:
                 raise ValueError("compute_full_tree must be True if distance_threshold is set")
         metric: MetricLike = scipy_metric(self.metric)
-        if not (isinstance(metric, str) or callable(metric)):
-            raise ValueError(f"metric must be a name or a function, not {metric!r}")
+        check_metric(metric)
         if self.linkage == "ward" and metric not in ("euclidean", "precomputed"):
             raise ValueError(
                 f"Ward can only work with euclidean distances, not with metric={self.metric!r}. "

@@ -34,6 +34,11 @@ def scipy_metric(metric: Any) -> Any:
     return _SYNONYMS.get(metric, str(metric)) if isinstance(metric, str) else metric
 
 
+def check_metric(metric: Any) -> None:
+    if not (isinstance(metric, str) or callable(metric)):
+        raise ValueError(f"metric must be a name or a function, not {metric!r}")
+
+
 def own_metric(points: NDArray[Any], metric: Any) -> KernelMetric | None:
     """Our kernel for `metric`, if there is one and every distance is sure to be finite."""
     if metric not in EXACT_METRICS or not largest_magnitude(points) < LARGEST_SQUARED:

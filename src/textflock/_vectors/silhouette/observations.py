@@ -7,7 +7,7 @@ import numpy as np
 
 from textflock._core.checks.arrays import as_numbers, is_sparse
 from textflock._vectors.linkage.jobs import VECTOR_METRICS
-from textflock._vectors.pairwise.condensed import scipy_metric
+from textflock._vectors.pairwise.condensed import check_metric, scipy_metric
 from textflock._vectors.pairwise.points import (
     EXACT_METRICS,
     is_plain_scale,
@@ -25,8 +25,7 @@ from textflock._vectors.silhouette.groups import PointGroups
 
 def check_input(X: Any, metric: Any) -> Rows:
     """Rows of numbers, dense or CSR. Only precomputed distances may be flat."""
-    if not (isinstance(metric, str) or callable(metric)):
-        raise ValueError(f"metric must be a name or a function, not {metric!r}")
+    check_metric(metric)
     if is_sparse(X) and (X.ndim != 2 or X.dtype.kind not in "biuf"):
         raise ValueError(f"sparse X must be 2D and real, not {X.ndim}D and {X.dtype}")
     data = check_sparse(X) if is_sparse(X) else as_numbers("X", X)
