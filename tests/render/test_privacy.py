@@ -293,3 +293,9 @@ def test_names_of_corpora_and_groupings_are_masked(form, tmp_path, monkeypatch, 
     for page in ("a/report.html", "b/report.html", "c.html"):
         shown = (tmp_path / page).read_text("utf-8")
         assert [x for x in (card, address, "secret-folder") if x in shown] == [], page
+
+
+def test_no_part_of_an_address_in_a_files_name_shows(tmp_path, no_figures):
+    path = shutil.copy(TICKETS, tmp_path / "bob@acme.com.tsv")
+    run("compare", path, "--runs=1", "--method=kmeans", "--out", tmp_path / "out")
+    assert "bob@acme" not in (tmp_path / "out" / "report.html").read_text("utf-8")

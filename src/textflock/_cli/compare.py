@@ -11,6 +11,7 @@ from textflock._cli.output import deliver, prepare
 from textflock._cli.reading import take_reading, text_reading
 from textflock._cli.record import RecordedCommand
 from textflock._core.files.escaping import printable
+from textflock._core.tokens.contacts import mask_texts
 from textflock._readers.texts import read_texts
 from textflock._render.comparison import CompareOutcome
 from textflock._texts.comparison import compare_methods
@@ -63,7 +64,11 @@ def command(
 
 def _name_corpora(paths: tuple[Path, ...]) -> dict[str, Path]:
     """By the files' names without suffixes, or by whole paths where those would clash."""
-    short = {path: path.resolve().name.partition(".")[0] for path in paths}
+    files = [path.resolve().name for path in paths]
+    short = {  # part of an address would escape the report's mask
+        path: file.partition(".")[0] if masked == file else file
+        for path, file, masked in zip(paths, files, mask_texts(files), strict=True)
+    }
     names = list(short.values())
     return {
         printable(name if name and names.count(name) == 1 else str(path)): path

@@ -190,8 +190,8 @@ def analyse_domains(
     """
     if paper + (tree is not None) + any(x is not None for x in (distance, linkage, models)) > 1:
         raise ValueError(
-            "give only one of paper, tree, and a distance with its linkage or models: "
-            "--paper takes neither --distance, --linkage nor --models"
+            "give only one of paper, tree, and a distance with its linkage or models"
+            + ": --paper takes neither --distance, --linkage nor --models" * bool(paper)
         )
     if split is not None:
         domains = split_domains(
