@@ -49,6 +49,15 @@ def _no_gc_callbacks(request):
     gc.callbacks[:0] = aside
 
 
+@pytest.fixture(autouse=True)
+def _no_collections_under_ctrl_c(request):
+    """Python also drops one that lands in the finalizer of an earlier test's garbage."""
+    if "ctrl_c" in request.node.name:
+        gc.disable()
+    yield
+    gc.enable()
+
+
 def pytest_addoption(parser):
     parser.addoption(
         "--no-skips",
