@@ -32,6 +32,12 @@ TF_INLINE int tf_lowest_bit(uint64_t bits) {
 #endif
 }
 
+TF_INLINE int tf_count_bits(uint64_t bits) { /* the baseline has no instruction for it */
+    bits -= bits >> 1 & 0x5555555555555555ULL;
+    bits = (bits & 0x3333333333333333ULL) + (bits >> 2 & 0x3333333333333333ULL);
+    return (int)(((bits + (bits >> 4)) & 0x0F0F0F0F0F0F0F0FULL) * 0x0101010101010101ULL >> 56);
+}
+
 /* Stored distances are doubles, or floats if `narrow`. Arithmetic is always in doubles. */
 TF_INLINE double tf_value(const void *data, int narrow, int64_t at) {
     return narrow ? ((const float *)data)[at] : ((const double *)data)[at];

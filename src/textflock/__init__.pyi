@@ -57,10 +57,15 @@ from ._texts.methods.cludipso import Cludipso as Cludipso
 from ._texts.methods.majorclust import KMajorClust as KMajorClust
 from ._texts.methods.swarm.estimator import SilhouetteSwarm as SilhouetteSwarm
 from ._texts.result import TextClusters as TextClusters
+from ._vectors.density.estimator import HDBSCAN as HDBSCAN
 from ._vectors.linkage.cuts import cut as cut
 from ._vectors.linkage.estimator import AgglomerativeClustering as AgglomerativeClustering
 from ._vectors.linkage.matrix import linkage as linkage
 from ._vectors.linkage.vector import linkage_vector as linkage_vector
+from ._vectors.neighbours.functions import deduplicate as deduplicate
+from ._vectors.neighbours.functions import nearest_neighbors as nearest_neighbors
+from ._vectors.neighbours.functions import radius_neighbors as radius_neighbors
+from ._vectors.neighbours.transformer import KNeighborsTransformer as KNeighborsTransformer
 from ._vectors.silhouette.curve import silhouette_curve as silhouette_curve
 from ._vectors.silhouette.scores import silhouette_samples as silhouette_samples
 from ._vectors.silhouette.scores import silhouette_score as silhouette_score

@@ -10,8 +10,9 @@ from libc.stdint cimport int32_t, int64_t, uint8_t
 
 from core.scratch cimport reals, scratch
 from core.simd cimport Simd, chosen_simd
-from vectors.linkage.kd_tree cimport (LEAF, Found, KdTree, box_at, empty_box, empty_slot,
-                                      join_boxes, new_tree, point_at, polled, search_leaf, widened)
+from vectors.neighbours.kd_tree cimport (LEAF, Found, KdTree, box_at, empty_box, empty_slot,
+                                         join_boxes, new_tree, point_at, polled, search_leaf,
+                                         tag_branches, widened)
 
 
 # Threads lower a bound without a lock. If one overwrites another's, it is still a bound.
@@ -85,18 +86,14 @@ cdef class Boruvka:
             self.tag_nodes()
 
     cdef void tag_nodes(self) noexcept nogil:
-        """A node's tag is the component of all its points, or -1 if they have several."""
-        cdef int64_t leaf, slot, node, at = 2 * self.tree.d
+        cdef int64_t leaf, slot, at = 2 * self.tree.d
         cdef int32_t label, differences
-        cdef double left, right
         for leaf in range(self.tree.n_leaves):
             label, differences = self.labels[leaf * LEAF], 0
             for slot in range(leaf * LEAF, min(self.n, (leaf + 1) * LEAF)):
                 differences |= self.labels[slot] ^ label
             box_at(&self.tree, self.tree.first_leaf + leaf)[at] = -1 if differences else label
-        for node in range(self.tree.first_leaf - 1, 0, -1):
-            left, right = box_at(&self.tree, 2 * node)[at], box_at(&self.tree, 2 * node + 1)[at]
-            box_at(&self.tree, node)[at] = left if left == right else -1
+        tag_branches(&self.tree)
 
     def refresh(self, int64_t start, int64_t stop):
         """Tags the points, and forgets the neighbours that have joined their components."""

@@ -21,6 +21,7 @@ cdef enum:
 ctypedef struct Group:
     double key
     int64_t head  # its lowest row outside the tree, or -1
+    int64_t source  # the row that made it that offer first
     int64_t first_arc, last_arc  # `first_arc` is -1 once a row has joined
 
 ctypedef struct Arc:
@@ -66,7 +67,7 @@ cdef class PrimReplay:
     ) except -1 nogil:
         """Gives `pairs` as groups in `ends`, and counts each group's arcs in its `last_arc`."""
         cdef int64_t e, side, row, m = pairs.shape[0]
-        numbers[0], self.groups[0], self.n_groups = 0, Group(INFINITY, 0, 0, 0), 1
+        numbers[0], self.groups[0], self.n_groups = 0, Group(INFINITY, 0, 0, 0, 0), 1
         for e in range(m):
             let_in(e, poll)
             for side in range(2):
@@ -74,7 +75,7 @@ cdef class PrimReplay:
                 row = pairs[e, side]
                 if numbers[row] < 0:
                     numbers[row] = self.n_groups
-                    self.groups[self.n_groups] = Group(INFINITY, row, 0, 0)
+                    self.groups[self.n_groups] = Group(INFINITY, row, 0, 0, 0)
                     self.n_groups += 1
                 ends[2 * e + side] = numbers[row]
                 self.groups[numbers[row]].last_arc += 1
@@ -95,7 +96,7 @@ cdef class PrimReplay:
         return 0
 
     def link(self, double[:, ::1] merges, const double[::1] self_distances, poll):
-        """Fills `merges` with (the row that joined before, the row that joins, distance)."""
+        """Fills `merges` with (the row that joined before, the row that joins, distance, source)."""
         cdef int64_t step
         cdef Edge offer = Edge(INFINITY, 0, 0)
         with nogil:
@@ -108,6 +109,7 @@ cdef class PrimReplay:
                     with gil:
                         raise ValueError("the edges do not join all the rows")
                 merges[step, 1], merges[step, 2] = offer.first, offer.length
+                merges[step, 3] = self.groups[offer.second].source
 
     cdef inline void join(self, Edge offer, const double *self_distances) noexcept nogil:
         cdef Group *group = self.groups + offer.second
@@ -115,17 +117,17 @@ cdef class PrimReplay:
         group.head = self.next_copy[offer.first] if self.n_groups < self.n else -1
         if group.first_arc >= 0:
             for at in range(group.first_arc, group.last_arc):
-                self.relax(self.arcs[at])
+                self.relax(offer.first, self.arcs[at])
             group.first_arc = -1
             if group.head >= 0:
                 group.key = min(group.key, self_distances[offer.first])
         if group.head >= 0:
             self.make_offer(Edge(group.key, group.head, offer.second))
 
-    cdef inline void relax(self, Arc arc) noexcept nogil:
+    cdef inline void relax(self, int64_t source, Arc arc) noexcept nogil:
         cdef Group *group = self.groups + arc.end
         if (group.head >= 0) & (arc.length < group.key):
-            group.key = arc.length
+            group.key, group.source = arc.length, source
             prefetch(self.arcs + group.last_arc - 1)
             if self.n_groups < self.n:
                 prefetch(self.next_copy + group.head)

@@ -1,5 +1,7 @@
 /* The gap between two dense centres. See lanes.h for how this file is compiled. */
 #ifndef TF_NAME
+#ifndef TEXTFLOCK_GAP_LOOPS_H
+#define TEXTFLOCK_GAP_LOOPS_H
 
 #include "core/lanes.h"
 
@@ -14,9 +16,11 @@ typedef struct {
 #define TF_LOOPS "vectors/pairwise/gap_loops.h"
 #include "core/lanes.h"
 #define tf_centre_gap(...) TF_PICK(centre_gap, __VA_ARGS__)
+#define tf_row_product(...) TF_PICK(row_product, __VA_ARGS__)
 #define tf_finish_products(...) TF_PICK(finish_products, __VA_ARGS__)
 #define tf_move_centre(...) TF_PICK(move_centre, __VA_ARGS__)
 
+#endif
 #else
 
 TF_PART double TF_NAME(difference)(int narrow, int shifts, tf_centre a, tf_centre b, int64_t f) {
@@ -24,29 +28,34 @@ TF_PART double TF_NAME(difference)(int narrow, int shifts, tf_centre a, tf_centr
     return shifts == 0 ? rows : shifts == 1 ? rows + a.shift[f] : rows + (a.shift[f] - b.shift[f]);
 }
 
+/* With `shifts` below 0, it is the product of the rows as they are stored. */
+TF_PART double TF_NAME(term)(int narrow, int shifts, tf_centre a, tf_centre b, int64_t f) {
+    if (shifts < 0) return tf_value(a.row, narrow, f) * tf_value(b.row, narrow, f);
+    const double gap = TF_NAME(difference)(narrow, shifts, a, b, f);
+    return gap * gap;
+}
+
 /* Sixteen running sums fill the vectors of any instruction set in the same order. */
-TF_PART double TF_NAME(sum_squares)(int narrow, int shifts, tf_centre a, tf_centre b, int64_t d) {
+TF_PART double TF_NAME(sum_terms)(int narrow, int shifts, tf_centre a, tf_centre b, int64_t d) {
     double sums[16] = {0}, total = 0;
     int64_t f = 0;
     for (; f + 16 <= d; f += 16) {
         TF_AS_LOOP
-        for (int l = 0; l < 16; l++) {
-            double gap = TF_NAME(difference)(narrow, shifts, a, b, f + l);
-            sums[l] += gap * gap;
-        }
+        for (int l = 0; l < 16; l++) sums[l] += TF_NAME(term)(narrow, shifts, a, b, f + l);
     }
-    for (; f < d; f++) {
-        double gap = TF_NAME(difference)(narrow, shifts, a, b, f);
-        total += gap * gap;
-    }
+    for (; f < d; f++) total += TF_NAME(term)(narrow, shifts, a, b, f);
     for (int l = 0; l < 4; l++) total += (sums[l] + sums[l + 8]) + (sums[l + 4] + sums[l + 12]);
     return total;
+}
+
+TF_LOOP double TF_NAME(row_product)(int narrow, tf_centre a, tf_centre b, int64_t d) {
+    return narrow ? TF_NAME(sum_terms)(1, -1, a, b, d) : TF_NAME(sum_terms)(0, -1, a, b, d);
 }
 
 /* The squared distance, with the same bits in either order. */
 TF_LOOP double TF_NAME(centre_gap)(int narrow, tf_centre a, tf_centre b, int64_t d) {
 #define TF_CALL(shifts, a, b) \
-    (narrow ? TF_NAME(sum_squares)(1, shifts, a, b, d) : TF_NAME(sum_squares)(0, shifts, a, b, d))
+    (narrow ? TF_NAME(sum_terms)(1, shifts, a, b, d) : TF_NAME(sum_terms)(0, shifts, a, b, d))
     if (a.shift && b.shift) return TF_CALL(2, a, b);
     if (!a.shift && !b.shift) return TF_CALL(0, a, b);
     return TF_CALL(1, a.shift ? a : b, a.shift ? b : a);
@@ -69,8 +78,8 @@ TF_LOOP void TF_NAME(finish_products)(int narrow, tf_centre own, double square,
         for (int64_t stop = j + 4 < count ? j + 4 : count; j < stop; j++) {
             double both = square + squares[j], value = both - (row[j] + row[j]);
             if (value < both * cancels)
-                value = narrow ? TF_NAME(sum_squares)(1, 0, own, others[j], d)
-                               : TF_NAME(sum_squares)(0, 0, own, others[j], d);
+                value = narrow ? TF_NAME(sum_terms)(1, 0, own, others[j], d)
+                               : TF_NAME(sum_terms)(0, 0, own, others[j], d);
             row[j] = root ? sqrt(value) : value;
         }
     }

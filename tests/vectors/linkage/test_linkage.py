@@ -135,8 +135,8 @@ def test_threads_change_nothing(method, threaded):
         (("single", "cityblock"), "with_crew"),
         (("centroid",), "with_crew"),
         (("median",), "with_crew"),
-        (("single",), "_meet_all"),
-        (("ward",), "_meet_all"),
+        (("single",), "hold_meetings"),
+        (("ward",), "hold_meetings"),
     ],
 )
 def test_threads_change_nothing_without_a_matrix(job, starter, threaded):

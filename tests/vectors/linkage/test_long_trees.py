@@ -11,7 +11,8 @@ from scipy.sparse import csr_array
 from tests.vectors.linkage.samples import points
 from textflock import linkage_vector
 from textflock._vectors.linkage import crew, single
-from textflock._vectors.linkage.screening import remainder, scans, trees
+from textflock._vectors.linkage.screening import remainder, trees
+from textflock._vectors.neighbours import meetings, scans
 
 
 @pytest.mark.parametrize(
@@ -55,7 +56,7 @@ def test_bars_fill_and_never_overflow(job, form, labels, monkeypatch):
         if sum(steps) > total / 2:
             filled.add(label)
 
-    for module in (crew, single, remainder, scans, trees):
+    for module in (crew, single, remainder, meetings, scans, trees):
         monkeypatch.setattr(module, "progress", progress)
     linkage_vector(form(points("wide", 3300)), *job)
     assert labels <= filled

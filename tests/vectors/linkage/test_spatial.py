@@ -152,7 +152,7 @@ def test_threads_and_instruction_sets_change_nothing(shape, threaded, monkeypatc
     expected = *spatial_edges(X, 1), *spatial_ward(X, weights, 1)
     for n_threads, level in zip((2, 3, 5), cycle(INSTRUCTION_SETS)):
         monkeypatch.setenv("TEXTFLOCK_SIMD", level)
-        with threaded("_over_leaves", "split"):
+        with threaded("over_leaves", "split"):
             results = *spatial_edges(X, n_threads), *spatial_ward(X, weights, n_threads)
         for result, wanted in zip(results, expected, strict=True):
             assert_array_equal(result, wanted)

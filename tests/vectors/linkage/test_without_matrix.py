@@ -18,7 +18,8 @@ from tests.vectors.linkage.samples import (
 )
 from textflock import linkage_vector
 from textflock._vectors.linkage import engines, merging
-from textflock._vectors.linkage.screening import coder, scans, trees
+from textflock._vectors.linkage.screening import trees
+from textflock._vectors.neighbours import coder, scans
 
 pytestmark = pytest.mark.filterwarnings("ignore::scipy.cluster.hierarchy.ClusterWarning")
 
@@ -81,7 +82,7 @@ def test_every_instruction_set_gives_the_same_bits(method, metric, screened, mon
 @pytest.mark.parametrize(("method", "metric"), JOBS[:2] + JOBS[3:5])
 def test_threads_change_no_bit_even_under_ties(method, metric, form, threaded):
     X = form(points("words", 4000))
-    with threaded("_meet_all"):
+    with threaded("hold_meetings"):
         tree = linkage_vector(X, method, metric, n_jobs=3)
     assert_array_equal(tree, linkage_vector(X, method, metric, n_jobs=1))
 

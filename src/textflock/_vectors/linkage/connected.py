@@ -20,9 +20,10 @@ from textflock._kernels.arrays import Floats, Int64s, offsets_of
 from textflock._kernels.graph_merges import GraphMerger
 from textflock._vectors.linkage.merging import split_tree
 from textflock._vectors.linkage.single import link_in_order_met
+from textflock._vectors.neighbours.plain import nearest_among
 from textflock._vectors.pairwise.blocks import square_distances
 from textflock._vectors.pairwise.checks import bad_entry
-from textflock._vectors.pairwise.chosen import distances_between, nearest_among
+from textflock._vectors.pairwise.chosen import distances_between
 from textflock._vectors.pairwise.rows import Rows, check_sparse, dense, drop_empty_columns
 
 _EDGE_METRICS = ("euclidean", "cityblock", "cosine", "precomputed")

@@ -6,13 +6,14 @@ from textflock._core.checks.arrays import is_sparse
 from textflock._core.checks.ram import fits_when_idle
 from textflock._kernels.arrays import Floats
 from textflock._vectors.linkage import centres, merging, single, stored
-from textflock._vectors.linkage.jobs import VECTOR_METRICS, TreeJob, warn_of_ties
+from textflock._vectors.linkage.jobs import TreeJob, warn_of_ties
 from textflock._vectors.linkage.reducible import REDUCIBLE, link_rounds
 from textflock._vectors.linkage.spatial import suits_index
 from textflock._vectors.linkage.ties import MatrixWantedError
 from textflock._vectors.pairwise.condensed import own_metric
 from textflock._vectors.pairwise.copies import DistinctRows
 from textflock._vectors.pairwise.matrix import DistanceMatrix
+from textflock._vectors.pairwise.reductions import VECTOR_METRICS
 
 # Up to this many features, computing a row of distances beats reading it from a matrix.
 _FEW_FEATURES = 24

@@ -11,17 +11,18 @@ from textflock._kernels.arrays import Floats, Int64s
 from textflock._vectors.linkage.connected import merge_along
 from textflock._vectors.linkage.engines import make_tree
 from textflock._vectors.linkage.jobs import (
-    VECTOR_METRICS,
     TreeJob,
     check_observations,
     warn_if_distances,
 )
 from textflock._vectors.linkage.merging import split_tree
 from textflock._vectors.linkage.single import link_in_order_met, span_by_rows
+from textflock._vectors.neighbours.plain import nearest_among
 from textflock._vectors.pairwise.blocks import square_distances
-from textflock._vectors.pairwise.chosen import distances_between, nearest_among
+from textflock._vectors.pairwise.chosen import distances_between
 from textflock._vectors.pairwise.condensed import own_metric
 from textflock._vectors.pairwise.matrix import DistanceMatrix
+from textflock._vectors.pairwise.reductions import VECTOR_METRICS
 from textflock._vectors.pairwise.rows import Rows, dense, densify
 
 # Under these, scikit-learn runs Prim's algorithm on distances of its own.

@@ -11,8 +11,6 @@ from textflock._kernels.arrays import Floats
 from textflock._vectors.linkage.merging import EUCLIDEAN_METHODS
 from textflock._vectors.pairwise.rows import Rows
 
-VECTOR_METRICS = ("euclidean", "sqeuclidean", "cosine")
-
 _SCIKIT_LEARNS_ALONE = ("haversine", "nan_euclidean")
 
 

@@ -13,7 +13,6 @@ from textflock._core.public import public
 from textflock._kernels.arrays import Floats
 from textflock._vectors.linkage.engines import make_tree
 from textflock._vectors.linkage.jobs import (
-    VECTOR_METRICS,
     TreeJob,
     check_observations,
     warn_if_distances,
@@ -29,6 +28,7 @@ from textflock._vectors.pairwise.condensed import (
     scipy_metric,
 )
 from textflock._vectors.pairwise.matrix import DistanceMatrix
+from textflock._vectors.pairwise.reductions import VECTOR_METRICS
 from textflock._vectors.pairwise.rows import require_defined
 
 

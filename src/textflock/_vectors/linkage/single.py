@@ -15,8 +15,8 @@ from textflock._kernels.prim_replay import PrimReplay
 from textflock._vectors.linkage.jobs import TreeJob
 from textflock._vectors.linkage.merging import as_linkage
 from textflock._vectors.linkage.screening.edges import EdgeSearch, lengths_of
-from textflock._vectors.linkage.screening.screens import sum_rounding
 from textflock._vectors.linkage.spatial import spatial_edges
+from textflock._vectors.neighbours.sparse_screen import sum_rounding
 from textflock._vectors.pairwise.checks import bad_entry
 from textflock._vectors.pairwise.condensed import blame, fit_arguments
 from textflock._vectors.pairwise.copies import DistinctRows
@@ -122,9 +122,9 @@ def tree_of_edges(
 def merges_in_prim_order(
     firsts: Int64s, pairs: Int64s, lengths: Floats, self_distances: Floats | None = None
 ) -> Floats:
-    """Rows (the point that joined before, the point that joins, length, _), from row 0 onwards.
+    """Rows (the point that joined before, the point that joins, length, source), from row 0 onwards.
 
-    The arguments are those of `tree_of_edges`.
+    The arguments are those of `tree_of_edges`. Without copies, the source is the edge's other end.
     """
     n = len(firsts)
     merges = np.empty((n - 1, 4))

@@ -6,30 +6,28 @@ Points are distinct, finite rows of float64, with magnitudes under 1e140. Distan
 import math
 from collections.abc import Callable
 from functools import partial
-from typing import TypeVar
 
 import numpy as np
 
 from textflock._core.execution.progress import progress
-from textflock._core.execution.threads import run_tasks, spans, stop_if_cancelled
+from textflock._core.execution.threads import stop_if_cancelled
 from textflock._kernels.arrays import Floats, Int64s, Reals
 from textflock._kernels.kd_boruvka import Boruvka
-from textflock._kernels.kd_order import LEAF_SIZE, split_node
+from textflock._kernels.kd_order import LEAF_SIZE
 from textflock._kernels.kd_ward import WardClusters
 from textflock._vectors.linkage.merging import prims_merges
+from textflock._vectors.neighbours.kd_trees import (
+    in_tree_order,
+    number_rows,
+    over_leaves,
+    suits_tree,
+)
 from textflock._vectors.pairwise.points import is_plain_scale, largest_magnitude
 
-_Part = TypeVar("_Part")
-
-_POINTS_A_TASK = 1 << 14
-_MOST_POINTS = 2**31 - 2 * LEAF_SIZE  # the kernels number them in 32 bits
 _REBUILD_AT = 0.6  # the share of a tree's clusters that is left when a new tree pays
 _POOR_ROUND = 0.03  # a round that merges a smaller share of the clusters is slower than chains
-_FEW_DIMENSIONS, _MOST_DIMENSIONS = 4, 16
-# The crowds at which a k-d tree took as long as the screen, on Gaussian clusters. They grow with
-# n as the screen's cost for a point does, and have doubled at this many points.
-_MOST_CROWD, _DOUBLED_AT = {"single": 2000, "ward": 800}, 200_000
-_PROBES, _NEIGHBOURS = 24, 16
+# The crowds at which a k-d tree took as long as the screen, on Gaussian clusters.
+_MOST_CROWD = {"single": 2000, "ward": 800}
 
 
 class _TooManyTies(Exception):
@@ -38,29 +36,9 @@ class _TooManyTies(Exception):
 
 def suits_index(X: Reals, distinct: Int64s, method: str) -> bool:
     """Whether a k-d tree of these rows is a better bet than comparing all pairs."""
-    n, d = len(distinct), X.shape[1]
-    if method not in _MOST_CROWD or n > _MOST_POINTS or not 1 <= d <= _MOST_DIMENSIONS:
+    if method not in _MOST_CROWD or (method == "ward" and not is_plain_scale(largest_magnitude(X))):
         return False
-    if method == "ward" and not is_plain_scale(largest_magnitude(X)):
-        return False
-    most = _MOST_CROWD[method] * (1 + n / _DOUBLED_AT)
-    return d <= _FEW_DIMENSIONS or n <= most or _crowd(X[distinct].astype(np.float64)) <= most
-
-
-def _crowd(points: Floats) -> float:
-    """About how many points a search must look at: those within twice a near neighbour's distance.
-
-    That is few where points form small clusters or lie near a surface, whatever the dimensions.
-    """
-    from scipy.spatial.distance import cdist
-
-    counts = []
-    for probe in points[:: 1 + len(points) // _PROBES]:
-        stop_if_cancelled()
-        squares = cdist(probe[None], points, "sqeuclidean")[0]
-        reach = np.partition(squares, _NEIGHBOURS)[_NEIGHBOURS]
-        counts.append(np.count_nonzero(squares / 4 <= reach))
-    return float(np.mean(counts))
+    return suits_tree(X, distinct, _MOST_CROWD[method])
 
 
 def spatial_edges(points: Floats, n_threads: int, squared: bool = False) -> tuple[Int64s, Floats]:
@@ -80,7 +58,7 @@ def spatial_edges(points: Floats, n_threads: int, squared: bool = False) -> tupl
 
 def _shortest_edges(points: Floats, n_threads: int, squared: bool) -> list[tuple[Int64s, Floats]]:
     n, d = points.shape
-    forest = Boruvka(_in_tree_order(_number_rows(points), n_threads), squared)
+    forest = Boruvka(in_tree_order(number_rows(points), n_threads), squared)
     most, counts = (16 + 8 * d) * n, list[int]()
 
     def collect(start: int, stop: int) -> tuple[Int64s, Floats]:
@@ -98,10 +76,10 @@ def _shortest_edges(points: Floats, n_threads: int, squared: bool) -> list[tuple
     parts = []
     with progress("Spanning tree", n - 1) as advance:
         while (before := forest.n_components) > 1:
-            _over_leaves(forest.refresh, n, n_threads)
-            _over_leaves(partial(forest.search, poll=stop_if_cancelled), n, n_threads)
+            over_leaves(forest.refresh, n, n_threads)
+            over_leaves(partial(forest.search, poll=stop_if_cancelled), n, n_threads)
             forest.choose()
-            parts += _over_leaves(collect, n, n_threads)
+            parts += over_leaves(collect, n, n_threads)
             forest.merge()
             advance(before - forest.n_components)
     return parts
@@ -125,13 +103,13 @@ def spatial_ward(points: Floats, weights: Floats, n_threads: int) -> tuple[Float
     merges, tied = np.empty((n - 1, 4)), False
     # Weights of at most 1 cannot overflow a cost. A power of 4 changes no digit of a height.
     exponent = (math.frexp(weights.max())[1] + 1) // 2
-    rows, details = _number_rows(points), np.zeros((n, 3 + d))
+    rows, details = number_rows(points), np.zeros((n, 3 + d))
     details[:, 0], details[:, 1] = rows[:, d], np.ldexp(weights, -2 * exponent).clip(1e-300)
     with progress("Merging", n - 1) as advance:
         while (count := len(rows)) > 1:
             clusters = WardClusters(count, d, merges[n - count :])
-            _in_tree_order(rows, n_threads)
-            _over_leaves(partial(clusters.load, rows=rows, details=details), count, n_threads)
+            in_tree_order(rows, n_threads)
+            over_leaves(partial(clusters.load, rows=rows, details=details), count, n_threads)
             _merge_some(clusters, count, n_threads, advance)
             rows, details = rows[: count - clusters.n_merges], details[: count - clusters.n_merges]
             clusters.unload(rows, details)
@@ -147,36 +125,12 @@ def _merge_some(
     """Merges until the tree is worth building anew."""
     enough, poor = n - max(1, int(n * _REBUILD_AT)), False
     while (done := clusters.n_merges) < enough:
-        _over_leaves(clusters.fit_leaves, n, n_threads)
+        over_leaves(clusters.fit_leaves, n, n_threads)
         clusters.fit_branches()
         if poor:
             clusters.follow_chains(enough, stop_if_cancelled)
         else:
-            _over_leaves(partial(clusters.search, poll=stop_if_cancelled), n, n_threads)
+            over_leaves(partial(clusters.search, poll=stop_if_cancelled), n, n_threads)
             clusters.merge_pairs()
             poor = clusters.n_merges - done < _POOR_ROUND * n
         advance(clusters.n_merges - done)
-
-
-def _number_rows(points: Floats) -> Floats:
-    return np.column_stack([points, np.arange(len(points))])
-
-
-def _in_tree_order(rows: Floats, n_threads: int) -> Floats:
-    """Reorders `rows` in place: large nodes a level at a time, and then whole subtrees."""
-
-    def split(size: int, final_size: int) -> None:
-        nodes = spans(len(rows), size)
-        run_tasks(lambda node: split_node(rows, *node, size, final_size), nodes, n_threads)
-
-    size = 1 << (len(rows) - 1).bit_length()
-    while size > _POINTS_A_TASK:
-        split(size, size // 2)
-        size //= 2
-    split(size, LEAF_SIZE)
-    return rows
-
-
-def _over_leaves(step: Callable[[int, int], _Part], n: int, n_threads: int) -> list[_Part]:
-    leaves = spans(-(-n // LEAF_SIZE), _POINTS_A_TASK // LEAF_SIZE)
-    return run_tasks(lambda span: step(*span), leaves, n_threads)

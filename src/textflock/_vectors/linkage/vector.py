@@ -11,18 +11,15 @@ from textflock._core.execution.threads import thread_count
 from textflock._core.public import public
 from textflock._kernels.arrays import Floats
 from textflock._vectors.linkage.engines import make_tree
-from textflock._vectors.linkage.jobs import VECTOR_METRICS, TreeJob, check_observations
+from textflock._vectors.linkage.jobs import TreeJob, check_observations
 from textflock._vectors.linkage.merging import EuclideanLinkage
-from textflock._vectors.pairwise.condensed import MetricLike, scipy_metric
+from textflock._vectors.pairwise.condensed import BOOLEAN_METRICS, MetricLike, scipy_metric
+from textflock._vectors.pairwise.reductions import VECTOR_METRICS
 from textflock._vectors.pairwise.rows import as_rows, densify, require_defined
 
 _VectorLinkage = Literal["single", "complete", "average", EuclideanLinkage]
 _METHODS = get_args(_VectorLinkage)
 _EXTRA_ARGUMENTS = {"minkowski": "p", "seuclidean": "V", "mahalanobis": "VI"}
-_BOOLEAN_METRICS = (
-    *("jaccard", "yule", "matching", "dice"),
-    *("rogerstanimoto", "russellrao", "sokalsneath"),
-)
 
 
 @public
@@ -70,11 +67,11 @@ def linkage_vector(
     weights = row_weights(sample_weight, rows.shape[0])
     if weights is not None and (weights == 1).all():
         weights = None
-    if metric in (*VECTOR_METRICS, *_BOOLEAN_METRICS):
+    if metric in (*VECTOR_METRICS, *BOOLEAN_METRICS):
         require_defined(rows, metric)
     if metric not in VECTOR_METRICS:
         rows = densify(rows, f"the metric {metric!r}")
-    if metric in _BOOLEAN_METRICS:  # as in fastcluster; SciPy's Dice can go below 0
+    if metric in BOOLEAN_METRICS:  # as in fastcluster; SciPy's Dice can go below 0
         rows = rows.astype(bool)
     extra = None if extraarg is None else {_EXTRA_ARGUMENTS[str(metric)]: extraarg}
     with connect(client) as cluster:

@@ -1,4 +1,4 @@
-"""Distances between two chosen sets of rows, under any metric, and the nearest among them."""
+"""Distances between two chosen sets of rows, under any metric."""
 
 from collections.abc import Callable
 from typing import Any
@@ -6,8 +6,6 @@ from typing import Any
 import numpy as np
 
 from textflock._core.checks.arrays import is_sparse
-from textflock._core.execution.blas import serial_blas
-from textflock._core.execution.threads import run_tasks, spans, stop_if_cancelled
 from textflock._kernels.arrays import Floats, Int64s
 from textflock._vectors.pairwise.checks import bad_entry
 from textflock._vectors.pairwise.condensed import blame, fit_arguments
@@ -18,7 +16,6 @@ from textflock._vectors.pairwise.rows import Rows, for_scikit_learn
 # between(rows, columns) gives a new block of the distances between those rows.
 Between = Callable[[Int64s, Int64s], Floats]
 
-_SIDE = 512
 _FITTED = ("seuclidean", "mahalanobis")  # to all the rows, so that blocks agree
 
 
@@ -49,28 +46,3 @@ def distances_between(X: Rows, metric: Any, **arguments: Any) -> Between:
         return block
 
     return between
-
-
-def nearest_among(
-    between: Between, rows: Int64s, candidates: Int64s, n_threads: int
-) -> tuple[Int64s, Floats]:
-    """For each of `rows`, the first of the nearest `candidates`, and its distance."""
-
-    def search(span: tuple[int, int]) -> tuple[Int64s, Floats]:
-        some = rows[slice(*span)]
-        nearest, least = np.full(len(some), candidates[0]), np.full(len(some), np.inf)
-        for start, stop in spans(len(candidates), _SIDE):
-            stop_if_cancelled()
-            block = between(some, candidates[start:stop])
-            nearer = (lowest := block.min(axis=1)) < least
-            nearest[nearer], least[nearer] = (
-                candidates[start + block[nearer].argmin(1)],
-                lowest[nearer],
-            )
-        return nearest, least
-
-    # Few candidates leave room for more rows in a block.
-    height = _SIDE * min(16, max(1, _SIDE // len(candidates)))
-    with serial_blas():
-        found = run_tasks(search, spans(len(rows), height), n_threads)
-    return np.concatenate([part[0] for part in found]), np.concatenate([part[1] for part in found])

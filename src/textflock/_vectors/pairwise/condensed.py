@@ -23,6 +23,11 @@ from textflock._vectors.pairwise.points import (
 # A name that SciPy or scikit-learn knows, or a function of two rows.
 MetricLike = str | Callable[..., Any]
 
+BOOLEAN_METRICS = (
+    *("jaccard", "yule", "matching", "dice"),
+    *("rogerstanimoto", "russellrao", "sokalsneath"),
+)
+
 _SYNONYMS = {"l2": "euclidean", "l1": "cityblock", "manhattan": "cityblock"}  # scikit-learn's
 _SEUCLIDEAN = ("seuclidean", "se", "s")
 _MAHALANOBIS = ("mahalanobis", "mahal", "mah")

@@ -38,12 +38,12 @@ def check_sparse(X: Any, name: str = "X") -> Rows:
     return X if kind is csr_array else csr_array(X)
 
 
-def as_rows(X: Any, dtype: DTypeLike = np.float64) -> Rows:
+def as_rows(X: Any, dtype: DTypeLike = np.float64, name: str = "X") -> Rows:
     """Dense numbers as they are, or a copy of sparse ones as `dtype`, with no repeats or zeros."""
     if not is_sparse(X):
-        return as_numbers("X", X)
-    rows = check_sparse(X)
-    rows.data = as_numbers("X", rows.data)
+        return as_numbers(name, X)
+    rows = check_sparse(X, name)
+    rows.data = as_numbers(name, rows.data)
     return tidy_rows(rows.astype(dtype))
 
 
@@ -54,15 +54,16 @@ def tidy_rows(rows: Rows) -> Rows:
     return rows
 
 
-def require_defined(X: Rows, metric: object = None) -> float:
+def require_defined(X: Rows, metric: object = None, name: str = "X") -> float:
     """Refuses rows that are not finite, or that have no cosine if that is the `metric`.
 
     Returns the largest magnitude among them.
     """
     if not math.isfinite(largest := largest_magnitude(X.data if is_sparse(X) else X)):
-        raise ValueError(f"X must contain only finite values, but {describe_non_finite(X)}")
+        raise ValueError(f"{name} must contain only finite values, but {describe_non_finite(X)}")
     if metric == "cosine" and not (filled := nonzero_rows(X)).all():
-        raise ValueError(f"row {filled.argmin()} is all zeros, and so has no cosine")
+        whose = "" if name == "X" else f" of {name}"
+        raise ValueError(f"row {filled.argmin()}{whose} is all zeros, and so has no cosine")
     return largest
 
 
@@ -145,6 +146,15 @@ def densify(X: Rows, need: str) -> NDArray[Any]:
     if is_sparse(X):
         require_ram(8 * X.shape[0] * X.shape[1], f"a dense copy of X, for {need},")
     return dense(X)
+
+
+def stacked(X: Rows, more: Rows) -> Rows:
+    """The rows of both, sparse if `X` is."""
+    if not is_sparse(X):
+        return np.concatenate([X, densify(more, "the queries")])
+    from scipy.sparse import csr_array, vstack
+
+    return tidy_rows(csr_array(vstack([X, csr_array(more, dtype=float)])))
 
 
 def membership(labels: Labels, k: int, weights: Floats | int = 1, dtype: DTypeLike = float) -> Rows:

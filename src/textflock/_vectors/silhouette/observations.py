@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 
 from textflock._core.checks.arrays import as_numbers, is_sparse
-from textflock._vectors.linkage.jobs import VECTOR_METRICS
 from textflock._vectors.pairwise.condensed import check_metric, scipy_metric
 from textflock._vectors.pairwise.points import (
     EXACT_METRICS,
     is_plain_scale,
 )
+from textflock._vectors.pairwise.reductions import VECTOR_METRICS
 from textflock._vectors.pairwise.rows import (
     Rows,
     check_sparse,

@@ -12,10 +12,10 @@ from textflock._core.execution.blas import serial_blas
 from textflock._core.execution.threads import run_tasks, spans, stop_if_cancelled
 from textflock._kernels import least_edges
 from textflock._kernels.arrays import Floats, Int32s, Int64s, Reals, linked_groups
-from textflock._vectors.linkage.screening.clusters import PointClusters
-from textflock._vectors.linkage.screening.scaling import scale_dense
-from textflock._vectors.linkage.screening.scans import Scanner
 from textflock._vectors.linkage.ties import TieError
+from textflock._vectors.neighbours.clusters import PointClusters
+from textflock._vectors.neighbours.scaling import scale_dense
+from textflock._vectors.neighbours.scans import Scanner
 from textflock._vectors.pairwise.points import KernelMetric
 
 _Edges = tuple[Int64s, Floats]
@@ -90,7 +90,7 @@ class EdgeSearch:
         return np.asarray((squares * (1 + 1e-6) + 2e-300) * self._scale * self._scale).clip(0, 1e37)
 
     def _read_new(self, slots: Int64s) -> None:
-        entries, lengths, bounds = self._scanner.lists
+        entries, lengths, bounds = self._scanner.lists[:3]
         bounds[slots] = self._as_lengths(bounds[slots])
         for start, stop in spans(len(slots), _LISTS_AT_ONCE):
             some = slots[start:stop]
@@ -118,7 +118,7 @@ class EdgeSearch:
 
     def _list_shortest(self, slots: Int64s) -> _Edges:
         """The shortest edges in the lists of these points."""
-        entries, lengths, _ = self._scanner.lists
+        entries, lengths = self._scanner.lists[:2]
         ends = [np.empty((0, 2), np.int64)]
         for start, stop in spans(len(slots), _LISTS_AT_ONCE):
             some = slots[start:stop]

@@ -14,9 +14,9 @@ from textflock._core.execution.threads import spans, spans_by_cost, stop_if_canc
 from textflock._kernels import group_folds
 from textflock._kernels.arrays import Floats, Int64s
 from textflock._vectors.linkage import merging
-from textflock._vectors.linkage.screening.clusters import PointClusters
-from textflock._vectors.linkage.screening.scaling import ScaledRows
 from textflock._vectors.linkage.ties import TieWatch
+from textflock._vectors.neighbours.clusters import PointClusters
+from textflock._vectors.neighbours.scaling import ScaledRows
 from textflock._vectors.pairwise.matrix import DistanceMatrix
 from textflock._vectors.pairwise.points import SparsePoints
 from textflock._vectors.pairwise.products import ProductRows

@@ -14,10 +14,10 @@ from textflock._core.execution.threads import run_tasks, spans, spans_by_cost, s
 from textflock._kernels import reciprocal_pairs
 from textflock._kernels.arrays import Floats, Int64s
 from textflock._kernels.reciprocal_pairs import SPENT, UNREAD
-from textflock._vectors.linkage.screening.centres import SparseCentres
-from textflock._vectors.linkage.screening.clusters import PointClusters
-from textflock._vectors.linkage.screening.scans import Scanner
 from textflock._vectors.linkage.ties import CLOSENESS, TieWatch
+from textflock._vectors.neighbours.centres import SparseCentres
+from textflock._vectors.neighbours.clusters import PointClusters
+from textflock._vectors.neighbours.scans import Scanner
 
 _SPENT_SHARE = 1 / 5
 _FEATURES_A_TASK = 1 << 16

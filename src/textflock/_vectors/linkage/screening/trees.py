@@ -10,11 +10,11 @@ from textflock._core.checks.ram import fits_in_ram, fits_when_idle
 from textflock._core.execution.progress import progress
 from textflock._kernels.arrays import Floats, Int64s
 from textflock._vectors.linkage.jobs import TreeJob, warn_of_ties
-from textflock._vectors.linkage.screening.clusters import MergeCost, PointClusters
 from textflock._vectors.linkage.screening.remainder import merge_remainder
 from textflock._vectors.linkage.screening.rounds import Rounds
-from textflock._vectors.linkage.screening.scaling import scale_dense, scale_sparse
 from textflock._vectors.linkage.ties import MatrixWantedError, TieWatch
+from textflock._vectors.neighbours.clusters import MergeCost, PointClusters
+from textflock._vectors.neighbours.scaling import scale_dense, scale_sparse
 from textflock._vectors.pairwise.rows import Rows
 
 _MOST_LEFT = 17_300  # clusters, whose matrix takes 1.2 GB

@@ -1,0 +1,175 @@
+/* Lower bounds on squared distances, from bytes. See lanes.h for how this file is compiled.
+ *
+ * byte_codes.pyx proves that base_i + base_j - step_i step_j (q_i . q_j) + |a_i - a_j|^2 is such a
+ * bound, where a holds the few loud coordinates. */
+#ifndef TF_NAME
+
+#include "vectors/neighbours/byte_products.h"
+
+enum { TF_MOST_LOUD = 16 };
+
+/* Each point of a scan. `members` says which row of `codes` is its own. */
+typedef struct {
+    const uint8_t *codes;
+    int64_t width;
+    const int64_t *members;
+    const float *bases, *steps, *louds;
+    int64_t n_loud;
+    const float *halves;
+    const int32_t *tags;
+    int simple; /* there are no louds or tags, and every half is 0.5 */
+} tf_coded;
+
+typedef struct {
+    tf_byte_panel bytes;
+    float bases[TF_PANEL], steps[TF_PANEL], halves[TF_PANEL], louds[TF_MOST_LOUD][TF_PANEL];
+    int32_t tags[TF_PANEL];
+} tf_panel;
+
+/* Bit c is set if values[c] is at most mosts[c]. */
+TF_INLINE uint64_t where_within_baseline(const float *values, const float *mosts) {
+    uint64_t bits = 0;
+    for (int c = 0; c < TF_PANEL; c++) bits |= (uint64_t)(values[c] <= mosts[c]) << c;
+    return bits;
+}
+
+#if TF_X86
+TF_INLINE TF_FOR_AVX2 uint64_t where_within_avx2(const float *values, const float *mosts) {
+    uint64_t bits = 0;
+    for (int c = 0; c < TF_PANEL; c += 8) {
+        const __m256 within = _mm256_cmp_ps(_mm256_loadu_ps(values + c), _mm256_loadu_ps(mosts + c), _CMP_LE_OQ);
+        bits |= (uint64_t)_mm256_movemask_ps(within) << c;
+    }
+    return bits;
+}
+
+TF_INLINE TF_FOR_AVX512 uint64_t where_within_avx512(const float *values, const float *mosts) {
+    uint64_t bits = 0;
+    for (int c = 0; c < TF_PANEL; c += 16)
+        bits |= (uint64_t)_mm512_cmp_ps_mask(_mm512_loadu_ps(values + c), _mm512_loadu_ps(mosts + c), _CMP_LE_OQ) << c;
+    return bits;
+}
+#elif TF_ARM
+TF_INLINE uint64_t where_within_neon(const float *values, const float *mosts) {
+    uint64_t bits = 0;
+    for (int c = 0; c < TF_PANEL; c += 4)
+        bits |= (uint64_t)tf_mask_bits(vcleq_f32(vld1q_f32(values + c), vld1q_f32(mosts + c))) << c;
+    return bits;
+}
+#endif
+
+#define TF_LOOPS "vectors/neighbours/byte_loops.h"
+#include "core/lanes.h"
+#define tf_load_panel(...) TF_PICK(load_panel, __VA_ARGS__)
+#define tf_multiply_tile(...) TF_PICK(multiply_tile, __VA_ARGS__)
+#define tf_screen_tile(...) TF_PICK(screen_tile, __VA_ARGS__)
+#define tf_raise_bounds(...) TF_PICK(raise_bounds, __VA_ARGS__)
+#define tf_gather_row(...) TF_PICK(gather_row, __VA_ARGS__)
+
+#else
+
+/* Points `first` up to `stop`. Columns to spare repeat the last of them. */
+TF_LOOP void TF_NAME(load_panel)(const tf_coded *points, int64_t first, int64_t stop, tf_panel *panel) {
+    const int64_t fours = panel->bytes.fours;
+    int8_t *TF_RESTRICT codes = panel->bytes.codes;
+    for (int c = 0; c < TF_PANEL; c++) {
+        const int64_t j = first + c < stop ? first + c : stop - 1;
+        const uint8_t *row = points->codes + points->members[j] * 4 * fours;
+        for (int64_t at = 0; at < fours; at++) {
+            const uint32_t four = (uint32_t)tf_four(row, at) ^ 0x80808080u;
+            memcpy(codes + 4 * (at * TF_PANEL + c), &four, 4);
+        }
+        panel->bases[c] = points->bases[j], panel->steps[c] = points->steps[j];
+        panel->halves[c] = points->halves[j], panel->tags[c] = points->tags[j];
+        for (int64_t f = 0; f < points->n_loud; f++) panel->louds[f][c] = points->louds[j * points->n_loud + f];
+        panel->bytes.lifts[c] = 0;
+    }
+    for (int64_t start = 0; start < fours; start += TF_RUN) {
+        int16_t sums[2 * TF_PANEL] = {0}, *lifts = panel->bytes.run_lifts + start / TF_RUN * 2 * TF_PANEL;
+        for (int64_t at = start; at < start + TF_RUN && at < fours; at++)
+            for (int l = 0; l < 2 * TF_PANEL; l++)
+                sums[l] += codes[4 * at * TF_PANEL + 2 * l] + codes[4 * at * TF_PANEL + 2 * l + 1];
+        for (int l = 0; l < 2 * TF_PANEL; l++) lifts[l] = (int16_t)(-128 * sums[l]);
+        for (int c = 0; c < TF_PANEL; c++) panel->bytes.lifts[c] -= 128 * (sums[2 * c] + sums[2 * c + 1]);
+    }
+}
+
+TF_LOOP void TF_NAME(multiply_tile)(const tf_coded *points, int64_t first, int64_t stop,
+                                    const tf_panel *panel, tf_products products) {
+    const uint8_t *rows[TF_TILE];
+    for (int r = 0; r < TF_TILE; r++)
+        rows[r] = points->codes + points->members[first + r < stop ? first + r : stop - 1] * 4 * panel->bytes.fours;
+    TF_NAME(byte_products)(rows, &panel->bytes, products);
+}
+
+#define TF_BOUND(base, step, other_base, other_step, product) \
+    (((base) + (other_base)) - (step) * (other_step) * (float)(product))
+
+TF_PART void TF_NAME(row_bounds)(int simple, const tf_coded *points, int64_t i, const tf_panel *TF_RESTRICT panel,
+                                 const int32_t *TF_RESTRICT products, float *TF_RESTRICT out) {
+    const float base = points->bases[i], step = points->steps[i];
+    for (int c = 0; c < TF_PANEL; c++) out[c] = TF_BOUND(base, step, panel->bases[c], panel->steps[c], products[c]);
+    for (int64_t f = 0; !simple && f < points->n_loud; f++) {
+        const float own = points->louds[i * points->n_loud + f];
+        for (int c = 0; c < TF_PANEL; c++) out[c] += (own - panel->louds[f][c]) * (own - panel->louds[f][c]);
+    }
+}
+
+TF_PART void TF_NAME(mark_tile)(int simple, const tf_coded *points, int64_t first, int64_t stop,
+                                const tf_panel *TF_RESTRICT panel, const float *limits,
+                                const float *TF_RESTRICT column_limits, tf_products products,
+                                float (*TF_RESTRICT bounds)[TF_PANEL], uint64_t *TF_RESTRICT marks) {
+    for (int r = 0; r < TF_TILE && first + r < stop; r++) {
+        const float half = points->halves[first + r], limit = limits[first + r];
+        const int32_t tag = points->tags[first + r];
+        float row[TF_PANEL], mosts[TF_PANEL];
+        TF_NAME(row_bounds)(simple, points, first + r, panel, products[r], row);
+        for (int c = 0; c < TF_PANEL; c++) {
+            const float most = limit > column_limits[c] ? limit : column_limits[c];
+            mosts[c] = simple ? most : tag == panel->tags[c] ? -INFINITY : most * (half + panel->halves[c]);
+            bounds[r][c] = row[c];
+        }
+        marks[r] = TF_NAME(where_within)(row, mosts);
+    }
+}
+
+/* Marks the pairs that may be under the limit of either point, unless their tags are equal. */
+TF_LOOP void TF_NAME(screen_tile)(const tf_coded *points, int64_t first, int64_t stop, const tf_panel *panel,
+                                  const float *limits, const float *column_limits,
+                                  float (*bounds)[TF_PANEL], uint64_t *marks) {
+    tf_products products;
+    TF_NAME(multiply_tile)(points, first, stop, panel, products);
+    if (points->simple)
+        TF_NAME(mark_tile)(1, points, first, stop, panel, limits, column_limits, products, bounds, marks);
+    else
+        TF_NAME(mark_tile)(0, points, first, stop, panel, limits, column_limits, products, bounds, marks);
+}
+
+/* Raises point i's marked bounds to those that `screen_tile` would give, one pair at a time. */
+TF_LOOP void TF_NAME(raise_bounds)(const tf_coded *points, int64_t i, int64_t left, uint64_t marks, float *bounds) {
+    const uint8_t *own = points->codes + points->members[i] * points->width;
+    for (; marks; marks &= marks - 1) {
+        const int64_t c = tf_lowest_bit(marks), j = left + c, n_loud = points->n_loud;
+        const int32_t product = TF_NAME(pair_product)(own, points->codes + points->members[j] * points->width, points->width);
+        float bound = TF_BOUND(points->bases[i], points->steps[i], points->bases[j], points->steps[j], product);
+        for (int64_t f = 0; f < n_loud; f++) {
+            const float gap = points->louds[i * n_loud + f] - points->louds[j * n_loud + f];
+            bound += gap * gap;
+        }
+        bounds[c] = bound > bounds[c] ? bound : bounds[c];
+    }
+}
+
+/* Takes in point i's bounds: their roots, this share of each, or if the share is 0 their greatest. */
+TF_LOOP void TF_NAME(gather_row)(const tf_coded *points, int64_t i, const tf_panel *TF_RESTRICT panel,
+                                 const int32_t *TF_RESTRICT products, double share, double *TF_RESTRICT totals) {
+    float row[TF_PANEL];
+    TF_NAME(row_bounds)(0, points, i, panel, products, row);
+    if (share > 0)
+        for (int c = 0; c < TF_PANEL; c++) totals[c] += share * sqrtf(row[c] > 0 ? row[c] : 0);
+    else
+        for (int c = 0; c < TF_PANEL; c++) totals[c] = row[c] > totals[c] ? row[c] : totals[c];
+}
+
+#undef TF_BOUND
+#endif

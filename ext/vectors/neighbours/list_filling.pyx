@@ -1,0 +1,120 @@
+"""Fills lists with no screen, joins lists that were filled apart, and reads them out."""
+
+from libc.math cimport INFINITY
+from libc.stdint cimport int32_t, int64_t, uint8_t
+
+from vectors.neighbours.near_lists cimport (Lists, Near, before, list_of, offer, pass_on, record,
+                                            view_lists)
+from vectors.neighbours.point_clusters cimport Clusters, merge_value, view_clusters
+
+
+def measure_all(
+    source, near_lists, const int64_t[::1] queries, const int64_t[::1] targets,
+    const int32_t[::1] tags,
+):
+    """Points whose tags are equal are not neighbours."""
+    cdef list owned = []
+    cdef Clusters clusters = view_clusters(source, None, owned)
+    cdef Lists lists = view_lists(near_lists, owned)
+    cdef int64_t i, j, a, b
+    cdef double value
+    with nogil:
+        for j in range(targets.shape[0]):
+            for i in range(queries.shape[0]):
+                a, b = queries[i], targets[j]
+                if tags[a] != tags[b]:
+                    value = merge_value(&clusters, b, a, lists.bounds[a])
+                    record(&lists, a, Near(value, b, 0))
+        pass_on(&lists)
+
+
+def record_block(
+    const double[:, ::1] values, near_lists, const int64_t[::1] queries,
+    const int64_t[::1] targets, const int32_t[::1] tags,
+):
+    """The same, for values that are known."""
+    cdef list owned = []
+    cdef Lists lists = view_lists(near_lists, owned)
+    cdef int64_t i, j, a
+    with nogil:
+        for i in range(queries.shape[0]):
+            a = queries[i]
+            for j in range(targets.shape[0]):
+                if values[i, j] <= lists.bounds[a] and tags[a] != tags[targets[j]]:
+                    record(&lists, a, Near(values[i, j], targets[j], 0))
+        pass_on(&lists)
+
+
+def absorb(near_lists, const int64_t[::1] slots, found):
+    """Offers to the clusters in `slots` what was found for them elsewhere, a list for each."""
+    cdef Lists lists = view_lists(near_lists), parts = view_lists(found)
+    cdef int64_t at, entry
+    with nogil:
+        for at in range(slots.shape[0]):
+            for entry in range(parts.lengths[at]):
+                offer(&lists, slots[at], list_of(&parts, at)[entry])
+
+
+def read_out(near_lists, const int64_t[::1] slots, double[:, ::1] values, int64_t[:, ::1] others):
+    """Full lists of points, nearest first. It takes their heaps apart."""
+    cdef Lists lists = view_lists(near_lists)
+    cdef int64_t row
+    with nogil:
+        for row in range(slots.shape[0]):
+            _take_apart(list_of(&lists, slots[row]), lists.room, &values[row, 0], &others[row, 0])
+
+
+cdef inline void _take_apart(
+    Near *heap, int64_t length, double *values, int64_t *others,
+) noexcept nogil:
+    cdef Near last
+    cdef int64_t at, child
+    while length:
+        length -= 1
+        values[length], others[length] = heap[0].value, heap[0].slot
+        last, at, child = heap[length], 0, 1
+        while child < length:
+            child += before(heap[child], heap[child + 1], 0)
+            if not before(last, heap[child], 0):
+                break
+            heap[at] = heap[child]
+            at, child = child, 2 * child + 1
+        heap[at] = last
+
+
+def group_caught(const uint8_t[::1] caught, int64_t[::1] places, uint8_t[::1] grouped):
+    """Puts each entry at its owner's place, which then moves on."""
+    cdef const Near *entries = <const Near *>&caught[0]
+    cdef Near *out = <Near *>&grouped[0]
+    cdef int64_t at
+    with nogil:
+        for at in range(caught.shape[0] // <int64_t>sizeof(Near)):
+            out[places[entries[at].stamp]] = entries[at]
+            places[entries[at].stamp] += 1
+
+
+def read_groups(
+    uint8_t[::1] grouped, const int64_t[::1] starts, double[::1] values, int64_t[::1] others,
+):
+    """As `read_out`, for those runs of entries."""
+    cdef int32_t length
+    cdef double bound
+    cdef Lists heap = Lists(NULL, 0, &length, &bound, True, NULL, NULL, 0)
+    cdef int64_t row, at
+    with nogil:
+        for row in range(starts.shape[0] - 1):
+            heap.entries, length, bound = <Near *>&grouped[0] + starts[row], 0, INFINITY
+            heap.room = starts[row + 1] - starts[row]
+            for at in range(heap.room):
+                offer(&heap, 0, heap.entries[at])
+            _take_apart(heap.entries, length, &values[0] + starts[row], &others[0] + starts[row])
+
+
+def stand_in(const int64_t[::1] starts, const int64_t[::1] others, int64_t[::1] standing):
+    """In order, each row takes the first of its neighbours that stands for itself."""
+    cdef int64_t row, at
+    with nogil:
+        for row in range(standing.shape[0]):
+            for at in range(starts[row], starts[row + 1]):
+                if others[at] < standing[row] and standing[others[at]] == others[at]:
+                    standing[row] = others[at]

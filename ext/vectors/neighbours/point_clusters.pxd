@@ -1,0 +1,162 @@
+# Clusters of points, and the exact value of merging two. neighbours/clusters.py owns them.
+
+from libc.math cimport sqrt
+from libc.stdint cimport int32_t, int64_t
+from libc.string cimport memset
+
+from core.distance_matrix cimport address_of
+from core.scratch cimport zeros
+from core.simd cimport Simd, chosen_simd
+from core.sparse_rows cimport view_rows
+from vectors.pairwise.gap_loops cimport Centre, dense_gap, row_product
+from vectors.neighbours.addresses cimport doubles_at, floats_at, int32s_at
+from vectors.neighbours.sparse_gaps cimport SparseCentres, sparse_gap
+
+
+cdef enum Cost:
+    WARD, MEAN_SQUARE, MEAN, FARTHEST, NEAREST
+
+ctypedef struct Clusters:
+    Simd simd
+    Cost cost
+    int64_t d
+    const void *dense  # or NULL
+    const void *added  # the rows from slot `n_dense` on
+    int64_t n_dense
+    bint narrow
+    bint by_angle
+    const double *floors  # or NULL
+    const double *scales
+    double *shifts
+    const int32_t *places
+    SparseCentres sparse
+    const double *weights
+    const double *point_weights
+    const double *spreads
+    const int32_t *counts
+    const int32_t *parents
+    const int32_t *next_members
+    void *poll
+    int64_t n_gaps  # measured so far
+
+
+cdef inline Cost cost_named(name) except *:
+    return {
+        "ward": WARD, "mean square": MEAN_SQUARE, "mean": MEAN, "farthest": FARTHEST,
+        "nearest": NEAREST,
+    }[name]
+
+
+cdef inline Clusters view_clusters(source, poll=None, list owned=None) except *:
+    """To measure distances it needs a `poll`, to call during long ones, and `owned` for scratch."""
+    cdef Clusters out
+    memset(&out, 0, sizeof(Clusters))
+    centres = source.centres
+    out.simd, out.cost, out.poll = chosen_simd(), cost_named(source.cost), <void *>poll
+    out.weights, out.point_weights = doubles_at(source.weights), doubles_at(source.point_weights)
+    out.spreads, out.counts = doubles_at(source.spreads), int32s_at(source.counts)
+    out.parents, out.next_members = int32s_at(source.parents), int32s_at(source.next_members)
+    out.by_angle, out.floors = source.by_angle, doubles_at(source.floors)
+    if hasattr(centres, "arena"):
+        out.sparse = SparseCentres(
+            view_rows(centres.arena), doubles_at(centres.shifts), doubles_at(centres.squares),
+            NULL, -1)
+        if owned is not None:
+            out.sparse.spread = <double *>zeros(owned, centres.width, sizeof(double))
+        return out
+    (out.n_dense, out.d), out.narrow = centres.points.shape, centres.points.itemsize == 4
+    out.dense, out.added = _start_of(centres.points), _start_of(centres.added)
+    out.scales, out.places = doubles_at(centres.scales), int32s_at(centres.places)
+    out.shifts = doubles_at(centres.shifts.reshape(-1))
+    return out
+
+
+cdef inline const void *_start_of(rows) except? NULL:
+    flat = rows.reshape(-1)
+    return <void *>floats_at(flat) if flat.itemsize == 4 else <void *>doubles_at(flat)
+
+
+cdef inline Centre centre_of(const Clusters *clusters, int64_t slot) noexcept nogil:
+    cdef Centre centre
+    cdef int64_t place = clusters.places[slot]
+    if slot < clusters.n_dense:
+        centre.row = address_of(clusters.dense, clusters.narrow, slot * clusters.d)
+    else:
+        centre.row = address_of(
+            clusters.added, clusters.narrow, (slot - clusters.n_dense) * clusters.d)
+    centre.scale = clusters.scales[slot]
+    centre.shift = NULL if place < 0 else clusters.shifts + place * clusters.d
+    return centre
+
+
+cdef inline int32_t root_of(const Clusters *clusters, int32_t slot) noexcept nogil:
+    """The way is short, because the larger of two clusters keeps its slot."""
+    while clusters.parents[slot] != slot:
+        slot = clusters.parents[slot]
+    return slot
+
+
+cdef inline double centre_gap(Clusters *clusters, int64_t a, int64_t b) noexcept nogil:
+    """Squared."""
+    clusters.n_gaps += 1
+    if clusters.dense == NULL:
+        return sparse_gap(&clusters.sparse, a, b)
+    return dense_gap(
+        clusters.simd, clusters.narrow, centre_of(clusters, a), centre_of(clusters, b), clusters.d)
+
+
+cdef inline double merge_value(
+    Clusters *clusters, int64_t a, int64_t b, double limit,
+) except -1 nogil:
+    """With the same bits in either order. A value over `limit` may be cut short, still over it."""
+    cdef const double *weights = clusters.weights
+    if clusters.cost == NEAREST:
+        return _between_points(clusters, a, b, limit)
+    if clusters.cost == WARD:
+        return centre_gap(clusters, a, b) / (0.5 / weights[a] + 0.5 / weights[b])
+    if clusters.cost == MEAN or clusters.cost == FARTHEST:
+        return _over_members(clusters, min(a, b), max(a, b), limit)
+    return centre_gap(clusters, a, b) + (clusters.spreads[a] + clusters.spreads[b])
+
+
+cdef inline double _between_points(
+    Clusters *clusters, int64_t a, int64_t b, double limit,
+) noexcept nogil:
+    cdef double value = 0, floor = 0
+    cdef Centre first, second
+    if clusters.floors != NULL:
+        floor = max(clusters.floors[a], clusters.floors[b])
+        if floor > limit:
+            return floor
+    # By a product, rows of whole numbers tie where they should. It cancels only if they are close.
+    if clusters.by_angle and clusters.dense != NULL:
+        first, second = centre_of(clusters, a), centre_of(clusters, b)
+        value = row_product(clusters.simd, clusters.narrow, first, second, clusters.d)
+        value = 2 - 2 * value * (first.scale * second.scale)
+    if value < 1e-5:
+        value = centre_gap(clusters, a, b)
+    if clusters.by_angle and value < 1e-28:  # all that scaling leaves between parallel rows
+        value = 0
+    return max(value, floor)
+
+
+cdef inline double _over_members(
+    Clusters *clusters, int64_t a, int64_t b, double limit,
+) except -1 nogil:
+    cdef int64_t x = a, y, pairs = 0
+    cdef double gap, row, total = 0
+    while x >= 0 and total <= limit:
+        y, row = b, 0
+        while y >= 0 and (clusters.cost == MEAN or total <= limit):
+            gap = centre_gap(clusters, x, y)
+            if clusters.cost == MEAN:
+                row += clusters.point_weights[y] * sqrt(gap)
+            else:
+                total = max(total, gap)
+            y, pairs = clusters.next_members[y], pairs + 1
+            if pairs % 16384 == 0:
+                with gil:
+                    (<object>clusters.poll)()
+        total += row / clusters.weights[b] * (clusters.point_weights[x] / clusters.weights[a])
+        x = clusters.next_members[x]
+    return total

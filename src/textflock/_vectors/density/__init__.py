@@ -1,0 +1,1 @@
+"""HDBSCAN: clusters as the regions where rows lie thickly."""

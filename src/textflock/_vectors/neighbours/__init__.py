@@ -1,0 +1,1 @@
+"""The one search for neighbours, which trees, graphs and HDBSCAN share."""

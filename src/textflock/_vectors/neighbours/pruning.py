@@ -1,0 +1,63 @@
+"""Chooses the axes of a screen, from samples. They decide its speed, and never a distance."""
+
+import numpy as np
+
+from textflock._kernels.arrays import Floats, Reals, Singles
+
+_MOST_LOUD = 16  # as in byte_loops.h
+_WORTHWHILE = 1.5  # times smaller steps
+_HEAD_STEP = 32
+# What a pair costs besides its head, and what one that passes costs, in features.
+_OVERHEAD, _SURVIVOR = 24, 4000
+
+
+def loud_axes(sample: Floats) -> Floats:
+    """The few directions, as rows, whose spread would drown all the others in rounding."""
+    trial, rows = sample[::2], sample[1::2]
+    if not len(rows):
+        return np.empty((0, sample.shape[1]))
+    # Rows of one length, so that no outlier takes an axis for itself.
+    trial = trial / np.maximum(np.abs(trial).max(axis=1, keepdims=True), 1e-200)
+    mixes = np.linalg.eigh(np.einsum("if,jf->ij", trial, trial))[1][:, ::-1][:, :_MOST_LOUD]
+    axes = np.ascontiguousarray(np.linalg.qr(np.einsum("if,ia->fa", trial, mixes))[0].T)
+    finest = 1e-6 * _steps(rows) + 1e-200  # which is as much as float32 coordinates can tell
+    steps = [np.log(_steps(rows) + finest).mean()]
+    for axis in axes:
+        rows = rows - np.outer(np.einsum("if,f->i", rows, axis), axis)
+        steps.append(np.log(_steps(rows) + finest).mean())
+    return axes[: np.argmax(np.array(steps) <= min(steps) + np.log(_WORTHWHILE))]
+
+
+def _steps(rows: Floats) -> Floats:
+    """About those of code_loops.h."""
+    typical = np.sqrt(np.einsum("if,if->i", rows, rows) / max(64, rows.shape[1]))
+    return np.asarray(np.maximum(np.abs(rows).max(axis=1) / 100, typical / 26))
+
+
+def main_axes(sample: Floats) -> Floats:
+    """All the principal axes, as columns, the widest first."""
+    lengths = np.sqrt(np.einsum("if,if->i", sample, sample))
+    tamed = sample / np.maximum(lengths, np.median(lengths) + 1e-200)[:, None]
+    return np.linalg.eigh(tamed.T @ tamed)[1][:, ::-1]
+
+
+def head_width(rows: Floats, columns: Floats, room: Reals) -> int:
+    """The number of main axes that makes a scan quickest, or 0 if a head would not pay.
+
+    `rows` and `columns` are samples, along those axes. A pair passes if its squared distance over
+    the head is within its `room`.
+    """
+    d, squares = rows.shape[1], np.zeros(room.shape)
+    costs = {0: 0.8 * d}
+    for width in range(_HEAD_STEP, int(0.7 * d), _HEAD_STEP):
+        x, y = (part[:, width - _HEAD_STEP : width] for part in (rows, columns))
+        squares += 0.96 * np.add.outer(np.vecdot(x, x), np.vecdot(y, y)) - 1.95 * (x @ y.T)
+        costs[width] = width + _OVERHEAD + _SURVIVOR * float(np.mean(squares <= room))
+    return min(costs, key=costs.__getitem__)
+
+
+def evened(axes: Floats) -> Singles:
+    """Axes of the same space, mixed by a cosine transform so that all need about one step."""
+    halves = np.arange(axes.shape[1]) + 0.5
+    mix = np.cos(np.pi / len(halves) * np.outer(halves, halves)) * np.sqrt(2 / len(halves))
+    return np.asarray(axes @ mix, np.float32)

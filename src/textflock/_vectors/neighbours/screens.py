@@ -1,0 +1,64 @@
+"""What a scan reads: clusters in its order, the queries first, in a form quick to compare."""
+
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from textflock._kernels.arrays import Floats, Int64s, Singles
+from textflock._vectors.neighbours.clusters import PointClusters
+from textflock._vectors.neighbours.lists import NearLists
+
+# Top, bottom, left and right: two ranges of clusters, by their places in a screen.
+Meeting = tuple[int, int, int, int]
+# Within a turn no two meetings fill the same list, so threads need no locks.
+Turns = list[list[Meeting]]
+
+
+class Screen(Protocol):
+    @property
+    def slots(self) -> Int64s: ...
+
+    @property
+    def n_queries(self) -> int: ...
+
+    def turns(self) -> tuple[Turns, Turns]:
+        """Those that should find most of the neighbours, and the rest."""
+
+    def meet(
+        self, meeting: Meeting, lists: NearLists, limits: Singles, exact: PointClusters | None
+    ) -> int:
+        """Lists bounds, or values measured in `exact`. Returns the number of those measured.
+
+        It may keep in `limits`, for each place, a value past which nothing is wanted.
+        """
+
+    def finish_bounds(self, lists: NearLists, slots: Int64s) -> None:
+        """Makes lists of what meetings without `exact` have left."""
+
+
+class ScanOrder(NamedTuple):
+    """`members` are the clusters' own slots, or if there are `starts` the slots of their points."""
+
+    slots: Int64s
+    n_queries: int
+    members: Int64s
+    starts: Int64s | None
+    shares: Floats | None
+    halves: Floats  # a value is a squared distance over the sum of two of these
+
+    @classmethod
+    def of(cls, clusters: PointClusters, queries: Int64s, others: Int64s) -> "ScanOrder":
+        if clusters.by_centres or len(clusters.alive) == len(clusters.points):
+            slots = np.concatenate([queries, others])
+            weights = clusters.weights[slots] if clusters.cost == "ward" else np.ones(len(slots))
+            return cls(slots, len(queries), slots, None, None, 0.5 / weights)
+        # In order of size, the loops over each cluster's points are predictable.
+        slots = np.concatenate(
+            [part[np.argsort(clusters.counts[part], kind="stable")] for part in (queries, others)]
+        )
+        members, starts, shares = clusters.members(slots)
+        return cls(slots, len(queries), members, starts, shares, np.full(len(members), 0.5))
+
+
+def all_but(slots: Int64s, unwanted: Int64s) -> Int64s:
+    return slots[~np.isin(slots, unwanted, kind="table")]

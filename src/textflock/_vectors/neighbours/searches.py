@@ -1,0 +1,294 @@
+"""Rows under a metric, ready to be searched. This is the one place that chooses how.
+
+A search numbers the rows of X from 0, and any queries after them. It works in values, which rise
+with the distance. Every way is exact, so the choice is one of time.
+"""
+
+from abc import ABC, abstractmethod
+from typing import Any
+
+import numpy as np
+
+from textflock._core.checks.arrays import is_sparse
+from textflock._core.checks.caching import cached_property
+from textflock._core.checks.ram import require_ram
+from textflock._core.execution.threads import run_tasks, spans
+from textflock._kernels import list_filling
+from textflock._kernels.arrays import (
+    Floats,
+    Int32s,
+    Int64s,
+    SparseRows,
+    by_first_use,
+    inverse_of,
+    offsets_of,
+)
+from textflock._vectors.neighbours.centres import DenseCentres, SparseCentres
+from textflock._vectors.neighbours.clusters import PointClusters
+from textflock._vectors.neighbours.kd_trees import TreeIndex, suits_tree
+from textflock._vectors.neighbours.lists import Catch, NearLists, in_rows
+from textflock._vectors.neighbours.meetings import hold_meetings
+from textflock._vectors.neighbours.plain import PlainScreen
+from textflock._vectors.neighbours.scaling import ScaledRows, scale_dense, scale_sparse
+from textflock._vectors.neighbours.scans import Scanner
+from textflock._vectors.pairwise.chosen import Between, distances_between
+from textflock._vectors.pairwise.condensed import BOOLEAN_METRICS, fit_arguments
+from textflock._vectors.pairwise.copies import first_copies
+from textflock._vectors.pairwise.matrix import contiguous_rows
+from textflock._vectors.pairwise.products import ProductRows
+from textflock._vectors.pairwise.reductions import VECTOR_METRICS, reduce_metric
+from textflock._vectors.pairwise.rows import Rows, densify, stacked
+
+_FEW_QUERIES = 8  # are measured against all in the time that coding those would take
+_FEW_PRODUCTS = 1 << 24
+_FEW_POINTS = 200
+_MOST_CROWD = 2000
+_MOST_ROWS = 2**31 - 1
+
+
+class Search(ABC):
+    """`firsts` has the first copy of each row of X, as far as copies are looked for."""
+
+    firsts: Int64s
+
+    def __init__(self, n: int, n_queries: int, n_threads: int, client: Any) -> None:
+        if n + n_queries > _MOST_ROWS:
+            raise ValueError(f"there can be at most {_MOST_ROWS:,} rows and queries")
+        self.n, self.size, self.n_threads, self._client = n, n + n_queries, n_threads, client
+        self.queries = np.arange(n, self.size)
+        self._own_tags = np.arange(self.size, dtype=np.int32)
+
+    @abstractmethod
+    def fill(
+        self,
+        lists: NearLists,
+        queries: Int64s,
+        targets: Int64s,
+        tags: Int32s | None = None,
+        floors: Floats | None = None,
+    ) -> None:
+        """Lists for each query its nearest targets within its bound, but none with its own tag.
+
+        Both ascend, and either all the queries are among the targets or none is. With `floors`,
+        a pair's value is at least the floor of each of the two.
+        """
+
+    def as_distances(self, values: Floats) -> Floats:
+        return values
+
+    def as_value(self, distance: float) -> float:
+        """One that is not below the value of any pair within this distance."""
+        return distance
+
+    def stretch(self, factor: float) -> float:
+        """By how much a value grows if its distance grows by this factor."""
+        return factor
+
+    @property
+    def is_local(self) -> bool:
+        """Whether a search costs less the nearer it may stop."""
+        return False
+
+    def stand_ins(self, k: int) -> Int64s:
+        """For each row of X itself, unless k + 1 copies precede it: then the last of those.
+
+        Such a row is in no list of k, and its own list is its stand-in's.
+        """
+        copies = np.flatnonzero(np.bincount(self.firsts)[self.firsts] > k + 1)
+        rows, groups = np.arange(self.n), by_first_use(self.firsts[copies])[0]
+        order, starts = np.argsort(groups, kind="stable"), offsets_of(np.bincount(groups))
+        rows[copies] = copies[order[np.minimum(inverse_of(order), starts[groups] + k)]]
+        return rows
+
+    def new_lists(self, room: int, n_used: int) -> NearLists:
+        require_ram(32 * n_used * room, f"{room:,} neighbours for each of {n_used:,} rows")
+        return NearLists.empty(self.size, room, of_points=True)
+
+    def nearest_values(self, k: int, queries: Int64s, targets: Int64s) -> tuple[Floats, Int64s]:
+        lists = self.new_lists(k, len(queries))
+        self.fill(lists, queries, targets)
+        values, found = np.empty((len(queries), k)), np.empty((len(queries), k), np.int64)
+
+        def read(span: tuple[int, int]) -> None:
+            part = slice(*span)
+            list_filling.read_out(lists, queries[part], values[part], found[part])
+
+        run_tasks(read, spans(len(queries), 1 + (1 << 17) // k), self.n_threads)
+        return values, found
+
+    def nearest(self, k: int) -> tuple[Floats, Int64s]:
+        """For the queries, or without any for the rows of X. There must be k to find."""
+        stand_ins = self.stand_ins(k)
+        targets = np.flatnonzero(stand_ins == np.arange(self.n))
+        queries = self.queries if len(self.queries) else targets
+        values, found = self.nearest_values(k, queries, targets)
+        distances = self.as_distances(values)
+        # Two values can round to one distance.
+        tied = (distances[:, 1:] == distances[:, :-1]) & (found[:, 1:] < found[:, :-1])
+        rows = np.flatnonzero(tied.any(axis=1))
+        found[rows] = np.take_along_axis(found[rows], np.lexsort((found[rows], distances[rows])), 1)
+        if len(self.queries) or len(targets) == self.n:
+            return distances, found
+        places = np.searchsorted(targets, stand_ins)
+        return distances[places], found[places]
+
+    def within(
+        self, radius: float, queries: Int64s, targets: Int64s, most: float = np.inf
+    ) -> SparseRows:
+        """The distances, in a row for each number. Past `most` it raises TooManyPairsError."""
+        lists = NearLists.empty(self.size, 1, True, catch := Catch(most))
+        lists.bounds[:] = self.as_value(radius)
+        if len(queries) and len(targets):
+            self.fill(lists, queries, targets)
+        pairs = catch.entries()
+        distances = self.as_distances(pairs["value"])
+        pairs = pairs[close := distances <= radius]
+        pairs["value"] = distances[close]
+        return in_rows(pairs, self.size, self.n_threads)
+
+
+class _SquareSearch(Search):
+    """Values are squared Euclidean distances between scaled rows."""
+
+    def __init__(
+        self, X: Rows, added: Rows, n: int, metric: str, divisor: int, n_threads: int, client: Any
+    ) -> None:
+        """`X` holds the first `n` rows, and the queries unless those are `added`."""
+        super().__init__(
+            n, X.shape[0] - n + (0 if added is None else len(added)), n_threads, client
+        )
+        self._metric, self._divisor, self._X = metric, divisor, X
+        rows: ScaledRows
+        if is_sparse(X):
+            rows, self._scale = scale_sparse(X, metric)
+        else:
+            rows, added, self._scale = _scale_both(X, added, metric)
+        everything = np.arange(self.size)
+        self._points = PointClusters(rows, everything, np.ones(self.size), "nearest", added)
+        self._points.by_angle = metric == "cosine"
+        if isinstance(centres := self._points.centres, SparseCentres) and metric == "cosine":
+            centres.squares[:] = 1  # exactly, so that rows which share no feature tie
+
+    @cached_property
+    def firsts(self) -> Int64s:  # type: ignore[override]
+        if 0 < len(self.queries) <= _FEW_QUERIES:
+            return np.arange(self.n)
+        return first_copies(self._X[: self.n], self.n_threads)
+
+    @cached_property
+    def _index(self) -> TreeIndex | Scanner:
+        centres, slots = self._points.centres, self._points.alive
+        if isinstance(centres, DenseCentres) and self._X.shape[1] <= 16 and centres.scales.all():
+            points = np.concatenate([centres.points, centres.added]) * centres.scales[:, None]
+            if suits_tree(points, slots, _MOST_CROWD):
+                return TreeIndex(points, slots, self.n_threads)
+        return Scanner(self._points, self.n_threads, self._client)
+
+    @property
+    def is_local(self) -> bool:
+        return self.size > _FEW_POINTS and isinstance(self._index, TreeIndex)
+
+    def fill(
+        self,
+        lists: NearLists,
+        queries: Int64s,
+        targets: Int64s,
+        tags: Int32s | None = None,
+        floors: Floats | None = None,
+    ) -> None:
+        self._points.floors, n_pairs = floors, len(queries) * len(targets)
+        every_tag = self._own_tags if tags is None else tags
+        few = min(len(queries), len(targets)) <= _FEW_QUERIES
+        few |= n_pairs * (self._X.shape[1] + 256) <= _FEW_PRODUCTS
+        if few and not is_sparse(self._X) and "_index" not in vars(self):
+            screen = PlainScreen(np.concatenate([queries, targets]), len(queries), every_tag)
+            n_threads = self.n_threads if n_pairs * self._X.shape[1] > 1 << 20 else 1
+            hold_meetings(screen, lists, self._points, n_threads, None)
+        elif isinstance(self._index, TreeIndex):
+            floors = np.zeros(self.size) if floors is None else floors
+            self._index.fill(lists, queries, targets, every_tag, floors)
+        else:
+            self._index.fill(lists, queries, targets, tags)
+
+    def as_distances(self, values: Floats) -> Floats:
+        if self._metric == "cosine":
+            return np.where(values < 1e-28, 0, np.minimum(values / 2, 2))
+        with np.errstate(over="ignore"):
+            distances = np.sqrt(values) if self._metric == "euclidean" else values / self._scale
+            distances /= self._scale * self._divisor
+        if distances.size and distances.max() == np.inf:
+            raise ValueError("the distances overflow: scale the input down")
+        return np.asarray(distances)
+
+    def stretch(self, factor: float) -> float:
+        return factor * factor if self._metric == "euclidean" else factor
+
+    def as_value(self, distance: float) -> float:
+        if self._metric == "cosine":
+            return 2 * distance * (1 + 1e-12) + 1e-28
+        scaled = distance * self._divisor * self._scale
+        return scaled * (scaled if self._metric == "euclidean" else self._scale) * (1 + 1e-12)
+
+
+def _scale_both(X: Rows, added: Rows, metric: str) -> tuple[ProductRows, Rows, float]:
+    rows, scale = scale_dense(X, metric)
+    if added is None:
+        return rows, None, scale
+    more, other = scale_dense(added, metric)
+    if more.points.dtype != rows.points.dtype:
+        return _scale_both(np.concatenate([X, added]), None, metric)
+    scales, scale = np.concatenate([rows.scales, more.scales]), min(scale, other)
+    if metric != "cosine":
+        scales[:] = scale
+    return ProductRows(rows.points, scales), more.points, scale
+
+
+class _BlockSearch(Search):
+    """Values are distances, all of which are measured."""
+
+    def __init__(self, between: Between, n: int, *means: Any) -> None:
+        super().__init__(n, *means)
+        self._between, self.firsts = between, np.arange(n)
+
+    def fill(
+        self,
+        lists: NearLists,
+        queries: Int64s,
+        targets: Int64s,
+        tags: Int32s | None = None,
+        floors: Floats | None = None,
+    ) -> None:
+        slots, tags = np.concatenate([queries, targets]), self._own_tags if tags is None else tags
+        screen = PlainScreen(slots, len(queries), tags, self._between, floors)
+        hold_meetings(screen, lists, None, self.n_threads, self._client)
+
+
+def open_search(
+    X: Rows,
+    metric: Any,
+    n_threads: int,
+    client: Any = None,
+    queries: Rows = None,
+    arguments: dict[str, Any] | None = None,
+) -> Search:
+    """For finite rows of one width, or "precomputed" distances to the rows of X."""
+    n, arguments = X.shape[0], arguments or {}
+    if metric in VECTOR_METRICS and not arguments and not is_sparse(X):
+        X = contiguous_rows(X)
+        added = None if queries is None else contiguous_rows(densify(queries, "the queries"))
+        if added is not None and added.dtype != X.dtype and (added == added.astype(X.dtype)).all():
+            added = added.astype(X.dtype)
+        return _SquareSearch(X, added, n, metric, 1, n_threads, client)
+    rows = X if queries is None else stacked(X, queries)
+    if (reduced := reduce_metric(rows, metric, arguments, n_threads, n)) is not None:
+        points = reduced.rows if is_sparse(reduced.rows) else contiguous_rows(reduced.rows)
+        return _SquareSearch(points, None, n, *reduced[1:], n_threads, client)
+    if metric != "cityblock":
+        rows = densify(rows, f"the metric {metric!r}")
+    if metric in BOOLEAN_METRICS:
+        rows = rows.astype(bool)
+    elif isinstance(metric, str) and metric != "precomputed" and not is_sparse(rows):
+        arguments = arguments or fit_arguments(rows[:n].astype(float), metric)
+    between = distances_between(rows, metric, **arguments)
+    n_threads = 1 if callable(metric) else n_threads  # a user's function may not be thread-safe
+    return _BlockSearch(between, n, rows.shape[0] - n, n_threads, client)

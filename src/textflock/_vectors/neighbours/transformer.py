@@ -1,0 +1,95 @@
+"""scikit-learn's KNeighborsTransformer, on our search for neighbours."""
+
+from typing import Any, Literal, Self
+
+import numpy as np
+from sklearn import neighbors
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from textflock._core.checks.arguments import Whole
+from textflock._core.checks.arrays import MatrixLike, is_sparse, plain_doubles, stack_rows
+from textflock._core.execution.cluster import Scheduler, connect
+from textflock._core.execution.threads import thread_count
+from textflock._core.public import public
+from textflock._vectors.neighbours.estimators import SharedClient, scipy_terms
+from textflock._vectors.neighbours.searches import open_search
+from textflock._vectors.pairwise.condensed import MetricLike
+from textflock._vectors.pairwise.reductions import REDUCIBLE_METRICS
+from textflock._vectors.pairwise.rows import Rows, as_rows
+
+
+@public
+class KNeighborsTransformer(SharedClient, neighbors.KNeighborsTransformer):  # type: ignore[misc]
+    """scikit-learn's transformer, with its parameters. Equally near rows come in order of index.
+
+    It adds `client` for Dask, and `n_jobs=None` means every core. Metrics that do not reduce to
+    the Euclidean are left to scikit-learn, and only for those does `algorithm` choose anything.
+    """
+
+    def __init__(
+        self,
+        *,
+        mode: Literal["distance", "connectivity"] = "distance",
+        n_neighbors: int = 5,
+        algorithm: Literal["auto", "ball_tree", "kd_tree", "brute"] = "auto",
+        leaf_size: int = 30,
+        metric: MetricLike = "minkowski",
+        p: float = 2,
+        metric_params: dict[str, Any] | None = None,
+        n_jobs: int | None = None,
+        client: Scheduler = None,
+    ) -> None:
+        given, names = dict(locals()), neighbors.KNeighborsTransformer._get_param_names()
+        super().__init__(**{name: given[name] for name in names})
+        self.client = client
+
+    def fit(self, X: MatrixLike, y: object = None) -> Self:
+        """Keeps the rows of `X`, among which neighbours are found."""
+        self._validate_params()
+        asked: str = self.get_params()["algorithm"]
+        power = {"p": self.p} if self.metric == "minkowski" else {}
+        self._terms = scipy_terms(self.metric, power | (self.metric_params or {}))
+        try:
+            if self._terms[0] in REDUCIBLE_METRICS:  # its own tree would go unused
+                self.algorithm = "brute"
+            return super().fit(stack_rows(X))  # type: ignore[no-any-return]
+        finally:
+            self.algorithm = asked
+
+    def kneighbors(
+        self,
+        X: MatrixLike | None = None,
+        n_neighbors: Whole | None = None,
+        return_distance: bool = True,
+    ) -> Any:
+        """The distances and indices of the nearest fitted rows. Without `X`, each one's others."""
+        check_is_fitted(self)
+        k = self.n_neighbors if n_neighbors is None else n_neighbors
+        valid = isinstance(k, int | np.integer) and 0 < k <= self.n_samples_fit_ - (X is None)
+        if not valid or self._terms[0] not in REDUCIBLE_METRICS:
+            return super().kneighbors(X, n_neighbors, return_distance)
+        rows, queries = _as_rows(self._fit_X), None
+        if X is not None:
+            queries = _as_rows(validate_data(self, stack_rows(X), accept_sparse="csr", reset=False))
+        # The fitted rows need each pair only once. Each is then put first in its own list.
+        own = bool(queries is not None and k > 1 and _are_equal(rows, queries))
+        (metric, arguments), n_threads = self._terms, thread_count(self.n_jobs)
+        with connect(self.client) as client:
+            search = open_search(
+                rows, metric, n_threads, client, None if own else queries, arguments
+            )
+            distances, indices = search.nearest(int(k) - own)
+        if own:
+            distances = np.column_stack([np.zeros(search.n), distances])
+            indices = np.column_stack([np.arange(search.n), indices])
+        return (distances, indices) if return_distance else indices
+
+
+def _as_rows(X: Rows) -> Rows:
+    return as_rows(X) if is_sparse(X) else plain_doubles(X)
+
+
+def _are_equal(X: Rows, other: Rows) -> bool:
+    if X.shape != other.shape or is_sparse(X) != is_sparse(other):
+        return False
+    return not (other != X).nnz if is_sparse(X) else X is other or np.array_equal(X, other)
