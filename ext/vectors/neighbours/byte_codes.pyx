@@ -7,12 +7,14 @@ Let z be a centre, y its coded form, and e = |z - y|. By the triangle inequality
 
 so g^2 >= |y_i - y_j|^2 / (1 + t) - 2 (e_i^2 + e_j^2) / t.
 
-Along a few loud axes, y keeps float32 coordinates, whose differences a scan squares. The rest of
-it is step q for whole numbers q, and gives base_i + base_j - 2 step_i step_j q_i . q_j / (1 + t),
-with base = |step q|^2 / (1 + t) - 2 e^2 / t. Each e is measured, not estimated, and the product of
-two rows of codes is an exact integer.
+With y = step q for whole numbers q, that is
+base_i + base_j - 2 step_i step_j q_i . q_j / (1 + t), where base = |y|^2 / (1 + t) - 2 e^2 / t.
+Each e is measured, not estimated, and the product of two rows of codes is an exact integer.
 
-A head codes only the projection of that rest on some axes. A projection lengthens no distance, so
+Any part of a centre along a few loud axes is first taken out, and kept as float32 coordinates. A
+scan adds the squares of their differences.
+
+A head codes only the projection of the rest on some axes. A projection lengthens no distance, so
 the same bound holds.
 """
 
@@ -23,7 +25,7 @@ from libc.string cimport memcpy
 from core.scratch cimport reals, scratch
 from core.simd cimport Simd, chosen_simd
 from vectors.neighbours.point_clusters cimport Clusters, centre_of, view_clusters
-from vectors.pairwise.gap_loops cimport Centre, row_product
+from vectors.pairwise.gap_loops cimport Centre, place_centre, row_product
 
 
 cdef extern from "vectors/neighbours/code_loops.h" nogil:
@@ -33,9 +35,6 @@ cdef extern from "vectors/neighbours/code_loops.h" nogil:
     ctypedef struct Coding "tf_coding":
         double step, error, squares
 
-    void place_centre "tf_place_centre"(
-        Simd simd, bint narrow, Centre centre, const double *origin, int64_t d,
-        double *out) noexcept
     double take_axis "tf_take_axis"(Simd simd, const double *axis, int64_t d, double *row) noexcept
     Coding code_row "tf_code_row"(
         Simd simd, const double *row, int64_t width, uint8_t *codes) noexcept
@@ -48,7 +47,7 @@ ctypedef fused real:
 cdef double SPLIT = 1.0 / 40
 # Scans work in float32. Their roundings are each under 6e-8 of the terms, or else underflow.
 cdef double ROUNDING = 4e-6, UNDERFLOW = 1e-30
-cdef double LOUD_FACTOR = (1 - ROUNDING) / sqrt(1 + SPLIT)
+cdef double LOUD_FACTOR = 1 - ROUNDING
 
 ctypedef struct Coder:
     Simd simd
@@ -64,9 +63,11 @@ cdef Coder _new_coder(list owned, int64_t width) except *:
 
 def encode(
     source, const int64_t[::1] slots, const double[::1] origin, const double[:, ::1] axes,
-    uint8_t[:, ::1] codes, float[::1] bases, float[::1] steps, float[:, ::1] louds,
+    const int64_t[::1] rows, uint8_t[:, ::1] codes, float[::1] bases, float[::1] steps,
+    float[:, ::1] louds,
 ):
-    """A base includes the cluster's spread, and a step the factor of the product."""
+    """A base includes the cluster's spread, and a step the factor of the product. `rows` has each
+    slot's row of `codes`."""
     cdef list owned = []
     cdef Clusters clusters = view_clusters(source)
     cdef Coder coder = _new_coder(owned, codes.shape[1])
@@ -80,7 +81,8 @@ def encode(
             for f in range(axes.shape[0]):
                 louds[slot, f] = along[f] * LOUD_FACTOR
             _code(
-                &coder, error, clusters.spreads[slot], &codes[slot, 0], &bases[slot], &steps[slot])
+                &coder, error, clusters.spreads[slot], &codes[rows[slot], 0], &bases[slot],
+                &steps[slot])
 
 
 def quiet_parts(
@@ -129,7 +131,7 @@ cdef double _place(
     for f in range(axes.shape[0]):
         along[f] = take_axis(clusters.simd, &axes[f, 0], clusters.d, row)
         squares += along[f] * along[f]
-    return 7e-8 * sqrt(squares)
+    return 1e-10 * sqrt(squares)
 
 
 cdef inline void _code(

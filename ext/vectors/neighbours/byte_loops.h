@@ -72,6 +72,9 @@ TF_INLINE uint64_t where_within_neon(const float *values, const float *mosts) {
 TF_LOOP void TF_NAME(load_panel)(const tf_coded *points, int64_t first, int64_t stop, tf_panel *panel) {
     const int64_t fours = panel->bytes.fours;
     int8_t *TF_RESTRICT codes = panel->bytes.codes;
+    for (int64_t j = first; j < first + TF_PANEL && j < stop; j++)
+        for (int64_t at = 0; at < points->width; at += 64)
+            TF_PREFETCH(points->codes + points->members[j] * points->width + at);
     for (int c = 0; c < TF_PANEL; c++) {
         const int64_t j = first + c < stop ? first + c : stop - 1;
         const uint8_t *row = points->codes + points->members[j] * 4 * fours;
@@ -105,13 +108,19 @@ TF_LOOP void TF_NAME(multiply_tile)(const tf_coded *points, int64_t first, int64
 #define TF_BOUND(base, step, other_base, other_step, product) \
     (((base) + (other_base)) - (step) * (other_step) * (float)(product))
 
+/* Less what the rounding of the two coordinates could have added. */
+TF_PART float TF_NAME(loud_square)(float own, float other) {
+    const float gap = fabsf(own - other) - 1.5e-7f * fabsf(own);
+    return gap > 0 ? gap * gap : 0;
+}
+
 TF_PART void TF_NAME(row_bounds)(int simple, const tf_coded *points, int64_t i, const tf_panel *TF_RESTRICT panel,
                                  const int32_t *TF_RESTRICT products, float *TF_RESTRICT out) {
     const float base = points->bases[i], step = points->steps[i];
     for (int c = 0; c < TF_PANEL; c++) out[c] = TF_BOUND(base, step, panel->bases[c], panel->steps[c], products[c]);
     for (int64_t f = 0; !simple && f < points->n_loud; f++) {
         const float own = points->louds[i * points->n_loud + f];
-        for (int c = 0; c < TF_PANEL; c++) out[c] += (own - panel->louds[f][c]) * (own - panel->louds[f][c]);
+        for (int c = 0; c < TF_PANEL; c++) out[c] += TF_NAME(loud_square)(own, panel->louds[f][c]);
     }
 }
 
@@ -145,19 +154,23 @@ TF_LOOP void TF_NAME(screen_tile)(const tf_coded *points, int64_t first, int64_t
         TF_NAME(mark_tile)(0, points, first, stop, panel, limits, column_limits, products, bounds, marks);
 }
 
-/* Raises point i's marked bounds to those that `screen_tile` would give, one pair at a time. */
-TF_LOOP void TF_NAME(raise_bounds)(const tf_coded *points, int64_t i, int64_t left, uint64_t marks, float *bounds) {
+/* Raises point i's marked bounds to those that `screen_tile` would give, one pair at a time.
+ * Returns the marks that still hold. */
+TF_LOOP uint64_t TF_NAME(raise_bounds)(const tf_coded *points, int64_t i, int64_t left, uint64_t marks,
+                                       const float *limits, float *bounds) {
+    uint64_t kept = 0;
     const uint8_t *own = points->codes + points->members[i] * points->width;
     for (; marks; marks &= marks - 1) {
         const int64_t c = tf_lowest_bit(marks), j = left + c, n_loud = points->n_loud;
         const int32_t product = TF_NAME(pair_product)(own, points->codes + points->members[j] * points->width, points->width);
         float bound = TF_BOUND(points->bases[i], points->steps[i], points->bases[j], points->steps[j], product);
-        for (int64_t f = 0; f < n_loud; f++) {
-            const float gap = points->louds[i * n_loud + f] - points->louds[j * n_loud + f];
-            bound += gap * gap;
-        }
+        for (int64_t f = 0; f < n_loud; f++)
+            bound += TF_NAME(loud_square)(points->louds[i * n_loud + f], points->louds[j * n_loud + f]);
         bounds[c] = bound > bounds[c] ? bound : bounds[c];
+        const float most = limits[i] > limits[j] ? limits[i] : limits[j];
+        kept |= (uint64_t)(bound <= most * (points->halves[i] + points->halves[j])) << c;
     }
+    return kept;
 }
 
 /* Takes in point i's bounds: their roots, this share of each, or if the share is 0 their greatest. */

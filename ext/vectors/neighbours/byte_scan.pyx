@@ -11,8 +11,10 @@ from libc.string cimport memcpy
 from core.scratch cimport reals, scratch
 from core.simd cimport Simd, chosen_simd
 from vectors.neighbours.addresses cimport doubles_at, floats_at, int32s_at, int64s_at
+from vectors.neighbours.fine_tiles cimport Fine, bound_rows, load_columns, new_fine
 from vectors.neighbours.near_lists cimport Lists, Near, list_of, pass_on, record, view_lists
-from vectors.neighbours.point_clusters cimport MEAN, Clusters, cost_named, merge_value, view_clusters
+from vectors.neighbours.point_clusters cimport (MEAN, MEAN_SQUARE, Clusters, cost_named,
+                                                merge_value, view_clusters)
 
 
 cdef extern from "vectors/neighbours/byte_loops.h" nogil:
@@ -50,9 +52,9 @@ cdef extern from "vectors/neighbours/byte_loops.h" nogil:
         Simd simd, const Coded *points, int64_t first, int64_t stop, const Panel *panel,
         const float *limits, const float *column_limits, float (*bounds)[TF_PANEL],
         uint64_t *marks) noexcept
-    void raise_bounds "tf_raise_bounds"(
+    uint64_t raise_bounds "tf_raise_bounds"(
         Simd simd, const Coded *points, int64_t i, int64_t left, uint64_t marks,
-        float *bounds) noexcept
+        const float *limits, float *bounds) noexcept
     void gather_row "tf_gather_row"(
         Simd simd, const Coded *points, int64_t i, const Panel *panel, const int32_t *products,
         double share, double *totals) noexcept
@@ -69,6 +71,7 @@ cdef extern from "vectors/neighbours/key_loops.h" nogil:
 
 cdef enum:
     MOST_SINGLY = 20  # pairs of a tile, past which multiplying all of it is quicker
+    MOST_COARSE = 96  # and past which finer bounds are quicker than measuring them
 
 ctypedef struct Scan:
     Simd simd
@@ -77,6 +80,8 @@ ctypedef struct Scan:
     Coded head
     Panel *head_panel  # or NULL
     bint loaded  # `panel` holds the columns that `head_panel` does
+    Fine *fine  # with `exact`
+    bint fine_loaded
     float column_limits[TF_PANEL]
     Lists lists
     Clusters *exact  # or NULL, to list the bounds themselves
@@ -112,7 +117,7 @@ def scan_block(
     scan.mutual, scan.exact, scan.polled_at = top != left or scan.starts == NULL, NULL, 0
     if exact is not None:
         clusters = view_clusters(exact, poll, owned)
-        scan.exact = &clusters
+        scan.exact, scan.fine = &clusters, new_fine(owned, clusters.d)
     if scan.starts == NULL:
         with nogil:
             _scan_points(&scan, top, bottom, left, right, <void *>poll)
@@ -149,15 +154,18 @@ cdef int _scan_points(
     cdef int64_t stride = 1 if top == left else 2654435761  # a prime
     for step in range(count):
         first = left + step * stride % count * TF_PANEL
-        stop, scan.loaded = min(first + TF_PANEL, right), False
+        stop, scan.loaded, scan.fine_loaded = min(first + TF_PANEL, right), False, False
         if scan.head_panel != NULL:
             load_panel(scan.simd, &scan.head, first, stop, scan.head_panel)
         for c in range(TF_PANEL):
             scan.column_limits[c] = scan.limits[min(first + c, stop - 1)]
-        i = stop if top == left else bottom
-        while i > top:
+        i = stop if top == left else top
+        while top == left and i > top:
             _scan_tile(scan, max(top, i - TF_TILE), i, first, stop)
             i -= TF_TILE
+        while top != left and i < bottom:
+            _scan_tile(scan, i, min(i + TF_TILE, bottom), first, stop)
+            i += TF_TILE
         if scan.exact != NULL and scan.exact.n_gaps * scan.exact.d > scan.polled_at + 50_000_000:
             scan.polled_at = scan.exact.n_gaps * scan.exact.d
             with gil:
@@ -173,18 +181,17 @@ cdef inline int _scan_tile(
     cdef uint64_t marks[TF_TILE]
     cdef uint64_t passed[TF_TILE]
     cdef uint64_t bits
-    cdef int64_t r, c, count = 0
+    cdef int64_t r, c
     if scan.head_panel != NULL:
         screen_tile(
             scan.simd, &scan.head, top, bottom, scan.head_panel, scan.limits, scan.column_limits,
             heads, passed)
-        for r in range(bottom - top):
-            count += count_bits(passed[r])
-        if count <= MOST_SINGLY:
-            for r in range(bottom - top if count else 0):
+        if _count(passed, bottom - top) <= MOST_SINGLY:
+            for r in range(bottom - top):
                 if passed[r]:
                     bits = _real_columns(passed[r], top + r, left, right)
-                    raise_bounds(scan.simd, &scan.points, top + r, left, bits, heads[r])
+                    bits = raise_bounds(
+                        scan.simd, &scan.points, top + r, left, bits, scan.limits, heads[r])
                     _meet_marked(scan, top + r, left, bits, heads[r])
             return 0
     if not scan.loaded:
@@ -193,6 +200,8 @@ cdef inline int _scan_tile(
     screen_tile(
         scan.simd, &scan.points, top, bottom, scan.panel, scan.limits, scan.column_limits, bounds,
         marks)
+    if scan.exact != NULL and _count(marks, bottom - top) > MOST_COARSE:
+        _refine(scan, top, bottom, left, right, bounds)
     for r in range(bottom - top):
         if marks[r]:
             for c in range(TF_PANEL if scan.head_panel != NULL else 0):
@@ -200,6 +209,29 @@ cdef inline int _scan_tile(
             _meet_marked(
                 scan, top + r, left, _real_columns(marks[r], top + r, left, right), bounds[r])
     return 0
+
+
+cdef inline int _count(const uint64_t *marks, int64_t n_rows) noexcept nogil:
+    cdef int r, count = 0
+    for r in range(n_rows):
+        count += count_bits(marks[r])
+    return count
+
+
+cdef void _refine(
+    Scan *scan, int64_t top, int64_t bottom, int64_t left, int64_t right,
+    float (*bounds)[TF_PANEL],
+) noexcept nogil:
+    cdef const double *spreads = scan.exact.spreads
+    cdef int64_t r, c
+    if not scan.fine_loaded:
+        load_columns(scan.fine, scan.exact, scan.slots + left, right - left)
+        scan.fine_loaded = True
+    bound_rows(scan.fine, scan.exact, scan.slots + top, bottom - top, bounds)
+    scan.exact.n_gaps += MOST_COARSE // 2
+    for r in range(bottom - top if scan.exact.cost == MEAN_SQUARE else 0):
+        for c in range(right - left):
+            bounds[r][c] += spreads[scan.slots[top + r]] + spreads[scan.slots[left + c]]
 
 
 cdef inline uint64_t _real_columns(

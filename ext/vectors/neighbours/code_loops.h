@@ -13,18 +13,10 @@ typedef struct {
 
 #define TF_LOOPS "vectors/neighbours/code_loops.h"
 #include "core/lanes.h"
-#define tf_place_centre(...) TF_PICK(place_centre, __VA_ARGS__)
 #define tf_take_axis(...) TF_PICK(take_axis, __VA_ARGS__)
 #define tf_code_row(...) TF_PICK(code_row, __VA_ARGS__)
 
 #else
-
-TF_LOOP void TF_NAME(place_centre)(int narrow, tf_centre centre, const double *TF_RESTRICT origin,
-                                   int64_t d, double *TF_RESTRICT out) {
-    if (narrow) for (int64_t f = 0; f < d; f++) out[f] = tf_value(centre.row, 1, f) * centre.scale - origin[f];
-    else for (int64_t f = 0; f < d; f++) out[f] = tf_value(centre.row, 0, f) * centre.scale - origin[f];
-    for (int64_t f = 0; centre.shift && f < d; f++) out[f] += centre.shift[f];
-}
 
 /* Takes out of a row its part along an axis of length 1, and returns that coordinate. */
 TF_LOOP double TF_NAME(take_axis)(const double *TF_RESTRICT axis, int64_t d, double *TF_RESTRICT row) {

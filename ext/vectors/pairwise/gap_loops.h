@@ -18,6 +18,7 @@ typedef struct {
 #define tf_centre_gap(...) TF_PICK(centre_gap, __VA_ARGS__)
 #define tf_row_product(...) TF_PICK(row_product, __VA_ARGS__)
 #define tf_finish_products(...) TF_PICK(finish_products, __VA_ARGS__)
+#define tf_place_centre(...) TF_PICK(place_centre, __VA_ARGS__)
 #define tf_move_centre(...) TF_PICK(move_centre, __VA_ARGS__)
 
 #endif
@@ -83,6 +84,14 @@ TF_LOOP void TF_NAME(finish_products)(int narrow, tf_centre own, double square,
             row[j] = root ? sqrt(value) : value;
         }
     }
+}
+
+/* The centre less an origin. */
+TF_LOOP void TF_NAME(place_centre)(int narrow, tf_centre centre, const double *TF_RESTRICT origin,
+                                   int64_t d, double *TF_RESTRICT out) {
+    if (narrow) for (int64_t f = 0; f < d; f++) out[f] = tf_value(centre.row, 1, f) * centre.scale - origin[f];
+    else for (int64_t f = 0; f < d; f++) out[f] = tf_value(centre.row, 0, f) * centre.scale - origin[f];
+    for (int64_t f = 0; centre.shift && f < d; f++) out[f] += centre.shift[f];
 }
 
 /* Moves a, which has a shift, this share of the way to b. */

@@ -11,6 +11,9 @@ cdef extern from "vectors/pairwise/gap_loops.h" nogil:
     double dense_gap "tf_centre_gap"(Simd simd, bint narrow, Centre a, Centre b, int64_t d) noexcept
     double row_product "tf_row_product"(
         Simd simd, bint narrow, Centre a, Centre b, int64_t d) noexcept
+    void place_centre "tf_place_centre"(
+        Simd simd, bint narrow, Centre centre, const double *origin, int64_t d,
+        double *out) noexcept
     void move_centre "tf_move_centre"(
         Simd simd, bint narrow, Centre a, Centre b, int64_t d, double share) noexcept
     void finish_products "tf_finish_products"(

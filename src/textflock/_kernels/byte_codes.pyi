@@ -5,6 +5,7 @@ def encode(
     slots: Int64s,
     origin: Floats,
     axes: Floats,
+    rows: Int64s,
     codes: Bytes,
     bases: Singles,
     steps: Singles,

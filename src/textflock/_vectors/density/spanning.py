@@ -11,11 +11,10 @@ from textflock._kernels import reach_forest
 from textflock._kernels.arrays import Floats, Int32s, Int64s
 from textflock._vectors.linkage.single import merges_in_prim_order
 from textflock._vectors.neighbours.lists import ENTRY, Entries
+from textflock._vectors.neighbours.outward import LATER_ROOM, first_to_search, looking_ahead
 from textflock._vectors.neighbours.searches import Search
 
-# Where a search costs the same however far it looks, it looks further, to be repeated less often.
-_FEWEST_LISTED, _LATER_ROOM, _AHEAD = 15, 8, 1.3
-_POINTS_A_PROBE = 32
+_FEWEST_LISTED = 14  # through a screen, where longer lists save searching again
 
 
 def reach_tree(search: Search, min_samples: int, alpha: float) -> tuple[Floats, Floats]:
@@ -80,13 +79,9 @@ def _search_again(
     """From the points that may have an edge under the `least` of their part. Raises `bounds`."""
     # The others will reach the largest part, which would cost the most to search from.
     unsure = np.flatnonzero((bounds < least) & (parts != np.bincount(parts).argmax()))
-    if len(lost := unsure[least[unsure] == np.inf]):
-        # A few points of a part with no known edge soon find one, which then limits the others.
-        firsts = lost[np.unique(parts[lost], return_index=True)[1]]
-        unsure = np.union1d(firsts, lost[::_POINTS_A_PROBE])
-    room, ahead = (1, 1) if search.is_local else (_LATER_ROOM, _AHEAD)
-    lists = search.new_lists(room, len(unsure))
-    lists.bounds[unsure] = most = least[unsure] + (ahead - 1) * np.abs(least[unsure].clip(0, 1e300))
+    unsure = first_to_search(unsure, parts, least[unsure])
+    lists = search.new_lists(1 if search.is_local else LATER_ROOM, len(unsure))
+    lists.bounds[unsure] = most = least[unsure] if search.is_local else looking_ahead(least[unsure])
     search.fill(lists, unsure, points[floors[points] <= most.max()], parts, floors)
     bounds[unsure] = lists.bounds[unsure]
     return lists.listed(unsure)

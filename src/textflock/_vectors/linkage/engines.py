@@ -1,5 +1,6 @@
 """The one place that chooses how a tree is built."""
 
+import math
 from contextlib import suppress
 
 from textflock._core.checks.arrays import is_sparse
@@ -9,11 +10,13 @@ from textflock._vectors.linkage import centres, merging, single, stored
 from textflock._vectors.linkage.jobs import TreeJob, warn_of_ties
 from textflock._vectors.linkage.reducible import REDUCIBLE, link_rounds
 from textflock._vectors.linkage.spatial import suits_index
-from textflock._vectors.linkage.ties import MatrixWantedError
+from textflock._vectors.linkage.ties import MatrixWantedError, TieWatch
+from textflock._vectors.neighbours.scans import OverBudgetError
 from textflock._vectors.pairwise.condensed import own_metric
 from textflock._vectors.pairwise.copies import DistinctRows
 from textflock._vectors.pairwise.matrix import DistanceMatrix
-from textflock._vectors.pairwise.reductions import VECTOR_METRICS
+from textflock._vectors.pairwise.points import largest_magnitude
+from textflock._vectors.pairwise.reductions import VECTOR_METRICS, reduce_metric
 
 # Up to this many features, computing a row of distances beats reading it from a matrix.
 _FEW_FEATURES = 24
@@ -36,6 +39,9 @@ def make_tree(job: TreeJob) -> Floats:
     if job.scipys_ties and (job.ordered or (plain and n <= merging.MOST_IN_CACHE)):
         return stored.measure_and_link(job, few=plain)
 
+    if metric not in VECTOR_METRICS and (tree := _link_reduced(job)) is not None:
+        return tree
+
     # SciPy's ties need a matrix, or a pool of its rows. One that this machine could never hold is
     # done without, where the method allows.
     kernel = own_metric(X, metric) if dense else None
@@ -50,16 +56,15 @@ def make_tree(job: TreeJob) -> Floats:
         search = kernel in VECTOR_METRICS and n >= _FEWEST_SEARCHED
     else:
         search = method != "single" or kernel in VECTOR_METRICS
-        few = dense and job.weights is None and n * n * (d + 16) < _FEW_PRODUCTS
+        few = dense and job.weights is None and metric != "cosine"
+        few &= n * n * (d + 16) < _FEW_PRODUCTS
         if method == "ward" and few and (tree := centres.link_few(job)) is not None:
             return tree
     if method == "single":
         search = search and d > 0 and (n * n * (d + 4) >= _LEAST_WORK or job.client is not None)
     if search and method in ("single", *REDUCIBLE):
-        rows = DistinctRows.of(X, job.n_threads)
-        indexed = dense and metric != "cosine" and suits_index(rows.X, rows.numbers, method)
-        with suppress(MatrixWantedError):  # it met ties that it cannot break as it was asked to
-            return (single.link_edges if method == "single" else link_rounds)(job, rows, indexed)
+        with suppress(MatrixWantedError, OverBudgetError):  # for its ties, or for its time
+            return _link_by_search(job)
 
     # What is left computes every distance.
     if job.scipys_ties and not (method == "single" and by_rows):
@@ -78,3 +83,43 @@ def make_tree(job: TreeJob) -> Floats:
     if kernel is not None:
         return single.finish_single(job, merging.prims_merges(X, kernel, job.n_threads))
     return single.link_by_scipy(job)
+
+
+def _link_by_search(job: TreeJob) -> Floats:
+    rows = DistinctRows.of(job.X, job.n_threads)
+    boxed = not is_sparse(job.X) and job.metric != "cosine"
+    indexed = boxed and suits_index(rows.X, rows.numbers, job.method)
+    return (single.link_edges if job.method == "single" else link_rounds)(job, rows, indexed)
+
+
+def _link_reduced(job: TreeJob) -> Floats | None:
+    """Under a metric that becomes Euclidean or cosine. None leaves it to the plain algorithms."""
+    (n, d), method = job.X.shape, job.method
+    # Hamming distances keep their order exactly, which is all that single and complete linkage see.
+    alike = job.metric == "hamming" and method != "average"
+    if method not in ("single", "average", "complete") or not d:
+        return None
+    if job.scipys_ties and n < _FEWEST_SEARCHED and not alike:
+        return None
+    if method == "single" and n * n * (d + 4) < _LEAST_WORK and not alike:
+        return None
+    if not math.isfinite(largest_magnitude(job.X)):
+        return None
+    roomy = job.scipys_ties and fits_when_idle(job.stored.itemsize * n * (n - 1) // 2)
+    reduced = reduce_metric(job.X, job.metric, job.metric_arguments or {}, job.n_threads)
+    if reduced is None:
+        if job.scipys_ties or method == "single":
+            return None
+        raise ValueError(
+            f"these rows do not allow {method} linkage under {job.metric!r} without a matrix: "
+            "Hamming's needs bits, and the others positive variances. `linkage` takes any rows"
+        )
+    plain = job._replace(X=reduced.rows, metric=reduced.metric, metric_arguments=None)
+    try:
+        tree = _link_by_search(plain) if roomy and not alike else make_tree(plain)
+        if method == "single" and not alike:  # whose ties would turn on SciPy's own rounding
+            TieWatch().compare_heights(tree[:, 2])
+    except (MatrixWantedError, OverBudgetError):
+        return None
+    tree[:, 2] /= reduced.divisor
+    return tree

@@ -78,8 +78,11 @@ def _whole_tree(job: TreeJob) -> Floats:
         check_observations(X, method, metric)
         warn_if_distances(X)
         return make_tree(job)
-    if ours := own_metric(X, "euclidean" if metric == "minkowski" else metric):
-        return make_tree(job._replace(metric=ours, scipys_ties=False, prims_children=True))
+    ours = own_metric(X, "euclidean" if metric == "minkowski" else metric)
+    if ours or metric == "hamming":
+        return make_tree(
+            job._replace(metric=ours or metric, scipys_ties=False, prims_children=True)
+        )
     measure = DistanceMetric.get_metric(metric).pairwise
     with config_context(assume_finite=True):
         return link_in_order_met(span_by_rows(X, metric, measure, lenient=True))

@@ -38,8 +38,8 @@ def instead_of(metric: object) -> str:
     """What to do about a metric that Ward, centroid and median linkage cannot take."""
     if metric == "cosine":
         return (
-            "To cluster by angle, scale the rows to length 1 with sklearn.preprocessing.normalize, "
-            'and use metric="euclidean"'
+            'To cluster by angle, call linkage_vector(X, "ward", "cosine"), or scale the rows to '
+            'length 1 with sklearn.preprocessing.normalize, and use metric="euclidean"'
         )
     return 'Use metric="euclidean", or average linkage'
 

@@ -17,11 +17,12 @@ REDUCIBLE = ("ward", "average", "complete")
 
 
 def link_rounds(job: TreeJob, rows: DistinctRows, indexed: bool) -> Floats:
-    """For SciPy's ties, it raises MatrixWantedError at a tie, or once a matrix would be quicker."""
+    """For SciPy's ties, it raises MatrixWantedError at a tie, or once a matrix would be quicker.
+
+    Equal rows are no tie. They merge first, in an order of our own.
+    """
     (X, firsts, distinct), n, method = rows, len(rows.firsts), job.method
     copies = np.flatnonzero(firsts != np.arange(n))
-    if job.scipys_ties and len(copies):
-        raise TieError
     merges = np.zeros((n - 1, 4))
     merges[: len(copies), 0], merges[: len(copies), 1] = firsts[copies], copies
     totals = np.bincount(firsts, job.weights, n).astype(np.float64)

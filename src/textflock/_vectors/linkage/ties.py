@@ -21,7 +21,8 @@ class TieWatch(NamedTuple):
     floor: float = 0  # the rounding that does not shrink with the value
 
     def compare(self, values: Floats, runners_up: Floats) -> None:
-        if (runners_up <= values * (1 + CLOSENESS) + self.floor).any():
+        """Rows that only rounding sets apart count as equal, and may merge in any order."""
+        if ((runners_up <= values * (1 + CLOSENESS) + self.floor) & (values > self.floor)).any():
             raise TieError
 
     def compare_heights(self, values: Floats) -> None:

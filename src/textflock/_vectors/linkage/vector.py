@@ -14,7 +14,7 @@ from textflock._vectors.linkage.engines import make_tree
 from textflock._vectors.linkage.jobs import TreeJob, check_observations
 from textflock._vectors.linkage.merging import EuclideanLinkage
 from textflock._vectors.pairwise.condensed import BOOLEAN_METRICS, MetricLike, scipy_metric
-from textflock._vectors.pairwise.reductions import VECTOR_METRICS
+from textflock._vectors.pairwise.reductions import REDUCIBLE_METRICS, VECTOR_METRICS
 from textflock._vectors.pairwise.rows import as_rows, densify, require_defined
 
 _VectorLinkage = Literal["single", "complete", "average", EuclideanLinkage]
@@ -41,9 +41,10 @@ def linkage_vector(
     Args:
         X: Rows, dense or sparse. Contiguous float32 and float64 are read in place, mapped or not.
         method: single, complete, average, ward, centroid or median.
-        metric: Ward, centroid and median need "euclidean". Complete and average also take
-            "sqeuclidean" and "cosine", and single takes any metric of SciPy's. Under those for
-            booleans, such as "dice", every number but 0 is true.
+        metric: Centroid and median need "euclidean". Ward also takes "cosine", which means the
+            rows scaled to length 1. Complete and average also take "sqeuclidean", "correlation",
+            "seuclidean", "mahalanobis", and "hamming" of bits. Single takes any metric of SciPy's.
+            Under those for booleans, such as "dice", every number but 0 is true.
         extraarg: p for "minkowski", V for "seuclidean" and VI for "mahalanobis".
         sample_weight: A positive number for each row, which then counts as that many copies.
         n_jobs: The most threads to use. The result does not depend on it.
@@ -56,18 +57,20 @@ def linkage_vector(
     if metric == "precomputed":
         raise ValueError("linkage_vector takes vectors: give distances to `linkage`")
     n_threads, rows = thread_count(n_jobs), as_rows(X)
-    check_observations(rows, method, metric)
+    check_observations(
+        rows, method, "euclidean" if (method, metric) == ("ward", "cosine") else metric
+    )
     if extraarg is not None and metric not in _EXTRA_ARGUMENTS:
         raise ValueError(f"extraarg goes only with the metrics {', '.join(_EXTRA_ARGUMENTS)}")
-    if method != "single" and metric not in VECTOR_METRICS:
+    if method != "single" and metric not in REDUCIBLE_METRICS:
         raise ValueError(
             f"{method} linkage without a matrix needs one of the metrics "
-            f"{', '.join(VECTOR_METRICS)}, not {metric!r}. `linkage` takes any metric"
+            f"{', '.join(REDUCIBLE_METRICS)}, not {metric!r}. `linkage` takes any metric"
         )
     weights = row_weights(sample_weight, rows.shape[0])
     if weights is not None and (weights == 1).all():
         weights = None
-    if metric in (*VECTOR_METRICS, *BOOLEAN_METRICS):
+    if metric in (*REDUCIBLE_METRICS, *BOOLEAN_METRICS):
         require_defined(rows, metric)
     if metric not in VECTOR_METRICS:
         rows = densify(rows, f"the metric {metric!r}")

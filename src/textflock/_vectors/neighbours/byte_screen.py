@@ -47,19 +47,19 @@ class ByteScreen(NamedTuple):
         first = self.n_queries
         blocks = spans_by_cost(sizes[:first], np.clip(sizes[:first].sum() // 8, 192, longest))
         count = len(blocks) * self.among
-        near: Turns = [[(*block, *block) for block in blocks[:count]]]
-        # Each pair of queries meets once: blocks i and j in the turn (i + j) mod count.
-        far: Turns = [
-            [(*blocks[i], *blocks[j]) for i in range(count) if i < (j := (turn - i) % count)]
-            for turn in range(count)
+        # Each pair of queries meets once: blocks i and j in the turn i xor j, so near ones early.
+        turns = [
+            [(*blocks[i], *blocks[j]) for i in range(count) if i <= (j := i ^ turn) < count]
+            for turn in range(1 << (count - 1).bit_length())
         ]
+        near, far = turns[: (n_near := min(4, 1 + count // 16))], turns[n_near:]
         # Each block of queries first meets the others that have its range of ranks.
         ends, ranks = [first, len(sizes)], self.ranks
         if ranks is not None:
             ends[1:1] = first + np.searchsorted(ranks[first:], [ranks[a] for a, _ in blocks[1:]])
         for home, (start, stop) in enumerate(pairwise(ends)):
             pieces = spans_by_cost(sizes[start:stop], 8 * longest)
-            for number, (left, right) in enumerate(pieces, 1):
+            for number, (left, right) in enumerate(pieces, n_near):
                 far.append([(*block, int(start + left), int(start + right)) for block in blocks])
                 if ranks is not None:
                     near += [[]] if number == len(near) else []

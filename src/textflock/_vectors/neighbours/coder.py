@@ -9,18 +9,18 @@ from numpy.typing import NDArray
 from textflock._core.execution.blas import serial_blas
 from textflock._core.execution.threads import run_tasks, spans, stop_if_cancelled
 from textflock._kernels import byte_codes
-from textflock._kernels.arrays import Floats, Int32s, Int64s, Singles, evenly
+from textflock._kernels.arrays import Floats, Int32s, Int64s, Singles
 from textflock._vectors.neighbours.byte_screen import ByteScreen, Codes
 from textflock._vectors.neighbours.centres import DenseCentres
 from textflock._vectors.neighbours.clusters import PointClusters
 from textflock._vectors.neighbours.pruning import evened, head_width, loud_axes, main_axes
-from textflock._vectors.neighbours.screens import ScanOrder
+from textflock._vectors.neighbours.screens import ScanOrder, sample_of
 
 _FEATURES_A_TASK = 1 << 19
 _CLUMP_WIDTH = 1 / 4  # squared, as a share of the clump's squared distance from the middle
 _MOST_PIVOTS = 256
-# A head pays for its codes from so many queries, and for its axes from so many pairs a squared d.
-_FEWEST_FOR_HEAD, _PAIRS_FOR_AXES = 4096, 1000
+# A head pays for its codes from so many pairs a row, and for its axes from so many times d^2.
+_FEWEST_FOR_HEAD, _PAIRS_FOR_AXES = 3000, 1000
 
 
 class ByteCoder:
@@ -29,8 +29,10 @@ class ByteCoder:
         self._clusters, self._n_threads = clusters, n_threads
         self._loud = np.empty((0, self._d))
         self._origin = self._middle = self._middle_of(clusters.alive)
-        self._loud = loud_axes(self._quiet(evenly(clusters.alive, 96), self._middle)[0])
+        with serial_blas():  # or its idle threads would spin against ours
+            self._loud = loud_axes(self._quiet(sample_of(clusters.alive, 96), self._middle)[0])
         self._main: Floats | None = None
+        self._rows = np.arange(n)  # of the codes, for each slot
         self._codes = np.empty((n, 4 * -(-self._d // 4)), np.uint8)
         self._bases, self._steps = np.empty(n, np.float32), np.empty(n, np.float32)
         self._louds = np.empty((n, len(self._loud)), np.float32)
@@ -48,7 +50,7 @@ class ByteCoder:
             self._clusters.cost,
             *order[:-1],
             halves,
-            Codes(self._codes, members, self._bases[members], self._steps[members]),
+            Codes(self._codes, self._rows[members], self._bases[members], self._steps[members]),
             self._louds[members],
             members.astype(np.int32) if tags is None else tags[members],
             tags is None and not len(self._loud) and bool((halves == 0.5).all()),
@@ -56,22 +58,28 @@ class ByteCoder:
             None,
         )
 
+    def rearrange(self, ranks: Int64s) -> None:
+        """Keeps the codes in this order from now on, so that scans read them in a stream."""
+        self._rows, self._coded_at[:] = ranks, 0
+
     def with_head(self, screen: ByteScreen, limits: Singles) -> ByteScreen:
         """The same screen with a head, if under these `limits` one would pay."""
         slots, n_queries = screen.slots, screen.n_queries
         n_pairs = n_queries * (len(slots) - (n_queries / 2 if screen.among else n_queries))
-        if screen.starts is not None or min(n_queries, n_pairs / n_queries) < _FEWEST_FOR_HEAD:
+        if screen.starts is not None or n_pairs < _FEWEST_FOR_HEAD * len(slots):
             return screen
         if self._d < 96 or (self._main is None and n_pairs < _PAIRS_FOR_AXES * self._d**2):
             return screen
         with serial_blas():
             if self._main is None:
-                self._main = main_axes(self._quiet(evenly(slots, 8 * self._d), self._origin)[0])
-            if not (width := self._head_width(screen, limits, self._main)):
+                self._main = main_axes(self._quiet(sample_of(slots, 8 * self._d), self._origin)[0])
+            if not (width := self._head_width(screen, limits, self._main, n_pairs / len(slots))):
                 return screen
             return screen._replace(head=self._head(slots, evened(self._main[:, :width])))
 
-    def _head_width(self, screen: ByteScreen, limits: Singles, axes: Floats) -> int:
+    def _head_width(
+        self, screen: ByteScreen, limits: Singles, axes: Floats, pairs_a_row: float
+    ) -> int:
         rng, first = np.random.default_rng(0), 0 if screen.among else screen.n_queries
         i, j = rng.integers(screen.n_queries, size=256), rng.integers(first, len(limits), size=256)
         room = np.maximum.outer(limits[i], limits[j]).astype(float)
@@ -79,7 +87,7 @@ class ByteCoder:
         room -= np.add.outer(*(self._clusters.spreads[screen.slots[at]] for at in (i, j)))
         room -= np.square(screen.louds[i, None] - screen.louds[j]).sum(axis=2)
         rows, columns = (self._quiet(screen.slots[at], self._origin)[0] @ axes for at in (i, j))
-        return head_width(rows, columns, room)
+        return head_width(rows, columns, room, pairs_a_row)
 
     def _head(self, slots: Int64s, axes: Singles) -> Codes:
         (d, width), n = axes.shape, len(slots)
@@ -107,7 +115,7 @@ class ByteCoder:
         if len(slots) < fewest:
             return []
         self._encode(slots, self._middle)
-        pivots = slots[:: max(fewest // 4, -(-len(slots) // _MOST_PIVOTS))]
+        pivots = sample_of(slots, min(4 * len(slots) // fewest, _MOST_PIVOTS))
         # Of pivots that are near each other, only the first stays.
         pivots = pivots[~np.tril(self._in_reach(pivots, pivots), -1).any(axis=1)]
         chosen = np.empty(len(slots), np.int64)
@@ -121,13 +129,13 @@ class ByteCoder:
     def _in_reach(self, slots: Int64s, pivots: Int64s) -> NDArray[np.bool_]:
         """The products are of small whole numbers, so BLAS cannot round them in its own way."""
         (x, x_squares), (y, y_squares) = self._decode(slots), self._decode(pivots)
-        with serial_blas():  # or its idle threads would spin against ours
+        with serial_blas():
             whole = x @ y.T
         products = np.outer(self._steps[slots].astype(float), self._steps[pivots]) * whole
         return np.asarray(x_squares[:, None] + y_squares - 2 * products < _CLUMP_WIDTH * y_squares)
 
     def _decode(self, slots: Int64s) -> tuple[Floats, Floats]:
-        codes = self._codes[slots] - 128.0
+        codes = self._codes[self._rows[slots]] - 128.0
         return codes, np.einsum("ij,ij->i", codes, codes) * self._steps[slots].astype(float) ** 2
 
     def _quiet(
@@ -141,7 +149,7 @@ class ByteCoder:
         return found
 
     def _middle_of(self, slots: Int64s) -> Floats:
-        sample = self._quiet(evenly(slots, 255), np.zeros(self._d), loud=self._loud[:0])[0]
+        sample = self._quiet(sample_of(slots, 255), np.zeros(self._d), loud=self._loud[:0])[0]
         return np.ascontiguousarray(np.sort(sample.T.copy())[:, len(sample) // 2])
 
     def _encode(self, slots: Int64s, origin: Floats) -> None:
@@ -153,7 +161,7 @@ class ByteCoder:
         self._coded_at[slots] = versions
         run_tasks(
             lambda part: byte_codes.encode(
-                clusters, stale[slice(*part)], origin, self._loud, *coded
+                clusters, stale[slice(*part)], origin, self._loud, self._rows, *coded
             ),
             spans(len(stale), 1 + _FEATURES_A_TASK // self._codes.shape[1]),
             self._n_threads,

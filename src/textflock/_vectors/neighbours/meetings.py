@@ -34,8 +34,9 @@ def hold_meetings(
     n_threads: int,
     client: Any,
     hasten: Callable[[Any, Singles], Screen] | None = None,
-) -> int:
-    """Fills the queries' lists, within their bounds. Returns the number of distances measured here.
+    spend: Callable[[int], None] = lambda n_gaps: None,
+) -> None:
+    """Fills the queries' lists, within their bounds. `spend` hears of the distances measured here.
 
     Once the near meetings have lowered the limits, `hasten` may give a quicker screen for the rest.
     """
@@ -46,18 +47,16 @@ def hold_meetings(
     limits[: len(queries)] = np.where(squares < 1e38, squares * (1 + 1e-6) + 1e-30, np.inf)
     with progress("Finding neighbours", sum(map(len, near + far))) as advance:
 
-        def meet(meeting: Meeting) -> int:
-            n_gaps = screen.meet(meeting, lists, limits, exact)
+        def meet(meeting: Meeting) -> None:
+            spend(screen.meet(meeting, lists, limits, exact))
             advance(1)
-            return n_gaps
 
-        n_gaps = 0
         for turn in near:
-            n_gaps += sum(run_tasks(meet, turn, n_threads))
+            run_tasks(meet, turn, n_threads)
         if hasten is not None:
             screen = hasten(screen, limits)
         for turn in far if client is None else ():
-            n_gaps += sum(run_tasks(meet, turn, n_threads))
+            run_tasks(meet, turn, n_threads)
         if exact is None:
             screen.finish_bounds(lists, queries)
         if client is not None:
@@ -65,7 +64,6 @@ def hold_meetings(
             like = lists.of(queries[:0])._replace(catch=catch)
             shared = _Shared(screen, limits, exact, lists.bounds.copy(), like)
             _meet_remotely(shared, far, lists, client, advance)
-    return n_gaps
 
 
 def _meet_remotely(

@@ -7,8 +7,8 @@ from textflock._kernels.arrays import Floats, Reals, Singles
 _MOST_LOUD = 16  # as in byte_loops.h
 _WORTHWHILE = 1.5  # times smaller steps
 _HEAD_STEP = 32
-# What a pair costs besides its head, and what one that passes costs, in features.
-_OVERHEAD, _SURVIVOR = 24, 4000
+# In features of one pair: the cost of a pair that passes the head, and of one byte of a head.
+_SURVIVOR, _CODING = 3000, 3000
 
 
 def loud_axes(sample: Floats) -> Floats:
@@ -41,18 +41,19 @@ def main_axes(sample: Floats) -> Floats:
     return np.linalg.eigh(tamed.T @ tamed)[1][:, ::-1]
 
 
-def head_width(rows: Floats, columns: Floats, room: Reals) -> int:
+def head_width(rows: Floats, columns: Floats, room: Reals, pairs_a_row: float) -> int:
     """The number of main axes that makes a scan quickest, or 0 if a head would not pay.
 
     `rows` and `columns` are samples, along those axes. A pair passes if its squared distance over
     the head is within its `room`.
     """
     d, squares = rows.shape[1], np.zeros(room.shape)
-    costs = {0: 0.8 * d}
-    for width in range(_HEAD_STEP, int(0.7 * d), _HEAD_STEP):
+    costs = {0: 0.95 * d}
+    for width in range(_HEAD_STEP, int(0.8 * d), _HEAD_STEP):
         x, y = (part[:, width - _HEAD_STEP : width] for part in (rows, columns))
         squares += 0.96 * np.add.outer(np.vecdot(x, x), np.vecdot(y, y)) - 1.95 * (x @ y.T)
-        costs[width] = width + _OVERHEAD + _SURVIVOR * float(np.mean(squares <= room))
+        passing = float(np.mean(squares <= room))
+        costs[width] = width * (1 + _CODING / pairs_a_row) + _SURVIVOR * passing
     return min(costs, key=costs.__getitem__)
 
 

@@ -1,23 +1,28 @@
 """Compares some clusters with others through a screen, to fill their lists."""
 
+import threading
 from typing import Any
 
 import numpy as np
 
 from textflock._core.execution.progress import progress, show_progress
-from textflock._kernels.arrays import Floats, Int32s, Int64s, evenly
+from textflock._kernels.arrays import Floats, Int32s, Int64s
 from textflock._vectors.neighbours.byte_screen import ByteScreen
 from textflock._vectors.neighbours.centres import DenseCentres
 from textflock._vectors.neighbours.clusters import PointClusters
 from textflock._vectors.neighbours.coder import ByteCoder
 from textflock._vectors.neighbours.lists import ROOM, NearLists
 from textflock._vectors.neighbours.meetings import hold_meetings
-from textflock._vectors.neighbours.screens import ScanOrder, all_but
+from textflock._vectors.neighbours.screens import ScanOrder, all_but, sample_of
 from textflock._vectors.neighbours.sparse_screen import SparseScreen
 
 _PRODUCTS_A_GAP = 64  # about as many pairs are screened in the time that one is measured
 _FEWEST_REMOTE = 4096  # fewer queries are done here in the time that sending the screen would take
 _QUERIES_A_PIVOT, _FEWEST_PIVOTS, _MOST_PIVOTS = 32, 16, 1024
+
+
+class OverBudgetError(Exception):
+    """The screen turns too few pairs away, so a plain algorithm would be quicker."""
 
 
 class Scanner:
@@ -30,19 +35,26 @@ class Scanner:
             else None
         )
         self._ranks: Int64s | None = None
-        self.work = 0.0  # so far, in measured distances
+        self._lock = threading.Lock()
+        self.work, self.budget = 0, np.inf  # so far and at most, in measured distances
+
+    def spend(self, n_gaps: int) -> None:
+        with self._lock:
+            self.work += n_gaps
+        if self.work > self.budget:
+            raise OverBudgetError
 
     def scan(self, queries: Int64s, tags: Int32s | None = None, local: bool = False) -> None:
         """Lists the least lower bounds. Clusters whose `tags` are equal are not neighbours."""
         self.lists.clear(queries)
         self.fill(self.lists, queries, self._clusters.alive, tags, exact=False, local=local)
 
-    def scan_clumps(self, queries: Int64s, tags: Int32s | None = None) -> Int64s:
+    def scan_clumps(self, queries: Int64s) -> Int64s:
         """Scans, with finer bounds, those that lie in tight clumps. Returns them."""
         clumps = [] if self._coder is None else self._coder.clumps(queries)
         with progress("Finding neighbours", sum(map(len, clumps))) as advance:
             for slots in clumps:
-                self.scan(slots, tags, local=True)
+                self.scan(slots, local=True)
                 advance(len(slots))
         return np.concatenate([queries[:0], *clumps])
 
@@ -75,12 +87,16 @@ class Scanner:
             else self._byte_screen(coder, queries, targets, tags, local)
         )
         n_rows = screen.n_queries if screen.starts is None else screen.starts[screen.n_queries]
-        self.work += (n_rows + _PRODUCTS_A_GAP) * len(screen.members) / _PRODUCTS_A_GAP
-        # Workers could measure merged clusters only with all their centres.
+        self.spend(int(n_rows + _PRODUCTS_A_GAP) * len(screen.members) // _PRODUCTS_A_GAP)
+        # Workers get the rows to measure points, but never the centres of merged clusters.
         remote = len(queries) >= min(_FEWEST_REMOTE, len(clusters.points) // 2)
         client = self._client if remote and (lists.of_points or not exact) else None
         means = self._n_threads, client, coder.with_head if coder else None
-        self.work += hold_meetings(screen, lists, clusters if exact else None, *means)
+        hold_meetings(screen, lists, clusters if exact else None, *means, self.spend)
+
+    def near_together(self, slots: Int64s) -> Int64s:
+        """In an order in which neighbours tend to follow each other, and so share the cache."""
+        return slots if self._ranks is None else slots[np.argsort(self._ranks[slots])]
 
     def _byte_screen(
         self, coder: ByteCoder, queries: Int64s, targets: Int64s, tags: Int32s | None, local: bool
@@ -92,19 +108,18 @@ class Scanner:
         if self._ranks is None and unmerged and n_pivots >= _FEWEST_PIVOTS:
             with show_progress(False):
                 self._ranks = self._rank(coder, clusters.alive, n_pivots)
-        if (ranks := self._ranks) is not None:
-            queries, others = (part[np.argsort(ranks[part])] for part in (queries, others))
-        order = ScanOrder.of(clusters, queries, others)
+            coder.rearrange(self._ranks)
+        order = ScanOrder.of(clusters, self.near_together(queries), self.near_together(others))
         screen = coder.screen(order, len(others) < len(targets), tags, local)
-        if ranks is None or order.starts is not None:
+        if self._ranks is None or order.starts is not None:
             return screen
-        return screen._replace(ranks=ranks[order.slots])
+        return screen._replace(ranks=self._ranks[order.slots])
 
     def _rank(self, coder: ByteCoder, slots: Int64s, n_pivots: int) -> Int64s:
         """Each slot's place in an order that goes by its nearest pivot, theirs, and so on."""
         keys = ranks = np.zeros(len(self._clusters.weights), np.int64)
         if n_pivots > 1:
-            pivots, lists = evenly(slots, n_pivots), NearLists.empty(len(ranks), 1)
+            pivots, lists = sample_of(slots, n_pivots), NearLists.empty(len(ranks), 1)
             order = ScanOrder.of(self._clusters, slots, pivots)
             hold_meetings(coder.screen(order, False), lists, None, self._n_threads, None)
             nearest = lists.entries["slot"][:, 0]

@@ -60,5 +60,12 @@ class ScanOrder(NamedTuple):
         return cls(slots, len(queries), members, starts, shares, np.full(len(members), 0.5))
 
 
+def sample_of(slots: Int64s, most: int) -> Int64s:
+    """A fixed draw. Even steps could miss whole kinds of rows that take turns."""
+    if len(slots) <= most:
+        return slots
+    return slots[np.random.default_rng(0).choice(len(slots), most, replace=False)]
+
+
 def all_but(slots: Int64s, unwanted: Int64s) -> Int64s:
     return slots[~np.isin(slots, unwanted, kind="table")]

@@ -14,6 +14,8 @@ from textflock._kernels import least_edges
 from textflock._kernels.arrays import Floats, Int32s, Int64s, Reals, linked_groups
 from textflock._vectors.linkage.ties import TieError
 from textflock._vectors.neighbours.clusters import PointClusters
+from textflock._vectors.neighbours.lists import NearLists
+from textflock._vectors.neighbours.outward import LATER_ROOM, first_to_search, looking_ahead
 from textflock._vectors.neighbours.scaling import scale_dense
 from textflock._vectors.neighbours.scans import Scanner
 from textflock._vectors.pairwise.points import KernelMetric
@@ -36,16 +38,20 @@ class EdgeSearch:
         self._rows_left = 64 + len(distinct) // 8  # to be searched in full
         clusters = PointClusters(self._rows, distinct, np.ones(len(X)), "nearest")
         self._scanner = Scanner(clusters, n_threads, client)
+        # Besides the usual work, about as long as Prim's algorithm would take.
+        n, d = len(distinct), X.shape[1]
+        self._scanner.budget = 1000 * n + n * n * (1 / 32 + (d + 4) / (4 * d + 600))
         self._parts: Int32s = np.arange(len(X), dtype=np.int32)
         self._shortest = np.empty(len(X))
 
     def run(self) -> _Edges:
-        """Pairs of points and their lengths. Raises TieError if too many tie to list them."""
+        """Pairs of points and their lengths. Raises TieError if too many tie to list them, and
+        OverBudgetError if too many nearly do."""
         points, found = self._points, [(np.empty((0, 2), np.int64), np.empty(0))]
         bounds = self._scanner.lists.bounds
         self._scanner.scan(points, self._parts)
         self._read_new(points)
-        n_scans = 1  # since the last round that joined anything
+        n_scans, is_new = 0, True  # the scans since the last round that joined anything
         while (sizes := np.bincount(parts := self._parts[points])).max() < len(points):
             least = np.full(len(sizes), np.inf)
             np.minimum.at(least, parts, self._shortest[points])
@@ -53,15 +59,14 @@ class EdgeSearch:
             searching = parts != sizes.argmax()
             unsure = searching & (bounds[points] <= least[parts])
             ready = searching & ~np.isin(parts, parts[unsure], kind="table")
-            if ready.any() and (n_scans or 8 * ready.sum() >= unsure.sum()):
+            if ready.any() and (n_scans or is_new or 8 * ready.sum() >= unsure.sum()):
                 found.append(
                     self._list_shortest(points[ready & (self._shortest[points] == least[parts])])
                 )
-            elif n_scans < 3:
-                self._scan_again(
-                    n_scans, points[unsure], sizes[parts[unsure]], least[parts[unsure]]
-                )
-                n_scans += 1
+            elif n_scans < 2:
+                slots = first_to_search(points[unsure], self._parts, least[parts[unsure]])
+                self._scan_again(slots, most := least[self._parts[slots]], for_ties=n_scans > 0)
+                n_scans += bool(most.max() < np.inf)
                 continue
             else:
                 listed = self._list_shortest(
@@ -69,17 +74,20 @@ class EdgeSearch:
                 )
                 found.append(self._shortest_of([listed, *self._search_fully(points[unsure])]))
             self._join(found[-1][0])
-            n_scans = 0
+            n_scans, is_new = 0, False
         return _together(found)
 
-    def _scan_again(self, n_scans: int, slots: Int64s, sizes: Int64s, least: Floats) -> None:
-        """Each time with more care. `sizes` and `least` edges are those of the points' parts."""
-        if n_scans == 0:
-            self._scanner.scan(slots, self._parts)
-        elif n_scans == 1:  # a large part may be a whole clump, whose neighbours lie outside it
-            slots = self._scanner.scan_clumps(slots[sizes**2 < len(self._points)], self._parts)
+    def _scan_again(self, slots: Int64s, least: Floats, for_ties: bool) -> None:
+        """`least` has the shortest known edges of the points' parts."""
+        most, lists = self._as_squares(least), self._scanner.lists
+        if for_ties:
+            self._scanner.scan_exactly(slots, self._parts, most)
         else:
-            self._scanner.scan_exactly(slots, self._parts, self._as_squares(least))
+            short = NearLists.empty(len(self._parts), min(LATER_ROOM, lists.entries.shape[1]))
+            short.bounds[slots] = looking_ahead(most)
+            self._scanner.fill(short, slots, self._points, self._parts)
+            lists.entries[slots, : short.entries.shape[1]] = short.entries[slots]
+            lists.lengths[slots], lists.bounds[slots] = short.lengths[slots], short.bounds[slots]
         self._read_new(slots)
 
     def _as_squares(self, lengths: Floats) -> Floats:
@@ -108,6 +116,7 @@ class EdgeSearch:
 
     def _read(self, slots: Int64s) -> None:
         lists, state = self._scanner.lists, (self._parts, self._shortest)
+        slots = self._scanner.near_together(slots)
         run_tasks(
             lambda part: least_edges.read_edges(
                 self._X, self._metric, lists, slots[slice(*part)], *state

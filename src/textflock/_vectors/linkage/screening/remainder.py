@@ -1,6 +1,6 @@
-"""The top of a complete or Euclidean average tree, from a matrix of the clusters that are left.
+"""The top of a complete or average tree, from a matrix of the clusters that are left.
 
-Such a tree depends on the distance between every two points. Each is computed once, here.
+It is filled from the distance between every two points. Each is computed once, here.
 """
 
 from typing import Any, NamedTuple
@@ -34,6 +34,7 @@ class _Layout(NamedTuple):
     owners: Int64s
     shares: Floats
     mean: bool
+    squared: bool
     offsets: Int64s
 
 
@@ -45,12 +46,14 @@ def merge_remainder(
     client: Any,
 ) -> Floats:
     """Rows (point, point, value, _)."""
-    slots, mean = clusters.alive, clusters.cost == "mean"
+    slots, mean = clusters.alive, clusters.cost != "farthest"
     members, starts, shares = clusters.members(slots)
     owners = np.repeat(np.arange(len(slots)), np.diff(starts))
     matrix = DistanceMatrix.empty(len(slots), np.float64)
     points = rows if isinstance(rows, ProductRows) else SparsePoints.of(rows[members])
-    layout = _Layout(points, members, starts, owners, shares, mean, matrix.offsets)
+    layout = _Layout(
+        points, members, starts, owners, shares, mean, clusters.cost != "mean", matrix.offsets
+    )
     parts = spans_by_cost(np.diff(starts)[:-1], min(_SIDE, max(128, len(members) // 16)))
     costs = [int((starts[b] - starts[a]) * (starts[-1] - starts[a])) for a, b in parts]
     with progress("Measuring clusters", sum(costs)) as advance, serial_blas():
@@ -79,7 +82,7 @@ def merge_remainder(
 
 def _matrix_rows(layout: _Layout, part: tuple[int, int]) -> Floats:
     """The condensed rows of these clusters."""
-    points, members, starts, owners, shares, mean, offsets = layout
+    points, members, starts, owners, shares, mean, squared, offsets = layout
     n, first = len(members), offsets[part[0]] + part[0] + 1
     out, offsets = np.zeros(offsets[part[1] - 1] + len(offsets) - first), offsets - first
     dense = isinstance(points, ProductRows)
@@ -92,11 +95,11 @@ def _matrix_rows(layout: _Layout, part: tuple[int, int]) -> Floats:
                 stop_if_cancelled()
                 if isinstance(points, ProductRows):
                     chosen = members[top:bottom], members[left:right]
-                    block = points.distances(*chosen, squared=not mean, out=room)
+                    block = points.distances(*chosen, squared=squared, out=room)
                 else:
                     block = room[: (bottom - top) * (n - left)].reshape(bottom - top, -1)
                     places = np.arange(len(block)) * block.shape[1] - left
                     points.fill(top, left, n, False, room, places)
-                    block = block if mean else np.square(block, out=block)
+                    block = np.square(block, out=block) if squared else block
                 group_folds.fold_block(block, top, left, owners, shares, mean, out, offsets)
     return out

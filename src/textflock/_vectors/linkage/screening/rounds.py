@@ -5,6 +5,7 @@ neighbour within the list's bound is certainly the nearest. A cluster whose list
 and is scanned again together with others.
 """
 
+from collections import deque
 from collections.abc import Callable
 from typing import Any
 
@@ -19,10 +20,11 @@ from textflock._vectors.neighbours.centres import SparseCentres
 from textflock._vectors.neighbours.clusters import PointClusters
 from textflock._vectors.neighbours.scans import Scanner
 
-_SPENT_SHARE = 1 / 5
+_SPENT_SHARE = 0.3
 _FEATURES_A_TASK = 1 << 16
 _GAPS_A_ROUND = 2000  # could be measured in the time that Python takes over one
 _PAIRS_A_TASK = 512
+_ROUNDS_JUDGED = 24
 
 
 class Rounds:
@@ -43,13 +45,17 @@ class Rounds:
     def run(self, enough: int, patience: float, advance: Callable[[int], None]) -> bool:
         """Merges until a scan is due and at most `enough` clusters are left.
 
-        Returns False if instead the work so far passed that of measuring `patience` distances.
+        Returns False if instead the rest, at the pace of the last rounds, would take longer than
+        measuring `patience` distances.
         """
         n_merged = since_scan = 0
+        past = deque[tuple[float, int]](maxlen=_ROUNDS_JUDGED)
         while len(alive := self._clusters.alive) > max(1, enough // 2):
             stop_if_cancelled()
             self._work += _GAPS_A_ROUND + len(alive) / 8
-            if self._work + self._scanner.work > patience:
+            past.append((work := self._work + self._scanner.work, len(alive)))
+            pace = (work - past[0][0]) / max(1, past[0][1] - len(alive))
+            if len(past) == _ROUNDS_JUDGED and pace * (len(alive) - enough) > patience:
                 return False
             # Where one cluster is everyone's nearest, each merge spoils all that was read. So the
             # work of a round is held to a multiple of the merges that came before it.
@@ -64,6 +70,10 @@ class Rounds:
             since_scan += n_merged
             advance(n_merged)
         return True
+
+    def leave_in_order(self) -> None:
+        """With near clusters together, whose products then cancel less."""
+        self._clusters.alive = self._scanner.near_together(self._clusters.alive)
 
     def _most_urgent(self, state: int, most: int) -> Int64s:
         """First those that are another's nearest, then those that may merge lowest."""
@@ -90,6 +100,7 @@ class Rounds:
 
     def _read(self, slots: Int64s) -> None:
         clusters, closeness = self._clusters, 0 if self._watch is None else CLOSENESS
+        slots = self._scanner.near_together(slots)
         if isinstance(centres := clusters.centres, SparseCentres):
             sizes, least = 4 * centres.sizes(slots), centres.width  # which each task clears
         else:

@@ -19,9 +19,9 @@ from textflock._vectors.pairwise.rows import Rows
 
 _MOST_LEFT = 17_300  # clusters, whose matrix takes 1.2 GB
 _ENTRIES_A_POINT = 1500  # of that matrix, which so grows no faster than the input
-# The work that rounds may take, in measured distances: so many a point, and a share of n^2. That
-# share is smaller if the caller would not mind a matrix.
-_GAPS_A_POINT, _PATIENCE, _LITTLE_PATIENCE = 400, 1, 1 / 12
+# The work that rounds may yet take, in measured distances: so many a point, and a share of n^2,
+# which is about what a matrix would take.
+_GAPS_A_POINT, _PATIENCE = 400, 1 / 10
 _COSINE_ROUNDING = 2e-14  # of twice 1 - cosine, as other programs compute it
 
 
@@ -46,7 +46,7 @@ def screen_merges(job: TreeJob, X: Rows, distinct: Int64s, weights: Floats) -> F
     if watch is not None:
         watch.compare_heights(values)
     with np.errstate(over="ignore"):
-        if metric == "euclidean":
+        if metric == "euclidean" or cost == "ward":
             values[:] = (values if cost == "mean" else np.sqrt(values)) / scale
         else:
             values[:] = values / 2 if metric == "cosine" else values / scale / scale
@@ -59,15 +59,16 @@ def _merge_in_rounds(
 ) -> list[Floats]:
     """Rounds are slow where one cluster takes in the rest one by one. A matrix is not."""
     n, rounds = len(clusters.alive), Rounds(clusters, watch, n_threads, client)
-    patience = (_PATIENCE if watch is None else _LITTLE_PATIENCE) * n * n + _GAPS_A_POINT * n
+    patience = _PATIENCE * n * n + _GAPS_A_POINT * n
     with progress("Merging", n - 1) as advance:
         while not rounds.run(enough, patience, advance):
-            if watch is not None:
-                raise MatrixWantedError
             room = 8 * len(clusters.alive) ** 2  # the matrix takes half of that
-            if not clusters.by_centres and fits_when_idle(room):
+            if clusters.cost != "ward" and fits_when_idle(room):
                 if fits_in_ram(room):
+                    rounds.leave_in_order()
                     break
                 warn_of_ties(len(clusters.alive))
+            if watch is not None:
+                raise MatrixWantedError
             patience *= 2
     return rounds.merges
