@@ -36,7 +36,7 @@ wheel: .venv/installed .venv/lint-group .venv/wheel-group
 bench: .venv/test-tools .venv/bench-group
 	$(PYTEST) benchmarks --write-tables $(PYTEST_FLAGS)
 
-bench-long: .venv/test-tools .venv/bench-group build/abi3/site build/per-version/site
+bench-long: .venv/test-tools .venv/bench-group .venv/peers-group build/abi3/site build/per-version/site
 	$(PYTEST) benchmarks --write-tables --long $(PYTEST_FLAGS)
 
 tools: .venv/installed .venv/test-group .venv/lint-group .venv/wheel-group .venv/bench-group

@@ -17,7 +17,7 @@ nav:
   - Home: index.md
   - glossary.md
   - platforms.md
-  - Trees: [clustering-embeddings.md, vectors.md, agglomerative.md, switching.md]
+  - Vectors: [clustering-embeddings.md, neighbours.md, vectors.md, agglomerative.md, switching.md]
   - Short texts: [topics-from-tickets.md, topics.md, short-texts.md, embeddings.md, dates.md]
   - Translation memories: [deploying.md, preparing.md, domains.md, evaluation.md]
   - Language models: [scoring-text.md, language-models.md]
@@ -25,6 +25,7 @@ nav:
   - Reference: [reference/python.md, reference/commands.md]
   - changelog.md
   - Benchmarks:
+      - benchmarks/neighbours.md
       - benchmarks/vectors.md
       - benchmarks/hierarchy.md
       - benchmarks/texts.md

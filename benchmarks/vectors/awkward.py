@@ -1,5 +1,7 @@
-"""Twenty kinds of data that are hard on a screen or on rounds of merges. All are synthetic, or
-made from ordinary rows. Each function takes ordinary rows, and returns as many of the same width."""
+"""Twenty kinds of data that are hard on a screen or on rounds of merges. All are synthetic.
+
+Each function takes ordinary rows, and returns as many awkward ones.
+"""
 
 import numpy as np
 from scipy import sparse

@@ -16,7 +16,6 @@ from benchmarks.isolated import isolated
 from benchmarks.tables import PAGES, best_time, duration, megabytes, race, ratio
 from benchmarks.vectors import growth
 from benchmarks.vectors import inputs as vectors
-from benchmarks.vectors.product import time_product
 from textflock import linkage_vector, silhouette_curve
 from textflock._core.execution.threads import thread_count
 
@@ -32,18 +31,6 @@ TREES = [
     ("complete", "euclidean"),
     ("average", "euclidean"),
 ]
-
-
-@pytest.fixture(scope="module")
-def minilm(data, request):
-    if not vectors.MINILM.exists():
-        request.getfixturevalue("model_hub")
-    return vectors.minilm(data)
-
-
-@pytest.fixture(scope="module")
-def product(minilm):
-    return time_product(minilm)
 
 
 @pytest.fixture(scope="module")

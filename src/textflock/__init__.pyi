@@ -46,12 +46,15 @@ from ._lm.sentence_files import read_sentences as read_sentences
 from ._readers.domains import read_domains as read_domains
 from ._readers.texts import TextTable as TextTable
 from ._readers.texts import read_texts as read_texts
+from ._readers.vectors import VectorTable as VectorTable
+from ._readers.vectors import read_vectors as read_vectors
 from ._render.report.writing import write_report as write_report
 from ._texts.assignment import Assignment as Assignment
 from ._texts.comparison import Comparison as Comparison
 from ._texts.comparison import compare_methods as compare_methods
 from ._texts.features.vectorizer import TextVectorizer as TextVectorizer
 from ._texts.fitting import cluster_texts as cluster_texts
+from ._texts.fitting import cluster_vectors as cluster_vectors
 from ._texts.methods.chameleon import Chameleon as Chameleon
 from ._texts.methods.cludipso import Cludipso as Cludipso
 from ._texts.methods.majorclust import KMajorClust as KMajorClust

@@ -111,6 +111,10 @@ def dense_calls():
         yield f"linkage_vector {method}", (POINTS, partial(tf.linkage_vector, method=method))
     for metric in ("cosine", "cityblock", "correlation"):
         yield f"linkage {metric}", (POINTS, partial(tf.linkage, method="average", metric=metric))
+    yield "nearest_neighbors", (POINTS, partial(tf.nearest_neighbors, k=2))
+    yield "nearest queries", (POINTS, lambda rows: tf.nearest_neighbors(POINTS, 2, queries=rows))
+    yield "radius_neighbors", (POINTS, lambda rows: tf.radius_neighbors(rows, 1).toarray())
+    yield "deduplicate", (POINTS, partial(tf.deduplicate, radius=0.01))
     yield "linkage wide", (np.tile(POINTS, 9), partial(tf.linkage, method="ward"))
     yield "linkage ordered", (CONDENSED, partial(tf.linkage, optimal_ordering=True))
     yield "silhouette_curve condensed", (CONDENSED, partial(tf.silhouette_curve, Z=TREE))

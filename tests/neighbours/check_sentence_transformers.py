@@ -8,7 +8,13 @@ import torch
 from sentence_transformers import SentenceTransformer
 from sentence_transformers.sentence_transformer.modules import Dense, StaticEmbedding
 
-from textflock import TextVectorizer, cluster_texts
+from textflock import (
+    HDBSCAN,
+    KNeighborsTransformer,
+    TextVectorizer,
+    cluster_texts,
+    nearest_neighbors,
+)
 from textflock._texts.features.embeddings import model as our_model
 from textflock._texts.features.embeddings.native import NativeEncoder
 
@@ -100,3 +106,24 @@ def test_bertopic_imports_beside_us_and_its_encoder_serves_us():
     texts = ["my puppy barks", "the kitten purrs", "shares fell sharply", "banks cut rates"]
     labels = cluster_texts(texts, 2, embeddings=encoder, random_state=0).labels
     assert labels[0] == labels[1] != labels[2] == labels[3]
+
+
+def test_our_hdbscan_and_neighbours_serve_bertopic_and_umap():
+    from bertopic import BERTopic
+    from bertopic.dimensionality import BaseDimensionalityReduction
+    from umap import UMAP
+
+    rng, truth = np.random.default_rng(0), np.arange(120) % 3
+    X = 3 * rng.normal(size=(3, 20))[truth] + rng.normal(size=(120, 20))  # synthetic
+    texts = [f"{('parcel', 'password', 'refund')[topic]} note" for topic in truth]
+    model = BERTopic(umap_model=BaseDimensionalityReduction(), hdbscan_model=HDBSCAN(10))
+    topics = model.fit_transform(texts[:90], X[:90])[0]
+    assert [model.get_topic(topic)[0][0] for topic in topics[:3]] == [
+        "parcel",
+        "password",
+        "refund",
+    ]
+    assert list(model.transform(texts[90:], X[90:])[0]) == topics[:30]
+    distances, indices = KNeighborsTransformer().fit(X).kneighbors(X, 15)
+    flat = UMAP(precomputed_knn=(indices, distances), n_epochs=20, random_state=0).fit_transform(X)
+    assert (truth[nearest_neighbors(flat, 1)[1][:, 0]] == truth).all()

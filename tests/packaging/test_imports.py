@@ -15,6 +15,7 @@ OPTIONAL = {
     "kenlm": ["kenlm"],
     "mt": ["sacrebleu", "thot"],
     "pandas": ["pandas"],
+    "parquet": ["pyarrow"],
     "plot": ["matplotlib"],
 }
 NEEDS = {
@@ -22,6 +23,7 @@ NEEDS = {
     "embeddings": "texts {tickets} -k 2 --embeddings all-MiniLM-L6-v2",
     "kenlm": "domains two.tsv --distance perplexity --linkage single --models .",
     "mt": "evaluate {memories} --bleu",
+    "parquet": "vectors a.parquet",
     "plot": "domains {memories} --out out",
 }
 BLOCKING = "import sys\nsys.modules.update(dict.fromkeys({!r}))\n"
@@ -98,8 +100,8 @@ def test_the_extras_that_errors_name_are_those_declared():
 @pytest.mark.parametrize("extra", NEEDS)
 def test_a_missing_extra_gives_its_install_command(extra, tmp_path):
     (tmp_path / "two.tsv").write_text("domain\tsource\ttarget\na\tx\ty\nb\tx\tz\n")
-    for name in "ab":
-        (tmp_path / f"{name}.arpa").touch()
+    for name in ("a.arpa", "b.arpa", "a.parquet"):
+        (tmp_path / name).touch()
     examples = {path.stem: path for path in (ROOT / "examples").iterdir()}
     arguments = [argument.format(**examples) for argument in NEEDS[extra].split()]
     code = BLOCKING.format(OPTIONAL[extra]) + "from textflock._cli import main\nmain()"

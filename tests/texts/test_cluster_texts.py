@@ -115,10 +115,10 @@ def test_chinese():
 @every_method
 def test_one_seed_gives_one_result(method, threaded):
     texts = synthetic_texts(
-        20_000 if method in ("swarm", "kmeans") else 600, np.random.default_rng(0)
+        20_000 if method in ("swarm", "kmeans") else 3000, np.random.default_rng(0)
     )
     shared = {"swarm": ["fly", "map", "_write_view"], "kmeans": ["number_in_kernel"]}.get(
-        method, ["map_distances"]
+        method, ["hold_meetings"]
     )
     with threaded(*shared):
         first, second = (

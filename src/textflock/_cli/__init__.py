@@ -19,6 +19,7 @@ from textflock._core.files.ledger import one_run
 _COMMANDS: tuple[str, ...] = (
     "domains",
     "texts",
+    "vectors",
     "assign",
     "compare",
     "evaluate",
@@ -73,4 +74,4 @@ class _Commands(click.Group):
 )
 @click.version_option(__version__, prog_name="textflock")
 def main() -> None:
-    """Cluster translation memories and short texts."""
+    """Cluster translation memories, short texts and embeddings."""

@@ -11,6 +11,7 @@ from textflock._cli.output import deliver
 from textflock._cli.reading import take_reading, text_reading
 from textflock._cli.record import RecordedCommand
 from textflock._readers.texts import read_texts
+from textflock._readers.vectors import VECTOR_SUFFIXES
 from textflock._render.assignment import AssignOutcome
 from textflock._render.topics import MODEL
 from textflock._texts.result import TextClusters
@@ -36,6 +37,7 @@ from textflock._texts.result import TextClusters
 @topic_options.splits
 @topic_options.names
 @topic_options.embeddings
+@topic_options.vector_column
 @topic_options.date_column
 @topic_options.day_first
 @topic_options.only_labels
@@ -50,6 +52,7 @@ def command(
     splits: tuple[int, ...],
     names: Path | None,
     embeddings: str | None,
+    vector_column: str | None,
     date_column: str | None,
     day_first: bool | None,
     only_labels: bool,
@@ -60,6 +63,7 @@ def command(
 ) -> None:
     """Give each text in FILE a topic of MODEL, which is a topics.model or its folder.
 
+    For a model that `vectors` made, FILE is a .npy or Parquet file of vectors.
     --out writes report.html, clusters.csv, and labels.csv with every row in input order. If
     --update, --split, --names or -k changed the model, the new topics.model goes there too.
     """
@@ -67,13 +71,24 @@ def command(
     if given["update"] and out is None:
         raise click.UsageError("--update needs --out, a folder for the new model")
     saved = TextClusters.load(model / MODEL if model.is_dir() else model, n_jobs=n_jobs)
-    table = read_texts(paths, **take_reading(given))
+    reading, vectors = take_reading(given), None
+    if saved.has_words:
+        if paths[0].suffix.lower() in VECTOR_SUFFIXES or vector_column:
+            raise ValueError(f"{model} was fitted with words, so FILE must hold texts")
+        table = read_texts(paths, **reading)
+    elif embeddings or len(paths) > 1 or isinstance(reading["text_column"], tuple):
+        raise click.UsageError(
+            "a model of vectors takes one FILE, at most one --text-column, and no --embeddings"
+        )
+    else:
+        vectors, table = topic_options.read_shown_vectors(
+            paths[0], vector_column, reading["text_column"]
+        )
     periods = topic_options.periods_of(table, paths[0], date_column, day_first)
     given_names = topic_options.read_names(names)
     topic_options.prepare_folder(out)
     topics = saved if n_clusters is None else saved.at(n_clusters)
-    batch = topics.correct(given_names, splits).assign(
-        table.texts, embeddings=topic_options.array_or_model(embeddings or None), **given
-    )
+    embedded = topic_options.array_or_model(embeddings or None) if vectors is None else vectors
+    batch = topics.correct(given_names, splits).assign(table.texts, embeddings=embedded, **given)
     changed = batch.topics is not saved
-    deliver(AssignOutcome(table, batch, periods, changed, only_labels), out, as_json)
+    deliver(AssignOutcome(table, batch, periods, changed, only_labels, vectors), out, as_json)

@@ -4,15 +4,16 @@ from pathlib import Path
 from typing import Any
 
 import click
-import numpy as np
 
 from textflock._cli.options import FILE, NOT_NEGATIVE, option
 from textflock._cli.output import prepare
 from textflock._core.checks.dates.periods import Periods
-from textflock._core.files.ledger import as_input, refuse_if_input
+from textflock._core.files.ledger import refuse_if_input
 from textflock._core.files.spreadsheets import unguarded
 from textflock._readers.headers import Table
 from textflock._readers.texts import TextTable, read_texts
+from textflock._readers.vectors import read_array, read_vectors
+from textflock._render.report.texts import numbered_rows
 from textflock._render.topics import MODEL
 from textflock._texts.features.vectorizer import REPRESENTATIONS
 
@@ -37,6 +38,11 @@ splits = option(
     "Split this topic in two, before --names. May be repeated.",
     "splits",
     multiple=True,
+)
+vector_column = option(
+    "--vector-column NAME",
+    str,
+    "Column of a Parquet file that holds the vectors.  [default: inferred]",
 )
 date_column = option("--date-column NAME", str, "Column of dates, to show topics over time.")
 day_first = click.option(
@@ -63,12 +69,19 @@ def prepare_folder(out: Path | None) -> None:
 
 
 def array_or_model(embeddings: str | None) -> Any:
-    if embeddings is None or not embeddings.lower().endswith(".npy"):
-        return embeddings
-    try:
-        return np.load(as_input(embeddings), mmap_mode="r", allow_pickle=False)
-    except (ValueError, EOFError) as error:
-        raise ValueError(f"{embeddings} is not a NumPy array of numbers, or is damaged") from error
+    is_array = embeddings is not None and embeddings.lower().endswith(".npy")
+    return read_array(embeddings or "") if is_array else embeddings
+
+
+def read_shown_vectors(path: Path, column: str | None, shown: str | None) -> tuple[Any, TextTable]:
+    """With what stands for each row in the results: the column `shown`, or its number."""
+    table = read_vectors(path, vector_column=column)
+    if shown is None:
+        return table.vectors, numbered_rows(len(table.vectors), table.columns)
+    if not table.columns:
+        raise ValueError(f"{path} has only vectors: leave out --text-column")
+    name = Table(path, table.columns, ()).column("text", shown)
+    return table.vectors, TextTable(table.columns.pop(name or shown), None, table.columns)
 
 
 def periods_of(

@@ -11,7 +11,7 @@ from textflock._core.files.spreadsheets import write_columns
 from textflock._core.tables import list_records
 from textflock._readers.reporting import phrase_count
 from textflock._readers.texts import TextTable
-from textflock._render.outcome import ReportedOutcome
+from textflock._render.outcome import ReportedOutcome, strings_of_array
 from textflock._render.report.blocks import Page
 from textflock._render.report.topics import assignment_page
 from textflock._render.topics import MODEL, OVER_TIME, write_labels
@@ -25,9 +25,10 @@ class AssignOutcome(ReportedOutcome):
     periods: Periods | None
     model_changed: bool
     only_labels: bool
+    vectors: Any = None  # which were read in place of texts
 
     def read(self) -> Iterable[Iterable[str]]:
-        return (self.table.texts,)
+        return [self.table.texts if self.vectors is None else strings_of_array(self.vectors)]
 
     def page(self, brief: bool) -> Page:
         return assignment_page(self.table, self.batch, self.periods, brief)
@@ -37,11 +38,12 @@ class AssignOutcome(ReportedOutcome):
         if self.only_labels:
             return list(map(str, labels.tolist()))
         n_new, n_rejected = len(topics) - self.batch.n_known, int((labels < 0).sum())
-        heading = phrase_count(len(labels), "text")
+        noun = "text" if self.vectors is None else "row"
+        heading = phrase_count(len(labels), noun)
         heading += f", by a model of {phrase_count(len(topics), 'topic')}"
         heading += f", {n_new:,} of them new" if n_new else ""
         heading += f"; {n_rejected:,} fit none" if n_rejected else ""
-        lines = [heading, "", "   id    texts  name"]
+        lines = [heading, "", f"   id {noun:>7}s  name"]
         for topic in sorted(topics, key=lambda topic: -topic["size"]):
             name = printable(topic["name"]) + (" (new)" if topic["is_new"] else "")
             lines += [f"{topic['cluster']:5}  {topic['size']:7,}  {name}"] if topic["size"] else []

@@ -5,6 +5,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+import xxhash
+from numpy.typing import NDArray
+
 from textflock._core.checks.origins import Segment
 from textflock._domains.corpus import as_pair
 from textflock._render.report.blocks import Page
@@ -43,6 +47,13 @@ class ReportedOutcome(Outcome):
     @abstractmethod
     def page(self, brief: bool) -> Page:
         """What the report shows. A `brief` one has only a summary and examples."""
+
+
+def strings_of_array(array: NDArray[Any]) -> list[str]:
+    return [
+        f"{array.dtype} {array.shape}",
+        xxhash.xxh3_128_hexdigest(np.ascontiguousarray(array).data),
+    ]
 
 
 def strings_of(domains: Mapping[str, list[Segment]]) -> Iterator[list[str]]:

@@ -46,9 +46,10 @@ class TextsOutcome(ReportedOutcome):
         clusters = self.clusters
         if self.only_labels:
             return list(map(str, clusters.labels.tolist()))
+        noun, settings = "text" if clusters.has_words else "row", self.chosen_settings().values()
+        method = clusters.method + (f" ({', '.join(settings)})" if settings else "")
         lines = [
-            f"{len(clusters.labels):,} texts in {clusters.n_clusters} clusters by "
-            f"{clusters.method} ({', '.join(self.chosen_settings().values())}); "
+            f"{len(clusters.labels):,} {noun}s in {clusters.n_clusters} clusters by {method}; "
             f"silhouette {clusters.score:.3f}"
         ]
         if n_empty := int((clusters.labels < 0).sum()):
@@ -63,7 +64,8 @@ class TextsOutcome(ReportedOutcome):
         for topic in self._topics():
             words = printable(", ".join(topic["keywords"]))
             lines += ["", printable(topic["name"])]
-            lines.append(f"{topic['cluster']} ({phrase_count(topic['size'], 'text')}): {words}")
+            size = f"{topic['cluster']} ({phrase_count(topic['size'], noun)})"
+            lines.append(f"{size}: {words}" if clusters.has_words else size)
             lines += [f"    {_opening(text)}" for text in topic["typical_texts"][:_SHOWN_TEXTS]]
         return lines
 
@@ -91,9 +93,13 @@ class TextsOutcome(ReportedOutcome):
             for topic in list_records(self.clusters.tables()["clusters"])
         ]
 
+    def found_columns(self) -> Columns:
+        """What labels.csv says of each row."""
+        return {"cluster": self.clusters.labels}
+
     def write(self, folder: Path) -> None:
         clusters, topics = self.clusters, list_columns(self._topics())
-        write_labels(folder, self.table, {"cluster": clusters.labels})
+        write_labels(folder, self.table, self.found_columns())
         columns = pick_columns(topics, "cluster", "size") | {
             "keywords": map(" ".join, topics["keywords"]),
             "typical_rows": (" ".join(map(str, rows)) for rows in topics["typical_rows"]),

@@ -3,10 +3,12 @@
 import warnings
 from collections.abc import Collection
 from copy import copy
+from dataclasses import replace
 
 import numpy as np
 
 from textflock._core.checks.arguments import Seed, Whole, generator, one_of, whole_number
+from textflock._core.checks.arrays import MatrixLike, stack_rows
 from textflock._core.checks.inputs import TextsLike, as_texts
 from textflock._core.execution.blas import serial_blas
 from textflock._core.frames import RowNames
@@ -23,7 +25,7 @@ from textflock._texts.model.hierarchy import Regions
 from textflock._texts.model.kept import KeptTexts
 from textflock._texts.model.model import TopicModel
 from textflock._texts.result import TextClusters, describe_topics
-from textflock._vectors.pairwise.rows import Rows, nonzero_rows
+from textflock._vectors.pairwise.rows import Rows, as_rows, densify, nonzero_rows, require_defined
 
 _TOO_MANY_TO_READ = 10  # distinct texts; fewer often share no word, and that is plain to see
 _TRIAL_K = 60  # clusters, which sets the width of the vectors on which k is chosen
@@ -84,7 +86,7 @@ def cluster_texts(
         trial = copy(vectorizer).set_params(
             representation=representation or "latent", n_clusters=_TRIAL_K
         )
-        vectors = trial.learn(terms, embedded)
+        vectors = trial.learn(terms, embedded, any(texts))
         curve = _trace_curve(vectors, distinct, limits, random_state, n_jobs)
         k = best_k(curve)
         same_width = not trial.views_ or count_dimensions(k) == count_dimensions(_TRIAL_K)
@@ -93,7 +95,8 @@ def cluster_texts(
         else:  # so that a chosen k gives the same topics as that k given
             vectors = None
     vectorizer.set_params(n_clusters=k)
-    vectors = (vectorizer.learn(terms, embedded) if vectors is None else vectors)[distinct.rows]
+    vectors = vectorizer.learn(terms, embedded, any(texts)) if vectors is None else vectors
+    vectors = vectors[distinct.rows]
     n_kinds = kinds_by_shared_terms(terms.counts[distinct.rows]) if embedded is None else len(texts)
     counted = np.zeros(len(texts), bool)
     kept = KeptTexts.of(vectorizer, terms, embedded, counted, sequences)
@@ -111,7 +114,12 @@ def cluster_texts(
             stacklevel=2,
         )
     empty = np.flatnonzero(found < 0)
-    if len(empty):
+    if len(empty) and not vectorizer.has_words():
+        warnings.warn(
+            f"{len(empty):,} of {len(texts):,} rows have no direction, like zeros; they get -1",
+            stacklevel=2,
+        )
+    elif len(empty):
         warnings.warn(
             f"{len(empty):,} of {len(texts):,} texts are empty, or hold only stop words, symbols, "
             "links and words that no other text has; they get -1",
@@ -124,6 +132,42 @@ def cluster_texts(
     learned = Learned().with_texts(texts, is_update=False)
     model = TopicModel(kept, labels, regions, limits, seed, learned=learned)
     return describe_topics(model, vectors, empty, curve, method, rows)
+
+
+@public
+def cluster_vectors(
+    X: MatrixLike,
+    n_clusters: Whole | None = None,
+    *,
+    max_clusters: Whole | None = None,
+    min_cluster_size: Whole | None = None,
+    random_state: Seed = 0,
+    n_jobs: int | None = None,
+) -> TextClusters:
+    """Clusters embeddings as `cluster_texts` does, but with no words.
+
+    It scales the rows to length 1, and compares them by angle along their main axes.
+    The result has levels, typical rows and outliers, and can be saved. Give it new rows as
+    `predict(embeddings=rows)`. Equal rows count once, and a row of zeros gets -1. The other
+    arguments are those of `cluster_texts`.
+    """
+    rows = densify(as_rows(stack_rows(X)), "cluster_vectors")
+    if rows.ndim != 2 or not rows.size:
+        raise ValueError(f"X must have a row of numbers for each item, not shape {rows.shape}")
+    if not require_defined(rows):
+        raise ValueError("there is nothing to cluster by: every row is all zeros")
+    found = cluster_texts(
+        [""] * len(rows),
+        n_clusters,
+        language="none",
+        embeddings=rows,
+        max_clusters=max_clusters,
+        min_cluster_size=min_cluster_size,
+        random_state=random_state,
+        n_jobs=n_jobs,
+    )
+    found.vectorizer.set_params(embeddings=None)  # the model has its own copy
+    return replace(found, _rows=RowNames.of(X))
 
 
 def _limits(k: int | None, most: Whole | None, least: Whole | None, n_texts: int) -> Limits:

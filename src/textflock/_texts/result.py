@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from textflock._core.checks.arguments import Whole, real_number, whole_number
+from textflock._core.checks.arrays import stack_rows
 from textflock._core.checks.caching import cached_property
 from textflock._core.checks.dates.periods import Periods
 from textflock._core.checks.inputs import TextsLike, as_texts
@@ -28,7 +29,7 @@ from textflock._migrations.topics import upgrade_text_clusters
 from textflock._texts import summaries
 from textflock._texts.assignment import Assignment
 from textflock._texts.comparison import measure_agreement
-from textflock._texts.features.embeddings import Embeddings
+from textflock._texts.features.embeddings import Embeddings, can_encode
 from textflock._texts.features.vectorizer import TextVectorizer
 from textflock._texts.methods.levels.merits import with_level
 from textflock._texts.methods.registry import MethodName
@@ -47,9 +48,10 @@ _NOT_NAMES = "names must map ids to names, as in {0: 'Billing'}"
 @public
 @dataclass(frozen=True, eq=False, repr=False)
 class TextClusters:
-    """What `cluster_texts` found. It numbers clusters from the largest down.
+    """What `cluster_texts` or `cluster_vectors` found. It numbers clusters from the largest down.
 
-    No method changes this object: those that change the topics return a new one.
+    No method changes this object: those that change the topics return a new one. Clusters of
+    vectors have no words, and take new rows as `embeddings=`, with no texts.
 
     Attributes
     ----------
@@ -97,6 +99,29 @@ class TextClusters:
         """Up to six numbers of topics that are worth reading, ascending. `n_clusters` is one."""
         with serial_blas():
             return with_level(self.n_clusters, self._model.hierarchy.levels)
+
+    @property
+    def has_words(self) -> bool:
+        """False for the clusters of `cluster_vectors`."""
+        return self.vectorizer.has_words()
+
+    @cached_property
+    def confidences(self) -> Floats:
+        """The `confidence` of each fitted text, as if it were new."""
+        model = self._model
+        model.require_texts()
+        with serial_blas():
+            found = own_confidences(model.kept, model.labels, np.arange(len(self.labels)))
+        return np.where(self.labels < 0, 0, found)
+
+    def outliers(self, share: float = 0.01) -> Labels:
+        """The positions of this share of the fitted texts: those of least confidence, worst first.
+
+        Texts with no cluster are left out.
+        """
+        rows = np.flatnonzero(self.labels >= 0)
+        count = math.ceil(real_number("share", share, 0, 1) * len(rows))
+        return rows[np.argsort(self.confidences[rows], kind="stable")[:count]]
 
     def at(self, k: Whole) -> "TextClusters":
         """The same texts in k topics, up to `levels[-1]`. Each lies inside one coarser topic."""
@@ -151,14 +176,16 @@ class TextClusters:
                 topics = topics.merge(alike)
         return topics
 
-    def update(self, texts: TextsLike, embeddings: Embeddings = None) -> "TextClusters":
+    def update(
+        self, texts: TextsLike | None = None, embeddings: Embeddings = None
+    ) -> "TextClusters":
         """With new texts added, whose labels follow those of the old ones.
 
         Old texts keep their ids, and topics their names. New texts that gather where there are
         hardly any old ones form new topics.
         """
-        model, new_rows = self._model, RowNames.of(texts)
-        if not (texts := as_texts(texts)):
+        model, new_rows = self._model, RowNames.of(embeddings if texts is None else texts)
+        if not (texts := self._texts_of(texts, embeddings)):
             return self
         if model.learned.was_update(texts):
             raise ValueError("an earlier update has already learned from just these texts")
@@ -170,7 +197,11 @@ class TextClusters:
             return replace(self._with(new, empty), _rows=rows)
 
     def predict(
-        self, texts: TextsLike, *, embeddings: Embeddings = None, reject: float | None = None
+        self,
+        texts: TextsLike | None = None,
+        *,
+        embeddings: Embeddings = None,
+        reject: float | None = None,
     ) -> Labels:
         """The cluster of each new text. One with nothing that the model knows gets -1.
 
@@ -179,17 +210,17 @@ class TextClusters:
         """
         if reject is not None:
             return self.assign(texts, embeddings=embeddings, reject=reject).labels
-        bags = self._bags_of(texts, embeddings)
+        bags = self._bags_of(self._texts_of(texts, embeddings), embeddings)
         with serial_blas():
             return self._model.predict(bags)
 
-    def confidence(self, texts: TextsLike, embeddings: Embeddings = None) -> Floats:
+    def confidence(self, texts: TextsLike | None = None, embeddings: Embeddings = None) -> Floats:
         """From 0 to 1 for each new text: its likeness to the nearest texts of its topic."""
         return self.assign(texts, embeddings=embeddings).confidences
 
     def assign(
         self,
-        texts: TextsLike,
+        texts: TextsLike | None = None,
         *,
         embeddings: Embeddings = None,
         reject: float | None = None,
@@ -201,8 +232,8 @@ class TextClusters:
         With `update` they are those of `update`. It refuses a run of rows that the model has
         learned from, unless `count_again` says that they really came again.
         """
-        given, texts, model, topics = texts, as_texts(texts), self._model, self
-        rows = RowNames.of(given)
+        given, texts, model, topics = texts, self._texts_of(texts, embeddings), self._model, self
+        rows = RowNames.of(embeddings if given is None else given)
         share = None if reject is None else real_number("reject", reject, 0, 1)
         if update and reject is not None:
             raise ValueError("--update (update=) gives every text a topic, so it takes no --reject")
@@ -315,8 +346,9 @@ class TextClusters:
         return made
 
     def __repr__(self) -> str:
+        noun = "texts" if self.has_words else "rows"
         return (
-            f"<TextClusters: {len(self.labels):,} texts in {self.n_clusters} clusters "
+            f"<TextClusters: {len(self.labels):,} {noun} in {self.n_clusters} clusters "
             f"by {self.method}, silhouette {self.score:.3f}>"
         )
 
@@ -355,8 +387,20 @@ class TextClusters:
     def _other_levels(self) -> dict[int, "TextClusters"]:
         return {}
 
-    def _bags_of(self, texts: TextsLike, embeddings: Embeddings) -> Bags:
-        read = self.vectorizer.read_new(as_texts(texts), embeddings)
+    def _texts_of(self, texts: TextsLike | None, embeddings: Any) -> list[str]:
+        """Blank ones, for rows that need none."""
+        if self.has_words:
+            if texts is None:
+                raise ValueError("these topics were found with words, so they need the texts too")
+            return as_texts(texts)
+        if embeddings is None or can_encode(embeddings):
+            raise ValueError("these clusters are of vectors: pass the new rows as embeddings=")
+        if len(shape := np.shape(stack_rows(embeddings))) != 2:
+            raise ValueError(f"embeddings must have a row for each item, not shape {shape}")
+        return [""] * shape[0] if texts is None else [""] * len(as_texts(texts))
+
+    def _bags_of(self, texts: list[str], embeddings: Embeddings) -> Bags:
+        read = self.vectorizer.read_new(texts, embeddings)
         return Bags.of(read.terms, read.embedded, self.vectorizer)
 
     def _id(self, topic: Any) -> int:

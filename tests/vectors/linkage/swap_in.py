@@ -9,6 +9,7 @@ import scipy.cluster.hierarchy
 import sklearn.cluster
 import sklearn.metrics
 import sklearn.metrics.cluster
+import sklearn.neighbors
 from scipy._lib import _array_api
 
 import textflock
@@ -37,8 +38,13 @@ for name in ("silhouette_samples", "silhouette_score"):
     for module in (sklearn.metrics, sklearn.metrics.cluster):
         setattr(module, name, counted(getattr(textflock, name)))
 
-textflock.AgglomerativeClustering.fit = counted(textflock.AgglomerativeClustering.fit)
-sklearn.cluster.AgglomerativeClustering = textflock.AgglomerativeClustering
+for module, ours in [
+    (sklearn.cluster, textflock.AgglomerativeClustering),
+    (sklearn.cluster, textflock.HDBSCAN),
+    (sklearn.neighbors, textflock.KNeighborsTransformer),
+]:
+    ours.fit = counted(ours.fit)
+    setattr(module, ours.__name__, ours)
 
 
 def pytest_sessionfinish():

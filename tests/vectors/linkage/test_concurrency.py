@@ -3,6 +3,7 @@ import multiprocessing
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 import pytest
@@ -12,9 +13,23 @@ from scipy.spatial.distance import pdist
 
 from tests.hardening.jobs import assert_threads_end
 from tests.vectors.linkage.samples import points
-from textflock import linkage, linkage_vector, silhouette_curve, silhouette_samples
+from textflock import (
+    HDBSCAN,
+    deduplicate,
+    linkage,
+    linkage_vector,
+    nearest_neighbors,
+    silhouette_curve,
+    silhouette_samples,
+)
 from textflock._kernels import crew, row_merges
 from textflock._vectors.linkage.merging import Source
+
+SEARCHES = {
+    "nearest": partial(nearest_neighbors, k=5),
+    "duplicates": partial(deduplicate, radius=0.1),
+    "HDBSCAN": lambda X, n_jobs: HDBSCAN(n_jobs=n_jobs).fit(X),
+}
 
 
 def everything(seed, n=300):
@@ -54,10 +69,12 @@ def test_python_runs_during_a_single_call_of_the_merging_kernel():
 
 
 @pytest.mark.parametrize("n_jobs", [1, 2])
-@pytest.mark.parametrize("job", ["single", "ward", "complete", "median", "sparse", "silhouette"])
+@pytest.mark.parametrize(
+    "job", ["single", "ward", "complete", "median", "sparse", "silhouette", *SEARCHES]
+)
 def test_ctrl_c_stops_a_job_of_many_minutes(job, n_jobs):
     X, threads = points("smooth", 1_000_000), _thread._count()
-    if job in ("single", "ward", "complete"):  # in a plane they take a second
+    if job in ("single", "ward", "complete", *SEARCHES):  # in a plane they take a second
         X = points("wide", 1_000_000)
     timer = threading.Timer(1, _thread.interrupt_main)
 
@@ -65,6 +82,8 @@ def test_ctrl_c_stops_a_job_of_many_minutes(job, n_jobs):
         timer.start()
         if job == "silhouette":
             silhouette_samples(X, np.arange(len(X)) % 2, n_jobs=n_jobs)
+        elif job in SEARCHES:
+            SEARCHES[job](X, n_jobs=n_jobs)
         elif job == "sparse":
             linkage_vector(csr_array(X), "average", "cosine", n_jobs=n_jobs)
         else:

@@ -40,7 +40,7 @@ PROGRAM = """
 import resource, numpy as np, psutil, pytest, textflock
 
 X = np.random.default_rng(0).normal(size=(16_000, 2))
-X[1] = X[0]
+X[8000:] = -X[:8000]  # so that merges tie
 expected = textflock.linkage_vector(X, "ward", n_jobs=2)
 for kind, used in ((resource.RLIMIT_AS, "vms"), (resource.RLIMIT_DATA, "data")):
     usual = resource.getrlimit(kind)

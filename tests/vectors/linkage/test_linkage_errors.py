@@ -77,7 +77,7 @@ def test_bad_input_is_explained(arguments, options, message):
         ((csr_array([[0, 1], [0, 1j]]), "ward"), "real numbers"),
         ((np.float16([[0], [np.inf]]), "average"), "row 1, column 0 is infinity"),
         (([[1e308], [-1e308]], "complete"), "overflowed, in the cluster of row"),
-        ((ZERO_ROW, "ward", "cosine"), "Euclidean"),
+        ((ZERO_ROW, "ward", "sqeuclidean"), "Euclidean"),
         ((ZERO_ROW, "single", "cosine"), "row 0 is all zeros"),
         ((ZERO_ROW, "single", "euclidean", 3), "extraarg"),
         (([[0], [np.inf]], "ward"), "row 1, column 0 is infinity"),

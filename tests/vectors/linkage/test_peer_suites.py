@@ -27,8 +27,18 @@ import textflock
             {"silhouette_score": 40, "silhouette_samples": 30},
         ),
         (["sklearn.cluster.tests.test_hierarchical"], {"fit": 60}),
+        # That one wants a warning about `copy`, which changes nothing here.
+        (["sklearn.cluster.tests.test_hdbscan", "-k", "not default_copy_warning"], {"fit": 400}),
+        (
+            [
+                "sklearn.neighbors.tests.test_graph",
+                "sklearn.neighbors.tests.test_neighbors_pipeline",
+                "sklearn.manifold.tests.test_isomap::test_pipeline_with_nearest_neighbors_transformer",
+            ],
+            {"fit": 10},
+        ),
     ],
-    ids=["scipy", "scikit-learn", "scikit-learn-agglomerative"],
+    ids=["scipy", "scikit-learn", "scikit-learn-agglomerative", "hdbscan", "transformer"],
 )
 def test_suite_passes_with_our_functions(arguments, least_calls, tmp_path):
     folders = [Path(__file__).parent, Path(textflock.__file__).parent.parent]

@@ -5,7 +5,9 @@ from unittest.mock import Mock
 
 import numpy as np
 import pytest
-from numpy.testing import assert_array_equal
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy.cluster.hierarchy import cophenet
+from scipy.spatial.distance import pdist
 
 from tests.vectors.linkage.samples import HARD_KINDS, hard_points, points, scipys_tree
 from tests.vectors.linkage.test_linkage import assert_same_tree
@@ -53,6 +55,11 @@ def test_ties_still_break_as_in_scipy(method, metric, monkeypatch):
         if kind == "normal":  # a single tie, between merges that are far apart or close
             X = np.round(X * 1024) / 1024
             X[-1] = X[-2] + X[1] - X[0]
+        X = X[np.sort(np.unique(X, axis=0, return_index=True)[1])]  # equal rows are no tie
+        if len(X) < 2 or (
+            metric == "cosine" and method != "single" and pdist(X, metric).min() < 1e-14
+        ):
+            continue
         monkeypatch.setattr(trees, "_ENTRIES_A_POINT", rng.choice([1, 1500]))
         tree, expected = linkage(X, method, metric), scipys_tree(X, method, metric)
         assert_array_equal(tree[:, [0, 1, 3]], expected[:, [0, 1, 3]])
@@ -75,11 +82,22 @@ def test_free_ram_has_a_say_only_in_ties_and_then_aloud(method, metric, monkeypa
     monkeypatch.setattr(engines, "_FEWEST_SEARCHED", 0)
     monkeypatch.setattr(engines, "_LEAST_WORK", 0)
     X = points("wide", 300)
-    tied, expected = np.vstack([X, X[:1]]), linkage(X, method, metric)
+    tied, expected = np.vstack([X, -X]), linkage(X, method, metric)
     monkeypatch.setattr(stored, "condensed_distances", Mock(side_effect=MemoryError))
     assert_array_equal(linkage(X, method, metric), expected)
     with nullcontext() if method == "single" else pytest.warns(UserWarning, match="too little"):
         assert_array_equal(linkage(tied, method, metric), linkage_vector(tied, method, metric))
+
+
+@pytest.mark.parametrize(("method", "metric"), [*JOBS, ("average", "correlation")])
+def test_equal_rows_need_no_matrix_and_change_only_their_own_order(
+    method, metric, no_matrix, monkeypatch
+):
+    monkeypatch.setattr(engines, "_FEWEST_SEARCHED", 0)
+    monkeypatch.setattr(engines, "_LEAST_WORK", 0)
+    X = points("wide", 300)[np.random.default_rng(0).integers(300, size=400)]
+    expected = cophenet(scipys_tree(X, method, metric))
+    assert_allclose(cophenet(linkage(X, method, metric)), expected, rtol=1e-11, atol=1e-14)
 
 
 def test_three_million_equal_points_are_no_trouble():

@@ -56,7 +56,6 @@ def test_a_column_of_vectors(name):
     "ward",
     [
         lambda X, metric: textflock.linkage(X, "ward", metric),
-        lambda X, metric: textflock.linkage_vector(X, "ward", metric),
         lambda X, metric: textflock.AgglomerativeClustering(metric=metric).fit(X).children_,
     ],
 )

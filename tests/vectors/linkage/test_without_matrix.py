@@ -17,8 +17,8 @@ from tests.vectors.linkage.samples import (
     scipys_tree,
 )
 from textflock import linkage_vector
-from textflock._vectors.linkage import engines, merging
-from textflock._vectors.linkage.screening import trees
+from textflock._vectors.linkage import engines, merging, single
+from textflock._vectors.linkage.screening import edges, rounds, trees
 from textflock._vectors.neighbours import coder, scans
 
 pytestmark = pytest.mark.filterwarnings("ignore::scipy.cluster.hierarchy.ClusterWarning")
@@ -105,7 +105,7 @@ def test_single_linkage_searches_past_lists_that_ties_overflow(metric, monkeypat
     assert_exact(X, linkage_vector(X, "single", metric), "single", metric)
 
 
-@pytest.mark.parametrize(("method", "metric"), [JOBS[0], JOBS[3], JOBS[4], JOBS[7]])
+@pytest.mark.parametrize(("method", "metric"), [JOBS[0], JOBS[3], JOBS[4]])
 def test_tight_clumps_are_screened_from_their_own_middles(method, metric, screened, monkeypatch):
     rng, sizes, clumps = np.random.default_rng(5), [], coder.ByteCoder.clumps
 
@@ -115,6 +115,7 @@ def test_tight_clumps_are_screened_from_their_own_middles(method, metric, screen
         return found
 
     monkeypatch.setattr(coder.ByteCoder, "clumps", note_clumps)
+    monkeypatch.setattr(coder, "loud_axes", lambda rows: rows[:0])  # as if there were many clumps
     screened(32, 5)
     X = 100 * rng.normal(size=(3, 40))[np.arange(1500) % 3] + rng.normal(size=(1500, 40))
     tree, expected = linkage_vector(X, method, metric), scipys_tree(X, method, metric)
@@ -124,18 +125,21 @@ def test_tight_clumps_are_screened_from_their_own_middles(method, metric, screen
 
 
 @pytest.mark.parametrize("fits", [True, False])
-@pytest.mark.parametrize("method", ["ward", "average", "complete"])
-def test_slow_rounds_give_way_to_a_matrix_only_if_it_fits(method, fits, screened, monkeypatch):
+@pytest.mark.parametrize(("method", "metric"), JOBS[:5])
+def test_slow_rounds_give_way_to_a_matrix_only_if_it_fits(
+    method, metric, fits, screened, monkeypatch
+):
     sizes, finish = [], trees.merge_remainder
     monkeypatch.setattr(trees, "_PATIENCE", 0)
     monkeypatch.setattr(trees, "_GAPS_A_POINT", 20)
+    monkeypatch.setattr(rounds, "_ROUNDS_JUDGED", 2)
     monkeypatch.setattr(trees, "fits_when_idle", lambda n_bytes: fits)
     monkeypatch.setattr(
         trees, "merge_remainder", lambda r, c, *a: sizes.append(len(c.alive)) or finish(r, c, *a)
     )
     screened(8, 1)
     X = points("wide", 200)
-    assert_exact(X, linkage_vector(X, method), method, "euclidean")
+    assert_exact(X, linkage_vector(X, method, metric), method, metric)
     assert (max(sizes, default=0) > 20) == (fits and method != "ward")
 
 
@@ -227,8 +231,46 @@ def test_memory_is_linear(method, metric):
 def test_slow_rounds_say_so_if_only_the_free_ram_denies_them_a_matrix(screened, monkeypatch):
     monkeypatch.setattr(trees, "_PATIENCE", 0)
     monkeypatch.setattr(trees, "_GAPS_A_POINT", 20)
+    monkeypatch.setattr(rounds, "_ROUNDS_JUDGED", 2)
     monkeypatch.setattr(trees, "fits_in_ram", lambda n_bytes: False)
     screened(8, 1)
     X = points("wide", 200)
     with pytest.warns(UserWarning, match="too little memory is free"):
         assert_exact(X, linkage_vector(X, "complete"), "complete", "euclidean")
+
+
+@pytest.mark.parametrize("method", ["single", "average", "complete"])
+@pytest.mark.parametrize("metric", ["correlation", "seuclidean", "mahalanobis"])
+def test_metrics_that_reduce_go_through_the_screen(method, metric, screened, monkeypatch):
+    monkeypatch.delattr(single, "link_by_scipy")
+    X = points("wide", 300)[:, :9] @ np.random.default_rng(0).normal(size=(9, 9)) + 1e4
+    tree, expected = linkage_vector(X, method, metric), scipys_tree(X, method, metric)
+    assert_array_equal(tree[:, [0, 1, 3]], expected[:, [0, 1, 3]])
+    assert_allclose(tree[:, 2], expected[:, 2], rtol=1e-8)
+
+
+def test_hamming_distances_of_bits_are_scipys_to_the_bit(screened, monkeypatch):
+    X = points("wide", 400) > 0
+    with pytest.raises(ValueError, match="needs bits"):
+        linkage_vector(points("grid", 9), "average", "hamming")
+    monkeypatch.delattr(single, "link_by_scipy")
+    assert_array_equal(linkage_vector(X, "single", "hamming"), scipys_tree(X, "single", "hamming"))
+    tree = linkage_vector(X, "average", "hamming") * [1, 1, X.shape[1], 1]
+    assert_valid_tree(X.astype(float), tree, "average", "sqeuclidean", None)
+
+
+@pytest.mark.parametrize("form", [np.asarray, csr_array])
+@pytest.mark.parametrize("d", [3, 41])
+def test_ward_by_angle_is_ward_of_unit_rows(form, d):
+    X = points("wide", 150)[:, :d]
+    expected = scipys_tree(X / np.linalg.norm(X, axis=1, keepdims=True), "ward")
+    assert_allclose(linkage_vector(form(X), "ward", "cosine"), expected, rtol=1e-10)
+
+
+def test_a_search_for_edges_that_overspends_gives_way_to_prim(screened, monkeypatch):
+    calls, prim = [], merging.prims_merges
+    monkeypatch.setattr(merging, "prims_merges", lambda *given: calls.append(1) or prim(*given))
+    monkeypatch.setattr(edges, "_GAPS_A_POINT", -1000)
+    X = points("wide", 300)
+    assert_exact(X, linkage_vector(X), "single", "euclidean")
+    assert calls

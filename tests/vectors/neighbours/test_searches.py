@@ -9,7 +9,7 @@ from scipy.spatial.distance import cdist
 from tests.processor import INSTRUCTION_SETS
 from tests.vectors.linkage.samples import HARD_KINDS, awkward_forms, hard_points, peak_bytes, points
 from textflock import deduplicate, nearest_neighbors, radius_neighbors
-from textflock._vectors.neighbours import coder, duplicates
+from textflock._vectors.neighbours import coder, duplicates, pruning
 
 METRICS = ("euclidean", "sqeuclidean", "cosine")
 TIED = ("grid", "binary", "all tied")  # whose squared distances have no rounding
@@ -171,7 +171,9 @@ def test_heads_and_loud_axes_are_chosen_and_change_no_answer(loud, monkeypatch):
     )
     monkeypatch.setattr(coder, "_FEWEST_FOR_HEAD", 0)
     monkeypatch.setattr(coder, "_PAIRS_FOR_AXES", 0)
+    monkeypatch.setattr(pruning, "_CODING", 0)
     X, rng = embedding_like(2000), np.random.default_rng(3)
+    X = X @ np.linalg.qr(rng.normal(size=(256, 256)))[0].astype("f4")
     X += (rng.normal(size=(2000, loud)) @ rng.normal(size=(loud, 256))).astype("f4")
     true, results = true_distances(X, None, "euclidean"), []
     for simd in INSTRUCTION_SETS:

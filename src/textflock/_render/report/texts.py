@@ -36,6 +36,11 @@ class Clustering:
         return self
 
 
+def numbered_rows(n: int, columns: dict[str, list[str]]) -> TextTable:
+    """What is shown of vectors that have no texts."""
+    return TextTable([f"row {row:,}" for row in range(1, n + 1)], None, columns)
+
+
 def list_corpus(
     name: str, source: TextTable, clusterings: list[Clustering], n_corpora: int, brief: bool = False
 ) -> Block:

@@ -14,6 +14,8 @@ from textflock._texts.model.layout import draw_rows, label_places
 from textflock._texts.result import TextClusters
 from textflock._texts.summaries import find_best_fitting
 
+SHOWN_OUTLIERS = 10
+
 
 def topics_page(
     source: TextTable,
@@ -22,7 +24,10 @@ def topics_page(
     scores: Mapping[str, float] | None,
     brief: bool,
 ) -> Page:
-    facts = {"texts": f"{len(source.texts):,}", "topics": f"{found.n_clusters:,}"}
+    facts = {
+        "texts" if found.has_words else "rows": f"{len(source.texts):,}",
+        "topics": f"{found.n_clusters:,}",
+    }
     if np.isfinite(found.score):
         facts["silhouette"] = f"{found.score:.3f}"
     vectorizer = found.vectorizer
@@ -30,6 +35,9 @@ def topics_page(
         f"Method: {found.method}. Representation: {vectorizer.representation}. "
         f"Language: {vectorizer.language_}."
     ]
+    if not found.has_words:
+        worst = ", ".join(map(str, found.outliers()[:SHOWN_OUTLIERS] + 1))
+        findings = [f"The rows were compared by angle. Those that fit worst: {worst}."]
     if scores:
         facts |= {name: f"{scores[key]:.3f}" for key, (name, _) in AGREEMENTS.items()}
         findings.append("F-measure, accuracy and NMI compare the clusters with the input's labels.")

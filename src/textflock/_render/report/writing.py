@@ -3,7 +3,10 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+import numpy as np
+
 from textflock._core.checks.arguments import Whole, one_of
+from textflock._core.checks.arrays import stack_rows
 from textflock._core.checks.dates.periods import Periods
 from textflock._core.checks.inputs import DomainsLike, TextsLike, as_texts
 from textflock._core.files.ledger import StrPath
@@ -16,6 +19,7 @@ from textflock._render.report.assembly import write_page
 from textflock._render.report.blocks import REPORT_FORMS, ReportForm
 from textflock._render.report.comparison import comparison_page
 from textflock._render.report.domains import domains_page
+from textflock._render.report.texts import numbered_rows
 from textflock._render.report.topics import assignment_page, topics_page
 from textflock._texts.assignment import Assignment
 from textflock._texts.comparison import Comparison, texts_and_classes
@@ -40,6 +44,7 @@ def write_report(
     ----------
     data : what `result` was made from. For updated topics, the old texts and then the new.
         A `DomainClusters` or a `Recommendation` holds its domains, and so takes None too.
+        For clusters of vectors, a text or an id to show for each row, or None for its number.
     n_clusters : the level of topics, or the cut of a tree, at which the page opens.
     dates : one for each text, to show topics over time.
     day_first : whether 03/04/2026 is in April. None lets the other dates tell.
@@ -54,7 +59,14 @@ def write_report(
     given: Any = data
     match result:
         case TextClusters() | Assignment():
-            table, n = TextTable(as_texts(given), None, {}), len(result.labels)
+            n, topics = (
+                len(result.labels),
+                result.topics if isinstance(result, Assignment) else result,
+            )
+            if topics.has_words or not (given is None or np.ndim(stack_rows(given)) == 2):
+                table = TextTable(as_texts(given), None, {})
+            else:
+                table = numbered_rows(n if given is None else np.shape(given)[0], {})
             if len(table.texts) != n:
                 raise ValueError(f"there are {len(table.texts):,} texts, but {n:,} labels")
             periods = None if dates is None else Periods.of(dates, n, day_first)

@@ -100,8 +100,8 @@ class TextVectorizer(TransformerMixin, TextEstimator):  # type: ignore[misc]
 
     def fit_transform(self, X: TextsLike, y: object = None) -> Rows:
         """Fits the texts `X`, and gives a vector for each."""
-        read = self.read(as_texts(X))
-        return self.learn(read.terms, read.embedded)
+        read = self.read(texts := as_texts(X))
+        return self.learn(read.terms, read.embedded, any(texts))
 
     def transform(self, X: TextsLike, *, embeddings: Embeddings = None) -> Rows:
         """Vectors of new texts. Terms that `fit` did not see are ignored."""
@@ -126,6 +126,11 @@ class TextVectorizer(TransformerMixin, TextEstimator):  # type: ignore[misc]
         tags.input_tags.string, tags.input_tags.two_d_array = True, False
         return tags
 
+    def has_words(self) -> bool:
+        """False if it was fitted on embeddings that came without texts."""
+        bare = not self.vocabulary_ and len(self.views_) == 1 and self.embedding_width_ is not None
+        return not bare or can_encode(self.embeddings)
+
     def read(self, texts: list[str], n_distinct: int = 0) -> ReadTexts:
         """The first half of `fit`, by the first rules under which `n_distinct` texts differ."""
         one_of("representation", self.representation, REPRESENTATIONS)
@@ -140,7 +145,7 @@ class TextVectorizer(TransformerMixin, TextEstimator):  # type: ignore[misc]
             read = self._read_words(texts, read.terms.language)
         self.embedding_record_, self.embedding_is_basic_ = record_of(self.embeddings), False
         if self.embeddings is not None:
-            return replace(read, embedded=self._embed(texts, self.embeddings))
+            return replace(read, embedded=self._embed(texts, self.embeddings, any(texts)))
         if len(read.distinct.rows) >= n_distinct:
             return read
         self.rules_ = "every word"
@@ -173,19 +178,20 @@ class TextVectorizer(TransformerMixin, TextEstimator):  # type: ignore[misc]
             raise ValueError("pass embeddings for new texts only if the first had them")
         if embeddings is not None and not texts:  # which an encoder may refuse
             embeddings = np.empty((0, self.embedding_width_ or 0))
-        embedded = self._embed(texts, embeddings)
+        embedded = self._embed(texts, embeddings, self.has_words())
         if embedded is not None and embedded.shape[1] != self.embedding_width_:
             raise ValueError(
                 f"embeddings has {embedded.shape[1]} columns, not {self.embedding_width_} as before"
             )
         return replace(self._read_words(texts, self.language_), embedded=embedded)
 
-    def _embed(self, texts: list[str], embeddings: Embeddings) -> Singles | None:
+    def _embed(self, texts: list[str], embeddings: Embeddings, has_words: bool) -> Singles | None:
         """A blank text gets zeros, unless rows that the user gave are all that counts."""
         embedded = embed_texts(
             texts, embeddings, self.n_jobs, self.embedding_is_basic_, self.embedding_record_
         )
-        if embedded is not None and (self.representation != "embeddings" or can_encode(embeddings)):
+        by_words = has_words and self.representation != "embeddings"
+        if embedded is not None and (by_words or can_encode(embeddings)):
             embedded[[not text or text.isspace() for text in texts]] = 0
         return embedded
 
@@ -196,7 +202,7 @@ class TextVectorizer(TransformerMixin, TextEstimator):  # type: ignore[misc]
         unwanted = as_texts(list(words), "stop_words")
         return ReadTexts(*read_words(texts, language, self.n_jobs, self.rules_, unwanted))
 
-    def learn(self, terms: Terms, embedded: Singles | None) -> Rows:
+    def learn(self, terms: Terms, embedded: Singles | None, has_words: bool = True) -> Rows:
         """The second half of `fit_transform`, which alone depends on `n_clusters`."""
         k = 50 if self.n_clusters is None else whole_number("n_clusters", self.n_clusters, 1)
         counts, names = terms.counts, terms.names
@@ -212,7 +218,8 @@ class TextVectorizer(TransformerMixin, TextEstimator):  # type: ignore[misc]
         if self.representation == "latent":
             weights, count = weights.astype(np.float32), count_dimensions(k)
             with serial_blas():
-                self.views_ = latent.word_views(weights, count, thread_count(self.n_jobs))
+                if has_words or embedded is None:
+                    self.views_ = latent.word_views(weights, count, thread_count(self.n_jobs))
                 if embedded is not None:
                     self.views_.append(latent.embedding_view(embedded, count))
         return self._vectors(weights, embedded)

@@ -6,12 +6,16 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from textflock._core.checks.arrays import is_sparse
 from textflock._core.checks.ram import require_ram
-from textflock._core.execution.threads import stop_if_cancelled
-from textflock._kernels.arrays import Csr, Floats, Labels, SparseRows, inverse_of
+from textflock._core.execution.threads import spans, stop_if_cancelled
+from textflock._kernels.arrays import Csr, Floats, SparseRows, inverse_of
 from textflock._kernels.graphs import diffuse, improve_cut
-from textflock._vectors.pairwise.blocks import map_distances, similarities
-from textflock._vectors.pairwise.nearest import top_k
+from textflock._vectors.neighbours.searches import open_search
+from textflock._vectors.pairwise.blocks import similarities
+from textflock._vectors.pairwise.chosen import distances_between
+from textflock._vectors.pairwise.condensed import scipy_metric
+from textflock._vectors.pairwise.points import LARGEST_SQUARED
 from textflock._vectors.pairwise.rows import Rows
 
 Graph = Csr
@@ -25,18 +29,29 @@ def neighbour_graph(X: Rows, metric: str, n_neighbors: int, n_threads: int) -> G
     count = min(n_neighbors, n - 1)
     require_ram(80 * n * count, f"a graph of {count:,} neighbours for each of {n:,} rows")
 
-    def nearest(start: int, block: Floats) -> tuple[Labels, Floats, float]:
-        greatest = float(block.max())
-        np.fill_diagonal(block[:, start:], np.inf)
-        columns = top_k(np.negative(block, out=block), count)
-        return columns.ravel(), -np.take_along_axis(block, columns, 1).ravel(), greatest
-
-    columns, distances, greatest = zip(*map_distances(X, metric, nearest, n_threads), strict=True)
-    weights = similarities(np.concatenate(distances), metric, max(greatest))
-    graph = sparse.csr_array((weights, np.concatenate(columns), count * np.arange(n + 1)), (n, n))
+    if not count:
+        return sparse.csr_array((n, n))
+    rows, name = X.astype(np.float64) if is_sparse(X) else X, scipy_metric(metric)
+    distances, columns = map(np.ravel, open_search(rows, name, n_threads).nearest(count))
+    if not (greatest := max(distances.max(), _width(rows, name))) < LARGEST_SQUARED:
+        raise ValueError("the distances between rows of X are too large: scale X down")
+    weights = similarities(distances.clip(0), metric, greatest)
+    graph = sparse.csr_array((weights, columns, count * np.arange(n + 1)), (n, n))
     both_ways: Graph = graph.maximum(graph.T).tocsr()
     both_ways.eliminate_zeros()
     return both_ways
+
+
+def _width(X: Rows, metric: str) -> float:
+    """About the greatest distance: that of the farthest row from the farthest, and so on."""
+    if metric in ("cosine", "precomputed"):
+        return 1 if metric == "cosine" else float(X.max())
+    between, row, width = distances_between(X, metric), 0, 0.0
+    for _ in range(3):
+        blocks = (between(np.array([row]), np.arange(*span)) for span in spans(X.shape[0], 8192))
+        distances = np.hstack(list(blocks))
+        row, width = int(distances.argmax()), float(distances.max())
+    return width
 
 
 def bisect(graph: Graph, rng: np.random.Generator) -> tuple[NDArray[np.bool_], Floats]:

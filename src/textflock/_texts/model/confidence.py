@@ -11,7 +11,6 @@ from textflock._core.tokens.terms import document_frequencies, tfidf
 from textflock._kernels.arrays import Floats, Labels, evenly, members_of
 from textflock._texts.distinct import distinct_texts
 from textflock._texts.model.kept import Bags, KeptTexts
-from textflock._vectors.pairwise.nearest import top_k
 from textflock._vectors.pairwise.rows import Rows, dense
 
 _NEIGHBOURS = 3
@@ -30,7 +29,8 @@ def own_confidences(kept: KeptTexts, labels: Labels, rows: Labels) -> Floats:
     counts = texts.counts.multiply(~lost).tocsr()
     counts.eliminate_zeros()
     if not kept.counted[rows].all():
-        equal = distinct_texts(every)
+        embedded = None if every.shape[1] else kept.vectors
+        equal = distinct_texts(every, embedded)
         selves = np.where(kept.counted[rows], rows, np.append(equal.rows, -1)[equal.places[rows]])
     return confidences(kept, labels, Bags(counts, n_rare, texts.embedded), labels[rows], selves)
 
@@ -51,10 +51,14 @@ def confidences(
         cosines = dense(weights(new) @ weights(known).T)
         if new.embedded is not None and known.embedded is not None:
             meanings = new.embedded.astype(np.float32) @ known.embedded.astype(np.float32).T
-            cosines = meanings + _WORDS_BESIDE_EMBEDDINGS * (cosines - meanings)
+            cosines = (
+                meanings + _WORDS_BESIDE_EMBEDDINGS * (cosines - meanings) if len(idf) else meanings
+            )
         if selves is not None:
             cosines[selves[rows, None] == members] = 0
-        best = np.take_along_axis(cosines, top_k(cosines, min(_NEIGHBOURS, len(members))), 1)
+        # With many equal scores far below, NumPy finds the least far faster than the greatest.
+        count = min(_NEIGHBOURS, len(members))
+        best = -np.sort(np.partition(-cosines, count - 1, axis=1)[:, :count])
         found[rows] = np.clip(best.mean(axis=1), 0, 1)
 
     tasks = [

@@ -115,7 +115,7 @@ class KeptTexts:
         vectorizer = copy(self.vectorizer).set_params(n_clusters=k)
         if not can_encode(vectorizer.embeddings):
             vectorizer.set_params(embeddings=None)  # an array of the old texts alone
-        vectors = vectorizer.learn(both, embedded)
+        vectors = vectorizer.learn(both, embedded, self.vectorizer.has_words())
         distinct = distinct_texts(both.counts, embedded)
         places = distinct.places[n_old:]
         twins = np.where(places < 0, -1, np.append(distinct.rows, -1)[places])

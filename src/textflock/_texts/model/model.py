@@ -55,7 +55,7 @@ class TopicModel:
     @property
     def leaves(self) -> Leaves:
         if self.known_leaves is None:
-            self._require_texts()
+            self.require_texts()
             self.known_leaves = self._leaves_of(slice(None), self.labels, leaf_count(self.k))
         return self.known_leaves
 
@@ -83,7 +83,7 @@ class TopicModel:
 
     def assign(self, texts: Bags) -> tuple[Labels, Floats]:
         """The topics of new texts, and their confidences."""
-        self._require_texts()
+        self.require_texts()
         labels = self.predict(texts)
         found = confidences(self.kept, self.labels, texts, np.maximum(labels, 0))
         return labels, np.where(labels < 0, 0, found)
@@ -130,7 +130,7 @@ class TopicModel:
 
     def split(self, topic: int, n_parts: int) -> "TopicModel":
         """The largest part keeps the id and any given name. The others take the next free ids."""
-        self._require_texts()
+        self.require_texts()
         rows = np.flatnonzero(self.labels == topic)
         shapers = self.kept.space(rows[self.kept.shaping[rows]])
         parts = np.zeros(len(rows), np.int64)
@@ -152,7 +152,7 @@ class TopicModel:
         self, new: ReadTexts, names: list[str], empty: Labels
     ) -> tuple["TopicModel", Labels]:
         """The model of all texts, whose old topics have `names`; and those that are `empty` now."""
-        self._require_texts()
+        self.require_texts()
         n_old, blank = len(self.labels), self.regions.blank
         width = max(self.k, self.kept.vectorizer.n_clusters or 1)
         kept, twins = self.kept.extend(new, int(width))
@@ -203,7 +203,7 @@ class TopicModel:
         }
         return replace(new, titles=titles, known_leaves=hierarchy.leaves, known_hierarchy=hierarchy)
 
-    def _require_texts(self) -> None:
+    def require_texts(self) -> None:
         if not self.kept.counted.any():
             raise NotFittedError(  # a ValueError which `hasattr` understands too
                 "these clusters hold nothing of their texts, so they can only predict: fit again"

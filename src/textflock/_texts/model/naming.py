@@ -39,7 +39,9 @@ def topic_names(
             zip(words, dense(word_uses[[topic]])[0, ids_in(column_of, words)], strict=True)
         )
         lists = [", ".join(words[:stop]) for stop in range(_LISTED_WORDS, len(words) + 1)]
-        lists = lists or [", ".join(words) or _NAMELESS]
+        lists = lists or [
+            ", ".join(words) or (_NAMELESS if kept.vectorizer.has_words() else f"Cluster {topic}")
+        ]
         numbered = (f"{lists[0]} ({number})" for number in count(2))
         free = [name for name in (*_apt(common, uses_of), *lists) if name not in taken]
         names[topic] = free[0] if free else next(n for n in numbered if n not in taken)

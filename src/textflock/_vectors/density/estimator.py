@@ -3,7 +3,7 @@
 from typing import Any, Literal, Self
 
 import numpy as np
-from sklearn import cluster
+from sklearn.cluster import HDBSCAN as PlainHDBSCAN
 from sklearn.metrics import DistanceMetric
 from sklearn.neighbors import BallTree, KDTree
 from sklearn.utils.validation import check_is_fitted, validate_data
@@ -32,7 +32,7 @@ _INFINITE, _MISSING = -2, -3
 
 
 @public
-class HDBSCAN(SharedClient, cluster.HDBSCAN):  # type: ignore[misc]
+class HDBSCAN(SharedClient, PlainHDBSCAN):  # type: ignore[misc]
     """scikit-learn's estimator, with its parameters and results, in linear memory.
 
     It adds `predict`, and `client` for Dask. `n_jobs=None` means every core. The input is never
@@ -65,7 +65,7 @@ class HDBSCAN(SharedClient, cluster.HDBSCAN):  # type: ignore[misc]
         client: Scheduler = None,
     ) -> None:
         given = dict(locals())
-        super().__init__(**{name: given[name] for name in cluster.HDBSCAN._get_param_names()})
+        super().__init__(**{name: given[name] for name in PlainHDBSCAN._get_param_names()})
         self.client = client
 
     def fit(self, X: MatrixLike, y: object = None) -> Self:
@@ -75,8 +75,8 @@ class HDBSCAN(SharedClient, cluster.HDBSCAN):  # type: ignore[misc]
             self.__dict__.pop(stale, None)
         rows = self._check_rows(X, reset=True)
         if self._is_left_to_scikit_learn(rows):
-            plain = {name: getattr(self, name) for name in cluster.HDBSCAN._get_param_names()}
-            self.__dict__.update(vars(cluster.HDBSCAN(**plain).fit(rows.copy())))
+            plain = {name: getattr(self, name) for name in PlainHDBSCAN._get_param_names()}
+            self.__dict__.update(vars(PlainHDBSCAN(**plain).fit(rows.copy())))
             return self
         labels = _flaws(rows)
         usable = np.flatnonzero(labels == 0)
@@ -166,9 +166,9 @@ class HDBSCAN(SharedClient, cluster.HDBSCAN):  # type: ignore[misc]
     def _is_left_to_scikit_learn(self, rows: Rows) -> bool:
         """Graphs and missing distances are, and so is all that it refuses, for its messages."""
         trees = {"kd_tree": KDTree, "ball_tree": BallTree}
-        if self.algorithm in trees:
-            if is_sparse(rows) or self.metric not in trees[self.algorithm].valid_metrics:
-                return True
+        tree = trees.get(self.algorithm)
+        if tree and (is_sparse(rows) or self.metric not in tree.valid_metrics):
+            return True
         if self.metric != "precomputed":
             return isinstance(self.metric, DistanceMetric) or self.metric == "pyfunc"
         if is_sparse(rows) or self.store_centers:

@@ -122,7 +122,7 @@ def tree_of_edges(
 def merges_in_prim_order(
     firsts: Int64s, pairs: Int64s, lengths: Floats, self_distances: Floats | None = None
 ) -> Floats:
-    """Rows (the point that joined before, the point that joins, length, source), from row 0 onwards.
+    """Rows (the point that joined before, the point that joins, length, source), from row 0 on.
 
     The arguments are those of `tree_of_edges`. Without copies, the source is the edge's other end.
     """

@@ -3,7 +3,7 @@
 from typing import Any, Literal, Self
 
 import numpy as np
-from sklearn import neighbors
+from sklearn.neighbors import KNeighborsTransformer as PlainTransformer
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from textflock._core.checks.arguments import Whole
@@ -19,7 +19,7 @@ from textflock._vectors.pairwise.rows import Rows, as_rows
 
 
 @public
-class KNeighborsTransformer(SharedClient, neighbors.KNeighborsTransformer):  # type: ignore[misc]
+class KNeighborsTransformer(SharedClient, PlainTransformer):  # type: ignore[misc]
     """scikit-learn's transformer, with its parameters. Equally near rows come in order of index.
 
     It adds `client` for Dask, and `n_jobs=None` means every core. Metrics that do not reduce to
@@ -39,7 +39,7 @@ class KNeighborsTransformer(SharedClient, neighbors.KNeighborsTransformer):  # t
         n_jobs: int | None = None,
         client: Scheduler = None,
     ) -> None:
-        given, names = dict(locals()), neighbors.KNeighborsTransformer._get_param_names()
+        given, names = dict(locals()), PlainTransformer._get_param_names()
         super().__init__(**{name: given[name] for name in names})
         self.client = client
 

@@ -10,13 +10,14 @@ from sklearn.preprocessing import KernelCenterer
 from sklearn.utils.extmath import randomized_svd
 
 from textflock._core.checks.arguments import Seed
-from textflock._kernels.arrays import Floats, Labels, Singles
+from textflock._core.checks.arrays import is_sparse
+from textflock._kernels.arrays import Floats, Labels
 from textflock._kernels.swarm import score_rows
 from textflock._texts.methods.base import draw_seed
 from textflock._texts.methods.levels.leaves import find_leaves, leaf_count
 from textflock._texts.methods.levels.tree import LeafTree, grow_tree
 from textflock._texts.methods.space import Space
-from textflock._vectors.pairwise.nearest import top_k
+from textflock._vectors.neighbours.searches import open_search
 from textflock._vectors.pairwise.rows import dense, membership, unit_rows
 
 MOST_LEVELS, USUAL_MOST = 6, 200
@@ -145,13 +146,9 @@ class _Judge:
         self.products = dense(sums @ sums.T)
         self.to_sums = np.vstack(space.map(sums.T, lambda _, block: block)).T.copy()
         count = min(_NEIGHBOURS, max(1, len(space) // 12))
-
-        def neighbours(rows: slice, cosines: Singles) -> Labels:
-            np.fill_diagonal(cosines[:, rows.start :], -np.inf)
-            return top_k(cosines, count)
-
-        queries = space.of(slice(_QUERIES))
-        self.neighbours = np.vstack(queries.map(space.rows.T, neighbours))
+        rows = space.rows.astype(np.float64) if is_sparse(space.rows) else space.rows
+        search, everyone = open_search(rows, "cosine", space.n_threads), np.arange(len(space))
+        self.neighbours = search.nearest_values(count, everyone[:_QUERIES], everyone)[1]
 
     def __call__(self, cut: Labels) -> tuple[float, float]:
         k, n_queries = int(cut.max()) + 1, len(self.neighbours)

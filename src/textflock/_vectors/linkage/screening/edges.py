@@ -23,7 +23,7 @@ from textflock._vectors.pairwise.points import KernelMetric
 _Edges = tuple[Int64s, Floats]
 
 _CELLS = 1 << 22
-_EDGES_A_POINT = 64
+_EDGES_A_POINT, _GAPS_A_POINT = 64, 1000
 _FEATURES_A_TASK = 1 << 19
 _LISTS_AT_ONCE = 1 << 14
 
@@ -40,7 +40,7 @@ class EdgeSearch:
         self._scanner = Scanner(clusters, n_threads, client)
         # Besides the usual work, about as long as Prim's algorithm would take.
         n, d = len(distinct), X.shape[1]
-        self._scanner.budget = 1000 * n + n * n * (1 / 32 + (d + 4) / (4 * d + 600))
+        self._scanner.budget = _GAPS_A_POINT * n + n * n * (1 / 32 + (d + 4) / (4 * d + 600))
         self._parts: Int32s = np.arange(len(X), dtype=np.int32)
         self._shortest = np.empty(len(X))
 

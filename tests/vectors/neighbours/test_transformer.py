@@ -1,0 +1,57 @@
+"""KNeighborsTransformer against scikit-learn's, and in front of the estimators that take graphs."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy.sparse import csr_array
+from sklearn import neighbors
+from sklearn.cluster import DBSCAN
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+from tests.vectors.linkage.samples import points
+from textflock import KNeighborsTransformer, radius_neighbors
+
+
+@pytest.mark.parametrize("mode", ["distance", "connectivity"])
+@pytest.mark.parametrize(
+    ("form", "settings"),
+    [
+        (np.asarray, {}),
+        (csr_array, {}),
+        (csr_array, {"metric": "cosine"}),
+        (np.asarray, {"metric": "correlation"}),
+        (np.asarray, {"p": 1}),
+        (np.asarray, {"metric": "seuclidean", "metric_params": {"V": np.arange(1.0, 42)}}),
+        (np.asarray, {"metric_params": {"w": np.arange(1.0, 42)}}),
+    ],
+)
+def test_the_graphs_are_scikit_learns(form, settings, mode):
+    X, new = form(points("wide", 400)), form(points("wide", 50, seed=1))
+    kinds = KNeighborsTransformer, neighbors.KNeighborsTransformer
+    ours, theirs = (kind(mode=mode, n_neighbors=7, **settings).fit(X) for kind in kinds)
+    for graph in (
+        lambda t: t.transform(X),
+        lambda t: t.transform(new),
+        lambda t: t.kneighbors_graph(),
+    ):
+        assert type(graph(ours)) is type(graph(theirs))
+        assert_array_equal(graph(ours).indices, graph(theirs).indices)
+        assert_allclose(graph(ours).data, graph(theirs).data, atol=1e-6)
+
+
+def test_a_row_comes_first_in_its_own_list_among_its_copies():
+    indices = KNeighborsTransformer().fit(np.ones((9, 2))).kneighbors(np.ones((9, 2)), 3)[1]
+    assert indices[[0, 8]].tolist() == [[0, 1, 2], [8, 0, 1]]
+
+
+@pytest.mark.filterwarnings("error")
+def test_dbscan_takes_the_graph_of_a_radius():
+    X = points("smooth", 800)
+    X[1] = X[0]
+    labels = DBSCAN(0.15, metric="precomputed").fit_predict(radius_neighbors(X, 0.15))
+    assert_array_equal(labels, DBSCAN(0.15).fit_predict(X))
+
+
+@parametrize_with_checks([KNeighborsTransformer()])
+def test_it_is_an_estimator(estimator, check):
+    check(estimator)
