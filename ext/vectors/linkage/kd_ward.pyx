@@ -12,7 +12,8 @@ from libc.stdint cimport int32_t, int64_t
 from core.scratch cimport scratch
 from core.simd cimport Simd, chosen_simd
 from vectors.neighbours.kd_tree cimport (FAR, LEAF, Found, KdTree, empty_box, empty_slot,
-                                         join_boxes, new_tree, point_at, polled, search_leaf, widened)
+                                         join_boxes, new_tree, point_at, polled, search_leaf,
+                                         widened)
 
 # The columns of `details`. The remainders of the centre come last.
 cdef enum:

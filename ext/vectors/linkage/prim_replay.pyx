@@ -96,7 +96,7 @@ cdef class PrimReplay:
         return 0
 
     def link(self, double[:, ::1] merges, const double[::1] self_distances, poll):
-        """Fills `merges` with (the row that joined before, the row that joins, distance, source)."""
+        """Fills `merges` with (the last row to join, the row that joins, distance, source)."""
         cdef int64_t step
         cdef Edge offer = Edge(INFINITY, 0, 0)
         with nogil:

@@ -5,8 +5,8 @@ from libc.stdint cimport int32_t, int64_t, uint8_t
 
 from core.scratch cimport scratch
 from vectors.neighbours.near_lists cimport Lists, Near, first_of, list_of, offer, view_lists
-from vectors.neighbours.point_clusters cimport (FARTHEST, WARD, Clusters, Cost, merge_value, root_of,
-                                               view_clusters)
+from vectors.neighbours.point_clusters cimport (FARTHEST, WARD, Clusters, Cost, merge_value,
+                                                root_of, view_clusters)
 
 # In place of a nearest neighbour: the list has yet to be read, or has run out.
 cdef enum:
@@ -192,3 +192,12 @@ cdef inline void _offer_joined(
 ) noexcept nogil:
     cdef double value = _joined(merge, from_a, from_b, clusters.weights[slot])
     offer(lists, owner, Near(value, slot, 0))
+
+
+def measure_pairs(source, const int64_t[:, ::1] pairs, double[::1] values):
+    """For dense clusters that go by their centres."""
+    cdef Clusters clusters = view_clusters(source)
+    cdef int64_t at
+    with nogil:
+        for at in range(pairs.shape[0]):
+            values[at] = merge_value(&clusters, pairs[at, 0], pairs[at, 1], INFINITY)

@@ -11,7 +11,8 @@ from core.simd cimport Simd, chosen_simd
 from core.sparse_rows cimport SparseRows, view_rows
 from vectors.neighbours.addresses cimport doubles_at, int32s_at, int64s_at
 from vectors.neighbours.near_lists cimport Lists, Near, offer, pass_on, record, view_lists
-from vectors.neighbours.point_clusters cimport MEAN, Clusters, cost_named, merge_value, view_clusters
+from vectors.neighbours.point_clusters cimport (MEAN, Clusters, cost_named, merge_value,
+                                                view_clusters)
 
 
 cdef extern from "vectors/neighbours/posting_loops.h" nogil:

@@ -16,7 +16,7 @@ from tests.vectors.linkage.samples import (
     points,
     scipys_tree,
 )
-from textflock import linkage_vector
+from textflock import linkage, linkage_vector
 from textflock._vectors.linkage import engines, merging, single
 from textflock._vectors.linkage.screening import edges, rounds, trees
 from textflock._vectors.neighbours import coder, scans
@@ -39,6 +39,8 @@ def screened(monkeypatch):
 
     def shrink(room, entries_a_point):
         monkeypatch.setattr(scans, "ROOM", room)
+        monkeypatch.setattr(rounds, "_WINDOW", 2 + 3 * room // 2)
+        monkeypatch.setattr(rounds, "_GOOD_WINDOW", 2)
         monkeypatch.setattr(trees, "_ENTRIES_A_POINT", entries_a_point)
 
     return shrink
@@ -274,3 +276,18 @@ def test_a_search_for_edges_that_overspends_gives_way_to_prim(screened, monkeypa
     X = points("wide", 300)
     assert_exact(X, linkage_vector(X), "single", "euclidean")
     assert calls
+
+
+@pytest.mark.parametrize("with_ties", [False, True])
+def test_a_cluster_that_takes_in_the_rest_needs_few_rounds_and_no_matrix(with_ties, monkeypatch):
+    calls, merge = [], rounds.Rounds._merge
+    monkeypatch.setattr(rounds.Rounds, "_merge", lambda self: calls.append(1) or merge(self))
+    monkeypatch.setattr(engines, "_FEWEST_SEARCHED", 0)
+    monkeypatch.delattr(trees, "merge_remainder")
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(2500, 200)) * np.append(300, np.ones(199))
+    tree = (linkage if with_ties else linkage_vector)(X, "average", "cosine")
+    expected = scipys_tree(X, "average", "cosine")
+    assert_array_equal(tree[:, [0, 1, 3]], expected[:, [0, 1, 3]])
+    assert_allclose(tree[:, 2], expected[:, 2], rtol=1e-9)
+    assert len(calls) < 100

@@ -41,6 +41,7 @@ class PointClusters:
             if isinstance(rows, ProductRows)
             else SparseCentres(rows, moving=self.by_centres)
         )
+        self.width = rows.points.shape[1] if isinstance(rows, ProductRows) else rows.shape[1]
         self.point_weights, self.weights = weights, weights.copy()
         self.spreads = np.zeros(n)  # the mean squared distance to the centre, for "mean square"
         self.heights = np.zeros(n)  # rounding must not put a merge below those that it rests on

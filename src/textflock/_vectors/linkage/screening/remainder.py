@@ -64,20 +64,34 @@ def merge_remainder(
             advance(costs[index])
 
         share_out(_matrix_rows, layout, parts, keep, n_threads, client)
-    method, sizes, watched = (
-        "average" if mean else "complete",
-        clusters.weights[slots],
-        watch is not None,
-    )
+    return merge_matrix(matrix, clusters, slots, watch, n_threads)
+
+
+def merge_matrix(
+    matrix: DistanceMatrix,
+    clusters: PointClusters,
+    slots: Int64s,
+    watch: TieWatch | None,
+    n_threads: int,
+    most: float = np.inf,
+) -> Floats:
+    """The merges up to `most` among these clusters, from a matrix of their values. It spoils that."""
+    method = {"ward": "ward", "farthest": "complete"}.get(clusters.cost, "average")
+    if method == "ward":
+        np.sqrt(matrix.values, out=matrix.values)
+    sizes, watched = clusters.weights[slots], watch is not None
     source = merging.Source(len(slots), method, None, matrix, sizes=sizes, runners_up=watched)
     merges = merging.find_merges(source, n_threads)
-    if watch is not None:
-        watch.compare(merges[:, 2], merges[:, 3])
+    merges[:, 2:] **= 2 if method == "ward" else 1
     pairs, heights = merges[:, :2].astype(np.int64), clusters.heights[slots].tolist()
-    for merge, (a, b) in zip(merges, pairs.tolist(), strict=True):
-        merge[2] = heights[a] = heights[b] = max(merge[2], heights[a], heights[b])
-    merges[:, :2] = slots[pairs]
-    return merges
+    values, raised = merges[:, 2].copy(), merges[:, 2].tolist()
+    for step, (a, b) in enumerate(pairs.tolist()):
+        raised[step] = heights[a] = heights[b] = max(raised[step], heights[a], heights[b])
+    merges[:, :2], merges[:, 2] = slots[pairs], raised
+    made = merges[:, 2] <= most
+    if watch is not None:
+        watch.compare(values[made], np.minimum(merges[made, 3], most))
+    return merges[made]
 
 
 def _matrix_rows(layout: _Layout, part: tuple[int, int]) -> Floats:

@@ -15,6 +15,7 @@ from textflock._core.execution.threads import run_tasks, spans, spans_by_cost, s
 from textflock._kernels import reciprocal_pairs
 from textflock._kernels.arrays import Floats, Int64s
 from textflock._kernels.reciprocal_pairs import SPENT, UNREAD
+from textflock._vectors.linkage.screening.window import merge_window
 from textflock._vectors.linkage.ties import CLOSENESS, TieWatch
 from textflock._vectors.neighbours.centres import SparseCentres
 from textflock._vectors.neighbours.clusters import PointClusters
@@ -25,6 +26,8 @@ _FEATURES_A_TASK = 1 << 16
 _GAPS_A_ROUND = 2000  # could be measured in the time that Python takes over one
 _PAIRS_A_TASK = 512
 _ROUNDS_JUDGED = 24
+_WINDOW, _POOR_ROUNDS = 384, 3
+_GOOD_ROUND, _GOOD_WINDOW = 8, 64  # merges, fewer of which do not repay the work
 
 
 class Rounds:
@@ -39,6 +42,8 @@ class Rounds:
         self._hard = np.zeros(n, bool)  # bounds alone could not tell these their nearest
         self._marks, self._pairs = np.zeros(n, np.uint8), np.empty((n // 2, 2), np.int64)
         self._work = 0.0
+        has_window = clusters.by_centres and not isinstance(clusters.centres, SparseCentres)
+        self._poor_enough = _POOR_ROUNDS if has_window else np.inf  # in a row, to try the window
         self.merges: list[Floats] = []  # of rows (point, point, value, _)
         self._scan(clusters.alive)
 
@@ -48,7 +53,7 @@ class Rounds:
         Returns False if instead the rest, at the pace of the last rounds, would take longer than
         measuring `patience` distances.
         """
-        n_merged = since_scan = 0
+        n_merged = since_scan = n_poor = 0
         past = deque[tuple[float, int]](maxlen=_ROUNDS_JUDGED)
         while len(alive := self._clusters.alive) > max(1, enough // 2):
             stop_if_cancelled()
@@ -57,6 +62,11 @@ class Rounds:
             pace = (work - past[0][0]) / max(1, past[0][1] - len(alive))
             if len(past) == _ROUNDS_JUDGED and pace * (len(alive) - enough) > patience:
                 return False
+            if n_poor >= self._poor_enough:
+                advance(n_merged := self._merge_lowest())
+                if n_merged >= _GOOD_WINDOW or len(self._clusters.alive) == 1:
+                    continue
+                n_poor, self._poor_enough = 0, 4 * self._poor_enough
             # Where one cluster is everyone's nearest, each merge spoils all that was read. So the
             # work of a round is held to a multiple of the merges that came before it.
             self._read(self._most_urgent(UNREAD, 64 + 16 * n_merged))
@@ -67,7 +77,7 @@ class Rounds:
                 self._scan(self._most_urgent(SPENT, 8 + 8 * since_scan))
                 since_scan = 0
             n_merged = self._merge()
-            since_scan += n_merged
+            since_scan, n_poor = since_scan + n_merged, (n_poor + 1) * (n_merged < _GOOD_ROUND)
             advance(n_merged)
         return True
 
@@ -115,6 +125,38 @@ class Rounds:
             self._n_threads,
         )
         self._work += sum(n_gaps)
+
+    def _lowest(self, count: int) -> Int64s:
+        """Those that may merge lowest, and any that tie with them."""
+        alive = self._clusters.alive
+        if len(alive) <= count:
+            return alive
+        lows = self._lows[alive]
+        return np.asarray(alive[lows <= np.partition(lows, count)[count]])
+
+    def _merge_lowest(self) -> int:
+        clusters, nearest, lows = self._clusters, self._nearest, self._lows
+        for _ in range(3 * (len(clusters.alive) > _WINDOW)):  # each raises some, and lets others in
+            slots = self._lowest(3 * _WINDOW)
+            self._read(slots[nearest[slots] == UNREAD])
+            if np.count_nonzero(nearest[self._lowest(_WINDOW)] == SPENT) > _WINDOW // 8:
+                self._scan(slots[nearest[slots] == SPENT])
+            if np.count_nonzero(nearest[self._lowest(_WINDOW)] < 0) <= _WINDOW // 8:
+                break
+        slots = self._lowest(_WINDOW)
+        slots = slots[np.argsort(lows[slots], kind="stable")]
+        most, slots = lows[slots[_WINDOW:]].min(initial=np.inf), np.sort(slots[:_WINDOW])
+        self._work += len(slots) ** 2 / 2
+        merges, grown = merge_window(clusters, slots, most, self._watch, self._n_threads)
+        self.merges.append(merges)
+        changed = clusters.parents != np.arange(len(lows))
+        changed[grown] = True
+        nearest[(nearest >= 0) & changed[nearest]] = UNREAD
+        lows[slots] = np.maximum(lows[slots], most)
+        lists = self._scanner.lists
+        nearest[grown], lists.lengths[grown], lists.bounds[grown] = SPENT, 0, most
+        lows[grown] = self._seconds[grown] = most
+        return len(merges)
 
     def _merge(self) -> int:
         clusters, lows = self._clusters, self._lows
