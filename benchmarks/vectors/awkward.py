@@ -57,7 +57,7 @@ KINDS = {
     "far from the origin": ("minilm", lambda X: X.astype(float) + 1e6),
     "a few huge outliers": (
         "minilm",
-        lambda X: X * np.where(np.arange(len(X)) % 999, 1, 1e6)[:, None].astype("f4"),
+        lambda X: X * np.where(np.arange(len(X)) % 999, 1, 1e30)[:, None].astype("f4"),
     ),
     "one row repeated once": ("minilm", lambda X: _repeated(X, 2)),
     "half the rows equal": ("minilm", lambda X: _repeated(X, len(X) // 2)),

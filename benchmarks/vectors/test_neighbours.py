@@ -152,6 +152,10 @@ def test_other_shapes(minilm, tfidf, table):
             partial(our_nearest, minilm[:2000]),
             partial(plain_nearest, minilm[:2000]),
         ),
+        "1,000 nearest, 5,000 x 384": (
+            partial(nearest_neighbors, minilm[:5000], 1000),
+            lambda: NearestNeighbors(n_neighbors=1000, n_jobs=-1).fit(minilm[:5000]).kneighbors(),
+        ),
         "1 query, 100,000 x 384": (
             partial(nearest_neighbors, minilm, K, queries=one),
             partial(plain_nearest, minilm, queries=one),

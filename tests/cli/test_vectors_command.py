@@ -42,7 +42,8 @@ def test_each_layout_of_parquet_gives_the_same_vectors(tmp_path):
     for columns in [
         {"id": ids, "tokens": [[1, 2]] * 120, "score": ids / 2, "embedding": X.tolist()},
         {"id": ids, "embedding": fixed},
-        {"id": ids, **{f"x{i}": column for i, column in enumerate(X.T)}},
+        {"id": ids, "embedding": arrow.FixedShapeTensorArray.from_numpy_ndarray(X)},
+        {"id": ids, "price": ids / 2, **{f"x{i}": X[:, i] for i in sorted(range(48), key=str)}},
     ]:
         table = read_vectors(write_parquet(tmp_path / "rows.PARQUET", **columns))
         assert_array_equal(table.vectors, X)
@@ -57,14 +58,24 @@ def test_each_layout_of_parquet_gives_the_same_vectors(tmp_path):
         ({"a": list(X), "b": list(X)}, "give --vector-column"),
         ({"a": [[1.0, 2], None, [3.0, 4]]}, "row 2 of"),
         ({"a": [[1.0, 2], [1.0], [3.0, 4]]}, "has 1 numbers, not 2"),
-        ({"a": [[1.0, None], [3.0, 4]]}, "row 0, column 1 is NaN"),
-        ({"a": ["[1, 2]"], "score": [0.5]}, "no column of vectors"),
+        ({"a": [[1.0, None], [3.0, 4]]}, "row 1 of"),
+        ({"a": ["[1, 2]"], "lat": [0.5], "lon": [0.5]}, "has no vectors"),
+        ({"a1": [1], "a2": [1], "b1": [1], "b2": [1]}, "several sets of numbered columns"),
     ],
 )
 def test_a_bad_table_is_explained(columns, message, tmp_path):
     assert (
         message in run("vectors", write_parquet(tmp_path / "a.parquet", **columns), code=1).stderr
     )
+
+
+def test_a_folder_of_parts_keeps_its_ids_and_takes_no_results(tmp_path):
+    pytest.importorskip("pyarrow")
+    frame = pytest.importorskip("pandas").DataFrame({"e": list(X)}, range(5, 125)).rename_axis("id")
+    (parts := tmp_path / "parts").mkdir()
+    frame.to_parquet(parts / "0.parquet")
+    assert read_vectors(parts).columns["id"][:2] == ["5", "6"]
+    assert "would spoil the input" in run("vectors", parts, "--out", parts / "out", code=1).stderr
 
 
 def test_other_files_are_explained(tmp_path):

@@ -1,6 +1,7 @@
 """What is made to be passed on gives away no contact details, no paths and no word order."""
 
 import json
+import os
 import pickle
 import re
 import shlex
@@ -288,7 +289,9 @@ def test_names_of_corpora_and_groupings_are_masked(form, tmp_path, monkeypatch, 
     )
     run("evaluate", MEMORIES, "--tree", tree, *options, "b")
     with pytest.warns(UserWarning, match="has seen the test"):
-        found = textflock.recommend_grouping(domains, groupings={address: [0, 1, 2] * 3})
+        found = textflock.recommend_grouping(
+            domains, groupings=dict.fromkeys([address, os.path.abspath(tree)], (0, 1, 2) * 3)
+        )
     textflock.write_report(found, None, "c.html", form=form)
     for page in ("a/report.html", "b/report.html", "c.html"):
         shown = (tmp_path / page).read_text("utf-8")

@@ -27,7 +27,7 @@ def groups():
 def test_it_chooses_k_and_has_levels_typical_rows_and_outliers(groups):
     assert groups.n_clusters == 6
     assert metrics.accuracy(embeddings(900)[1][3:], groups.labels[3:]) == 1
-    assert (groups.names[1], groups.keywords[1], groups.has_words) == ("Cluster 1", [], False)
+    assert (groups.names[1], groups.keywords[1], groups.has_words) == ("Cluster 1 of 6", [], False)
     assert [set(groups.labels[rows]) for rows in groups.typical] == [{k} for k in range(6)]
     assert sorted(groups.outliers(3 / 900)) == [0, 1, 2]
     assert groups.at(3).n_clusters == 3
@@ -53,7 +53,12 @@ def test_the_stored_model_still_opens():
 
 
 def test_an_update_finds_a_new_cluster(groups):
-    updated = groups.update(embeddings=embeddings(200, seed=2, kinds=[0, 7])[0])
+    updated = groups.update(embeddings=(new := embeddings(200, seed=2, kinds=[0, 7])[0]))
+    assert updated.merge([0, 1]).names == [f"Cluster {i} of 6" for i in range(6)]
+    with pytest.raises(ValueError, match="already learned from just these rows"):
+        updated.update(embeddings=new)
+    with pytest.raises(ValueError, match="already learned from rows 1 to 50"):
+        updated.assign(embeddings=new[:50], update=True)
     assert_array_equal(updated.labels[:900], groups.labels)
     assert set(updated.labels[901::2]) == {6}
     assert not updated.has_words
@@ -84,13 +89,21 @@ def test_the_report_shows_numbers_or_what_it_is_given(groups, data, tmp_path):
     ).read_text("utf-8")
 
 
+def test_rows_that_point_one_way_are_one_cluster_for_predict_too():
+    X = embeddings(60)[0] + 1e6
+    with pytest.warns(UserWarning, match="subtract their mean"):
+        found = cluster_vectors(X)
+    assert found.predict(embeddings=X).tolist() == found.labels.tolist() == [0] * 60
+
+
 def test_mistakes_are_explained(groups):
     for call, message in [
         (lambda: cluster_vectors([1.0, 2]), "a row of numbers for each item"),
         (lambda: cluster_vectors([[1.0, np.nan]]), "row 0, column 1 is NaN"),
-        (lambda: cluster_vectors(np.zeros((9, 3))), "every row is all zeros"),
+        (lambda: cluster_vectors(np.zeros((9, 3))), "no row that is not all zeros"),
+        (lambda: cluster_vectors(np.eye(3).repeat(9, 0), 4), "only 3 rows differ"),
         (lambda: groups.predict(np.ones((2, 48))), "as embeddings="),
-        (lambda: groups.predict(embeddings=np.ones(48)), "a row for each item"),
+        (lambda: groups.predict(embeddings=np.ones(48)), "a row of numbers for each item"),
         (lambda: groups.predict(embeddings=np.ones((2, 5))), "5 columns, not 48"),
         (lambda: cluster_texts(["red cat", "red dog"], 1).predict(), "need the texts"),
     ]:

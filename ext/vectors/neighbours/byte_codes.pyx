@@ -138,7 +138,7 @@ cdef inline void _code(
     const Coder *coder, double error, double spread, uint8_t *codes, float *base, float *step,
 ) noexcept nogil:
     cdef Coding coding = code_row(coder.simd, coder.row, coder.width, coder.codes)
-    cdef double gain = coding.squares * coding.step * coding.step / (1 + SPLIT) + spread
+    cdef double gain = coding.squares * coding.step * coding.step / (1 + SPLIT) + min(spread, 1e35)
     cdef double e = sqrt(coding.error) + error, loss = 2 * e * e / SPLIT
     memcpy(codes, coder.codes, coder.width)
     base[0] = gain - loss - ROUNDING * (gain + loss) - UNDERFLOW

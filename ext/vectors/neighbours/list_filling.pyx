@@ -99,7 +99,7 @@ def read_groups(
     """As `read_out`, for those runs of entries."""
     cdef int32_t length
     cdef double bound
-    cdef Lists heap = Lists(NULL, 0, &length, &bound, True, NULL, NULL, 0)
+    cdef Lists heap = Lists(NULL, 0, 0, &length, &bound, True, NULL, NULL, 0)
     cdef int64_t row, at
     with nogil:
         for row in range(starts.shape[0] - 1):

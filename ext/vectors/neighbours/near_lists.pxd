@@ -20,6 +20,7 @@ ctypedef struct Near:
 ctypedef struct Lists:
     Near *entries
     int64_t room
+    int64_t first  # the lowest owner that has entries
     int32_t *lengths
     double *bounds
     bint of_points
@@ -35,7 +36,7 @@ cdef inline Lists view_lists(source, list owned=None) except *:
     """To `record` entries it needs `owned` for scratch, and at the end a call of `pass_on`."""
     cdef uint8_t[:, ::1] raw = source.entries.view("u1")
     cdef Lists lists = Lists(
-        <Near *>&raw[0, 0], source.entries.shape[1], int32s_at(source.lengths),
+        <Near *>&raw[0, 0], source.entries.shape[1], source.first, int32s_at(source.lengths),
         doubles_at(source.bounds), source.of_points, NULL, NULL, 0)
     catch = source.catch
     if catch is not None:
@@ -44,7 +45,7 @@ cdef inline Lists view_lists(source, list owned=None) except *:
 
 
 cdef inline Near *list_of(const Lists *lists, int64_t owner) noexcept nogil:
-    return lists.entries + owner * lists.room
+    return lists.entries + (owner - lists.first) * lists.room
 
 
 cdef inline bint before(Near a, Near b, int32_t owner) noexcept nogil:

@@ -86,12 +86,13 @@ TF_LOOP void TF_NAME(finish_products)(int narrow, tf_centre own, double square,
     }
 }
 
-/* The centre less an origin. */
+/* The centre less an origin, clipped so that its square fits float32. That lengthens no gap. */
 TF_LOOP void TF_NAME(place_centre)(int narrow, tf_centre centre, const double *TF_RESTRICT origin,
                                    int64_t d, double *TF_RESTRICT out) {
     if (narrow) for (int64_t f = 0; f < d; f++) out[f] = tf_value(centre.row, 1, f) * centre.scale - origin[f];
     else for (int64_t f = 0; f < d; f++) out[f] = tf_value(centre.row, 0, f) * centre.scale - origin[f];
     for (int64_t f = 0; centre.shift && f < d; f++) out[f] += centre.shift[f];
+    for (int64_t f = 0; f < d; f++) out[f] = out[f] > 0x1p50 ? 0x1p50 : out[f] < -0x1p50 ? -0x1p50 : out[f];
 }
 
 /* Moves a, which has a shift, this share of the way to b. */

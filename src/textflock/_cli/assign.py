@@ -76,14 +76,14 @@ def command(
         if paths[0].suffix.lower() in VECTOR_SUFFIXES or vector_column:
             raise ValueError(f"{model} was fitted with words, so FILE must hold texts")
         table = read_texts(paths, **reading)
-    elif embeddings or len(paths) > 1 or isinstance(reading["text_column"], tuple):
-        raise click.UsageError(
-            "a model of vectors takes one FILE, at most one --text-column, and no --embeddings"
-        )
     else:
-        vectors, table = topic_options.read_shown_vectors(
-            paths[0], vector_column, reading["text_column"]
-        )
+        shown = reading.pop("text_column")
+        if embeddings or paths[1:] or isinstance(shown, tuple) or any(reading.values()):
+            raise click.UsageError(
+                "a model of vectors takes one FILE and at most one --text-column, and neither "
+                "--embeddings nor the other options for reading texts"
+            )
+        vectors, table = topic_options.read_shown_vectors(paths[0], vector_column, shown)
     periods = topic_options.periods_of(table, paths[0], date_column, day_first)
     given_names = topic_options.read_names(names)
     topic_options.prepare_folder(out)

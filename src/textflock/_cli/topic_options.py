@@ -1,7 +1,7 @@
 """Options and files that `texts`, `assign` and `compare` share."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import click
 
@@ -69,19 +69,25 @@ def prepare_folder(out: Path | None) -> None:
 
 
 def array_or_model(embeddings: str | None) -> Any:
-    is_array = embeddings is not None and embeddings.lower().endswith(".npy")
-    return read_array(embeddings or "") if is_array else embeddings
+    if embeddings is None or not embeddings.lower().endswith(".npy"):
+        return embeddings
+    return read_array(embeddings)
 
 
 def read_shown_vectors(path: Path, column: str | None, shown: str | None) -> tuple[Any, TextTable]:
     """With what stands for each row in the results: the column `shown`, or its number."""
+    out = click.get_current_context().params["out"]
+    if out is not None and out.resolve().is_relative_to(path.resolve()):
+        raise ValueError(f"the results would spoil the input {path}: choose another --out")
     table = read_vectors(path, vector_column=column)
     if shown is None:
         return table.vectors, numbered_rows(len(table.vectors), table.columns)
     if not table.columns:
         raise ValueError(f"{path} has only vectors: leave out --text-column")
-    name = Table(path, table.columns, ()).column("text", shown)
-    return table.vectors, TextTable(table.columns.pop(name or shown), None, table.columns)
+    if shown.isdecimal() and shown not in table.columns:
+        raise ValueError("--text-column takes a Parquet column's name, not its number")
+    name = cast(str, Table(path, table.columns, ()).column("text", shown))
+    return table.vectors, TextTable(table.columns.pop(name), None, table.columns)
 
 
 def periods_of(
@@ -89,6 +95,8 @@ def periods_of(
 ) -> Periods | None:
     if column is None:
         return None
+    if not table.columns:
+        raise ValueError(f"{path} has no other columns, and so none for --date-column")
     if column.isdecimal() and column not in table.columns:
         raise ValueError("--date-column takes a column's name, not its number")
     found = Table(path, table.columns, ()).column("date", column)

@@ -1,5 +1,7 @@
 """Files of vectors in: NumPy's .npy, and Parquet."""
 
+import re
+from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -8,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from textflock._core.checks.extras import require
+from textflock._core.execution.threads import spans
 from textflock._core.files.ledger import StrPath, as_input
 from textflock._core.public import public
 from textflock._readers.headers import Table
@@ -38,10 +41,10 @@ def read_vectors(path: StrPath, *, vector_column: str | None = None) -> VectorTa
     Args:
         path: The file. For Parquet, it may be a folder of parts.
         vector_column: The Parquet column of the vectors. None takes the only column of lists of
-            numbers, or without any all the columns of floats.
+            numbers, or without any the numbered columns, such as x0, x1 and so on.
     """
     path = Path(path)
-    if path.suffix.lower() in _PARQUET:
+    if path.suffix.lower() in _PARQUET or path.is_dir():
         table = _read_parquet(path, vector_column)
     elif path.suffix.lower() != ".npy":
         raise ValueError(f"{path} must be a .npy or .parquet file")
@@ -53,6 +56,11 @@ def read_vectors(path: StrPath, *, vector_column: str | None = None) -> VectorTa
         raise ValueError(
             f"{path} must hold a row of numbers for each item, not shape {table.vectors.shape}"
         )
+    for start, stop in spans(len(table.vectors), 8192):
+        if not (finite := np.isfinite(table.vectors[start:stop]).all(axis=1)).all():
+            raise ValueError(
+                f"row {start + finite.argmin() + 1:,} of {path} has a missing or infinite number"
+            )
     return table
 
 
@@ -73,13 +81,14 @@ def _read_parquet(path: Path, column: str | None) -> VectorTable:
         table = parquet.read_table(as_input(path))
     except (arrow.ArrowException, OSError) as error:
         raise ValueError(f"{path} cannot be read as Parquet: {error}") from error
-    kinds, is_float = {field.name: field.type for field in table.schema}, arrow.types.is_floating
-    lists = [
-        name
-        for name, kind in kinds.items()
-        if arrow.types.is_nested(kind)
-        and (is_float(item := getattr(kind, "value_type", kind)) or arrow.types.is_integer(item))
-    ]
+    cells = {name: _plain(table[at]) for at, name in enumerate(table.column_names)}
+    kinds, is_float = {name: own.type for name, own in cells.items()}, arrow.types.is_floating
+
+    def is_number(kind: Any) -> bool:
+        return bool(is_float(kind) or arrow.types.is_integer(kind))
+
+    nested = [name for name, kind in kinds.items() if arrow.types.is_nested(kind)]
+    lists = [name for name in nested if is_number(getattr(kinds[name], "value_type", kinds[name]))]
     if column is not None:
         column = Table(path, kinds, ()).column("vector", column)
         if column not in lists:
@@ -91,17 +100,48 @@ def _read_parquet(path: Path, column: str | None) -> VectorTable:
             f"{path} has vectors in {some(lists)}: give --vector-column (vector_column=)"
         )
     if used := [column] if column else lists:
-        vectors = _stack(path, table[used[0]])
-    elif len(used := [name for name, kind in kinds.items() if is_float(kind)]) > 1:
-        vectors = np.column_stack([table[name].to_numpy() for name in used])
+        vectors = _stack(path, cells[used[0]])
     else:
-        raise ValueError(f"{path} has no column of vectors, only {some(list(kinds))}")
-    others = {
-        name: ["" if cell is None else str(cell) for cell in table[name].to_pylist()]
-        for name, kind in kinds.items()
-        if name not in used and not arrow.types.is_nested(kind) and "binary" not in str(kind)
-    }
+        used = _numbered(path, [name for name, kind in kinds.items() if is_number(kind)])
+        vectors = np.column_stack([cells[name].to_numpy() for name in used])
+    others = _range_index(table.schema.pandas_metadata or {}, len(vectors))
+    unshown = {*used, *nested, *(name for name in cells if "binary" in str(kinds[name]))}
+    for name in (name for name in cells if name not in unshown):
+        shown = "index" if name == "__index_level_0__" and "index" not in cells else name
+        others[shown] = ["" if cell is None else str(cell) for cell in cells[name].to_pylist()]
     return VectorTable(vectors, others)
+
+
+def _plain(cells: Any) -> Any:
+    """Arrow stores tensors as lists."""
+    storage = getattr(cells.type, "storage_type", None)
+    return cells if storage is None or not storage.num_fields else cells.cast(storage)
+
+
+def _numbered(path: Path, names: list[str]) -> list[str]:
+    """The one family of names that differ only by a number at the end, in order of that number."""
+    families = defaultdict(list)
+    for name in names:
+        if parts := re.fullmatch(r"(.*?)(\d+)", name):
+            families[parts[1].casefold()].append((int(parts[2]), name))
+    found = [[name for _, name in sorted(own)] for own in families.values() if len(own) > 1]
+    if len(found) != 1:
+        has = f"several sets of numbered columns, from {some([x[0] for x in found])}"
+        raise ValueError(
+            f"{path} has {has if found else 'no vectors'}: it needs a column of lists of numbers, "
+            "or one set of numbered columns such as x0, x1, x2"
+        )
+    return found[0]
+
+
+def _range_index(notes: dict[str, Any], n: int) -> dict[str, list[str]]:
+    """pandas writes an index of evenly spaced ids in its notes alone."""
+    for index in notes.get("index_columns", ()):
+        if isinstance(index, dict) and index.get("kind") == "range":
+            ids = range(index["start"], index["stop"], index["step"])
+            if len(ids) == n and (index["name"] or ids != range(n)):
+                return {str(index["name"] or "index"): list(map(str, ids))}
+    return {}
 
 
 def _stack(path: Path, cells: Any) -> NDArray[Any]:

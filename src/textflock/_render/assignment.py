@@ -13,6 +13,7 @@ from textflock._readers.reporting import phrase_count
 from textflock._readers.texts import TextTable
 from textflock._render.outcome import ReportedOutcome, strings_of_array
 from textflock._render.report.blocks import Page
+from textflock._render.report.texts import noun_of
 from textflock._render.report.topics import assignment_page
 from textflock._render.topics import MODEL, OVER_TIME, write_labels
 from textflock._texts.assignment import Assignment
@@ -38,7 +39,7 @@ class AssignOutcome(ReportedOutcome):
         if self.only_labels:
             return list(map(str, labels.tolist()))
         n_new, n_rejected = len(topics) - self.batch.n_known, int((labels < 0).sum())
-        noun = "text" if self.vectors is None else "row"
+        noun = noun_of(self.batch.topics)
         heading = phrase_count(len(labels), noun)
         heading += f", by a model of {phrase_count(len(topics), 'topic')}"
         heading += f", {n_new:,} of them new" if n_new else ""

@@ -15,6 +15,7 @@ from textflock._render.outcome import ReportedOutcome
 from textflock._render.plots.canvas import saved_figure
 from textflock._render.plots.topics import draw_choice
 from textflock._render.report.blocks import Page
+from textflock._render.report.texts import noun_of
 from textflock._render.report.topics import topics_page
 from textflock._texts.result import TextClusters
 
@@ -46,7 +47,7 @@ class TextsOutcome(ReportedOutcome):
         clusters = self.clusters
         if self.only_labels:
             return list(map(str, clusters.labels.tolist()))
-        noun, settings = "text" if clusters.has_words else "row", self.chosen_settings().values()
+        noun, settings = noun_of(clusters), self.chosen_settings().values()
         method = clusters.method + (f" ({', '.join(settings)})" if settings else "")
         lines = [
             f"{len(clusters.labels):,} {noun}s in {clusters.n_clusters} clusters by {method}; "

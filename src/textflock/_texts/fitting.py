@@ -14,18 +14,22 @@ from textflock._core.execution.blas import serial_blas
 from textflock._core.frames import RowNames
 from textflock._core.public import public
 from textflock._texts.distinct import Distinct, kinds_by_shared_terms
-from textflock._texts.features.embeddings import Embeddings
+from textflock._texts.features.embeddings import Embeddings, can_encode
 from textflock._texts.features.vectorizer import Representation, TextVectorizer, count_dimensions
 from textflock._texts.methods.base import cluster_count, draw_seed, number_by_size
 from textflock._texts.methods.levels.merits import USUAL_MOST, Limits, best_k, trace_merits
 from textflock._texts.methods.registry import METHODS, MethodName, label_texts
 from textflock._texts.methods.space import Space
-from textflock._texts.model.batches import Learned
+from textflock._texts.model.batches import Learned, marks_of
 from textflock._texts.model.hierarchy import Regions
 from textflock._texts.model.kept import KeptTexts
 from textflock._texts.model.model import TopicModel
 from textflock._texts.result import TextClusters, describe_topics
-from textflock._vectors.pairwise.rows import Rows, as_rows, densify, nonzero_rows, require_defined
+from textflock._vectors.pairwise.rows import (
+    Rows,
+    dense_vectors,
+    nonzero_rows,
+)
 
 _TOO_MANY_TO_READ = 10  # distinct texts; fewer often share no word, and that is plain to see
 _TRIAL_K = 60  # clusters, which sets the width of the vectors on which k is chosen
@@ -66,7 +70,12 @@ def cluster_texts(
     rows, texts = RowNames.of(texts), as_texts(texts)
     usual = METHODS[one_of("method", method, METHODS)].representation
     k = None if n_clusters is None or not texts else cluster_count(n_clusters, len(texts))
-    limits = _limits(k, max_clusters, min_cluster_size, len(texts))
+    has_words = (
+        any(texts) or embeddings is None or can_encode(embeddings) or representation == "embeddings"
+    )
+    limits = _limits(
+        k, max_clusters, min_cluster_size, len(texts), "texts" if has_words else "rows"
+    )
     generator(random_state)  # refuses a bad seed before any slow work
     vectorizer = TextVectorizer(
         representation or (usual if embeddings is None else "latent"),
@@ -81,12 +90,14 @@ def cluster_texts(
         raise ValueError(
             f"there is nothing to cluster by: none of the {len(texts):,} texts has a word"
         )
+    if not has_words and (k or 1) > len(distinct.rows):
+        raise ValueError(f"n_clusters={k} is too many: only {len(distinct.rows):,} rows differ")
     curve = vectors = None
     if k is None:
         trial = copy(vectorizer).set_params(
             representation=representation or "latent", n_clusters=_TRIAL_K
         )
-        vectors = trial.learn(terms, embedded, any(texts))
+        vectors = trial.learn(terms, embedded, has_words)
         curve = _trace_curve(vectors, distinct, limits, random_state, n_jobs)
         k = best_k(curve)
         same_width = not trial.views_ or count_dimensions(k) == count_dimensions(_TRIAL_K)
@@ -95,7 +106,7 @@ def cluster_texts(
         else:  # so that a chosen k gives the same topics as that k given
             vectors = None
     vectorizer.set_params(n_clusters=k)
-    vectors = vectorizer.learn(terms, embedded, any(texts)) if vectors is None else vectors
+    vectors = vectorizer.learn(terms, embedded, has_words) if vectors is None else vectors
     vectors = vectors[distinct.rows]
     n_kinds = kinds_by_shared_terms(terms.counts[distinct.rows]) if embedded is None else len(texts)
     counted = np.zeros(len(texts), bool)
@@ -113,8 +124,10 @@ def cluster_texts(
             "differ, so any further clusters are arbitrary",
             stacklevel=2,
         )
+    if not has_words and len(distinct.rows) > 1 and not vectors.any():
+        warnings.warn("the rows all point the same way: subtract their mean first", stacklevel=3)
     empty = np.flatnonzero(found < 0)
-    if len(empty) and not vectorizer.has_words():
+    if len(empty) and not has_words:
         warnings.warn(
             f"{len(empty):,} of {len(texts):,} rows have no direction, like zeros; they get -1",
             stacklevel=2,
@@ -129,7 +142,9 @@ def cluster_texts(
     blank = int(np.argmax(labels == 0))
     labels[empty], found[empty] = 0, found[blank]
     regions, seed = Regions(assigner, found, blank), draw_seed(random_state)
-    learned = Learned().with_texts(texts, is_update=False)
+    learned = Learned().with_texts(
+        texts if has_words else marks_of(np.asarray(stack_rows(embeddings))), is_update=False
+    )
     model = TopicModel(kept, labels, regions, limits, seed, learned=learned)
     return describe_topics(model, vectors, empty, curve, method, rows)
 
@@ -151,11 +166,8 @@ def cluster_vectors(
     `predict(embeddings=rows)`. Equal rows count once, and a row of zeros gets -1. The other
     arguments are those of `cluster_texts`.
     """
-    rows = densify(as_rows(stack_rows(X)), "cluster_vectors")
-    if rows.ndim != 2 or not rows.size:
-        raise ValueError(f"X must have a row of numbers for each item, not shape {rows.shape}")
-    if not require_defined(rows):
-        raise ValueError("there is nothing to cluster by: every row is all zeros")
+    if not (rows := dense_vectors(X, "X")).any():
+        raise ValueError("there is nothing to cluster by: X has no row that is not all zeros")
     found = cluster_texts(
         [""] * len(rows),
         n_clusters,
@@ -170,7 +182,9 @@ def cluster_vectors(
     return replace(found, _rows=RowNames.of(X))
 
 
-def _limits(k: int | None, most: Whole | None, least: Whole | None, n_texts: int) -> Limits:
+def _limits(
+    k: int | None, most: Whole | None, least: Whole | None, n_texts: int, noun: str
+) -> Limits:
     limits = Limits(
         max(USUAL_MOST, k or 1) if most is None else whole_number("max_clusters", most, 1),
         1 if least is None else whole_number("min_cluster_size", least, 1),
@@ -179,7 +193,7 @@ def _limits(k: int | None, most: Whole | None, least: Whole | None, n_texts: int
         raise ValueError(f"n_clusters={k} is more than max_clusters={most}")
     if (k or 1) * limits.least > n_texts > 0:
         raise ValueError(
-            f"min_cluster_size={least} needs {(k or 1) * limits.least:,} texts"
+            f"min_cluster_size={least} needs {(k or 1) * limits.least:,} {noun}"
             f"{f' for {k} clusters' if k else ''}, but there are {n_texts:,}"
         )
     return limits

@@ -12,7 +12,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from textflock._core.checks.arguments import Whole, real_number, whole_number
-from textflock._core.checks.arrays import stack_rows
 from textflock._core.checks.caching import cached_property
 from textflock._core.checks.dates.periods import Periods
 from textflock._core.checks.inputs import TextsLike, as_texts
@@ -33,13 +32,14 @@ from textflock._texts.features.embeddings import Embeddings, can_encode
 from textflock._texts.features.vectorizer import TextVectorizer
 from textflock._texts.methods.levels.merits import with_level
 from textflock._texts.methods.registry import MethodName
+from textflock._texts.model.batches import marks_of
 from textflock._texts.model.confidence import own_confidences
 from textflock._texts.model.kept import Bags
 from textflock._texts.model.layout import text_map
 from textflock._texts.model.model import TopicModel
 from textflock._texts.model.naming import topic_names
 from textflock._texts.model.storage import load_model, pack_model, save_model, unpack_model
-from textflock._vectors.pairwise.rows import Rows
+from textflock._vectors.pairwise.rows import Rows, dense_vectors
 
 _SHOWN_TOPICS = 30
 _NOT_NAMES = "names must map ids to names, as in {0: 'Billing'}"
@@ -185,15 +185,16 @@ class TextClusters:
         hardly any old ones form new topics.
         """
         model, new_rows = self._model, RowNames.of(embeddings if texts is None else texts)
-        if not (texts := self._texts_of(texts, embeddings)):
+        texts, embeddings = self._batch(texts, embeddings)
+        if not texts:
             return self
-        if model.learned.was_update(texts):
-            raise ValueError("an earlier update has already learned from just these texts")
+        if model.learned.was_update(marks := self._marks(texts, embeddings)):
+            raise ValueError(f"an earlier update has already learned from just these {self._noun}s")
         rows = stacked_names(self._rows, len(self.labels), new_rows, len(texts))
         read = self.vectorizer.read_new(texts, embeddings)
         with serial_blas():
             new, empty = model.update(read, self.names, self.empty)
-            new = replace(new, learned=model.learned.with_texts(texts, is_update=True))
+            new = replace(new, learned=model.learned.with_texts(marks, is_update=True))
             return replace(self._with(new, empty), _rows=rows)
 
     def predict(
@@ -210,7 +211,7 @@ class TextClusters:
         """
         if reject is not None:
             return self.assign(texts, embeddings=embeddings, reject=reject).labels
-        bags = self._bags_of(self._texts_of(texts, embeddings), embeddings)
+        bags = self._bags_of(*self._batch(texts, embeddings))
         with serial_blas():
             return self._model.predict(bags)
 
@@ -232,19 +233,24 @@ class TextClusters:
         With `update` they are those of `update`. It refuses a run of rows that the model has
         learned from, unless `count_again` says that they really came again.
         """
-        given, texts, model, topics = texts, self._texts_of(texts, embeddings), self._model, self
-        rows = RowNames.of(embeddings if given is None else given)
+        given, model, topics = (texts, embeddings), self._model, self
+        rows = RowNames.of(embeddings if texts is None else texts)
+        texts, embeddings = self._batch(texts, embeddings)
         share = None if reject is None else real_number("reject", reject, 0, 1)
         if update and reject is not None:
             raise ValueError("--update (update=) gives every text a topic, so it takes no --reject")
-        if update and not count_again and (seen := model.learned.repeated_rows(texts)):
+        if (
+            update
+            and not count_again
+            and (seen := model.learned.repeated_rows(self._marks(texts, embeddings)))
+        ):
             raise ValueError(
                 f"the model has already learned from rows {seen.start + 1:,} to {seen.stop:,}, "
                 "which would count twice: give --update only the new texts, or --count-again "
                 "(count_again=True) if these really came again"
             )
         if update:
-            topics = self.update(given if rows else texts, embeddings)
+            topics = self.update(*given) if rows else self.update(texts, embeddings)
             new, model = np.arange(len(self.labels), len(topics.labels)), topics._model
             with serial_blas():
                 labels, found = topics.labels[new], own_confidences(model.kept, model.labels, new)
@@ -346,15 +352,14 @@ class TextClusters:
         return made
 
     def __repr__(self) -> str:
-        noun = "texts" if self.has_words else "rows"
         return (
-            f"<TextClusters: {len(self.labels):,} {noun} in {self.n_clusters} clusters "
+            f"<TextClusters: {len(self.labels):,} {self._noun}s in {self.n_clusters} clusters "
             f"by {self.method}, silhouette {self.score:.3f}>"
         )
 
     def _repr_html_(self) -> str:
         topics, n = list_records(self.tables()["clusters"]), len(self.labels)
-        rows = [("id", "name", "texts", "share", "key words")] + [
+        rows = [("id", "name", f"{self._noun}s", "share", "key words")] + [
             (
                 str(x["cluster"]),
                 x["name"],
@@ -374,9 +379,13 @@ class TextClusters:
         levels = str(getattr(self, "levels", [self.n_clusters]))[1:-1]
         shown = f" The {_SHOWN_TOPICS} largest are shown." if len(topics) > _SHOWN_TOPICS else ""
         return (
-            f"<p>{n:,} texts in {len(topics):,} topics. Levels: {levels}.{shown}</p>"
+            f"<p>{n:,} {self._noun}s in {len(topics):,} topics. Levels: {levels}.{shown}</p>"
             f'<table class="tex2jax_ignore"><tr>{"</tr><tr>".join(lines)}</tr></table>'
         )
+
+    @property
+    def _noun(self) -> str:
+        return "text" if self.has_words else "row"
 
     @cached_property
     def _topic_names(self) -> list[str]:
@@ -387,17 +396,18 @@ class TextClusters:
     def _other_levels(self) -> dict[int, "TextClusters"]:
         return {}
 
-    def _texts_of(self, texts: TextsLike | None, embeddings: Any) -> list[str]:
-        """Blank ones, for rows that need none."""
+    def _batch(self, texts: TextsLike | None, embeddings: Any) -> tuple[list[str], Any]:
+        """The new texts and embeddings. Bare vectors get blank texts, and ignore any others."""
         if self.has_words:
             if texts is None:
                 raise ValueError("these topics were found with words, so they need the texts too")
-            return as_texts(texts)
+            return as_texts(texts), embeddings
         if embeddings is None or can_encode(embeddings):
             raise ValueError("these clusters are of vectors: pass the new rows as embeddings=")
-        if len(shape := np.shape(stack_rows(embeddings))) != 2:
-            raise ValueError(f"embeddings must have a row for each item, not shape {shape}")
-        return [""] * shape[0] if texts is None else [""] * len(as_texts(texts))
+        return [""] * len(rows := dense_vectors(embeddings, "embeddings")), rows
+
+    def _marks(self, texts: list[str], embeddings: Any) -> list[str]:
+        return texts if self.has_words else marks_of(embeddings)
 
     def _bags_of(self, texts: list[str], embeddings: Embeddings) -> Bags:
         read = self.vectorizer.read_new(texts, embeddings)

@@ -11,7 +11,7 @@ from textflock._vectors.pairwise.condensed import condensed_distances, matches_s
 KINDS = ("smooth", "wide", "blobs", "grid", "duplicates", "words")
 HARD_KINDS = (
     *("normal", "blobs", "grid", "binary", "duplicates", "near copies"),
-    *("far", "all scales", "all tied", "chain"),
+    *("far", "all scales", "all tied", "chain", "one vast"),
 )
 
 
@@ -64,6 +64,7 @@ def hard_points(kind, n, d, rng):
         "near copies": X[rng.integers(2, size=n)] + 1e-8 * X,
         "far": X + 1e9,
         "all scales": X * 10 ** rng.uniform(-12, 12, (n, 1)),
+        "one vast": X * np.where(np.arange(n) == 1, 1e15, 1e-15)[:, None],
         "all tied": np.eye(n),
         "chain": X / 1000 + 1.05 ** np.arange(n)[:, None],
     }[kind]

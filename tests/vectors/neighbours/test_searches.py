@@ -9,7 +9,7 @@ from scipy.spatial.distance import cdist
 from tests.processor import INSTRUCTION_SETS
 from tests.vectors.linkage.samples import HARD_KINDS, awkward_forms, hard_points, peak_bytes, points
 from textflock import deduplicate, nearest_neighbors, radius_neighbors
-from textflock._vectors.neighbours import coder, duplicates, pruning
+from textflock._vectors.neighbours import coder, duplicates, pruning, scans
 
 METRICS = ("euclidean", "sqeuclidean", "cosine")
 TIED = ("grid", "binary", "all tied")  # whose squared distances have no rounding
@@ -146,6 +146,37 @@ def test_other_metrics_have_scipys_distances(metric, n_queries):
     assert found[0][7, 0] == 0
 
 
+def test_a_fill_value_spoils_no_standardised_distance():
+    X = points("wide", 300)
+    X[0] = 1e20
+    true = true_distances(X, None, "seuclidean", V=X.var(axis=0, ddof=1))
+    assert_nearest([part[1:] for part in nearest_neighbors(X, 3, "seuclidean")], true[1:], 1e-300)
+
+
+def test_a_vast_row_leaves_the_screen_its_edge(monkeypatch):
+    spent, X = [], points("wide", 3000)
+    X[7] = 3e38
+    monkeypatch.setattr(scans.Scanner, "spend", lambda self, n_gaps: spent.append(n_gaps))
+    assert_nearest(
+        [x[8:] for x in nearest_neighbors(X, 3)], true_distances(X, None, "euclidean")[8:], 1e-300
+    )
+    assert sum(spent) < len(X) ** 2 / 10
+
+
+def test_one_query_can_rank_all_the_rows():
+    X = np.random.default_rng(0).random((200_000, 3))
+    assert_nearest(
+        nearest_neighbors(X, len(X), queries=X[:1]), true_distances(X, X[:1], "euclidean"), 1e-300
+    )
+
+
+def test_a_metric_that_only_scipy_has():
+    X = np.abs(points("wide", 50))
+    assert_nearest(
+        nearest_neighbors(X, 3, "jensenshannon"), true_distances(X, None, "jensenshannon")
+    )
+
+
 def test_a_function_can_be_the_metric():
     X = points("grid", 60)
     found = nearest_neighbors(X, 5, lambda a, b: abs(a - b).max())
@@ -265,6 +296,8 @@ def test_no_queries_and_one_row_are_no_trouble():
             "row 0 of queries is all zeros",
         ),
         (lambda X: nearest_neighbors(0 * X, 1, "correlation"), "row 0 is constant"),
+        (lambda X: nearest_neighbors(X, 1, "correlation", queries=0 * X), "queries, row 0 is"),
+        (lambda X: nearest_neighbors(X * [1, 0, 1], 1, "seuclidean"), "a column of X is constant"),
         (lambda X: nearest_neighbors(X, 1, "precomputed"), "found from vectors"),
         (lambda X: nearest_neighbors(X, 1, "cosin"), "cosin"),
         (lambda X: nearest_neighbors(X * 1e200, 1, "sqeuclidean"), "overflow"),

@@ -1,7 +1,9 @@
 """What a page may show. It is made to be passed on, so all its text goes through here."""
 
+import os
 import re
 from collections.abc import Callable, Collection, Mapping, Sequence
+from pathlib import PurePath
 from typing import Any
 
 from textflock._core.tokens.contacts import mask_texts
@@ -35,9 +37,18 @@ def told_apart(domains: Sequence[str], paths: Collection[str]) -> dict[str, str]
 
 def mask_titles(titles: Sequence[str], paths: Mapping[str, str]) -> dict[str, str]:
     """What stands for the titles that need a mask. One that is a path goes by its bare name."""
-    bare = {title: paths.get(title, title) for title in titles}
-    masked = told_apart([*bare.values()], ())
-    return {title: masked[name] for title, name in bare.items() if name in masked}
+    bare = [paths.get(title) or _bare_name(title) for title in titles]
+    shown, found = mask_texts(bare), {}
+    for number, (title, name, masked) in enumerate(zip(titles, bare, shown, strict=True), 1):
+        if masked != name or name != title:
+            is_clear = masked == name and bare.count(name) == 1
+            found[title] = name if is_clear else f"{masked} (no. {number:,})"
+    return found
+
+
+def _bare_name(title: str) -> str:
+    is_path = os.path.isabs(title) or title.startswith("~/") or os.path.exists(title)
+    return (is_path and PurePath(title).name) or title
 
 
 def _with_strings(value: Any, change: Callable[[str], Any]) -> Any:

@@ -11,6 +11,7 @@ from textflock._kernels.arrays import Labels, members_of
 from textflock._readers.texts import TextTable
 from textflock._render.naming import shorten
 from textflock._render.report.blocks import Block, clipped
+from textflock._texts.result import TextClusters
 
 # Beyond these, a page holds a sample, so that it opens and searches at once.
 MOST_TEXTS, MOST_CHARACTERS, LONGEST_TEXT = 200_000, 20_000_000, 2_000
@@ -34,6 +35,10 @@ class Clustering:
             names = [*(self.names or [""] * k), _REST]
             return Clustering(self.title, np.where(rest, k, self.labels), keywords, typical, names)
         return self
+
+
+def noun_of(topics: TextClusters) -> str:
+    return "text" if topics.has_words else "row"
 
 
 def numbered_rows(n: int, columns: dict[str, list[str]]) -> TextTable:
@@ -63,6 +68,7 @@ def list_corpus(
     numbers = {label: i for i, label in enumerate(dict.fromkeys(classes or ()))}
     return {
         "title": name,
+        "noun": "text",
         "note": " ".join(notes),
         "rows": rows + 1,
         "texts": [clipped(text, LONGEST_TEXT) for text in texts],

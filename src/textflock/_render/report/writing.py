@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from textflock._core.checks.arguments import Whole, one_of
-from textflock._core.checks.arrays import stack_rows
+from textflock._core.checks.arrays import is_sparse, stack_rows
 from textflock._core.checks.dates.periods import Periods
 from textflock._core.checks.inputs import DomainsLike, TextsLike, as_texts
 from textflock._core.files.ledger import StrPath
@@ -19,7 +19,7 @@ from textflock._render.report.assembly import write_page
 from textflock._render.report.blocks import REPORT_FORMS, ReportForm
 from textflock._render.report.comparison import comparison_page
 from textflock._render.report.domains import domains_page
-from textflock._render.report.texts import numbered_rows
+from textflock._render.report.texts import noun_of, numbered_rows
 from textflock._render.report.topics import assignment_page, topics_page
 from textflock._texts.assignment import Assignment
 from textflock._texts.comparison import Comparison, texts_and_classes
@@ -63,12 +63,11 @@ def write_report(
                 len(result.labels),
                 result.topics if isinstance(result, Assignment) else result,
             )
-            if topics.has_words or not (given is None or np.ndim(stack_rows(given)) == 2):
-                table = TextTable(as_texts(given), None, {})
-            else:
-                table = numbered_rows(n if given is None else np.shape(given)[0], {})
+            table = TextTable(as_texts(given), None, {}) if topics.has_words else _items(given, n)
             if len(table.texts) != n:
-                raise ValueError(f"there are {len(table.texts):,} texts, but {n:,} labels")
+                raise ValueError(
+                    f"there are {len(table.texts):,} {noun_of(topics)}s, but {n:,} labels"
+                )
             periods = None if dates is None else Periods.of(dates, n, day_first)
             if isinstance(result, Assignment):
                 page = assignment_page(table, result, periods, brief)
@@ -88,6 +87,13 @@ def write_report(
         case _:
             raise ValueError(f"there is no report of a result of type {type(result).__name__}")
     write_page(path, page, form)
+
+
+def _items(given: Any, n: int) -> TextTable:
+    """What is shown for the rows of a model of vectors."""
+    if given is None or is_sparse(given) or np.ndim(stack_rows(given)) == 2:
+        return numbered_rows(n if given is None else np.shape(given)[0], {})
+    return TextTable(list(map(str, given)), None, {})
 
 
 def _tables_of(comparison: Comparison, corpora: Any) -> dict[str, TextTable]:

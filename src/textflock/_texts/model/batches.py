@@ -1,6 +1,7 @@
 """Telling whether a model has learned from these very texts before."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import xxhash
@@ -14,6 +15,11 @@ _RUN, _LEAST_VARIETY = 16, 10  # and so may a run of a few messages that many pe
 def _hashes(texts: list[str]) -> NDArray[np.uint64]:
     encoded = (text.encode(errors="replace") for text in texts)
     return np.fromiter(map(xxhash.xxh3_64_intdigest, encoded), np.uint64, len(texts))
+
+
+def marks_of(rows: NDArray[Any]) -> list[str]:
+    """What stands for the texts of vectors that have none."""
+    return [xxhash.xxh3_64_hexdigest(row.astype("<f4").data) for row in rows]
 
 
 @dataclass(frozen=True)

@@ -73,7 +73,9 @@ class TopicModel:
 
     @property
     def fixed_names(self) -> dict[int, str]:
-        return self._by_id(self.kept_names) | self.given_names
+        """Without words a name is only an id, which must follow its topic's."""
+        kept_names = self.kept_names if self.kept.vectorizer.has_words() else {}
+        return self._by_id(kept_names) | self.given_names
 
     @cached_property
     def usual_confidences(self) -> Floats:
@@ -92,6 +94,8 @@ class TopicModel:
         """-1 for a text with no direction, unless the fitted texts are too alike to have any."""
         vectors = texts.vectors(self.kept.vectorizer)
         known, has_terms = nonzero_rows(vectors), nonzero_rows(texts.counts)
+        if not self.kept.vectorizer.has_words():
+            has_terms = nonzero_rows(texts.embedded)
         if (has_terms & ~known).any() and self.kept.are_alike:
             known = has_terms
         return np.where(known, self._nearest_topics(vectors), -1)

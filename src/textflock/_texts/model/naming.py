@@ -21,6 +21,8 @@ def topic_names(
 ) -> list[str]:
     """Each topic's `given` name, or else one that no other topic has."""
     k, phrases = len(keywords), kept.phrases.terms
+    if not kept.vectorizer.has_words():
+        return [given.get(topic, f"Cluster {topic} of {k}") for topic in range(k)]
     summing = membership(labels, k).tocsr()
     inside, word_uses = summing @ phrases.counts, summing @ kept.bags.counts
     column_of = {spelling: column for column, spelling in enumerate(kept.spellings)}
@@ -39,9 +41,7 @@ def topic_names(
             zip(words, dense(word_uses[[topic]])[0, ids_in(column_of, words)], strict=True)
         )
         lists = [", ".join(words[:stop]) for stop in range(_LISTED_WORDS, len(words) + 1)]
-        lists = lists or [
-            ", ".join(words) or (_NAMELESS if kept.vectorizer.has_words() else f"Cluster {topic}")
-        ]
+        lists = lists or [", ".join(words) or _NAMELESS]
         numbered = (f"{lists[0]} ({number})" for number in count(2))
         free = [name for name in (*_apt(common, uses_of), *lists) if name not in taken]
         names[topic] = free[0] if free else next(n for n in numbered if n not in taken)

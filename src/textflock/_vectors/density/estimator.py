@@ -123,7 +123,8 @@ class HDBSCAN(SharedClient, PlainHDBSCAN):  # type: ignore[misc]
         """The cluster of each new row, or -1. The clusters stay as they are.
 
         A row goes with the fitted row that it reaches most easily, among its 2 `min_samples`
-        nearest, if it lies as thickly as that cluster's rows must. A fitted row keeps its label.
+        nearest, if it lies as thickly as that cluster's rows must. A fitted row gets the
+        label of its first copy.
         """
         check_is_fitted(self, "labels_")
         if not hasattr(self, "_fitted"):

@@ -80,7 +80,7 @@ def _search_again(
     # The others will reach the largest part, which would cost the most to search from.
     unsure = np.flatnonzero((bounds < least) & (parts != np.bincount(parts).argmax()))
     unsure = first_to_search(unsure, parts, least[unsure])
-    lists = search.new_lists(1 if search.is_local else LATER_ROOM, len(unsure))
+    lists = search.new_lists(1 if search.is_local else LATER_ROOM, unsure)
     lists.bounds[unsure] = most = least[unsure] if search.is_local else looking_ahead(least[unsure])
     search.fill(lists, unsure, points[floors[points] <= most.max()], parts, floors)
     bounds[unsure] = lists.bounds[unsure]

@@ -9,9 +9,8 @@ from numpy.typing import NDArray
 from textflock._core.execution.threads import thread_count
 from textflock._kernels.arrays import Floats
 from textflock._vectors.linkage.merging import EUCLIDEAN_METHODS
+from textflock._vectors.pairwise.condensed import SCIKIT_LEARNS_ALONE
 from textflock._vectors.pairwise.rows import Rows
-
-_SCIKIT_LEARNS_ALONE = ("haversine", "nan_euclidean")
 
 
 class TreeJob(NamedTuple):
@@ -49,7 +48,7 @@ def check_observations(points: Rows, method: str, metric: object) -> None:
         raise ValueError(
             f"`method={method}` requires the distance metric to be Euclidean. {instead_of(metric)}"
         )
-    if metric in _SCIKIT_LEARNS_ALONE:
+    if metric in SCIKIT_LEARNS_ALONE:
         raise ValueError(
             f"SciPy has no metric {metric!r}: give `linkage` the result of scikit-learn's "
             'pairwise_distances, with metric="precomputed"'

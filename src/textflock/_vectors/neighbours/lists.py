@@ -66,23 +66,25 @@ class NearLists(NamedTuple):
     bounds: Floats
     of_points: bool = False
     catch: Catch | None = None
+    first: int = 0  # the slots before this one have no entries
 
     @classmethod
     def empty(
-        cls, n: int, room: int, of_points: bool = False, catch: Catch | None = None
+        cls, n: int, room: int, of_points: bool = False, catch: Catch | None = None, first: int = 0
     ) -> "NearLists":
-        entries = np.empty((n, room), ENTRY)
-        return cls(entries, np.zeros(n, np.int32), np.full(n, np.inf), of_points, catch)
+        entries = np.empty((n - first, room), ENTRY)
+        return cls(entries, np.zeros(n, np.int32), np.full(n, np.inf), of_points, catch, first)
 
     def clear(self, slots: Int64s) -> None:
         self.lengths[slots], self.bounds[slots] = 0, np.inf
 
     def of(self, slots: Int64s) -> "NearLists":
-        return self._replace(
-            entries=self.entries[slots], lengths=self.lengths[slots], bounds=self.bounds[slots]
+        entries = self.entries[slots - self.first]
+        return NearLists(
+            entries, self.lengths[slots], self.bounds[slots], self.of_points, self.catch
         )
 
     def listed(self, slots: Int64s) -> Entries:
         """The entries of these lists, end to end."""
         used = np.arange(self.entries.shape[1]) < self.lengths[slots, None]
-        return np.asarray(self.entries[slots][used])
+        return np.asarray(self.entries[slots - self.first][used])

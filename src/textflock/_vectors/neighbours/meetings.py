@@ -61,7 +61,7 @@ def hold_meetings(
             screen.finish_bounds(lists, queries)
         if client is not None:
             catch = lists.catch and Catch(lists.catch.most)
-            like = lists.of(queries[:0])._replace(catch=catch)
+            like = lists.of(queries[:0])._replace(catch=catch, first=lists.first)
             shared = _Shared(screen, limits, exact, lists.bounds.copy(), like)
             _meet_remotely(shared, far, lists, client, advance)
 
@@ -92,7 +92,7 @@ def _meet_remotely(
 def _meet_batch(shared: _Shared, meetings: list[Meeting]) -> tuple[Int64s, NearLists]:
     screen, limits, exact, bounds, like = shared
     catch, limits = like.catch and Catch(like.catch.most), limits.copy()
-    lists = NearLists.empty(len(bounds), like.entries.shape[1], like.of_points, catch)
+    lists = NearLists.empty(len(bounds), like.entries.shape[1], like.of_points, catch, like.first)
     lists.bounds[:] = bounds
     for meeting in meetings:
         screen.meet(meeting, lists, limits, exact)

@@ -19,7 +19,13 @@ def scale_dense(X: Reals, metric: str) -> tuple[ProductRows, float]:
     """With no copy. Also the factor, which for the cosine is 1: there the rows get length 1."""
     if metric == "cosine":
         return ProductRows.of(X, unit=True), 1
-    scale = _power_of_two(X)
+    largest = largest_magnitude(X)
+    sample = X[:: 1 + len(X) // 128]
+    usual = (
+        float(np.sort(np.abs(sample).max(axis=1, initial=0))[len(sample) * 7 // 8]) if len(X) else 0
+    )
+    # A few vast rows must not push all the others under float32's range. The screen clips them.
+    scale = _power_of_two(max(min(largest, usual * 2.0**30 or largest), largest * 2.0**-400))
     return ProductRows(X, np.full(len(X), scale)), scale
 
 
@@ -28,9 +34,9 @@ def scale_sparse(X: Csr, metric: str) -> tuple[Csr, float]:
     X = drop_empty_columns(X)
     if metric == "cosine":
         return unit_rows(X), 1
-    scale = _power_of_two(X.data)
+    scale = _power_of_two(largest_magnitude(X.data))
     return X * scale, scale
 
 
-def _power_of_two(values: Reals) -> float:
-    return 2.0 ** min(_TOP_EXPONENT - math.frexp(largest_magnitude(values))[1], 1000)
+def _power_of_two(largest: float) -> float:
+    return 2.0 ** min(_TOP_EXPONENT - math.frexp(largest)[1], 1000)

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from textflock._core.checks.caching import cached_property
 from textflock._core.execution.progress import progress, show_progress
 from textflock._kernels.arrays import Floats, Int32s, Int64s
 from textflock._vectors.neighbours.byte_screen import ByteScreen
@@ -27,7 +28,6 @@ class OverBudgetError(Exception):
 
 class Scanner:
     def __init__(self, clusters: PointClusters, n_threads: int, client: Any) -> None:
-        self.lists = NearLists.empty(len(clusters.weights), ROOM)
         self._clusters, self._n_threads, self._client = clusters, n_threads, client
         self._coder = (
             ByteCoder(clusters, clusters.centres, n_threads)
@@ -37,6 +37,11 @@ class Scanner:
         self._ranks: Int64s | None = None
         self._lock = threading.Lock()
         self.work, self.budget = 0, np.inf  # so far and at most, in measured distances
+
+    @cached_property
+    def lists(self) -> NearLists:
+        """Those that `scan` and its like fill."""
+        return NearLists.empty(len(self._clusters.weights), ROOM)
 
     def spend(self, n_gaps: int) -> None:
         with self._lock:

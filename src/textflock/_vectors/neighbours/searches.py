@@ -4,6 +4,7 @@ A search numbers the rows of X from 0, and any queries after them. It works in v
 with the distance. Every way is exact, so the choice is one of time.
 """
 
+import math
 from abc import ABC, abstractmethod
 from typing import Any
 
@@ -32,9 +33,14 @@ from textflock._vectors.neighbours.plain import PlainScreen
 from textflock._vectors.neighbours.scaling import ScaledRows, scale_dense, scale_sparse
 from textflock._vectors.neighbours.scans import Scanner
 from textflock._vectors.pairwise.chosen import Between, distances_between
-from textflock._vectors.pairwise.condensed import BOOLEAN_METRICS, fit_arguments
+from textflock._vectors.pairwise.condensed import (
+    BOOLEAN_METRICS,
+    SCIKIT_LEARNS_ALONE,
+    fit_arguments,
+)
 from textflock._vectors.pairwise.copies import first_copies
 from textflock._vectors.pairwise.matrix import contiguous_rows
+from textflock._vectors.pairwise.points import largest_magnitude
 from textflock._vectors.pairwise.products import ProductRows
 from textflock._vectors.pairwise.reductions import VECTOR_METRICS, reduce_metric
 from textflock._vectors.pairwise.rows import Rows, densify, stacked
@@ -100,12 +106,16 @@ class Search(ABC):
         rows[copies] = copies[order[np.minimum(inverse_of(order), starts[groups] + k)]]
         return rows
 
-    def new_lists(self, room: int, n_used: int) -> NearLists:
-        require_ram(32 * n_used * room, f"{room:,} neighbours for each of {n_used:,} rows")
-        return NearLists.empty(self.size, room, of_points=True)
+    def new_lists(self, room: int, queries: Int64s) -> NearLists:
+        first, stop = int(queries[0]), int(queries[-1]) + 1
+        require_ram(
+            16 * room * (stop - first + len(queries)),
+            f"{room:,} neighbours for each of {len(queries):,} rows",
+        )
+        return NearLists.empty(stop, room, True, None, first)
 
     def nearest_values(self, k: int, queries: Int64s, targets: Int64s) -> tuple[Floats, Int64s]:
-        lists = self.new_lists(k, len(queries))
+        lists = self.new_lists(k, queries)
         self.fill(lists, queries, targets)
         values, found = np.empty((len(queries), k)), np.empty((len(queries), k), np.int64)
 
@@ -234,12 +244,14 @@ def _scale_both(X: Rows, added: Rows, metric: str) -> tuple[ProductRows, Rows, f
     rows, scale = scale_dense(X, metric)
     if added is None:
         return rows, None, scale
-    more, other = scale_dense(added, metric)
+    more = scale_dense(added, metric)[0]
     if more.points.dtype != rows.points.dtype:
         return _scale_both(np.concatenate([X, added]), None, metric)
-    scales, scale = np.concatenate([rows.scales, more.scales]), min(scale, other)
-    if metric != "cosine":
-        scales[:] = scale
+    scales = np.concatenate([rows.scales, more.scales])
+    if metric != "cosine":  # the squares of the queries must fit float64 too
+        scales[:] = scale = min(
+            scale, 2.0 ** min(440 - math.frexp(largest_magnitude(added))[1], 1000)
+        )
     return ProductRows(rows.points, scales), more.points, scale
 
 
@@ -276,19 +288,26 @@ def open_search(
     if metric in VECTOR_METRICS and not arguments and not is_sparse(X):
         X = contiguous_rows(X)
         added = None if queries is None else contiguous_rows(densify(queries, "the queries"))
-        if added is not None and added.dtype != X.dtype and (added == added.astype(X.dtype)).all():
-            added = added.astype(X.dtype)
+        with np.errstate(over="ignore"):
+            if added is not None and (added == (narrowed := added.astype(X.dtype))).all():
+                added = narrowed
         return _SquareSearch(X, added, n, metric, 1, n_threads, client)
     rows = X if queries is None else stacked(X, queries)
     if (reduced := reduce_metric(rows, metric, arguments, n_threads, n)) is not None:
         points = reduced.rows if is_sparse(reduced.rows) else contiguous_rows(reduced.rows)
         return _SquareSearch(points, None, n, *reduced[1:], n_threads, client)
+    if metric in ("seuclidean", "mahalanobis") and not arguments:
+        others = "" if metric == "seuclidean" else ", or follows from the others"
+        raise ValueError(
+            f"the {metric} distance is undefined, as a column of X is constant{others}"
+        )
     if metric != "cityblock":
         rows = densify(rows, f"the metric {metric!r}")
     if metric in BOOLEAN_METRICS:
         rows = rows.astype(bool)
     elif isinstance(metric, str) and metric != "precomputed" and not is_sparse(rows):
         arguments = arguments or fit_arguments(rows[:n].astype(float), metric)
-    between = distances_between(rows, metric, **arguments)
+    by_scipy = not is_sparse(rows) and metric not in (*SCIKIT_LEARNS_ALONE, "precomputed")
+    between = distances_between(rows, metric, by_scipy, **arguments)
     n_threads = 1 if callable(metric) else n_threads  # a user's function may not be thread-safe
     return _BlockSearch(between, n, rows.shape[0] - n, n_threads, client)

@@ -20,8 +20,10 @@ from textflock._vectors.pairwise.rows import Rows, as_rows
 
 @public
 class KNeighborsTransformer(SharedClient, PlainTransformer):  # type: ignore[misc]
-    """scikit-learn's transformer, with its parameters. Equally near rows come in order of index.
+    """scikit-learn's transformer, with its parameters. Equally near rows come in order of index,
+    but when all the fitted rows are asked for, each comes first in its own list.
 
+    Each call searches anew, so give it all your rows at once.
     It adds `client` for Dask, and `n_jobs=None` means every core. Metrics that do not reduce to
     the Euclidean are left to scikit-learn, and only for those does `algorithm` choose anything.
     """

@@ -19,9 +19,15 @@ Between = Callable[[Int64s, Int64s], Floats]
 _FITTED = ("seuclidean", "mahalanobis")  # to all the rows, so that blocks agree
 
 
-def distances_between(X: Rows, metric: Any, **arguments: Any) -> Between:
-    """For finite rows, or square "precomputed" distances. A function as `metric` takes two rows."""
-    from sklearn.metrics import pairwise_distances
+def distances_between(X: Rows, metric: Any, by_scipy: bool = False, /, **arguments: Any) -> Between:
+    """For finite rows, or square "precomputed" distances. A function as `metric` takes two rows.
+
+    The metrics are scikit-learn's, unless they are to be `by_scipy`.
+    """
+    if by_scipy:
+        from scipy.spatial.distance import cdist as measure
+    else:
+        from sklearn.metrics import pairwise_distances as measure  # type: ignore[no-redef]
 
     dense = not is_sparse(X)
     if metric == "precomputed":
@@ -37,7 +43,7 @@ def distances_between(X: Rows, metric: Any, **arguments: Any) -> Between:
         down = points[rows].astype(dtype)
         # Given the same array twice, scikit-learn measures each pair once.
         across = down if np.array_equal(rows, columns) else points[columns].astype(dtype)
-        block = np.require(pairwise_distances(down, across, metric, **arguments), float, ["C", "W"])
+        block = np.require(measure(down, across, metric, **arguments), float, ["C", "W"])
         block[rows[:, None] == columns] = 0
         if not (finite := np.isfinite(block)).all():
             i, j = np.argwhere(~finite)[0]

@@ -23,6 +23,7 @@ from textflock._vectors.pairwise.points import (
 # A name that SciPy or scikit-learn knows, or a function of two rows.
 MetricLike = str | Callable[..., Any]
 
+SCIKIT_LEARNS_ALONE = ("haversine", "nan_euclidean")
 BOOLEAN_METRICS = (
     *("jaccard", "yule", "matching", "dice"),
     *("rogerstanimoto", "russellrao", "sokalsneath"),

@@ -42,13 +42,16 @@ def reduce_metric(
     require_ram(8 * X.size, f"a copy of the rows, for the metric {metric!r},")
     rows = X.astype(np.float64, order="C")
     if metric == "correlation":
-        if not (X[:, :1] != X).any(axis=1).all():
-            raise ValueError(blame(X, metric))
+        if not (varied := (X[:, :1] != X).any(axis=1)).all():
+            if n_fitted is None or varied.argmin() < n_fitted:
+                raise ValueError(blame(X, metric))
+            raise ValueError(f"among the queries, {blame(X[n_fitted:], metric)}")
         rows -= rows.mean(axis=1, keepdims=True)
         return Reduced(rows, "cosine")
     with serial_blas():
         arguments = arguments or fit_arguments(rows[:n_fitted], metric)
-        rows -= rows[0].copy()  # or rows far from the origin would lose their digits
+        # Or rows far from the origin would lose their digits.
+        rows -= np.median(rows[: n_fitted : 1 + len(rows) // 1000], axis=0)
         if metric == "seuclidean":
             return _standardised(rows, as_numbers("V", arguments.get("V", ())))
         return _whitened(rows, as_numbers("VI", arguments.get("VI", ())), n_threads)

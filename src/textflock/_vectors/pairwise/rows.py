@@ -148,6 +148,15 @@ def densify(X: Rows, need: str) -> NDArray[Any]:
     return dense(X)
 
 
+def dense_vectors(X: Any, name: str) -> NDArray[Any]:
+    """A user's finite rows, as a dense matrix."""
+    rows = densify(as_rows(stack_rows(X), name=name), "clustering")
+    if rows.ndim != 2 or not rows.shape[1]:
+        raise ValueError(f"{name} must have a row of numbers for each item, not shape {rows.shape}")
+    require_defined(rows, name=name)
+    return rows
+
+
 def stacked(X: Rows, more: Rows) -> Rows:
     """The rows of both, sparse if `X` is."""
     if not is_sparse(X):

@@ -28,7 +28,7 @@ function clusterList(clusters, kind, query) {
         html("span", { class: "number" }, String(cluster.number)),
         html("div", {},
           cluster.name && html("h2", {}, query.marked(cluster.name)),
-          html("h3", { class: cluster.name ? "soft" : "" }, query.marked(cluster.keywords || "(no key words)")))),
+          html("h3", { class: cluster.name ? "soft" : "" }, query.marked(cluster.keywords || (kind.hasWords === false ? "" : "(no key words)"))))),
       soft(details.filter(Boolean).join(" · ")),
       html("div", { class: "share" }, html("div", { style: { width: `${(100 * size) / largest}%` } })),
       list, more);

@@ -3,6 +3,7 @@
 function textsExplorer({ corpora }) {
   const OPENING = 240;
   const results = html("div"), note = html("p", { class: "soft" }), groupingMenu = html("span");
+  const hasWords = corpora[0].noun === "text";
   let corpus, clusters, query = new Query();
 
   /** A long text shows its opening, or its first match, until asked for the rest. */
@@ -18,12 +19,12 @@ function textsExplorer({ corpora }) {
 
   function draw() {
     const aside = (i, cluster) => [
-      `row ${fixed(corpus.rows[i], 0)}`,
+      corpus.texts[i] !== `row ${fixed(corpus.rows[i], 0)}` && `row ${fixed(corpus.rows[i], 0)}`,
       corpus.classes && corpus.classNames[corpus.classes[i]],
       cluster.typical.includes(i) && "typical",
     ].filter(Boolean).join(" · ");
     const { texts } = corpus;
-    const kind = { noun: "text", first: 5, layout: "texts grid", texts, aside, draw: (i) => excerpt(texts[i]) };
+    const kind = { noun: corpus.noun, hasWords, first: 5, layout: "texts grid", texts, aside, draw: (i) => excerpt(texts[i]) };
     results.replaceChildren(...clusterList(clusters, kind, query));
   }
 
@@ -49,7 +50,7 @@ function textsExplorer({ corpora }) {
   }
 
   showCorpus(corpora[0]);
-  const search = searchBox("Search texts and key words", (typed) => {
+  const search = searchBox(hasWords ? "Search texts and key words" : "Search rows", (typed) => {
     query = typed;
     draw();
   });

@@ -15,9 +15,9 @@ function topicsOverview({ corpus, opening, map, periods, brief }) {
     buttons.forEach((button, i) => button.setAttribute("aria-pressed", i === chosen));
     views.replaceChildren();
     fill(views, {}, [
-      topicTable(topics, corpus.texts, brief ? Infinity : 2),
+      topicTable(topics, corpus, brief ? Infinity : 2),
       periods && periodsChart(topics, level.counts, periods),
-      map && topicMap(level, map, corpus.texts),
+      map && topicMap(level, map, corpus),
     ]);
     if (explorer) explorer.showGrouping(level);
   }
@@ -32,7 +32,7 @@ function topicsOverview({ corpus, opening, map, periods, brief }) {
 const openingOf = (text, most) =>
   (text.length > most ? `${text.slice(0, most).replace(/\p{Surrogate}/gu, "")}…` : text);
 
-function topicTable(topics, texts, nExamples) {
+function topicTable(topics, { texts, noun }, nExamples) {
   const FIRST_TOPICS = 25;
   const total = topics.reduce((sum, { number, size }) => sum + (number < 0 ? 0 : size), 0), body = html("tbody");
   const more = paged(body, topics, FIRST_TOPICS, ({ id, number, name, parent, size, typical }) =>
@@ -45,7 +45,7 @@ function topicTable(topics, texts, nExamples) {
         html("div", { class: "share" }, html("div", { style: { width: `${(100 * size) / topics[0].size}%` } }))),
       html("td", {}, html("ul", {}, typical.slice(0, nExamples).map((i) =>
         html("li", {}, html("bdi", {}, openingOf(texts[i], 160))))))));
-  const heads = ["Id", "Topic", "Texts", "Share", "Examples"].map((name, i) =>
+  const heads = ["Id", "Topic", noun === "text" ? "Texts" : "Rows", "Share", "Examples"].map((name, i) =>
     html("th", { class: i === 0 || i === 2 ? "figure" : "" }, name));
   return card(`${counted(topics.filter(({ number }) => number >= 0).length, "topic")}, largest first`,
     html("div", { class: "scroll" },
@@ -75,10 +75,10 @@ function periodsChart(topics, counts, { unit, starts, undated }) {
   return card("Topics over time", soft(`Texts in each ${unit}. Each topic has its own scale.${left}`), panels, more);
 }
 
-function topicMap(level, { texts: shown, points }, texts) {
+function topicMap(level, { texts: shown, points }, { texts, noun }) {
   const MARGIN = 14, LETTER = 7.8, LINE = 16;
   const area = html("div", { class: "map" });
-  const pointed = html("p", { class: "pointed soft" }, "Point at a dot to read its text.");
+  const pointed = html("p", { class: "pointed soft" }, `Point at a dot to read its ${noun}.`);
 
   function draw() {
     const width = area.clientWidth, height = clamp(0.55 * width, 300, 620);
@@ -100,11 +100,11 @@ function topicMap(level, { texts: shown, points }, texts) {
         taken.push(box);
         return [label(box.x, box.y, name)];
       });
-    area.replaceChildren(picture("Map of the texts", width, height, dots, names));
+    area.replaceChildren(picture(`Map of the ${noun}s`, width, height, dots, names));
   }
 
   onWidth(area, draw);
-  const note = `${counted(points.length, "text")}, with similar ones near each other. ` +
+  const note = `${counted(points.length, noun)}, with similar ones near each other. ` +
     "The map is approximate, and long distances on it mean little.";
-  return card("Map of the texts", soft(note), area, pointed);
+  return card(`Map of the ${noun}s`, soft(note), area, pointed);
 }

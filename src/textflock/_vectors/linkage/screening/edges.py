@@ -95,7 +95,7 @@ class EdgeSearch:
         if self._metric == "cosine":
             return np.asarray(2 * lengths * (1 + 1e-6) + 4 * self._rounding)
         squares = lengths if self._metric == "sqeuclidean" else lengths * lengths
-        return np.asarray((squares * (1 + 1e-6) + 2e-300) * self._scale * self._scale).clip(0, 1e37)
+        return np.asarray((squares * (1 + 1e-6) + 2e-300) * self._scale * self._scale)
 
     def _read_new(self, slots: Int64s) -> None:
         entries, lengths, bounds = self._scanner.lists[:3]

@@ -75,7 +75,7 @@ def merge_matrix(
     n_threads: int,
     most: float = np.inf,
 ) -> Floats:
-    """The merges up to `most` among these clusters, from a matrix of their values. It spoils that."""
+    """The merges up to `most` among these clusters, from a matrix of values that it spoils."""
     method = {"ward": "ward", "farthest": "complete"}.get(clusters.cost, "average")
     if method == "ward":
         np.sqrt(matrix.values, out=matrix.values)
