@@ -12,6 +12,7 @@ def way(request, monkeypatch):
     monkeypatch.setattr(searches, "_FEW_POINTS", 1e99 if name == "direct" else 0)
     monkeypatch.setattr(searches, "suits_tree", lambda *_: name == "tree")
     monkeypatch.setattr(scans, "_FEWEST_PIVOTS", 2)
+    monkeypatch.setattr(coder, "_FEWEST_FOR_LOUD", 0)
     if name == "head":
         monkeypatch.setattr(coder, "_FEWEST_FOR_HEAD", 0)
         monkeypatch.setattr(coder, "_PAIRS_FOR_AXES", 0)

@@ -2,8 +2,10 @@
 
 from libc.math cimport INFINITY
 from libc.stdint cimport int32_t, int64_t, uint8_t
+from libc.stdlib cimport abs
 
 from core.scratch cimport scratch
+from vectors.neighbours.coded_points cimport Coded, pair_bound, view_codes
 from vectors.neighbours.near_lists cimport Lists, Near, first_of, list_of, offer, view_lists
 from vectors.neighbours.point_clusters cimport (FARTHEST, WARD, Clusters, Cost, merge_value,
                                                 root_of, view_clusters)
@@ -17,14 +19,19 @@ UNREAD, SPENT = _UNREAD, _SPENT
 
 def read_lists(
     source, near_lists, const int64_t[::1] slots, int32_t[::1] nearest, double[::1] lows,
-    double[::1] seconds, double closeness, poll,
+    double[::1] seconds, double closeness, coded, poll,
 ):
     """Sets each cluster's nearest, and a lower bound on that value and on the next.
 
     `lows` is exact where there is a nearest. Entries within `closeness` of it are evaluated too.
+    `coded` is None, or the codes and loud coordinates of the living clusters, by their slots.
     Returns the number of distances that were measured.
     """
     cdef list owned = []
+    cdef Coded points
+    points.codes = NULL
+    if coded is not None:
+        points = view_codes(coded[0], coded[1])
     cdef Clusters clusters = view_clusters(source, poll, owned)
     cdef Lists lists = view_lists(near_lists)
     cdef Near *entries
@@ -35,14 +42,14 @@ def read_lists(
             slot = slots[at]
             entries = list_of(&lists, slot)
             _follow_merges(&clusters, &lists, slot, slot)
-            _settle(&clusters, &lists, slot, 0, INFINITY)
+            _settle(&clusters, &points, &lists, slot, 0, INFINITY)
             if lists.lengths[slot] == 0:
                 nearest[slot], lows[slot] = _SPENT, max(lows[slot], lists.bounds[slot])
                 seconds[slot] = lows[slot]
                 continue
             nearest[slot], lows[slot] = entries[0].slot, entries[0].value
             if closeness > 0:
-                _settle(&clusters, &lists, slot, 1, lows[slot] * (1 + closeness))
+                _settle(&clusters, &points, &lists, slot, 1, lows[slot] * (1 + closeness))
                 length = lists.lengths[slot]
                 seconds[slot] = entries[1].value if length > 1 else lists.bounds[slot]
     return clusters.n_gaps
@@ -62,7 +69,7 @@ cdef void _follow_merges(
         if entry.slot == home:
             continue
         moved |= entry.slot != entries[at].slot
-        if entry.slot != entries[at].slot or entry.stamp != clusters.counts[entry.slot]:
+        if entry.slot != entries[at].slot or abs(entry.stamp) != clusters.counts[entry.slot]:
             entry.stamp = 0
         twin = _place_of(entries, length, entry.slot) if moved else length
         if twin == length:
@@ -82,7 +89,8 @@ cdef inline int64_t _place_of(const Near *entries, int64_t length, int32_t slot)
 
 
 cdef int _settle(
-    Clusters *clusters, const Lists *lists, int32_t owner, int64_t place, double most,
+    Clusters *clusters, const Coded *points, const Lists *lists, int32_t owner, int64_t place,
+    double most,
 ) except -1 nogil:
     """Brings the least entry from `place` on to there. It is exact, unless it is over `most`."""
     cdef Near *entries = list_of(lists, owner)
@@ -90,15 +98,28 @@ cdef int _settle(
     cdef Near *least
     while lists.lengths[owner] > place:
         least = entries + place + first_of(entries + place, lists.lengths[owner] - place, owner)
-        if least.stamp or least.value > most:
+        if least.stamp > 0 or least.value > most:
             least[0], entries[place] = entries[place], least[0]
             break
-        least.value = merge_value(clusters, owner, least.slot, bound)
-        least.stamp = clusters.counts[least.slot]
+        if least.stamp == 0 and points.codes != NULL:  # its bytes may show that it is not the least
+            least.value = max(least.value, _from_bytes(clusters, points, owner, least.slot))
+            least.stamp = -clusters.counts[least.slot]
+        else:
+            least.value = merge_value(clusters, owner, least.slot, bound)
+            least.stamp = clusters.counts[least.slot]
         if least.value > bound:
             lists.lengths[owner] -= 1
             least[0] = entries[lists.lengths[owner]]
     return 0
+
+
+cdef inline double _from_bytes(
+    const Clusters *clusters, const Coded *points, int32_t a, int32_t b,
+) noexcept nogil:
+    cdef double bound = pair_bound(clusters.simd, points, a, b)
+    if clusters.cost != WARD:
+        return bound
+    return bound / (0.5 / clusters.weights[a] + 0.5 / clusters.weights[b])
 
 
 def pair_up(

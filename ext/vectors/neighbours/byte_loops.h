@@ -63,6 +63,7 @@ TF_INLINE uint64_t where_within_neon(const float *values, const float *mosts) {
 #define tf_load_panel(...) TF_PICK(load_panel, __VA_ARGS__)
 #define tf_multiply_tile(...) TF_PICK(multiply_tile, __VA_ARGS__)
 #define tf_screen_tile(...) TF_PICK(screen_tile, __VA_ARGS__)
+#define tf_pair_bound(...) TF_PICK(pair_bound, __VA_ARGS__)
 #define tf_raise_bounds(...) TF_PICK(raise_bounds, __VA_ARGS__)
 #define tf_gather_row(...) TF_PICK(gather_row, __VA_ARGS__)
 
@@ -154,18 +155,24 @@ TF_LOOP void TF_NAME(screen_tile)(const tf_coded *points, int64_t first, int64_t
         TF_NAME(mark_tile)(0, points, first, stop, panel, limits, column_limits, products, bounds, marks);
 }
 
-/* Raises point i's marked bounds to those that `screen_tile` would give, one pair at a time.
- * Returns the marks that still hold. */
+/* The bound that `screen_tile` would give. */
+TF_LOOP float TF_NAME(pair_bound)(const tf_coded *points, int64_t i, int64_t j) {
+    const int64_t width = points->width, n_loud = points->n_loud;
+    const uint8_t *x = points->codes + points->members[i] * width, *y = points->codes + points->members[j] * width;
+    const int32_t product = TF_NAME(pair_product)(x, y, width);
+    float bound = TF_BOUND(points->bases[i], points->steps[i], points->bases[j], points->steps[j], product);
+    for (int64_t f = 0; f < n_loud; f++)
+        bound += TF_NAME(loud_square)(points->louds[i * n_loud + f], points->louds[j * n_loud + f]);
+    return bound;
+}
+
+/* Raises point i's marked bounds to those, and returns the marks that still hold. */
 TF_LOOP uint64_t TF_NAME(raise_bounds)(const tf_coded *points, int64_t i, int64_t left, uint64_t marks,
                                        const float *limits, float *bounds) {
     uint64_t kept = 0;
-    const uint8_t *own = points->codes + points->members[i] * points->width;
     for (; marks; marks &= marks - 1) {
-        const int64_t c = tf_lowest_bit(marks), j = left + c, n_loud = points->n_loud;
-        const int32_t product = TF_NAME(pair_product)(own, points->codes + points->members[j] * points->width, points->width);
-        float bound = TF_BOUND(points->bases[i], points->steps[i], points->bases[j], points->steps[j], product);
-        for (int64_t f = 0; f < n_loud; f++)
-            bound += TF_NAME(loud_square)(points->louds[i * n_loud + f], points->louds[j * n_loud + f]);
+        const int64_t c = tf_lowest_bit(marks), j = left + c;
+        const float bound = TF_NAME(pair_bound)(points, i, j);
         bounds[c] = bound > bounds[c] ? bound : bounds[c];
         const float most = limits[i] > limits[j] ? limits[i] : limits[j];
         kept |= (uint64_t)(bound <= most * (points->halves[i] + points->halves[j])) << c;

@@ -5,12 +5,13 @@ pair's bound is then the greater of the two, however it was reached.
 """
 
 from libc.math cimport INFINITY, sqrt
-from libc.stdint cimport int8_t, int16_t, int32_t, int64_t, uint8_t, uint32_t, uint64_t
+from libc.stdint cimport int8_t, int16_t, int32_t, int64_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 
 from core.scratch cimport reals, scratch
 from core.simd cimport Simd, chosen_simd
 from vectors.neighbours.addresses cimport doubles_at, floats_at, int32s_at, int64s_at
+from vectors.neighbours.coded_points cimport Coded, view_codes
 from vectors.neighbours.fine_tiles cimport Fine, bound_rows, load_columns, new_fine
 from vectors.neighbours.near_lists cimport Lists, Near, list_of, pass_on, record, view_lists
 from vectors.neighbours.point_clusters cimport (MEAN, MEAN_SQUARE, Clusters, cost_named,
@@ -20,18 +21,6 @@ from vectors.neighbours.point_clusters cimport (MEAN, MEAN_SQUARE, Clusters, cos
 cdef extern from "vectors/neighbours/byte_loops.h" nogil:
     enum:
         TF_TILE, TF_PANEL, TF_RUN
-
-    ctypedef struct Coded "tf_coded":
-        const uint8_t *codes
-        int64_t width
-        const int64_t *members
-        const float *bases
-        const float *steps
-        const float *louds
-        int64_t n_loud
-        const float *halves
-        const int32_t *tags
-        bint simple
 
     ctypedef struct BytePanel "tf_byte_panel":
         int16_t *run_lifts
@@ -130,11 +119,10 @@ def scan_block(
 
 
 cdef Coded _view_codes(screen, coded) except *:
-    cdef const uint8_t[:, ::1] codes = coded.codes
-    return Coded(
-        &codes[0, 0], codes.shape[1], int64s_at(coded.rows), floats_at(coded.bases),
-        floats_at(coded.steps), floats_at(screen.louds.reshape(-1)), screen.louds.shape[1],
-        floats_at(screen.halves), int32s_at(screen.tags), screen.simple)
+    cdef Coded points = view_codes(coded, screen.louds)
+    points.halves, points.tags = floats_at(screen.halves), int32s_at(screen.tags)
+    points.simple = screen.simple
+    return points
 
 
 cdef Panel *_new_panel(list owned, int64_t fours) except NULL:

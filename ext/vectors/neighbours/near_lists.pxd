@@ -15,7 +15,9 @@ from vectors.neighbours.addresses cimport doubles_at, int32s_at
 ctypedef struct Near:
     double value
     int32_t slot
-    int32_t stamp  # that cluster's count of points when the value was found exactly, or else 0
+    # That cluster's count of points when the value was found exactly, minus that count for a bound
+    # from its bytes, or else 0.
+    int32_t stamp
 
 ctypedef struct Lists:
     Near *entries

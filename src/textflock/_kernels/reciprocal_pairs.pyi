@@ -11,6 +11,7 @@ def read_lists(
     lows: Floats,
     seconds: Floats,
     closeness: float,
+    coded: object,
     poll: Poll,
 ) -> int: ...
 def pair_up(alive: Int64s, nearest: Int32s, lows: Floats, marks: Bytes, pairs: Int64s) -> int: ...

@@ -39,6 +39,8 @@ def screened(monkeypatch):
 
     def shrink(room, entries_a_point):
         monkeypatch.setattr(scans, "ROOM", room)
+        monkeypatch.setattr(scans, "_FEWEST_PIVOTS", room / 100)
+        monkeypatch.setattr(coder, "_FEWEST_FOR_LOUD", 0 if room > 2 else 1e9)
         monkeypatch.setattr(rounds, "_WINDOW", 2 + 3 * room // 2)
         monkeypatch.setattr(rounds, "_GOOD_WINDOW", 2)
         monkeypatch.setattr(trees, "_ENTRIES_A_POINT", entries_a_point)

@@ -19,6 +19,7 @@ from textflock._vectors.neighbours.screens import ScanOrder, sample_of
 _FEATURES_A_TASK = 1 << 19
 _CLUMP_WIDTH = 1 / 4  # squared, as a share of the clump's squared distance from the middle
 _MOST_PIVOTS = 256
+_FEWEST_FOR_LOUD = 1200  # rows. Fewer are measured in about the time that finding axes takes
 # A head pays for its codes from so many pairs a row, and for its axes from so many times d^2.
 _FEWEST_FOR_HEAD, _PAIRS_FOR_AXES = 3000, 1000
 
@@ -29,7 +30,7 @@ class ByteCoder:
         self._clusters, self._n_threads = clusters, n_threads
         self._loud = np.empty((0, self._d))
         self._origin = self._middle = self._middle_of(clusters.alive)
-        with serial_blas():  # or its idle threads would spin against ours
+        if len(clusters.alive) >= _FEWEST_FOR_LOUD:
             self._loud = loud_axes(self._quiet(sample_of(clusters.alive, 96), self._middle)[0])
         self._main: Floats | None = None
         self._rows = np.arange(n)  # of the codes, for each slot
@@ -57,6 +58,11 @@ class ByteCoder:
             among,
             None,
         )
+
+    def by_slot(self, merged: Int64s) -> tuple[Codes, Singles]:
+        """The codes and loud coordinates, once a scan has been made and these have `merged`."""
+        self._encode(merged, self._origin)
+        return Codes(self._codes, self._rows, self._bases, self._steps), self._louds
 
     def rearrange(self, ranks: Int64s) -> None:
         """Keeps the codes in this order from now on, so that scans read them in a stream."""
@@ -129,7 +135,7 @@ class ByteCoder:
     def _in_reach(self, slots: Int64s, pivots: Int64s) -> NDArray[np.bool_]:
         """The products are of small whole numbers, so BLAS cannot round them in its own way."""
         (x, x_squares), (y, y_squares) = self._decode(slots), self._decode(pivots)
-        with serial_blas():
+        with serial_blas():  # or its idle threads would spin against ours
             whole = x @ y.T
         products = np.outer(self._steps[slots].astype(float), self._steps[pivots]) * whole
         return np.asarray(x_squares[:, None] + y_squares - 2 * products < _CLUMP_WIDTH * y_squares)

@@ -5,7 +5,7 @@ import numpy as np
 from textflock._kernels.arrays import Floats, Int32s, Int64s
 
 # A screen costs the same however far it looks. So it looks further, to be needed less often.
-LATER_ROOM, _AHEAD = 8, 1.3
+LATER_ROOM, _AHEAD = 6, 1.05
 _POINTS_A_PROBE = 32
 
 

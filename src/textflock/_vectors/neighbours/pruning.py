@@ -12,17 +12,25 @@ _SURVIVOR, _CODING = 3000, 3000
 
 
 def loud_axes(sample: Floats) -> Floats:
-    """The few directions, as rows, whose spread would drown all the others in rounding."""
+    """The few directions, as rows, whose spread would drown all the others in rounding.
+
+    It wakes no thread of BLAS, as holding those back costs a small job more than all of this.
+    """
     trial, rows = sample[::2], sample[1::2]
     if not len(rows):
         return np.empty((0, sample.shape[1]))
     # Rows of one length, so that no outlier takes an axis for itself.
     trial = trial / np.maximum(np.abs(trial).max(axis=1, keepdims=True), 1e-200)
     mixes = np.linalg.eigh(np.einsum("if,jf->ij", trial, trial))[1][:, ::-1][:, :_MOST_LOUD]
-    axes = np.ascontiguousarray(np.linalg.qr(np.einsum("if,ia->fa", trial, mixes))[0].T)
+    axes = np.einsum("if,ia->af", trial, mixes, order="C")
+    lengths = np.sqrt(np.einsum("af,af->a", axes, axes))
+    axes = axes[: np.count_nonzero(lengths > 1e-7 * lengths[0])]
     finest = 1e-6 * _steps(rows) + 1e-200  # which is as much as float32 coordinates can tell
     steps = [np.log(_steps(rows) + finest).mean()]
-    for axis in axes:
+    for done, axis in enumerate(axes):
+        for _ in range(2):  # which leaves it at right angles to the last bits
+            axis -= np.einsum("a,af->f", np.einsum("af,f->a", axes[:done], axis), axes[:done])
+        axis /= np.sqrt(np.einsum("f,f->", axis, axis))
         rows = rows - np.outer(np.einsum("if,f->i", rows, axis), axis)
         steps.append(np.log(_steps(rows) + finest).mean())
     return axes[: np.argmax(np.array(steps) <= min(steps) + np.log(_WORTHWHILE))]

@@ -19,11 +19,10 @@ def scale_dense(X: Reals, metric: str) -> tuple[ProductRows, float]:
     """With no copy. Also the factor, which for the cosine is 1: there the rows get length 1."""
     if metric == "cosine":
         return ProductRows.of(X, unit=True), 1
-    largest = largest_magnitude(X)
-    sample = X[:: 1 + len(X) // 128]
-    usual = (
-        float(np.sort(np.abs(sample).max(axis=1, initial=0))[len(sample) * 7 // 8]) if len(X) else 0
-    )
+    sizes = np.sort(np.abs(X[:: 1 + len(X) // 128]).max(axis=1, initial=0)).tolist() or [0]
+    usual = sizes[len(sizes) * 7 // 8]
+    # No scale of float32 rows overflows float64, so for those a sample will do.
+    largest = sizes[-1] if X.itemsize == 4 and usual else largest_magnitude(X)
     # A few vast rows must not push all the others under float32's range. The screen clips them.
     scale = _power_of_two(max(min(largest, usual * 2.0**30 or largest), largest * 2.0**-400))
     return ProductRows(X, np.full(len(X), scale)), scale

@@ -89,7 +89,7 @@ class Scanner:
         screen = (
             SparseScreen.of(clusters, queries, targets, tags)
             if coder is None
-            else self._byte_screen(coder, queries, targets, tags, local)
+            else self._byte_screen(coder, queries, targets, tags, local, exact)
         )
         n_rows = screen.n_queries if screen.starts is None else screen.starts[screen.n_queries]
         self.spend(int(n_rows + _PRODUCTS_A_GAP) * len(screen.members) // _PRODUCTS_A_GAP)
@@ -99,18 +99,29 @@ class Scanner:
         means = self._n_threads, client, coder.with_head if coder else None
         hold_meetings(screen, lists, clusters if exact else None, *means, self.spend)
 
+    def codes_after(self, merged: Int64s) -> object:
+        """What `read_lists` takes as `coded`."""
+        return self._coder.by_slot(merged) if self._coder and self._clusters.by_centres else None
+
     def near_together(self, slots: Int64s) -> Int64s:
         """In an order in which neighbours tend to follow each other, and so share the cache."""
         return slots if self._ranks is None else slots[np.argsort(self._ranks[slots])]
 
     def _byte_screen(
-        self, coder: ByteCoder, queries: Int64s, targets: Int64s, tags: Int32s | None, local: bool
+        self,
+        coder: ByteCoder,
+        queries: Int64s,
+        targets: Int64s,
+        tags: Int32s | None,
+        local: bool,
+        exact: bool,
     ) -> ByteScreen:
         """Near clusters meet first, so that the lists' bounds soon turn the rest away."""
         clusters, others = self._clusters, all_but(targets, queries)
         n_pivots = min(min(len(queries), len(targets)) // _QUERIES_A_PIVOT, _MOST_PIVOTS)
         unmerged = len(clusters.alive) == len(clusters.points)
-        if self._ranks is None and unmerged and n_pivots >= _FEWEST_PIVOTS:
+        # An order saves more where each pair that passes is measured.
+        if self._ranks is None and unmerged and n_pivots >= _FEWEST_PIVOTS * (1 if exact else 12):
             with show_progress(False):
                 self._ranks = self._rank(coder, clusters.alive, n_pivots)
             coder.rearrange(self._ranks)

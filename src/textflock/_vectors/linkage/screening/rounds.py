@@ -21,13 +21,13 @@ from textflock._vectors.neighbours.centres import SparseCentres
 from textflock._vectors.neighbours.clusters import PointClusters
 from textflock._vectors.neighbours.scans import Scanner
 
-_SPENT_SHARE = 0.3
+_SPENT_SHARE = 0.4
 _FEATURES_A_TASK = 1 << 16
 _GAPS_A_ROUND = 2000  # could be measured in the time that Python takes over one
 _PAIRS_A_TASK = 512
 _ROUNDS_JUDGED = 24
-_WINDOW, _POOR_ROUNDS = 384, 3
-_GOOD_ROUND, _GOOD_WINDOW = 8, 64  # merges, fewer of which do not repay the work
+_WINDOW, _POOR_ROUNDS = 384, 6
+_GOOD_ROUND, _GOOD_WINDOW = 4, 100  # merges, fewer of which do not repay the work
 
 
 class Rounds:
@@ -41,6 +41,7 @@ class Rounds:
         self._lows, self._seconds = np.zeros((2, n))
         self._hard = np.zeros(n, bool)  # bounds alone could not tell these their nearest
         self._marks, self._pairs = np.zeros(n, np.uint8), np.empty((n // 2, 2), np.int64)
+        self._grown = clusters.alive[:0]  # since the last reading
         self._work = 0.0
         has_window = clusters.by_centres and not isinstance(clusters.centres, SparseCentres)
         self._poor_enough = _POOR_ROUNDS if has_window else np.inf  # in a row, to try the window
@@ -116,7 +117,8 @@ class Rounds:
         else:
             sizes, least = np.full(len(slots), centres.points.shape[1]), 0
         costs = (64 + sizes) * (1 if clusters.by_centres else clusters.counts[slots])
-        state = self._nearest, self._lows, self._seconds, closeness, stop_if_cancelled
+        coded, self._grown = self._scanner.codes_after(self._grown), slots[:0]
+        state = self._nearest, self._lows, self._seconds, closeness, coded, stop_if_cancelled
         n_gaps = run_tasks(
             lambda part: reciprocal_pairs.read_lists(
                 clusters, self._scanner.lists, slots[slice(*part)], *state
@@ -149,6 +151,7 @@ class Rounds:
         self._work += len(slots) ** 2 / 2
         merges, grown = merge_window(clusters, slots, most, self._watch, self._n_threads)
         self.merges.append(merges)
+        self._grown = np.append(self._grown, grown)
         changed = clusters.parents != np.arange(len(lows))
         changed[grown] = True
         nearest[(nearest >= 0) & changed[nearest]] = UNREAD
@@ -179,6 +182,7 @@ class Rounds:
 
         run_tasks(join, spans(count, _PAIRS_A_TASK), self._n_threads)
         kept = pairs[:, 0]
+        self._grown = np.append(self._grown, kept)
         lows[kept] = self._seconds[kept] = values
         self._hard[kept] = self._hard[pairs].all(axis=1)
         self.merges.append(np.column_stack([pairs, clusters.heights[kept], values]))
