@@ -14,17 +14,16 @@ _SURVIVOR, _CODING = 3000, 3000
 def loud_axes(sample: Floats) -> Floats:
     """The few directions, as rows, whose spread would drown all the others in rounding.
 
-    It wakes no thread of BLAS, as holding those back costs a small job more than all of this.
+    It does without BLAS, whose threads would spin against ours, and are slow to hold back.
     """
     trial, rows = sample[::2], sample[1::2]
     if not len(rows):
         return np.empty((0, sample.shape[1]))
     # Rows of one length, so that no outlier takes an axis for itself.
     trial = trial / np.maximum(np.abs(trial).max(axis=1, keepdims=True), 1e-200)
-    mixes = np.linalg.eigh(np.einsum("if,jf->ij", trial, trial))[1][:, ::-1][:, :_MOST_LOUD]
-    axes = np.einsum("if,ia->af", trial, mixes, order="C")
-    lengths = np.sqrt(np.einsum("af,af->a", axes, axes))
-    axes = axes[: np.count_nonzero(lengths > 1e-7 * lengths[0])]
+    axes = np.einsum(
+        "if,ai->af", trial, _leading_mixes(np.einsum("if,jf->ij", trial, trial)), order="C"
+    )
     finest = 1e-6 * _steps(rows) + 1e-200  # which is as much as float32 coordinates can tell
     steps = [np.log(_steps(rows) + finest).mean()]
     for done, axis in enumerate(axes):
@@ -33,7 +32,22 @@ def loud_axes(sample: Floats) -> Floats:
         axis /= np.sqrt(np.einsum("f,f->", axis, axis))
         rows = rows - np.outer(np.einsum("if,f->i", rows, axis), axis)
         steps.append(np.log(_steps(rows) + finest).mean())
-    return axes[: np.argmax(np.array(steps) <= min(steps) + np.log(_WORTHWHILE))]
+    return np.asarray(axes[: np.argmax(np.array(steps) <= min(steps) + np.log(_WORTHWHILE))])
+
+
+def _leading_mixes(products: Floats) -> Floats:
+    """From the products of some rows, sums of them that lie about along their main axes."""
+    mixes, faintest = list[Floats](), 1e-13 * products.diagonal().max()
+    while len(mixes) < _MOST_LOUD and products.diagonal().max() > faintest:
+        image = products[products.diagonal().argmax()]
+        for _ in range(3):
+            mix = image / np.abs(image).max()
+            image = np.einsum("ij,j->i", products, mix)
+        if (square := (mix * image).sum()) <= faintest:
+            break
+        products = products - np.outer(image, image / square)
+        mixes.append(mix)
+    return np.reshape(mixes, (len(mixes), len(products)))
 
 
 def _steps(rows: Floats) -> Floats:

@@ -62,10 +62,15 @@ class Rounds:
             past.append((work := self._work + self._scanner.work, len(alive)))
             pace = (work - past[0][0]) / max(1, past[0][1] - len(alive))
             if len(past) == _ROUNDS_JUDGED and pace * (len(alive) - enough) > patience:
-                return False
+                if n_poor >= self._poor_enough or self._poor_enough > _POOR_ROUNDS:
+                    return False
+                n_poor = _POOR_ROUNDS  # the window has yet to fail
+                past.clear()
             if n_poor >= self._poor_enough:
                 advance(n_merged := self._merge_lowest())
-                if n_merged >= _GOOD_WINDOW or len(self._clusters.alive) == 1:
+                # Ward's rounds are seldom as poor as one merge each, so it asks more of a window.
+                good = _GOOD_WINDOW * (2 if self._clusters.cost == "ward" else 1)
+                if n_merged >= good or len(self._clusters.alive) == 1:
                     continue
                 n_poor, self._poor_enough = 0, 4 * self._poor_enough
             # Where one cluster is everyone's nearest, each merge spoils all that was read. So the
