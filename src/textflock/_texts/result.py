@@ -246,7 +246,7 @@ class TextClusters:
         ):
             raise ValueError(
                 f"the model has already learned from rows {seen.start + 1:,} to {seen.stop:,}, "
-                "which would count twice: give --update only the new texts, or --count-again "
+                f"which would count twice: give --update only the new {self._noun}s, or --count-again "
                 "(count_again=True) if these really came again"
             )
         if update:

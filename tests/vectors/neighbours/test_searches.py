@@ -163,6 +163,19 @@ def test_a_vast_row_leaves_the_screen_its_edge(monkeypatch):
     assert sum(spent) < len(X) ** 2 / 10
 
 
+@pytest.mark.parametrize("form", [np.asarray, csr_array])
+@pytest.mark.parametrize("n_vast", [1, 100])
+def test_vast_values_never_make_the_other_distances_vanish(form, n_vast):
+    X = points("wide", 300)
+    expected, vast = nearest_neighbors(X, 2), 1e200 * points("wide", n_vast, seed=1)
+    found = nearest_neighbors(form(np.vstack([X, vast])), 2)
+    assert_allclose([part[:300] for part in found], expected, rtol=1e-12)
+    vast[:, 0] = np.nan_to_num(np.inf)
+    for rows, queries in ((np.vstack([X, vast]), None), (X, np.vstack([X, vast]))):
+        with pytest.raises(ValueError, match="may stand for infinity"):
+            nearest_neighbors(form(rows), 2, queries=queries)
+
+
 def test_one_query_can_rank_all_the_rows():
     X = np.random.default_rng(0).random((200_000, 3))
     assert_nearest(

@@ -19,7 +19,7 @@ def _hashes(texts: list[str]) -> NDArray[np.uint64]:
 
 def marks_of(rows: NDArray[Any]) -> list[str]:
     """What stands for the texts of vectors that have none."""
-    return [xxhash.xxh3_64_hexdigest(row.astype("<f4").data) for row in rows]
+    return [xxhash.xxh3_64_hexdigest(row.astype("<f8").data) for row in rows]
 
 
 @dataclass(frozen=True)

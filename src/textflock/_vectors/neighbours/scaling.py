@@ -8,23 +8,23 @@ import numpy as np
 from textflock._kernels.arrays import Csr, Reals
 from textflock._vectors.pairwise.points import largest_magnitude
 from textflock._vectors.pairwise.products import ProductRows
-from textflock._vectors.pairwise.rows import drop_empty_columns, unit_rows
+from textflock._vectors.pairwise.rows import dense, drop_empty_columns, unit_rows
 
 ScaledRows: TypeAlias = "ProductRows | Csr"
 
 _TOP_EXPONENT = 40  # leaves room above for sums of squares, and far more below for small gaps
+_VAST_EXPONENT, _TINY = 440, 2.0**-430  # between which those squares fit float64
+_SAMPLE = 128
 
 
-def scale_dense(X: Reals, metric: str) -> tuple[ProductRows, float]:
+def scale_dense(X: Reals, metric: str, largest_query: float = 0) -> tuple[ProductRows, float]:
     """With no copy. Also the factor, which for the cosine is 1: there the rows get length 1."""
     if metric == "cosine":
         return ProductRows.of(X, unit=True), 1
-    sizes = np.sort(np.abs(X[:: 1 + len(X) // 128]).max(axis=1, initial=0)).tolist() or [0]
-    usual = sizes[len(sizes) * 7 // 8]
+    sizes = np.abs(X[:: 1 + len(X) // _SAMPLE]).max(axis=1, initial=0)
     # No scale of float32 rows overflows float64, so for those a sample will do.
-    largest = sizes[-1] if X.itemsize == 4 and usual else largest_magnitude(X)
-    # A few vast rows must not push all the others under float32's range. The screen clips them.
-    scale = _power_of_two(max(min(largest, usual * 2.0**30 or largest), largest * 2.0**-400))
+    largest = largest_magnitude(sizes if X.itemsize == 4 and sizes.any() else X)
+    scale = _scale(sizes, largest, largest_query)
     return ProductRows(X, np.full(len(X), scale)), scale
 
 
@@ -33,9 +33,26 @@ def scale_sparse(X: Csr, metric: str) -> tuple[Csr, float]:
     X = drop_empty_columns(X)
     if metric == "cosine":
         return unit_rows(X), 1
-    scale = _power_of_two(largest_magnitude(X.data))
+    sizes = dense(abs(X[:: 1 + X.shape[0] // _SAMPLE]).max(axis=1)).ravel()
+    scale = _scale(sizes, largest_magnitude(X.data), 0)
     return X * scale, scale
 
 
-def _power_of_two(largest: float) -> float:
-    return 2.0 ** min(_TOP_EXPONENT - math.frexp(largest)[1], 1000)
+def _scale(sizes: Reals, largest: float, largest_query: float) -> float:
+    """A power of two, from the largest magnitude in each of some rows, and in all."""
+    sample = np.sort(sizes[sizes > 0]).tolist() or [largest]
+    # A few vast rows must not push all the others under float32's range. The screen clips them.
+    scale = _bringing(min(largest, sample[len(sample) * 7 // 8] * 2.0**30), _TOP_EXPONENT)
+    # Nor may any make small rows vanish that float64 could have measured as they were.
+    least = min(1, _bringing(sample[0], 0) * _TINY)
+    most = _bringing(vast := max(largest, largest_query), _VAST_EXPONENT)
+    if most < least and sample[0] > _TINY:
+        raise ValueError(
+            f"a value of {vast:.3g} beside rows of about {sample[0]:.3g} would overflow the "
+            "distances: remove such values, which may stand for infinity"
+        )
+    return min(max(scale, least), most)
+
+
+def _bringing(value: float, exponent: int) -> float:
+    return 2.0 ** min(exponent - math.frexp(value)[1], 1000)

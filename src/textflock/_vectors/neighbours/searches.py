@@ -4,7 +4,6 @@ A search numbers the rows of X from 0, and any queries after them. It works in v
 with the distance. Every way is exact, so the choice is one of time.
 """
 
-import math
 from abc import ABC, abstractmethod
 from typing import Any
 
@@ -241,17 +240,13 @@ class _SquareSearch(Search):
 
 
 def _scale_both(X: Rows, added: Rows, metric: str) -> tuple[ProductRows, Rows, float]:
-    rows, scale = scale_dense(X, metric)
+    rows, scale = scale_dense(X, metric, 0 if added is None else largest_magnitude(added))
     if added is None:
         return rows, None, scale
-    more = scale_dense(added, metric)[0]
+    more = ProductRows.of(added, unit=metric == "cosine")
     if more.points.dtype != rows.points.dtype:
         return _scale_both(np.concatenate([X, added]), None, metric)
-    scales = np.concatenate([rows.scales, more.scales])
-    if metric != "cosine":  # the squares of the queries must fit float64 too
-        scales[:] = scale = min(
-            scale, 2.0 ** min(440 - math.frexp(largest_magnitude(added))[1], 1000)
-        )
+    scales = np.concatenate([rows.scales, more.scales * scale])
     return ProductRows(rows.points, scales), more.points, scale
 
 
