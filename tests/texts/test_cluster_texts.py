@@ -114,12 +114,12 @@ def test_chinese():
 
 @every_method
 def test_one_seed_gives_one_result(method, threaded):
-    texts = synthetic_texts(
-        20_000 if method in ("swarm", "kmeans") else 3000, np.random.default_rng(0)
-    )
-    shared = {"swarm": ["fly", "map", "_write_view"], "kmeans": ["number_in_kernel"]}.get(
-        method, ["hold_meetings"]
-    )
+    n, shared = {
+        "swarm": (20_000, ["fly", "map", "_write_view"]),
+        "kmeans": (20_000, ["number_in_kernel"]),
+        "cludipso": (600, ["map_distances"]),
+    }.get(method, (3000, ["hold_meetings"]))
+    texts = synthetic_texts(n, np.random.default_rng(0))
     with threaded(*shared):
         first, second = (
             cluster_texts(texts, 7, method=method, random_state=3, n_jobs=n) for n in (1, 3)

@@ -1,6 +1,7 @@
 """HDBSCAN against the definition of its tree, and against scikit-learn."""
 
 import pickle
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -11,7 +12,7 @@ from scipy.spatial.distance import cdist, squareform
 from sklearn import cluster
 from sklearn.base import clone
 from sklearn.datasets import load_iris, make_blobs
-from sklearn.utils.estimator_checks import parametrize_with_checks
+from sklearn.utils.estimator_checks import check_estimator
 
 from tests.vectors.linkage.samples import HARD_KINDS, hard_points, peak_bytes, points
 from textflock import HDBSCAN
@@ -163,6 +164,12 @@ def test_memory_is_linear():
     assert peak_bytes(lambda: HDBSCAN(15, metric="cosine").fit(X)) < 3000 * len(X)
 
 
-@parametrize_with_checks([HDBSCAN()])
-def test_it_is_an_estimator(estimator, check):
-    check(estimator)
+def test_scikit_learns_checks():
+    check_estimator(HDBSCAN(), on_skip=None)
+
+
+def test_stored_pickles_of_both_estimators_still_answer():
+    path = Path(__file__).parents[2] / "fixtures" / "neighbour-pickles-v1" / "estimators.pickle"
+    model, transformer = pickle.loads(path.read_bytes())
+    assert model.predict([[1.5], [101.5], [1000]]).tolist() == [0, 1, -1]
+    assert transformer.kneighbors([[101.2]], 2)[1].tolist() == [[7, 8]]

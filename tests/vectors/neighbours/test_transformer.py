@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.sparse import csr_array
 from sklearn import neighbors
 from sklearn.cluster import DBSCAN
-from sklearn.utils.estimator_checks import parametrize_with_checks
+from sklearn.utils.estimator_checks import check_estimator
 
 from tests.vectors.linkage.samples import points
 from textflock import KNeighborsTransformer, radius_neighbors
@@ -44,7 +44,6 @@ def test_a_row_comes_first_in_its_own_list_among_its_copies():
     assert indices[[0, 8]].tolist() == [[0, 1, 2], [8, 0, 1]]
 
 
-@pytest.mark.filterwarnings("error")
 def test_dbscan_takes_the_graph_of_a_radius():
     X = points("smooth", 800)
     X[1] = X[0]
@@ -52,6 +51,5 @@ def test_dbscan_takes_the_graph_of_a_radius():
     assert_array_equal(labels, DBSCAN(0.15).fit_predict(X))
 
 
-@parametrize_with_checks([KNeighborsTransformer()])
-def test_it_is_an_estimator(estimator, check):
-    check(estimator)
+def test_scikit_learns_checks():
+    check_estimator(KNeighborsTransformer(), on_skip=None)

@@ -52,7 +52,7 @@ class ByteCoder:
             *order[:-1],
             halves,
             Codes(self._codes, self._rows[members], self._bases[members], self._steps[members]),
-            self._louds[members],
+            self._louds.take(members, axis=0),
             members.astype(np.int32) if tags is None else tags[members],
             tags is None and not len(self._loud) and bool((halves == 0.5).all()),
             among,
