@@ -246,8 +246,8 @@ class TextClusters:
         ):
             raise ValueError(
                 f"the model has already learned from rows {seen.start + 1:,} to {seen.stop:,}, "
-                f"which would count twice: give --update only the new {self._noun}s, or --count-again "
-                "(count_again=True) if these really came again"
+                f"which would count twice: give --update only the new {self._noun}s, or "
+                "--count-again (count_again=True) if these really came again"
             )
         if update:
             topics = self.update(*given) if rows else self.update(texts, embeddings)
