@@ -6,7 +6,6 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from textflock._core.checks.arrays import is_sparse
 from textflock._core.checks.ram import require_ram
 from textflock._core.execution.threads import spans, stop_if_cancelled
 from textflock._kernels.arrays import Csr, Floats, SparseRows, inverse_of
@@ -31,9 +30,9 @@ def neighbour_graph(X: Rows, metric: str, n_neighbors: int, n_threads: int) -> G
 
     if not count:
         return sparse.csr_array((n, n))
-    rows, name = X.astype(np.float64) if is_sparse(X) else X, scipy_metric(metric)
-    distances, columns = map(np.ravel, open_search(rows, name, n_threads).nearest(count))
-    if not (greatest := max(distances.max(), _width(rows, name))) < LARGEST_SQUARED:
+    name = scipy_metric(metric)
+    distances, columns = map(np.ravel, open_search(X, name, n_threads).nearest(count))
+    if not (greatest := max(distances.max(), _width(X, name))) < LARGEST_SQUARED:
         raise ValueError("the distances between rows of X are too large: scale X down")
     weights = similarities(distances.clip(0), metric, greatest)
     graph = sparse.csr_array((weights, columns, count * np.arange(n + 1)), (n, n))

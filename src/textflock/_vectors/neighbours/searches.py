@@ -280,12 +280,14 @@ def open_search(
 ) -> Search:
     """For finite rows of one width, or "precomputed" distances to the rows of X."""
     n, arguments = X.shape[0], arguments or {}
+    X = X.astype(np.float64, copy=False) if is_sparse(X) else X
     if metric in VECTOR_METRICS and not arguments and not is_sparse(X):
         X = contiguous_rows(X)
         added = None if queries is None else contiguous_rows(densify(queries, "the queries"))
-        with np.errstate(over="ignore"):
-            if added is not None and (added == (narrowed := added.astype(X.dtype))).all():
-                added = narrowed
+        if added is not None and added.dtype != X.dtype:
+            with np.errstate(over="ignore"):
+                converted = added.astype(X.dtype)
+            added = converted if (converted == added).all() else added
         return _SquareSearch(X, added, n, metric, 1, n_threads, client)
     rows = X if queries is None else stacked(X, queries)
     if (reduced := reduce_metric(rows, metric, arguments, n_threads, n)) is not None:

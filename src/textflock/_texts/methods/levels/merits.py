@@ -10,7 +10,6 @@ from sklearn.preprocessing import KernelCenterer
 from sklearn.utils.extmath import randomized_svd
 
 from textflock._core.checks.arguments import Seed
-from textflock._core.checks.arrays import is_sparse
 from textflock._kernels.arrays import Floats, Labels
 from textflock._kernels.swarm import score_rows
 from textflock._texts.methods.base import draw_seed
@@ -146,8 +145,7 @@ class _Judge:
         self.products = dense(sums @ sums.T)
         self.to_sums = np.vstack(space.map(sums.T, lambda _, block: block)).T.copy()
         count = min(_NEIGHBOURS, max(1, len(space) // 12))
-        rows = space.rows.astype(np.float64) if is_sparse(space.rows) else space.rows
-        search, everyone = open_search(rows, "cosine", space.n_threads), np.arange(len(space))
+        search, everyone = open_search(space.rows, "cosine", space.n_threads), np.arange(len(space))
         self.neighbours = search.nearest_values(count, everyone[:_QUERIES], everyone)[1]
 
     def __call__(self, cut: Labels) -> tuple[float, float]:
