@@ -75,12 +75,18 @@ def rows_of(page, name):
 
 def with_row(page, name, row, keys=1):
     """`page` with `row` in table `name`, in place of any row with the same first `keys` cells."""
-    (marker, found), old = _find_table(page, name), rows_of(page, name)
-    header, cells = list(row), [str(cell) for cell in row.values()]
+    old, header, cells = rows_of(page, name), list(row), [str(cell) for cell in row.values()]
     rows = {tuple(line[:keys]): line for line in old[1:]} if old[:1] == [header] else {}
     rows[tuple(cells[:keys])] = cells
-    lines = [f"| {' | '.join(line)} |\n" for line in (header, *rows.values())]
-    lines.insert(1, "|---" * len(header) + "|\n")
+    return with_rows(page, name, [dict(zip(header, x, strict=True)) for x in rows.values()])
+
+
+def with_rows(page, name, rows):
+    """`page` with these rows alone in table `name`."""
+    marker, found = _find_table(page, name)
+    cells = [*rows[:1], *(row.values() for row in rows)]
+    lines = [f"| {' | '.join(map(str, line))} |\n" for line in cells]
+    lines[1:1] = ["|---" * len(row) + "|\n" for row in rows[:1]]
     gap = "" if found[1] else "\n"
     return f"{page[: found.start()]}{marker}\n{''.join(lines)}{gap}{page[found.end() :]}"
 
