@@ -22,9 +22,10 @@ def own_error_state():
 
 @pytest.fixture(scope="session", autouse=True)
 def own_cache(tmp_path_factory):
-    """Notes of embedding models' folders stay out of the user's cache."""
+    """Notes of embedding models' folders stay out of the user's cache, and no vector is kept."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("HF_ASSETS_CACHE", str(tmp_path_factory.mktemp("assets")))
+        patch.setenv("TEXTFLOCK_CACHE", "off")
         yield
 
 

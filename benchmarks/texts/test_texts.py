@@ -133,18 +133,6 @@ def test_steps_after_fitting(data, table, tmp_path):
         table("other", {"task": task, "time": duration(best_time(step, rounds=1))})
 
 
-@pytest.mark.usefixtures("model_hub")
-@pytest.mark.parametrize(
-    ("runtime", "model"), [("NumPy", "all-MiniLM-L6-v2"), ("ONNX", "Xenova/all-MiniLM-L6-v2")]
-)
-def test_embedding(benchmark, data, table, runtime, model):
-    texts = corpus(data, "tweet").texts
-    vectorizer = TextVectorizer("embeddings", embeddings=model).fit(["fetches the model"])
-    benchmark.pedantic(vectorizer.transform, (texts,), rounds=1)
-    task = f"MiniLM embeddings of {len(texts):,} tweets, by {runtime}"
-    table("other", {"task": task, "time": duration(benchmark.stats["min"])})
-
-
 def test_synthetic_texts_at_scale(benchmark, table):
     def run(n_texts):
         command = [sys.executable, "-c", SCALING, str(n_texts)]

@@ -45,7 +45,7 @@ def test_a_model_by_name_links_texts_that_share_no_word():
     assert metrics.accuracy([0] * 4 + [1] * 4 + [0, 1], labels) == 1
 
 
-def test_our_bert_equals_onnx_runtime(folder):
+def test_our_graph_of_bert_equals_its_export(folder):
     ours, record = embed(folder), record_of(folder)
     (folder / "model.safetensors").unlink()
     (folder / "model.onnx").symlink_to(
@@ -73,6 +73,27 @@ def test_a_model_is_loaded_once(folder, monkeypatch):
 def test_threads_change_nothing(folder, threaded):
     with threaded("__call__"):
         np.testing.assert_array_equal(embed(folder, n_jobs=1), embed(folder, n_jobs=3))
+
+
+def test_a_text_has_one_vector_in_any_batch_and_from_the_cache(folder, monkeypatch, tickets):
+    texts = [*tickets.texts, *TEXTS]
+    together = embed(folder, texts)
+    monkeypatch.setenv("TEXTFLOCK_CACHE", str(folder / "cache"))
+    np.testing.assert_array_equal(embed(folder, texts[::7]), together[::7])
+    np.testing.assert_array_equal(embed(folder, texts), together)
+
+
+def test_weights_that_do_not_fit_the_settings_are_explained(folder, monkeypatch):
+    config = json.loads((path := folder / "config.json").read_text())
+    monkeypatch.setitem(sys.modules, "sentence_transformers", None)
+    for setting, message in {
+        "num_attention_heads": "safetensors",
+        "num_hidden_layers": "lack",
+    }.items():
+        path.unlink()
+        path.write_text(json.dumps(config | {setting: 7}))
+        with pytest.raises(ValueError, match=message):
+            embed(folder)
 
 
 def test_a_models_own_pooling_is_used(folder):

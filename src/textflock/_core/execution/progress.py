@@ -9,6 +9,8 @@ from contextvars import ContextVar
 from functools import cache
 from typing import Any
 
+Advance = Callable[[int], None]
+
 _shown = ContextVar("textflock_progress", default=False)
 
 
@@ -29,7 +31,7 @@ def _own_class(bar: Any, process: int) -> Any:
 
 
 @contextmanager
-def progress(label: str, total: int) -> Iterator[Callable[[int], None]]:
+def progress(label: str, total: int) -> Iterator[Advance]:
     """Yields `advance(steps)`, which any thread may call. Bars nested inside it stay silent."""
     if not _shown.get():
         yield lambda steps: None

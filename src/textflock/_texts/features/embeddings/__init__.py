@@ -6,7 +6,6 @@ from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.utils import check_array
 
 from textflock._core.checks.arrays import stack_rows
 from textflock._core.execution.threads import thread_count
@@ -56,6 +55,8 @@ def embed_texts(
 
 
 def _check_array(embeddings: Any, n_texts: int, name: str) -> Any:
+    from sklearn.utils import check_array
+
     try:
         rows = stack_rows(embeddings)
         array = check_array(rows, dtype=[np.float32, np.float64], ensure_min_samples=0)

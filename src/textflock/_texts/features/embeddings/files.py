@@ -7,6 +7,8 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 from urllib.parse import quote
 
+from xxhash import xxh3_128
+
 from textflock._core.checks.caching import cached_property
 from textflock._core.checks.extras import require
 from textflock._core.files.drafts import atomic_file
@@ -23,6 +25,12 @@ def repository_of(name: str) -> str:
     return name if "/" in name else f"sentence-transformers/{name}"
 
 
+def stamp_of(path: Path) -> object:
+    """It changes when the file does, even if its size and time of writing are put back."""
+    status = path.stat()
+    return path.resolve(), status.st_mtime_ns, status.st_ctime_ns, status.st_size
+
+
 def notes_folder(subject: str) -> Path:
     """Ours, in the user's Hugging Face cache."""
     hub, assets = require("huggingface_hub", "embeddings"), os.environ.get("HF_ASSETS_CACHE")
@@ -33,6 +41,10 @@ class UnsupportedError(Exception):
     """Why we cannot run a model that sentence-transformers may."""
 
 
+class FetchError(ValueError):
+    """The Hub failed to give a file."""
+
+
 class ModelFiles:
     """`commit` is the Hub's revision that the files came from."""
 
@@ -40,6 +52,7 @@ class ModelFiles:
         self.source, self.revision = source, revision
         self.commit: str | None = None
         self._repository = repository_of(source)
+        self._found: dict[str, tuple[Path, object]] = {}  # with each file's stamp at the time
 
     def inside(self, name: str) -> PurePosixPath:
         inside = PurePosixPath(name.replace("\\", "/"))
@@ -49,6 +62,27 @@ class ModelFiles:
 
     def find(self, name: str) -> Path | None:
         """None only if the model has no such file: a Hub that fails to answer is an error."""
+        if path := self._locate(name):
+            self._found.setdefault(name, (path, stamp_of(path)))
+        return path
+
+    def digests(self) -> dict[str, str] | None:
+        """Of the content of each file that was found. None if one has changed since."""
+        digests = {}
+        try:
+            for name, (path, stamp) in self._found.items():
+                digest = xxh3_128()
+                with path.open("rb") as file:
+                    while block := file.read(1 << 18):
+                        digest.update(block)
+                if stamp_of(path) != stamp:
+                    return None
+                digests[name] = digest.hexdigest()
+        except OSError:
+            return None
+        return digests
+
+    def _locate(self, name: str) -> Path | None:
         inside = self.inside(name)
         if Path(self.source).is_dir():
             return as_input(path) if (path := Path(self.source, inside)).is_file() else None
@@ -57,7 +91,7 @@ class ModelFiles:
             if not isinstance(found := self._fetch(str(inside)), str):
                 return None
         except Exception as error:  # the type depends on the Hub client's HTTP library
-            raise ValueError(
+            raise FetchError(
                 f"embeddings={self.source!r} is neither a folder nor a model whose {name} can be "
                 f"fetched from the Hugging Face Hub: {first_line(error.__cause__ or error)} "
                 "(HF_HUB_OFFLINE=1 uses the cached files alone)"

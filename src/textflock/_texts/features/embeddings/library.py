@@ -6,15 +6,18 @@ from pathlib import Path
 
 import numpy as np
 
-from textflock._core.execution.progress import progress
+from textflock._core.execution.progress import Advance
 from textflock._core.execution.threads import spans
 from textflock._kernels.arrays import Singles
 from textflock._texts.features.embeddings.files import ModelFiles, first_line, repository_of
 
+# From texts, a number of threads, and what to tell of the texts that are done.
+Encode = Callable[[list[str], int, Advance], Singles]
+
 _BETWEEN_REPORTS = 512
 
 
-def library_encoder(files: ModelFiles, reason: str) -> Callable[[list[str], int], Singles]:
+def library_encoder(files: ModelFiles, reason: str) -> Encode:
     """`reason` is why we cannot run it ourselves. PyTorch chooses its own threads."""
     problem = f"cannot run the embedding model {files.source!r}: {reason}"
     try:
@@ -36,12 +39,11 @@ def library_encoder(files: ModelFiles, reason: str) -> Callable[[list[str], int]
         raise ValueError(f"{problem}, and sentence-transformers cannot load it: {cause}") from error
     model.float()  # half precision is slow on processors, and each rounds it in its own way
 
-    def encode(texts: list[str], n_threads: int) -> Singles:
+    def encode(texts: list[str], n_threads: int, advance: Advance) -> Singles:
         parts = []
-        with progress("Embedding", len(texts)) as advance:
-            for start, stop in spans(len(texts), _BETWEEN_REPORTS):
-                parts.append(model.encode(texts[start:stop], show_progress_bar=False))
-                advance(stop - start)
+        for start, stop in spans(len(texts), _BETWEEN_REPORTS):
+            parts.append(model.encode(texts[start:stop], show_progress_bar=False))
+            advance(stop - start)
         return np.concatenate(parts, dtype=np.float32)
 
     return encode

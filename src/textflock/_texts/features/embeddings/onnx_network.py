@@ -12,6 +12,7 @@ from textflock._core.checks.extras import require
 from textflock._kernels.arrays import Int64s, Singles
 from textflock._texts.features.embeddings.files import ModelFiles, UnsupportedError, first_line
 from textflock._texts.features.embeddings.layout import Layout
+from textflock._texts.features.embeddings.onnx_graph import Graph
 
 # From the tokens of texts of one length, to a state for each token or a vector for each text.
 Network = Callable[[Int64s], Singles]
@@ -38,14 +39,29 @@ def _external_files(path: Path) -> set[str]:
     return {name.decode(errors="replace") for name in names}
 
 
-def _load(path: Path, layout: Layout) -> Network:
+def open_session(path: Path, graph: Graph | None = None) -> Any:
+    """For the export at `path`, or for our own `graph` of the weights there."""
     runtime = require("onnxruntime", "embeddings")
     options = runtime.SessionOptions()
     options.intra_op_num_threads = 1  # our own threads share out the batches
+    options.enable_mem_pattern = False  # which is planned anew for each shape of batch
     try:
-        session = runtime.InferenceSession(str(path), options, providers=["CPUExecutionProvider"])
+        if graph:
+            options.graph_optimization_level = runtime.GraphOptimizationLevel.ORT_DISABLE_ALL
+            values = list(map(runtime.OrtValue.ortvalue_from_numpy, graph.weights.values()))
+            options.add_external_initializers(list(graph.weights), values)  # which it copies
+        return runtime.InferenceSession(
+            graph.model() if graph else str(path),
+            options,
+            providers=["CPUExecutionProvider"],
+            disabled_optimizers=["SkipLayerNormFusion"],  # slower than the steps that it fuses
+        )
     except Exception as error:  # ONNX Runtime's errors share no narrower base
         raise ValueError(f"cannot load {path}: {error}") from error
+
+
+def _load(path: Path, layout: Layout) -> Network:
+    session = open_session(path)
 
     def run(ids: Int64s, outputs: list[str]) -> Any:
         known = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": 0 * ids}
