@@ -1,14 +1,16 @@
 import inspect
 import json
+import pkgutil
 from contextlib import contextmanager
+from importlib import import_module
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 from tests.texts.planted import classes, planted
-from textflock import cluster_domains, cluster_texts, hold_out, read_domains
-from textflock._cli import main, output
+from textflock import _render, cluster_domains, cluster_texts, hold_out, read_domains
+from textflock._cli import output
 from textflock._core.execution import threads
 from textflock._readers.texts import read_texts
 
@@ -96,8 +98,8 @@ def twelve_topics():
 @pytest.fixture
 def no_figures(monkeypatch):
     """Saves the time that PNG files take."""
-    for name in main.list_commands(None):  # which imports its outcome
-        main.get_command(None, name)
+    for module in pkgutil.iter_modules(_render.__path__, "textflock._render."):
+        import_module(module.name)
     for outcome in output.ReportedOutcome.__subclasses__():
         monkeypatch.setattr(outcome, "draw", lambda self, folder: None)
 

@@ -8,7 +8,7 @@ Embedding with MiniLM is slow; --cache keeps the embeddings. The table `evoc` ne
 import argparse
 import time
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -154,7 +154,7 @@ def ablation(corpus):
     with threadpool_limits(1):
         for seed in SEEDS:
             start = time.process_time()
-            swarm = text_swarm(k, seed, 1).fit_predict(X)
+            swarm = text_swarm(k, seed, 1)._fit_rows(X).labels_
             seconds, start = time.process_time() - start, time.process_time()
             restarts = []
             while time.process_time() - start < seconds:
@@ -163,7 +163,9 @@ def ablation(corpus):
                 )
             found = {
                 "k-means": min(restarts, key=lambda run: run.inertia_).labels_,
-                "swarm, no cycles": text_swarm(k, seed, 1).set_params(n_cycles=0).fit_predict(X),
+                "swarm, no cycles": replace(text_swarm(k, seed, 1), n_cycles=0)
+                ._fit_rows(X)
+                .labels_,
                 "swarm": swarm,
             }
             runs.append(

@@ -80,6 +80,25 @@ textflock.cluster_domains({"a": ["x y"], "b": ["x z"], "c": ["w"]}).silhouettes(
     assert not loaded_by(code, tmp_path) & {"matplotlib", "pandas", "sklearn"}
 
 
+def test_topics_need_neither_scikit_learn_nor_most_of_scipy(tmp_path):
+    code = f"""
+from textflock._cli import main
+for command in (
+    ["texts", {str(ROOT / "examples" / "tickets.tsv")!r}, "-k", "4", "--out", "a"],
+    ["assign", "a", {str(ROOT / "examples" / "next-week.tsv")!r}, "--out", "b"],
+):
+    main(command, standalone_mode=False)
+"""
+    heavy = {"matplotlib", "pandas", "sklearn", "scipy.linalg", "scipy.optimize", "scipy.spatial"}
+    assert not loaded_by(code, tmp_path) & heavy
+
+
+@pytest.mark.parametrize("command", ["texts", "vectors", "assign", "compare"])
+def test_the_help_of_a_command_for_topics_needs_no_numpy(command, tmp_path):
+    code = f"from textflock._cli import main\nmain([{command!r}, '--help'], standalone_mode=False)"
+    assert "numpy" not in loaded_by(code, tmp_path)
+
+
 def test_every_module_imports_without_the_extras(tmp_path):
     blocked = [module for modules in OPTIONAL.values() for module in modules]
     code = """

@@ -7,14 +7,8 @@ import click
 
 from textflock._cli import options, topic_options
 from textflock._cli.options import POSITIVE, option
-from textflock._cli.output import deliver
 from textflock._cli.reading import take_reading, text_reading
 from textflock._cli.record import RecordedCommand
-from textflock._readers.texts import read_texts
-from textflock._readers.vectors import VECTOR_SUFFIXES
-from textflock._render.assignment import AssignOutcome
-from textflock._render.topics import MODEL
-from textflock._texts.result import TextClusters
 
 
 @click.command("assign", cls=RecordedCommand)
@@ -67,6 +61,15 @@ def command(
     --out writes report.html, clusters.csv, and labels.csv with every row in input order. If
     --update, --split, --names or -k changed the model, the new topics.model goes there too.
     """
+    # Here, so that --help needs none of them.
+    from textflock._cli import topic_files
+    from textflock._cli.output import deliver
+    from textflock._readers.texts import read_texts
+    from textflock._readers.vectors import VECTOR_SUFFIXES
+    from textflock._render.assignment import AssignOutcome
+    from textflock._render.topics import MODEL
+    from textflock._texts.result import TextClusters
+
     topic_options.check_printing(only_labels, as_json)
     if given["update"] and out is None:
         raise click.UsageError("--update needs --out, a folder for the new model")
@@ -83,12 +86,12 @@ def command(
                 "a model of vectors takes one FILE and at most one --text-column, and neither "
                 "--embeddings nor the other options for reading texts"
             )
-        vectors, table = topic_options.read_shown_vectors(paths[0], vector_column, shown)
-    periods = topic_options.periods_of(table, paths[0], date_column, day_first)
-    given_names = topic_options.read_names(names)
-    topic_options.prepare_folder(out)
+        vectors, table = topic_files.read_shown_vectors(paths[0], vector_column, shown)
+    periods = topic_files.periods_of(table, paths[0], date_column, day_first)
+    given_names = topic_files.read_names(names)
+    topic_files.prepare_folder(out)
     topics = saved if n_clusters is None else saved.at(n_clusters)
-    embedded = topic_options.array_or_model(embeddings or None) if vectors is None else vectors
+    embedded = topic_files.array_or_model(embeddings or None) if vectors is None else vectors
     batch = topics.correct(given_names, splits).assign(table.texts, embeddings=embedded, **given)
     changed = batch.topics is not saved
     deliver(AssignOutcome(table, batch, periods, changed, only_labels, vectors), out, as_json)

@@ -7,21 +7,19 @@ import click
 
 from textflock._cli import options, topic_options
 from textflock._cli.options import POSITIVE, option
-from textflock._cli.output import deliver, prepare
 from textflock._cli.reading import take_reading, text_reading
 from textflock._cli.record import RecordedCommand
 from textflock._core.files.escaping import printable
-from textflock._core.tokens.contacts import mask_texts
-from textflock._readers.texts import read_texts
-from textflock._render.comparison import CompareOutcome
-from textflock._texts.comparison import compare_methods
-from textflock._texts.methods.registry import METHODS
+from textflock._texts.choices import METHOD_NAMES
 
 
 @click.command("compare", cls=RecordedCommand)
 @options.paths("CORPUS...")
 @option(
-    "--methods --method A,B", str, f"Any of {', '.join(METHODS)}.  [default: all]", multiple=True
+    "--methods --method A,B",
+    str,
+    f"Any of {', '.join(METHOD_NAMES)}.  [default: all]",
+    multiple=True,
 )
 @option(
     "--runs N",
@@ -51,7 +49,13 @@ def command(
     Prints the least, mean and greatest F-measure, with mean accuracy, NMI and time. --out writes
     report.html, summary.csv, runs.csv and figures. --representation gives all methods the same.
     """
-    asked = [name.strip() for name in ",".join(methods or METHODS).split(",")]
+    # Here, so that --help needs none of them.
+    from textflock._cli.output import deliver, prepare
+    from textflock._readers.texts import read_texts
+    from textflock._render.comparison import CompareOutcome
+    from textflock._texts.comparison import compare_methods
+
+    asked = [name.strip() for name in ",".join(methods or METHOD_NAMES).split(",")]
     reading = take_reading(given)
     tables = {
         name: read_texts(path, need_labels=True, **reading)
@@ -64,6 +68,8 @@ def command(
 
 def _name_corpora(paths: tuple[Path, ...]) -> dict[str, Path]:
     """By the files' names without suffixes, or by whole paths where those would clash."""
+    from textflock._core.tokens.contacts import mask_texts
+
     files = [path.resolve().name for path in paths]
     short = {  # part of an address would escape the report's mask
         path: file.partition(".")[0] if masked == file else file

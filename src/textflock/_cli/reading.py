@@ -1,19 +1,26 @@
 """Options that say how input is read. Their values are keyword arguments for the readers."""
 
-from inspect import signature
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from textflock._cli.options import Option, option
-from textflock._core.checks.inputs import Domains
-from textflock._readers.decoding import read_lines
-from textflock._readers.domains import read_domains
-from textflock._readers.files import describe_paths
+
+if TYPE_CHECKING:
+    from textflock._core.checks.inputs import Domains
+
+# Those of `read_domains` and `read_texts`. The readers are imported on use, for a quick --help.
+_KEYWORDS = (
+    *("only", "source_lang", "target_lang"),
+    *(f"{role}_column" for role in ("domain", "source", "target", "text", "label")),
+    *("encoding", "delimiter", "quoted", "header", "sheet", "skip_broken"),
+)
 
 
 def _read_names(ctx: click.Context, param: click.Parameter, path: str | None) -> list[str] | None:
+    from textflock._readers.decoding import read_lines
+
     return None if path is None else read_lines(path)
 
 
@@ -83,8 +90,11 @@ def text_reading(command: Any) -> Any:
     return _with_file_options(command, texts, _column("label", "the labels"))
 
 
-def read_memories(paths: tuple[Path, ...], **reading: Any) -> Domains:
+def read_memories(paths: tuple[Path, ...], **reading: Any) -> "Domains":
     """An empty memory may be read, but no command has a use for it."""
+    from textflock._readers.domains import read_domains
+    from textflock._readers.files import describe_paths
+
     if not (domains := read_domains(paths, **reading)):
         raise ValueError(f"found no usable segment in {describe_paths(paths)}")
     return domains
@@ -92,5 +102,4 @@ def read_memories(paths: tuple[Path, ...], **reading: Any) -> Domains:
 
 def take_reading(given: dict[str, Any]) -> dict[str, Any]:
     """Takes the reader's options out of all that a command was `given`."""
-    names = [*signature(read_domains).parameters, "text_column", "label_column"]
-    return {name: given.pop(name) for name in names if name in given}
+    return {name: given.pop(name) for name in _KEYWORDS if name in given}

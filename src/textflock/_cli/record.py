@@ -5,7 +5,6 @@ import os
 import platform
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from importlib import metadata
 from pathlib import Path
 from typing import Any
 
@@ -41,6 +40,8 @@ def record(resolved: Mapping[str, Any], read: Iterable[Iterable[str]]) -> dict[s
     `resolved` has the values that the run gave to options which were left to it, and `read`
     has its input, in runs of strings.
     """
+    from importlib import metadata
+
     ctx = click.get_current_context()
     settings = {
         flag.lstrip("-").replace("-", "_"): ctx.params[param.name]

@@ -7,14 +7,9 @@ import click
 
 from textflock._cli import options, topic_options
 from textflock._cli.options import FILE, POSITIVE, option
-from textflock._cli.output import deliver
 from textflock._cli.reading import take_reading, text_reading
 from textflock._cli.record import RecordedCommand
-from textflock._readers.decoding import read_lines
-from textflock._readers.texts import read_texts
-from textflock._render.topics import TextsOutcome
-from textflock._texts.fitting import cluster_texts
-from textflock._texts.methods.registry import METHODS
+from textflock._texts.choices import METHOD_NAMES
 
 
 @click.command("texts", cls=RecordedCommand)
@@ -22,7 +17,7 @@ from textflock._texts.methods.registry import METHODS
 @options.clusters(POSITIVE, "Number of clusters.  [default: chosen from the texts]")
 @option("--max-clusters K", POSITIVE, "The most clusters to choose.  [default: 200]")
 @option("--min-cluster-size N", POSITIVE, "The fewest texts in a cluster.")
-@click.option("--method", type=click.Choice(list(METHODS)), default="swarm")
+@click.option("--method", type=click.Choice(METHOD_NAMES), default="swarm")
 @topic_options.representation
 @topic_options.embeddings
 @options.language
@@ -56,14 +51,22 @@ def command(
     Prints each topic's name, size, key words and typical texts. --out writes report.html,
     clusters.csv, labels.csv with every row in input order, and topics.model for `assign`.
     """
+    # Here, so that --help needs none of them.
+    from textflock._cli import topic_files
+    from textflock._cli.output import deliver
+    from textflock._readers.decoding import read_lines
+    from textflock._readers.texts import read_texts
+    from textflock._render.topics import TextsOutcome
+    from textflock._texts.fitting import cluster_texts
+
     topic_options.check_printing(only_labels, as_json)
     table = read_texts(paths, **take_reading(given))
-    periods = topic_options.periods_of(table, paths[0], date_column, day_first)
-    given_names = topic_options.read_names(names)
-    topic_options.prepare_folder(out)
+    periods = topic_files.periods_of(table, paths[0], date_column, day_first)
+    given_names = topic_files.read_names(names)
+    topic_files.prepare_folder(out)
     clusters = cluster_texts(
         table.texts,
-        embeddings=topic_options.array_or_model(embeddings),
+        embeddings=topic_files.array_or_model(embeddings),
         stop_words=None if stop_words is None else read_lines(stop_words),
         random_state=seed,
         **given,

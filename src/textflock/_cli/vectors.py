@@ -7,10 +7,7 @@ import click
 
 from textflock._cli import options, topic_options
 from textflock._cli.options import POSITIVE, option
-from textflock._cli.output import deliver
 from textflock._cli.record import RecordedCommand
-from textflock._render.vectors import VectorsOutcome
-from textflock._texts.fitting import cluster_vectors
 
 
 @click.command("vectors", cls=RecordedCommand)
@@ -45,9 +42,15 @@ def command(
     report.html, clusters.csv, labels.csv with every row in input order, and topics.model for
     `assign`.
     """
+    # Here, so that --help needs none of them.
+    from textflock._cli import topic_files
+    from textflock._cli.output import deliver
+    from textflock._render.vectors import VectorsOutcome
+    from textflock._texts.fitting import cluster_vectors
+
     topic_options.check_printing(only_labels, as_json)
-    vectors, table = topic_options.read_shown_vectors(path, vector_column, text_column)
-    given_names = topic_options.read_names(names)
-    topic_options.prepare_folder(out)
+    vectors, table = topic_files.read_shown_vectors(path, vector_column, text_column)
+    given_names = topic_files.read_names(names)
+    topic_files.prepare_folder(out)
     clusters = cluster_vectors(vectors, random_state=seed, **given).correct(given_names, splits)
     deliver(VectorsOutcome(table, clusters, None, None, only_labels, vectors), out, as_json)

@@ -10,7 +10,6 @@ import xxhash
 from numpy.typing import NDArray
 
 from textflock._core.checks.origins import Segment
-from textflock._domains.corpus import as_pair
 from textflock._render.report.blocks import Page
 
 
@@ -57,5 +56,7 @@ def strings_of_array(array: NDArray[Any]) -> list[str]:
 
 
 def strings_of(domains: Mapping[str, list[Segment]]) -> Iterator[list[str]]:
+    from textflock._domains.corpus import as_pair  # which the commands for texts do not need
+
     for name, segments in domains.items():
         yield [name, *(text for x in segments for text in as_pair(x))]

@@ -37,8 +37,7 @@ class TextsOutcome(ReportedOutcome):
         return self.table.texts, self.table.labels or ()
 
     def chosen_settings(self) -> dict[str, Any]:
-        vectorizer = self.clusters.vectorizer
-        return {"representation": vectorizer.representation, "language": vectorizer.language_}
+        return {"representation": self.clusters.representation, "language": self.clusters.language}
 
     def page(self, brief: bool) -> Page:
         return topics_page(self.table, self.clusters, self.periods, self.agreement, brief)

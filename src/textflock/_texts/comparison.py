@@ -2,7 +2,7 @@
 
 import time
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import groupby
 from operator import itemgetter
@@ -10,7 +10,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.metrics import normalized_mutual_info_score
 
 from textflock._core.checks.arguments import Whole, one_of, whole_number
 from textflock._core.checks.arrays import label_codes
@@ -23,19 +22,14 @@ from textflock._core.public import public
 from textflock._core.tables import Tables, list_columns, pick_columns
 from textflock._kernels.arrays import Floats, Labels
 from textflock._readers.texts import TextTable
+from textflock._texts.agreement import AGREEMENTS, measure_agreement
+from textflock._texts.choices import MethodName, Representation
 from textflock._texts.distinct import Distinct
-from textflock._texts.features.vectorizer import Representation, TextVectorizer
-from textflock._texts.methods.base import number_by_size
-from textflock._texts.methods.registry import METHODS, MethodName, label_texts
-from textflock._vectors.measures.external import accuracy, f_measure
+from textflock._texts.features.vectorizing import Vectorizer
+from textflock._texts.methods.numbering import number_by_size
+from textflock._texts.methods.registry import METHODS, label_texts
 from textflock._vectors.pairwise.rows import Rows
 
-# The measures against true classes that commands report, with their titles. F comes first.
-AGREEMENTS: dict[str, tuple[str, Callable[[Labels, Labels], float]]] = {
-    "f": ("F-measure", f_measure),
-    "accuracy": ("accuracy", accuracy),
-    "nmi": ("NMI", normalized_mutual_info_score),
-}
 _RUN = ("corpus", "method", "representation", "seed", *AGREEMENTS, "seconds")
 
 _Task = tuple[str, MethodName, Representation, int]  # the start of a _RUN
@@ -103,11 +97,6 @@ class Comparison:
             }
 
 
-def measure_agreement(classes: Any, labels: Labels) -> dict[str, float]:
-    classes = label_codes(classes)
-    return {key: float(measure(classes, labels)) for key, (_, measure) in AGREEMENTS.items()}
-
-
 def texts_and_classes(name: str, corpus: Any) -> tuple[list[str], Any]:
     if not isinstance(corpus, TextTable) and len(corpus) != 2:
         raise ValueError(f"the corpus {name!r} must be a pair: the texts and their classes")
@@ -159,7 +148,7 @@ def compare_methods(
         shapes[name] = len(texts), (k := int(classes.max()) + 1)
         for kind in dict.fromkeys(chosen.values()):
             model = None if kind == "tfidf" else embeddings
-            vectorizer = TextVectorizer(
+            vectorizer = Vectorizer(
                 kind, n_clusters=k, language=language, embeddings=model, n_jobs=n_jobs
             )
             read = vectorizer.read(texts, k)

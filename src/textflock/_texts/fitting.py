@@ -13,18 +13,20 @@ from textflock._core.checks.inputs import TextsLike, as_texts
 from textflock._core.execution.blas import serial_blas
 from textflock._core.frames import RowNames
 from textflock._core.public import public
+from textflock._texts.choices import MethodName, Representation
 from textflock._texts.distinct import Distinct, kinds_by_shared_terms
 from textflock._texts.features.embeddings import Embeddings, can_encode
-from textflock._texts.features.vectorizer import Representation, TextVectorizer, count_dimensions
-from textflock._texts.methods.base import cluster_count, draw_seed, number_by_size
+from textflock._texts.features.vectorizing import Vectorizer, count_dimensions
 from textflock._texts.methods.levels.merits import USUAL_MOST, Limits, best_k, trace_merits
-from textflock._texts.methods.registry import METHODS, MethodName, label_texts
+from textflock._texts.methods.numbering import cluster_count, draw_seed, number_by_size
+from textflock._texts.methods.registry import METHODS, label_texts
 from textflock._texts.methods.space import Space
 from textflock._texts.model.batches import Learned, marks_of
+from textflock._texts.model.description import describe
 from textflock._texts.model.hierarchy import Regions
 from textflock._texts.model.kept import KeptTexts
 from textflock._texts.model.model import TopicModel
-from textflock._texts.result import TextClusters, describe_topics
+from textflock._texts.result import TextClusters
 from textflock._vectors.pairwise.rows import (
     Rows,
     dense_vectors,
@@ -77,7 +79,7 @@ def cluster_texts(
         k, max_clusters, min_cluster_size, len(texts), "texts" if has_words else "rows"
     )
     generator(random_state)  # refuses a bad seed before any slow work
-    vectorizer = TextVectorizer(
+    vectorizer = Vectorizer(
         representation or (usual if embeddings is None else "latent"),
         language=language,
         embeddings=embeddings,
@@ -94,9 +96,8 @@ def cluster_texts(
         raise ValueError(f"n_clusters={k} is too many: only {len(distinct.rows):,} rows differ")
     curve = vectors = None
     if k is None:
-        trial = copy(vectorizer).set_params(
-            representation=representation or "latent", n_clusters=_TRIAL_K
-        )
+        trial = copy(vectorizer)
+        trial.representation, trial.n_clusters = representation or "latent", _TRIAL_K
         vectors = trial.learn(terms, embedded, has_words)
         curve = _trace_curve(vectors, distinct, limits, random_state, n_jobs)
         k = best_k(curve)
@@ -105,7 +106,7 @@ def cluster_texts(
             vectorizer = trial
         else:  # so that a chosen k gives the same topics as that k given
             vectors = None
-    vectorizer.set_params(n_clusters=k)
+    vectorizer.n_clusters = k
     vectors = vectorizer.learn(terms, embedded, has_words) if vectors is None else vectors
     vectors = vectors[distinct.rows]
     n_kinds = kinds_by_shared_terms(terms.counts[distinct.rows]) if embedded is None else len(texts)
@@ -146,7 +147,7 @@ def cluster_texts(
         texts if has_words else marks_of(np.asarray(stack_rows(embeddings))), is_update=False
     )
     model = TopicModel(kept, labels, regions, limits, seed, learned=learned)
-    return describe_topics(model, vectors, empty, curve, method, rows)
+    return TextClusters(*describe(model, vectors, empty), curve, method, model, rows)
 
 
 @public
@@ -178,7 +179,7 @@ def cluster_vectors(
         random_state=random_state,
         n_jobs=n_jobs,
     )
-    found.vectorizer.set_params(embeddings=None)  # the model has its own copy
+    found._model.kept.vectorizer.embeddings = None  # the model has its own copy
     return replace(found, _rows=RowNames.of(X))
 
 

@@ -1,12 +1,11 @@
 """The result of clustering texts, and all that can be done with it."""
 
-import html
 import math
 import warnings
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import reduce
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -17,31 +16,32 @@ from textflock._core.checks.dates.periods import Periods
 from textflock._core.checks.inputs import TextsLike, as_texts
 from textflock._core.execution.blas import serial_blas
 from textflock._core.execution.threads import check_jobs
-from textflock._core.files.escaping import printable
 from textflock._core.files.ledger import StrPath
 from textflock._core.frames import DataFrame, RowNames, chosen_frame, stacked_names
 from textflock._core.public import public
-from textflock._core.tables import Columns, Tables, list_columns, list_records, pick_columns
+from textflock._core.tables import Columns, Tables
 from textflock._core.tokens.contacts import term_gap, without_mail
 from textflock._kernels.arrays import Floats, Labels
 from textflock._migrations.topics import upgrade_text_clusters
-from textflock._texts import summaries
+from textflock._texts.agreement import measure_agreement
 from textflock._texts.assignment import Assignment
-from textflock._texts.comparison import measure_agreement
+from textflock._texts.choices import MethodName, Representation
 from textflock._texts.features.embeddings import Embeddings, can_encode
-from textflock._texts.features.vectorizer import TextVectorizer
 from textflock._texts.methods.levels.merits import with_level
-from textflock._texts.methods.registry import MethodName
 from textflock._texts.model.batches import marks_of
 from textflock._texts.model.confidence import own_confidences
+from textflock._texts.model.description import Description, describe
 from textflock._texts.model.kept import Bags
 from textflock._texts.model.layout import text_map
 from textflock._texts.model.model import TopicModel
 from textflock._texts.model.naming import topic_names
 from textflock._texts.model.storage import load_model, pack_model, save_model, unpack_model
-from textflock._vectors.pairwise.rows import Rows, dense_vectors
+from textflock._texts.topic_tables import notebook_table, topic_tables
+from textflock._vectors.pairwise.rows import dense_vectors
 
-_SHOWN_TOPICS = 30
+if TYPE_CHECKING:
+    from textflock._texts.features.vectorizer import TextVectorizer
+
 _NOT_NAMES = "names must map ids to names, as in {0: 'Billing'}"
 
 
@@ -74,10 +74,22 @@ class TextClusters:
     _model: TopicModel
     _rows: RowNames | None
 
-    @property
-    def vectorizer(self) -> TextVectorizer:
+    @cached_property
+    def vectorizer(self) -> "TextVectorizer":
         """How the texts were represented."""
-        return self._model.kept.vectorizer
+        from textflock._texts.features.vectorizer import as_transformer  # and so scikit-learn
+
+        return as_transformer(self._model.kept.vectorizer)
+
+    @property
+    def representation(self) -> Representation:
+        """The kind of vectors that were clustered."""
+        return self._model.kept.vectorizer.representation
+
+    @property
+    def language(self) -> str:
+        """The language whose stop words and stems were used, or "none"."""
+        return self._model.kept.vectorizer.language_
 
     @property
     def n_clusters(self) -> int:
@@ -103,7 +115,7 @@ class TextClusters:
     @property
     def has_words(self) -> bool:
         """False for the clusters of `cluster_vectors`."""
-        return self.vectorizer.has_words()
+        return self._model.kept.vectorizer.has_words()
 
     @cached_property
     def confidences(self) -> Floats:
@@ -191,7 +203,7 @@ class TextClusters:
         if model.learned.was_update(marks := self._marks(texts, embeddings)):
             raise ValueError(f"an earlier update has already learned from just these {self._noun}s")
         rows = stacked_names(self._rows, len(self.labels), new_rows, len(texts))
-        read = self.vectorizer.read_new(texts, embeddings)
+        read = self._model.kept.vectorizer.read_new(texts, embeddings)
         with serial_blas():
             new, empty = model.update(read, self.names, self.empty)
             new = replace(new, learned=model.learned.with_texts(marks, is_update=True))
@@ -280,19 +292,7 @@ class TextClusters:
 
     def tables(self) -> Tables:
         """The "texts" in input order, the "clusters", the "levels", and the "curve" over k."""
-        curve = self.curve or {}
-        return Tables(
-            texts=self._text_columns,
-            clusters=lambda: {
-                "cluster": np.arange(self.n_clusters),
-                "size": self.sizes,
-                "keywords": [list(words) for words in self.keywords],
-                "typical": [list(rows) for rows in self.typical],
-                "name": self.names,
-            },
-            levels=self._level_columns,
-            curve=lambda: {"k": np.array([*curve], int), "merit": np.array([*curve.values()])},
-        )
+        return topic_tables(self)
 
     def to_frame(
         self, table: Literal["texts", "clusters", "levels", "curve"] = "texts"
@@ -324,29 +324,15 @@ class TextClusters:
         vars(self).update(vars(self._unpack(model, state["header"]["described"], state["index"])))
 
     def _pack(self, names: list[str] | None) -> dict[str, Any]:
-        return {
-            "score": None if math.isnan(self.score) else self.score,
-            "keywords": self.keywords,
-            "typical": self.typical,
-            "names": names,
-            "empty": self.empty.tolist(),
-            "curve": None if self.curve is None else list(self.curve.items()),
-            "method": self.method,
-        }
+        shown = Description(self.labels, self.score, self.keywords, self.typical, self.empty)
+        curve = None if self.curve is None else list(self.curve.items())
+        return shown.pack() | {"names": names, "curve": curve, "method": self.method}
 
     @classmethod
     def _unpack(cls, model: TopicModel, fields: dict[str, Any], index: Any) -> "TextClusters":
-        made = cls(
-            _show_labels(model, empty := np.array(fields["empty"], np.int64)),
-            math.nan if fields["score"] is None else fields["score"],
-            fields["keywords"],
-            fields["typical"],
-            empty,
-            None if fields["curve"] is None else dict(fields["curve"]),
-            fields["method"],
-            model,
-            None if index is None else RowNames(index),
-        )
+        curve = None if fields["curve"] is None else dict(fields["curve"])
+        rows = None if index is None else RowNames(index)
+        made = cls(*Description.unpack(model, fields), curve, fields["method"], model, rows)
         if fields["names"]:
             vars(made)["_topic_names"] = fields["names"]
         return made
@@ -358,30 +344,7 @@ class TextClusters:
         )
 
     def _repr_html_(self) -> str:
-        topics, n = list_records(self.tables()["clusters"]), len(self.labels)
-        rows = [("id", "name", f"{self._noun}s", "share", "key words")] + [
-            (
-                str(x["cluster"]),
-                x["name"],
-                f"{x['size']:,}",
-                f"{x['size'] / n:.1%}",
-                ", ".join(x["keywords"]),
-            )
-            for x in sorted(topics, key=lambda x: -x["size"])[:_SHOWN_TOPICS]
-        ]
-        lines = [
-            "".join(
-                f'<{tag} style="text-align: left">{html.escape(printable(cell))}</{tag}>'
-                for cell in row
-            )
-            for row, tag in zip(rows, ["th"] + ["td"] * len(rows), strict=False)
-        ]
-        levels = str(getattr(self, "levels", [self.n_clusters]))[1:-1]
-        shown = f" The {_SHOWN_TOPICS} largest are shown." if len(topics) > _SHOWN_TOPICS else ""
-        return (
-            f"<p>{n:,} {self._noun}s in {len(topics):,} topics. Levels: {levels}.{shown}</p>"
-            f'<table class="tex2jax_ignore"><tr>{"</tr><tr>".join(lines)}</tr></table>'
-        )
+        return notebook_table(self, self._noun)
 
     @property
     def _noun(self) -> str:
@@ -410,8 +373,8 @@ class TextClusters:
         return texts if self.has_words else marks_of(embeddings)
 
     def _bags_of(self, texts: list[str], embeddings: Embeddings) -> Bags:
-        read = self.vectorizer.read_new(texts, embeddings)
-        return Bags.of(read.terms, read.embedded, self.vectorizer)
+        read = self._model.kept.vectorizer.read_new(texts, embeddings)
+        return Bags.of(read.terms, read.embedded, self._model.kept.vectorizer)
 
     def _id(self, topic: Any) -> int:
         return whole_number("a topic's id", topic, 0, self.n_clusters - 1)
@@ -419,30 +382,8 @@ class TextClusters:
     def _with(self, model: TopicModel, empty: Labels | None = None) -> "TextClusters":
         kept = model.kept
         vectors = kept.vectors[kept.counted]
-        empty = self.empty if empty is None else empty
-        return describe_topics(model, vectors, empty, None, self.method, self._rows)
-
-    def _text_columns(self) -> Columns:
-        rows = np.arange(len(self.labels))
-        topics = np.array([", ".join(words) for words in [*self.keywords, []]], object)
-        return {
-            "cluster": self.labels,
-            "keywords": topics[self.labels],
-            "is_typical": np.isin(rows, np.concatenate(self.typical)),
-            "is_empty": np.isin(rows, self.empty),
-        }
-
-    def _level_columns(self) -> Columns:
-        levels = [self.at(k) for k in self.levels]
-        return list_columns(
-            {
-                "k": level.n_clusters,
-                **pick_columns(row, "cluster", "name", "size"),
-                "part_of": above and int(above.labels[row["typical"][0]]),
-            }
-            for above, level in zip([None, *levels], levels, strict=False)
-            for row in list_records(level.tables()["clusters"])
-        )
+        shown = describe(model, vectors, self.empty if empty is None else empty)
+        return TextClusters(*shown, None, self.method, model, self._rows)
 
 
 def _pack_index(rows: RowNames | None) -> str | None:
@@ -451,29 +392,3 @@ def _pack_index(rows: RowNames | None) -> str | None:
         warnings.warn("the texts' index holds e-mail addresses, so it is not saved", stacklevel=3)
         return None
     return text
-
-
-def _show_labels(model: TopicModel, empty: Labels) -> Labels:
-    """-1 for the empty texts, unless that would leave their topic with no text that counts."""
-    labels, counted = model.labels.copy(), model.kept.counted.copy()
-    counted[empty] = False
-    has_others = np.bincount(labels[counted], minlength=model.k) > 0
-    labels[empty[has_others[labels[empty]]]] = -1
-    return labels
-
-
-def describe_topics(
-    model: TopicModel,
-    vectors: Rows,
-    empty: Labels,
-    curve: dict[int, float] | None,
-    method: MethodName,
-    rows: RowNames | None,
-) -> TextClusters:
-    """`vectors` are those of the texts that count."""
-    kept, labels = model.kept, _show_labels(model, empty)
-    with serial_blas():
-        score = summaries.silhouette(vectors, model.labels[kept.counted], kept.vectorizer.n_jobs)
-        keywords = summaries.keywords(kept.terms, labels, model.k)
-        typical = summaries.typical_rows(vectors, kept.counted, kept.bags.counts, labels)
-    return TextClusters(labels, score, keywords, typical, empty, curve, method, model, rows)

@@ -1,11 +1,10 @@
 """The leading singular vectors of a sparse matrix."""
 
 import numpy as np
-from scipy import linalg
 
 from textflock._core.checks.arguments import Seed, generator
 from textflock._core.execution.threads import spans, stop_if_cancelled
-from textflock._kernels.arrays import Singles
+from textflock._kernels.arrays import Floats, Singles
 from textflock._kernels.gram import STRIP, add_gram_product
 from textflock._vectors.pairwise.rows import Rows
 
@@ -53,5 +52,16 @@ def _nearly_orthonormal(columns: Singles) -> Singles:
     """Cholesky's QR, in a fraction of Householder's time. The shift serves dependent columns."""
     products = (columns.T @ columns).astype(np.float64)
     products[np.diag_indices_from(products)] += 1e-6 * products.trace()
-    inverse = linalg.lapack.dtrtri(np.linalg.cholesky(products), lower=True)[0]
+    inverse = _inverse_of_lower(np.asarray(np.linalg.cholesky(products), np.float64))
     return np.asarray(columns @ inverse.T.astype(np.float32))
+
+
+def _inverse_of_lower(lower: Floats) -> Floats:
+    """By halves. NumPy does not know that it is triangular, and scipy.linalg is slow to import."""
+    if (half := len(lower) // 2) <= 16:
+        return np.asarray(np.linalg.inv(lower), np.float64)
+    inverse = np.zeros_like(lower)
+    top = inverse[:half, :half] = _inverse_of_lower(lower[:half, :half])
+    end = inverse[half:, half:] = _inverse_of_lower(lower[half:, half:])
+    inverse[half:, :half] = -end @ lower[half:, :half] @ top
+    return inverse

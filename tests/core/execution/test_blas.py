@@ -29,6 +29,24 @@ def test_any_thread_may_set_the_limit_and_any_may_lift_it(turns):
     subprocess.run([sys.executable, "-c", PROGRAM.format(turns=turns)], check=True)
 
 
+LOADED_LATE = """
+from threadpoolctl import threadpool_info
+from textflock._core.execution.blas import serial_blas
+
+counts = lambda: {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+with serial_blas():
+    import scipy.linalg
+    with serial_blas():
+        assert counts() == {1}, "not set"
+assert counts() == {min(2, max(counts()))}, "not lifted"
+"""
+
+
+def test_the_limit_reaches_a_blas_that_is_loaded_within_it(monkeypatch):
+    monkeypatch.setenv("OPENBLAS_NUM_THREADS", "2")
+    subprocess.run([sys.executable, "-c", LOADED_LATE], check=True)
+
+
 # As MKL's is, and that of OpenBLAS on OpenMP. Some versions of threadpoolctl set it for all.
 BY_THREAD = """
 import threading, types

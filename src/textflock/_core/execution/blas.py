@@ -1,6 +1,7 @@
 """Holding other libraries' threads back, so that they round alike on every machine."""
 
 import os
+import sys
 import threading
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -27,9 +28,14 @@ class _BlasPools(NamedTuple):
     to_tell: list[Any]  # those that a new thread must limit again
 
 
+def _loaded_pools() -> _BlasPools:
+    """SciPy has a BLAS of its own, which is slow to load and which few of our jobs use."""
+    return _blas_pools("scipy.linalg" if "scipy.linalg" in sys.modules else "numpy")
+
+
 @cache
-def _blas_pools() -> _BlasPools:
-    pools = thread_pools("scipy.linalg").select(user_api="blas")
+def _blas_pools(module: str) -> _BlasPools:
+    pools = thread_pools(module).select(user_api="blas")
     to_tell = [
         pool
         for pool in pools.lib_controllers
@@ -56,24 +62,25 @@ class _SharedLimit:
     def __init__(self) -> None:
         self.lock = threading.RLock()
         self._users: dict[object, int] = {}  # with their threads
-        self._limiter: Any = None
+        self._limiters: dict[Any, Any] = {}  # by the pools, to which SciPy's may be added later
 
-    def enter(self, user: object) -> None:
+    def enter(self, user: object) -> _BlasPools:
         with self.lock:
-            if self._limiter is None:
-                self._limiter = _blas_pools().shared.limit(limits=1)
+            if (pools := _loaded_pools()).shared not in self._limiters:
+                self._limiters[pools.shared] = pools.shared.limit(limits=1)
                 # threadpoolctl 3.8 ignores all other threads until this one has left a `with`. The
                 # last user, who lifts the limit, may be another thread.
-                with _blas_pools().shared.limit():
+                with pools.shared.limit():
                     pass
             self._users[user] = threading.get_ident()
+            return pools
 
     def leave(self, user: object) -> None:
         with self.lock:
             self._users.pop(user, None)
-            if not self._users and self._limiter is not None:
-                with self._limiter:  # leaving it lifts the limit
-                    self._limiter = None
+            while not self._users and self._limiters:
+                with self._limiters[last := list(self._limiters)[-1]]:  # leaving it lifts the limit
+                    del self._limiters[last]
 
     def after_fork(self) -> None:
         """Only the thread that forked lives on in the child, so the others will never leave."""
@@ -101,13 +108,13 @@ def _to_one_thread(pools: list[Any]) -> None:
 def serial_blas() -> Iterator[None]:
     """Keeps BLAS on one thread: how it rounds may depend on how it shares out its work.
 
-    That holds for the calling thread, and for the threads of any `run_tasks` in the block.
+    That holds for the calling thread, and for the threads of any `run_tasks` in the block. It
+    holds for SciPy's BLAS only if scipy.linalg was imported before the block.
     """
     user = object()
     before: list[tuple[Any, int]] = []
     try:
-        _limit.enter(user)
-        _, own, to_tell = _blas_pools()
+        _, own, to_tell = _limit.enter(user)
         before = [(pool, pool.num_threads) for pool in own]
         _to_one_thread(to_tell)
         with helpers_starting_with(partial(_to_one_thread, to_tell)):

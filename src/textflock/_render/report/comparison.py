@@ -13,7 +13,8 @@ from textflock._kernels.arrays import Floats
 from textflock._readers.texts import TextTable
 from textflock._render.report.blocks import Page, table
 from textflock._render.report.texts import Clustering, list_corpus
-from textflock._texts.comparison import AGREEMENTS, Comparison
+from textflock._texts.agreement import AGREEMENTS
+from textflock._texts.comparison import Comparison
 from textflock._texts.methods.registry import METHODS
 from textflock._texts.summaries import keywords
 

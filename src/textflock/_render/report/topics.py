@@ -8,8 +8,8 @@ from textflock._core.checks.dates.periods import Periods
 from textflock._readers.texts import TextTable
 from textflock._render.report.blocks import Block, Page, clipped, curves, table
 from textflock._render.report.texts import Clustering, list_corpus, noun_of
+from textflock._texts.agreement import AGREEMENTS
 from textflock._texts.assignment import Assignment
-from textflock._texts.comparison import AGREEMENTS
 from textflock._texts.model.layout import draw_rows, label_places
 from textflock._texts.result import TextClusters
 from textflock._texts.summaries import find_best_fitting
@@ -30,10 +30,9 @@ def topics_page(
     }
     if np.isfinite(found.score):
         facts["silhouette"] = f"{found.score:.3f}"
-    vectorizer = found.vectorizer
     findings = [
-        f"Method: {found.method}. Representation: {vectorizer.representation}. "
-        f"Language: {vectorizer.language_}."
+        f"Method: {found.method}. Representation: {found.representation}. "
+        f"Language: {found.language}."
     ]
     if not found.has_words:
         findings = ["The rows were compared by angle."]
@@ -74,7 +73,7 @@ def assignment_page(
     facts = {f"{noun_of(model)}s": f"{len(labels):,}", "topics": f"{k:,}"}
     if n_rejected:
         facts["fit no topic"] = f"{n_rejected:,}"
-    groups, language = np.where(labels < 0, k, labels), model.vectorizer.language_
+    groups, language = np.where(labels < 0, k, labels), model.language
     typical = find_best_fitting(
         source.texts, batch.confidences, groups, k + bool(n_rejected), language
     )

@@ -3,22 +3,22 @@
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
 from sklearn.base import ClusterMixin
 from sklearn.metrics import pairwise_distances_chunked
 from sklearn.utils.validation import check_is_fitted
 
-from textflock._core.checks.arguments import Seed, generator, whole_number
+from textflock._core.checks.arguments import Seed, generator
 from textflock._core.checks.arrays import MatrixLike, is_sparse
 from textflock._core.execution.threads import thread_count
-from textflock._kernels.arrays import Labels, Reals, inverse_of
+from textflock._kernels.arrays import Labels, Reals
 from textflock._texts.estimator import TextEstimator
+from textflock._texts.methods.numbering import cluster_count
 from textflock._vectors.pairwise.rows import Rows, check_rows, for_scikit_learn, membership
 
 
 class Clusterer(ClusterMixin, TextEstimator):  # type: ignore[misc]
     labels_: Labels
-    metric: str
+    metric: Any
     n_clusters: Any
     n_jobs: int | None
     random_state: Seed
@@ -72,24 +72,3 @@ class Clusterer(ClusterMixin, TextEstimator):  # type: ignore[misc]
         tags.input_tags.sparse = True
         tags.input_tags.pairwise = tags.input_tags.positive_only = self.metric == "precomputed"
         return tags
-
-
-def cluster_count(n_clusters: object, n_rows: int) -> int:
-    k = whole_number("n_clusters", n_clusters, 1)
-    if k > n_rows:
-        raise ValueError(f"n_clusters={k} is more than there are to cluster (n_samples={n_rows})")
-    return k
-
-
-def draw_seed(random_state: Seed) -> int:
-    return int(generator(random_state).integers(2**32))
-
-
-def by_size(labels: Labels, weights: NDArray[Any] | None = None) -> Labels:
-    """A new number for each cluster: 0 for the largest, and so on."""
-    return inverse_of(np.argsort(-np.bincount(labels, weights), kind="stable")).astype(np.int64)
-
-
-def number_by_size(labels: Labels) -> Labels:
-    """The labels under those numbers. -1 stays."""
-    return np.append(by_size(labels[labels >= 0]), -1)[labels]

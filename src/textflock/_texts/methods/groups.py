@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from textflock._kernels.arrays import Floats, Labels, Singles
-from textflock._texts.methods.base import by_size
+from textflock._texts.methods.numbering import by_size
 from textflock._texts.methods.space import Space, averaging
 from textflock._vectors.pairwise.rows import membership
 

@@ -1,22 +1,17 @@
 """The methods by name, and how they all treat empty and duplicate texts."""
 
 from dataclasses import dataclass
-from typing import Any, Literal
 
 import numpy as np
-from sklearn.cluster import KMeans
 
 from textflock._core.checks.arguments import Seed
 from textflock._core.execution.blas import serial_blas, thread_pools
 from textflock._kernels.arrays import Labels, members_of
+from textflock._texts.choices import MethodName, Representation
 from textflock._texts.distinct import Distinct
-from textflock._texts.features.vectorizer import Representation
-from textflock._texts.methods.base import draw_seed
-from textflock._texts.methods.chameleon import Chameleon
-from textflock._texts.methods.cludipso import Cludipso
-from textflock._texts.methods.majorclust import KMajorClust
+from textflock._texts.methods.numbering import draw_seed
 from textflock._texts.methods.space import Space
-from textflock._texts.methods.swarm.estimator import SilhouetteSwarm
+from textflock._texts.methods.swarm.fitting import Swarm
 from textflock._texts.methods.swarm.refining import Assigner
 from textflock._vectors.pairwise.rows import Rows, dense, nonzero_rows
 
@@ -24,25 +19,23 @@ from textflock._vectors.pairwise.rows import Rows, dense, nonzero_rows
 @dataclass(frozen=True)
 class Method:
     title: str
-    estimator: Any
     representation: Representation
 
 
 _FEW_CLUSTERS = 12
 
-MethodName = Literal["kmeans", "kmajorclust", "chameleon", "cludipso", "swarm"]
 METHODS: dict[MethodName, Method] = {
-    "kmeans": Method("k-means", KMeans, "tfidf"),
-    "kmajorclust": Method("K-MajorClust", KMajorClust, "tfidf"),
-    "chameleon": Method("CHAMELEON", Chameleon, "tfidf"),
-    "cludipso": Method("CLUDIPSO", Cludipso, "tfidf"),
-    "swarm": Method("SilhouetteSwarm", SilhouetteSwarm, "latent"),
+    "kmeans": Method("k-means", "tfidf"),
+    "kmajorclust": Method("K-MajorClust", "tfidf"),
+    "chameleon": Method("CHAMELEON", "tfidf"),
+    "cludipso": Method("CLUDIPSO", "tfidf"),
+    "swarm": Method("SilhouetteSwarm", "latent"),
 }
 
 
-def text_swarm(k: int, random_state: Seed, n_jobs: int | None, least: int = 1) -> SilhouetteSwarm:
+def text_swarm(k: int, random_state: Seed, n_jobs: int | None, least: int = 1) -> Swarm:
     """Smaller than the estimator's own swarm. Few clusters gain by more starts, many by cycles."""
-    return SilhouetteSwarm(
+    return Swarm(
         k,
         n_particles=4 if k <= _FEW_CLUSTERS else 2,
         n_cycles=3 if k <= _FEW_CLUSTERS else min(max(3, 400 // k), 12),
@@ -87,10 +80,19 @@ def _fit(
 ) -> tuple[Labels, Assigner | None]:
     """Labels, and the method's own assigner if it has one."""
     if method == "swarm":
-        swarm = text_swarm(k, random_state, n_jobs, least).fit(vectors)
+        swarm = text_swarm(k, random_state, n_jobs, least)._fit_rows(vectors)
         return swarm.labels_, Assigner(swarm.centres_, swarm.offsets_)
-    if method != "kmeans":
-        estimator = METHODS[method].estimator(k, random_state=random_state, n_jobs=n_jobs)
+    # The others need scikit-learn, which is slow to import.
+    from sklearn.cluster import KMeans
+
+    from textflock._texts.methods.chameleon import Chameleon
+    from textflock._texts.methods.cludipso import Cludipso
+    from textflock._texts.methods.majorclust import KMajorClust
+
+    if kind := {"kmajorclust": KMajorClust, "chameleon": Chameleon, "cludipso": Cludipso}.get(
+        method
+    ):
+        estimator = kind(k, random_state=random_state, n_jobs=n_jobs)
         return estimator.fit_predict(vectors).astype(np.int64), None
     plain_seed = isinstance(random_state, int | np.integer) and random_state < 2**32
     kmeans = KMeans(

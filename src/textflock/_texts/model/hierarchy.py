@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from textflock._kernels.arrays import Labels, evenly, labels_by_group
-from textflock._texts.methods.base import by_size
 from textflock._texts.methods.levels.leaves import Leaves
 from textflock._texts.methods.levels.merits import Limits, levels_around, merits
 from textflock._texts.methods.levels.tree import LeafTree, grow_tree
+from textflock._texts.methods.numbering import by_size
 from textflock._texts.methods.space import Space
 from textflock._texts.methods.swarm.refining import Assigner
 from textflock._texts.model.kept import KeptTexts

@@ -13,7 +13,7 @@ from textflock._kernels.arrays import Int32s, Labels, Reals, Singles
 from textflock._texts.distinct import distinct_texts
 from textflock._texts.features.embeddings import can_encode
 from textflock._texts.features.phrases import Phrases, find_phrases
-from textflock._texts.features.vectorizer import ReadTexts, TextVectorizer
+from textflock._texts.features.vectorizing import ReadTexts, Vectorizer
 from textflock._texts.methods.space import Space
 from textflock._vectors.pairwise.rows import Rows, nonzero_rows
 
@@ -27,7 +27,7 @@ class Bags:
     embedded: Reals | None
 
     @classmethod
-    def of(cls, terms: Terms, embedded: Reals | None, vectorizer: TextVectorizer) -> "Bags":
+    def of(cls, terms: Terms, embedded: Reals | None, vectorizer: Vectorizer) -> "Bags":
         counts = terms.counts_in(vectorizer.vocabulary_)
         n_rare = np.diff(terms.counts.indptr) - np.diff(counts.indptr)
         return cls(counts, n_rare.astype(np.int32), embedded)
@@ -36,7 +36,7 @@ class Bags:
         embedded = None if self.embedded is None else self.embedded[rows]
         return Bags(self.counts[rows], self.n_rare[rows], embedded)
 
-    def vectors(self, vectorizer: TextVectorizer) -> Rows:
+    def vectors(self, vectorizer: Vectorizer) -> Rows:
         embedded = None if self.embedded is None else self.embedded.astype(np.float32, copy=False)
         return vectorizer.transform_counts(self.counts, embedded)
 
@@ -45,7 +45,7 @@ class Bags:
 class KeptTexts:
     """`counted` marks the first of each set of equal texts, unless they are empty."""
 
-    vectorizer: TextVectorizer
+    vectorizer: Vectorizer
     bags: Bags
     spellings: list[str]
     counted: NDArray[np.bool_]
@@ -54,7 +54,7 @@ class KeptTexts:
     @classmethod
     def of(
         cls,
-        vectorizer: TextVectorizer,
+        vectorizer: Vectorizer,
         terms: Terms,
         embedded: Singles | None,
         counted: NDArray[np.bool_],
@@ -112,9 +112,10 @@ class KeptTexts:
             embedded = np.vstack(
                 [self.bags.embedded, embedded.astype(np.float16)], dtype=np.float32
             )
-        vectorizer = copy(self.vectorizer).set_params(n_clusters=k)
+        vectorizer = copy(self.vectorizer)
+        vectorizer.n_clusters = k
         if not can_encode(vectorizer.embeddings):
-            vectorizer.set_params(embeddings=None)  # an array of the old texts alone
+            vectorizer.embeddings = None  # an array of the old texts alone
         vectors = vectorizer.learn(both, embedded, self.vectorizer.has_words())
         distinct = distinct_texts(both.counts, embedded)
         places = distinct.places[n_old:]

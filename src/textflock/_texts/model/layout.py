@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from textflock._core.execution.blas import serial_blas, thread_pools
+from textflock._core.execution.blas import serial_blas
 from textflock._kernels.arrays import Floats, Labels
 from textflock._texts.model.model import TopicModel
+from textflock._texts.model.tsne import tsne
 from textflock._vectors.pairwise.rows import dense
 
 MOST_POINTS = 4000
@@ -44,21 +45,8 @@ def label_places(points: Floats, labels: Labels) -> dict[int, Floats]:
 
 
 def _leaf_places(distances: Floats) -> Floats:
-    from sklearn.manifold import TSNE
-
     m = len(distances)
     squares = distances - distances.mean(axis=0)
     axes = np.linalg.eigh(squares.mean(axis=1, keepdims=True) - squares)[1]
     start = np.column_stack([axes[:, -1], axes[:, -min(2, m)]])
-    if m < _FEWEST_FOR_TSNE:
-        return start
-    tsne = TSNE(
-        perplexity=min(20, m / 5),
-        metric="precomputed",
-        init=1e-3 * start,
-        max_iter=450,
-        angle=0.8,
-        random_state=0,
-    )
-    with thread_pools("sklearn.manifold").select(user_api="openmp").limit(limits=1):
-        return np.asarray(tsne.fit_transform(np.sqrt(distances)), np.float64)
+    return start if m < _FEWEST_FOR_TSNE else tsne(distances, 1e-3 * start, min(20, m / 5))

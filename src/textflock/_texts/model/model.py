@@ -4,14 +4,13 @@ import hashlib
 from dataclasses import dataclass, field, replace
 
 import numpy as np
-from sklearn.exceptions import NotFittedError
 
 from textflock._core.checks.caching import cached_property
 from textflock._kernels.arrays import Floats, Labels, evenly, labels_by_group, members_of
-from textflock._texts.features.vectorizer import ReadTexts
-from textflock._texts.methods.base import by_size
+from textflock._texts.features.vectorizing import ReadTexts
 from textflock._texts.methods.levels.leaves import Leaves, find_leaves, leaf_count
 from textflock._texts.methods.levels.merits import Limits
+from textflock._texts.methods.numbering import by_size
 from textflock._texts.methods.registry import text_swarm
 from textflock._texts.methods.space import Space
 from textflock._texts.model.batches import Learned
@@ -139,7 +138,8 @@ class TopicModel:
         shapers = self.kept.space(rows[self.kept.shaping[rows]])
         parts = np.zeros(len(rows), np.int64)
         if len(shapers) >= n_parts:
-            swarm = text_swarm(n_parts, self.seed, self.kept.vectorizer.n_jobs).fit(shapers.rows)
+            swarm = text_swarm(n_parts, self.seed, self.kept.vectorizer.n_jobs)
+            swarm._fit_rows(shapers.rows)
             # By nearest centre, so that equal texts stay together.
             parts = self.kept.space(rows).nearest(shapers.centroids(swarm.labels_, n_parts).T)[0]
         if len(np.unique(parts)) < n_parts:
@@ -209,6 +209,8 @@ class TopicModel:
 
     def require_texts(self) -> None:
         if not self.kept.counted.any():
+            from sklearn.exceptions import NotFittedError
+
             raise NotFittedError(  # a ValueError which `hasattr` understands too
                 "these clusters hold nothing of their texts, so they can only predict: fit again"
             )

@@ -8,7 +8,6 @@ from itertools import compress
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import bdtrc, logit
 
 from textflock._kernels.arrays import Floats, Labels, members_of
 from textflock._texts.methods.levels.leaves import find_leaves, leaf_count
@@ -149,6 +148,8 @@ def _novel_groups(
 
 def _novel(counts: Floats, totals: Floats, least: int) -> NDArray[np.bool_]:
     """Which nodes have more new texts than the growth of all topics, or of their own, explains."""
+    from scipy.special import bdtrc, logit
+
     (old, new, familiar), (n_old, n_new, n_familiar) = counts.sum(axis=2).T, totals.sum(axis=1)
     n_known = min(n_new, max(n_familiar, _LEAST_GROWTH * n_old, 1))
     usual = n_known / (n_known + n_old)

@@ -18,7 +18,7 @@ from textflock._migrations.topics import upgrade_topic_model
 from textflock._texts.features.embeddings.records import record_of, source_of
 from textflock._texts.features.latent import View
 from textflock._texts.features.phrases import Phrases
-from textflock._texts.features.vectorizer import TextVectorizer
+from textflock._texts.features.vectorizing import Vectorizer
 from textflock._texts.methods.levels.leaves import Leaves
 from textflock._texts.methods.levels.merits import Limits
 from textflock._texts.methods.levels.tree import LeafTree
@@ -77,7 +77,7 @@ def pack_model(model: TopicModel, described: Parts) -> tuple[Parts, Parts]:
     return header, arrays
 
 
-def unpack_model(header: Parts, arrays: Parts, vectorizer: TextVectorizer) -> TopicModel:
+def unpack_model(header: Parts, arrays: Parts, vectorizer: Vectorizer) -> TopicModel:
     check_stamp(header, _KIND, _VERSION)
     bags = Bags(_as_type(arrays["counts"], np.float64), arrays["n_rare"], arrays.get("embedded"))
     phrases = Terms(arrays["phrase_counts"], header["phrases"], header["phrases"])
@@ -152,7 +152,7 @@ def load_model(path: StrPath, n_jobs: int | None) -> tuple[TopicModel, Parts]:
         raise ValueError(f"{path} is a damaged {_KIND}") from error
 
 
-def _embedding_fields(vectorizer: TextVectorizer) -> dict[str, Any]:
+def _embedding_fields(vectorizer: Vectorizer) -> dict[str, Any]:
     """Never a path. Functions, objects and arrays are not kept. A stored fit may lack a record."""
     record, source = vectorizer.embedding_record_, vectorizer.embeddings
     name = os.fspath(source) if isinstance(source, str | os.PathLike) else ""
@@ -169,9 +169,9 @@ def _as_type(matrix: Rows, dtype: type) -> Rows:
     )
 
 
-def _unpack_vectorizer(header: Parts, arrays: Parts, n_jobs: int | None) -> TextVectorizer:
+def _unpack_vectorizer(header: Parts, arrays: Parts, n_jobs: int | None) -> Vectorizer:
     settings = ("n_clusters", "language", "stop_words", "embeddings")
-    vectorizer = TextVectorizer(
+    vectorizer = Vectorizer(
         header["representation"], n_jobs=n_jobs, **{name: header[name] for name in settings}
     )
     vectorizer.embedding_record_ = header["embedding_model"]

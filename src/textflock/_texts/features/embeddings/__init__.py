@@ -55,11 +55,13 @@ def embed_texts(
 
 
 def _check_array(embeddings: Any, n_texts: int, name: str) -> Any:
-    from sklearn.utils import check_array
-
     try:
-        rows = stack_rows(embeddings)
-        array = check_array(rows, dtype=[np.float32, np.float64], ensure_min_samples=0)
+        array = stack_rows(embeddings)
+        is_floats = type(array) is np.ndarray and array.dtype in (np.float32, np.float64)
+        if not (is_floats and array.ndim == 2 and array.size and np.isfinite(array).all()):
+            from sklearn.utils import check_array
+
+            array = check_array(array, dtype=[np.float32, np.float64], ensure_min_samples=0)
     except (TypeError, ValueError) as error:
         others = "a model's name or folder, an encoder, or " if name == "embeddings" else ""
         raise ValueError(

@@ -8,8 +8,8 @@ from scipy import sparse
 
 from textflock._core.checks.arrays import is_sparse
 from textflock._kernels.arrays import Labels, labels_by_group, members_of
-from textflock._texts.methods.base import by_size
 from textflock._texts.methods.groups import find_groups
+from textflock._texts.methods.numbering import by_size
 from textflock._texts.methods.space import Space
 from textflock._vectors.pairwise.rows import Rows, dense
 

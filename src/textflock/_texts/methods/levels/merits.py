@@ -6,15 +6,14 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.preprocessing import KernelCenterer
-from sklearn.utils.extmath import randomized_svd
 
 from textflock._core.checks.arguments import Seed
+from textflock._core.execution.blas import serial_blas
 from textflock._kernels.arrays import Floats, Labels
 from textflock._kernels.swarm import score_rows
-from textflock._texts.methods.base import draw_seed
 from textflock._texts.methods.levels.leaves import find_leaves, leaf_count
 from textflock._texts.methods.levels.tree import LeafTree, grow_tree
+from textflock._texts.methods.numbering import draw_seed
 from textflock._texts.methods.space import Space
 from textflock._vectors.neighbours.searches import open_search
 from textflock._vectors.pairwise.rows import dense, membership, unit_rows
@@ -56,8 +55,12 @@ def trace_merits(
 
 def _embed(space: Space, rows: Labels) -> Space:
     """Classical scaling. Cosine distances give back their vectors, centred as latent ones are."""
+    from sklearn.preprocessing import KernelCenterer
+    from sklearn.utils.extmath import randomized_svd
+
     centred = KernelCenterer().fit_transform(space.rows[np.ix_(rows, rows)])
-    left, values, right = randomized_svd(centred, min(len(rows), _EMBEDDED), random_state=0)
+    with serial_blas():  # again, for the BLAS that those imports may have loaded
+        left, values, right = randomized_svd(centred, min(len(rows), _EMBEDDED), random_state=0)
     is_real = (left * right.T).sum(axis=0) > 0  # a negative eigenvalue has no direction
     return Space.of_vectors(unit_rows(left * np.sqrt(values * is_real)), space.n_threads)
 

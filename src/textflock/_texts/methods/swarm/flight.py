@@ -1,11 +1,10 @@
 """The swarm's search over sub-groups."""
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
-from scipy.spatial.distance import squareform
 
 from textflock._core.execution.threads import run_tasks, spans, stop_if_cancelled
 from textflock._kernels.arrays import Labels
+from textflock._kernels.matching import match_rows
 from textflock._kernels.swarm import Particle
 from textflock._texts.methods.groups import Groups
 from textflock._texts.methods.swarm.refining import Penalties
@@ -20,15 +19,14 @@ _PATIENCE, _LEAST_PROGRESS = 3, 2e-4
 def align(teacher: Labels, pupil: Labels, groups: Groups, k: int) -> Labels:
     """The teacher's clusters, renamed to share as many rows as possible with the pupil's."""
     shared = np.bincount(teacher * k + pupil, groups.weights, k * k).reshape(k, k)
-    names: Labels = linear_sum_assignment(shared, maximize=True)[1].astype(np.int64)
-    return names[teacher]
+    return match_rows(np.asarray(shared, np.float64))[teacher]
 
 
 def tree_starts(groups: Groups, k: int) -> list[Labels]:
     """Average linkage allows clusters of very different sizes; Ward's prefers even ones."""
-    lengths = groups.gram.diagonal()
-    apart = squareform(np.maximum(1 - groups.gram, 0), checks=False)
-    squares = squareform(np.maximum(lengths + lengths[:, None] - 2 * groups.gram, 0), checks=False)
+    lengths, above = groups.gram.diagonal(), ~np.tri(len(groups.gram), dtype=bool)
+    apart = np.maximum(1 - groups.gram[above], 0)
+    squares = np.maximum((lengths + lengths[:, None] - 2 * groups.gram)[above], 0)
     trees = linkage(apart, "average", n_jobs=1), linkage(np.sqrt(squares), "ward", n_jobs=1)
     return [cut(tree, k) for tree in trees]
 

@@ -1,0 +1,3 @@
+from textflock._kernels.arrays import Floats, Int64s
+
+def match_rows(gains: Floats) -> Int64s: ...
