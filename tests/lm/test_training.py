@@ -43,7 +43,7 @@ def arpa(tmp_path):
 def small_steps(monkeypatch):
     """Small text then takes every path of large text."""
     monkeypatch.setattr(sentences, "BATCH_CHARACTERS", 50)
-    monkeypatch.setattr("textflock._core.checks.inputs._TEXTS_AT_ONCE", 3)
+    monkeypatch.setattr("textflock._core.checks.inputs.TEXTS_AT_ONCE", 3)
     monkeypatch.setattr(counting, "_LEAST_CHUNK", 10)
     monkeypatch.setattr(counting, "_PLACES_PER_TASK", 7)
     monkeypatch.setattr(counting, "_NODES_PER_TASK", 13)

@@ -4,21 +4,19 @@ from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memcmp, memset
 
 from core.scratch cimport zeros
+cimport core.tokens.entries as entries
+from core.tokens.entries cimport CODE_MASK, KIND_SHIFT, kinds_that_join
 
 import numpy as np
 
-# A character's entry holds its kind above bit 24, and its lower case below.
-cpdef enum:
-    SPACE = 1
-    LETTER = 2
-    SINGLE = 3  # a token by itself
-    MARK = 4  # stays with the character before it
-    KIND_SHIFT = 24
+# The parts of an entry, to be joined with the character that it stands for.
+SPACE, LETTER = entries.SPACE << KIND_SHIFT, entries.LETTER << KIND_SHIFT
+SINGLE, MARK = entries.SINGLE << KIND_SHIFT, entries.MARK << KIND_SHIFT
+UNSETTLED = entries.UNSETTLED
 
 cdef enum:
     N_CODES = 0x110000
     BLOCK = 32  # characters that are passed over together if all are ASCII
-    CODE_MASK = 0xFFFFFF
     SEPARATOR = 10  # ends each stored word; no token holds white space
 
 cdef struct Slot:
@@ -48,11 +46,6 @@ cdef inline uint32_t home_of(uint64_t key, uint32_t mask) noexcept nogil:
     return mix(key ^ key >> 29, 0) >> 32 & mask
 
 
-cdef inline uint32_t kinds_that_join(uint32_t first_kind) noexcept nogil:
-    """A bit for each kind of character that goes on with a token."""
-    return 1 << MARK | 1 << (MARK if first_kind == SINGLE else LETTER)
-
-
 def spaced(const uint32_t[::1] text, const uint32_t[::1] characters, uint32_t[::1] out):
     """Writes one text's tokens, each after a newline, and returns how much of `out` they fill."""
     cdef Py_ssize_t i, written = 0
@@ -61,7 +54,7 @@ def spaced(const uint32_t[::1] text, const uint32_t[::1] characters, uint32_t[::
         for i in range(text.shape[0]):
             entry = characters[text[i]]
             kind = entry >> KIND_SHIFT
-            if kind == SPACE:
+            if kind == entries.SPACE:
                 joins = 0
                 continue
             if not joins >> kind & 1:
@@ -178,7 +171,7 @@ cdef class Vocabulary:
                     entry = characters[text[at]]
                     at += 1
                     kind = entry >> KIND_SHIFT
-                    if kind == SPACE:
+                    if kind == entries.SPACE:
                         continue
                     joins = kinds_that_join(kind)
                     word, length = &self.spellings[self.used], 1
@@ -186,7 +179,7 @@ cdef class Vocabulary:
                     while at < end:
                         entry = characters[text[at]]
                         if not joins >> (entry >> KIND_SHIFT) & 1:
-                            at += entry >> KIND_SHIFT == SPACE
+                            at += entry >> KIND_SHIFT == entries.SPACE
                             break
                         word[length] = code = entry & CODE_MASK
                         last_bytes, all_bits = last_bytes << 8 | code, all_bits | code

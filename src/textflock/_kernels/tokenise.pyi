@@ -8,7 +8,7 @@ SPACE: int
 LETTER: int
 SINGLE: int
 MARK: int
-KIND_SHIFT: int
+UNSETTLED: int
 
 def spaced(
     text: NDArray[np.uint32], characters: NDArray[np.uint32], out: NDArray[np.uint32]

@@ -10,8 +10,9 @@ from typing import IO, Any, Literal, TypeVar
 import numpy as np
 
 from textflock._core.checks.arguments import whole_number
-from textflock._core.checks.inputs import as_texts
-from textflock._core.execution.threads import thread_count
+from textflock._core.checks.caching import cached_property
+from textflock._core.checks.inputs import TEXTS_AT_ONCE, as_texts
+from textflock._core.execution.threads import check_jobs, thread_count
 from textflock._core.files.archives import check_stamp
 from textflock._core.files.ledger import StrPath
 from textflock._core.files.mapped import is_mapped
@@ -19,12 +20,14 @@ from textflock._core.frames import DataFrame, RowNames, frame
 from textflock._core.public import public
 from textflock._core.tokens.numbering import Tokenizer, tokenize
 from textflock._kernels.arrays import Floats
+from textflock._kernels.one_sentence import SentenceScorer
 from textflock._lm.backoff import storage
 from textflock._lm.backoff.arpa_reading import read_arpa
 from textflock._lm.backoff.arpa_words import warn_of_markers
 from textflock._lm.backoff.arpa_writing import stream_arpa, write_arpa
 from textflock._lm.backoff.lexicon import Lexicon
-from textflock._lm.backoff.scoring import RunningScore, ScoredBatch
+from textflock._lm.backoff.one_by_one import scorer_of
+from textflock._lm.backoff.scoring import RunningScore, ScoredBatch, perplexity_of
 from textflock._lm.backoff.sentences import (
     ModelTokenizer,
     Sentences,
@@ -36,7 +39,15 @@ from textflock._lm.backoff.sentences import (
 )
 from textflock._lm.backoff.training import pad_size, report_fallbacks, thresholds_of, train
 from textflock._lm.counts import DEFAULT_ORDER, check_order
-from textflock._lm.outside import AnyModel, KenlmBinary, is_kenlm_binary, score_with, with_ngrams
+from textflock._lm.outside import (
+    AnyModel,
+    KenlmBinary,
+    KenlmScorer,
+    TokenScore,
+    is_kenlm_binary,
+    score_with,
+    with_ngrams,
+)
 from textflock._migrations.language_models import upgrade_model_pickle, upgrade_score_pickle
 
 Result = TypeVar("Result")
@@ -190,6 +201,15 @@ class NgramModel:
 
         Without `bos` a sentence has no <s> for context, and without `eos` no </s> is scored.
         """
+        if few := self._score_few(sentences, n_jobs, bos, eos):
+            whole, known, tokens, unknown = few
+            return TextScore(
+                perplexity_of(_sum(whole), tokens),
+                perplexity_of(_sum(known), tokens - unknown),
+                tokens,
+                unknown,
+                np.array(whole),
+            )
         total, parts = RunningScore(), []
         for batch in self.score_batches(sentences, n_jobs=n_jobs, bos=bos, eos=eos):
             total.add(batch)
@@ -205,7 +225,45 @@ class NgramModel:
         self, sentences: Sentences, *, n_jobs: int | None = None, bos: bool = True, eos: bool = True
     ) -> float:
         """The perplexity of all `sentences` together, unknown words included."""
+        if few := self._score_few(sentences, n_jobs, bos, eos):
+            return perplexity_of(_sum(few[0]), few[2])
         return self.score(sentences, n_jobs=n_jobs, bos=bos, eos=eos).perplexity
+
+    def _score_few(
+        self, sentences: Sentences, n_jobs: int | None, bos: bool, eos: bool
+    ) -> tuple[list[float], list[float], int, int] | None:
+        """None unless they are plain strings that would make a single batch."""
+        if type(sentences) is not list and type(sentences) is not tuple:
+            return None
+        if not 0 < len(sentences) <= TEXTS_AT_ONCE:
+            return None
+        for sentence in sentences:
+            if type(sentence) is not str:
+                return None
+        if n_jobs is not None:
+            check_jobs(n_jobs)
+        scorer = self._scorer
+        return None if isinstance(scorer, KenlmScorer) else scorer.totals(sentences, bos, eos)
+
+    def sentence_score(self, sentence: str, bos: bool = True, eos: bool = True) -> float:
+        """The log10 probability of one sentence, as `kenlm.Model.score` gives it."""
+        if bos and eos:
+            return self._scorer.total_with_markers(sentence)
+        return self._scorer.total(sentence, bos, eos)
+
+    def full_scores(self, sentence: str, bos: bool = True, eos: bool = True) -> list[TokenScore]:
+        """A tuple for each token of one sentence, with </s> last, as in `kenlm.Model.full_scores`.
+
+        It holds the token's log10 probability, the length of the longest n-gram that the model has
+        for it, and whether it is unknown.
+        """
+        return self._scorer.each_token(sentence, bos, eos)
+
+    @cached_property
+    def _scorer(self) -> SentenceScorer | KenlmScorer:
+        if isinstance(self._model, KenlmBinary):
+            return KenlmScorer(self._model, self._tokenizer)
+        return scorer_of(self._model, self._tokenizer)
 
     def word_scores(
         self, sentences: Sentences, *, n_jobs: int | None = None, bos: bool = True, eos: bool = True
@@ -243,7 +301,8 @@ class NgramModel:
         header, arrays = storage.parts_of(with_ngrams(self._model))
         tokenizer = as_given(self._tokenizer)
         stamp = {"format": storage.KIND, "version": storage.VERSION, "tokenizer": tokenizer}
-        own = {key: x for key, x in vars(self).items() if key not in ("_model", "_tokenizer")}
+        ours = "_model", "_tokenizer", "_scorer"
+        own = {key: x for key, x in vars(self).items() if key not in ours}
         return own | {"_stored": (stamp | header, arrays)}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -269,6 +328,11 @@ def _for_each_batch(
     for result, words in map_tokenised(lambda x: (task(x), x.words), batches, tokenizer, n_threads):
         warned = warned or warn_of_markers(words)
         yield result
+
+
+def _sum(values: list[float]) -> float:
+    """As a batch's array is summed."""
+    return values[0] if len(values) == 1 else float(np.add.reduce(values))
 
 
 def _as_list(words: Iterable[str]) -> list[str]:

@@ -2,7 +2,10 @@
 
 import math
 import os
+from collections.abc import Iterator
+from functools import reduce
 from itertools import chain, pairwise
+from operator import add, itemgetter
 from typing import Any
 
 import numpy as np
@@ -10,14 +13,17 @@ import numpy as np
 from textflock._core.checks.extras import MissingExtraError, require
 from textflock._core.files.ledger import StrPath, as_input
 from textflock._core.files.mapped import starts_with
-from textflock._core.tokens.numbering import NumberedTexts
+from textflock._core.tokens.numbering import NumberedTexts, Tokenizer, tokenize, tokens_by
 from textflock._kernels.arrays import Floats
 from textflock._lm.backoff.arpa_sections import KENLM_MAGIC
-from textflock._lm.backoff.arpa_words import arpa_word
+from textflock._lm.backoff.arpa_words import arpa_word, warn_of_markers
+from textflock._lm.backoff.lexicon import Words, as_bytes
+from textflock._lm.backoff.one_by_one import as_sentence
 from textflock._lm.backoff.scoring import ScoredBatch, score_batch
 from textflock._lm.backoff.sentences import TokenBatch
 from textflock._lm.backoff.trie import BackoffModel
 
+TokenScore = tuple[float, int, bool]
 _FULL_SCORE = np.dtype([("log10", "f8"), ("matched", "u1"), ("unknown", "?")])
 
 
@@ -66,12 +72,37 @@ class KenlmBinary:
             raise MissingExtraError(f"{path} is a KenLM binary: {error}") from error
         self.path, self.order = path, int(self._model.order)
 
+    def full_scores(self, line: bytes, bos: bool, eos: bool) -> Iterator[TokenScore]:
+        scores: Iterator[TokenScore] = self._model.full_scores(line, bos, eos)
+        return scores
+
     def score(self, texts: TokenBatch, bos: bool, eos: bool) -> ScoredBatch:
         """kenlm does not tell a word's id, so every known word has 1."""
         lines = (self._model.full_scores(line, bos, eos) for line in kenlm_lines(texts))
         found = np.fromiter(chain.from_iterable(lines), _FULL_SCORE)
         ids = (~found["unknown"]).astype(np.int32)
         return ScoredBatch.of(texts, eos, found["log10"].copy(), ids, found["matched"].copy())
+
+
+class KenlmScorer:
+    """The kernel's `SentenceScorer` for a KenLM binary, with the sums that a batch would have."""
+
+    def __init__(self, binary: KenlmBinary, tokenizer: Tokenizer) -> None:
+        named = str.split if tokenizer == "whitespace" else tokenizer
+        self._binary, self._split = binary, named if callable(named) else tokenize
+
+    def each_token(self, sentence: str, bos: bool, eos: bool) -> list[TokenScore]:
+        tokens = as_bytes(tokens_by(self._split, as_sentence(sentence)))
+        if any(token.startswith(b"<") for token in tokens):
+            warn_of_markers(Words.of(tokens))
+        return list(self._binary.full_scores(b" ".join(map(arpa_word, tokens)), bos, eos))
+
+    def total(self, sentence: str, bos: bool, eos: bool) -> float:
+        # Not `sum`, which from Python 3.12 on rounds in another way than the kernels do.
+        return reduce(add, map(itemgetter(0), self.each_token(sentence, bos, eos)), 0.0)
+
+    def total_with_markers(self, sentence: str) -> float:
+        return self.total(sentence, True, True)
 
 
 AnyModel = BackoffModel | KenlmBinary

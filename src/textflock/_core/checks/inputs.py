@@ -28,7 +28,7 @@ TextsLike = Iterable[str] | Frame
 DomainsLike = _ByName | Frame
 Domains = dict[str, list[Segment]]
 
-_TEXTS_AT_ONCE = 128
+TEXTS_AT_ONCE = 128
 
 
 def as_texts(texts: Any, name: str = "texts") -> list[str]:
@@ -40,7 +40,7 @@ def as_texts(texts: Any, name: str = "texts") -> list[str]:
         return items
     if len(getattr(texts, "shape", ())) == 2 and texts.shape[1] == 1:
         items = [row[0] for row in items]
-    return [_as_string(item, f"{name}[{index}]") for index, item in enumerate(items)]
+    return [as_string(item, f"{name}[{index}]") for index, item in enumerate(items)]
 
 
 def text_batches(texts: Any, name: str, characters: int) -> Iterator[list[str]]:
@@ -50,9 +50,9 @@ def text_batches(texts: Any, name: str, characters: int) -> Iterator[list[str]]:
         texts = as_texts(texts, name)
     pending, done, size = iter(texts), 0, 0
     batch: list[str] = []
-    while some := list(islice(pending, _TEXTS_AT_ONCE)):
+    while some := list(islice(pending, TEXTS_AT_ONCE)):
         if set(map(type, some)) != {str}:
-            some = [_as_string(item, f"{name}[{index}]") for index, item in enumerate(some, done)]
+            some = [as_string(item, f"{name}[{index}]") for index, item in enumerate(some, done)]
         batch += some
         done, size = done + len(some), size + len(some) + sum(map(len, some))
         if size >= characters:
@@ -102,12 +102,12 @@ def _as_segment(item: Any, name: str) -> Segment:
     if isinstance(item, Mapping) and {"source", "target"} <= item.keys():
         item = item["source"], item["target"]
     if isinstance(item, str | bytes) or not isinstance(item, Iterable):
-        return _as_string(item, name)
+        return as_string(item, name)
     sides = [] if isinstance(item, Mapping | Set) else list(item)
     if len(sides) != 2:
         raise ValueError(f"{name} must be a string or a (source, target) pair, not {item!r:.60}")
     source, target = sides
-    return _as_string(source, f"the source of {name}"), _as_string(target, f"the target of {name}")
+    return as_string(source, f"the source of {name}"), as_string(target, f"the target of {name}")
 
 
 def _as_list(items: Any, name: str, kind: str) -> list[Any]:
@@ -123,7 +123,7 @@ def _as_list(items: Any, name: str, kind: str) -> list[Any]:
     return list(items)
 
 
-def _as_string(item: Any, name: str) -> str:
+def as_string(item: Any, name: str) -> str:
     if isinstance(item, str):
         return str.__str__(item)  # a true str, even from a subclass
     if isinstance(item, bytes):

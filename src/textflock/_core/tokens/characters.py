@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from textflock._core.checks.unicode import normalize
-from textflock._kernels.tokenise import KIND_SHIFT, LETTER, MARK, SINGLE, SPACE, beyond_ascii
+from textflock._kernels.tokenise import LETTER, MARK, SINGLE, SPACE, UNSETTLED, beyond_ascii
 
 Codes = NDArray[np.uint32]
 
@@ -39,7 +39,7 @@ def is_unspaced(char: str) -> bool:
 
 
 @cache
-def _learn(code: int) -> bool:
+def learn(code: int) -> bool:
     """Fills the entry, and tells whether lower case and NFC here depend on no neighbour."""
     char = chr(code)
     lower = char.lower()
@@ -51,16 +51,22 @@ def _learn(code: int) -> bool:
         kind = LETTER
     else:
         kind = SINGLE
-    ENTRIES[code] = kind << KIND_SHIFT | ord(lower[0])
     # Besides marks, only Hangul jamo and a few letters beyond the first plane compose.
     composes = kind == MARK or 0x1100 <= code <= 0x11FF or (code > 0xFFFF and kind == LETTER)
-    return (
+    plain = (
         not composes and len(lower) == 1 and char != "Σ" and unicodedata.is_normalized("NFC", lower)
     )
+    ENTRIES[code] = kind | ord(lower[0]) | (0 if plain else UNSETTLED)
+    return plain
+
+
+def settle(text: str) -> str:
+    """What the default tokeniser splits."""
+    return normalize("NFC", text.lower())
 
 
 for _code in range(128):
-    _learn(_code)
+    learn(_code)
 
 
 @cache
@@ -69,8 +75,8 @@ def splitting_at(spaces: str | None) -> Codes:
     if spaces is None:
         spaces = "".join(filter(str.isspace, map(chr, range(_LAST_SPACE + 1))))
     entries = np.arange(sys.maxunicode + 1, dtype=np.uint32)
-    entries |= LETTER << KIND_SHIFT
-    entries[list(map(ord, spaces))] = SPACE << KIND_SHIFT
+    entries |= LETTER
+    entries[list(map(ord, spaces))] = SPACE
     return entries
 
 
@@ -86,7 +92,7 @@ def code_points(texts: list[str]) -> tuple[Codes, list[str]]:
     """The texts end to end, in a form that `ENTRIES` turns into lower-case NFC, and apart."""
     codes, plain = _encode(texts)
     if not plain:
-        texts = [normalize("NFC", text.lower()) for text in texts]
+        texts = list(map(settle, texts))
         codes, _ = _encode(texts)
     return codes, texts
 
@@ -97,5 +103,5 @@ def _encode(texts: list[str]) -> tuple[Codes, bool]:
     if joined.isascii():
         return codes, True
     present = beyond_ascii(codes)
-    plain = [_learn(code) for code in present.tolist()]  # a list: every entry must be filled
+    plain = [learn(code) for code in present.tolist()]  # a list: every entry must be filled
     return codes, all(plain)

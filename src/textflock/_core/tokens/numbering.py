@@ -105,7 +105,7 @@ def number_in_kernel(
     texts: list[str], tokenizer: Tokenizer, n_threads: int
 ) -> tuple[str, Int32s, Int64s]:
     """The fields of `NumberedTexts`, but with the words in one string, each before a newline."""
-    entries = _entries_for(tokenizer)
+    entries = entries_for(tokenizer)
     parts = run_tasks(partial(_number_share, texts, entries), _shares(texts, n_threads), n_threads)
     vocabulary, ids, counts = parts[0]
     for other, more_ids, more_counts in parts[1:]:
@@ -121,11 +121,11 @@ def number_lines(block: str, tokenizer: Tokenizer) -> tuple[str, Int32s, Int64s]
     codes = code_points([block])[0] if tokenizer is None else as_codes(block)
     lengths = np.diff(np.flatnonzero(codes == ord("\n")), prepend=-1)
     vocabulary = Vocabulary()
-    ids, counts = vocabulary.number(codes, lengths, _entries_for(tokenizer))
+    ids, counts = vocabulary.number(codes, lengths, entries_for(tokenizer))
     return as_text(vocabulary.spelled()), ids, offsets_of(counts)
 
 
-def _entries_for(tokenizer: Tokenizer) -> Codes:
+def entries_for(tokenizer: Tokenizer) -> Codes:
     if tokenizer is None:
         return ENTRIES
     return splitting_at(ASCII_SPACES if tokenizer is split_as_lmplz else None)
@@ -170,19 +170,35 @@ def _number_share(
     return vocabulary, all_ids, all_counts
 
 
+def tokens_by(split: Callable[[str], Iterable[str]], text: str) -> list[str]:
+    """What a user's tokeniser gives, checked."""
+    return _checked_strings(list(_checked_iterable(split(text))))
+
+
+def _checked_iterable(tokens: Iterable[str]) -> Iterable[str]:
+    if type(tokens) is not list and (isinstance(tokens, str) or not isinstance(tokens, Iterable)):
+        raise ValueError(f"the tokenizer must return a list of tokens, not {tokens!r:.60}")
+    return tokens
+
+
+def _checked_strings(words: list[str]) -> list[str]:
+    try:
+        "".join(words)  # the quickest test of their types
+    except TypeError:
+        other = next(word for word in words if not isinstance(word, str))
+        raise ValueError(f"the tokenizer must give strings, but gave {other!r}") from None
+    return words
+
+
 def _number_with(split: Callable[[str], Iterable[str]], texts: list[str]) -> NumberedTexts:
     numbers = defaultdict[str, int](count().__next__)
     ids: list[int] = []
     offsets = [0]
     for text in texts:
-        tokens = split(text)
-        if isinstance(tokens, str) or not isinstance(tokens, Iterable):
-            raise ValueError(f"the tokenizer must return a list of tokens, not {tokens!r:.60}")
-        ids += map(numbers.__getitem__, tokens)
+        ids += map(numbers.__getitem__, _checked_iterable(split(text)))
         offsets.append(len(ids))
-    if others := [word for word in numbers if not isinstance(word, str)]:
-        raise ValueError(f"the tokenizer must give strings, but gave {others[0]!r}")
-    return NumberedTexts(list(numbers), np.array(ids, np.int32), np.array(offsets, np.int64))
+    words = _checked_strings(list(numbers))
+    return NumberedTexts(words, np.array(ids, np.int32), np.array(offsets, np.int64))
 
 
 def tokenizer_named(name: str, given: Tokenizer, what: str) -> Tokenizer:

@@ -7,7 +7,7 @@ from textflock._lm.backoff.lexicon import MARKERS, Lexicon, Words
 
 _MARKER = re.compile(rb"\\*<(s|/s|unk|UNK)>")
 _RESERVED = [*MARKERS, b"<UNK>"]
-_RESERVED_IDS = Lexicon.of(Words.of(_RESERVED), first_id=0)
+RESERVED_IDS = Lexicon.of(Words.of(_RESERVED), first_id=0)
 _UNWRITABLE = re.compile(rb"[\s\0]|^$")
 NUL, SPELLED_NUL = b"\0", b"\\0"  # the default tokeniser can yield it, and C readers stop at it
 
@@ -26,13 +26,17 @@ def arpa_word(token: bytes) -> bytes:
 
 def warn_of_markers(tokens: Words) -> bool:
     """Whether any is one that KenLM would take for a marker, where we see an ordinary word."""
-    if (found := int(_RESERVED_IDS.find(tokens).max(initial=-1))) >= 0:
-        warnings.warn(
-            f"{_RESERVED[found].decode()} in the text is an ordinary word, though KenLM takes it "
-            "for a marker; to pass over <s>, </s> and <unk>, use --skip_symbols or read_sentences",
-            stacklevel=2,
-        )
+    if (found := int(RESERVED_IDS.find(tokens).max(initial=-1))) >= 0:
+        warn_of_marker(found, stacklevel=3)
     return found >= 0
+
+
+def warn_of_marker(reserved_id: int, stacklevel: int) -> None:
+    warnings.warn(
+        f"{_RESERVED[reserved_id].decode()} in the text is an ordinary word, though KenLM takes it "
+        "for a marker; to pass over <s>, </s> and <unk>, use --skip_symbols or read_sentences",
+        stacklevel=stacklevel,
+    )
 
 
 def token_of(word: bytes) -> bytes:

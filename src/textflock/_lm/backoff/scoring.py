@@ -37,9 +37,8 @@ def score_batch(model: BackoffModel, texts: TokenBatch, bos: bool, eos: bool) ->
     model.check_file()
     ids = np.maximum(model.lexicon.find(texts.words), UNKNOWN)
     text = trie_walk.marked(texts.ids, texts.offsets, ids, bos, eos)
-    trie, n_tokens = model.trie, len(texts.ids) + eos * (len(texts.offsets) - 1)
-    tables = trie.first, trie.word, trie.log_p, trie.backoff, trie.order
-    log10, ids, matched = trie_walk.score(*tables, text, n_tokens, stop_if_cancelled)
+    n_tokens = len(texts.ids) + eos * (len(texts.offsets) - 1)
+    log10, ids, matched = trie_walk.score(model.trie, text, n_tokens, stop_if_cancelled)
     return ScoredBatch.of(texts, eos, log10, ids, matched)
 
 
@@ -59,10 +58,10 @@ class RunningScore:
     def perplexities(self) -> tuple[float, float]:
         """With unknown words, and without."""
         known = self.tokens - self.unknown
-        return _perplexity(self.log10, self.tokens), _perplexity(self.known_log10, known)
+        return perplexity_of(self.log10, self.tokens), perplexity_of(self.known_log10, known)
 
 
-def _perplexity(log10: float, tokens: int) -> float:
+def perplexity_of(log10: float, tokens: int) -> float:
     try:
         return float(10 ** (-log10 / tokens)) if tokens else float("nan")
     except OverflowError:

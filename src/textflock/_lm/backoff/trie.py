@@ -45,6 +45,10 @@ class BackoffModel:
     fallback_orders: tuple[int, ...] = ()
     check_file: Callable[[], None] = _no_file  # call it before reading arrays that may be mapped
 
+    @property
+    def is_mapped(self) -> bool:
+        return self.check_file is not _no_file
+
 
 def first_children(parent: Int32s, n_parents: int, base: int) -> Int32s:
     """One order's part of `first`, and its end. Its children start at node `base`."""
