@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 import Stemmer
@@ -157,17 +157,6 @@ def choose_language(texts: NumberedTexts, language: str | None = None) -> str:
         return best
     in_ascii = sum(count for word, count in sample.items() if word.isascii())
     return "english" if 2 * in_ascii > sample.total() else "none"
-
-
-@cache
-def load_identifier() -> Any:
-    """py3langid, for passages too short to have stop words. It takes most of a second to load.
-
-    It is one of our own, since a user may have narrowed the library's global one.
-    """
-    from py3langid.langid import MODEL_FILE, LanguageIdentifier
-
-    return LanguageIdentifier.from_model_file(MODEL_FILE)
 
 
 @dataclass(frozen=True)

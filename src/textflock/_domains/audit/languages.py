@@ -2,22 +2,27 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import compress, islice
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from textflock._core.checks.inputs import Domains
 from textflock._core.checks.origins import Segment
 from textflock._core.execution.progress import progress
-from textflock._core.tokens.language import load_identifier
+from textflock._core.execution.threads import run_tasks, thread_count
 from textflock._domains.audit.finding import Finding
-from textflock._domains.corpus import SIDES, has_pairs, side_of
-from textflock._kernels.arrays import evenly
+from textflock._domains.audit.identifier import load_identifier
+from textflock._domains.corpus import SIDES, Side, has_pairs, side_of
 
 # Markup, placeholders, addresses and identifiers, which belong to no language.
 _NO_LANGUAGE = re.compile(
     r"<[^<>]{0,200}>|\{[^{}]{0,60}\}|(?<![!-~])[!-~]*?(?:[%$@=\\/]|\w[_.]\w)[!-~]*"
 )
+_MAY_BE_NO_LANGUAGE = re.compile(r"[<{%$@=\\/_.](?:(?<!\.)|\w)")  # far quicker to look for
 _WORD = re.compile(r"[^\W\d_]{2,}")
 _MOST_PIECES = 16
 _PIECE_BYTES, _LONGEST_PIECE = 60, 300
@@ -30,14 +35,25 @@ _LARGER_LANGUAGES = {"wuu": "zh", "yue": "zh", "pcm": "en"}
 _LEAST_UNTRANSLATED = 0.3
 
 
+class _Sample(NamedTuple):
+    """The pieces of one side of a memory, and the language that each reads as."""
+
+    pieces: list[str]
+    guesses: list[str]
+
+
+def _words_of(text: str) -> str:
+    text = text[:_LONGEST_PIECE]
+    return _NO_LANGUAGE.sub("", text) if _MAY_BE_NO_LANGUAGE.search(text) else text
+
+
 def _pieces(texts: list[str]) -> Iterator[str]:
     """Runs of plain words, from segments all through a memory."""
-    starts = evenly(np.arange(len(texts)), _MOST_PIECES).tolist()
-    piece = ""
-    for start, stop in zip(starts, [*starts[1:], len(texts)], strict=False):
-        for text in texts[start:stop]:
-            piece += " ".join(_NO_LANGUAGE.sub("", text[:_LONGEST_PIECE]).lower().split()) + " "
-            if _size(piece) >= _PIECE_BYTES:
+    count, piece = min(len(texts), _MOST_PIECES), ""
+    for part in range(count):
+        for text in texts[part * len(texts) // count : (part + 1) * len(texts) // count]:
+            piece += " ".join(_words_of(text).lower().split()) + " "
+            if len(piece) >= _PIECE_BYTES or _size(piece) >= _PIECE_BYTES:
                 yield piece
                 piece = ""
                 break
@@ -45,59 +61,67 @@ def _pieces(texts: list[str]) -> Iterator[str]:
         yield piece
 
 
-def _is_untranslated(segment: Segment) -> bool:
-    if isinstance(segment, str):
-        return False
-    source, target = (side.casefold().split() for side in segment)
-    return bool(source) and target in (source, [])
+def _samples(memories: list[list[Segment]], sides: tuple[Side, ...]) -> list[list[_Sample]]:
+    """For each memory, a sample of each side."""
+    pieces: list[list[list[str]]] = []
+    cutting = ([list(_pieces(side_of(segments, side))) for side in sides] for segments in memories)
+    # The first call unpacks the model. One item alone would get no thread.
+    steps: list[Callable[[], object]] = [load_identifier, lambda: None]
+    run_tasks(lambda step: step(), steps, thread_count(None), partial(pieces.extend, cutting))
+    every = [piece for own in pieces for side in own for piece in side]
+    with progress("Identifying languages", len(every)) as advance:
+        guesses = iter(load_identifier().guesses(every, advance))
+    return [[_Sample(side, list(islice(guesses, len(side)))) for side in own] for own in pieces]
 
 
-def _foreign(pieces: list[str], guesses: list[str], expected: str) -> tuple[str, float]:
-    """The one language that many pieces clearly have in place of the expected, and their share.
+def _foreign(samples: list[_Sample], expected: str) -> list[tuple[str, float]]:
+    """For each, the one language that many pieces clearly have instead, and their share."""
+    doubts = [
+        (place, piece, guess)
+        for place, sample in enumerate(samples)
+        for piece, guess in zip(*sample, strict=True)
+        if guess not in (expected, "zxx")  # the code for text that is no language
+    ]
+    leads = load_identifier().leads([piece for _, piece, _ in doubts], expected)
+    found = [Counter[str]() for _ in samples]
+    for (place, piece, guess), lead in zip(doubts, leads, strict=True):
+        if lead > _LEAST_MARGIN * _size(piece):
+            found[place][_LARGER_LANGUAGES.get(guess, guess)] += 1
+    return [_agreed(own, len(x.pieces), expected) for own, x in zip(found, samples, strict=True)]
 
-    Lists of names are far from any language, but their pieces do not agree on one.
-    """
-    found: Counter[str] = Counter()
-    for piece, guess in zip(pieces, guesses, strict=True):
-        if guess not in (expected, "zxx"):  # the code for text that is no language
-            scores = dict(load_identifier().rank(piece))
-            if scores[guess] - scores[expected] > _LEAST_MARGIN * _size(piece):
-                found[_LARGER_LANGUAGES.get(guess, guess)] += 1
+
+def _agreed(found: Counter[str], n_pieces: int, expected: str) -> tuple[str, float]:
+    """Lists of names are far from any language, but their pieces do not agree on one."""
     found.pop(expected, None)
     language, count = max(found.items(), key=lambda item: item[1], default=("", 0))
-    if count < max(_LEAST_AGREEMENT * found.total(), 1 + (len(pieces) > 2)):
+    if count < max(_LEAST_AGREEMENT * found.total(), 1 + (n_pieces > 2)):
         return "", 0.0
-    return language, count / len(pieces)
+    return language, count / n_pieces
 
 
 def _size(piece: str) -> int:
     return len(piece.encode(errors="replace"))
 
 
-def find_wrong_languages(domains: Domains) -> list[Finding]:
-    """What most memories have is taken to be right."""
+def find_wrong_languages(domains: Domains, untranslated: list[NDArray[np.bool_]]) -> list[Finding]:
+    """What most memories have is taken to be right. `untranslated` marks each one's segments."""
     paired = has_pairs(domains)
-    pieces = {}
-    for name, segments in domains.items():
-        translated = [x for x in segments if not _is_untranslated(x)]
-        pieces[name] = [list(_pieces(side_of(translated, side))) for side in SIDES[: 1 + paired]]
-    guesses = {}
-    with progress("Identifying languages", len(domains)) as advance:
-        for name, own in pieces.items():
-            guesses[name] = [
-                [load_identifier().classify(piece)[0] for piece in side] for side in own
-            ]
-            advance(1)
+    translated = [
+        list(compress(segments, (~marks).tolist()))
+        for segments, marks in zip(domains.values(), untranslated, strict=True)
+    ]
+    samples = _samples(translated, SIDES[: 1 + paired])
     votes = Counter(
-        tuple(Counter(side).most_common(1)[0][0] for side in own)
-        for own in guesses.values()
-        if all(own)
+        tuple(Counter(side.guesses).most_common(1)[0][0] for side in own)
+        for own in samples
+        if all(side.guesses for side in own)
     )
     expected = votes.most_common(1)[0][0] if votes else ()
+    foreign = [_foreign([own[side] for own in samples], code) for side, code in enumerate(expected)]
 
     found = []
-    for name, segments in domains.items():
-        others = list(map(_foreign, pieces[name], guesses[name], expected))
+    for place, (name, segments) in enumerate(domains.items()):
+        others = [side[place] for side in foreign]
         wrong = [(side, *other) for side, other in enumerate(others) if other[1] >= _LEAST_SHARE]
         if wrong and paired and (others[1][0], others[0][0]) == expected:
             tied = votes[expected[::-1]] == votes[expected]
@@ -110,25 +134,28 @@ def find_wrong_languages(domains: Domains) -> list[Finding]:
             detail = f"{share:.0%} of its {what} reads as {language}, and not {expected[side]}"
             found.append(Finding("language", (name,), share, detail))
         if paired and (not expected or expected[0] != expected[1]):
-            found += _find_untranslated(name, segments)
+            same = list(compress(segments, untranslated[place].tolist()))
+            found += _find_untranslated(name, same, translated[place])
     return found
 
 
-def _find_untranslated(name: str, segments: list[Segment]) -> list[Finding]:
+def _find_untranslated(name: str, same: list[Segment], rest: list[Segment]) -> list[Finding]:
     """Single words are often the same in both languages, so they count only if all are."""
-    pairs = [x for x in segments if not isinstance(x, str)]
-    if not (same := [x for x in pairs if _is_untranslated(x)]):
+    if not same:
         return []
-    count, total = len(same), len(pairs)
-    if count < total:
-        count = sum(map(_is_phrase, same))
-        total = sum(map(_is_phrase, pairs)) if count > 2 else 0
-    if not total or count / total < _LEAST_UNTRANSLATED:
-        return []
+    count = total = len(same)
+    if pairs := [x for x in rest if not isinstance(x, str)]:
+        count = total = sum(map(_is_phrase, same))
+        if count <= 2:
+            return []
+        for _ in filter(_is_phrase, pairs):
+            total += 1
+            if count / total < _LEAST_UNTRANSLATED:
+                return []
     example = f"{max(same, key=_is_phrase)[0]!r:.60}"
     detail = f"{count:,} of {total:,} phrases are not translated, such as {example}"
     return [Finding("untranslated", (name,), count / total, detail)]
 
 
-def _is_phrase(pair: tuple[str, str]) -> bool:
-    return len(_WORD.findall(_NO_LANGUAGE.sub("", pair[0][:_LONGEST_PIECE]))) > 1
+def _is_phrase(pair: Segment) -> bool:
+    return len(_WORD.findall(_words_of(pair[0]))) > 1
