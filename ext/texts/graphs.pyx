@@ -5,20 +5,29 @@ from libc.stdint cimport int64_t, uint8_t
 
 import numpy as np
 
+cdef enum:
+    N_TRIES = 4
+
+TRIES = N_TRIES
+
 
 def follow_majority(
     const int64_t[::1] starts, const int64_t[::1] neighbours, const double[::1] weights,
     const int64_t[::1] order, int64_t[::1] labels, int64_t[::1] sizes, int64_t spare,
+    uint8_t[::1] stirred,
 ):
-    """One MajorClust sweep that empties at most `spare` clusters. Returns the number of moves."""
+    """One MajorClust sweep that empties at most `spare` clusters. Returns the number of moves.
+
+    Only `stirred` nodes can move: those around which a label has changed since their last turn.
+    """
     cdef double[::1] attraction = np.zeros(sizes.shape[0])
     cdef int64_t turn, node, edge, own, best, moves = 0
     with nogil:
         for turn in range(order.shape[0]):
             node = order[turn]
-            own = best = labels[node]
-            if sizes[own] == 1 and not spare:
+            if not stirred[node] or (not spare and sizes[labels[node]] == 1):
                 continue
+            own = best = labels[node]
             for edge in range(starts[node], starts[node + 1]):
                 attraction[labels[neighbours[edge]]] += weights[edge]
             for edge in range(starts[node], starts[node + 1]):
@@ -26,6 +35,8 @@ def follow_majority(
                     best = labels[neighbours[edge]]
             for edge in range(starts[node], starts[node + 1]):
                 attraction[labels[neighbours[edge]]] = 0
+                stirred[neighbours[edge]] |= best != own
+            stirred[node] = False
             labels[node] = best
             sizes[own] -= 1
             sizes[best] += 1
@@ -34,22 +45,63 @@ def follow_majority(
     return moves
 
 
+def strongest_pulls(
+    const int64_t[::1] starts, const int64_t[::1] neighbours, const double[::1] weights,
+    const int64_t[::1] labels, const int64_t[::1] nodes, double[::1] shares, int64_t[::1] hosts,
+):
+    """For each cluster whose `nodes` are given in one run: the other cluster that has the greatest
+    share of its edges' weight, and that share. Of equals, it is the first.
+    """
+    cdef double[::1] attraction = np.zeros(shares.shape[0])
+    cdef int64_t[::1] met = np.empty(shares.shape[0] + 1, np.int64)
+    cdef int64_t place = 0, own, other, edge, n_met, i
+    cdef double total, most
+    with nogil:
+        while place < nodes.shape[0]:
+            own, n_met, total, most = labels[nodes[place]], 0, 0, 0
+            while place < nodes.shape[0] and labels[nodes[place]] == own:
+                for edge in range(starts[nodes[place]], starts[nodes[place] + 1]):
+                    other = met[n_met] = labels[neighbours[edge]]
+                    n_met += attraction[other] == 0 and weights[edge] > 0
+                    attraction[other] += weights[edge]
+                    total += weights[edge]
+                place += 1
+            for i in range(n_met):
+                other = met[i]
+                if other != own and (
+                    attraction[other] > most or (attraction[other] == most and other < hosts[own])
+                ):
+                    most, hosts[own] = attraction[other], other
+                attraction[other] = 0
+            shares[own] = most / total if most else 0
+
+
 def diffuse(
     const int64_t[::1] starts, const int64_t[::1] neighbours, const double[::1] weights,
-    double[::1] values, int n_steps,
+    double[:, ::1] values, int n_steps,
 ):
-    """Averages each value with its neighbours', so that steps remain only across weak cuts."""
-    cdef int64_t node, edge
-    cdef double total, degree
+    """Averages each value with its neighbours', so that steps remain only across weak cuts.
+
+    `values` has a column for each of TRIES tries, which share one walk over the edges.
+    """
+    cdef int64_t node, edge, i
+    cdef double totals[N_TRIES]
+    cdef double degree
+    cdef const double *around
     with nogil:
         for _ in range(n_steps):
             for node in range(values.shape[0]):
-                total = degree = 0
+                degree = 0
+                for i in range(N_TRIES):
+                    totals[i] = 0
                 for edge in range(starts[node], starts[node + 1]):
-                    total += weights[edge] * values[neighbours[edge]]
+                    around = &values[neighbours[edge], 0]
+                    for i in range(N_TRIES):
+                        totals[i] += weights[edge] * around[i]
                     degree += weights[edge]
                 if degree > 0:
-                    values[node] = 0.25 * values[node] + 0.75 * total / degree
+                    for i in range(N_TRIES):
+                        values[node, i] = 0.25 * values[node, i] + 0.75 * totals[i] / degree
 
 
 cdef inline void set_gain(double *tree, int64_t at, double gain) noexcept nogil:

@@ -1,5 +1,7 @@
 from textflock._kernels.arrays import Bytes, Floats, Int64s
 
+TRIES: int
+
 def follow_majority(
     starts: Int64s,
     neighbours: Int64s,
@@ -8,7 +10,17 @@ def follow_majority(
     labels: Int64s,
     sizes: Int64s,
     spare: int,
+    stirred: Bytes,
 ) -> int: ...
+def strongest_pulls(
+    starts: Int64s,
+    neighbours: Int64s,
+    weights: Floats,
+    labels: Int64s,
+    nodes: Int64s,
+    shares: Floats,
+    hosts: Int64s,
+) -> None: ...
 def diffuse(
     starts: Int64s, neighbours: Int64s, weights: Floats, values: Floats, n_steps: int
 ) -> None: ...

@@ -2,7 +2,7 @@
 
 import time
 import warnings
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sized
 from dataclasses import dataclass
 from itertools import groupby
 from operator import itemgetter
@@ -98,9 +98,12 @@ class Comparison:
 
 
 def texts_and_classes(name: str, corpus: Any) -> tuple[list[str], Any]:
-    if not isinstance(corpus, TextTable) and len(corpus) != 2:
+    if not isinstance(name, str):
+        raise ValueError(f"a corpus's name must be a string, not {name!r}")
+    if not isinstance(corpus, TextTable) and not (isinstance(corpus, Sized) and len(corpus) == 2):
         raise ValueError(f"the corpus {name!r} must be a pair: the texts and their classes")
-    texts, labels = (corpus.texts, corpus.labels) if isinstance(corpus, TextTable) else corpus
+    pair: Any = (corpus.texts, corpus.labels) if isinstance(corpus, TextTable) else corpus
+    texts, labels = pair
     texts = as_texts(texts)
     if labels is None or len(label_codes(labels)) != len(texts):
         raise ValueError(f"the corpus {name!r} needs a class for each text")

@@ -1,6 +1,7 @@
 """The commands' report, from Python."""
 
 from collections.abc import Iterable, Mapping
+from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -52,6 +53,8 @@ def write_report(
         masked too, and has only the clusters and some examples of each.
     """
     brief = one_of("form", form, REPORT_FORMS) == "summary"
+    if not isinstance(path, str | PathLike):
+        raise ValueError(f"path must name the file to write, not be {path!r:.60}")
     if dates is not None and not isinstance(result, TextClusters | Assignment):
         raise ValueError("dates go with topics, and with no other result")
     if n_clusters is not None and not isinstance(result, TextClusters | DomainTree):
@@ -93,6 +96,10 @@ def _items(given: Any, n: int) -> TextTable:
     """What is shown for the rows of a model of vectors."""
     if given is None or is_sparse(given) or np.ndim(stack_rows(given)) == 2:
         return numbered_rows(n if given is None else np.shape(given)[0], {})
+    if not isinstance(given, Iterable):
+        raise ValueError(
+            f"data must have something to show for each row, or be None, not {given!r}"
+        )
     return TextTable(list(map(str, given)), None, {})
 
 

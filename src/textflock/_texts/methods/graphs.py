@@ -9,7 +9,7 @@ from scipy import sparse
 from textflock._core.checks.ram import require_ram
 from textflock._core.execution.threads import spans, stop_if_cancelled
 from textflock._kernels.arrays import Csr, Floats, SparseRows, inverse_of
-from textflock._kernels.graphs import diffuse, improve_cut
+from textflock._kernels.graphs import TRIES, diffuse, improve_cut
 from textflock._vectors.neighbours.searches import open_search
 from textflock._vectors.pairwise.blocks import similarities
 from textflock._vectors.pairwise.chosen import distances_between
@@ -18,8 +18,6 @@ from textflock._vectors.pairwise.points import LARGEST_SQUARED
 from textflock._vectors.pairwise.rows import Rows
 
 Graph = Csr
-
-_TRIES = 4
 
 
 def neighbour_graph(X: Rows, metric: str, n_neighbors: int, n_threads: int) -> Graph:
@@ -64,10 +62,12 @@ def bisect(graph: Graph, rng: np.random.Generator) -> tuple[NDArray[np.bool_], F
     parts = SparseRows.of(graph)
     tails, heads = np.repeat(np.arange(n), np.diff(graph.indptr)), graph.indices
 
-    def attempt() -> tuple[NDArray[np.bool_], Floats]:
+    smoothed = rng.standard_normal((TRIES, n)).T.copy()
+    for _ in range(4):
         stop_if_cancelled()
-        values = rng.standard_normal(n)
-        diffuse(*parts, values, 4 * n.bit_length())
+        diffuse(*parts, smoothed, n.bit_length())
+
+    def attempt(values: Floats) -> tuple[NDArray[np.bool_], Floats]:
         rank = inverse_of(np.argsort(values, kind="stable"))
         # An edge is cut from when its first end is taken until its second is.
         change = np.where(rank[tails] < rank[heads], graph.data, -graph.data)
@@ -77,4 +77,4 @@ def bisect(graph: Graph, rng: np.random.Generator) -> tuple[NDArray[np.bool_], F
             stop_if_cancelled()
         return sides, graph.data[sides[tails] & ~sides[heads]]
 
-    return min((attempt() for _ in range(_TRIES)), key=lambda cut: cut[1].sum())
+    return min(map(attempt, smoothed.T), key=lambda cut: cut[1].sum())

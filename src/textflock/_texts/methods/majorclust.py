@@ -5,15 +5,14 @@ from dataclasses import KW_ONLY, dataclass
 from typing import Self
 
 import numpy as np
-from scipy import sparse
 from sklearn.exceptions import ConvergenceWarning
 
 from textflock._core.checks.arguments import Seed, Whole, whole_number
 from textflock._core.checks.arrays import MatrixLike
 from textflock._core.execution.threads import stop_if_cancelled
 from textflock._core.public import public
-from textflock._kernels.arrays import Labels, SparseRows
-from textflock._kernels.graphs import follow_majority
+from textflock._kernels.arrays import Labels, SparseRows, ranges
+from textflock._kernels.graphs import follow_majority, strongest_pulls
 from textflock._texts.methods.base import Clusterer
 from textflock._texts.methods.graphs import Graph, neighbour_graph
 from textflock._vectors.pairwise.rows import Metric
@@ -73,29 +72,41 @@ class KMajorClust(Clusterer):
 def _majorclust(
     graph: Graph, k: int, max_iter: int, rng: np.random.Generator
 ) -> tuple[Labels, int]:
-    parts, edges = SparseRows.of(graph), graph.tocoo()
-    labels = np.arange(graph.shape[0], dtype=np.int64)
+    parts, n = SparseRows.of(graph), graph.shape[0]
+    labels, sizes, stirred = (
+        np.arange(n, dtype=np.int64),
+        np.ones(n, np.int64),
+        np.ones(n, np.uint8),
+    )
+    # Each cluster's strongest pull, as it was under the labels `judged`.
+    shares, hosts, judged = np.zeros(n), np.zeros(n, np.int64), np.full(n, -1)
     n_sweeps = 0
     while True:
-        sizes = np.bincount(labels).astype(np.int64)
         for _ in range(max_iter):
             stop_if_cancelled()
             n_sweeps += 1
             spare = int(np.count_nonzero(sizes)) - k
-            if not follow_majority(*parts, rng.permutation(len(labels)), labels, sizes, spare):
+            if not follow_majority(*parts, rng.permutation(n), labels, sizes, spare, stirred):
                 break
         else:
             message = f"rows were still moving after max_iter={max_iter} sweeps"
             warnings.warn(message, ConvergenceWarning, stacklevel=3)
-        labels, sizes = (np.cumsum(sizes > 0, dtype=np.int64) - 1)[labels], sizes[sizes > 0]
-        if len(sizes) == k:
-            return labels, n_sweeps
-        tails, heads = labels[edges.row], labels[edges.col]
-        across = np.flatnonzero(tails != heads)
-        if across.size:
-            shares = edges.data[across] / np.bincount(tails, edges.data)[tails[across]]
-            pull = sparse.coo_array((shares, (tails[across], heads[across]))).tocsr().tocoo()
-            leaver, host = pull.row[pull.data.argmax()], pull.col[pull.data.argmax()]
-        else:
-            leaver, host = np.argsort(sizes, kind="stable")[:2]
-        labels[labels == leaver] = host
+        if len(live := np.flatnonzero(sizes > 0)) == k:
+            return np.searchsorted(live, labels).astype(np.int64), n_sweeps
+        moved, is_stale = np.flatnonzero(labels != judged), np.zeros(n, bool)
+        is_stale[judged[moved]] = is_stale[labels[_with_neighbours(graph, moved)]] = True
+        nodes, judged = np.flatnonzero(is_stale[labels]), labels.copy()
+        nodes = nodes[np.argsort(labels[nodes], kind="stable")].astype(np.int64)
+        strongest_pulls(*parts, labels, nodes, shares, hosts)
+        leaver = live[shares[live].argmax()]
+        host = hosts[leaver]
+        if not shares[leaver]:
+            leaver, host = live[np.argsort(sizes[live], kind="stable")[:2]]
+        labels[leaving := np.flatnonzero(labels == leaver)] = host
+        sizes[host], sizes[leaver] = sizes[host] + sizes[leaver], 0
+        stirred[_with_neighbours(graph, leaving)] = True
+
+
+def _with_neighbours(graph: Graph, nodes: Labels) -> Labels:
+    starts = graph.indptr[nodes]
+    return np.append(nodes, graph.indices[ranges(starts, graph.indptr[nodes + 1] - starts)])
