@@ -1,5 +1,6 @@
 # Compressed sparse rows, with no index twice in a row of them.
 
+from libc.math cimport fabs
 from libc.stdint cimport int64_t
 
 ctypedef struct SparseRows:
@@ -17,8 +18,10 @@ cdef inline SparseRows view_rows(arrays) except *:
     return SparseRows(&starts[0], &indices[0], &values[0])
 
 
-cdef inline double squared_gap(const SparseRows *rows, int64_t i, int64_t j) noexcept nogil:
-    """For rows whose indices ascend."""
+cdef inline double row_gap(
+    const SparseRows *rows, int64_t i, int64_t j, bint cityblock,
+) noexcept nogil:
+    """The sum of squared differences, or of their magnitudes, for rows whose indices ascend."""
     cdef int64_t a = rows.starts[i], a_end = rows.starts[i + 1]
     cdef int64_t b = rows.starts[j], b_end = rows.starts[j + 1]
     cdef double gap, total = 0
@@ -27,7 +30,7 @@ cdef inline double squared_gap(const SparseRows *rows, int64_t i, int64_t j) noe
         from_a = b == b_end or (a < a_end and rows.indices[a] <= rows.indices[b])
         from_b = a == a_end or (b < b_end and rows.indices[b] <= rows.indices[a])
         gap = (rows.values[a] if from_a else 0) - (rows.values[b] if from_b else 0)
-        total += gap * gap
+        total += fabs(gap) if cityblock else gap * gap
         a += from_a
         b += from_b
     return total

@@ -1,6 +1,6 @@
-"""All of `scipy.cluster.hierarchy`, with textflock's linkage and leaf ordering in place of its own.
+"""All of `scipy.cluster.hierarchy`, with quicker linkage, leaf ordering, cuts and summaries.
 
-Some of SciPy's functions are wrapped, and differ only where SciPy gives no usable answer:
+The results are SciPy's. They differ only where SciPy gives no usable answer:
 `dendrogram` draws a tree of any depth, `fcluster` refuses to make fewer than one cluster, and
 those that walk a tree in compiled code refuse a malformed one.
 """
@@ -10,7 +10,7 @@ from contextlib import suppress
 from functools import partial, wraps
 from importlib import import_module
 from inspect import signature
-from typing import TYPE_CHECKING, Any, Literal, cast
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -19,7 +19,6 @@ from scipy.cluster.hierarchy import ClusterNode as ClusterNode
 from scipy.cluster.hierarchy import ClusterWarning as ClusterWarning
 from scipy.cluster.hierarchy import DisjointSet as DisjointSet
 from scipy.cluster.hierarchy import correspond as correspond
-from scipy.cluster.hierarchy import cut_tree as cut_tree
 from scipy.cluster.hierarchy import is_isomorphic as is_isomorphic
 from scipy.cluster.hierarchy import is_monotonic as is_monotonic
 from scipy.cluster.hierarchy import is_valid_im as is_valid_im
@@ -32,12 +31,14 @@ from scipy.cluster.hierarchy import to_tree as to_tree
 from textflock._core.checks.arrays import stack_rows as _stack_rows
 from textflock._core.execution.deep_stack import with_deep_stack as _with_deep_stack
 from textflock._kernels.arrays import Floats
+from textflock._vectors.linkage import summaries as _quick
 from textflock._vectors.linkage.guards import guard as _guard
 from textflock._vectors.linkage.matrix import linkage as linkage
 from textflock._vectors.linkage.matrix import optimal_leaf_ordering as _optimal_leaf_ordering
 from textflock._vectors.linkage.merging import Linkage
 from textflock._vectors.pairwise.condensed import MetricLike
 from textflock._vectors.pairwise.condensed import scipy_metric as _scipy_metric
+from textflock._vectors.pairwise.pdist import pdist as _pdist
 
 if not TYPE_CHECKING:  # a checker goes by the names in this file
     __all__ = sorted({*_scipy.__all__, "ClusterWarning"})
@@ -62,16 +63,17 @@ ward = _shorthand("ward")
 centroid = _shorthand("centroid")
 median = _shorthand("median")
 
-cophenet = _guard(_scipy.cophenet, counts=True)
+cophenet = _guard(_scipy.cophenet, _quick.cophenet, counts=True)
+cut_tree = _guard(_scipy.cut_tree, _quick.cut_tree)
 from_mlab_linkage = _guard(_scipy.from_mlab_linkage, first_node=1)
-inconsistent = _guard(_scipy.inconsistent)
-leaders = _guard(_scipy.leaders)
-leaves_list = _guard(_scipy.leaves_list)
-maxdists = _guard(_scipy.maxdists)
-maxinconsts = _guard(_scipy.maxinconsts)
-maxRstat = _guard(_scipy.maxRstat)
+inconsistent = _guard(_scipy.inconsistent, _quick.inconsistent)
+leaders = _guard(_scipy.leaders, _quick.leaders)
+leaves_list = _guard(_scipy.leaves_list, _quick.leaves_list)
+maxdists = _guard(_scipy.maxdists, _quick.maxdists)
+maxinconsts = _guard(_scipy.maxinconsts, _quick.maxinconsts)
+maxRstat = _guard(_scipy.maxRstat, _quick.maxRstat)
 optimal_leaf_ordering = _guard(_optimal_leaf_ordering, counts=True)
-_fcluster: Callable[..., Any] = _guard(_scipy.fcluster)
+_fcluster: Callable[..., Any] = _guard(_scipy.fcluster, _quick.fcluster)
 _dendrogram = _scipy.dendrogram  # taken now, since a user may put ours in its place
 
 
@@ -99,16 +101,12 @@ def fclusterdata(
     R: ArrayLike | None = None,
 ) -> NDArray[np.int32]:
     """`fcluster` of the `linkage` of the observations `X`."""
-    from scipy.spatial.distance import pdist
-
     points, metric = np.asarray(_stack_rows(X), np.float64), _scipy_metric(metric)
     if points.ndim != 2:
         raise TypeError("The observation matrix X must be an n by m array.")
     # Unlike SciPy's linkage, this function lets any metric go with any method.
     plain = metric == "euclidean" and points.shape[0] != points.shape[1]
-    tree = linkage(
-        points if plain else pdist(points, cast(Any, metric)), method, preserve_input=False
-    )
+    tree = linkage(points if plain else _pdist(points, metric), method, preserve_input=False)
     return fcluster(tree, t, criterion, depth, R)
 
 

@@ -2,6 +2,7 @@
 
 from textflock._vectors.measures.external import accuracy, f_measure
 from textflock._vectors.measures.internal import (
+    calinski_harabasz,
     davies_bouldin,
     dunn,
     expected_density,
@@ -12,6 +13,7 @@ from textflock._vectors.silhouette.scores import silhouette_samples, silhouette_
 
 __all__ = [
     "accuracy",
+    "calinski_harabasz",
     "davies_bouldin",
     "dunn",
     "expected_density",
@@ -22,5 +24,5 @@ __all__ = [
     "silhouette_score",
 ]
 
-for _measure in (davies_bouldin, dunn, expected_density, lambda_measure):
+for _measure in (calinski_harabasz, davies_bouldin, dunn, expected_density, lambda_measure):
     _measure.__module__ = __name__  # as a pickle of `Cludipso(objective=...)` names it

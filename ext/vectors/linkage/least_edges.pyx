@@ -4,7 +4,7 @@ from libc.math cimport INFINITY, sqrt
 from libc.stdint cimport int32_t, int64_t
 
 from core.scratch cimport reals
-from core.sparse_rows cimport SparseRows, squared_gap, view_rows
+from core.sparse_rows cimport SparseRows, row_gap, view_rows
 from vectors.pairwise.point_loops cimport TF_COSINE, TF_EUCLIDEAN, metric_named
 from vectors.neighbours.near_lists cimport Lists, Near, first_of, list_of, view_lists
 
@@ -119,7 +119,7 @@ def span_sparse(
                     keys[j] = min(keys[j], _from_cosine(product / (norms[x] * norms[j])))
                 elif norms[x] + norms[j] - 2 * product <= keys[j] * (
                         keys[j] if metric == TF_EUCLIDEAN else 1):
-                    value = squared_gap(&rows, x, j)
+                    value = row_gap(&rows, x, j, False)
                     keys[j] = min(keys[j], sqrt(value) if metric == TF_EUCLIDEAN else value)
                 if keys[j] < least:
                     least, y = keys[j], j

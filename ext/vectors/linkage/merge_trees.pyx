@@ -1,7 +1,8 @@
 """Walks over a list of merges, none of them recursive."""
 
-from libc.stdint cimport int64_t
+from libc.stdint cimport int64_t, uint8_t
 
+from core.scratch cimport zeros
 from vectors.linkage.merge_lists cimport Merge, rename_merges, sort_by_height
 
 import numpy as np
@@ -19,6 +20,22 @@ def name_clusters(double[:, ::1] merges):
     """Turns rows (point, point, distance, _) into SciPy's."""
     if merges.shape[0]:
         rename_merges(<Merge *>&merges[0, 0], merges.shape[0], [])
+
+
+def read_children(const double[:, ::1] tree, int64_t[:, ::1] children):
+    """Returns -1, or the flat index of the first child that does not exist or has merged before."""
+    cdef list owned = []
+    cdef int64_t at, n = tree.shape[0] + 1
+    cdef uint8_t *used = <uint8_t *>zeros(owned, 2 * n, 1)
+    cdef double named
+    with nogil:
+        for at in range(2 * n - 2):
+            named = tree[at >> 1, at & 1]
+            if not 0 <= named < n + (at >> 1) or named != <int64_t>named or used[<int64_t>named]:
+                with gil:
+                    return at
+            children[at >> 1, at & 1], used[<int64_t>named] = <int64_t>named, True
+    return -1
 
 
 def lay_out(const int64_t[:, ::1] children, int64_t[::1] sizes, int64_t[::1] starts):

@@ -1,7 +1,7 @@
 """Fills lists of points from a k-d tree that holds both the queries and the targets."""
 
 cimport cython
-from libc.math cimport INFINITY
+from libc.math cimport INFINITY, fabs
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
 
 from core.scratch cimport scratch
@@ -21,6 +21,16 @@ ctypedef struct Search:
     const int32_t *numbers
     const int32_t *owners  # of the lanes
     double floors[LEAF]
+    const KdTree *tree
+    int64_t first  # the slot of lane 0
+    int metric
+    double widening
+
+# A value is a squared distance that is never below the Euclidean's, by which the tree prunes.
+cpdef enum:
+    EUCLIDEAN
+    CITYBLOCK
+    CHEBYSHEV  # multiplied by a `widening` of at least d
 
 
 @cython.final
@@ -69,7 +79,7 @@ cdef class PointTree:
 
     def fill(
         self, int64_t start, int64_t stop, near_lists, const uint8_t[::1] is_query,
-        const double[::1] floors, poll,
+        const double[::1] floors, int metric, double widening, poll,
     ):
         """For the queries in these leaves."""
         cdef list owned = []
@@ -79,8 +89,10 @@ cdef class PointTree:
         cdef bint needed
         cdef Taker taker = Taker(_take, &search)
         search.lists, search.numbers = view_lists(near_lists, owned), self.numbers
+        search.tree, search.metric, search.widening = &self.tree, metric, widening
         with nogil:
             for leaf in range(start, stop):
+                search.first = leaf * LEAF
                 search.owners, needed = self.numbers + leaf * LEAF, False
                 for lane in range(LEAF):
                     search.found.best[lane] = -1
@@ -92,6 +104,17 @@ cdef class PointTree:
                     work += list_leaf(self.simd, &self.tree, leaf, &search.found, taker)
                     work = polled(work, poll)
             pass_on(&search.lists)
+
+
+cdef inline double _other_value(const Search *search, int64_t a, int64_t b) noexcept nogil:
+    cdef const double *x = point_at(search.tree, a)
+    cdef const double *y = point_at(search.tree, b)
+    cdef double gap, total = 0
+    cdef int64_t f
+    for f in range(search.tree.d):
+        gap = fabs(x[f * LEAF] - y[f * LEAF])
+        total = total + gap if search.metric == CITYBLOCK else max(total, gap)
+    return total * total * search.widening
 
 
 cdef int _take(
@@ -110,6 +133,8 @@ cdef int _take(
             j, bits = part * LEAF + lowest_bit(bits), bits & (bits - 1)
             lane = j % LEAF
             owner, cost = search.owners[lane], max(costs[j], search.floors[lane])
+            if search.metric != EUCLIDEAN:
+                cost = max(cost, _other_value(search, search.first + lane, leaf * LEAF + j // LEAF))
             record(&search.lists, owner, Near(cost, search.numbers[leaf * LEAF + j // LEAF], 0))
             search.found.best[lane] = widened(search.lists.bounds[owner])
     return 0

@@ -3,36 +3,45 @@
 from libc.math cimport INFINITY
 from libc.stdint cimport int32_t, int64_t, uint8_t
 
+from core.scratch cimport scratch
 from vectors.neighbours.near_lists cimport (Lists, Near, before, list_of, offer, pass_on, record,
                                             view_lists)
-from vectors.neighbours.point_clusters cimport Clusters, merge_value, view_clusters
+from vectors.neighbours.point_clusters cimport Clusters, centre_of, merge_value, view_clusters
+from vectors.pairwise.gap_loops cimport Centre, point_gaps
 
 
-def measure_all(
-    source, near_lists, const int64_t[::1] queries, const int64_t[::1] targets,
-    const int32_t[::1] tags,
+def measure_block(
+    source, const int64_t[::1] queries, const int64_t[::1] targets, bint same,
+    double[:, ::1] values,
 ):
-    """Points whose tags are equal are not neighbours."""
+    """Between points. If the queries are the `same` as the targets, each pair is measured once."""
     cdef list owned = []
     cdef Clusters clusters = view_clusters(source, None, owned)
-    cdef Lists lists = view_lists(near_lists, owned)
-    cdef int64_t i, j, a, b
-    cdef double value
+    cdef Centre *centres = <Centre *>scratch(owned, queries.shape[0], sizeof(Centre))
+    cdef Centre own
+    cdef int64_t i, j, count
+    cdef bint plain = clusters.dense != NULL and clusters.floors == NULL and not clusters.by_angle
     with nogil:
+        for i in range(queries.shape[0] if plain else 0):
+            centres[i] = centre_of(&clusters, queries[i])
         for j in range(targets.shape[0]):
-            for i in range(queries.shape[0]):
-                a, b = queries[i], targets[j]
-                if tags[a] != tags[b]:
-                    value = merge_value(&clusters, b, a, lists.bounds[a])
-                    record(&lists, a, Near(value, b, 0))
-        pass_on(&lists)
+            count = j + 1 if same else queries.shape[0]
+            if plain:
+                own = centre_of(&clusters, targets[j])
+                point_gaps(
+                    clusters.simd, clusters.narrow, &own, centres, count, clusters.d, &values[0, j],
+                    values.shape[1])
+            for i in range(0 if plain else count):
+                values[i, j] = merge_value(&clusters, targets[j], queries[i], INFINITY)
+            for i in range(j if same else 0):
+                values[j, i] = values[i, j]
 
 
 def record_block(
     const double[:, ::1] values, near_lists, const int64_t[::1] queries,
     const int64_t[::1] targets, const int32_t[::1] tags,
 ):
-    """The same, for values that are known."""
+    """Offers those values. Points whose tags are equal are not neighbours."""
     cdef list owned = []
     cdef Lists lists = view_lists(near_lists, owned)
     cdef int64_t i, j, a

@@ -16,6 +16,7 @@ typedef struct {
 #define TF_LOOPS "vectors/pairwise/gap_loops.h"
 #include "core/lanes.h"
 #define tf_centre_gap(...) TF_PICK(centre_gap, __VA_ARGS__)
+#define tf_point_gaps(...) TF_PICK(point_gaps, __VA_ARGS__)
 #define tf_row_product(...) TF_PICK(row_product, __VA_ARGS__)
 #define tf_finish_products(...) TF_PICK(finish_products, __VA_ARGS__)
 #define tf_place_centre(...) TF_PICK(place_centre, __VA_ARGS__)
@@ -61,6 +62,14 @@ TF_LOOP double TF_NAME(centre_gap)(int narrow, tf_centre a, tf_centre b, int64_t
     if (!a.shift && !b.shift) return TF_CALL(0, a, b);
     return TF_CALL(1, a.shift ? a : b, a.shift ? b : a);
 #undef TF_CALL
+}
+
+/* The same from one lone point to `count` others. */
+TF_LOOP void TF_NAME(point_gaps)(int narrow, const tf_centre *own, const tf_centre *others, int64_t count,
+                                 int64_t d, double *out, int64_t stride) {
+    for (int64_t j = 0; j < count; j++)
+        out[j * stride] = narrow ? TF_NAME(sum_terms)(1, 0, *own, others[j], d)
+                                 : TF_NAME(sum_terms)(0, 0, *own, others[j], d);
 }
 
 /* Turns the dot products of `own` with `count` others into distances, or into their squares. Where

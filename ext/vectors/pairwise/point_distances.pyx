@@ -1,12 +1,16 @@
 """Blocks of distances between points."""
 
-from libc.math cimport sqrt
-from libc.stdint cimport int64_t
+from libc.math cimport fabs, sqrt
+from libc.stdint cimport int64_t, uint8_t
 
 from core.distance_matrix cimport Matrix, set_values, view_matrix
 from core.simd cimport Simd, chosen_simd
-from core.sparse_rows cimport SparseRows, squared_gap, view_rows
+from core.sparse_rows cimport SparseRows, row_gap, view_rows
 from vectors.pairwise.point_loops cimport metric_named, point_at, point_rows
+
+
+cdef extern from "vectors/pairwise/magnitude_loops.h" nogil:
+    double tf_largest(Simd simd, const void *data, bint narrow, int64_t count) noexcept
 
 ctypedef fused real:
     float
@@ -14,6 +18,15 @@ ctypedef fused real:
 
 cdef enum:
     WIDEST = 512
+
+
+def largest(const uint8_t[::1] raw, bint narrow):
+    """The largest magnitude among these doubles, or floats if `narrow`. NaN if one is."""
+    cdef Simd simd = chosen_simd()
+    cdef double most
+    with nogil:
+        most = tf_largest(simd, &raw[0], narrow, raw.shape[0] // (4 if narrow else 8))
+    return most
 
 
 def pack(
@@ -77,16 +90,17 @@ cdef int64_t first_from(const SparseRows *rows, int64_t row, int64_t index) noex
 
 
 def fill_sparse(
-    rows, columns, const double[::1] squares, int64_t top, int64_t left, int64_t right,
-    double[::1] out, const int64_t[::1] offsets,
+    rows, columns, const double[::1] norms, bint cityblock, int64_t top, int64_t left,
+    int64_t right, double[::1] out, const int64_t[::1] offsets,
 ):
-    """Sets out[offsets[i - top] + j] to the Euclidean distance, for left <= j < right.
+    """Sets out[offsets[i - top] + j] to the Euclidean or cityblock distance, for left <= j < right.
 
-    `rows` and `columns` are the same points by row and by feature; `squares` their squared norms.
+    `rows` and `columns` are the same points by row and by feature; `norms` the sums of their
+    squares, or of their magnitudes.
     """
     cdef SparseRows points = view_rows(rows), features = view_rows(columns)
     cdef int64_t i, j, e, k, feature
-    cdef double value, both
+    cdef double value, other, both
     cdef double *row
     with nogil:
         for i in range(top, top + offsets.shape[0]):
@@ -97,11 +111,15 @@ def fill_sparse(
                 feature, value = points.indices[e], points.values[e]
                 k = first_from(&features, feature, right) - 1
                 while k >= features.starts[feature] and features.indices[k] >= left:
-                    row[features.indices[k] - left] += value * features.values[k]
+                    other = features.values[k]
+                    if not cityblock:
+                        row[features.indices[k] - left] += value * other
+                    elif (value < 0) == (other < 0):
+                        row[features.indices[k] - left] += min(fabs(value), fabs(other))
                     k -= 1
             for j in range(left, right):
-                both = squares[i] + squares[j]
+                both = norms[i] + norms[j]
                 value = both - 2 * row[j - left]
-                row[j - left] = value if value >= 1e-3 * both else squared_gap(&points, i, j)
-            for j in range(right - left):
+                row[j - left] = value if value >= 1e-3 * both else row_gap(&points, i, j, cityblock)
+            for j in range(0 if cityblock else right - left):
                 row[j] = sqrt(row[j])

@@ -5,11 +5,16 @@
  * distance is summed feature by feature, as SciPy's are. */
 #ifndef TF_NAME
 
-#include "core/lanes.h"
+#include "vectors/pairwise/bit_loops.h"
 
 /* TF_EXPANDED is Euclidean by |x|^2 + |y|^2 - 2 x.y, except where that would cancel.
- * TF_EXPANDED32 is the same for values that float32 holds, whose products are exact. */
-enum { TF_EUCLIDEAN, TF_SQEUCLIDEAN, TF_CITYBLOCK, TF_CHEBYSHEV, TF_COSINE, TF_EXPANDED, TF_EXPANDED32 };
+ * TF_EXPANDED32 is the same for values that float32 holds, whose products are exact.
+ * TF_UNEQUAL is Hamming's distance between any numbers, and TF_PLUS the divisor of Bray-Curtis.
+ * TF_WEIGHED and TF_STANDARDISED are Euclidean, with factors in the second half of the features. */
+enum {
+    TF_EUCLIDEAN, TF_SQEUCLIDEAN, TF_CITYBLOCK, TF_CHEBYSHEV, TF_COSINE, TF_EXPANDED, TF_EXPANDED32,
+    TF_CANBERRA, TF_BRAYCURTIS, TF_UNEQUAL, TF_PLUS, TF_WEIGHED, TF_STANDARDISED
+};
 
 TF_INLINE double *tf_point(const double *panels, int64_t d, int64_t i) {
     return (double *)panels + (i >> 3) * (d + 1) * 8 + (i & 7);
@@ -23,6 +28,11 @@ TF_INLINE double *tf_point(const double *panels, int64_t d, int64_t i) {
     case TF_CHEBYSHEV: call(TF_CHEBYSHEV); break;     \
     case TF_COSINE: call(TF_COSINE); break;           \
     case TF_EXPANDED: call(TF_EXPANDED); break;       \
+    case TF_CANBERRA: call(TF_CANBERRA); break;       \
+    case TF_BRAYCURTIS: call(TF_BRAYCURTIS); break;   \
+    case TF_UNEQUAL: call(TF_UNEQUAL); break;         \
+    case TF_WEIGHED: call(TF_WEIGHED); break;       \
+    case TF_STANDARDISED: call(TF_STANDARDISED); break; \
     default: call(TF_EXPANDED32);                     \
     }
 
@@ -41,8 +51,14 @@ TF_INLINE double *tf_point(const double *panels, int64_t d, int64_t i) {
 TF_PART lanes TF_NAME(add_feature)(int metric, lanes total, lanes x, lanes y) {
     if (metric == TF_EXPANDED32) return v_add_exact_product(x, y, total);
     if (metric == TF_COSINE || metric == TF_EXPANDED) return v_add(total, v_mul(x, y));
+    if (metric == TF_PLUS) return v_add(total, v_abs(v_add(x, y)));
     lanes gap = v_sub(x, y);
-    if (metric == TF_CITYBLOCK) return v_add(total, v_abs(gap));
+    if (metric == TF_CITYBLOCK || metric == TF_BRAYCURTIS) return v_add(total, v_abs(gap));
+    if (metric == TF_UNEQUAL) return v_add(total, v_if_less(v_all(0), v_abs(gap), v_all(1), v_all(0)));
+    if (metric == TF_CANBERRA) {
+        lanes both = v_add(v_abs(x), v_abs(y));
+        return v_add(total, v_div(v_abs(gap), v_if_less(v_all(0), both, both, v_all(1))));
+    }
     if (metric == TF_CHEBYSHEV) return v_max(total, v_abs(gap));
     return v_add(total, v_mul(gap, gap));
 }
@@ -54,6 +70,17 @@ TF_PART void TF_NAME(add_features)(int metric, int height, int wide, const doubl
         for (int k = 0; k < TF_VECTORS; k++)
             totals[k] = TF_NAME(add_feature)(metric, totals[k], v_all(x[8 * f + k / wide]),
                                              TF_COLUMNS(y + 8 * f, k));
+}
+
+TF_PART void TF_NAME(add_scaled)(int metric, int height, int wide, const double *x, const double *y,
+                                 int64_t d, int64_t start, int64_t stop, int step, lanes *totals) {
+    const int64_t panel = (d + 1) * 8;
+    for (int64_t f = start; f < stop; f += step)
+        for (int k = 0; k < TF_VECTORS; k++) {
+            lanes gap = v_sub(v_all(x[8 * f + k / wide]), TF_COLUMNS(y + 8 * f, k));
+            lanes square = v_mul(gap, gap), factor = v_all(x[8 * (f + d / 2)]);
+            totals[k] = v_add(totals[k], metric == TF_WEIGHED ? v_mul(factor, square) : v_div(square, factor));
+        }
 }
 
 /* Distances from `height` neighbouring points, starting at x, to `width` points from the
@@ -72,7 +99,22 @@ TF_PART int TF_NAME(tile)(int metric, int height, int width, const double *x, co
         TF_NAME(add_features)(metric, height, wide, x, y, panel, 1, d, 2, odd);
         for (int k = 0; k < TF_VECTORS; k++) totals[k] = v_add(totals[k], odd[k]);
     }
-    TF_NAME(add_features)(metric, height, wide, x, y, panel, metric == TF_COSINE ? d & ~1 : 0, d, 1, totals);
+    const int scaled = metric == TF_WEIGHED || metric == TF_STANDARDISED;
+    if (metric == TF_STANDARDISED) { /* in the order of the cosine */
+        lanes odd[16];
+        for (int k = 0; k < TF_VECTORS; k++) odd[k] = v_all(0);
+        TF_NAME(add_scaled)(metric, height, wide, x, y, d, 0, d / 2 & ~1, 2, totals);
+        TF_NAME(add_scaled)(metric, height, wide, x, y, d, 1, d / 2, 2, odd);
+        for (int k = 0; k < TF_VECTORS; k++) totals[k] = v_add(totals[k], odd[k]);
+    }
+    if (scaled) TF_NAME(add_scaled)(metric, height, wide, x, y, d, metric == TF_WEIGHED ? 0 : d / 2 & ~1, d / 2, 1, totals);
+    TF_NAME(add_features)(metric, height, wide, x, y, panel, metric == TF_COSINE ? d & ~1 : 0, scaled ? 0 : d, 1, totals);
+    if (metric == TF_BRAYCURTIS || metric == TF_UNEQUAL) {
+        lanes divisors[16];
+        for (int k = 0; k < TF_VECTORS; k++) divisors[k] = v_all(metric == TF_UNEQUAL ? (double)d : 0);
+        if (metric == TF_BRAYCURTIS) TF_NAME(add_features)(TF_PLUS, height, wide, x, y, panel, 0, d, 1, divisors);
+        for (int k = 0; k < TF_VECTORS; k++) totals[k] = v_div(totals[k], divisors[k]);
+    }
     x += 8 * d, y += 8 * d;
     for (int k = 0; k < TF_VECTORS; k++) {
         lanes x_norm = v_all(x[k / wide]), y_norm = TF_COLUMNS(y, k);
@@ -88,7 +130,7 @@ TF_PART int TF_NAME(tile)(int metric, int height, int width, const double *x, co
     if (cancels) return 0;
     for (int k = 0; k < TF_VECTORS; k++)
         v_store(out + k / wide * out_stride + k % wide * TF_WIDTH,
-                metric == TF_EUCLIDEAN || expanded ? v_sqrt(totals[k]) : totals[k]);
+                metric == TF_EUCLIDEAN || expanded || scaled ? v_sqrt(totals[k]) : totals[k]);
     return 1;
 }
 
@@ -105,6 +147,10 @@ TF_PART void TF_NAME(tiles)(int metric, int height, const double *panels, int64_
 /* From point i to points start..stop, in whole 32s from a multiple of 32. */
 TF_LOOP void TF_NAME(point_row)(int metric, const double *panels, int64_t d, int64_t i,
                                 int64_t start, int64_t stop, double *out) {
+    if (metric >= TF_HAMMING) {
+        TF_NAME(bit_row)(metric, TF_WIDTH == 8, tf_point(panels, d, i), tf_point(panels, d, start), d, stop - start, out);
+        return;
+    }
 #define TF_CALL(metric) TF_NAME(tiles)(metric, 1, panels, d, i, start, stop, out, 0)
     TF_FOR_METRIC(metric, TF_CALL)
 #undef TF_CALL
@@ -128,6 +174,10 @@ TF_PART void TF_NAME(panel_tiles)(int metric, const double *panels, int64_t d, i
 /* From the eight points at i, a multiple of 8, to points start..stop, in whole panels. */
 TF_LOOP void TF_NAME(point_rows)(int metric, const double *panels, int64_t d, int64_t i,
                                  int64_t start, int64_t stop, double *out, int64_t out_stride) {
+    if (metric >= TF_HAMMING) {
+        for (int row = 0; row < 8; row++) TF_NAME(point_row)(metric, panels, d, i + row, start, stop, out + row * out_stride);
+        return;
+    }
 #define TF_CALL(metric) TF_NAME(panel_tiles)(metric, panels, d, i, start, stop, out, out_stride)
     TF_FOR_METRIC(metric, TF_CALL)
 #undef TF_CALL

@@ -29,9 +29,12 @@ cdef inline void read_point(
 def fit_dense(
     const floating[:, :] points, const double[::1] scales, const int64_t[::1] members,
     const int64_t[::1] member_starts, double[:, ::1] anchors, double[:, ::1] shifts,
-    double[::1] variances,
+    double[::1] variances, double[::1] gaps,
 ):
-    """Fills the last three, which start as zeros. The first two are a `ProductRows`."""
+    """Fills the last four, which start as zeros. The first two are a `ProductRows`.
+
+    `gaps` are the members' squared distances to their centroids.
+    """
     cdef list owned = []
     cdef int64_t c, m, f, size, first, d = points.shape[1]
     cdef double *point = reals(owned, d, 0)
@@ -50,7 +53,8 @@ def fit_dense(
                 shifts[c, f] /= size
             for m in range(first, first + size):
                 read_point(&points[members[m], 0], scales[members[m]], d, point)
-                variances[c] += squared_offset(simd, point, &anchors[c, 0], &shifts[c, 0], d) / size
+                gaps[m] = squared_offset(simd, point, &anchors[c, 0], &shifts[c, 0], d)
+                variances[c] += gaps[m] / size
 
 
 def measure_dense(
@@ -72,6 +76,7 @@ def measure_dense(
 def fit_sparse(
     rows, const int64_t[::1] members, const int64_t[::1] member_starts, int64_t[::1] entry_of,
     int64_t[::1] starts, int64_t[::1] features, double[:, ::1] entries, double[::1] variances,
+    double[::1] gaps,
 ):
     """Fills sparse centroids, whose entries are (anchor, shift, members that have the feature).
 
@@ -79,10 +84,10 @@ def fit_sparse(
     """
     cdef SparseRows points = view_rows(rows)
     cdef int64_t c, m, e, at, size, count = 0
-    cdef double gap, total
+    cdef double gap, total, whole, own, met
     with nogil:
         for c in range(variances.shape[0]):
-            size, total = member_starts[c + 1] - member_starts[c], 0
+            size, total, whole = member_starts[c + 1] - member_starts[c], 0, 0
             for m in range(member_starts[c], member_starts[c + 1]):
                 for e in range(points.starts[members[m]], points.starts[members[m] + 1]):
                     at = entry_of[points.indices[e]]
@@ -97,11 +102,16 @@ def fit_sparse(
                 entries[at, 1] = (entries[at, 1] - (size - entries[at, 2]) * entries[at, 0]) / size
                 gap = entries[at, 0] + entries[at, 1]
                 total += (size - entries[at, 2]) * gap * gap
+                whole += gap * gap * (entries[at, 2] < size)  # what all have would only cancel
             for m in range(member_starts[c], member_starts[c + 1]):
+                own = met = 0
                 for e in range(points.starts[members[m]], points.starts[members[m] + 1]):
                     at = entry_of[points.indices[e]]
                     gap = points.values[e] - entries[at, 0] - entries[at, 1]
-                    total += gap * gap
+                    own += gap * gap
+                    gap = entries[at, 0] + entries[at, 1]
+                    met += gap * gap * (entries[at, 2] < size)
+                total, gaps[m] = total + own, own + max(whole - met, 0.0)
             variances[c] = total / max(size, 1)
 
 

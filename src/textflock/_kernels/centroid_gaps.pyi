@@ -8,6 +8,7 @@ def fit_dense(
     anchors: Floats,
     shifts: Floats,
     variances: Floats,
+    gaps: Floats,
 ) -> None: ...
 def measure_dense(
     points: Floats, anchors: Floats, shifts: Floats, variances: Floats, means: Floats
@@ -21,6 +22,7 @@ def fit_sparse(
     features: Int64s,
     entries: Floats,
     variances: Floats,
+    gaps: Floats,
 ) -> None: ...
 def measure_sparse(
     rows: SparseRows,

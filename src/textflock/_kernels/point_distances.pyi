@@ -1,5 +1,6 @@
-from textflock._kernels.arrays import Floats, Int64s, Reals, SparseRows
+from textflock._kernels.arrays import Bytes, Floats, Int64s, Reals, SparseRows
 
+def largest(raw: Bytes, narrow: bool) -> float: ...
 def pack(points: Reals, order: Int64s | None, origin: Floats, panels: Floats) -> None: ...
 def fill_dense(
     panels: Floats,
@@ -14,7 +15,8 @@ def fill_dense(
 def fill_sparse(
     rows: SparseRows,
     columns: SparseRows,
-    squares: Floats,
+    norms: Floats,
+    cityblock: bool,
     top: int,
     left: int,
     right: int,

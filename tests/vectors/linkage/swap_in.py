@@ -40,6 +40,7 @@ for name in ("silhouette_samples", "silhouette_score"):
 
 for module, ours in [
     (sklearn.cluster, textflock.AgglomerativeClustering),
+    (sklearn.cluster, textflock.FeatureAgglomeration),
     (sklearn.cluster, textflock.HDBSCAN),
     (sklearn.neighbors, textflock.KNeighborsTransformer),
 ]:

@@ -141,6 +141,8 @@ def test_threads_change_nothing(method, threaded):
 )
 def test_threads_change_nothing_without_a_matrix(job, starter, threaded):
     X = np.tile(points("duplicates", 2800), 5)
+    if job[0] in ("centroid", "median"):  # whose equal rows merge first, and would leave too few
+        X = np.tile(points("wide", 2800), 3)
     with threaded(starter):
         tree = linkage_vector(X, *job, n_jobs=3)
     assert_array_equal(tree, linkage_vector(X, *job, n_jobs=1))

@@ -127,4 +127,4 @@ def test_a_job_too_large_is_refused_with_its_size():
     with pytest.raises(MemoryError, match=r"3,000,000 points needs 24\.0 TB"):
         linkage(np.zeros((3_000_000, 1)), "weighted")
     with pytest.raises(MemoryError, match=r"needs 36\.0 TB.*linkage_vector"):
-        linkage(np.zeros((3_000_000, 1)), "average", "canberra")
+        linkage(np.zeros((3_000_000, 1)), "average", "jensenshannon")

@@ -41,7 +41,7 @@ def test_dask_shares_the_work_and_changes_no_bit(method, metric, form, tasks, cl
         (("complete",), np.asarray, {"Finding neighbours", "Measuring clusters"}),
         (("single",), np.asarray, {"Finding neighbours"}),
         (("single",), csr_array, {"Spanning tree"}),
-        (("single", "canberra"), np.asarray, {"Spanning tree"}),
+        (("single", "minkowski", 3), np.asarray, {"Spanning tree"}),
         (("median",), np.asarray, {"Merging"}),
     ],
 )

@@ -26,7 +26,13 @@ import textflock
             ],
             {"silhouette_score": 40, "silhouette_samples": 30},
         ),
-        (["sklearn.cluster.tests.test_hierarchical"], {"fit": 60}),
+        (
+            [
+                "sklearn.cluster.tests.test_hierarchical",
+                "sklearn.cluster.tests.test_feature_agglomeration",
+            ],
+            {"fit": 60},
+        ),
         # That one wants a warning about `copy`, which changes nothing here.
         (["sklearn.cluster.tests.test_hdbscan", "-k", "not default_copy_warning"], {"fit": 400}),
         (

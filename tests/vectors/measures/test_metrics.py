@@ -1,13 +1,15 @@
+import tracemalloc
 from itertools import combinations, permutations, product
 
 import numpy as np
 import pytest
 from scipy import sparse
 from scipy.spatial.distance import pdist, squareform
-from sklearn.metrics import davies_bouldin_score
+from sklearn.metrics import calinski_harabasz_score, davies_bouldin_score
 from sklearn.preprocessing import normalize
 
 from textflock import metrics
+from textflock._vectors.measures import internal
 
 INTERNAL = [metrics.dunn, metrics.davies_bouldin, metrics.expected_density, metrics.lambda_measure]
 
@@ -96,9 +98,84 @@ def test_one_cluster_has_no_separation():
         (lambda: metrics.dunn([[0, 1], [2, 0]], [0, 1], metric="precomputed"), "symmetric"),
         (lambda: metrics.dunn([[0, -1], [-1, 0]], [0, 1], metric="precomputed"), "Negative"),
         (lambda: metrics.dunn(np.ones((2, 3)), [0, 1], metric="precomputed"), "square"),
-        (lambda: metrics.dunn([[1e200], [-1e200]], [0, 1]), "too large"),
+        (
+            lambda: metrics.dunn(1e200 - 1e200 * np.eye(2), [0, 1], metric="precomputed"),
+            "too large",
+        ),
     ],
 )
 def test_bad_input_is_explained(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+def blobs(n, d, k, seed=0):
+    rng = np.random.default_rng(seed)
+    labels = rng.permutation(np.r_[np.arange(n - 1) % (k - 1), k - 1])
+    X = rng.normal(size=(n, d)) + 2 * rng.normal(size=(k, d))[labels]
+    return X * (rng.random((n, d)) < 0.8) + np.eye(d)[0], labels
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array, np.float32])
+@pytest.mark.parametrize(("d", "k"), [(3, 4), (40, 4), (40, 700)])
+def test_measures_of_centroids_are_scikit_learns(form, d, k):
+    X, labels = blobs(1500, d, k)
+    expected = davies_bouldin_score(X, labels), calinski_harabasz_score(X, labels)
+    found = metrics.davies_bouldin(form(X), labels), metrics.calinski_harabasz(form(X), labels)
+    assert found == pytest.approx(expected, rel=1e-5 if form is np.float32 else 1e-7)
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+@pytest.mark.parametrize("metric", ["euclidean", "cosine", "manhattan"])
+@pytest.mark.parametrize(
+    ("n", "d", "n_zeros"), [(60, 9, 4), (1300, 3, 0), (1300, 40, 0), (700, 9, 2)]
+)
+def test_measures_equal_those_of_the_whole_matrix(form, metric, n, d, n_zeros):
+    X, labels = blobs(n, d, 3)
+    X[np.flatnonzero(labels == 0)[:n_zeros]] = 0
+    distances = np.nan_to_num(pdist(X, metric.replace("manhattan", "cityblock")), nan=1)
+    square, together = squareform(distances), labels[:, None] == labels
+    dunn = metrics.dunn(form(X), labels, metric=metric, n_jobs=3)
+    assert dunn == pytest.approx(
+        square[~together].min() / square[together].max(), rel=1e-7, abs=1e-15
+    )
+    expected = internal.davies_bouldin_scorer(square, metric)(labels)
+    assert metrics.davies_bouldin(form(X), labels, metric=metric) == pytest.approx(
+        expected, rel=1e-7
+    )
+
+
+@pytest.mark.parametrize(
+    "measure", [metrics.dunn, metrics.davies_bouldin, metrics.calinski_harabasz]
+)
+def test_measures_have_no_unit_and_no_origin(measure):
+    X, labels = blobs(700, 20, 4)
+    expected = measure(X := np.round(X * 1024), labels, n_jobs=1)
+    assert measure(X, labels, n_jobs=3) == expected
+    for moved in (X * 1e200, X * 1e-200, X + 2.0**45):
+        assert measure(moved, labels) == pytest.approx(expected, rel=1e-11)
+
+
+@pytest.mark.parametrize(
+    "measure", [metrics.dunn, metrics.davies_bouldin, metrics.calinski_harabasz]
+)
+def test_memory_is_linear(measure):
+    X, labels = blobs(8000, 20, 5)
+    measure(X[:700], labels[:700])
+    tracemalloc.start()
+    try:
+        measure(X, labels, n_jobs=2)
+        assert tracemalloc.get_traced_memory()[1] < 30e6  # a matrix would take 512 MB
+    finally:
+        tracemalloc.stop()
+
+
+def test_degenerate_clusters():
+    X = np.repeat([[0.1, 0.7], [0.3, 0.2]], 400, axis=0)
+    halves, mixed = np.arange(800) // 400, np.arange(800) % 2
+    assert metrics.calinski_harabasz(X, halves) == 1
+    assert np.isnan(metrics.calinski_harabasz(X, np.zeros(800)))
+    assert np.isnan(metrics.calinski_harabasz(X, np.arange(800)))
+    assert (metrics.davies_bouldin(X, halves), metrics.davies_bouldin(X, mixed)) == (0, np.inf)
+    for metric in ("euclidean", "cosine"):
+        assert [metrics.dunn(X, labels, metric=metric) for labels in (halves, mixed)] == [np.inf, 0]

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from textflock._core.checks.arrays import as_numbers
 from textflock._kernels import merge_trees
-from textflock._kernels.arrays import Int64s
+from textflock._kernels.arrays import Int64s, inverse_of
 
 
 class MergeTree(NamedTuple):
@@ -23,19 +23,15 @@ class MergeTree(NamedTuple):
         rows = as_numbers("Z", Z)
         if rows.ndim != 2 or rows.shape[1] != 4:
             raise ValueError(f"Z must be a linkage matrix of shape (n - 1, 4), not {rows.shape}")
-        n, named = len(rows) + 1, rows[:, :2].astype(np.float64)
-        exists = (named >= 0) & (named < np.arange(n, 2 * n - 1)[:, None])
-        exists &= named == np.floor(named)
-        if not exists.all():
-            row, side = np.argwhere(~exists)[0]
+        n, children = len(rows) + 1, np.empty((len(rows), 2), np.int64)
+        named = np.require(rows, np.float64, ["C", "A"])
+        if (bad := merge_trees.read_children(named, children)) >= 0:
+            row, child = bad // 2, named[bad // 2, bad % 2]
+            if child in children.ravel()[:bad]:
+                raise ValueError(f"row {row} of Z merges cluster {child:.0f} a second time")
             raise ValueError(
-                f"row {row} of Z merges cluster {named[row, side]:g}, which does not exist by then"
+                f"row {row} of Z merges cluster {child:g}, which does not exist by then"
             )
-        children = np.ascontiguousarray(named, np.int64)
-        uses = np.bincount(children.ravel(), minlength=1)
-        if uses.max() > 1:
-            row = np.argwhere(children == uses.argmax())[1, 0]
-            raise ValueError(f"row {row} of Z merges cluster {uses.argmax()} a second time")
         sizes, starts = np.empty((2, 2 * n - 1), np.int64)
         merge_trees.lay_out(children, sizes, starts)
         return cls(children, sizes, starts)
@@ -43,3 +39,7 @@ class MergeTree(NamedTuple):
     @property
     def n(self) -> int:
         return len(self.children) + 1
+
+    def leaves(self) -> Int64s:
+        """The points from left to right."""
+        return inverse_of(self.starts[: self.n])

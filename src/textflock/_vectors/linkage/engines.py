@@ -8,21 +8,24 @@ from textflock._core.checks.ram import fits_when_idle
 from textflock._kernels.arrays import Floats
 from textflock._vectors.linkage import centres, merging, single, stored
 from textflock._vectors.linkage.jobs import TreeJob, warn_of_ties
-from textflock._vectors.linkage.reducible import REDUCIBLE, link_rounds
+from textflock._vectors.linkage.reducible import link_rounds
 from textflock._vectors.linkage.spatial import suits_index
 from textflock._vectors.linkage.ties import MatrixWantedError, TieWatch
 from textflock._vectors.neighbours.scans import OverBudgetError
-from textflock._vectors.pairwise.condensed import own_metric
+from textflock._vectors.pairwise.condensed import condensed_distances, own_metric
 from textflock._vectors.pairwise.copies import DistinctRows
 from textflock._vectors.pairwise.matrix import DistanceMatrix
-from textflock._vectors.pairwise.points import largest_magnitude
+from textflock._vectors.pairwise.points import is_plain_scale, largest_magnitude, packed_width
 from textflock._vectors.pairwise.reductions import VECTOR_METRICS, reduce_metric
+from textflock._vectors.pairwise.rows import unit_rows
 
 # Up to this many features, computing a row of distances beats reading it from a matrix.
 _FEW_FEATURES = 24
 _FEWEST_SEARCHED = 5000  # points. Under this a matrix is quick, and has SciPy's last bits too
 _LEAST_WORK = 1 << 26  # products, below which Prim's algorithm ends before a search would
-_FEW_PRODUCTS = 1 << 23  # up to here, Ward's chains end before a screen is set up
+_FEWEST_CODED = 500  # points, from which centres are worth coding
+_BY_CENTRES = ("centroid", "median")
+_FEW_PRODUCTS = 1 << 23
 
 
 def make_tree(job: TreeJob) -> Floats:
@@ -44,8 +47,8 @@ def make_tree(job: TreeJob) -> Floats:
 
     # SciPy's ties need a matrix, or a pool of its rows. One that this machine could never hold is
     # done without, where the method allows.
-    kernel = own_metric(X, metric) if dense else None
-    by_rows = kernel is not None and d <= _FEW_FEATURES
+    kernel = own_metric(X, metric) if dense and not job.metric_arguments else None
+    by_rows = kernel is not None and packed_width(d, kernel) <= _FEW_FEATURES
     optional = method == "single" or (method != "weighted" and metric in VECTOR_METRICS)
     size = job.stored.itemsize * (merging.pool_size(n) if by_rows else n * (n - 1) // 2)
     if job.scipys_ties and optional and not fits_when_idle(size):
@@ -56,20 +59,23 @@ def make_tree(job: TreeJob) -> Floats:
         search = kernel in VECTOR_METRICS and n >= _FEWEST_SEARCHED
     else:
         search = method != "single" or kernel in VECTOR_METRICS
-        few = dense and job.weights is None and metric != "cosine"
-        few &= n * n * (d + 16) < _FEW_PRODUCTS
-        if method == "ward" and few and (tree := centres.link_few(job)) is not None:
+        few = dense and job.weights is None and n * n * (d + 16) < _FEW_PRODUCTS
+        if few and method != "single" and (tree := _link_few(job)) is not None:
             return tree
     if method == "single":
         search = search and d > 0 and (n * n * (d + 4) >= _LEAST_WORK or job.client is not None)
-    if search and method in ("single", *REDUCIBLE):
+    if method in _BY_CENTRES:
+        search = search and n >= _FEWEST_CODED and d > _FEW_FEATURES
+    if search and method != "weighted":
         with suppress(MatrixWantedError, OverBudgetError):  # for its ties, or for its time
             return _link_by_search(job)
 
     # What is left computes every distance.
     if job.scipys_ties and not (method == "single" and by_rows):
         try:
-            return stored.link_by_rows(job) if by_rows else stored.measure_and_link(job)
+            if kernel is not None and by_rows:
+                return stored.link_by_rows(job, kernel)
+            return stored.measure_and_link(job)
         except MemoryError:
             if not optional:
                 raise
@@ -85,7 +91,25 @@ def make_tree(job: TreeJob) -> Floats:
     return single.link_by_scipy(job)
 
 
+def _link_few(job: TreeJob) -> Floats | None:
+    """Rows that a matrix in the cache, or Ward's centres, finish before a screen is set up."""
+    X, by_angle = job.X, job.metric == "cosine"
+    if job.method in merging.EUCLIDEAN_METHODS and X.shape[1] <= _FEW_FEATURES:
+        return centres.link_few(job) if job.method == "ward" and not by_angle else None
+    if job.metric not in VECTOR_METRICS or not is_plain_scale(largest_magnitude(X)):
+        return None
+    # Between rows of length 1, half the square is the cosine distance with all its digits.
+    halved = by_angle and job.method != "ward"
+    metric = "sqeuclidean" if halved else "euclidean" if by_angle else job.metric
+    matrix = condensed_distances(unit_rows(X) if by_angle else X, metric, float, 1)
+    if (tree := merging.merge_few(matrix.values, job.method)) is not None and halved:
+        tree[:, 2] /= 2
+    return tree
+
+
 def _link_by_search(job: TreeJob) -> Floats:
+    if job.method in _BY_CENTRES:
+        return centres.link_coded(job)
     rows = DistinctRows.of(job.X, job.n_threads)
     boxed = not is_sparse(job.X) and job.metric != "cosine"
     indexed = boxed and suits_index(rows.X, rows.numbers, job.method)
@@ -95,17 +119,17 @@ def _link_by_search(job: TreeJob) -> Floats:
 def _link_reduced(job: TreeJob) -> Floats | None:
     """Under a metric that becomes Euclidean or cosine. None leaves it to the plain algorithms."""
     (n, d), method = job.X.shape, job.method
-    # Hamming distances keep their order exactly, which is all that single and complete linkage see.
-    alike = job.metric == "hamming" and method != "average"
     if method not in ("single", "average", "complete") or not d:
         return None
-    if job.scipys_ties and n < _FEWEST_SEARCHED and not alike:
+    if job.scipys_ties and n < _FEWEST_SEARCHED:
         return None
-    if method == "single" and n * n * (d + 4) < _LEAST_WORK and not alike:
+    if method == "single" and n * n * (d + 4) < _LEAST_WORK:
         return None
     if not math.isfinite(largest_magnitude(job.X)):
         return None
     roomy = job.scipys_ties and fits_when_idle(job.stored.itemsize * n * (n - 1) // 2)
+    if job.metric == "hamming" and (roomy or method == "single"):  # bits are quicker, and tie
+        return None
     reduced = reduce_metric(job.X, job.metric, job.metric_arguments or {}, job.n_threads)
     if reduced is None:
         if job.scipys_ties or method == "single":
@@ -116,8 +140,8 @@ def _link_reduced(job: TreeJob) -> Floats | None:
         )
     plain = job._replace(X=reduced.rows, metric=reduced.metric, metric_arguments=None)
     try:
-        tree = _link_by_search(plain) if roomy and not alike else make_tree(plain)
-        if method == "single" and not alike:  # whose ties would turn on SciPy's own rounding
+        tree = _link_by_search(plain) if roomy else make_tree(plain)
+        if method == "single":  # whose ties would turn on SciPy's own rounding
             TieWatch().compare_heights(tree[:, 2])
     except (MatrixWantedError, OverBudgetError):
         return None

@@ -32,7 +32,7 @@ from textflock._vectors.pairwise.rows import (
     require_defined,
 )
 
-_EstimatorLinkage = Literal["ward", "complete", "average", "single"]
+EstimatorLinkage = Literal["ward", "complete", "average", "single"]
 
 
 @public
@@ -72,7 +72,7 @@ class AgglomerativeClustering(ClusterMixin, BaseEstimator):  # type: ignore[misc
         memory: Any = None,
         connectivity: MatrixLike | Callable[[Any], MatrixLike] | None = None,
         compute_full_tree: bool | Literal["auto"] = "auto",
-        linkage: _EstimatorLinkage = "ward",
+        linkage: EstimatorLinkage = "ward",
         distance_threshold: float | None = None,
         compute_distances: bool = False,
         n_jobs: int | None = None,
@@ -93,9 +93,13 @@ class AgglomerativeClustering(ClusterMixin, BaseEstimator):  # type: ignore[misc
         A weight counts as that many copies of its row. A row of weight 0 shapes nothing, and joins
         its nearest weighted row at height 0.
         """
-        metric, n_threads = self._check_parameters(), thread_count(self.n_jobs)
-        rows = self._check_rows(X)
-        n = rows.shape[0]
+        metric = self._check_parameters()
+        return self._fit_rows(
+            self._check_rows(self._validate(X, ensure_min_samples=2)), metric, sample_weight
+        )
+
+    def _fit_rows(self, rows: Rows, metric: MetricLike, sample_weight: ArrayLike | None) -> Self:
+        n, n_threads = rows.shape[0], thread_count(self.n_jobs)
         weights = row_weights(sample_weight, n, allow_zero=True)
         k = 1 if self.n_clusters is None else int(self.n_clusters)
         if k > n:
@@ -120,7 +124,7 @@ class AgglomerativeClustering(ClusterMixin, BaseEstimator):  # type: ignore[misc
 
     def _check_parameters(self) -> MetricLike:
         """Returns the metric, under SciPy's name."""
-        one_of("linkage", self.linkage, get_args(_EstimatorLinkage))
+        one_of("linkage", self.linkage, get_args(EstimatorLinkage))
         if not _is_flag(self.compute_distances):
             raise ValueError(f"compute_distances must be a bool, not {self.compute_distances!r}")
         if not (_is_flag(full := self.compute_full_tree) or full == "auto"):
@@ -145,16 +149,15 @@ class AgglomerativeClustering(ClusterMixin, BaseEstimator):  # type: ignore[misc
             )
         return metric
 
-    def _check_rows(self, X: Any) -> Rows:
-        stored = self.metric == "precomputed"
-        rows = validate_data(
-            self,
-            as_rows(X) if is_sparse(X) else stack_rows(X),
-            accept_sparse=not stored,
-            ensure_min_samples=2,
-            ensure_all_finite=False,
+    def _validate(self, X: Any, **demands: Any) -> Rows:
+        rows = as_rows(X) if is_sparse(X) else stack_rows(X)
+        sparse = self.metric != "precomputed"
+        return plain_doubles(
+            validate_data(self, rows, accept_sparse=sparse, ensure_all_finite=False, **demands)
         )
-        rows = plain_doubles(rows)
+
+    def _check_rows(self, rows: Rows) -> Rows:
+        stored = self.metric == "precomputed"
         require_defined(rows, self.metric)
         if stored and rows.shape[0] != rows.shape[1]:
             raise ValueError(f"Distance matrix should be square, got matrix of shape {rows.shape}")

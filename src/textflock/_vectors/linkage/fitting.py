@@ -20,7 +20,7 @@ from textflock._vectors.linkage.single import link_in_order_met, span_by_rows
 from textflock._vectors.neighbours.plain import nearest_among
 from textflock._vectors.pairwise.blocks import square_distances
 from textflock._vectors.pairwise.chosen import distances_between
-from textflock._vectors.pairwise.condensed import own_metric
+from textflock._vectors.pairwise.condensed import BOOLEAN_METRICS, own_metric
 from textflock._vectors.pairwise.matrix import DistanceMatrix
 from textflock._vectors.pairwise.reductions import VECTOR_METRICS
 from textflock._vectors.pairwise.rows import Rows, dense, densify
@@ -78,11 +78,10 @@ def _whole_tree(job: TreeJob) -> Floats:
         check_observations(X, method, metric)
         warn_if_distances(X)
         return make_tree(job)
-    ours = own_metric(X, "euclidean" if metric == "minkowski" else metric)
-    if ours or metric == "hamming":
-        return make_tree(
-            job._replace(metric=ours or metric, scipys_ties=False, prims_children=True)
-        )
+    name = "euclidean" if metric == "minkowski" else metric
+    rows = X.astype(bool) if metric in BOOLEAN_METRICS else X
+    if own_metric(rows, name):
+        return make_tree(job._replace(X=rows, metric=name, scipys_ties=False, prims_children=True))
     measure = DistanceMetric.get_metric(metric).pairwise
     with config_context(assume_finite=True):
         return link_in_order_met(span_by_rows(X, metric, measure, lenient=True))

@@ -26,6 +26,7 @@ class TreeJob(NamedTuple):
     prims_children: bool = False  # see `finish_single`
     metric_arguments: dict[str, Any] | None = None
     client: Any = None
+    quiet: bool = False  # negative distances draw no warning, as in SciPy
 
     @property
     def n_threads(self) -> int:

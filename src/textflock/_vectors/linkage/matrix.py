@@ -69,12 +69,17 @@ def linkage(
     Returns:
         The (n - 1, 4) float64 linkage matrix: two clusters, their distance, and their joint size.
     """
-    method, metric = one_of("method", method, METHODS), scipy_metric(metric)
     stored = _check_dtype(dtype)
     check_jobs(n_jobs)
     if (y is None) == (X is None):
         raise TypeError("linkage() needs either y or X, its other name")
-    given = X if y is None else y
+    settings = {"stored": stored, "expendable": not preserve_input, "ordered": optimal_ordering}
+    return make_tree(checked_job(X if y is None else y, method, metric, n_jobs, **settings))
+
+
+def checked_job(given: Any, method: Any, metric: Any, n_jobs: int | None, **more: Any) -> TreeJob:
+    """`more` are other fields of the job."""
+    method, metric = one_of("method", method, METHODS), scipy_metric(metric)
     if callable(metric):
         given = _measure_if_not_numbers(given, method, metric)
     array = as_numbers("y", given)
@@ -84,19 +89,10 @@ def linkage(
         metric = "precomputed"
     elif metric != "precomputed":
         check_observations(array, method, metric)
-        warn_if_distances(array)
+        warn_if_distances(array, stacklevel=5)
         if len(array) > MOST_IN_CACHE and metric in VECTOR_METRICS:  # else distances show a fault
             require_defined(array, metric)
-    job = TreeJob(
-        array,
-        method,
-        metric,
-        n_jobs,
-        stored=stored,
-        expendable=not preserve_input,
-        ordered=optimal_ordering,
-    )
-    return make_tree(job)
+    return TreeJob(array, method, metric, n_jobs, **more)
 
 
 def _measure_if_not_numbers(given: Any, method: str, metric: Any) -> Any:

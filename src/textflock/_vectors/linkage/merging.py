@@ -138,6 +138,14 @@ def prims_merges(X: NDArray[Any], metric: KernelMetric, n_threads: int) -> Float
     return find_merges(source, n_threads)
 
 
+def merge_copies(firsts: Int64s, weights: Floats | None) -> tuple[Floats, Floats]:
+    """Room for all merges, with those of equal rows in place, and the weight of each group."""
+    n = len(firsts)
+    copies, merges = np.flatnonzero(firsts != np.arange(n)), np.zeros((n - 1, 4))
+    merges[: len(copies), 0], merges[: len(copies), 1] = firsts[copies], copies
+    return merges, np.bincount(firsts, weights, n).astype(np.float64)
+
+
 def as_linkage(merges: Floats, method: str) -> Floats:
     """From rows (point, point, distance, _) in the order in which they were found."""
     if method not in _INVERTING:

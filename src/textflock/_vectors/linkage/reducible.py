@@ -7,13 +7,11 @@ import numpy as np
 
 from textflock._kernels.arrays import Floats
 from textflock._vectors.linkage.jobs import TreeJob
-from textflock._vectors.linkage.merging import as_linkage
+from textflock._vectors.linkage.merging import as_linkage, merge_copies
 from textflock._vectors.linkage.screening.trees import screen_merges
 from textflock._vectors.linkage.spatial import spatial_ward
 from textflock._vectors.linkage.ties import TieError, TieWatch
 from textflock._vectors.pairwise.copies import DistinctRows
-
-REDUCIBLE = ("ward", "average", "complete")
 
 
 def link_rounds(job: TreeJob, rows: DistinctRows, indexed: bool) -> Floats:
@@ -22,10 +20,8 @@ def link_rounds(job: TreeJob, rows: DistinctRows, indexed: bool) -> Floats:
     Equal rows are no tie. They merge first, in an order of our own.
     """
     (X, firsts, distinct), n, method = rows, len(rows.firsts), job.method
-    copies = np.flatnonzero(firsts != np.arange(n))
-    merges = np.zeros((n - 1, 4))
-    merges[: len(copies), 0], merges[: len(copies), 1] = firsts[copies], copies
-    totals = np.bincount(firsts, job.weights, n).astype(np.float64)
+    merges, totals = merge_copies(firsts, job.weights)
+    n_copies = n - len(distinct)
     if len(distinct) == 1:
         return as_linkage(merges, method)
     if indexed:
@@ -34,7 +30,7 @@ def link_rounds(job: TreeJob, rows: DistinctRows, indexed: bool) -> Floats:
             raise TieError
         if job.scipys_ties:
             TieWatch().compare_heights(found[:, 2])
-        if len(copies):
+        if n_copies:
             found[:, :2] = distinct[found[:, :2].astype(np.int64)]
     else:
         found = screen_merges(job, X, distinct, totals)
@@ -43,5 +39,5 @@ def link_rounds(job: TreeJob, rows: DistinctRows, indexed: bool) -> Floats:
         raise ValueError(
             f"{method} linkage overflowed, in the cluster of row {row}: scale the input down"
         )
-    merges[len(copies) :] = found
+    merges[n_copies:] = found
     return as_linkage(merges, method)

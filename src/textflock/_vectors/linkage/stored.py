@@ -10,7 +10,7 @@ from textflock._vectors.linkage.merging import Source
 from textflock._vectors.pairwise.checks import BadDistanceError, bad_distance, diagonal_fault
 from textflock._vectors.pairwise.condensed import blame, condensed_distances
 from textflock._vectors.pairwise.matrix import DistanceMatrix
-from textflock._vectors.pairwise.points import pack
+from textflock._vectors.pairwise.points import KernelMetric, pack
 from textflock._vectors.pairwise.rows import require_defined
 
 
@@ -44,7 +44,7 @@ def link_matrix(job: TreeJob, matrix: DistanceMatrix) -> Floats:
                 matrix.n, method, pool, matrix, scan.symmetric, scan.neighbours, sizes=job.weights
             )
             tree = merging.merge(source, n_threads, negative)
-    if negative:
+    if negative and not job.quiet:
         warn_as_scipy(f"{negative}, and SciPy's fcluster and dendrogram refuse negative heights")
     return order_leaves(tree, matrix, n_threads) if job.ordered else tree
 
@@ -65,9 +65,9 @@ def measure_and_link(job: TreeJob, few: bool = False) -> Floats:
         raise ValueError(f"{error}: {blame(job.X, job.metric)}") from None
 
 
-def link_by_rows(job: TreeJob) -> Floats:
-    """Computes a point's row of the matrix whenever it is needed, by our kernel for the metric."""
+def link_by_rows(job: TreeJob, kernel: KernelMetric) -> Floats:
+    """Computes a point's row of the matrix whenever it is needed, by the metric's `kernel`."""
     n, pool = len(job.X), merging.new_pool(len(job.X), job.stored)
-    panels = pack(job.X, job.metric)
-    source = Source(n, job.method, pool, panels=panels, metric=job.metric, sizes=job.weights)
+    panels = pack(job.X, kernel)
+    source = Source(n, job.method, pool, panels=panels, metric=kernel, sizes=job.weights)
     return merging.merge(source, job.n_threads)

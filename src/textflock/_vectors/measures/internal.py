@@ -6,12 +6,15 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from textflock._core.checks.arrays import MatrixLike, label_codes
+from textflock._core.checks.arrays import MatrixLike, is_sparse, label_codes
 from textflock._core.execution.threads import stop_if_cancelled, thread_count
 from textflock._kernels.arrays import Floats, Labels, members_of
 from textflock._kernels.graphs import contract
+from textflock._vectors.measures import centres
+from textflock._vectors.measures.extents import extents, extents_of_block
 from textflock._vectors.pairwise.blocks import similarities, square_distances
-from textflock._vectors.pairwise.rows import Metric, check_rows
+from textflock._vectors.pairwise.points import largest_magnitude
+from textflock._vectors.pairwise.rows import Metric, Rows, at_plain_scale, check_rows
 
 # A measure prepares what it needs from (distances, metric) once, then scores many labellings.
 Scorer = Callable[[Labels], float]
@@ -25,7 +28,8 @@ def dunn(
 
     NaN for one cluster; 0 if two clusters share a point; else infinite if none has any extent.
     """
-    return _score(dunn_scorer, X, labels, metric, n_jobs)
+    rows, codes, n_threads = _check(X, labels, metric, n_jobs)
+    return _dunn(*extents(rows, codes, metric, n_threads)) if codes.any() else math.nan
 
 
 def davies_bouldin(
@@ -36,7 +40,24 @@ def davies_bouldin(
     Centroids are implied by the distances, which are taken as Euclidean; under cosine, rows are
     scaled to length 1. NaN for one cluster; infinite if two clusters share their centroid.
     """
-    return _score(davies_bouldin_scorer, X, labels, metric, n_jobs)
+    rows, codes, n_threads = _check(X, labels, metric, n_jobs)
+    if not codes.any():
+        return math.nan
+    if metric in ("euclidean", "cosine"):
+        scatter = centres.scatter_of_rows(rows, codes, metric == "cosine", n_threads)
+    else:
+        scatter = centres.scatter_of_distances(rows, codes, metric, n_threads)
+    return scatter.davies_bouldin(n_threads)
+
+
+def calinski_harabasz(X: MatrixLike, labels: ArrayLike, *, n_jobs: int | None = None) -> float:
+    """The variance between clusters over that within them, as in scikit-learn. Higher is better.
+
+    NaN for one cluster, and for as many as there are rows; else 1 if no cluster has any extent.
+    """
+    rows, codes, n_threads = _check(X, labels, "euclidean", n_jobs)
+    is_defined = 0 < codes.max() < len(codes) - 1
+    return centres.variance_ratio(rows, codes, n_threads) if is_defined else math.nan
 
 
 def expected_density(
@@ -57,25 +78,32 @@ def lambda_measure(
     return _score(lambda_scorer, X, labels, metric, n_jobs)
 
 
-def _score(
-    measure: Measure, X: MatrixLike, labels: ArrayLike, metric: str, n_jobs: int | None
-) -> float:
+def _check(
+    X: MatrixLike, labels: ArrayLike, metric: str, n_jobs: int | None
+) -> tuple[Rows, Labels, int]:
     rows, codes = check_rows(X, metric), label_codes(labels)
     if len(codes) != rows.shape[0]:
         raise ValueError(f"X has {rows.shape[0]} rows, but labels has {len(codes)} entries")
-    return measure(square_distances(rows, metric, thread_count(n_jobs)), metric)(codes)
+    if metric in ("euclidean", "manhattan") and rows.dtype == np.float64:
+        rows = at_plain_scale(rows, largest_magnitude(rows.data if is_sparse(rows) else rows))
+    return rows, codes, thread_count(n_jobs)
+
+
+def _score(
+    measure: Measure, X: MatrixLike, labels: ArrayLike, metric: str, n_jobs: int | None
+) -> float:
+    rows, codes, n_threads = _check(X, labels, metric, n_jobs)
+    return measure(square_distances(rows, metric, n_threads), metric)(codes)
+
+
+def _dunn(gap: float, diameter: float) -> float:
+    return gap / diameter if diameter else math.inf if gap else 0.0
 
 
 def dunn_scorer(distances: Floats, metric: str) -> Scorer:
-    def score(labels: Labels) -> float:
-        if not labels.any():
-            return math.nan
-        together = labels[:, None] == labels
-        gap = float(distances.min(where=~together, initial=math.inf))
-        diameter = float(distances.max(where=together, initial=0))
-        return gap / diameter if diameter else math.inf if gap else 0.0
-
-    return score
+    return lambda labels: (
+        _dunn(*extents_of_block(distances, labels, labels)) if labels.any() else math.nan
+    )
 
 
 def davies_bouldin_scorer(distances: Floats, metric: str) -> Scorer:
@@ -87,15 +115,7 @@ def davies_bouldin_scorer(distances: Floats, metric: str) -> Scorer:
         clusters = members_of(labels)
         to_rows = np.array([squares[rows].mean(axis=0) for rows in clusters])
         between = np.array([to_rows[:, rows].mean(axis=1) for rows in clusters])
-        variances = between.diagonal() / 2
-        to_centroid = to_rows[labels, np.arange(len(labels))] - variances[labels]
-        scatter = np.bincount(labels, np.sqrt(np.maximum(to_centroid, 0))) / np.bincount(labels)
-        squared_gaps = between - variances - variances[:, None]
-        apart = squared_gaps > 1e-14 * between
-        ratios = np.full(between.shape, math.inf)
-        ratios[apart] = (scatter + scatter[:, None])[apart] / np.sqrt(squared_gaps[apart])
-        np.fill_diagonal(ratios, 0)
-        return float(ratios.max(axis=1).mean())
+        return centres.implied_scatter(to_rows.T, between, labels).davies_bouldin(1)
 
     return score
 

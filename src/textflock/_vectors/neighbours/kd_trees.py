@@ -9,12 +9,13 @@ import numpy as np
 from textflock._core.execution.progress import progress
 from textflock._core.execution.threads import run_tasks, spans, stop_if_cancelled
 from textflock._kernels.arrays import Floats, Int32s, Int64s, Reals
-from textflock._kernels.kd_lists import PointTree
+from textflock._kernels.kd_lists import CHEBYSHEV, CITYBLOCK, EUCLIDEAN, PointTree
 from textflock._kernels.kd_order import LEAF_SIZE, split_node
 from textflock._vectors.neighbours.lists import NearLists
 
 _Part = TypeVar("_Part")
 
+_METRICS = {"euclidean": EUCLIDEAN, "cityblock": CITYBLOCK, "chebyshev": CHEBYSHEV}
 _POINTS_A_TASK = 1 << 14
 _MOST_POINTS = 2**31 - 2 * LEAF_SIZE  # the kernels number them in 32 bits
 _FEW_DIMENSIONS, _MOST_DIMENSIONS = 5, 16
@@ -74,9 +75,17 @@ def over_leaves(
 
 
 class TreeIndex:
-    """Holds the points in `slots`, which are all that can be queries or targets."""
+    """Holds the points in `slots`, which are all that can be queries or targets.
 
-    def __init__(self, points: Floats, slots: Int64s, n_threads: int) -> None:
+    Its values are squared distances, times `widening`.
+    """
+
+    def __init__(
+        self, points: Floats, slots: Int64s, n_threads: int, metric: str = "euclidean"
+    ) -> None:
+        self._metric = _METRICS[metric]
+        # A power of two, which changes no digit.
+        self.widening = 2.0 ** (points.shape[1] - 1).bit_length() if metric == "chebyshev" else 1.0
         self._n, self._n_threads = len(slots), n_threads
         self._tree = PointTree(in_tree_order(np.column_stack([points[slots], slots]), n_threads))
 
@@ -86,7 +95,14 @@ class TreeIndex:
         is_query, reachable = np.zeros(len(tags), np.uint8), np.full(len(tags), np.inf)
         is_query[queries], reachable[targets] = 1, floors[targets]
         self._tree.aim(tags, reachable)
-        fill = partial(self._tree.fill, near_lists=lists, is_query=is_query, floors=floors)
+        fill = partial(
+            self._tree.fill,
+            near_lists=lists,
+            is_query=is_query,
+            floors=floors,
+            metric=self._metric,
+            widening=self.widening,
+        )
         with progress("Finding neighbours", self._n // LEAF_SIZE + 1) as advance:
 
             def step(start: int, stop: int) -> None:

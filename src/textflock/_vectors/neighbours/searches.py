@@ -5,6 +5,7 @@ with the distance. Every way is exact, so the choice is one of time.
 """
 
 from abc import ABC, abstractmethod
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -28,7 +29,7 @@ from textflock._vectors.neighbours.clusters import PointClusters
 from textflock._vectors.neighbours.kd_trees import TreeIndex, suits_tree
 from textflock._vectors.neighbours.lists import Catch, NearLists, in_rows
 from textflock._vectors.neighbours.meetings import hold_meetings
-from textflock._vectors.neighbours.plain import PlainScreen
+from textflock._vectors.neighbours.plain import PlainScreen, measured_block, nearest_in_blocks
 from textflock._vectors.neighbours.scaling import ScaledRows, scale_dense, scale_sparse
 from textflock._vectors.neighbours.scans import Scanner
 from textflock._vectors.pairwise.chosen import Between, distances_between
@@ -39,12 +40,15 @@ from textflock._vectors.pairwise.condensed import (
 )
 from textflock._vectors.pairwise.copies import first_copies
 from textflock._vectors.pairwise.matrix import contiguous_rows
-from textflock._vectors.pairwise.points import largest_magnitude
+from textflock._vectors.pairwise.points import is_plain_scale, largest_magnitude
 from textflock._vectors.pairwise.products import ProductRows
 from textflock._vectors.pairwise.reductions import VECTOR_METRICS, reduce_metric
 from textflock._vectors.pairwise.rows import Rows, densify, stacked
 
 _FEW_QUERIES = 8  # are measured against all in the time that coding those would take
+_FEW_FOR_COPIES = 128  # queries, which meet every copy in less time than finding those takes
+_LONG_LIST, _LONG_SHARE = 32, 10  # for lists of a tenth of the rows, heaps cost more than all pairs
+_FEW_FEATURES, _FEWEST_IN_TREE = 5, 1000
 _FEW_PRODUCTS = 1 << 24
 _FEW_POINTS = 200
 _MOST_CROWD = 2000
@@ -55,6 +59,7 @@ class Search(ABC):
     """`firsts` has the first copy of each row of X, as far as copies are looked for."""
 
     firsts: Int64s
+    blocks: Between | None = None  # of values, where measuring all of them is quick
 
     def __init__(self, n: int, n_queries: int, n_threads: int, client: Any) -> None:
         if n + n_queries > _MOST_ROWS:
@@ -114,6 +119,8 @@ class Search(ABC):
         return NearLists.empty(stop, room, True, None, first)
 
     def nearest_values(self, k: int, queries: Int64s, targets: Int64s) -> tuple[Floats, Int64s]:
+        if k >= _LONG_LIST and _LONG_SHARE * k >= len(targets) and self.blocks is not None:
+            return nearest_in_blocks(self.blocks, k, queries, targets, self.n_threads)
         lists = self.new_lists(k, queries)
         self.fill(lists, queries, targets)
         values, found = np.empty((len(queries), k)), np.empty((len(queries), k), np.int64)
@@ -177,10 +184,12 @@ class _SquareSearch(Search):
         self._points.by_angle = metric == "cosine"
         if isinstance(centres := self._points.centres, SparseCentres) and metric == "cosine":
             centres.squares[:] = 1  # exactly, so that rows which share no feature tie
+        if not is_sparse(X) and client is None:
+            self.blocks = partial(measured_block, self._points)
 
     @cached_property
     def firsts(self) -> Int64s:  # type: ignore[override]
-        if 0 < len(self.queries) <= _FEW_QUERIES:
+        if 0 < len(self.queries) <= _FEW_FOR_COPIES:
             return np.arange(self.n)
         return first_copies(self._X[: self.n], self.n_threads)
 
@@ -256,6 +265,7 @@ class _BlockSearch(Search):
     def __init__(self, between: Between, n: int, *means: Any) -> None:
         super().__init__(n, *means)
         self._between, self.firsts = between, np.arange(n)
+        self.blocks = between if self._client is None else None
 
     def fill(
         self,
@@ -268,6 +278,50 @@ class _BlockSearch(Search):
         slots, tags = np.concatenate([queries, targets]), self._own_tags if tags is None else tags
         screen = PlainScreen(slots, len(queries), tags, self._between, floors)
         hold_meetings(screen, lists, None, self.n_threads, self._client)
+
+
+class _TreeSearch(Search):
+    """Cityblock and Chebyshev distances in few dimensions. Values are those of `TreeIndex`."""
+
+    def __init__(self, points: Floats, n: int, metric: str, n_threads: int) -> None:
+        super().__init__(n, len(points) - n, n_threads, None)
+        self._index = TreeIndex(points, np.arange(len(points)), n_threads, metric)
+        self.firsts = first_copies(points[:n], n_threads)
+
+    @staticmethod
+    def suits(X: Rows, n_queries: int) -> bool:
+        if (
+            is_sparse(X)
+            or X.shape[1] > _FEW_FEATURES
+            or min(len(X), 8 * n_queries) < _FEWEST_IN_TREE
+        ):
+            return False
+        sizes = np.abs(X[X != 0], dtype=np.float64)  # whose gaps must survive being squared
+        return bool(sizes.size) and is_plain_scale(sizes.min()) and is_plain_scale(sizes.max())
+
+    @property
+    def is_local(self) -> bool:
+        return True
+
+    def fill(
+        self,
+        lists: NearLists,
+        queries: Int64s,
+        targets: Int64s,
+        tags: Int32s | None = None,
+        floors: Floats | None = None,
+    ) -> None:
+        floors = np.zeros(self.size) if floors is None else floors
+        self._index.fill(lists, queries, targets, self._own_tags if tags is None else tags, floors)
+
+    def as_distances(self, values: Floats) -> Floats:
+        return np.sqrt(values / self._index.widening)
+
+    def stretch(self, factor: float) -> float:
+        return factor * factor
+
+    def as_value(self, distance: float) -> float:
+        return distance * distance * self._index.widening * (1 + 1e-12)
 
 
 def open_search(
@@ -298,6 +352,9 @@ def open_search(
         raise ValueError(
             f"the {metric} distance is undefined, as a column of X is constant{others}"
         )
+    n_asked = n if queries is None else queries.shape[0]
+    if metric in ("cityblock", "chebyshev") and not arguments and _TreeSearch.suits(rows, n_asked):
+        return _TreeSearch(np.ascontiguousarray(rows, np.float64), n, metric, n_threads)
     if metric != "cityblock":
         rows = densify(rows, f"the metric {metric!r}")
     if metric in BOOLEAN_METRICS:

@@ -10,8 +10,14 @@ from textflock._core.checks.ram import require_ram
 from textflock._core.execution.blas import serial_blas
 from textflock._core.execution.threads import run_tasks, spans
 from textflock._kernels.arrays import Floats
-from textflock._vectors.pairwise.points import LARGEST_SQUARED
-from textflock._vectors.pairwise.rows import Rows, dense, for_scikit_learn, unit_rows
+from textflock._vectors.pairwise.points import (
+    LARGEST_SQUARED,
+    KernelMetric,
+    SparsePoints,
+    dense_block,
+    pack,
+)
+from textflock._vectors.pairwise.rows import Rows, dense, drop_empty_columns, unit_rows
 
 Result = TypeVar("Result")
 
@@ -25,27 +31,29 @@ def map_distances(
 
     Under cosine, an all-zero row is at distance 1 from every other row.
     """
-    from scipy.spatial.distance import cdist
-    from sklearn.metrics import pairwise_distances
-
+    kernel: KernelMetric = "cityblock" if metric == "manhattan" else "euclidean"
     if metric == "cosine":
         X = unit_rows(X)
         columns = X.T.tocsr() if is_sparse(X) else X.T
     elif is_sparse(X):
-        X = for_scikit_learn(X).astype(np.float64, copy=False)
+        X = X if X.has_canonical_format else X.sorted_indices()
+        points = SparsePoints.of(
+            X if X.shape[1] <= 8 * X.nnz + 8192 else drop_empty_columns(X), kernel == "cityblock"
+        )
+    elif metric != "precomputed":
+        panels = pack(X, kernel)
 
     def task(span: tuple[int, int]) -> Result:
-        rows = X[span[0] : span[1]]
         if metric == "precomputed":
-            block = rows.astype(np.float64)
+            block = X[slice(*span)].astype(np.float64)
         elif metric == "cosine":
-            block = 1 - dense(rows @ columns)
+            block = 1 - dense(X[slice(*span)] @ columns)
             block[block < 1e-14] = 0  # equal rows, but for rounding
         elif is_sparse(X):
-            block = pairwise_distances(rows, X, metric=metric)
+            block = points.block(slice(*span), slice(0, X.shape[0]))
         else:
             # Not by a product, whose rounding would break ties in another way on each processor.
-            block = cdist(rows, X, "cityblock" if metric == "manhattan" else "euclidean")
+            block = dense_block(panels, kernel, slice(*span), slice(0, len(X)))
         if not block.max() < LARGEST_SQUARED:
             raise ValueError("the distances between rows of X are too large: scale X down")
         np.maximum(block, 0, out=block)

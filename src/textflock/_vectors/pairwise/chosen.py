@@ -1,6 +1,7 @@
 """Distances between two chosen sets of rows, under any metric."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,8 +9,20 @@ import numpy as np
 from textflock._core.checks.arrays import is_sparse
 from textflock._kernels.arrays import Floats, Int64s
 from textflock._vectors.pairwise.checks import bad_entry
-from textflock._vectors.pairwise.condensed import blame, fit_arguments
-from textflock._vectors.pairwise.points import is_plain_scale, largest_magnitude
+from textflock._vectors.pairwise.condensed import (
+    BOOLEAN_METRICS,
+    blame,
+    fit_arguments,
+    own_metric,
+    scipy_metric,
+)
+from textflock._vectors.pairwise.points import (
+    KernelMetric,
+    dense_block,
+    is_plain_scale,
+    largest_magnitude,
+    pack,
+)
 from textflock._vectors.pairwise.products import ProductRows
 from textflock._vectors.pairwise.rows import Rows, for_scikit_learn
 
@@ -17,6 +30,7 @@ from textflock._vectors.pairwise.rows import Rows, for_scikit_learn
 Between = Callable[[Int64s, Int64s], Floats]
 
 _FITTED = ("seuclidean", "mahalanobis")  # to all the rows, so that blocks agree
+_OF_TRUTHS = tuple(name for name in BOOLEAN_METRICS if name != "matching")  # in scikit-learn
 
 
 def distances_between(X: Rows, metric: Any, by_scipy: bool = False, /, **arguments: Any) -> Between:
@@ -24,16 +38,20 @@ def distances_between(X: Rows, metric: Any, by_scipy: bool = False, /, **argumen
 
     The metrics are scikit-learn's, unless they are to be `by_scipy`.
     """
-    if by_scipy:
-        from scipy.spatial.distance import cdist as measure
-    else:
-        from sklearn.metrics import pairwise_distances as measure  # type: ignore[no-redef]
-
     dense = not is_sparse(X)
     if metric == "precomputed":
         return lambda rows, columns: np.asarray(X[np.ix_(rows, columns)], np.float64)
     if metric == "euclidean" and dense and not arguments and is_plain_scale(largest_magnitude(X)):
         return ProductRows.of(X).distances
+    if dense and not arguments and metric not in ("euclidean", "cosine"):
+        points = X.astype(bool, copy=False) if metric in _OF_TRUTHS and not by_scipy else X
+        if (kernel := own_metric(points, scipy_metric(metric))) is not None:
+            return partial(_by_kernel, points, kernel)
+    if by_scipy:
+        from scipy.spatial.distance import cdist as measure
+    else:
+        from sklearn.metrics import pairwise_distances as measure  # type: ignore[no-redef]
+
     points = X if dense else for_scikit_learn(X)
     dtype = bool if dense and X.dtype == bool else np.float64
     if metric in _FITTED and dense and not arguments:
@@ -52,3 +70,14 @@ def distances_between(X: Rows, metric: Any, by_scipy: bool = False, /, **argumen
         return block
 
     return between
+
+
+def _by_kernel(X: Rows, kernel: KernelMetric, rows: Int64s, columns: Int64s) -> Floats:
+    both = np.concatenate([columns, rows])
+    if not len(both):
+        return np.empty((0, 0))
+    panels = pack(X.take(both, axis=0), kernel)
+    block = dense_block(panels, kernel, slice(len(columns), len(both)), slice(0, len(columns)))
+    if kernel in ("correlation", "russellrao"):  # under the others it is 0 already
+        block[rows[:, None] == columns] = 0
+    return block

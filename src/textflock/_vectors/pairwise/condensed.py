@@ -12,11 +12,14 @@ from textflock._kernels import point_distances
 from textflock._kernels.arrays import Floats
 from textflock._vectors.pairwise.matrix import DistanceMatrix
 from textflock._vectors.pairwise.points import (
+    BIT_METRICS,
     EXACT_METRICS,
     LARGEST_SQUARED,
+    PLAIN_METRICS,
     KernelMetric,
     describe_non_finite,
     largest_magnitude,
+    less_own_means,
     pack,
 )
 
@@ -32,7 +35,13 @@ BOOLEAN_METRICS = (
 _SYNONYMS = {"l2": "euclidean", "l1": "cityblock", "manhattan": "cityblock"}  # scikit-learn's
 _SEUCLIDEAN = ("seuclidean", "se", "s")
 _MAHALANOBIS = ("mahalanobis", "mahal", "mah")
+_SCALED: dict[KernelMetric, tuple[str, str]] = {
+    "weighted": ("euclidean", "w"),
+    "standardised": ("seuclidean", "V"),
+}
+_POWERS: dict[Any, str] = {1: "cityblock", 2: "euclidean", np.inf: "chebyshev"}
 _PRODUCTS_A_TASK = 1 << 27
+_FEW_PRODUCTS = 1 << 21  # are done before a thread has started
 
 
 def scipy_metric(metric: Any) -> Any:
@@ -47,14 +56,48 @@ def check_metric(metric: Any) -> None:
 
 def own_metric(points: NDArray[Any], metric: Any) -> KernelMetric | None:
     """Our kernel for `metric`, if there is one and every distance is sure to be finite."""
-    if metric not in EXACT_METRICS or not largest_magnitude(points) < LARGEST_SQUARED:
+    metric = "hamming" if metric == "matching" else metric
+    if metric not in EXACT_METRICS or not (metric in PLAIN_METRICS or points.size):
         return None
-    if metric == "cosine":
-        squares = np.einsum("ij,ij->i", points, points, dtype=np.float64, casting="unsafe")
-        # Where SciPy fuses multiplications, as on Arm, no metric has its last bit anyway.
-        if squares.min() < 1e-280 or (matches_scipy("euclidean") and not matches_scipy("cosine")):
+    if points.dtype != bool and not largest_magnitude(points) < LARGEST_SQUARED:
+        return None
+    if metric in PLAIN_METRICS:
+        return cast(KernelMetric, metric)
+    if metric in BIT_METRICS:
+        return _bit_metric(points, metric)
+    if metric == "braycurtis" and (points.min() < 0 or not points.any(axis=1).all()):
+        return None
+    if metric in ("cosine", "correlation"):
+        rows = less_own_means(points) if metric == "correlation" else points
+        if np.einsum("ij,ij->i", rows, rows, dtype=np.float64, casting="unsafe").min() < 1e-280:
             return None
-    return cast(KernelMetric, metric)
+    return cast(KernelMetric, metric) if _rounds_alike(metric) else None
+
+
+def _rounds_alike(metric: KernelMetric) -> bool:
+    """Where SciPy fuses multiplications, as on Arm, no metric has its last bit anyway."""
+    return matches_scipy(metric) or not matches_scipy("euclidean")
+
+
+def _bit_metric(points: NDArray[Any], metric: KernelMetric) -> KernelMetric | None:
+    if metric in ("dice", "sokalsneath") and not points.any(axis=1).all():
+        return None
+    if points.dtype == bool or (metric == "jaccard" and _jaccard_is_of_truths()):
+        return metric
+    if metric != "hamming":
+        return metric if ((points == 0) | (points == 1)).all() else None
+    low, high = points.min(), points.max()
+    # SciPy compares doubles, in which vast whole numbers can be equal.
+    is_bits = float(low) < float(high) and ((points == low) | (points == high)).all()
+    return metric if is_bits else "unequal"
+
+
+@cache
+def _jaccard_is_of_truths() -> bool:
+    """Before SciPy 1.15, it told one number from another."""
+    from scipy.spatial.distance import pdist
+
+    return not pdist([[1.0], [2.0]], "jaccard")[0]
 
 
 @cache
@@ -64,9 +107,24 @@ def matches_scipy(metric: KernelMetric) -> bool:
 
     n = 16
     points, matrix = np.sin(np.arange(n * 37.0) ** 2).reshape(n, -1), DistanceMatrix.empty(n, float)
-    panels = pack(points, metric)
+    name, argument = _SCALED.get(metric, (metric, None))
+    arguments: dict[str, Any] = {argument: 1.5 + points[1]} if argument else {}
+    panels = pack(_with_factors(points, *arguments.values()) if argument else points, metric)
     point_distances.fill_dense(panels, metric, 0, 0, n, True, matrix.values, matrix.offsets)
-    return np.array_equal(matrix.values, pdist(points, cast(Any, metric)))
+    return np.array_equal(matrix.values, pdist(points, cast(Any, name), **arguments))
+
+
+def _with_factors(points: NDArray[Any], factors: NDArray[Any]) -> Floats:
+    return np.hstack([points, np.broadcast_to(factors, points.shape)], dtype=np.float64)
+
+
+def _scaled_kernel(d: int, metric: Any, arguments: dict[str, Any]) -> KernelMetric | None:
+    for kernel, (name, argument) in _SCALED.items():
+        if metric == name and list(arguments) == [argument]:
+            factors = np.asarray(arguments[argument])
+            if factors.shape == (d,) and factors.dtype == np.float64 and (factors > 0).all():
+                return kernel if _rounds_alike(kernel) else None
+    return None
 
 
 def fit_arguments(points: Floats, metric: Any) -> dict[str, Any]:
@@ -84,12 +142,36 @@ def fit_arguments(points: Floats, metric: Any) -> dict[str, Any]:
 def condensed_distances(
     points: NDArray[Any], metric: Any, dtype: DTypeLike, n_threads: int
 ) -> DistanceMatrix:
-    from scipy.spatial.distance import cdist
+    matrix = DistanceMatrix.empty(len(points), dtype, "linkage_vector needs no matrix")
+    fill_condensed(matrix, points, metric, {}, n_threads)
+    return matrix
 
+
+def fill_condensed(
+    matrix: DistanceMatrix,
+    points: NDArray[Any],
+    metric: Any,
+    arguments: dict[str, Any],
+    n_threads: int,
+) -> None:
     n, d = points.shape
-    matrix = DistanceMatrix.empty(n, dtype, "linkage_vector needs no matrix")
+    power = arguments.get("p", 2)
+    if (
+        metric == "minkowski"
+        and set(arguments) <= {"p"}
+        and np.isscalar(power)
+        and power in _POWERS
+    ):
+        metric, arguments = _POWERS[power], {}
     height = 8 * min(16, 1 + _PRODUCTS_A_TASK // (8 * n * (d + 1)))
-    if (ours := own_metric(points, metric)) is not None:
+    n_threads = n_threads if n * n * (d + 8) > _FEW_PRODUCTS else 1
+    if (ours := None if arguments else own_metric(points, metric)) is None:
+        points = np.ascontiguousarray(points, np.float64)
+        if arguments.get("V") is None and arguments.get("VI") is None:
+            arguments = arguments | fit_arguments(points, metric)
+        if (ours := _scaled_kernel(d, metric, arguments)) is not None:
+            points = _with_factors(points, *arguments.values())
+    if ours is not None:
         panels = pack(points, ours)
 
         def fill(part: tuple[int, int]) -> None:
@@ -99,18 +181,20 @@ def condensed_distances(
             )
 
     else:
-        wide = np.ascontiguousarray(points, np.float64)
-        arguments = fit_arguments(wide, metric)
+        from scipy.spatial.distance import cdist, pdist
+
+        if n * n * (d + 8) <= _FEW_PRODUCTS and not callable(metric):
+            matrix.values[:] = pdist(points, metric, **arguments)
+            return
         # A user's function may not be thread-safe, and sees only the pairs that pdist shows it.
-        height, n_threads = (1, 1) if callable(metric) else (max(8, height // 4), n_threads)
+        height, n_threads = (1, 1) if callable(metric) else (8, n_threads)
 
         def fill(part: tuple[int, int]) -> None:
-            block = cdist(wide[part[0] : part[1]], wide[part[0] + 1 :], metric, **arguments)
+            block = cdist(points[part[0] : part[1]], points[part[0] + 1 :], metric, **arguments)
             for k, row in enumerate(block):
                 matrix.row(part[0] + k, part[0] + k + 1)[:] = row[k:]
 
     run_tasks(fill, spans(n - 1, height), n_threads)
-    return matrix
 
 
 def blame(points: NDArray[Any], metric: Any) -> str:

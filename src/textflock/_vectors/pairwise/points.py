@@ -1,23 +1,34 @@
 """Observations, dense or sparse, as the kernels read them."""
 
-from typing import Any, Literal, NamedTuple, get_args
+from typing import Any, Literal, NamedTuple, cast, get_args
 
 import numpy as np
 from numpy.typing import NDArray
 
 from textflock._core.checks.arrays import is_sparse
 from textflock._core.checks.ram import require_ram
+from textflock._core.execution.threads import run_tasks, spans
 from textflock._kernels import point_distances
 from textflock._kernels.arrays import Csr, Floats, Int64s, SparseRows
 from textflock._vectors.pairwise.matrix import convert_array, is_native
 
 # These give SciPy's distances to the bit. The "expanded" ones are quicker Euclidean distances.
-_Exact = Literal["euclidean", "sqeuclidean", "cityblock", "chebyshev", "cosine"]
-KernelMetric = Literal[_Exact, "expanded", "expanded32"]
-EXACT_METRICS = get_args(_Exact)
+_Plain = Literal["euclidean", "sqeuclidean", "cityblock", "chebyshev"]
+_OfBits = Literal[
+    "hamming", "jaccard", "dice", "rogerstanimoto", "russellrao", "sokalsneath", "yule"
+]
+_Other = Literal["cosine", "correlation", "canberra", "braycurtis"]
+# "unequal" is Hamming's distance between rows that are not bits. Under "weighted" and
+# "standardised", each row is followed by the weights or the variances of its features.
+KernelMetric = Literal[
+    _Plain, _OfBits, _Other, "unequal", "weighted", "standardised", "expanded", "expanded32"
+]
+PLAIN_METRICS, BIT_METRICS = get_args(_Plain), get_args(_OfBits)
+EXACT_METRICS = (*PLAIN_METRICS, *BIT_METRICS, *get_args(_Other))
 
 MANY_FEATURES = 16  # from here, a dot product saves more than its check for cancellation costs
 LARGEST_SQUARED = 1e140  # above this, sums of squares could overflow
+_BYTES_A_TASK = 1 << 27
 
 
 def pack(
@@ -28,9 +39,14 @@ def pack(
     order: Int64s | None = None,
 ) -> Floats:
     """Panels of eight points, in `order` if there is one, padded to whole 32s."""
-    n, d = points.shape
+    n, d = len(points), packed_width(points.shape[1], metric)
     n_panels = 4 * -(-n // 32)
     require_ram(64 * n_panels * (d + 1), f"a working copy of {n:,} points")
+    if metric in BIT_METRICS:
+        bits = points != (points.flat[0] if metric == "hamming" else 0)
+        return _pack_bits(bits if order is None else bits.take(order, axis=0), n_panels, d)
+    if metric == "correlation":
+        points = less_own_means(points)
     if not is_native(points):
         points = convert_array(points, np.float64)
     origin = np.zeros(d)
@@ -40,26 +56,63 @@ def pack(
         origin = np.where(low >= high / 2, low, np.where(high <= low / 2, high, 0))
     panels = np.zeros((n_panels, d + 1, 8))
     point_distances.pack(points, order, origin, panels)
-    if metric == "cosine":
+    if metric in ("cosine", "correlation"):
         panels[:, d] = np.sqrt(panels[:, d])
     return panels
+
+
+def packed_width(n_features: int, metric: KernelMetric) -> int:
+    return 1 + -(-n_features // 64) if metric in BIT_METRICS else n_features
+
+
+def _pack_bits(bits: NDArray[np.bool_], n_panels: int, d: int) -> Floats:
+    """As bit_loops.h describes."""
+    (n, n_bits), rows = bits.shape, np.zeros((8 * n_panels, d + 1))
+    packed = np.packbits(bits, axis=1)
+    rows.view(np.uint8)[:n, : packed.shape[1]] = packed
+    rows[:, d - 1], rows[:n, d] = n_bits, np.bitwise_count(packed).sum(axis=1)
+    return rows.view(np.uint64).reshape(n_panels, 8, d + 1).swapaxes(1, 2).copy().view(np.float64)
+
+
+def less_own_means(points: NDArray[Any]) -> Floats:
+    """A copy, whose cosines are the correlations, rounded as SciPy rounds them."""
+    rows = cast(Floats, convert_array(points, np.float64))
+    rows -= rows.mean(axis=1, keepdims=True)
+    return rows
+
+
+def dense_block(panels: Floats, metric: KernelMetric, rows: slice, columns: slice) -> Floats:
+    """The distances between two ranges of packed points."""
+    block = np.empty((rows.stop - rows.start, columns.stop - columns.start))
+    offsets = np.arange(len(block), dtype=np.int64) * block.shape[1] - columns.start
+    if block.size:
+        bounds = rows.start, columns.start, columns.stop
+        point_distances.fill_dense(panels, metric, *bounds, False, block.ravel(), offsets)
+    return block
 
 
 class SparsePoints(NamedTuple):
     rows: SparseRows
     columns: SparseRows
-    squares: Floats
+    norms: Floats
+    cityblock: bool
 
     @classmethod
-    def of(cls, points: Csr) -> "SparsePoints":
-        squares = np.asarray(points.power(2).sum(axis=1), np.float64).ravel()
-        return cls(SparseRows.of(points), SparseRows.of(points.tocsc()), squares)
+    def of(cls, points: Csr, cityblock: bool = False) -> "SparsePoints":
+        """For Euclidean or cityblock distances between rows whose indices ascend."""
+        rows, n = SparseRows.of(points), points.shape[0]
+        terms = np.abs(rows.values) if cityblock else np.square(rows.values)
+        norms = np.bincount(np.arange(n).repeat(np.diff(rows.starts)), terms, n).astype(np.float64)
+        return cls(rows, SparseRows.of(points.tocsc()), norms, cityblock)
 
-    def fill(
-        self, top: int, left: int, right: int, upper: bool, block: Floats, offsets: Int64s
-    ) -> None:
-        """As `fill_dense`, for Euclidean distances. It fills the lower triangle too."""
-        point_distances.fill_sparse(*self, top, left, right, block, offsets)
+    def block(self, rows: slice, columns: slice, room: Floats | None = None) -> Floats:
+        """As `dense_block`. `room` is flat, and at least as large."""
+        shape = rows.stop - rows.start, columns.stop - columns.start
+        block = np.empty(shape) if room is None else room[: shape[0] * shape[1]].reshape(shape)
+        offsets = np.arange(len(block), dtype=np.int64) * block.shape[1] - columns.start
+        bounds = rows.start, columns.start, columns.stop
+        point_distances.fill_sparse(*self, *bounds, block.ravel(), offsets)
+        return block
 
 
 def is_plain_scale(largest: float) -> bool:
@@ -69,8 +122,14 @@ def is_plain_scale(largest: float) -> bool:
 
 def largest_magnitude(values: NDArray[Any]) -> float:
     """NaN or infinity if any value is."""
-    if values.size < 1000 and values.dtype.kind == "f":  # a copy costs less than a second call
-        return float(abs(values).max(initial=0))
+    if values.size and is_native(values) and values.flags.forc:
+        raw, narrow = np.asarray(values).ravel("K").view(np.uint8), values.itemsize == 4
+        if len(raw) <= _BYTES_A_TASK:
+            return point_distances.largest(raw, narrow)
+        parts = [raw[start:stop] for start, stop in spans(len(raw), _BYTES_A_TASK)]
+        return float(
+            np.max(run_tasks(lambda part: point_distances.largest(part, narrow), parts, 1))
+        )
     return max(float(values.max(initial=0)), -float(values.min(initial=0)))
 
 

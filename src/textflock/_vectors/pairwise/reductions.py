@@ -11,11 +11,12 @@ from textflock._core.execution.threads import run_tasks, spans
 from textflock._kernels.arrays import Floats
 from textflock._vectors.pairwise.condensed import blame, fit_arguments
 from textflock._vectors.pairwise.copies import first_copies
+from textflock._vectors.pairwise.points import less_own_means
 from textflock._vectors.pairwise.rows import Rows, densify
 
 VECTOR_METRICS = ("euclidean", "sqeuclidean", "cosine")
-_REWRITTEN = ("correlation", "hamming", "seuclidean", "mahalanobis")
-REDUCIBLE_METRICS = (*VECTOR_METRICS, *_REWRITTEN)
+REWRITTEN_METRICS = ("correlation", "hamming", "seuclidean", "mahalanobis")
+REDUCIBLE_METRICS = (*VECTOR_METRICS, *REWRITTEN_METRICS)
 
 
 class Reduced(NamedTuple):
@@ -34,20 +35,19 @@ def reduce_metric(
         return Reduced(X, metric)
     if metric == "minkowski" and arguments in ({}, {"p": 2}):
         return Reduced(X, "euclidean")
-    if metric not in _REWRITTEN or not X.shape[1] or set(arguments) - {"V", "VI"}:
+    if metric not in REWRITTEN_METRICS or not X.shape[1] or set(arguments) - {"V", "VI"}:
         return None
     if metric == "hamming":
         return _as_bits(X)
     X = densify(X, f"the metric {metric!r}")
     require_ram(8 * X.size, f"a copy of the rows, for the metric {metric!r},")
-    rows = X.astype(np.float64, order="C")
     if metric == "correlation":
         if not (varied := (X[:, :1] != X).any(axis=1)).all():
             if n_fitted is None or varied.argmin() < n_fitted:
                 raise ValueError(blame(X, metric))
             raise ValueError(f"among the queries, {blame(X[n_fitted:], metric)}")
-        rows -= rows.mean(axis=1, keepdims=True)
-        return Reduced(rows, "cosine")
+        return Reduced(less_own_means(X), "cosine")
+    rows = X.astype(np.float64, order="C")
     with serial_blas():
         arguments = arguments or fit_arguments(rows[:n_fitted], metric)
         # Or rows far from the origin would lose their digits.

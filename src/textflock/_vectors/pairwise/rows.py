@@ -12,7 +12,12 @@ from textflock._core.checks.ram import require_ram
 from textflock._core.execution.threads import spans
 from textflock._kernels.arrays import Floats, Labels
 from textflock._vectors.pairwise.checks import require_distances
-from textflock._vectors.pairwise.points import describe_non_finite, largest_magnitude
+from textflock._vectors.pairwise.matrix import is_native
+from textflock._vectors.pairwise.points import (
+    describe_non_finite,
+    is_plain_scale,
+    largest_magnitude,
+)
 
 Rows: TypeAlias = Any  # a dense or CSR matrix of floats, as `check_rows` returns
 Metric = Literal["cosine", "euclidean", "manhattan", "precomputed"]
@@ -76,16 +81,18 @@ def for_scikit_learn(X: Rows) -> Rows:
 
 def check_rows(X: Any, metric: str, estimator: Any = None, *, reset: bool = True) -> Rows:
     """`X` as finite floats, dense or CSR. Tells `estimator`, if given, its number of features."""
-    from sklearn.utils.validation import check_array, validate_data
-
     one_of("metric", metric, get_args(Metric))
     X = as_rows(X, X.dtype) if is_sparse(X) else stack_rows(X)
-    options = {"accept_sparse": "csr", "dtype": [np.float64, np.float32]}
-    if estimator is None:
-        X = check_array(X, input_name="X", **options)
-    else:
-        X = validate_data(estimator, X, reset=reset, **options)
-    X = plain_doubles(X)
+    values = X.data if is_sparse(X) else X
+    is_plain = type(values) is np.ndarray and is_native(values) and X.ndim == 2 and all(X.shape)
+    if estimator is not None or not (is_plain and math.isfinite(largest_magnitude(values))):
+        from sklearn.utils.validation import check_array, validate_data
+
+        options = {"accept_sparse": "csr", "dtype": [np.float64, np.float32]}
+        if estimator is None:
+            X = plain_doubles(check_array(X, input_name="X", **options))
+        else:
+            X = plain_doubles(validate_data(estimator, X, reset=reset, **options))
     if metric != "precomputed":
         return X
     X = densify(X, "precomputed distances")
@@ -121,6 +128,16 @@ def unit_rows(
         lengths = np.sqrt(np.einsum("ij,ij->i", rows, rows))
         np.divide(rows, np.where(lengths > noise, lengths, np.inf)[:, None], out=units[start:stop])
     return units
+
+
+def at_plain_scale(X: Rows, largest: float) -> Rows:
+    """For results that have no unit. It scales by a power of two, which changes no digit."""
+    if not largest or is_plain_scale(largest):
+        return X
+    exponent = -math.frexp(largest)[1]
+    if is_sparse(X):
+        return type(X)((np.ldexp(X.data, exponent), X.indices, X.indptr), X.shape)
+    return np.ldexp(X, exponent)
 
 
 def drop_empty_columns(X: Rows) -> Rows:

@@ -17,6 +17,7 @@ from textflock._core.execution.progress import progress
 from textflock._core.execution.threads import spans, stop_if_cancelled
 from textflock._kernels import centroid_gaps
 from textflock._kernels.arrays import Floats, Int64s, SparseRows, offsets_of
+from textflock._vectors.pairwise.centroids import DenseCentroids, SparseCentroids
 from textflock._vectors.pairwise.points import MANY_FEATURES, is_plain_scale, largest_magnitude
 from textflock._vectors.pairwise.products import Chosen, ProductRows
 from textflock._vectors.pairwise.rows import Rows, unit_rows
@@ -51,7 +52,7 @@ def score_by_centroids(X: Rows, groups: PointGroups, n_threads: int, *, cosine: 
     else:
         source = ProductRows.of(X, unit=cosine)
         is_zero = source.scales[groups.order] == 0
-        fit = partial(_fit_dense, source, by_products)
+        fit = partial(_fit_dense, source, by_products, n_threads)
     members = (~is_zero).nonzero()[0]
     counts = np.bincount(groups.labels[members], minlength=k)
     measure = fit(groups.order[members], offsets_of(counts))
@@ -74,11 +75,10 @@ def score_by_centroids(X: Rows, groups: PointGroups, n_threads: int, *, cosine: 
 
 
 def _fit_dense(
-    source: ProductRows, by_products: bool, members: Int64s, member_starts: Int64s
+    source: ProductRows, by_products: bool, n_threads: int, members: Int64s, member_starts: Int64s
 ) -> Means:
     k, d = len(member_starts) - 1, source.points.shape[1]
-    (anchors, shifts), variances = np.zeros((2, k, d)), np.zeros(k)
-    centroid_gaps.fit_dense(*source, members, member_starts, anchors, shifts, variances)
+    anchors, shifts, variances, _ = DenseCentroids.of(source, members, member_starts, n_threads)
 
     def directly(rows: Int64s, chosen: Chosen, means: Floats) -> Floats:
         points = source.centre(rows, np.zeros(d))
@@ -111,19 +111,9 @@ def _fit_dense(
 
 
 def _fit_sparse(points: Any, members: Int64s, member_starts: Int64s) -> Means:
-    from scipy.sparse import csr_array
-
-    k, d, rows = len(member_starts) - 1, points.shape[1], SparseRows.of(points)
-    room = min(points.nnz, k * d)
-    starts, features = np.zeros(k + 1, np.int64), np.zeros(room, np.int64)
-    entries, variances = np.zeros((room, 3)), np.zeros(k)
-    centroid_gaps.fit_sparse(
-        rows, members, member_starts, np.full(d, -1, np.int64), starts, features, entries, variances
-    )
-    used = starts[-1]
-    values = entries[:used, 0] + entries[:used, 1]
-    by_feature = SparseRows.of(csr_array((values, features[:used], starts), (k, d)).tocsc())
-    squares = variances + np.bincount(by_feature.indices, by_feature.values**2, minlength=k)
+    rows, fitted = SparseRows.of(points), SparseCentroids.of(points, members, member_starts)
+    (k, d), by_feature = fitted.matrix.shape, SparseRows.of(fitted.matrix.tocsc())
+    squares = fitted.variances + np.bincount(by_feature.indices, by_feature.values**2, minlength=k)
     return lambda chosen, means: centroid_gaps.measure_sparse(
-        rows, chosen, by_feature, squares, starts, features, entries, variances, np.zeros(d), means
+        rows, chosen, by_feature, squares, *fitted[:4], np.zeros(d), means
     )

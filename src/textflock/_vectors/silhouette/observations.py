@@ -1,6 +1,6 @@
 """The observations of a score or a curve: their check, and the way to sum their distances."""
 
-import math
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -8,12 +8,12 @@ import numpy as np
 from textflock._core.checks.arrays import as_numbers, is_sparse
 from textflock._vectors.pairwise.condensed import check_metric, scipy_metric
 from textflock._vectors.pairwise.points import (
-    EXACT_METRICS,
-    is_plain_scale,
+    largest_magnitude,
 )
-from textflock._vectors.pairwise.reductions import VECTOR_METRICS
+from textflock._vectors.pairwise.reductions import REWRITTEN_METRICS, VECTOR_METRICS, reduce_metric
 from textflock._vectors.pairwise.rows import (
     Rows,
+    at_plain_scale,
     check_sparse,
     drop_empty_columns,
     require_defined,
@@ -44,18 +44,22 @@ def score_points(
     largest = require_defined(X)
     arguments = {name: value for name, value in arguments.items() if name != "working_memory"}
     kernel: Any = "euclidean" if metric == "nan_euclidean" else scipy_metric(metric)  # none is NaN
-    if arguments or kernel not in (VECTOR_METRICS if is_sparse(X) else EXACT_METRICS):
-        return tiles.score_by_scikit_learn(X, metric, arguments, groups, n_threads)
+    if kernel == "minkowski" and not arguments and not is_sparse(X):
+        kernel = "euclidean"
+    if not arguments and kernel in REWRITTEN_METRICS and not is_sparse(X):
+        with suppress(ValueError):  # of undefined distances, which the blocks name
+            if (reduced := reduce_metric(X, kernel, {}, n_threads)) is not None:
+                X, kernel, largest = reduced.rows, reduced.metric, largest_magnitude(reduced.rows)
+    if arguments or kernel not in (
+        *VECTOR_METRICS,
+        "cityblock",
+        *["chebyshev"] * (not is_sparse(X)),
+    ):
+        return tiles.score_by_blocks(X, metric, arguments, groups, n_threads)
     if is_sparse(X):
         X = tidy_rows(X.astype(np.float64))
         X = X if X.shape[1] <= X.nnz + 1 else drop_empty_columns(X)
-    if kernel != "cosine" and largest and not is_plain_scale(largest):
-        # Silhouettes have no unit, and a power of two changes no digit.
-        exponent = -math.frexp(largest)[1]
-        if is_sparse(X):
-            X.data = np.ldexp(X.data, exponent)
-        else:
-            X = np.ldexp(X, exponent)
+    X = X if kernel == "cosine" else at_plain_scale(X, largest)
     if kernel in ("cosine", "sqeuclidean"):
         return centroids.score_by_centroids(X, groups, n_threads, cosine=kernel == "cosine")
     return tiles.score_by_kernel(X, kernel, groups, n_threads)

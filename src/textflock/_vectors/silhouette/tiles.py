@@ -17,11 +17,17 @@ from textflock._core.checks.ram import fits_when_idle
 from textflock._core.execution.blas import serial_blas
 from textflock._core.execution.progress import progress
 from textflock._core.execution.threads import run_tasks, spans, stop_if_cancelled
-from textflock._kernels import cluster_sums, point_distances
+from textflock._kernels import cluster_sums
 from textflock._kernels.arrays import Floats, Int64s
 from textflock._vectors.pairwise.checks import bad_entry
 from textflock._vectors.pairwise.chosen import distances_between
-from textflock._vectors.pairwise.points import MANY_FEATURES, KernelMetric, SparsePoints, pack
+from textflock._vectors.pairwise.points import (
+    MANY_FEATURES,
+    KernelMetric,
+    SparsePoints,
+    dense_block,
+    pack,
+)
 from textflock._vectors.pairwise.products import ProductRows
 from textflock._vectors.pairwise.rows import Rows
 from textflock._vectors.silhouette.groups import PointGroups, add_blocks, new_sums
@@ -38,10 +44,10 @@ _ROUNDING = 1e-6  # by which a function's distance may fall below 0
 
 
 def score_by_kernel(X: Rows, kernel: KernelMetric, groups: PointGroups, n_threads: int) -> Any:
-    fill: Callable[..., None]
+    tile: Tile
     expanded = kernel == "euclidean" and X.shape[1] >= MANY_FEATURES
     if is_sparse(X):
-        fill = SparsePoints.of(X[groups.order]).fill
+        tile = SparsePoints.of(X[groups.order], kernel == "cityblock").block
     elif expanded and not fits_when_idle(16 * X.size):  # half as quick, but it copies nothing
         between, order = ProductRows.of(X).distances, groups.order
         with serial_blas():
@@ -50,23 +56,16 @@ def score_by_kernel(X: Rows, kernel: KernelMetric, groups: PointGroups, n_thread
         if expanded:  # centring is exact, so it leaves float32 values
             kernel = "expanded32" if X.dtype == np.float32 else "expanded"
         panels = pack(X, kernel, centred=expanded, order=groups.order)
-        fill = partial(point_distances.fill_dense, panels, kernel)
-
-    def tile(rows: slice, columns: slice) -> Floats:
-        block = np.empty((rows.stop - rows.start, columns.stop - columns.start))
-        offsets = np.arange(0, block.size, block.shape[1], dtype=np.int64) - columns.start
-        fill(rows.start, columns.start, columns.stop, False, block.ravel(), offsets)
-        return block
-
+        tile = partial(dense_block, panels, kernel)
     strip = _STRIP * (2 if X.shape[0] <= 2 * _STRIP else 1)
     side = _SIDE * (2 if is_sparse(X) else 1)  # each sparse tile must search for its columns
     return _score(tile, X, side, groups, n_threads, strip)
 
 
-def score_by_scikit_learn(
+def score_by_blocks(
     X: Rows, metric: Any, arguments: dict[str, Any], groups: PointGroups, n_threads: int
 ) -> Any:
-    """For the metrics that have no kernel here."""
+    """Under any metric of scikit-learn's."""
     between = distances_between(X, metric, **arguments)
 
     def tile(rows: slice, columns: slice) -> Floats:

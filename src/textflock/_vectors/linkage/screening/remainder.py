@@ -111,9 +111,7 @@ def _matrix_rows(layout: _Layout, part: tuple[int, int]) -> Floats:
                     chosen = members[top:bottom], members[left:right]
                     block = points.distances(*chosen, squared=squared, out=room)
                 else:
-                    block = room[: (bottom - top) * (n - left)].reshape(bottom - top, -1)
-                    places = np.arange(len(block)) * block.shape[1] - left
-                    points.fill(top, left, n, False, room, places)
+                    block = points.block(slice(top, bottom), slice(left, n), room)
                     block = np.square(block, out=block) if squared else block
                 group_folds.fold_block(block, top, left, owners, shares, mean, out, offsets)
     return out

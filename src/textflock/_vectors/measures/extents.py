@@ -1,0 +1,80 @@
+"""The least distance between clusters and the greatest within one, in linear memory."""
+
+import math
+from itertools import combinations_with_replacement
+
+import numpy as np
+
+from textflock._core.checks.arrays import is_sparse
+from textflock._core.execution.blas import serial_blas
+from textflock._core.execution.threads import run_tasks, spans
+from textflock._kernels.arrays import Floats, Int64s, Labels, evenly, inverse_of, members_of
+from textflock._vectors.neighbours.searches import open_search
+from textflock._vectors.pairwise.blocks import map_distances
+from textflock._vectors.pairwise.points import SparsePoints
+from textflock._vectors.pairwise.products import ProductRows
+from textflock._vectors.pairwise.rows import Rows, nonzero_rows, unit_rows
+
+_FEWEST_SEARCHED = 600
+_PROBES = 256
+_SIDE = 512
+
+
+def extents_of_block(block: Floats, own: Labels, labels: Labels) -> tuple[float, float]:
+    """Of the distances from rows with the labels `own` to all."""
+    together = own[:, None] == labels
+    return float(np.where(together, math.inf, block).min()), float((block * together).max())
+
+
+def extents(X: Rows, labels: Labels, metric: str, n_threads: int) -> tuple[float, float]:
+    searched = metric == "euclidean" or (metric == "cosine" and nonzero_rows(X).all())
+    if searched and len(labels) >= _FEWEST_SEARCHED:
+        widest = _widest(X, labels, metric == "cosine", n_threads)
+        return _least_gap(X, labels, metric, n_threads), widest
+
+    def measure(start: int, block: Floats) -> tuple[float, float]:
+        return extents_of_block(block, labels[start : start + len(block)], labels)
+
+    gaps, widths = zip(*map_distances(X, metric, measure, n_threads), strict=True)
+    return min(gaps), max(widths)
+
+
+def _least_gap(X: Rows, labels: Labels, metric: str, n_threads: int) -> float:
+    """What a few rows find is a bound that spares the rest nearly all their measuring."""
+    search, rows, least = open_search(X, metric, n_threads), np.arange(len(labels)), math.inf
+    for queries in (evenly(rows, _PROBES), rows):
+        lists = search.new_lists(1, rows)
+        lists.bounds[:] = least
+        search.fill(lists, queries, rows, labels.astype(np.int32))
+        if not (least := lists.listed(queries)["value"].min(initial=least)):
+            break
+    return float(search.as_distances(np.array([least]))[0])
+
+
+def _widest(X: Rows, labels: Labels, cosine: bool, n_threads: int) -> float:
+    clusters = [rows for rows in members_of(labels) if len(rows) > 1]
+    if is_sparse(X):
+        units, order = (
+            unit_rows(X) if cosine else X.astype(np.float64),
+            labels.argsort(kind="stable"),
+        )
+        points, places = SparsePoints.of(units[order]), inverse_of(order)
+
+        def farthest(pair: tuple[Int64s, Int64s]) -> float:
+            down, across = (slice(places[rows[0]], places[rows[-1]] + 1) for rows in pair)
+            return float(points.block(down, across).max())
+
+    else:
+        between = ProductRows.of(X, unit=cosine).distances
+
+        def farthest(pair: tuple[Int64s, Int64s]) -> float:
+            return math.sqrt(between(*pair, squared=True).max())
+
+    pairs: list[tuple[Int64s, Int64s]] = []
+    for rows in clusters:
+        parts = [rows[start:stop] for start, stop in spans(len(rows), _SIDE)]
+        pairs += combinations_with_replacement(parts, 2)
+    with serial_blas():
+        widest = max(run_tasks(farthest, pairs, n_threads), default=0.0)
+    # Parallel rows differ by rounding once they have length 1.
+    return widest if not cosine else widest**2 / 2 if widest > 1e-14 else 0.0
