@@ -3,6 +3,8 @@
 from . import hierarchy as hierarchy
 from . import metrics as metrics
 from . import plots as plots
+from ._accelerate.acceleration import Acceleration as Acceleration
+from ._accelerate.acceleration import accelerate as accelerate
 from ._core.execution.processes import EngineError as EngineError
 from ._core.execution.progress import show_progress as show_progress
 from ._core.tokens.numbering import tokenize as tokenize
@@ -63,12 +65,14 @@ from ._texts.result import TextClusters as TextClusters
 from ._vectors.density.estimator import HDBSCAN as HDBSCAN
 from ._vectors.linkage.cuts import cut as cut
 from ._vectors.linkage.estimator import AgglomerativeClustering as AgglomerativeClustering
+from ._vectors.linkage.features import FeatureAgglomeration as FeatureAgglomeration
 from ._vectors.linkage.matrix import linkage as linkage
 from ._vectors.linkage.vector import linkage_vector as linkage_vector
 from ._vectors.neighbours.functions import deduplicate as deduplicate
 from ._vectors.neighbours.functions import nearest_neighbors as nearest_neighbors
 from ._vectors.neighbours.functions import radius_neighbors as radius_neighbors
 from ._vectors.neighbours.transformer import KNeighborsTransformer as KNeighborsTransformer
+from ._vectors.pairwise.pdist import pdist as pdist
 from ._vectors.silhouette.curve import silhouette_curve as silhouette_curve
 from ._vectors.silhouette.scores import silhouette_samples as silhouette_samples
 from ._vectors.silhouette.scores import silhouette_score as silhouette_score

@@ -13,7 +13,7 @@ LAYERS = [
     {"__main__"},
     {"_cli", "plots"},
     {"_render"},
-    {"_domains", "_texts", "hierarchy", "metrics"},
+    {"_domains", "_texts", "_accelerate", "hierarchy", "metrics"},
     {"_vectors", "_lm", "_readers"},
     {"_core"},
     {"_kernels"},

@@ -1,5 +1,7 @@
 """The `textflock` command: one module for each subcommand."""
 
+import atexit
+import gc
 import signal
 import sys
 import warnings
@@ -15,20 +17,23 @@ from textflock._core.execution.signals import ending_as_on_ctrl_c
 from textflock._core.files.escaping import printable
 from textflock._core.files.ledger import one_run
 
-# Each names a module here that defines `command`, imported only when it is needed.
-_COMMANDS: tuple[str, ...] = (
-    "domains",
-    "texts",
-    "vectors",
-    "assign",
-    "compare",
-    "evaluate",
-    "export",
-    "route",
-    "select",
-    "audit",
-    "lm",
-)
+# Each names a module here that defines `command`. It is imported only when it is needed, and not
+# for these lines of --help.
+_COMMANDS = {
+    "domains": "Cluster translation memories, or any named corpora, into a tree.",
+    "texts": "Find the topics of short texts.",
+    "vectors": "Cluster the embeddings in a .npy or Parquet file.",
+    "assign": "Give new texts the topics of a saved model.",
+    "compare": "Compare methods on labelled corpora.",
+    "evaluate": "Judge groupings of domains by held-out perplexity and BLEU.",
+    "export": "Export a grouping of domains, for an engine and for `route`.",
+    "route": "Route documents among the clusters of an export.",
+    "select": "Choose the segments of memories that best suit a sample.",
+    "audit": "Find copies, swapped sides and other faults in memories.",
+    "lm": "Train n-gram language models, and score text with them.",
+    "run": "Run a Python script, with textflock behind its clustering.",
+}
+_IS_A_SCRIPT = "textflock.script"
 
 
 def _say(level: str, message: object) -> None:
@@ -45,8 +50,19 @@ class _Commands(click.Group):
         command: click.Command = import_module(f"textflock._cli.{cmd_name}").command
         return command
 
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(_COMMANDS.items()))
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        ctx.meta[_IS_A_SCRIPT] = args[:1] == ["run"]
+        return super().parse_args(ctx, args)
+
     def invoke(self, ctx: click.Context) -> Any:
         """Turns expected failures into one line each, never a traceback."""
+        if ctx.meta[_IS_A_SCRIPT]:  # whose warnings, signals and errors are its own
+            return super().invoke(ctx)
+        atexit.register(gc.freeze)  # spares a last collection of all that the libraries loaded
         ctx.obj = []  # the warnings, for the record of the run
 
         def warn(message: Warning | str, *_: object, **__: object) -> None:
