@@ -64,7 +64,7 @@ def pytest_addoption(parser):
         action="store_true",
         help="fail any test that skips, unless it lacks corpora that really are absent",
     )
-    parser.addoption("--only", default="", help="limit the survey to calls with this in their name")
+    parser.addoption("--only", default="", help="limit the survey to calls that match this pattern")
     parser.addoption("--long", action="store_true", help="also run what is marked `long`")
     parser.addoption(
         "--cases", type=int, help="run at most so many cases of each test, as under an emulator"

@@ -47,7 +47,7 @@ class Result(NamedTuple):
 
     @property
     def falls_short(self):
-        """Of the aim: never slower than a peer, unless within 0.1 ms, and twice as fast if large."""
+        """Of the aim for all that takes over 0.1 ms: level with a peer, or twice it if large."""
         return not self.least and self.ours > 1e-4 and self.speed_up < 1 + self.large
 
 

@@ -4,11 +4,15 @@ Each area is a module here, whose `races(large, data, folder)` yields its rows. 
 corpora, and `folder` is empty, for files.
 """
 
+import compileall
+import re
 import time
 from importlib import import_module
+from pathlib import Path
 
 import pytest
 
+import textflock
 from benchmarks import tables
 from benchmarks.survey.names import public_names
 from benchmarks.survey.races import run
@@ -22,6 +26,7 @@ SIZES = ("small", "large")
 
 @pytest.fixture(scope="module")
 def survey():
+    compileall.compile_dir(Path(textflock.__file__).parent, quiet=1)  # as pip does
     return {"start": time.perf_counter(), "results": [], "names": {size: set() for size in SIZES}}
 
 
@@ -30,7 +35,7 @@ def survey():
 def test_area(area, size, survey, data, tmp_path, request):
     results, large, only = [], size == "large", request.config.getoption("--only")
     for race in import_module(f"benchmarks.survey.{area}").races(large, data, tmp_path):
-        if only in f"{race.names} {race.call}":
+        if re.search(only, f"{race.names} {race.call}"):
             results.append(run(race, large))
             survey["names"][size].update(race.listed)
     survey["results"] += results
