@@ -83,6 +83,11 @@ def _chosen_k(X):
     return max((2, 4, 8, 16, 32, 64, min(128, len(X) // 3)), key=score)
 
 
+def _as_lists(read, path):
+    """pandas may hold strings outside Python, where no tokeniser can use them yet."""
+    return [column.tolist() for _, column in read(path).items()]
+
+
 def _readers(frame, X, folder):
     forms = {
         "csv": (partial(frame.to_csv, index=False), pd.read_csv),
@@ -96,13 +101,8 @@ def _readers(frame, X, folder):
     }
     for suffix, (write, read) in forms.items():
         write(path := folder / f"texts.{suffix}")
-        yield (
-            "read_texts",
-            suffix,
-            partial(textflock.read_texts, path),
-            "pandas",
-            partial(read, path),
-        )
+        ours, theirs = partial(textflock.read_texts, path), partial(_as_lists, read, path)
+        yield "read_texts", suffix, ours, "pandas, to lists", theirs
     (lines := folder / "texts.txt").write_text("\n".join(frame.text), "utf-8")
     ours = partial(textflock.read_texts, lines)
     yield (

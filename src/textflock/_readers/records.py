@@ -10,17 +10,52 @@ from typing import Any
 from textflock._core.checks import limits
 from textflock._core.checks.broken_files import broken
 from textflock._core.files.spreadsheets import SURROGATES
+from textflock._kernels.json_records import even_records
 from textflock._readers.cleaning import clean_name, is_whole
 from textflock._readers.files import File
 from textflock._readers.headers import Recogniser, Table
 from textflock._readers.reporting import Report
 from textflock._readers.wrappers import is_page, records_inside, records_of_pages
 
+_Found = tuple[dict[str, list[str]], list[int]]  # the columns, and each record's line
+
 _GAP = re.compile(r"[\s,\ufeff]*")
 _SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
 
 
 def parse_records(text: str, file: File, recognise: Recogniser, report: Report) -> Table:
+    path = file.path
+    columns, lines = _even_columns(text, path) or _any_columns(text, file, recognise, report)
+    halves = _SURROGATE_ESCAPE.search(text)
+    for cells in columns.values():
+        if halves:  # a text that was cut in the middle of an emoji could not be written out
+            cells[:] = [cell and SURROGATES.sub("\ufffd", cell) for cell in cells]
+        cells += [""] * (len(lines) - len(cells))
+    return Table(path, columns, lines)
+
+
+def _even_columns(text: str, path: Path) -> _Found | None:
+    """The quick way, for two or more flat records with the same keys in the same order."""
+
+    def cell_of(token: bytes) -> str:
+        value = _DECODER.decode(token.decode())
+        return value if isinstance(value, str) else next(_cells({"": value}, "", 1, path, 0))[1]
+
+    start, end = 0, len(data := text.encode(errors="surrogatepass").rstrip())
+    if (array := re.match(rb"\s*\[", data)) and data.endswith(b"]"):
+        start, end = array.end(), end - 1
+    try:
+        found = even_records(data, start, end, limits.SEGMENT_CHARACTERS, cell_of)
+    except ValueError:  # which the other way explains
+        return None
+    if found is None:
+        return None
+    keys, cells, lines = found
+    columns = dict(zip(map(clean_name, keys), cells, strict=True))
+    return (columns, lines) if len(keys) == len(columns) <= limits.COLUMNS and lines[1:] else None
+
+
+def _any_columns(text: str, file: File, recognise: Recogniser, report: Report) -> _Found:
     path = file.path
     columns: dict[str, list[str]] = {}
     lines: list[int] = []
@@ -50,12 +85,7 @@ def parse_records(text: str, file: File, recognise: Recogniser, report: Report) 
             raise broken(path, limits.TOO_SPARSE, line)
     if not columns:
         raise broken(path, "the file is empty")
-    halves = _SURROGATE_ESCAPE.search(text)
-    for cells in columns.values():
-        if halves:  # a text that was cut in the middle of an emoji could not be written out
-            cells[:] = [cell and SURROGATES.sub("\ufffd", cell) for cell in cells]
-        cells += [""] * (len(lines) - len(cells))
-    return Table(path, columns, lines)
+    return columns, lines
 
 
 def _records(
@@ -85,10 +115,12 @@ def _as_object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return made
 
 
+_DECODER = json.JSONDecoder(
+    parse_constant=lambda _: None, strict=False, object_pairs_hook=_as_object
+)
+
+
 def _values(text: str, path: Path) -> Iterator[tuple[int, Any]]:
-    decoder = json.JSONDecoder(
-        parse_constant=lambda _: None, strict=False, object_pairs_hook=_as_object
-    )
     position, end = 0, len(text.rstrip())
     if array := re.match(r"\s*\[(?=\s*[{\"\]])", text):
         if text[end - 1] != "]":
@@ -102,7 +134,7 @@ def _values(text: str, path: Path) -> Iterator[tuple[int, Any]]:
             found = text[counted_to : counted_to + 20].partition("\n")[0]
             raise broken(path, f"a record must be a JSON object or a string, not {found!r}", line)
         try:
-            record, position = decoder.raw_decode(text, counted_to)
+            record, position = _DECODER.raw_decode(text, counted_to)
         except ValueError as error:
             raise broken(path, f"this record is not valid JSON ({error})", line) from None
         except RecursionError:

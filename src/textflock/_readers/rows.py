@@ -90,8 +90,8 @@ def make_table(
 
     # Files that were joined end to end repeat their header. In one column, it could be a text.
     repeated = (header[0], f"\ufeff{header[0]}") if extent(header) > 1 else ()
-    suspects = {cell for cell in set(columns[0]) if not cell.strip() or cell in repeated}
-    if suspects:
+    if not all(map(str.strip, columns[0])) or any(cell in columns[0] for cell in repeated):
+        suspects = {cell for cell in set(columns[0]) if not cell.strip() or cell in repeated}
         rows = {n: [c[n] for c in columns] for n, cell in enumerate(columns[0]) if cell in suspects}
         drop = {n for n, row in rows.items() if is_blank(row) or row[1:] == header[1:] != []}
         repeats = sum(not is_blank(rows[n]) for n in drop)

@@ -8,6 +8,8 @@ import xxhash
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
+from textflock._core.execution.threads import spans
+
 _FEWEST = 5  # fewer texts may well come again by chance
 _RUN, _LEAST_VARIETY = 16, 10  # and so may a run of a few messages that many people send
 
@@ -19,7 +21,10 @@ def _hashes(texts: list[str]) -> NDArray[np.uint64]:
 
 def marks_of(rows: NDArray[Any]) -> list[str]:
     """What stands for the texts of vectors that have none."""
-    return [xxhash.xxh3_64_hexdigest(row.astype("<f8").data) for row in rows]
+    blocks = (
+        np.ascontiguousarray(rows[start:stop], "<f8") for start, stop in spans(len(rows), 256)
+    )
+    return [mark for block in blocks for mark in map(xxhash.xxh3_64_hexdigest, block)]
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ since they drop just what sets a stranger apart.
 
 import numpy as np
 
-from textflock._core.execution.threads import run_tasks, spans, thread_count
+from textflock._core.execution.threads import run_tasks, spans, spans_by_cost, thread_count
 from textflock._core.tokens.terms import document_frequencies, tfidf
 from textflock._kernels.arrays import Floats, Labels, evenly, members_of
 from textflock._texts.distinct import distinct_texts
@@ -45,8 +45,8 @@ def confidences(
     def weights(bags: Bags) -> Rows:
         return tfidf(bags.counts, idf, bags.n_rare * rarest**2)
 
-    def compare(task: tuple[Labels, Labels]) -> None:
-        rows, members = task
+    def compare(task: list[tuple[Labels, Labels]]) -> None:
+        rows, members = map(np.concatenate, zip(*task, strict=True))
         new, known = texts[rows], kept.bags[members]
         cosines = dense(weights(new) @ weights(known).T)
         if new.embedded is not None and known.embedded is not None:
@@ -56,16 +56,22 @@ def confidences(
             )
         if selves is not None:
             cosines[selves[rows, None] == members] = 0
-        # With many equal scores far below, NumPy finds the least far faster than the greatest.
-        count = min(_NEIGHBOURS, len(members))
-        best = -np.sort(np.partition(-cosines, count - 1, axis=1)[:, :count])
-        found[rows] = np.clip(best.mean(axis=1), 0, 1)
+        top = left = 0
+        for own, others in task:
+            block = cosines[top : top + len(own), left : left + len(others)]
+            top, left, count = top + len(own), left + len(others), min(_NEIGHBOURS, len(others))
+            # With many equal scores far below, NumPy finds the least far faster than the greatest.
+            best = -np.sort(np.partition(-block, count - 1, axis=1)[:, :count])
+            found[own] = np.clip(best.mean(axis=1), 0, 1)
 
-    tasks = [
+    pairs = [
         (rows[slice(*span)], evenly(members[kept.counted[members]], _MOST_COMPARED))
         for rows, members in zip(members_of(topics), members_of(labels), strict=False)
         if kept.counted[members].any()
         for span in spans(len(rows), _BLOCK)
     ]
+    # Small topics share a product, of which each takes its own block.
+    sizes = np.array([len(rows) + len(members) for rows, members in pairs])
+    tasks = [pairs[slice(*span)] for span in spans_by_cost(sizes, _BLOCK)]
     run_tasks(compare, tasks, thread_count(kept.vectorizer.n_jobs))
     return found

@@ -26,6 +26,10 @@ _Kind = tuple[str, bool, tuple[tuple[Way, DateReading], ...]]
 _NEVER = r"(?:0001\W01\W01|0?1\W0?1\W0001|9999\W?12\W?31|(?:12\W31|31\W12)\W9999)(?:[ t].*)?"
 _NO_DATE = re.compile(rf"[\W0]*|nan|nat|<na>|#?n/?a|none|null|\\n|{_NEVER}", re.IGNORECASE)
 _OF_DOT_NET = re.compile(r"/Date\((\d+)(?:[+-]\d{4})?\)/")
+_ISO = re.compile(
+    r"(?:19|20)\d\d-\d\d-\d\d(?:[ T][0-2]\d:[0-5]\d:[0-5]\d(?:\.\d{1,9})?(?:Z|[+-]\d\d:\d\d)?)?",
+    re.ASCII,
+)
 _LONGEST = 100
 _A_MONDAY = np.datetime64("1970-01-05")
 
@@ -37,7 +41,10 @@ def as_days(dates: Iterable[Any], day_first: bool | None = None) -> Days:
     """
     if isinstance(dates, str) or not isinstance(dates, Iterable):
         raise ValueError("dates must be a list with a date for each text")
-    written = list(map(_written, dates))
+    values = _listed(dates)
+    if (plain := _plain_days(values)) is not None:
+        return plain
+    written = list(map(_written, values))
     kinds, examples = _kinds(written)
     names = MonthNames([rest for rest, _, _ in examples])
     column = {}
@@ -64,6 +71,29 @@ def mondays(days: Days) -> Days:
     """The start of each day's week."""
     starts: Days = days - (days - _A_MONDAY) % np.timedelta64(7, "D")
     return starts
+
+
+def _listed(dates: Any) -> list[Any]:
+    """Times of NumPy and pandas are slow to write one by one, so their days are written here."""
+    if isinstance(kind := getattr(dates, "dtype", None), np.dtype) and kind.kind == "M":
+        if np.datetime_data(kind)[0] in ("s", "ms", "us", "ns") and np.ndim(dates) == 1:
+            days, places = np.unique(np.asarray(dates, "datetime64[D]"), return_inverse=True)
+            return list(days.astype(str).astype(object)[places])
+    elif getattr(kind, "name", None) in ("str", "string"):
+        return list(dates.tolist())
+    return list(dates)
+
+
+def _plain_days(values: list[Any]) -> Days | None:
+    """A column of ISO dates alone, as most programs write them, leaves nothing to decide."""
+    if set(map(type, values)) != {str} or not all(map(_ISO.fullmatch, distinct := set(values))):
+        return None
+    try:
+        days = np.array([text[:10] for text in distinct], "datetime64[D]")
+    except ValueError:  # such as 30 February
+        return None
+    numbers = dict(zip(distinct, days.view(np.int64).tolist(), strict=True))
+    return np.fromiter(map(numbers.get, values), np.int64, len(values)).view("datetime64[D]")
 
 
 def _written(value: Any) -> str:

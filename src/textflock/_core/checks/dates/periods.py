@@ -38,7 +38,9 @@ class Periods:
         dated = ~np.isnat(days)
         if not dated.any():
             raise ValueError("no text has a date")
-        known = days[dated].astype("datetime64[D]")
+        numbered, places = np.unique(days[dated].view(np.int64), return_inverse=True)
+        distinct = numbered.view(days.dtype)
+        known = distinct.astype("datetime64[D]")
         units = {
             "day": (known, 1),
             "week": (mondays(known), 7),
@@ -46,13 +48,13 @@ class Periods:
             "quarter": (known.astype("datetime64[3M]"), 1),
             "year": (known.astype("datetime64[Y]"), 1),
         }
-        for unit in _UNITS[_precision(days[dated])]:
+        for unit in _UNITS[_precision(distinct)]:
             firsts, step = units[unit]
             numbers = (firsts - firsts.min()).astype(np.int64) // step
             if numbers.max() < _MOST_PERIODS:
                 break
         of_text = np.full(n_texts, -1)
-        of_text[dated] = numbers
+        of_text[dated] = numbers[places]
         steps = step * np.arange(numbers.max() + 1)
         starts = (firsts.min().astype(np.int64) + steps).astype(firsts.dtype)
         return cls(unit, starts.astype("datetime64[D]"), of_text)

@@ -1,6 +1,8 @@
 """Our own way to run a model: its BERT weights, or its ONNX export."""
 
 import json
+import math
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -8,14 +10,14 @@ import numpy as np
 
 from textflock._core.checks.extras import require
 from textflock._core.execution.progress import Advance
-from textflock._core.execution.threads import run_tasks, spans
-from textflock._kernels.arrays import Int32s, Int64s, Singles, members_of
+from textflock._core.execution.threads import run_tasks, spans_by_cost
+from textflock._kernels.arrays import Int32s, Singles, inverse_of
 from textflock._texts.features.embeddings.bert import Bert
 from textflock._texts.features.embeddings.files import FetchError, ModelFiles, UnsupportedError
 from textflock._texts.features.embeddings.layout import Layout
 from textflock._texts.features.embeddings.onnx_network import Network, onnx_network
 
-_BATCH_TOKENS = 1024
+_BATCH_TOKENS = 512
 _TRIAL = "My 2 parcels came late, so I want a refund! Is plan b or c the cheaper one? Hello there."
 # The part of tokenizer.json, and its field, that a setting in tokenizer_config.json overrides.
 _OVERRIDDEN = {
@@ -32,7 +34,7 @@ class NativeEncoder:
             raise UnsupportedError("found no tokenizer.json")
         self.layout, self.tokenizer = layout, _tokenizer(path, layout)
         self.network = _network(files, layout)
-        self._batch_tokens = _BATCH_TOKENS if self._keeps_texts_apart() else 1
+        self._may_batch = self._keeps_texts_apart()
 
     def _tokens(self, text: str) -> Int32s:
         text = self.layout.prompt + text
@@ -40,39 +42,39 @@ class NativeEncoder:
         return np.array(ids, np.int32)
 
     def __call__(self, texts: list[str], n_threads: int, advance: Advance) -> Singles:
-        """Each text is in a batch of its own length: nothing is padded."""
+        """Texts of one length go together, since nothing is padded."""
         tokens = list(map(self._tokens, texts))
-        by_length = list(enumerate(members_of(np.array([len(ids) for ids in tokens]))))
-        batches = [
-            rows[start:stop]
-            for length, rows in by_length
-            for start, stop in spans(len(rows), max(1, self._batch_tokens // max(length, 1)))
-        ]
-        batches.sort(key=lambda rows: -len(rows) * len(tokens[rows[0]]))  # so threads end together
+        lengths = np.array([max(len(ids), 1) for ids in tokens])
+        order, total = np.argsort(-lengths, kind="stable"), int(lengths.sum())
+        n_batches = n_threads * math.ceil(total / (n_threads * _BATCH_TOKENS))
+        batches = spans_by_cost(lengths[order], total / n_batches if self._may_batch else 1)
 
-        def encode(rows: Int64s) -> Singles:
-            vectors = self._vectors(np.array([tokens[row] for row in rows], np.int64))
-            advance(len(rows))
+        def encode(span: tuple[int, int]) -> Singles:
+            vectors = self._vectors([tokens[row] for row in order[slice(*span)]])
+            advance(len(vectors))
             return vectors
 
-        vectors = np.concatenate(run_tasks(encode, batches, n_threads))
-        in_order: Singles = vectors[np.argsort(np.concatenate(batches))]
+        in_order: Singles = np.concatenate(run_tasks(encode, batches, n_threads))[inverse_of(order)]
         return in_order
 
-    def _vectors(self, ids: Int64s) -> Singles:
+    def _vectors(self, tokens: list[Int32s]) -> Singles:
+        groups = [np.array(list(group), np.int64) for _, group in groupby(tokens, len)]
         # Without special tokens a text may have none. Its row is zeros.
-        states = self.network(ids if ids.size else np.zeros((len(ids), 1), np.int64))
-        pooled = self.layout.pool(states) if states.ndim == 3 else states
-        return pooled[:, : self.layout.width] * bool(ids.size)
+        filled = [ids if ids.size else np.zeros((len(ids), 1), np.int64) for ids in groups]
+        pooled = [self.layout.pool(x) if x.ndim == 3 else x for x in self.network(filled)]
+        has_tokens = np.array([[len(ids) > 0] for ids in tokens])
+        vectors: Singles = np.concatenate(pooled)[:, : self.layout.width] * has_tokens
+        return vectors
 
     def _keeps_texts_apart(self) -> bool:
         """Whether a text gets the same bits in a batch as alone, which a cache relies on.
 
         A quantised export does not: it scales a whole batch by its largest value.
         """
-        ids = np.resize(self._tokens(_TRIAL), (5, min(7, self.layout.most_tokens))).astype(np.int64)
-        alone = np.concatenate([self._vectors(row[None]) for row in ids])
-        return np.array_equal(self._vectors(ids), alone)
+        rows = np.resize(self._tokens(_TRIAL), (5, min(7, self.layout.most_tokens)))
+        tokens = [*rows, rows[0, :2]]
+        alone = np.concatenate([self._vectors([ids]) for ids in tokens])
+        return np.array_equal(self._vectors(tokens), alone)
 
 
 def _network(files: ModelFiles, layout: Layout) -> Network:

@@ -14,14 +14,13 @@ _ATTRIBUTES = {float: (2, 1), int: (3, 2)}
 
 
 class Graph:
-    """From one input of floats, through nodes in the order of `add`, to the last node's output.
+    """From `inputs` of floats, through nodes in the order of `add`, to those in `outputs`.
 
     `weights` are not written into it: the runtime is handed them by name.
     """
 
-    INPUT = "input"
-
-    def __init__(self) -> None:
+    def __init__(self, *inputs: str) -> None:
+        self.inputs, self.outputs = inputs, list[str]()
         self.weights: dict[str, Singles] = {}
         self._nodes: list[bytes] = []
 
@@ -48,8 +47,8 @@ class Graph:
             *((1, node) for node in self._nodes),
             (2, "graph"),
             *((5, tensor) for tensor in tensors),
-            (11, _message((1, self.INPUT), floats)),
-            (12, _message((1, f"node{len(self._nodes) - 1}"), floats)),
+            *((11, _message((1, name), floats)) for name in self.inputs),
+            *((12, _message((1, name), floats)) for name in self.outputs),
         )
         sets = ((8, _message((1, name), (2, number))) for name, number in _OPERATOR_SETS.items())
         return _message((1, _IR_VERSION), (7, graph), *sets)

@@ -14,8 +14,8 @@ from textflock._texts.features.embeddings.files import ModelFiles, UnsupportedEr
 from textflock._texts.features.embeddings.layout import Layout
 from textflock._texts.features.embeddings.onnx_graph import Graph
 
-# From the tokens of texts of one length, to a state for each token or a vector for each text.
-Network = Callable[[Int64s], Singles]
+# For each group of texts of one length, from its tokens to a state for each or a vector a text.
+Network = Callable[[list[Int64s]], list[Singles]]
 
 _STATES, _POOLED = ("last_hidden_state", "token_embeddings"), "sentence_embedding"
 
@@ -47,6 +47,7 @@ def open_session(path: Path, graph: Graph | None = None) -> Any:
     options.enable_mem_pattern = False  # which is planned anew for each shape of batch
     try:
         if graph:
+            options.enable_cpu_mem_arena = False  # of which each stage would keep its own
             options.graph_optimization_level = runtime.GraphOptimizationLevel.ORT_DISABLE_ALL
             values = list(map(runtime.OrtValue.ortvalue_from_numpy, graph.weights.values()))
             options.add_external_initializers(list(graph.weights), values)  # which it copies
@@ -75,7 +76,7 @@ def _load(path: Path, layout: Layout) -> Network:
         cause = first_line(error)
         raise UnsupportedError(f"its ONNX export does not run on tokens alone ({cause})") from error
     output = _output(dict(zip(names, map(np.shape, trial), strict=True)), layout)
-    return lambda ids: np.asarray(run(ids, [output])[0], np.float32)
+    return lambda groups: [np.asarray(run(ids, [output])[0], np.float32) for ids in groups]
 
 
 def _output(shapes: dict[str, tuple[int, ...]], layout: Layout) -> str:
