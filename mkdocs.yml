@@ -17,7 +17,7 @@ nav:
   - Home: index.md
   - glossary.md
   - platforms.md
-  - Vectors: [clustering-embeddings.md, neighbours.md, vectors.md, agglomerative.md, switching.md]
+  - Vectors: [clustering-embeddings.md, neighbours.md, vectors.md, agglomerative.md, switching.md, accelerate.md]
   - Short texts: [topics-from-tickets.md, topics.md, short-texts.md, embeddings.md, dates.md]
   - Translation memories: [deploying.md, preparing.md, domains.md, evaluation.md]
   - Language models: [scoring-text.md, language-models.md]
@@ -25,10 +25,13 @@ nav:
   - Reference: [reference/python.md, reference/commands.md]
   - changelog.md
   - Benchmarks:
+      - benchmarks/survey.md
+      - benchmarks/accelerate.md
       - benchmarks/neighbours.md
       - benchmarks/vectors.md
       - benchmarks/hierarchy.md
       - benchmarks/texts.md
+      - benchmarks/embeddings.md
       - benchmarks/domains.md
       - benchmarks/language_models.md
       - benchmarks/evaluation.md

@@ -117,12 +117,23 @@ def _measures(X, words, labels, n):
     )
 
 
+def _jobs(rows):
+    """scikit-learn's trees take 10 ms to start their threads."""
+    return -1 if rows.shape[0] >= 5000 else 1
+
+
 def _nearest(X, k, metric, queries=None):
-    return NearestNeighbors(n_neighbors=k, metric=metric, n_jobs=-1).fit(X).kneighbors(queries)
+    return (
+        NearestNeighbors(
+            n_neighbors=k, metric=metric, n_jobs=_jobs(X if queries is None else queries)
+        )
+        .fit(X)
+        .kneighbors(queries)
+    )
 
 
 def _within(X, radius, metric):
-    index = NearestNeighbors(radius=radius, metric=metric, n_jobs=-1).fit(X)
+    index = NearestNeighbors(radius=radius, metric=metric, n_jobs=_jobs(X)).fit(X)
     return index.radius_neighbors_graph(mode="distance")
 
 
@@ -151,9 +162,10 @@ def _neighbours(X, words, n):
             yield _race(name, metric, rows, *sides, radius, metric, peer=peer)
 
     for rows in (X, narrow):
-        homes, name = (textflock, sklearn.neighbors), "KNeighborsTransformer"
-        ours, plain = (getattr(home, name)(n_jobs=-1).fit(rows) for home in homes)
+        name, ours = "KNeighborsTransformer", textflock.KNeighborsTransformer()
+        plain = sklearn.neighbors.KNeighborsTransformer(n_jobs=_jobs(rows))
         yield _race(f"{name}.fit", "and `transform`", rows, ours.fit_transform, plain.fit_transform)
+        ours, plain = ours.fit(rows), sklearn.neighbors.KNeighborsTransformer().fit(rows)
         sides = (
             partial(ours.kneighbors, rows[:50] * 1.1),
             partial(plain.kneighbors, rows[:50] * 1.1),
@@ -165,12 +177,10 @@ def _neighbours(X, words, n):
         (X[:n], "manhattan"),
         (narrow, "euclidean"),
     ):
-        ours, plain = (
-            home.HDBSCAN(10, metric=metric, n_jobs=-1, copy=True)
-            for home in (textflock, sklearn.cluster)
-        )
+        ours = textflock.HDBSCAN(10, metric=metric)
+        plain = sklearn.cluster.HDBSCAN(10, metric=metric, n_jobs=_jobs(rows), copy=True)
         yield _race("HDBSCAN.fit", metric, rows, ours.fit, plain.fit)
-    index, new = NearestNeighbors(n_neighbors=20, n_jobs=-1).fit(narrow), narrow[:n] * 1.1
+    index, new = NearestNeighbors(n_neighbors=20).fit(narrow), narrow[:n] * 1.1
     yield _race(
         "HDBSCAN.predict",
         "",

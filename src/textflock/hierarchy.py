@@ -29,6 +29,7 @@ from scipy.cluster.hierarchy import to_mlab_linkage as to_mlab_linkage
 from scipy.cluster.hierarchy import to_tree as to_tree
 
 from textflock._core.checks.arrays import stack_rows as _stack_rows
+from textflock._core.checks.trees import MergeTree as _MergeTree
 from textflock._core.execution.deep_stack import with_deep_stack as _with_deep_stack
 from textflock._kernels.arrays import Floats
 from textflock._vectors.linkage import summaries as _quick
@@ -65,7 +66,6 @@ median = _shorthand("median")
 
 cophenet = _guard(_scipy.cophenet, _quick.cophenet, counts=True)
 cut_tree = _guard(_scipy.cut_tree, _quick.cut_tree)
-from_mlab_linkage = _guard(_scipy.from_mlab_linkage, first_node=1)
 inconsistent = _guard(_scipy.inconsistent, _quick.inconsistent)
 leaders = _guard(_scipy.leaders, _quick.leaders)
 leaves_list = _guard(_scipy.leaves_list, _quick.leaves_list)
@@ -89,6 +89,19 @@ def fcluster(
     if criterion in ("maxclust", "maxclust_monocrit") and not t >= 1:
         raise ValueError(f"t is the most clusters to make, and must be at least 1, not {t!r}")
     return np.asarray(_fcluster(Z, t, criterion, depth, R, monocrit))
+
+
+def from_mlab_linkage(Z: ArrayLike) -> Floats:
+    """A tree of MATLAB's, whose nodes count from 1 and which has no sizes, in SciPy's form."""
+    rows = np.asarray(Z)
+    if rows.ndim != 2 or not len(rows) or rows.dtype.kind not in "iuf":
+        return np.asarray(_scipy.from_mlab_linkage(cast(Any, Z)))
+    if rows.shape[1] != 3:
+        raise ValueError(f"a tree of MATLAB's has 3 columns, not {rows.shape[1]}")
+    tree = np.empty((len(rows), 4))
+    tree[:, 0], tree[:, 1], tree[:, 2] = rows[:, 0] - 1.0, rows[:, 1] - 1.0, rows[:, 2]
+    tree[:, 3] = _MergeTree.of(tree).sizes[len(rows) + 1 :]
+    return tree
 
 
 def fclusterdata(

@@ -8,9 +8,9 @@ small shift. So it stays exact for duplicates, and accurate far from the origin.
 from cython cimport floating
 from libc.stdint cimport int64_t
 
-from core.scratch cimport reals
-from core.simd cimport Simd, chosen_simd
+from core.simd cimport Simd, chosen_simd, prefetch
 from core.sparse_rows cimport SparseRows, view_rows
+from vectors.pairwise.gap_loops cimport Centre, dense_gap, move_centre
 
 
 cdef extern from "vectors/silhouette/sum_loops.h" nogil:
@@ -18,12 +18,16 @@ cdef extern from "vectors/silhouette/sum_loops.h" nogil:
         Simd simd, const double *x, const double *anchor, const double *shift, int64_t d) noexcept
 
 
-cdef inline void read_point(
-    const floating *row, double scale, int64_t d, double *out,
+cdef inline Centre member(
+    const floating[:, :] points, const double *scales, const int64_t *members, int64_t m,
+    int64_t stop,
 ) noexcept nogil:
-    cdef int64_t f
-    for f in range(d):
-        out[f] = row[f] * scale
+    """Members lie anywhere, so it also asks for one that is soon to come."""
+    cdef const char *coming = <const char *>&points[members[min(m + 3, stop - 1)], 0]
+    cdef int64_t line
+    for line in range(min(points.shape[1] * <int64_t>sizeof(floating) // 64, <int64_t>32)):
+        prefetch(coming + 64 * line)
+    return Centre(&points[members[m], 0], scales[members[m]], NULL)
 
 
 def fit_dense(
@@ -35,26 +39,24 @@ def fit_dense(
 
     `gaps` are the members' squared distances to their centroids.
     """
-    cdef list owned = []
-    cdef int64_t c, m, f, size, first, d = points.shape[1]
-    cdef double *point = reals(owned, d, 0)
+    cdef int64_t c, m, f, first, stop, d = points.shape[1]
+    cdef Centre centre, point
     cdef Simd simd = chosen_simd()
     with nogil:
         for c in range(variances.shape[0]):
-            first, size = member_starts[c], member_starts[c + 1] - member_starts[c]
-            if size == 0:
+            first, stop = member_starts[c], member_starts[c + 1]
+            if first == stop:
                 continue
-            read_point(&points[members[first], 0], scales[members[first]], d, &anchors[c, 0])
-            for m in range(first, first + size):
-                read_point(&points[members[m], 0], scales[members[m]], d, point)
-                for f in range(d):
-                    shifts[c, f] += point[f] - anchors[c, f]
+            centre = Centre(&points[members[first], 0], scales[members[first]], &shifts[c, 0])
             for f in range(d):
-                shifts[c, f] /= size
-            for m in range(first, first + size):
-                read_point(&points[members[m], 0], scales[members[m]], d, point)
-                gaps[m] = squared_offset(simd, point, &anchors[c, 0], &shifts[c, 0], d)
-                variances[c] += gaps[m] / size
+                anchors[c, f] = points[members[first], f] * centre.scale
+            for m in range(first + 1, stop):
+                point = member(points, &scales[0], &members[0], m, stop)
+                move_centre(simd, floating is float, centre, point, d, 1.0 / (m - first + 1))
+            for m in range(first, stop):
+                point = member(points, &scales[0], &members[0], m, stop)
+                gaps[m] = dense_gap(simd, floating is float, centre, point, d)
+                variances[c] += gaps[m] / (stop - first)
 
 
 def measure_dense(

@@ -20,13 +20,11 @@ def guard(
     quick: Callable[..., Any] | None = None,
     *,
     counts: bool = False,
-    first_node: int = 0,
 ) -> Function:
     """`function` of a tree `Z`, behind a check of the tree and of the lengths that go with it.
 
     Its `quick` form in summaries.py gets the first try at a tree that SciPy would take.
-    Only functions that use the fourth column need right `counts` there. MATLAB's trees have no
-    such column, and their `first_node` is 1.
+    Only functions that use the fourth column need right `counts` there.
     """
     signature = inspect.signature(function)
 
@@ -34,8 +32,6 @@ def guard(
     def check_and_call(*args: Any, **kwargs: Any) -> Any:
         given = signature.bind(*args, **kwargs).arguments
         Z = np.asarray(given.pop("Z"))
-        if first_node and Z.ndim == 2:
-            Z = np.column_stack([Z.astype(np.float64) - first_node, np.zeros(len(Z))])
         # Other shapes and types are SciPy's to refuse.
         if Z.ndim == 2 and len(Z) and Z.shape[1] == 4 and Z.dtype.kind in "iuf":
             tree = MergeTree.of(Z)
