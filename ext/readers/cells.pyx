@@ -1,5 +1,6 @@
 """Cuts UTF-8 text into the cells of a table, and finds white space that needs collapsing."""
 
+from cpython.exc cimport PyErr_CheckSignals
 from cpython.unicode cimport PyUnicode_DecodeUTF8
 from libc.stdint cimport int64_t, uint8_t
 from libc.string cimport memchr, memcmp
@@ -53,6 +54,51 @@ def add_even_rows(const uint8_t[::1] text, uint8_t delimiter, Py_ssize_t longest
             cells.append(cell)
             above, length_above = start, length
     return n_rows
+
+
+def even_quoted_rows(
+    bytes data, Py_ssize_t at, Py_ssize_t line, char delimiter, Py_ssize_t width,
+    Py_ssize_t longest,
+):
+    """The columns and each row's line, as a strict `csv.reader` that skips spaces would find them.
+
+    None if a row has another width, a cell has over `longest` bytes, or anything else is amiss.
+    Making strings is most of the work, so this holds the GIL.
+    """
+    cdef const char *text = data  # which ends in a zero
+    cdef Py_ssize_t column, start, stop, size = len(data)
+    cdef bint doubled
+    cdef list columns = [[] for _ in range(width)], lines = []
+    while at < size:
+        PyErr_CheckSignals()
+        if text[at] == c"\n":
+            at, line = at + 1, line + 1
+            continue
+        lines.append(line)
+        for column in range(width):
+            while text[at] == c" ":
+                at += 1
+            start, doubled = at, False
+            if text[at] == c'"':
+                start = at = at + 1
+                while at < size and (text[at] != c'"' or text[at + 1] == c'"'):
+                    doubled |= text[at] == c'"'
+                    line += text[at] == c"\n"
+                    at += 1 + (text[at] == c'"')
+                stop, at = at, at + 1
+            else:
+                while text[at] != delimiter and text[at] not in b"\n\r\0":
+                    at += 1
+                stop = at
+            if at > size or stop - start > longest:
+                return None
+            if text[at] != delimiter if column < width - 1 else at < size and text[at] != c"\n":
+                return None
+            cell = PyUnicode_DecodeUTF8(text + start, stop - start, "surrogateescape")
+            (<list>columns[column]).append(cell.replace('""', '"') if doubled else cell)
+            at += 1
+        line += 1
+    return columns, lines
 
 
 def has_odd_spaces(const uint8_t[::1] text):

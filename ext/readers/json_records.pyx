@@ -5,6 +5,8 @@ from cpython.unicode cimport PyUnicode_DecodeUTF8
 from libc.stdint cimport uint8_t
 from libc.string cimport memchr, memcmp, strchr
 
+from json.decoder import scanstring
+
 
 cdef struct Cursor:
     const char *text
@@ -50,6 +52,8 @@ cdef inline bint is_small_whole(const char *token, Py_ssize_t size) noexcept nog
 cdef str as_cell(const char *token, Py_ssize_t size, cell_of):
     if token[0] == c'"' and not memchr(token, c"\\", size):
         return PyUnicode_DecodeUTF8(token + 1, size - 2, NULL)
+    if token[0] == c'"':
+        return scanstring(PyUnicode_DecodeUTF8(token, size, NULL), 1, False)[0]
     if is_small_whole(token, size):
         return PyUnicode_DecodeUTF8(token, size, NULL)
     return cell_of(token[:size])
@@ -58,7 +62,7 @@ cdef str as_cell(const char *token, Py_ssize_t size, cell_of):
 def even_records(bytes data, Py_ssize_t at, Py_ssize_t end, Py_ssize_t longest, cell_of):
     """The keys, columns and lines of the records in `data[at:end]`, or None for anything else.
 
-    `cell_of` reads a token that is neither a plain string nor a small whole number. None may have
+    `cell_of` reads a token that is neither a string nor a small whole number. None may have
     over `longest` bytes. Making strings is most of the work, so this holds the GIL.
     """
     cdef Cursor c = Cursor(data, at, end, 1 + data.count(b"\n", 0, at))

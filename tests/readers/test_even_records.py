@@ -1,12 +1,14 @@
-"""The kernel for flat JSON records, against the reader that takes any."""
+"""The kernels for flat JSON records and for quoted rows, against the readers that take any."""
 
+import csv
+import io
 import json
 import random
 
 import pytest
 
 from textflock import read_texts
-from textflock._readers import records
+from textflock._readers import delimited, records
 
 VALUES = ["a b", "", 'q"\\', "é/😀", "\ud83d", "x\ny", 0, 7, -3, 10**17, 2.0, 0.5, True, None]
 DAMAGE = [*'"\\{}[],:\n 0x\0', "", "NaN", '"id"', '"ID":1,', "\ufeff"]
@@ -40,6 +42,25 @@ def test_whole_and_damaged_files_read_the_same_either_way(suffix, tmp_path, monk
             expected = outcome(path)
         assert outcome(path) == expected, text
     assert n_quick > 200  # so some of the damaged ones too
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_quoted_rows_read_as_the_csv_module_reads_them(tmp_path):
+    rng, path, kernel, found = random.Random(0), tmp_path / "a.csv", delimited.even_quoted_rows, []
+    cells, header = ["a b", "", " c", 'q"', '""', "é,😀", "x\ny"], ["id", "text", "more"]
+    for turn in range(1500):
+        out = io.StringIO()
+        csv.writer(out, lineterminator="\n").writerows(rng.choices(cells, k=3) for _ in range(4))
+        text = out.getvalue()
+        for _ in range(turn % 3):
+            at = rng.randrange(len(text))
+            text = text[:at] + rng.choice([*'",\n\r x\0', ""]) + text[at + rng.randrange(2) :]
+        body = delimited._Body(text.encode(), 0, 2, ",", header, path)
+        if quick := kernel(body.data, 0, 2, ord(","), 3, 100):
+            assert quick == delimited.columns_of(body._quoted_rows(), header, path), text
+        found.append(bool(quick))
+    assert all(found[::3])
+    assert 500 < sum(found) < 1500
 
 
 def test_a_record_is_known_by_its_line(tmp_path):

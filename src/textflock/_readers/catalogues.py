@@ -25,23 +25,36 @@ _ODD_COMMENT = re.compile(rb"^#[^\r\n\x80-\xff]*+[\x80-\xff][^\r\n]*+", re.MULTI
 def read_catalogue(file: File, settings: Settings) -> Units:
     path, data, report = file.path, read_bytes(file.path), settings.report
     if file.format == "po":
-        entries = list(po_entries(_po_text(data, path, settings), path))
+        entries = po_entries(_po_text(data, path, settings), path)
     else:
         entries = mo_entries(data, path, report)
-    headers = [entry.targets for entry in entries if entry.is_header]
-    header = CatalogueHeader("".join(headers[0]) if headers else "")
-    current = [entry for entry in entries if not (entry.obsolete or entry.is_header)]
-    reviewed = [entry for entry in current if not entry.fuzzy]
-    report.skip_units(path, sum(entry.obsolete for entry in entries), "obsolete")
-    report.skip_units(path, len(current) - len(reviewed), "fuzzy")
-    texts = [text for entry in reviewed for text in _texts(entry, *header.forms)]
+    # Few entries are kept whole: the garbage collector would spend longer on them than we do.
+    headers, texts, about, plurals = [], list[str](), [], {}
+    n_obsolete = n_fuzzy = 0
+    for entry in entries:
+        if entry.obsolete:
+            n_obsolete += 1
+        elif entry.is_header:
+            headers.append("".join(entry.targets))
+        elif entry.fuzzy:
+            n_fuzzy += 1
+        else:
+            if len(entry.sources) > 1:  # whose forms depend on the header, wherever that is
+                plurals[len(texts)] = entry
+            texts += _texts(entry, 0, 0)
+            if settings.whole:
+                about += [_about(entry)] * len(entry.sources)
+    header = CatalogueHeader(headers[0] if headers else "")
+    for place, entry in plurals.items():
+        texts[place : place + 4] = _texts(entry, *header.forms)
+    report.skip_units(path, n_obsolete, "obsolete")
+    report.skip_units(path, n_fuzzy, "fuzzy")
     _decode_bytes(texts, file, header.charset, settings)
     if max(map(len, texts), default=0) > limits.SEGMENT_CHARACTERS:
         raise broken(path, limits.TOO_LONG)
     units = bilingual(path, *header.languages, texts[::2], texts[1::2])
     units.presumed = "en" if units.source == SOURCE else None
     if settings.whole:
-        about = [_about(entry) for entry in reviewed for _ in entry.sources]
         pairs = zip(about, map(xml_text, texts[::2]), map(xml_text, texts[1::2]), strict=True)
         units.whole = [WholeUnit({}, markup, sides=tuple(sides)) for markup, *sides in pairs]
     return units

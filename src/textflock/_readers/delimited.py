@@ -10,7 +10,7 @@ from pathlib import Path
 
 from textflock._core.checks import limits
 from textflock._core.checks.broken_files import BrokenFileError, broken
-from textflock._kernels.cells import add_even_rows
+from textflock._kernels.cells import add_even_rows, even_quoted_rows
 from textflock._readers.headers import (
     HEAD_ROWS,
     Recogniser,
@@ -160,6 +160,10 @@ class _Body:
         return body
 
     def parse_quoted(self) -> Body:
+        if self.delimiter in _DELIMITERS:
+            shape = ord(self.delimiter), len(self.header), limits.SEGMENT_CHARACTERS
+            if even := even_quoted_rows(self.data, self.start, self.first_line, *shape):
+                return even
         return columns_of(self._quoted_rows(), self.header, self.path)
 
     def _quoted_rows(self) -> Iterator[NumberedRow]:

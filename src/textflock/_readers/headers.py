@@ -117,16 +117,19 @@ def find_header(head: Sequence[Row], recognise: Recogniser) -> int:
     usual = max(Counter(extents).items(), key=lambda item: item[::-1])[0]
     first_full = next(index for index, size in enumerate(extents) if size >= usual)
 
+    def repeats(row: Row, others: Sequence[Row]) -> bool:
+        return any(a == b != "" for o in others for a, b in zip(row, o, strict=False))
+
     def merit(index: int) -> tuple[int, int]:
         row = head[index]
-        known = recognise(row)
         # Below a full row, a cell such as "comment" is more likely a value than a name.
-        if known and index > first_full:
-            others = [other for other in head if other is not row]
-            repeats = any(a == b != "" for o in others for a, b in zip(row, o, strict=False))
+        if index <= first_full:
+            known = recognise(row)
+        elif not could_be_header(row) or repeats(row, [head[index - 1]]):  # the quick tests first
+            known = 0
+        elif known := recognise(row):
             stands_out = known > 1 or extents[index] > max(extents[:index])
-            if repeats or not stands_out or not could_be_header(row):
-                known = 0
+            known *= stands_out and not repeats(row, [x for x in head if x is not row])
         return known, extents[index] if known else index == first_full
 
     return max(range(len(head)), key=merit)

@@ -1,6 +1,7 @@
 """MO files: two tables of the lengths and places of strings, as the gettext manual has them."""
 
 import struct
+from collections.abc import Iterator
 from pathlib import Path
 
 from textflock._core.checks import limits
@@ -11,7 +12,7 @@ from textflock._readers.reporting import Report
 _BYTE_ORDERS = {b"\xde\x12\x04\x95": "<", b"\x95\x04\x12\xde": ">"}
 
 
-def mo_entries(data: bytes, path: Path, report: Report) -> list[Entry]:
+def mo_entries(data: bytes, path: Path, report: Report) -> Iterator[Entry]:
     """With every byte above 127 as a lone surrogate, since the header has yet to be read."""
     try:
         order = _BYTE_ORDERS[data[:4]]
@@ -27,9 +28,7 @@ def mo_entries(data: bytes, path: Path, report: Report) -> list[Entry]:
         raise broken(path, limits.TOO_PACKED)  # strings may share their bytes
     report.skip_units(path, n_special, "system-dependent; the PO file has them")
     text = data.decode("ascii", "surrogateescape")
-    entries = []
     for (at, size), (target_at, target_size) in zip(*spans, strict=True):
         context, mark, source = text[at : at + size].rpartition("\x04")
         targets = text[target_at : target_at + target_size].split("\0")
-        entries.append(Entry(source.split("\0")[:2], targets, context if mark else None))
-    return entries
+        yield Entry(source.split("\0")[:2], targets, context if mark else None)

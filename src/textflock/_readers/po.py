@@ -121,6 +121,8 @@ def _is_next_form(token: re.Match[str], entry: Entry) -> bool:
 
 
 def _unquote(strings: str) -> str:
+    if strings.count('"') == 2 and "\\" not in strings and "\0" not in strings:
+        return strings.split('"')[1]
     pieces = [string[1:-1] for string in _ONE_STRING.findall(strings)]
     if "\\" not in strings and "\0" not in strings:
         return "".join(pieces)

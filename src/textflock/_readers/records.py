@@ -38,8 +38,7 @@ def _even_columns(text: str, path: Path) -> _Found | None:
     """The quick way, for two or more flat records with the same keys in the same order."""
 
     def cell_of(token: bytes) -> str:
-        value = _DECODER.decode(token.decode())
-        return value if isinstance(value, str) else next(_cells({"": value}, "", 1, path, 0))[1]
+        return next(_cells({"": _DECODER.decode(token.decode())}, "", 1, path, 0))[1]
 
     start, end = 0, len(data := text.encode(errors="surrogatepass").rstrip())
     if (array := re.match(rb"\s*\[", data)) and data.endswith(b"]"):
