@@ -39,12 +39,19 @@ class _Words:
             bags.indptr.astype(np.int64), bags.indices.astype(np.int32), bags.shape[1]
         )
 
-    def gain(self, second: Half) -> float:
-        """The nats that a segment's words tell of its half, at most ln 2. Halves count alike."""
-        evidence = _CAUTION * self.halves.evidence(second.astype(float))
+    def gains(self, second: Half) -> Floats:
+        """The nats that a segment's words tell of its half, at most ln 2. Halves count alike.
+
+        `second` has a column for each split.
+        """
+        evidence = _CAUTION * self.halves.evidence(second.astype(float))[self.worded]
+        second = second[self.worded]
         losses = np.logaddexp(0, np.where(second, -evidence, evidence))
-        halves = [losses[half & self.worded] for half in (second, ~second)]
-        return math.log(2) - sum(half.mean() if len(half) else math.log(2) for half in halves) / 2
+        gains = np.full(second.shape[1], math.log(2))
+        for half in (second, ~second):
+            sizes, sums = half.sum(axis=0), (losses * half).sum(axis=0)
+            gains -= np.where(sizes, sums / np.maximum(sizes, 1), math.log(2)) / 2
+        return gains
 
     def starts(self, rng: np.random.Generator) -> list[Half]:
         """Halves along the main directions of the segments' similarity graph, and their blends."""
@@ -70,16 +77,18 @@ def bisect(
     """
     steering, judging = _Words(sparse.hstack([tokens, terms], format="csr")), _Words(terms)
 
-    def settle(start: Half, temperatures: Floats) -> Bisection:
+    def settle(starts: list[Half], temperatures: Floats) -> list[Bisection]:
         stop_if_cancelled()
-        second = np.where(start, 0.95, 0.05)
-        steering.halves.settle(second, temperatures)
-        half = second > 0.5
-        fits = least_size <= half.sum() <= len(half) - least_size
-        return Bisection(judging.gain(half) if fits else -math.inf, half)
+        second = np.ascontiguousarray(np.where(np.transpose(starts), 0.95, 0.05))
+        steering.halves.settle(second, temperatures, stop_if_cancelled)
+        halves = second > 0.5
+        sizes = halves.sum(axis=0)
+        fits = np.minimum(sizes, len(halves) - sizes) >= least_size
+        gains = np.where(fits, judging.gains(halves), -math.inf)
+        return list(map(Bisection, gains.tolist(), halves.T))
 
     starts = steering.starts(rng) + judging.starts(rng)
-    found = [settle(start, _FROM_A_START) for start in starts]
+    found = settle(starts, _FROM_A_START) if starts else []
     none = Bisection(-math.inf, np.zeros(tokens.shape[0], bool))
     best = max(found, key=attrgetter("gain"), default=none)
     gain, cuts = best.gain, starts + [one.second for one in found]
@@ -87,5 +96,5 @@ def bisect(
         group = best.second == rng.integers(2)
         for _ in range(1 + jolt % 3):
             group &= cuts[rng.integers(len(cuts))] == rng.integers(2)
-        best = max(best, settle(best.second ^ group, _AFTER_A_JOLT), key=attrgetter("gain"))
+        best = max(best, *settle([best.second ^ group], _AFTER_A_JOLT), key=attrgetter("gain"))
     return Bisection(gain, best.second)

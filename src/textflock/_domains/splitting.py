@@ -70,11 +70,10 @@ def split_domains(
     streams = generator(random_state).spawn(len(corpus))
 
     def parts_of(d: int) -> list[Int64s]:
-        own = [
-            drop_empty_columns(x[corpus.bounds[d] : corpus.bounds[d + 1]]) for x in (tokens, terms)
-        ]
         n = len(corpus.domains[corpus.names[d]])
         least = min_segments if n_parts is None else min(min_segments, max(1, n // (2 * n_parts)))
+        span = slice(*corpus.bounds[d : d + 2])
+        own = [drop_empty_columns(x[span]) for x in (tokens, terms)] if n >= 2 * least else []
 
         def best_split(rows: Int64s) -> Bisection:
             if len(rows) < 2 * least:
