@@ -81,6 +81,7 @@ def jobs(scale, n_jobs):
         "NgramModel, pruned": lambda: np.concatenate(
             tf.NgramModel.fit(texts, 4, prune=(1, 1, 2), n_jobs=n_jobs).word_scores(texts)
         ),
+        "sentence_score": lambda: tf.NgramModel.fit(texts[:99]).sentence_score(" ".join(texts)),
         **{distance: partial(cluster_domains, distance) for distance in distances},
         "group_domains": partial(tf.group_domains, domains, 2, **seeded),
         "evaluate": lambda: tf.evaluate(grown, domains, domains, n_jobs=n_jobs).perplexity,

@@ -108,6 +108,7 @@ def test_blocks_and_threads_change_no_score(request, threaded, monkeypatch):
     expected = NgramModel.from_arpa(path, n_jobs=1).word_scores(TRAIN, n_jobs=1)
     request.getfixturevalue("small_blocks")
     monkeypatch.setattr(sentences, "BATCH_CHARACTERS", 50)
+    monkeypatch.setattr("textflock._lm.backoff.arpa_reading._FEWEST_SHARED", 0)
     with threaded("in_waves", "_read_order"):
         model = NgramModel.from_arpa(path, n_jobs=3)
     with threaded("in_waves"):

@@ -11,6 +11,7 @@ from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from tests.domains import plain
@@ -127,6 +128,12 @@ def test_a_short_list_scores_as_a_stream_does(count):
         few, streamed = (model.score(x(lines[:count]), bos=bos, eos=eos) for x in (list, iter))
         np.testing.assert_equal(vars(few), vars(streamed))
         np.testing.assert_equal(model.perplexity(lines[:count], bos=bos, eos=eos), few.perplexity)
+
+
+def test_a_short_column_keeps_its_index():
+    model, lines = NgramModel.fit(["a b"]), ["a", "b c"]
+    frame = model.score(pd.Series(lines, ["x", "y"])).to_frame()
+    assert frame.log10.to_dict() == dict(zip("xy", map(model.sentence_score, lines), strict=True))
 
 
 @pytest.mark.parametrize("tokenizer", ["lmplz", lambda text: text.split()])

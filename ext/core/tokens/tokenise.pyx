@@ -1,10 +1,13 @@
 """Splits UTF-32 text into tokens and numbers them in order of first use."""
 
+from cpython.bytearray cimport PyByteArray_AsString, PyByteArray_FromStringAndSize
+from cpython.unicode cimport PyUnicode_DecodeUTF8, PyUnicode_Split
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memcmp, memset
 
 from core.scratch cimport zeros
 cimport core.tokens.entries as entries
+from core.tokens.code_points cimport length_of, read_codes, write_utf8
 from core.tokens.entries cimport CODE_MASK, KIND_SHIFT, kinds_that_join
 
 import numpy as np
@@ -46,23 +49,55 @@ cdef inline uint32_t home_of(uint64_t key, uint32_t mask) noexcept nogil:
     return mix(key ^ key >> 29, 0) >> 32 & mask
 
 
-def spaced(const uint32_t[::1] text, const uint32_t[::1] characters, uint32_t[::1] out):
-    """Writes one text's tokens, each after a newline, and returns how much of `out` they fill."""
-    cdef Py_ssize_t i, written = 0
-    cdef uint32_t entry, kind, joins = 0
-    with nogil:
-        for i in range(text.shape[0]):
-            entry = characters[text[i]]
+cdef class Splitter:
+    """Splits one text at a time, under a table of entries."""
+
+    cdef const uint32_t[::1] characters
+
+    def __init__(self, characters):
+        self.characters = characters
+
+    def split(self, text, bint is_settled, /):
+        """Its tokens. Or None if it has an unknown character, or an unsettled one that counts."""
+        cdef Py_ssize_t i, written = 0, n = length_of(text)
+        cdef uint32_t entry, kind, joins = 0, refused = 0 if is_settled else <int>entries.UNSETTLED
+        owner = PyByteArray_FromStringAndSize(NULL, 9 * n + 1)
+        cdef uint32_t *codes = <uint32_t *>PyByteArray_AsString(owner)
+        cdef uint8_t *out = <uint8_t *>(codes + n)
+        read_codes(text, codes, n)
+        for i in range(n):
+            entry = self.characters[codes[i]]
             kind = entry >> KIND_SHIFT
+            if not entry or entry & refused:
+                return None
             if kind == entries.SPACE:
                 joins = 0
                 continue
             if not joins >> kind & 1:
                 joins, out[written] = kinds_that_join(kind), SEPARATOR
                 written += 1
-            out[written] = entry & CODE_MASK
-            written += 1
-    return written
+            written += write_utf8(entry & CODE_MASK, out + written)
+        if not written:
+            return []
+        return PyUnicode_Split(PyUnicode_DecodeUTF8(<char *>out + 1, written - 1, "surrogatepass"),
+                               "\n", -1)
+
+
+def unsettled_texts(const uint32_t[::1] text, const int64_t[::1] lengths,
+                    const uint32_t[::1] characters):
+    """The places of those that have an unsettled character, among texts laid end to end."""
+    marks = np.empty(lengths.shape[0], np.uint32)
+    cdef uint32_t[::1] unsettled = marks
+    cdef Py_ssize_t t, i, start = 0
+    cdef uint32_t bits
+    with nogil:
+        for t in range(lengths.shape[0]):
+            bits = 0
+            for i in range(start, start + lengths[t]):
+                bits |= characters[text[i]]
+            unsettled[t] = bits & <int>entries.UNSETTLED
+            start += lengths[t]
+    return np.flatnonzero(marks)
 
 
 def beyond_ascii(const uint32_t[::1] text):

@@ -6,7 +6,6 @@ import warnings
 from collections.abc import Sequence
 from copy import copy
 from itertools import chain, compress
-from operator import itemgetter
 from typing import Literal, get_args
 
 import numpy as np
@@ -31,6 +30,7 @@ from textflock._domains.code_share import (
     sample_segments,
 )
 from textflock._kernels.arrays import Csr, Int32s, Int64s, offsets_of, ranges
+from textflock._kernels.text_lists import sides_of
 from textflock._lm.counts import DEFAULT_ORDER, CountedCorpora, check_order, continuation_counts
 
 Side = Literal["source", "target"]
@@ -39,10 +39,7 @@ SIDES: tuple[Side, ...] = get_args(Side)
 
 def side_of(segments: list[Segment], side: Side) -> list[str]:
     """A plain string stands for either side."""
-    which = SIDES.index(side)
-    if str not in set(map(type, segments)):
-        return list(map(itemgetter(which), segments))
-    return [segment if isinstance(segment, str) else segment[which] for segment in segments]
+    return sides_of(segments, SIDES.index(side))
 
 
 def as_pair(segment: Segment) -> tuple[str, str]:
@@ -93,7 +90,7 @@ class Corpus:
         return name_of_tokenizer(self.tokenizer)
 
     def texts(self, side: Side) -> list[str]:
-        return list(chain.from_iterable(side_of(part, side) for part in self.domains.values()))
+        return sides_of(chain.from_iterable(self.domains.values()), SIDES.index(side))
 
     def number_side(self, side: Side) -> NumberedTexts:
         if one_of("side", side, SIDES) not in self._numbered:

@@ -10,9 +10,14 @@ SINGLE: int
 MARK: int
 UNSETTLED: int
 
-def spaced(
-    text: NDArray[np.uint32], characters: NDArray[np.uint32], out: NDArray[np.uint32]
-) -> int: ...
+@disjoint_base
+class Splitter:
+    def __init__(self, characters: NDArray[np.uint32]) -> None: ...
+    def split(self, text: str, is_settled: bool, /) -> list[str] | None: ...
+
+def unsettled_texts(
+    text: NDArray[np.uint32], lengths: Int64s, characters: NDArray[np.uint32]
+) -> Int64s: ...
 def beyond_ascii(text: NDArray[np.uint32]) -> NDArray[np.uint32]: ...
 
 @disjoint_base

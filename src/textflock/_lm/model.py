@@ -21,6 +21,7 @@ from textflock._core.public import public
 from textflock._core.tokens.numbering import Tokenizer, tokenize
 from textflock._kernels.arrays import Floats
 from textflock._kernels.one_sentence import SentenceScorer
+from textflock._kernels.text_lists import total_length
 from textflock._lm.backoff import storage
 from textflock._lm.backoff.arpa_reading import read_arpa
 from textflock._lm.backoff.arpa_words import warn_of_markers
@@ -203,12 +204,14 @@ class NgramModel:
         """
         if few := self._score_few(sentences, n_jobs, bos, eos):
             whole, known, tokens, unknown = few
+            rows = None if type(sentences) is list else RowNames.of(sentences)
             return TextScore(
                 perplexity_of(_sum(whole), tokens),
                 perplexity_of(_sum(known), tokens - unknown),
                 tokens,
                 unknown,
                 np.array(whole),
+                rows and rows.index,
             )
         total, parts = RunningScore(), []
         for batch in self.score_batches(sentences, n_jobs=n_jobs, bos=bos, eos=eos):
@@ -233,13 +236,12 @@ class NgramModel:
         self, sentences: Sentences, n_jobs: int | None, bos: bool, eos: bool
     ) -> tuple[list[float], list[float], int, int] | None:
         """None unless they are plain strings that would make a single batch."""
-        if type(sentences) is not list and type(sentences) is not tuple:
+        if type(sentences) is not list and _is_short_column(sentences):
+            sentences = as_texts(sentences, "sentences")
+        if type(sentences) is not list or not 0 < len(sentences) <= TEXTS_AT_ONCE:
             return None
-        if not 0 < len(sentences) <= TEXTS_AT_ONCE:
+        if total_length(sentences) < 0:
             return None
-        for sentence in sentences:
-            if type(sentence) is not str:
-                return None
         if n_jobs is not None:
             check_jobs(n_jobs)
         scorer = self._scorer
@@ -328,6 +330,11 @@ def _for_each_batch(
     for result, words in map_tokenised(lambda x: (task(x), x.words), batches, tokenizer, n_threads):
         warned = warned or warn_of_markers(words)
         yield result
+
+
+def _is_short_column(sentences: Any) -> bool:
+    shape: Any = (len(sentences),) if type(sentences) is tuple else getattr(sentences, "shape", ())
+    return len(shape) == 1 and isinstance(shape[0], int) and shape[0] <= TEXTS_AT_ONCE
 
 
 def _sum(values: list[float]) -> float:

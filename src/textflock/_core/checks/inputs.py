@@ -3,11 +3,12 @@
 import os
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Set
-from itertools import chain, islice
+from itertools import islice
 from typing import Any, Protocol
 
 from textflock._core.checks.origins import Segment as Segment
 from textflock._core.checks.origins import with_origins_of
+from textflock._kernels.text_lists import are_pairs, total_length
 
 
 class Frame(Protocol):
@@ -36,7 +37,7 @@ def as_texts(texts: Any, name: str = "texts") -> list[str]:
     if _is_frame(texts):
         texts = _text_column(texts, name)
     items = _as_list(texts, name, "strings")
-    if set(map(type, items)) <= {str}:
+    if total_length(items) >= 0:
         return items
     if len(getattr(texts, "shape", ())) == 2 and texts.shape[1] == 1:
         items = [row[0] for row in items]
@@ -51,10 +52,11 @@ def text_batches(texts: Any, name: str, characters: int) -> Iterator[list[str]]:
     pending, done, size = iter(texts), 0, 0
     batch: list[str] = []
     while some := list(islice(pending, TEXTS_AT_ONCE)):
-        if set(map(type, some)) != {str}:
+        if (length := total_length(some)) < 0:
             some = [as_string(item, f"{name}[{index}]") for index, item in enumerate(some, done)]
+            length = total_length(some)
         batch += some
-        done, size = done + len(some), size + len(some) + sum(map(len, some))
+        done, size = done + len(some), size + len(some) + length
         if size >= characters:
             yield batch
             batch, size = [], 0
@@ -90,10 +92,7 @@ def as_segments(segments: Any, name: str) -> list[Segment]:
     items = _as_list(segments, name, "segments")
     if not items:
         raise ValueError(f"{name} is empty")
-    kinds = set(map(type, items))
-    if kinds == {tuple} and set(map(len, items)) == {2}:
-        kinds = set(map(type, chain.from_iterable(items)))
-    if kinds == {str}:
+    if are_pairs(items) or total_length(items) >= 0:
         return items
     return [_as_segment(item, f"segment {index} of {name}") for index, item in enumerate(items)]
 

@@ -8,7 +8,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from textflock._core.checks.unicode import normalize
-from textflock._kernels.tokenise import LETTER, MARK, SINGLE, SPACE, UNSETTLED, beyond_ascii
+from textflock._kernels.arrays import Int64s
+from textflock._kernels.text_lists import end_to_end, lengths_of
+from textflock._kernels.tokenise import (
+    LETTER,
+    MARK,
+    SINGLE,
+    SPACE,
+    UNSETTLED,
+    beyond_ascii,
+    unsettled_texts,
+)
 
 Codes = NDArray[np.uint32]
 
@@ -88,20 +98,19 @@ def as_text(codes: Codes) -> str:
     return codes.tobytes().decode(UTF32, "surrogatepass")
 
 
-def code_points(texts: list[str]) -> tuple[Codes, list[str]]:
-    """The texts end to end, in a form that `ENTRIES` turns into lower-case NFC, and apart."""
-    codes, plain = _encode(texts)
-    if not plain:
-        texts = list(map(settle, texts))
-        codes, _ = _encode(texts)
-    return codes, texts
+def code_points(texts: list[str], lengths: Int64s) -> tuple[Codes, Int64s]:
+    """The texts end to end, in a form that `ENTRIES` turns into lower-case NFC, and its lengths."""
+    codes = end_to_end(texts, lengths)
+    if not learn_all(codes):
+        texts = list(texts)
+        for place in unsettled_texts(codes, lengths, ENTRIES).tolist():
+            texts[place] = settle(texts[place])
+        codes = end_to_end(texts, lengths := lengths_of(texts))
+        learn_all(codes)
+    return codes, lengths
 
 
-def _encode(texts: list[str]) -> tuple[Codes, bool]:
-    joined = "".join(texts)
-    codes = as_codes(joined)
-    if joined.isascii():
-        return codes, True
-    present = beyond_ascii(codes)
-    plain = [learn(code) for code in present.tolist()]  # a list: every entry must be filled
-    return codes, all(plain)
+def learn_all(codes: Codes) -> bool:
+    """Whether none is unsettled."""
+    plain = [learn(code) for code in beyond_ascii(codes).tolist()]  # a list, to fill every entry
+    return all(plain)

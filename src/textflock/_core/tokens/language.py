@@ -144,13 +144,13 @@ def choose_language(texts: NumberedTexts, language: str | None = None) -> str:
         return name_language(language)
     counts = np.bincount(texts.ids, minlength=len(texts.words))
     common = np.argsort(-counts, kind="stable")[:_DETECTION_WORDS].tolist()
-    sample = Counter({texts.words[i].lower(): int(counts[i]) for i in common})
-    sample = Counter({word: n for word, n in sample.items() if _tells_language(word)})
+    words = zip([texts.words[i].lower() for i in common], counts[common].tolist(), strict=True)
+    sample = Counter({word: n for word, n in words if _tells_language(word)})
+    sampled = set(sample)
     covered = {
         name: sum(sample[word] for word in found)
         for name in ("english", *_NAME_OF_CODE.values())
-        if len(found := _stop_words(name).intersection(sample)) >= _LEAST_STOP_WORDS
-        or name == "english"
+        if len(found := _stop_words(name) & sampled) >= _LEAST_STOP_WORDS or name == "english"
     }
     best = max(covered, key=covered.__getitem__)
     if covered[best] > _LEAST_STOP_WORD_SHARE * sample.total():
@@ -188,9 +188,11 @@ class Language:
         They are sorted, since in order of first use a stored vocabulary would spell the text.
         """
         how = TERM_RULES[self.rules]
-        forms, dropped = list(map(how.form, words)), _dropped_words(self.name, self.rules)
+        # Most words need only their lower case, under any rules.
+        forms = [x.lower() if x.isalnum() and x.isascii() else how.form(x) for x in words]
+        dropped = _dropped_words(self.name, self.rules)
         counts = _is_word_or_picture if how.keeps_all else is_word
-        kept = [i for i, form in enumerate(forms) if form not in dropped and counts(form)]
+        kept = [i for i, x in enumerate(forms) if x not in dropped and (x.isalnum() or counts(x))]
         term_of_word = np.full(len(words), -1, np.int32)
         stems = self._stems([forms[i] for i in kept])
         places = {stem: place for place, stem in enumerate(sorted(set(stems)))}

@@ -22,10 +22,13 @@ from textflock._core.tokens.characters import (
     as_codes,
     as_text,
     code_points,
+    learn_all,
+    settle,
     splitting_at,
 )
 from textflock._kernels.arrays import Int32s, Int64s, offsets_of
-from textflock._kernels.tokenise import Vocabulary, spaced
+from textflock._kernels.text_lists import end_to_end, lengths_of
+from textflock._kernels.tokenise import Splitter, Vocabulary
 
 Tokenizer = Callable[[str], Iterable[str]] | Literal["whitespace"] | None
 TOKENIZER_NAMES = ("default", "whitespace", "custom")  # as stored files have them
@@ -33,6 +36,7 @@ TOKENIZER_NAMES = ("default", "whitespace", "custom")  # as stored files have th
 _BATCH_CHARACTERS = 1 << 17
 _TEXTS_IN_CACHE = 2048
 ASCII_SPACES = " \t\n\v\f\r\0"
+_SPLITTER = Splitter(ENTRIES)
 
 
 @dataclass(frozen=True)
@@ -69,9 +73,13 @@ def tokenize(text: str) -> list[str]:
     """The default tokens of a text: words and punctuation marks, in lower case and NFC."""
     if not isinstance(text, str):
         raise ValueError(f"text must be one string, not {text!r:.60}")
-    codes, _ = code_points([text])
-    out = np.empty(2 * len(codes), np.uint32)
-    return as_text(out[: spaced(codes, ENTRIES, out)]).split("\n")[1:]
+    tokens = _SPLITTER.split(text, False)
+    if tokens is None:
+        tokens = _SPLITTER.split(settled := settle(text), True)
+        if tokens is None:
+            learn_all(as_codes(text + settled))
+            return tokenize(text)
+    return tokens
 
 
 def split_as_lmplz(text: str) -> list[str]:
@@ -106,6 +114,7 @@ def number_in_kernel(
 ) -> tuple[str, Int32s, Int64s]:
     """The fields of `NumberedTexts`, but with the words in one string, each before a newline."""
     entries = entries_for(tokenizer)
+    texts = texts if type(texts) is list else list(texts)
     parts = run_tasks(partial(_number_share, texts, entries), _shares(texts, n_threads), n_threads)
     vocabulary, ids, counts = parts[0]
     for other, more_ids, more_counts in parts[1:]:
@@ -118,7 +127,7 @@ def number_in_kernel(
 
 def number_lines(block: str, tokenizer: Tokenizer) -> tuple[str, Int32s, Int64s]:
     """The same for lines that each end in a newline, with no Python object for a line."""
-    codes = code_points([block])[0] if tokenizer is None else as_codes(block)
+    codes, _ = _coded([block], lengths_of([block]), entries_for(tokenizer))
     lengths = np.diff(np.flatnonzero(codes == ord("\n")), prepend=-1)
     vocabulary = Vocabulary()
     ids, counts = vocabulary.number(codes, lengths, entries_for(tokenizer))
@@ -131,8 +140,10 @@ def entries_for(tokenizer: Tokenizer) -> Codes:
     return splitting_at(ASCII_SPACES if tokenizer is split_as_lmplz else None)
 
 
-def _lengths(texts: list[str]) -> Int64s:
-    return np.fromiter(map(len, texts), np.int64, len(texts))
+def _coded(texts: list[str], lengths: Int64s, entries: Codes) -> tuple[Codes, Int64s]:
+    if entries is ENTRIES:
+        return code_points(texts, lengths)
+    return end_to_end(texts, lengths), lengths
 
 
 def _shares(texts: list[str], n_threads: int) -> list[range]:
@@ -140,7 +151,7 @@ def _shares(texts: list[str], n_threads: int) -> list[range]:
     if n_threads == 1:
         return [range(len(texts))]
     step = 1 + len(texts) // _TEXTS_IN_CACHE
-    costs = step * (_lengths(texts[::step]) + 1)
+    costs = step * (lengths_of(texts[::step]) + 1)
     shares = spans_by_cost(costs, max(_BATCH_CHARACTERS, int(costs.sum()) // n_threads + 1))
     return [range(step * start, step * stop) for start, stop in shares or [(0, 0)]]
 
@@ -152,18 +163,13 @@ def _number_share(
     all_ids, all_counts = [np.empty(0, np.int32)], [np.empty(0, np.int64)]
     for first in share[::_TEXTS_IN_CACHE]:
         some = texts[first : min(first + _TEXTS_IN_CACHE, share.stop)]
-        lengths = _lengths(some)
+        lengths = lengths_of(some)
         small = lengths.sum() + len(some) <= _BATCH_CHARACTERS
         for start, stop in (
             [(0, len(some))] if small else spans_by_cost(lengths + 1, _BATCH_CHARACTERS)
         ):
             stop_if_cancelled()
-            batch = some[start:stop]
-            if entries is ENTRIES:
-                codes, coded = code_points(batch)
-            else:
-                codes, coded = as_codes("".join(batch)), batch
-            sizes = lengths[start:stop] if coded is batch else _lengths(coded)
+            codes, sizes = _coded(some[start:stop], lengths[start:stop], entries)
             ids, counts = vocabulary.number(codes, sizes, entries)
             all_ids.append(ids)
             all_counts.append(counts)

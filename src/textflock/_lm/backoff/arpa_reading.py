@@ -28,6 +28,7 @@ from textflock._lm.backoff.trie import MOST_NODES, NEVER, BackoffModel, Trie, fi
 _COUNT = re.compile(rb"\s*ngram\s+(\d{1,18})\s*=\s*(\d{1,18})\s*")
 _FIELD = re.compile(rb"[^ \t\r]+")
 _UNLISTED = -100.0  # the log10 probability of <unk> in a model without it, as for KenLM
+_FEWEST_SHARED = 30_000  # n-grams, for which it pays to start threads
 _ROUNDING = 1e-3  # IRSTLM can write a log10 probability a little above 0
 
 
@@ -54,7 +55,7 @@ def read_arpa(
         reader = _Reader(Sections(chunks, Path(path)), n_threads)
         trie, words = reader.read()
         deque(chunks, maxlen=0)  # a compressed file's checksum stands at its end
-    tokens = [token_of(word) for word in words[FIRST_WORD:]]
+    tokens = [token_of(word) if word[-1:] == b">" else word for word in words[FIRST_WORD:]]
     if (default_tokens or reader.tokenizer == "default") and SPELLED_NUL in tokens:
         tokens[tokens.index(SPELLED_NUL)] = NUL
     try:
@@ -86,6 +87,8 @@ class _Reader:
 
     def read(self) -> tuple[Trie, list[bytes]]:
         self._read_header()
+        if sum(count for count, _ in self._declared) < _FEWEST_SHARED:
+            self._n_threads = 1
         words = self._read_unigrams()
         for n in range(2, len(self._declared) + 1):
             self._read_order(n)

@@ -2,7 +2,6 @@
 
 import io
 import os
-import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import chain
@@ -58,7 +57,7 @@ class SentenceStream:
 
 
 def _split_lines(block: str) -> list[str]:
-    return re.split("\r?\n", block)[:-1]
+    return (block.replace("\r\n", "\n") if "\r" in block else block).split("\n")[:-1]
 
 
 def resolve_tokenizer(tokenizer: ModelTokenizer) -> Tokenizer:
@@ -87,7 +86,7 @@ def batches_of(sentences: Sentences) -> Iterator[Batch]:
     file: Any = sentences
     binary = isinstance(file, io.BufferedIOBase | io.RawIOBase)
     if binary or (
-        "b" in str(getattr(file, "mode", "")) and hasattr(file, "read") and file.read(0) == b""
+        hasattr(file, "read") and "b" in str(getattr(file, "mode", "")) and file.read(0) == b""
     ):
         name = Path(str(getattr(file, "name", "") or "sentences"))
         chunks, advice = iter(partial(file.read, CHUNK), b""), "open it as text, with its encoding"
