@@ -1,6 +1,7 @@
 """How well mixtures, routing, selection, the audit and splitting do on the real memories."""
 
 from collections import Counter
+from functools import partial
 from itertools import chain
 
 import numpy as np
@@ -9,7 +10,8 @@ from sklearn.metrics import roc_auc_score
 
 import textflock as tf
 from benchmarks.domains.memories import real
-from benchmarks.tables import duration, figure
+from benchmarks.isolated import isolated
+from benchmarks.tables import duration, figure, megabytes
 from textflock._core.tokens.numbering import number_texts
 from textflock._readers.texts import read_texts
 
@@ -207,6 +209,24 @@ def test_audit(benchmark, data, table):
     )
     for fault, count in counts.items():
         table("audit", {"planted fault": fault, "found": f"{found[fault]} of {count}"})
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("case", ["real", "copies", "near copies", 'all share "OK"'])
+def test_audit_at_size(data, table, case):
+    """In a new process, so that it includes loading the model of languages."""
+    every = real(data, 2150)
+    pairs = list(dict.fromkeys(chain.from_iterable(every.values())))
+    memory_at = {
+        "copies": lambda i: pairs[:30],
+        "near copies": lambda i: [*pairs[: i % 30], *pairs[i % 30 + 1 : 30], pairs[30 + i]],
+        'all share "OK"': lambda i: [("OK", "OK"), *pairs[29 * i : 29 * i + 29]],
+    }.get(case)
+    for size in (2000, 8000) if memory_at else (len(every),):
+        domains = {str(i): memory_at(i) for i in range(size)} if memory_at else every
+        run = min((isolated(partial(tf.audit, domains)) for _ in range(3)), key=lambda x: x.seconds)
+        row = {"memories": case, "how many": f"{size:,}", "time": duration(run.seconds)}
+        table("audit-time", row | {"memory": megabytes(run.memory)}, keys=2)
 
 
 def unrelated_pairs(domains, count, rng):

@@ -13,7 +13,7 @@ from benchmarks.domains import memories
 from benchmarks.isolated import isolated
 from benchmarks.lm import lmplz
 from benchmarks.tables import duration, figure, megabytes, race, ratio
-from textflock import NgramModel
+from textflock import NgramModel, tokenize
 from textflock._lm.backoff.ordering import ready_to_store
 
 TEXTFLOCK = [sys.executable, "-m", "textflock", "lm"]
@@ -157,12 +157,6 @@ def test_other_ways_to_score(benchmark, table, folder, open_kenlm):
     for work, name, ours, theirs in [
         ("`word_scores`", "`full_scores`", partial(model.word_scores, lines), full_scores),
         (
-            "10,000 sentences, one a call",
-            "kenlm's `score`",
-            lambda: [model.score([line]) for line in lines[:10_000]],
-            lambda: [peer.score(line) for line in lines[:10_000]],
-        ),
-        (
             "`textflock lm score`, binary model",
             "`query`",
             partial(run, *TEXTFLOCK, "score", folder / "all.lm", folder / "all"),
@@ -170,6 +164,36 @@ def test_other_ways_to_score(benchmark, table, folder, open_kenlm):
         ),
     ]:
         table("scoring", row_of(work, name, ours, theirs))
+
+
+@pytest.mark.parametrize(
+    ("work", "tokenizer", "step", "repeats"),
+    [
+        ("held-out sentences", None, 1, 1),
+        ("the same, default tokens", tokenize, 1, 1),
+        ("100 sentences again and again", None, 323, 300),
+        ("one sentence again and again", None, 10**6, 30_000),
+    ],
+)
+def test_one_sentence(benchmark, table, folder, open_kenlm, work, tokenizer, step, repeats):
+    model = NgramModel.load(folder / "train.lm", tokenizer=tokenizer)
+    peer, lines = open_kenlm(folder / "train.arpa"), lines_in(folder / "held-out")[::step] * repeats
+
+    def whole(score):
+        return lambda: [score(line) for line in lines]
+
+    def in_full(score):
+        return lambda: sum(len(list(score(line))) for line in lines)
+
+    benchmark.pedantic(whole(model.sentence_score), rounds=1)
+    row = {"text": work}
+    for name, calls in {
+        "`sentence_score`": (whole(model.sentence_score), whole(peer.score)),
+        "`full_scores`": (in_full(model.full_scores), in_full(peer.full_scores)),
+    }.items():
+        own, other = race(*calls, 7)
+        row |= {name: duration(own / len(lines)), f"kenlm / {name}": ratio(other / own)}
+    table("one", row)
 
 
 def test_reading_arpa(benchmark, table, folder, open_kenlm):
