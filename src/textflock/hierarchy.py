@@ -74,7 +74,9 @@ maxinconsts = _guard(_scipy.maxinconsts, _quick.maxinconsts)
 maxRstat = _guard(_scipy.maxRstat, _quick.maxRstat)
 optimal_leaf_ordering = _guard(_optimal_leaf_ordering, counts=True)
 _fcluster: Callable[..., Any] = _guard(_scipy.fcluster, _quick.fcluster)
-_dendrogram = _scipy.dendrogram  # taken now, since a user may put ours in its place
+# Taken now, since a user may put ours in their place.
+_dendrogram = _scipy.dendrogram
+_from_mlab_linkage: Callable[..., Any] = _scipy.from_mlab_linkage
 
 
 def fcluster(
@@ -95,7 +97,7 @@ def from_mlab_linkage(Z: ArrayLike) -> Floats:
     """A tree of MATLAB's, whose nodes count from 1 and which has no sizes, in SciPy's form."""
     rows = np.asarray(Z)
     if rows.ndim != 2 or not len(rows) or rows.dtype.kind not in "iuf":
-        return np.asarray(_scipy.from_mlab_linkage(cast(Any, Z)))
+        return np.asarray(_from_mlab_linkage(Z))
     if rows.shape[1] != 3:
         raise ValueError(f"a tree of MATLAB's has 3 columns, not {rows.shape[1]}")
     tree = np.empty((len(rows), 4))
