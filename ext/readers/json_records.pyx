@@ -29,13 +29,19 @@ cdef inline bint take(Cursor *c, char wanted) noexcept nogil:
 
 cdef inline bint pass_token(Cursor *c) noexcept nogil:
     """Passes a string on one line, or a word or number. Returns whether there was one."""
-    cdef Py_ssize_t start = c.at
+    cdef Py_ssize_t before, start = c.at
+    cdef const char *found
     if c.at < c.end and c.text[c.at] == c'"':
-        c.at += 1
-        while c.at < c.end and c.text[c.at] != c'"' and c.text[c.at] != c"\n":
-            c.at += 1 + (c.text[c.at] == c"\\")
-        c.at += 1
-        return c.at <= c.end and c.text[c.at - 1] == c'"'
+        while True:
+            found = <const char *>memchr(c.text + c.at + 1, c'"', c.end - c.at - 1)
+            if not found:
+                return False
+            c.at = before = found - c.text
+            while c.text[before - 1] == c"\\":
+                before -= 1
+            if (c.at - before) % 2 == 0:  # else the quote is escaped
+                c.at += 1
+                return not memchr(c.text + start, c"\n", c.at - start)
     while c.at < c.end and not strchr(b' \t\r\n,:"{}[]', c.text[c.at]):
         c.at += 1
     return c.at > start

@@ -93,8 +93,8 @@ for command in (
     assert not loaded_by(code, tmp_path) & heavy
 
 
-@pytest.mark.parametrize("command", ["texts", "vectors", "assign", "compare"])
-def test_the_help_of_a_command_for_topics_needs_no_numpy(command, tmp_path):
+@pytest.mark.parametrize("command", ["texts", "vectors", "assign", "compare", "route", "audit"])
+def test_the_help_of_these_commands_needs_no_numpy(command, tmp_path):
     code = f"from textflock._cli import main\nmain([{command!r}, '--help'], standalone_mode=False)"
     assert "numpy" not in loaded_by(code, tmp_path)
 

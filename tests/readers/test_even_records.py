@@ -34,7 +34,7 @@ def test_whole_and_damaged_files_read_the_same_either_way(suffix, tmp_path, monk
             at = rng.randrange(len(text))
             text = text[:at] + rng.choice(DAMAGE) + text[at + rng.randrange(2) :]
         path.write_text(text, "utf-8")
-        quick = records._even_columns(text, path)
+        quick = records._even_columns(text.encode(), path)
         assert quick or turn % 3
         n_quick += bool(quick)
         with monkeypatch.context() as patch:

@@ -85,6 +85,21 @@ def test_only_texts_have_places_on_the_map(twelve_topics, rows):
         twelve_topics.locate(rows)
 
 
+@pytest.mark.filterwarnings("ignore:a tree or grouping")
+def test_a_missing_corpus_or_a_title_that_is_no_string_is_explained(memories, tmp_path):
+    path, corpus = tmp_path / "report.html", (TEXTS, np.arange(len(TEXTS)) % 2)
+    comparison = compare_methods({"a": corpus}, ["kmeans"], runs=1)
+    with pytest.raises(ValueError, match="'a' must be a pair"):
+        write_report(comparison, {"a": None}, path)
+    with pytest.raises(ValueError, match="name must be a string, not 1"):
+        write_report(comparison, {1: corpus}, path)
+    with pytest.raises(ValueError, match="path must name"):
+        write_report(comparison, {"a": corpus}, None)
+    grouping = {name: number % 2 for number, name in enumerate(memories)}
+    with pytest.raises(ValueError, match="must be a string, not 1"):
+        write_report(recommend_grouping(memories, groupings={1: grouping}), None, path)
+
+
 def test_data_that_does_not_match_is_refused(twelve_topics, tree, tmp_path):
     path = tmp_path / "report.html"
     with pytest.raises(ValueError, match="479 texts, but 480 labels"):

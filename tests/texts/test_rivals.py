@@ -66,6 +66,30 @@ def test_majorclust_ends_with_every_row_in_its_most_attractive_cluster():
     np.testing.assert_allclose(attraction[np.arange(300), labels], attraction.max(axis=1))
 
 
+@pytest.mark.parametrize("k", [2, 9, 150])
+def test_majorclust_equals_its_plain_definition(k):
+    weights = neighbour_graph(POINTS, "cosine", 3, 1).toarray()
+    rng, labels = np.random.default_rng(0), np.arange(300)
+    while True:
+        before = labels.copy()
+        for row in rng.permutation(300):
+            pulls = np.bincount(labels, weights[row], 300)
+            may_leave = (labels == labels[row]).sum() > 1 or len(set(labels)) > k
+            if may_leave and pulls.max() > pulls[labels[row]] * (1 + 1e-12):
+                labels[row] = pulls.argmax()
+        if (labels == before).all():
+            labels = np.unique(labels, return_inverse=True)[1]
+            if labels.max() + 1 == k:
+                break
+            shares = (members := np.eye(labels.max() + 1)[labels]).T @ weights @ members
+            shares /= shares.sum(axis=1, keepdims=True)
+            np.fill_diagonal(shares, 0)
+            leaver, host = divmod(shares.argmax(), len(shares))
+            labels[labels == leaver] = host
+    found = KMajorClust(k, n_neighbors=3, random_state=0).fit_predict(POINTS)
+    np.testing.assert_array_equal(found, labels)
+
+
 def test_majorclust_on_all_pairs_still_keeps_k_clusters():
     labels = KMajorClust(4, n_neighbors=None, random_state=0).fit_predict(POINTS)
     assert set(labels) == {0, 1, 2, 3}

@@ -9,7 +9,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.metrics import roc_auc_score
 from sklearn.pipeline import make_pipeline
 
-from textflock import SilhouetteSwarm, TextVectorizer, metrics
+from textflock import SilhouetteSwarm, TextVectorizer, cluster_texts, metrics
 from textflock._vectors.axes import principal_axes
 
 
@@ -94,3 +94,15 @@ def test_in_a_pipeline(tickets):
 def test_bad_parameters_are_named(options, message):
     with pytest.raises(ValueError, match=message):
         TextVectorizer(**options).fit(["cat", "dog"])
+
+
+def test_a_results_vectorizer_is_a_transformer_whose_settings_take_effect(tickets):
+    def lengths(texts):
+        return np.array([[len(text), 9.0] for text in texts])
+
+    topics = cluster_texts(tickets.texts, 4, embeddings=lengths(tickets.texts))
+    assert isinstance(topics.vectorizer, TextVectorizer)
+    assert (topics.representation, topics.language) == ("latent", "english")
+    expected = topics.predict(tickets.texts, embeddings=lengths(tickets.texts))
+    topics.vectorizer.set_params(embeddings=lengths)
+    np.testing.assert_array_equal(topics.predict(tickets.texts), expected)

@@ -6,13 +6,8 @@ from typing import Any
 import click
 
 from textflock._cli import options
-from textflock._cli.output import deliver, prepare
 from textflock._cli.reading import domain_reading, read_memories
 from textflock._cli.record import RecordedCommand
-from textflock._domains.audit.auditing import audit
-from textflock._domains.corpus import has_pairs
-from textflock._domains.terminology import term_conflicts
-from textflock._render.audit import AuditOutcome
 
 
 @click.command("audit", cls=RecordedCommand)
@@ -26,6 +21,13 @@ def command(paths: tuple[Path, ...], out: Path | None, as_json: bool, **reading:
     --out writes report.html, findings.csv, and terms.csv with the terms that are translated in more
     than one way.
     """
+    # Here, so that --help needs none of them.
+    from textflock._cli.output import deliver, prepare
+    from textflock._domains.audit.auditing import audit
+    from textflock._domains.corpus import has_pairs
+    from textflock._domains.terminology import term_conflicts
+    from textflock._render.audit import AuditOutcome
+
     domains = read_memories(paths, **reading)
     prepare(out)
     conflicts = term_conflicts(domains) if has_pairs(domains) else []

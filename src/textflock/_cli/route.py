@@ -6,11 +6,8 @@ from typing import Any
 import click
 
 from textflock._cli import options
-from textflock._cli.output import show
 from textflock._cli.reading import domain_reading, read_memories
 from textflock._cli.record import RecordedCommand
-from textflock._domains.export.router import Router
-from textflock._render.deployment import RouteOutcome
 
 
 @click.command("route", cls=RecordedCommand)
@@ -25,6 +22,11 @@ def command(folder: Path, paths: tuple[Path, ...], as_json: bool, **reading: Any
     where it belongs, a mixture of the clusters' models, and a novelty: above 1, it is like no
     cluster.
     """
+    # Here, so that --help needs none of them.
+    from textflock._cli.output import show
+    from textflock._domains.export.router import Router
+    from textflock._render.deployment import RouteOutcome
+
     router = Router(folder)
     documents = read_memories(paths, **reading)
     show(RouteOutcome(documents, router.route(documents), router), as_json)

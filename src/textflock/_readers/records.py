@@ -20,13 +20,15 @@ from textflock._readers.wrappers import is_page, records_inside, records_of_page
 _Found = tuple[dict[str, list[str]], list[int]]  # the columns, and each record's line
 
 _GAP = re.compile(r"[\s,\ufeff]*")
-_SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
+_SURROGATE_ESCAPE = re.compile(rb"\\u[dD][89a-fA-F]")
 
 
-def parse_records(text: str, file: File, recognise: Recogniser, report: Report) -> Table:
+def parse_records(data: bytes, file: File, recognise: Recogniser, report: Report) -> Table:
     path = file.path
-    columns, lines = _even_columns(text, path) or _any_columns(text, file, recognise, report)
-    halves = _SURROGATE_ESCAPE.search(text)
+    columns, lines = _even_columns(data, path) or _any_columns(
+        data.decode(), file, recognise, report
+    )
+    halves = _SURROGATE_ESCAPE.search(data)
     for cells in columns.values():
         if halves:  # a text that was cut in the middle of an emoji could not be written out
             cells[:] = [cell and SURROGATES.sub("\ufffd", cell) for cell in cells]
@@ -34,14 +36,14 @@ def parse_records(text: str, file: File, recognise: Recogniser, report: Report) 
     return Table(path, columns, lines)
 
 
-def _even_columns(text: str, path: Path) -> _Found | None:
+def _even_columns(data: bytes, path: Path) -> _Found | None:
     """The quick way, for two or more flat records with the same keys in the same order."""
 
     def cell_of(token: bytes) -> str:
         return next(_cells({"": _DECODER.decode(token.decode())}, "", 1, path, 0))[1]
 
-    start, end = 0, len(data := text.encode(errors="surrogatepass").rstrip())
-    if (array := re.match(rb"\s*\[", data)) and data.endswith(b"]"):
+    start, end = 0, len(data.rstrip())
+    if (array := re.match(rb"\s*\[", data)) and data.endswith(b"]", 0, end):
         start, end = array.end(), end - 1
     try:
         found = even_records(data, start, end, limits.SEGMENT_CHARACTERS, cell_of)

@@ -26,7 +26,7 @@ def read_table_or_lines(file: File, recognise: Recogniser, settings: Settings) -
         return read_workbook(path, recognise, settings)
     data = read_utf8(path, settings)
     if file.format == "json" or (file.format != "delimited" and is_json(data)):
-        return parse_records(data.decode(), file, recognise, settings.report)
+        return parse_records(data, file, recognise, settings.report)
     if file.format != "delimited":
         refuse_structure(data, path, odd_suffix=file.format is None)
     is_table = file.format == "delimited" or settings.delimiter or settings.header

@@ -86,6 +86,8 @@ def write_report(
         case DomainClusters():
             page = domains_page(result, brief)
         case Recommendation():
+            if odd := [title for title in result.evaluations if not isinstance(title, str)]:
+                raise ValueError(f"the title of a grouping must be a string, not {odd[0]!r}")
             page = EvaluateOutcome(result).page(brief)
         case _:
             raise ValueError(f"there is no report of a result of type {type(result).__name__}")

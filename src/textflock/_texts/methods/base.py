@@ -9,11 +9,19 @@ from sklearn.utils.validation import check_is_fitted
 
 from textflock._core.checks.arguments import Seed, generator
 from textflock._core.checks.arrays import MatrixLike, is_sparse
+from textflock._core.execution.blas import serial_blas
 from textflock._core.execution.threads import thread_count
 from textflock._kernels.arrays import Labels, Reals
 from textflock._texts.estimator import TextEstimator
 from textflock._texts.methods.numbering import cluster_count
-from textflock._vectors.pairwise.rows import Rows, check_rows, for_scikit_learn, membership
+from textflock._vectors.pairwise.rows import (
+    Rows,
+    check_rows,
+    dense,
+    for_scikit_learn,
+    membership,
+    unit_rows,
+)
 
 
 class Clusterer(ClusterMixin, TextEstimator):  # type: ignore[misc]
@@ -50,6 +58,9 @@ class Clusterer(ClusterMixin, TextEstimator):  # type: ignore[misc]
             return np.asarray(rows @ means)
         if self.rows_ is None:
             raise ValueError("this estimator holds no rows to predict by: fit again")
+        if self.metric == "cosine":  # whose mean is one product with the mean of the unit rows
+            with serial_blas():
+                return 1 - dense(unit_rows(rows) @ (means.T @ unit_rows(self.rows_)).T)
         both = (for_scikit_learn(X) if is_sparse(X) else X for X in (rows, self.rows_))
         blocks = pairwise_distances_chunked(
             *both, reduce_func=lambda block, _: block @ means, metric=self.metric, working_memory=64

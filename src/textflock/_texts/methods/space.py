@@ -63,7 +63,9 @@ class Space:
 
         if is_sparse(centres):
             centres = centres.tocsr()
-        size = min(8192, max(64, _BLOCK_CELLS // centres.shape[1]))
+        # SciPy transposes dense rows for a sparse product, which is quick only within the cache.
+        width = max(centres.shape) if self.precomputed else centres.shape[1]
+        size = min(8192, max(64, _BLOCK_CELLS // width))
         return run_tasks(task, spans(len(self), size), self.n_threads)
 
     def nearest(self, centres: Rows, offsets: Reals | None = None) -> tuple[Labels, Singles]:
