@@ -15,7 +15,6 @@ from textflock._core.tokens.language import (
     TERM_RULES,
     Language,
     TermRules,
-    choose_language,
     name_language,
     number_words,
 )
@@ -52,7 +51,7 @@ class ContextTerms:
         """The terms of the domains, and their bags. N and df stay fixed through any merge."""
         if rules == "folded" and corpus.number_for_bags(side) is not corpus.number_side(side):
             rules = "prose"
-        spoken = Language(choose_language(corpus.number_side(side), language), rules)
+        spoken = Language(corpus.language_of(side, language), rules)
         texts = number_words(corpus.texts(side), rules, corpus.tokenizer, corpus.n_threads)
         stems, term_of_word = spoken.terms(texts.words)
         bags = corpus.term_bags(texts, term_of_word)

@@ -15,6 +15,7 @@ from textflock._core.checks.arguments import one_of
 from textflock._core.checks.inputs import Domains, DomainsLike, as_domains
 from textflock._core.checks.origins import Segment, with_origins_of
 from textflock._core.execution.threads import thread_count
+from textflock._core.tokens.language import choose_language, name_language
 from textflock._core.tokens.numbering import (
     NumberedTexts,
     Tokenizer,
@@ -81,6 +82,7 @@ class Corpus:
         self._counted: dict[str, CountedCorpora] = {}
         self._continuations: dict[str, Csr] = {}
         self._compared: dict[str, NumberedTexts] = {}
+        self._languages: dict[str, str] = {}
 
     def __len__(self) -> int:
         return len(self.names)
@@ -101,6 +103,13 @@ class Corpus:
                 raise ValueError(f"domain {name!r} has no text on its {side} side")
             self._numbered[side] = numbered
         return self._numbered[side]
+
+    def language_of(self, side: Side, named: str | None) -> str:
+        if named is not None:
+            return name_language(named)
+        if side not in self._languages:
+            self._languages[side] = choose_language(self.number_side(side))
+        return self._languages[side]
 
     def number_for_bags(self, side: Side) -> NumberedTexts:
         """The tokens for bags: all of them, unless too many are links, markup and placeholders."""

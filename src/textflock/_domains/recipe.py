@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Literal, cast, get_args
 
 from textflock._core.checks.arguments import one_of
-from textflock._core.tokens.language import TermRules, choose_language, name_language
+from textflock._core.tokens.language import TermRules, name_language
 from textflock._domains.context_analyser import DEFAULT_TOP, ContextTerms, check_top
 from textflock._domains.corpus import SIDES, Corpus, Side
 from textflock._domains.distances.bags import WORD_COST, Information, Tfidf
@@ -90,7 +90,7 @@ class Recipe:
             "tokenizer": corpus.tokenizer_name,
         }
         if self.name == "context":
-            language = choose_language(corpus.number_side(self.chosen_side), self.language)
+            language = corpus.language_of(self.chosen_side, self.language)
             settings |= {"top": check_top(self.top), "language": language}
         return {key: value for key, value in settings.items() if key != "linkage" or value}
 
