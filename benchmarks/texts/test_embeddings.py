@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 import pytest
 
-from benchmarks.tables import best_time, duration, ratio
+from benchmarks.tables import best_time, duration, race, ratio
 from textflock import TextVectorizer, read_texts
 from textflock._core.execution.threads import thread_count
 
@@ -17,6 +17,7 @@ MODEL, EXPORT = "sentence-transformers/all-MiniLM-L6-v2", "Xenova/all-MiniLM-L6-
 INPUTS = {
     "1,000 titles": ("stackoverflow", 1, 1000),
     "300 news items": ("agnews", 1, 300),
+    "20 titles": ("biomedical", 1, 20),
     "64 long articles": ("r8b", 1000, 64),
 }
 BATCH_SIZES = (4, 16, 64, 256)
@@ -63,12 +64,15 @@ def test_minilm(data, table, folder, fastembeds, transformers, monkeypatch, tmp_
     texts = dict.fromkeys(read_texts(data / "texts" / f"{corpus}.tsv.gz").texts)
     texts = [text for text in texts if len(text) >= least][:count]
     ours = partial(TextVectorizer("embeddings", embeddings=folder).fit(["a"]).transform, texts)
-    seconds, vectors, gaps = best_time(ours), ours(), []
-    row = {"texts": name, "textflock": duration(seconds)}
-    for peer, ways in {"fastembed": fastembeds, "sentence-transformers": transformers}.items():
+    vectors, gaps, row = ours(), [], {"texts": name}
+    for peer, ways in {"sentence-transformers": transformers, "fastembed": fastembeds}.items():
         calls = [partial(way, texts, batch_size=size) for way in ways for size in BATCH_SIZES]
         quickest = min(calls, key=partial(best_time, rounds=1))
-        row[peer] = f"{duration(theirs := best_time(quickest))} ({ratio(theirs / seconds)})"
+        seconds, theirs = race(ours, quickest, 5 if ways is fastembeds else 2)
+        row |= {
+            "textflock": duration(seconds),
+            peer: f"{duration(theirs)} ({ratio(theirs / seconds)})",
+        }
         gaps.append(np.abs(vectors - quickest()).max())
     assert max(gaps) < 1e-5
     monkeypatch.setenv("TEXTFLOCK_CACHE", str(tmp_path))

@@ -60,7 +60,8 @@ class Clusterer(ClusterMixin, TextEstimator):  # type: ignore[misc]
             raise ValueError("this estimator holds no rows to predict by: fit again")
         if self.metric == "cosine":  # whose mean is one product with the mean of the unit rows
             with serial_blas():
-                return 1 - dense(unit_rows(rows) @ (means.T @ unit_rows(self.rows_)).T)
+                cosines = dense(unit_rows(rows) @ (means.T @ unit_rows(self.rows_)).T)
+            return np.asarray(1 - cosines)
         both = (for_scikit_learn(X) if is_sparse(X) else X for X in (rows, self.rows_))
         blocks = pairwise_distances_chunked(
             *both, reduce_func=lambda block, _: block @ means, metric=self.metric, working_memory=64

@@ -37,6 +37,10 @@ def notes_folder(subject: str) -> Path:
     return Path(hub.cached_assets_path("textflock", subfolder=subject, assets_dir=assets))
 
 
+def _commit_of(cached: str, name: str) -> str:
+    return Path(cached).parents[name.count("/")].name  # snapshots/COMMIT/NAME
+
+
 class UnsupportedError(Exception):
     """Why we cannot run a model that sentence-transformers may."""
 
@@ -51,6 +55,7 @@ class ModelFiles:
     def __init__(self, source: str, revision: str | None = None) -> None:
         self.source, self.revision = source, revision
         self.commit: str | None = None
+        self._listed_commit: str | None = None
         self._repository = repository_of(source)
         self._found: dict[str, tuple[Path, object]] = {}  # with each file's stamp at the time
 
@@ -96,16 +101,19 @@ class ModelFiles:
                 f"fetched from the Hugging Face Hub: {first_line(error.__cause__ or error)} "
                 "(HF_HUB_OFFLINE=1 uses the cached files alone)"
             ) from error
-        self.commit = Path(found).parents[len(inside.parts) - 1].name  # snapshots/COMMIT/NAME
+        self.commit = _commit_of(found, str(inside))
         return Path(found)
 
     def _fetch(self, name: str) -> object:
         """A path, if there is one. With no list we ask the cache, which notes absent files too."""
         hub, file = require("huggingface_hub", "embeddings"), (self._repository, name)
         offline = require("huggingface_hub.constants", "embeddings").HF_HUB_OFFLINE
-        if isinstance(listed := None if offline else self._listed, list):
-            return name in listed and hub.hf_hub_download(*file, revision=self.revision)
+        listed = None if offline else self._listed
         cached = hub.try_to_load_from_cache(*file, revision=self.revision)
+        if isinstance(listed, list):
+            if isinstance(cached, str) and _commit_of(cached, name) == self._listed_commit:
+                return cached  # which spares asking the Hub about each file
+            return name in listed and hub.hf_hub_download(*file, revision=self.revision)
         # The probe checks a recorded revision, and an adapter comes without weights that we load.
         may_guess = self.revision or name.endswith("adapter_config.json")
         if listed and cached is None and not may_guess:
@@ -122,6 +130,7 @@ class ModelFiles:
             with suppress(OSError):
                 return (notes_folder("files") / note).read_text("utf-8").split("\n")
             return error
+        self._listed_commit = model.sha
         names = [file.rfilename for file in model.siblings]
         with suppress(OSError), atomic_file(notes_folder("files") / note) as file:
             file.write("\n".join(names).encode())
