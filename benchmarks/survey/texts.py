@@ -363,7 +363,9 @@ def _comparisons(frame, X, folder):
 def _embedding(texts, folder):
     """benchmarks/texts/test_embeddings.py has fastembed and sentence-transformers."""
     export = partial(hf_hub_download, "Xenova/all-MiniLM-L6-v2")
-    session = onnxruntime.InferenceSession(export("onnx/model.onnx"))
+    options = onnxruntime.SessionOptions()
+    options.add_session_config_entry("session.force_spinning_stop", "1")  # before our turn
+    session = onnxruntime.InferenceSession(export("onnx/model.onnx"), options)
     tokenizer = tokenizers.Tokenizer.from_file(export("tokenizer.json"))
     if hasattr(tokenizer, "compile"):
         tokenizer.padding = None

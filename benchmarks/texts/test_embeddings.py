@@ -1,12 +1,13 @@
 """MiniLM on the processor, beside fastembed and sentence-transformers at their quickest."""
 
 import shutil
+import time
 from functools import partial
 
 import numpy as np
 import pytest
 
-from benchmarks.tables import best_time, duration, race, ratio
+from benchmarks.tables import best_time, duration, ratio
 from textflock import TextVectorizer, read_texts
 from textflock._core.execution.threads import thread_count
 
@@ -58,6 +59,16 @@ def transformers(folder):
     return [library.SentenceTransformer(folder, device="cpu").encode]
 
 
+def in_turns(ours, theirs, rounds):
+    """Best times. A peer's threads spin for a while after its call, so each side waits first."""
+
+    def rested(call):
+        time.sleep(0.25)
+        return best_time(call, rounds=1)
+
+    return np.min([(rested(ours), rested(theirs)) for _ in range(rounds)], axis=0)
+
+
 @pytest.mark.parametrize("name", INPUTS)
 def test_minilm(data, table, folder, fastembeds, transformers, monkeypatch, tmp_path, name):
     corpus, least, count = INPUTS[name]
@@ -68,7 +79,7 @@ def test_minilm(data, table, folder, fastembeds, transformers, monkeypatch, tmp_
     for peer, ways in {"sentence-transformers": transformers, "fastembed": fastembeds}.items():
         calls = [partial(way, texts, batch_size=size) for way in ways for size in BATCH_SIZES]
         quickest = min(calls, key=partial(best_time, rounds=1))
-        seconds, theirs = race(ours, quickest, 5 if ways is fastembeds else 2)
+        seconds, theirs = in_turns(ours, quickest, 5 if ways is fastembeds else 2)
         row |= {
             "textflock": duration(seconds),
             peer: f"{duration(theirs)} ({ratio(theirs / seconds)})",
