@@ -4,6 +4,7 @@ import pickle
 import subprocess
 import sys
 import threading
+import warnings
 from functools import partial
 from pathlib import Path
 
@@ -182,6 +183,48 @@ sys.exit(3)
     done = run(tmp_path, script, "--report", *how, "--help", "--report", "--", "-m")
     assert done.stdout == "found ['--help', '--report', '--', '-m'] [[0.0, 1.0, 2.0, 2.0]]\n"
     assert (done.stderr, done.returncode) == (f"textflock took over:\n  {LINKAGE}: 1 call\n", 3)
+
+
+@pytest.mark.parametrize("how", [["script.py"], ["-m", "script"], ["folder"], ["-m", "folder"]])
+def test_a_script_is_the_main_module_as_under_python(how, tmp_path):
+    script = """
+import atexit, os, pickle, sys
+class Own: pass
+atexit.register(lambda: print(pickle.dumps(Own(), 0)))
+print(__file__, __package__, __spec__ and __spec__.name, type(__builtins__), sys.argv, sys.path[0])
+"""
+    (tmp_path / "folder").mkdir()
+    (tmp_path / "folder" / "__main__.py").write_text(script)
+    done = run(tmp_path, script, *how)
+    assert done.stdout == subprocess.check_output([sys.executable, *how], cwd=tmp_path, text=True)
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "cosine", "correlation", "manhattan"])
+def test_hdbscans_ties_between_edges_fall_alike(metric):
+    for seed in range(6):
+        rows = np.random.default_rng(seed).normal(size=(400, 6))
+        ours, theirs, _ = both_ways(partial(HDBSCAN(metric=metric, copy=True).fit_predict, rows))
+        assert_array_equal(ours, theirs)
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        partial(silhouette_samples, GRID, LABELS, metric="jaccard"),
+        partial(linkage, 1 - np.eye(400)),
+        partial(fastcluster.linkage, abs(X[:, :1] - X[:, 0])),
+        partial(AgglomerativeClustering(metric="precomputed", linkage="average").fit, -X @ X.T),
+    ],
+)
+def test_the_warnings_are_the_originals(call):
+    def warned():
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always")
+            call()
+        return [(warning.category, str(warning.message)) for warning in caught]
+
+    ours, theirs, _ = both_ways(warned)
+    assert ours == theirs
 
 
 def test_a_scripts_warnings_and_errors_are_its_own(tmp_path):

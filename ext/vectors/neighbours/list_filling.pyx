@@ -6,7 +6,8 @@ from libc.stdint cimport int32_t, int64_t, uint8_t
 from core.scratch cimport scratch
 from vectors.neighbours.near_lists cimport (Lists, Near, before, list_of, offer, pass_on, record,
                                             view_lists)
-from vectors.neighbours.point_clusters cimport Clusters, centre_of, merge_value, view_clusters
+from vectors.neighbours.point_clusters cimport (Clusters, centre_of, from_product, merge_value,
+                                                view_clusters)
 from vectors.pairwise.gap_loops cimport Centre, point_gaps
 
 
@@ -20,7 +21,7 @@ def measure_block(
     cdef Centre *centres = <Centre *>scratch(owned, queries.shape[0], sizeof(Centre))
     cdef Centre own
     cdef int64_t i, j, count
-    cdef bint plain = clusters.dense != NULL and clusters.floors == NULL and not clusters.by_angle
+    cdef bint plain = clusters.dense != NULL and clusters.floors == NULL
     with nogil:
         for i in range(queries.shape[0] if plain else 0):
             centres[i] = centre_of(&clusters, queries[i])
@@ -29,8 +30,10 @@ def measure_block(
             if plain:
                 own = centre_of(&clusters, targets[j])
                 point_gaps(
-                    clusters.simd, clusters.narrow, &own, centres, count, clusters.d, &values[0, j],
-                    values.shape[1])
+                    clusters.simd, clusters.narrow, clusters.by_angle, &own, centres, count,
+                    clusters.d, &values[0, j], values.shape[1])
+                for i in range(count if clusters.by_angle else 0):
+                    values[i, j] = from_product(&clusters, targets[j], queries[i], values[i, j])
             for i in range(0 if plain else count):
                 values[i, j] = merge_value(&clusters, targets[j], queries[i], INFINITY)
             for i in range(j if same else 0):

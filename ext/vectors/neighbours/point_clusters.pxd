@@ -122,22 +122,30 @@ cdef inline double merge_value(
 cdef inline double _between_points(
     Clusters *clusters, int64_t a, int64_t b, double limit,
 ) noexcept nogil:
-    cdef double value = 0, floor = 0
-    cdef Centre first, second
+    cdef double product = 0, floor = 0
     if clusters.floors != NULL:
         floor = max(clusters.floors[a], clusters.floors[b])
         if floor > limit:
             return floor
+    if clusters.by_angle and clusters.dense != NULL:
+        product = row_product(
+            clusters.simd, clusters.narrow, centre_of(clusters, a), centre_of(clusters, b),
+            clusters.d)
+    return max(from_product(clusters, a, b, product), floor)
+
+
+cdef inline double from_product(
+    Clusters *clusters, int64_t a, int64_t b, double product,
+) noexcept nogil:
+    """The value of two points. The `product` of their rows is read only for dense angles."""
+    cdef double value = 0
     # By a product, rows of whole numbers tie where they should. It cancels only if they are close.
     if clusters.by_angle and clusters.dense != NULL:
-        first, second = centre_of(clusters, a), centre_of(clusters, b)
-        value = row_product(clusters.simd, clusters.narrow, first, second, clusters.d)
-        value = 2 - 2 * value * (first.scale * second.scale)
+        value = 2 - 2 * product * (clusters.scales[a] * clusters.scales[b])
     if value < 1e-5:
         value = centre_gap(clusters, a, b)
-    if clusters.by_angle and value < 1e-28:  # all that scaling leaves between parallel rows
-        value = 0
-    return max(value, floor)
+    # That much is all that scaling leaves between parallel rows.
+    return 0 if clusters.by_angle and value < 1e-28 else value
 
 
 cdef inline double _over_members(

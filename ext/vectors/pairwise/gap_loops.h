@@ -64,12 +64,13 @@ TF_LOOP double TF_NAME(centre_gap)(int narrow, tf_centre a, tf_centre b, int64_t
 #undef TF_CALL
 }
 
-/* The same from one lone point to `count` others. */
-TF_LOOP void TF_NAME(point_gaps)(int narrow, const tf_centre *own, const tf_centre *others, int64_t count,
-                                 int64_t d, double *out, int64_t stride) {
-    for (int64_t j = 0; j < count; j++)
-        out[j * stride] = narrow ? TF_NAME(sum_terms)(1, 0, *own, others[j], d)
-                                 : TF_NAME(sum_terms)(0, 0, *own, others[j], d);
+/* The same from one lone point to `count` others, or else their `products`. */
+TF_LOOP void TF_NAME(point_gaps)(int narrow, int products, const tf_centre *own, const tf_centre *others,
+                                 int64_t count, int64_t d, double *out, int64_t stride) {
+#define TF_CALL(shifts) \
+    (narrow ? TF_NAME(sum_terms)(1, shifts, *own, others[j], d) : TF_NAME(sum_terms)(0, shifts, *own, others[j], d))
+    for (int64_t j = 0; j < count; j++) out[j * stride] = products ? TF_CALL(-1) : TF_CALL(0);
+#undef TF_CALL
 }
 
 /* Turns the dot products of `own` with `count` others into distances, or into their squares. Where

@@ -10,8 +10,8 @@ cdef extern from "vectors/pairwise/gap_loops.h" nogil:
 
     double dense_gap "tf_centre_gap"(Simd simd, bint narrow, Centre a, Centre b, int64_t d) noexcept
     void point_gaps "tf_point_gaps"(
-        Simd simd, bint narrow, const Centre *own, const Centre *others, int64_t count, int64_t d,
-        double *out, int64_t stride) noexcept
+        Simd simd, bint narrow, bint products, const Centre *own, const Centre *others,
+        int64_t count, int64_t d, double *out, int64_t stride) noexcept
     double row_product "tf_row_product"(
         Simd simd, bint narrow, Centre a, Centre b, int64_t d) noexcept
     void place_centre "tf_place_centre"(

@@ -13,11 +13,12 @@ from textflock._vectors.linkage.matrix import checked_job
 from textflock._vectors.linkage.merging import EUCLIDEAN_METHODS
 from textflock._vectors.linkage.ties import CLOSENESS
 from textflock._vectors.linkage.vector import linkage_vector
-from textflock._vectors.pairwise.condensed import BOOLEAN_METRICS
+from textflock._vectors.pairwise.condensed import BOOLEAN_METRICS, condensed_distances
 from textflock._vectors.pairwise.copies import DistinctRows
 from textflock._vectors.pairwise.points import PLAIN_METRICS
+from textflock._vectors.pairwise.reductions import VECTOR_METRICS
 
-_FEWEST_POINTS = 300
+_FEWEST_POINTS, _SAMPLE = 300, 48
 _MANY_POINTS = 5000  # from which equal rows may merge in another order, as in our `linkage`
 _TIES = "merges tie, and fastcluster has an order of its own for those"
 
@@ -50,14 +51,33 @@ def _check(X: Any, metric: Any) -> NDArray[Any]:
         pass_on_if(metric in (*BOOLEAN_METRICS, "hamming"), _TIES)
         if array.ndim == 2 and len(array) < _MANY_POINTS:  # better known before the work than after
             pass_on_if(len(DistinctRows.of(array, 1).numbers) < len(array) - 1, _TIES)
+    pass_on_if(_has_many_ties(array, metric), _TIES)
     return array
 
 
+def _has_many_ties(array: NDArray[Any], metric: Any) -> bool:
+    """Among a sample of the distances, as those of rounded numbers have."""
+    if array.ndim == 1:
+        sample = array[:: len(array) // _SAMPLE**2 * 2 | 1]
+    elif array.ndim == 2 and metric in VECTOR_METRICS + PLAIN_METRICS:
+        rows = DistinctRows.of(array[:: 1 + len(array) // _SAMPLE], 1).as_doubles()
+        sample = condensed_distances(rows, metric, float, 1).values
+    else:
+        return False
+    return bool(_ties_in(sample).sum() > len(sample) / 20)
+
+
+def _ties_in(values: NDArray[Any]) -> NDArray[np.bool_]:
+    rising = np.sort(values).astype(float)
+    with np.errstate(invalid="ignore"):
+        return np.asarray(np.diff(rising) <= CLOSENESS * np.abs(rising[1:]))
+
+
 def _without_ties(tree: Floats) -> Floats:
-    heights = np.sort(tree[:, 2])
+    heights = tree[:, 2]
     if len(tree) + 1 >= _MANY_POINTS:
-        heights = heights[np.abs(heights) > 1e-14 * heights[-1]]
-    pass_on_if((np.diff(heights) <= CLOSENESS * np.abs(heights[1:])).any(), _TIES)
+        heights = heights[np.abs(heights) > 1e-14 * heights.max()]
+    pass_on_if(_ties_in(heights).any(), _TIES)
     return tree
 
 

@@ -10,6 +10,7 @@ from textflock._core.checks.trees import MergeTree
 from textflock._kernels.arrays import Floats
 from textflock._vectors.linkage import summaries
 from textflock._vectors.linkage.engines import make_tree
+from textflock._vectors.linkage.jobs import looks_like_distances
 from textflock._vectors.linkage.matrix import checked_job, optimal_leaf_ordering
 from textflock._vectors.pairwise.pdist import is_worth_taking, pdist
 
@@ -22,6 +23,7 @@ def _linkage(
 ) -> Floats:
     if (array := plain_numbers(y)).ndim != 1:
         require_scipys(metric)
+        pass_on_if(array.ndim == 2 and looks_like_distances(array), "SciPy has a warning for it")
     ordered = bool(optimal_ordering)
     return make_tree(checked_job(array, method, metric, None, ordered=ordered, quiet=True))
 

@@ -11,6 +11,7 @@ from textflock._core.checks.arrays import is_sparse
 from textflock._vectors.silhouette.scores import silhouette_samples
 
 _NOT_ITS = "scikit-learn does not take such input"
+_FITTED = ("seuclidean", "mahalanobis")
 
 
 def _fit_as(ours: Any, estimator: Any, X: Any, *private: str) -> Any:
@@ -36,6 +37,7 @@ def _check_agglomerative(estimator: Any, X: Any) -> None:
     )
     pass_on_if(is_changed, "a subclass fits in its own way")
     pass_on_if(estimator.memory is not None, "it keeps its trees in `memory`")
+    pass_on_if(estimator.linkage == "single" and estimator.metric in _FITTED, _NOT_ITS)
     is_ward = estimator.linkage == "ward"
     pass_on_if(is_sparse(X) or (is_ward and estimator.metric not in ("euclidean", "l2")), _NOT_ITS)
 
@@ -60,9 +62,16 @@ def _fit_hdbscan(self: Any, X: Any, y: Any = None) -> Any:
     from textflock._vectors.density.estimator import HDBSCAN
 
     pass_on_if(self.metric == "precomputed" and is_sparse(X), "the distances are a sparse graph")
+    has_arguments = (
+        self.alpha != 1 or self.metric_params or self.metric in (*_FITTED, "minkowski", "p")
+    )
+    pass_on_if(has_arguments, "its ties turn on how it rounds with such parameters")
     if not isinstance(self.copy, bool):  # its default, of which each release warns in its own way
         PlainHDBSCAN(2, algorithm="kd_tree", copy=self.copy).fit([[0.0], [1.0]])
-    return _fit_as(HDBSCAN, self, X, "_single_linkage_tree_")
+    _fit_as(HDBSCAN, self, X, "_single_linkage_tree_")
+    if self.labels_.min() < -1:  # its type, where some rows are not finite
+        self.labels_ = self.labels_.astype(np.int32)
+    return self
 
 
 def _silhouette_samples(X: Any, labels: Any, *, metric: Any = "euclidean", **kwds: Any) -> Any:

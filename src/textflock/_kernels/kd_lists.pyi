@@ -11,5 +11,13 @@ class PointTree:
     def __init__(self, rows: Floats) -> None: ...
     def aim(self, tags: Int32s, floors: Floats) -> None: ...
     def fill(
-        self, start: int, stop: int, near_lists: object, is_query: Bytes, floors: Floats, metric: int, widening: float, poll: Poll
+        self,
+        start: int,
+        stop: int,
+        near_lists: object,
+        is_query: Bytes,
+        floors: Floats,
+        metric: int,
+        widening: float,
+        poll: Poll,
     ) -> None: ...

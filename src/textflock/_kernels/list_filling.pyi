@@ -1,6 +1,8 @@
 from textflock._kernels.arrays import Bytes, Floats, Int32s, Int64s
 
-def measure_block(source: object, queries: Int64s, targets: Int64s, same: bool, values: Floats) -> None: ...
+def measure_block(
+    source: object, queries: Int64s, targets: Int64s, same: bool, values: Floats
+) -> None: ...
 def record_block(
     values: Floats, near_lists: object, queries: Int64s, targets: Int64s, tags: Int32s
 ) -> None: ...

@@ -95,7 +95,7 @@ class HDBSCAN(SharedClient, PlainHDBSCAN):  # type: ignore[misc]
         alpha, shrinking = (1, self.alpha) if by_matrix else (self.alpha, 1)
         with connect(self.client) as client:
             search = open_search(points, metric, thread_count(self.n_jobs), client, None, arguments)
-            edges, cores = reach_tree(search, min_samples, alpha)
+            edges, cores = reach_tree(search, min_samples, alpha, by_matrix)
         edges[:, 2] /= shrinking
         # Its sort is not stable, and the order of ties can decide where a row on a border goes.
         tree = link_in_order_met(edges[np.argsort(edges[:, 2])])

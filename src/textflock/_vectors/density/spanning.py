@@ -17,10 +17,13 @@ from textflock._vectors.neighbours.searches import Search
 _FEWEST_LISTED = 14  # through a screen, where longer lists save searching again
 
 
-def reach_tree(search: Search, min_samples: int, alpha: float) -> tuple[Floats, Floats]:
+def reach_tree(
+    search: Search, min_samples: int, alpha: float, by_matrix: bool
+) -> tuple[Floats, Floats]:
     """Rows (source, point, length, _) in the order of Prim's algorithm, and the core distances.
 
-    A length is the greatest of two core distances and the distance over `alpha`.
+    A length is the greatest of two core distances and the distance over `alpha`. With `by_matrix`,
+    the source is the point that joined before, as in scikit-learn's way with a matrix.
     """
     n, n_core = search.n, min_samples - 1
     k = min(n - 1, max(n_core, 1 if search.is_local else _FEWEST_LISTED))
@@ -50,7 +53,10 @@ def reach_tree(search: Search, min_samples: int, alpha: float) -> tuple[Floats, 
     ties = ties[: reach_forest.list_ties(pairs, lengths, rising, points, near, floors, ties)]
     pairs, lengths = np.concatenate([pairs, ties]), np.append(lengths, floors[ties[:, 0]])
     merges = merges_in_prim_order(np.arange(n), pairs, lengths)
-    merges[:, 0], merges[:, 2] = merges[:, 3], search.as_distances(merges[:, 2]) / alpha
+    merges[:, 0], merges[:, 2] = (
+        merges[:, 0 if by_matrix else 3],
+        search.as_distances(merges[:, 2]) / alpha,
+    )
     return merges, search.as_distances(cores)
 
 

@@ -73,7 +73,7 @@ def _whole_tree(job: TreeJob) -> Floats:
         upper = DistanceMatrix.of(X).condensed(np.float64).values
         if method == "ward":  # only rounding can have left a distance below 0
             np.maximum(upper, 0, out=upper)
-        return make_tree(job._replace(X=upper, metric=metric, expendable=True))
+        return make_tree(job._replace(X=upper, metric=metric, expendable=True, quiet=True))
     if method != "single" or metric not in _PRIM_METRICS:
         check_observations(X, method, metric)
         warn_if_distances(X)

@@ -26,7 +26,7 @@ class TreeJob(NamedTuple):
     prims_children: bool = False  # see `finish_single`
     metric_arguments: dict[str, Any] | None = None
     client: Any = None
-    quiet: bool = False  # negative distances draw no warning, as in SciPy
+    quiet: bool = False  # without warnings that the peer would not give
 
     @property
     def n_threads(self) -> int:
@@ -74,13 +74,17 @@ def warn_of_ties(n: int) -> None:
     )
 
 
-def warn_if_distances(points: NDArray[Any], stacklevel: int = 4) -> None:
-    if (
+def looks_like_distances(points: NDArray[Any]) -> bool:
+    return bool(
         points.shape[0] == points.shape[1]
         and np.allclose(points.diagonal(), 0)
         and points.min() >= 0
         and np.allclose(points, points.T)
-    ):
+    )
+
+
+def warn_if_distances(points: NDArray[Any], stacklevel: int = 4) -> None:
+    if looks_like_distances(points):
         warn_as_scipy(
             "The symmetric non-negative hollow observation matrix looks suspiciously like an "
             'uncondensed distance matrix. If it is one, pass metric="precomputed"',

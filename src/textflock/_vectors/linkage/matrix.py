@@ -89,7 +89,8 @@ def checked_job(given: Any, method: Any, metric: Any, n_jobs: int | None, **more
         metric = "precomputed"
     elif metric != "precomputed":
         check_observations(array, method, metric)
-        warn_if_distances(array, stacklevel=5)
+        if not more.get("quiet"):
+            warn_if_distances(array, stacklevel=5)
         if len(array) > MOST_IN_CACHE and metric in VECTOR_METRICS:  # else distances show a fault
             require_defined(array, metric)
     return TreeJob(array, method, metric, n_jobs, **more)

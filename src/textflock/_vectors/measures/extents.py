@@ -1,14 +1,13 @@
 """The least distance between clusters and the greatest within one, in linear memory."""
 
 import math
-from itertools import combinations_with_replacement
 
 import numpy as np
 
 from textflock._core.checks.arrays import is_sparse
 from textflock._core.execution.blas import serial_blas
-from textflock._core.execution.threads import run_tasks, spans
-from textflock._kernels.arrays import Floats, Int64s, Labels, evenly, inverse_of, members_of
+from textflock._core.execution.threads import run_tasks, spans, stop_if_cancelled
+from textflock._kernels.arrays import Floats, Labels, evenly
 from textflock._vectors.neighbours.searches import open_search
 from textflock._vectors.pairwise.blocks import map_distances
 from textflock._vectors.pairwise.points import SparsePoints
@@ -52,29 +51,32 @@ def _least_gap(X: Rows, labels: Labels, metric: str, n_threads: int) -> float:
 
 
 def _widest(X: Rows, labels: Labels, cosine: bool, n_threads: int) -> float:
-    clusters = [rows for rows in members_of(labels) if len(rows) > 1]
+    order = labels.argsort(kind="stable")
+    ranked, ends = labels[order], np.bincount(labels).cumsum()
     if is_sparse(X):
-        units, order = (
-            unit_rows(X) if cosine else X.astype(np.float64),
-            labels.argsort(kind="stable"),
-        )
-        points, places = SparsePoints.of(units[order]), inverse_of(order)
-
-        def farthest(pair: tuple[Int64s, Int64s]) -> float:
-            down, across = (slice(places[rows[0]], places[rows[-1]] + 1) for rows in pair)
-            return float(points.block(down, across).max())
-
+        measure = SparsePoints.of((unit_rows(X) if cosine else X)[order]).block
     else:
         between = ProductRows.of(X, unit=cosine).distances
 
-        def farthest(pair: tuple[Int64s, Int64s]) -> float:
-            return math.sqrt(between(*pair, squared=True).max())
+        def measure(rows: slice, columns: slice, room: Floats | None = None) -> Floats:
+            return between(order[rows], order[columns])
 
-    pairs: list[tuple[Int64s, Int64s]] = []
-    for rows in clusters:
-        parts = [rows[start:stop] for start, stop in spans(len(rows), _SIDE)]
-        pairs += combinations_with_replacement(parts, 2)
+    def farthest(span: tuple[int, int]) -> float:
+        """From these rows to all later ones of their clusters."""
+        rows, stop, most = slice(*span), int(ends[ranked[span[1] - 1]]), 0.0
+        for left in range(span[0], stop, _SIDE):
+            stop_if_cancelled()
+            block = measure(rows, columns := slice(left, min(left + _SIDE, stop)))
+            if (
+                ranked[span[0]] != ranked[columns.stop - 1]
+                or ranked[span[0]] != ranked[span[1] - 1]
+            ):
+                block *= ranked[rows, None] == ranked[columns]
+            most = max(most, float(block.max()))
+        return most
+
+    height = min(_SIDE, max(_SIDE // 4, len(labels) // len(ends) // 4))
     with serial_blas():
-        widest = max(run_tasks(farthest, pairs, n_threads), default=0.0)
+        widest = max(run_tasks(farthest, spans(len(labels), height), n_threads))
     # Parallel rows differ by rounding once they have length 1.
     return widest if not cosine else widest**2 / 2 if widest > 1e-14 else 0.0

@@ -48,6 +48,7 @@ from textflock._vectors.pairwise.rows import Rows, densify, stacked
 _FEW_QUERIES = 8  # are measured against all in the time that coding those would take
 _FEW_FOR_COPIES = 128  # queries, which meet every copy in less time than finding those takes
 _LONG_LIST, _LONG_SHARE = 32, 10  # for lists of a tenth of the rows, heaps cost more than all pairs
+_WIDEST_IN_BLOCKS = 1024  # for wider rows, a pair takes longer to measure than to list
 _FEW_FEATURES, _FEWEST_IN_TREE = 5, 1000
 _FEW_PRODUCTS = 1 << 24
 _FEW_POINTS = 200
@@ -184,7 +185,7 @@ class _SquareSearch(Search):
         self._points.by_angle = metric == "cosine"
         if isinstance(centres := self._points.centres, SparseCentres) and metric == "cosine":
             centres.squares[:] = 1  # exactly, so that rows which share no feature tie
-        if not is_sparse(X) and client is None:
+        if not is_sparse(X) and client is None and X.shape[1] <= _WIDEST_IN_BLOCKS:
             self.blocks = partial(measured_block, self._points)
 
     @cached_property

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -46,6 +47,8 @@ def distances_between(X: Rows, metric: Any, by_scipy: bool = False, /, **argumen
     if dense and not arguments and metric not in ("euclidean", "cosine"):
         points = X.astype(bool, copy=False) if metric in _OF_TRUTHS and not by_scipy else X
         if (kernel := own_metric(points, scipy_metric(metric))) is not None:
+            if points.dtype != X.dtype:  # for scikit-learn's warning of that
+                import_module("sklearn.metrics").pairwise_distances(X[:1], metric=metric)
             return partial(_by_kernel, points, kernel)
     if by_scipy:
         from scipy.spatial.distance import cdist as measure
