@@ -15,6 +15,7 @@ import pandas as pd
 import tokenizers
 from huggingface_hub import hf_hub_download
 from matplotlib.figure import Figure
+from pyarrow import parquet
 from sklearn import metrics
 from sklearn.cluster import KMeans
 from sklearn.decomposition import TruncatedSVD
@@ -88,13 +89,18 @@ def _as_lists(read, path):
     return [column.tolist() for _, column in read(path).items()]
 
 
+def _parquet_rows(path):
+    column = parquet.read_table(path, columns=["vector"])["vector"].combine_chunks()
+    return column.flatten().to_numpy().reshape(len(column), -1)
+
+
 def _readers(frame, X, folder):
     forms = {
         "csv": (partial(frame.to_csv, index=False), pd.read_csv),
         "tsv.gz": (partial(frame.to_csv, sep="\t", index=False), pd.read_table),
         "jsonl": (
             partial(frame.to_json, orient="records", lines=True),
-            partial(pd.read_json, lines=True),
+            partial(pd.read_json, lines=True, engine="pyarrow"),
         ),
         "json": (partial(frame.to_json, orient="records"), pd.read_json),
         "xlsx": (partial(frame.to_excel, index=False), partial(pd.read_excel, engine="calamine")),
@@ -118,12 +124,12 @@ def _readers(frame, X, folder):
         "read_vectors",
         "npy",
         ours,
-        "least: load and check",
+        "NumPy, with a check",
         lambda: np.isfinite(np.load(array)).all(),
     )
     frame.assign(vector=list(X)).to_parquet(table := folder / "rows.parquet")
     ours = partial(textflock.read_vectors, table)
-    yield "read_vectors", "Parquet", ours, "pandas", lambda: np.stack(pd.read_parquet(table).vector)
+    yield "read_vectors", "Parquet", ours, "pyarrow", partial(_parquet_rows, table)
 
 
 def _vectorizers(texts):
@@ -148,10 +154,13 @@ def _vectorizers(texts):
                 bar.update(1)
 
     yield "show_progress", "", count, "least: tqdm", count_by_tqdm
-    halves = "fit", "read", "learn", "has_words"
+    halves = "read", "learn"
     for kind, theirs in {"tfidf": _tfidf(), "latent": _lsa()}.items():
         ours = TextVectorizer(kind, n_clusters=K).fit(texts)
+        ask = partial(getattr, ours, "representation")
+        yield "TextVectorizer.has_words", kind, ours.has_words, "least: an attribute", ask
         for method, also, given in [
+            ("fit", (), texts),
             ("fit_transform", halves, texts),
             ("transform", ("read_new", "transform_counts"), texts),
             ("transform", (), texts[:1]),
@@ -189,7 +198,7 @@ def _fits(frame, X):
         if metric in ("cosine", "precomputed"):
             ours = textflock.SilhouetteSwarm(K, metric=metric, random_state=0)
             floor = partial(_kmeans().fit, few if metric == "precomputed" else rows)
-            yield from _estimator(ours, way, rows, "least: one start of k-means", floor)
+            yield from _estimator(ours, way, rows, "one start of k-means", floor)
         floor = partial(textflock.nearest_neighbors, rows, 10, metric)
         if metric == "precomputed":
             floor = partial(kneighbors_graph, rows, 10, metric=metric)
@@ -380,6 +389,9 @@ def _embedding(texts, folder):
             feed = {"input_ids": ids, "attention_mask": np.sign(ids), "token_type_ids": 0 * ids}
             np.einsum("ijk,ij->ik", session.run(None, feed)[0], ids > 0)
 
+    def stored():
+        return [path.read_bytes() for path in (folder / "cache").rglob("*.sqlite")]
+
     for way, cache in {"MiniLM": "off", "MiniLM, again": str(folder / "cache")}.items():
         with patch.dict(os.environ, TEXTFLOCK_CACHE=cache):
             fitted = TextVectorizer("embeddings", embeddings="all-MiniLM-L6-v2").fit(texts)
@@ -387,6 +399,9 @@ def _embedding(texts, folder):
                 "TextVectorizer.transform",
                 way,
                 partial(fitted.transform, texts),
-                "ONNX Runtime",
-                plain,
+                *(
+                    ("ONNX Runtime", plain)
+                    if cache == "off"
+                    else ("least: reading the file", stored)
+                ),
             )

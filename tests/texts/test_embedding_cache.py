@@ -34,7 +34,7 @@ for batch in range(int(sys.argv[2])):
 @pytest.fixture
 def file(tmp_path, monkeypatch):
     monkeypatch.setenv("TEXTFLOCK_CACHE", str(tmp_path / "cache"))
-    return tmp_path / "cache" / "embeddings" / "vectors.sqlite"
+    return tmp_path / "cache" / "textflock-embeddings" / "vectors.sqlite"
 
 
 @pytest.fixture
@@ -177,6 +177,9 @@ def test_its_place_and_turning_it_off(embed, tmp_path, monkeypatch):
     monkeypatch.setenv("TEXTFLOCK_CACHE_MB", "1 GB")
     with pytest.raises(ValueError, match="TEXTFLOCK_CACHE_MB must be a whole number"):
         embed()
+    monkeypatch.setenv("TEXTFLOCK_CACHE", "off")
+    embed()
+    monkeypatch.setenv("TEXTFLOCK_CACHE", "on")
     monkeypatch.delenv("TEXTFLOCK_CACHE_MB")
     embed()
     assert (usual / "textflock" / "embeddings" / "vectors.sqlite").is_file()

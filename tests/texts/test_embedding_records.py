@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from tests.texts.tiny_model import UNITS, words_in, write_model
-from textflock._texts.features.embeddings import embed_texts
+from textflock._texts.features.embeddings import embed_texts, model, native
 from textflock._texts.features.embeddings.records import record_of, source_of
 
 
@@ -52,6 +52,21 @@ def test_another_model_in_the_folder_is_refused(folder, other):
     write_model(folder, **other)
     with pytest.raises(ValueError, match="is not the embedding model that"):
         embed_texts(["a"], folder, 1, record=record)
+
+
+@pytest.mark.parametrize("readable", [True, False])
+def test_an_export_serves_where_the_weights_will_not(folder, readable, monkeypatch):
+    record = record_of(folder)
+
+    def other_weights(files, layout):
+        if not readable:
+            raise ValueError("cannot load model.safetensors")
+        return lambda groups: [np.roll(UNITS, 1, axis=1)[ids].astype(np.float32) for ids in groups]
+
+    monkeypatch.setattr(native, "_bert", other_weights)
+    monkeypatch.setattr(model, "_recent", [])
+    assert (words_in(embed_texts(["b"], folder, 1)[0]) == "b") != readable
+    assert words_in(embed_texts(["b"], folder, 1, record=record)[0]) == "b"
 
 
 def test_rounding_makes_no_other_model(folder):

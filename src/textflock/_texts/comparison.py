@@ -27,7 +27,7 @@ from textflock._texts.choices import MethodName, Representation
 from textflock._texts.distinct import Distinct
 from textflock._texts.features.vectorizing import Vectorizer
 from textflock._texts.methods.numbering import number_by_size
-from textflock._texts.methods.registry import METHODS, label_texts
+from textflock._texts.methods.registry import METHODS, estimator_of, label_texts
 from textflock._vectors.pairwise.rows import Rows
 
 _RUN = ("corpus", "method", "representation", "seed", *AGREEMENTS, "seconds")
@@ -179,6 +179,7 @@ def _run_once(shared: _Shared, task: _Task) -> dict[str, Any] | str:
     """One run on one thread, or the reason why the method cannot give k clusters."""
     corpus, method, representation, seed = task
     vectors, distinct, classes = shared[corpus, representation]
+    estimator_of(method)  # whose import is no part of its time
     k, start = int(classes.max()) + 1, time.perf_counter()
     try:
         labels, _ = label_texts(method, vectors, distinct, k, seed, 1)

@@ -31,3 +31,8 @@ def test_they_give_the_same_days(form, day_first):
 def test_a_day_that_does_not_exist_is_named():
     with pytest.raises(ValueError, match="'2026-02-30', in row 2"):
         as_days(["2026-02-28", "2026-02-30"])
+
+
+def test_a_masked_time_is_no_date():
+    times = np.ma.array(np.array(["2000-01-01", "2020-01-01"], "datetime64[s]"), mask=[1, 0])
+    assert np.isnat(as_days(times)).tolist() == [True, False]

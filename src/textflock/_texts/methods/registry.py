@@ -1,6 +1,7 @@
 """The methods by name, and how they all treat empty and duplicate texts."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -75,6 +76,21 @@ def label_texts(
     return np.append(own, -1)[distinct.places], assigner
 
 
+def estimator_of(method: MethodName) -> Any:
+    """All but the swarm need scikit-learn, which is slow to import."""
+    if method == "swarm":
+        return Swarm
+    from sklearn.cluster import KMeans
+
+    from textflock._texts.methods.chameleon import Chameleon
+    from textflock._texts.methods.cludipso import Cludipso
+    from textflock._texts.methods.majorclust import KMajorClust
+
+    return {"kmajorclust": KMajorClust, "chameleon": Chameleon, "cludipso": Cludipso}.get(
+        method, KMeans
+    )
+
+
 def _fit(
     method: MethodName, vectors: Rows, k: int, random_state: Seed, n_jobs: int | None, least: int
 ) -> tuple[Labels, Assigner | None]:
@@ -82,22 +98,12 @@ def _fit(
     if method == "swarm":
         swarm = text_swarm(k, random_state, n_jobs, least)._fit_rows(vectors)
         return swarm.labels_, Assigner(swarm.centres_, swarm.offsets_)
-    # The others need scikit-learn, which is slow to import.
-    from sklearn.cluster import KMeans
-
-    from textflock._texts.methods.chameleon import Chameleon
-    from textflock._texts.methods.cludipso import Cludipso
-    from textflock._texts.methods.majorclust import KMajorClust
-
-    if kind := {"kmajorclust": KMajorClust, "chameleon": Chameleon, "cludipso": Cludipso}.get(
-        method
-    ):
+    kind = estimator_of(method)
+    if method != "kmeans":
         estimator = kind(k, random_state=random_state, n_jobs=n_jobs)
         return estimator.fit_predict(vectors).astype(np.int64), None
     plain_seed = isinstance(random_state, int | np.integer) and random_state < 2**32
-    kmeans = KMeans(
-        k, n_init=1, random_state=random_state if plain_seed else draw_seed(random_state)
-    )
+    kmeans = kind(k, n_init=1, random_state=random_state if plain_seed else draw_seed(random_state))
     # On several threads, scikit-learn adds up centroids in whichever order the threads finish.
     with serial_blas(), thread_pools("sklearn.cluster").select(user_api="openmp").limit(limits=1):
         kmeans.fit(vectors)

@@ -75,7 +75,8 @@ def mondays(days: Days) -> Days:
 
 def _listed(dates: Any) -> list[Any]:
     """Times of NumPy and pandas are slow to write one by one, so their days are written here."""
-    if isinstance(kind := getattr(dates, "dtype", None), np.dtype) and kind.kind == "M":
+    kind = None if np.ma.isMaskedArray(dates) else getattr(dates, "dtype", None)
+    if isinstance(kind, np.dtype) and kind.kind == "M":
         if np.datetime_data(kind)[0] in ("s", "ms", "us", "ns") and np.ndim(dates) == 1:
             days, places = np.unique(np.asarray(dates, "datetime64[D]"), return_inverse=True)
             return list(days.astype(str).astype(object)[places])

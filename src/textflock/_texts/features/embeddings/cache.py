@@ -16,7 +16,7 @@ from textflock._core.files.store import Store
 from textflock._kernels.arrays import Singles
 
 _USUAL_MEGABYTES = 1000
-_OFF = ("off", "0", "no", "false")
+_OFF, _ON = ("off", "0", "no", "false"), ("", "on", "1", "yes", "true")
 _NAME, _CHECK = 16, 8  # bytes
 _AT_ONCE = 8192
 
@@ -65,15 +65,19 @@ def _cipher(content: bytes, secret: bytes) -> bytes:
 
 def _users_store() -> Store | None:
     named = os.environ.get("TEXTFLOCK_CACHE", "")
+    if named.lower() in _OFF:
+        return None
     size = os.environ.get("TEXTFLOCK_CACHE_MB") or str(_USUAL_MEGABYTES)
     if not size.isdecimal():
         raise ValueError(f"TEXTFLOCK_CACHE_MB must be a whole number of megabytes, not {size!r}")
-    if named.lower() in _OFF or not int(size):
+    if not int(size):
         return None
     caches = os.environ.get("XDG_CACHE_HOME", "")
-    usual = Path(caches if os.path.isabs(caches) else "~/.cache", "textflock")
+    usual = Path(caches if os.path.isabs(caches) else "~/.cache", "textflock", "embeddings")
+    # A folder that the user names may hold other things, and ours is made private.
+    chosen = Path(named, "textflock-embeddings") if named.lower() not in _ON else usual
     try:
-        folder = Path(named or usual).expanduser()
+        folder = chosen.expanduser()
     except RuntimeError:  # a user with no home
         return None
-    return Store(folder / "embeddings" / "vectors.sqlite", int(size) * 10**6)
+    return Store(folder / "vectors.sqlite", int(size) * 10**6)

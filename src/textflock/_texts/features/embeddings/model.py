@@ -30,15 +30,19 @@ _BETWEEN_SAVES = 4096  # texts, whose work is all that an interrupted run loses
 class SentenceModel:
     """Run by us if we can, and else by sentence-transformers. A model's own code never runs."""
 
-    def __init__(self, source: str, basic: bool, revision: str | None) -> None:
+    def __init__(self, source: str, basic: bool, revision: str | None, export: bool) -> None:
         require("tokenizers", "embeddings")  # before anything is fetched
         files = ModelFiles(source, revision)
         self._encode: Encode
         # The library's vectors are not cached: they depend on the other texts of their batch.
         self._made_of: object = None
         try:
-            self._encode = NativeEncoder(files, _layout(files, basic))
-            self._made_of = (digests := files.digests()) and [basic, sorted(digests.items())]
+            self._encode = NativeEncoder(files, _layout(files, basic), export)
+            self._made_of = (digests := files.digests()) and [
+                basic,
+                export,
+                sorted(digests.items()),
+            ]
         except UnsupportedError as reason:
             self._encode = library_encoder(files, str(reason))
         self.source, self.revision = source, files.commit
@@ -92,26 +96,28 @@ def _layout(files: ModelFiles, basic: bool) -> Layout:
 _recent: list[tuple[object, str | None, SentenceModel]] = []
 
 
-def load_encoder(source: str, basic: bool = False, revision: str | None = None) -> SentenceModel:
+def load_encoder(
+    source: str, basic: bool = False, revision: str | None = None, export: bool = False
+) -> SentenceModel:
     """The last two models stay loaded. A folder is read again if a file in it has changed.
 
-    `basic` heeds only a few of its settings.
+    `basic` heeds only a few of its settings. `export` puts its ONNX export before its weights.
     A `revision` that cannot be fetched gives way to the latest: a mirror may have no other.
     """
     folder = Path(source)
     files = [path for path in (*folder.glob("*"), *folder.glob("*/*")) if path.is_file()]
-    key, recent = (source, basic, set(map(stamp_of, files))), _recent.copy()
+    key, recent = (source, basic, export, set(map(stamp_of, files))), _recent.copy()
     for entry in recent:
         if entry[0] == key and revision in (entry[1], entry[2].revision):
             break
     else:
-        entry = key, revision, _load(source, basic, revision)
+        entry = key, revision, _load(source, basic, revision, export)
     _recent[:] = [entry, *(other for other in recent if other is not entry)][:2]
     return entry[2]
 
 
-def _load(source: str, basic: bool, revision: str | None) -> SentenceModel:
+def _load(source: str, basic: bool, revision: str | None, export: bool) -> SentenceModel:
     if revision is not None:
         with suppress(ValueError):
-            return SentenceModel(source, basic, revision)
-    return SentenceModel(source, basic, None)
+            return SentenceModel(source, basic, revision, export)
+    return SentenceModel(source, basic, None, export)

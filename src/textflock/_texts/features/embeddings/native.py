@@ -29,11 +29,11 @@ _OVERRIDDEN = {
 
 
 class NativeEncoder:
-    def __init__(self, files: ModelFiles, layout: Layout) -> None:
+    def __init__(self, files: ModelFiles, layout: Layout, export: bool) -> None:
         if not (path := files.find(f"{layout.folder}tokenizer.json")):
             raise UnsupportedError("found no tokenizer.json")
         self.layout, self.tokenizer = layout, _tokenizer(path, layout)
-        self.network = _network(files, layout)
+        self.network = _network(files, layout, export)
         self._may_batch = self._keeps_texts_apart()
 
     def _tokens(self, text: str) -> Int32s:
@@ -77,15 +77,19 @@ class NativeEncoder:
         return np.array_equal(self._vectors(tokens), alone)
 
 
-def _network(files: ModelFiles, layout: Layout) -> Network:
+def _network(files: ModelFiles, layout: Layout, export: bool) -> Network:
     """The weights are quicker, but only an export knows the pooling of a model that names none."""
-    ways = [_bert, onnx_network] if layout.names_its_pooling else [onnx_network, _bert]
+    ways = (
+        [onnx_network, _bert] if export or not layout.names_its_pooling else [_bert, onnx_network]
+    )
     failures: list[Exception] = []
     for way in ways:
         try:
             if network := way(files, layout):
                 return network
-        except (UnsupportedError, FetchError) as error:  # the other may be at hand
+        except (UnsupportedError, ValueError) as error:  # the other may be at hand
+            if way is onnx_network and not isinstance(error, UnsupportedError | FetchError):
+                raise  # the weights could be pooled in another way than a damaged export
             failures.append(error)
     failures.sort(key=lambda error: isinstance(error, UnsupportedError))
     neither = UnsupportedError("it has neither an ONNX export nor a BERT's model.safetensors")

@@ -51,13 +51,15 @@ def source_of(record: ModelRecord) -> str | None:
 def load_recorded(source: str, record: ModelRecord | None, basic: bool) -> SentenceModel:
     """The model at `source`, if it answers as any recorded one did."""
     if record is None:
-        return load_encoder(source, basic)
+        return load_encoder(source, basic, export=basic)
     _check(record)
     named = record["name"] and repository_of(record["name"]) == repository_of(source)
     revision = record["revision"] if named and not Path(source).is_dir() else None
-    model, probe = load_encoder(source, False, revision), np.array(record["probe"])
-    if model.probe.shape == probe.shape and np.linalg.norm(model.probe - probe) <= _MOST_DRIFT:
-        return load_encoder(source, True, revision) if basic else model
+    probe = np.array(record["probe"])
+    for export in (False, True):  # a quantised export gives other vectors than its weights
+        model = load_encoder(source, False, revision, export)
+        if model.probe.shape == probe.shape and np.linalg.norm(model.probe - probe) <= _MOST_DRIFT:
+            return load_encoder(source, True, revision, export) if basic else model
     original = repr(record["name"]) if record["name"] else "the model that was used then"
     if revision not in (None, model.revision):
         original = f"a folder with its revision {revision}, which cannot be fetched"
