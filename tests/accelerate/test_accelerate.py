@@ -152,8 +152,9 @@ def test_it_ends_with_the_last_block_and_leaves_no_trace():
 
 
 def test_our_own_functions_work_under_it():
+    expected = hierarchy.fcluster(TREE, 400, "maxclust")
     with textflock.accelerate():
-        assert_array_equal(textflock.hierarchy.fcluster(TREE, 400, "maxclust").max(), 400)
+        assert_array_equal(textflock.hierarchy.fcluster(TREE, 400, "maxclust"), expected)
         assert (
             textflock.HDBSCAN(metric="precomputed")
             .fit(sparse.csr_matrix(2 - np.eye(9)))

@@ -90,6 +90,7 @@ for command in (
     main(command, standalone_mode=False)
 """
     heavy = {"matplotlib", "pandas", "sklearn", "scipy.linalg", "scipy.optimize", "scipy.spatial"}
+    heavy -= loaded_by("import scipy.sparse", tmp_path)  # which in SciPy 1.13 loads scipy.linalg
     assert not loaded_by(code, tmp_path) & heavy
 
 

@@ -62,6 +62,7 @@ def _fit_hdbscan(self: Any, X: Any, y: Any = None) -> Any:
     from textflock._vectors.density.estimator import HDBSCAN
 
     pass_on_if(self.metric == "precomputed" and is_sparse(X), "the distances are a sparse graph")
+    pass_on_if(self.metric == "precomputed" and self.copy is False, "it is to work in the input")
     has_arguments = (
         self.alpha != 1 or self.metric_params or self.metric in (*_FITTED, "minkowski", "p")
     )

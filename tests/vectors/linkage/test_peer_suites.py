@@ -33,8 +33,15 @@ import textflock
             ],
             {"fit": 60},
         ),
-        # That one wants a warning about `copy`, which changes nothing here.
-        (["sklearn.cluster.tests.test_hdbscan", "-k", "not default_copy_warning"], {"fit": 400}),
+        # Those want `copy` to warn or to spoil the input, and it changes nothing here.
+        (
+            [
+                "sklearn.cluster.tests.test_hdbscan",
+                "-k",
+                "not default_copy_warning and not precomputed_copy",
+            ],
+            {"fit": 400},
+        ),
         (
             [
                 "sklearn.neighbors.tests.test_graph",

@@ -35,7 +35,7 @@ def test_long_lists_break_ties_by_index(metric, k):
 def test_the_tree_under_other_metrics(metric, d, whole):
     X = np.random.default_rng(0).normal(size=(1400, d)) * 4
     X = X.round() if whole else X
-    assert isinstance(searches.open_search(X, metric, 1), searches._TreeSearch)
+    assert isinstance(searches.open_search(X, metric, 1), searches.TreeSearch)
     assert_nearest(X[:1200], 7, metric, X[1200:])
     square = assert_nearest(X, 7, metric)
     graph = textflock.radius_neighbors(X, radius := np.sort(square[0])[9], metric)

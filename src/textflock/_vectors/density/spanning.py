@@ -12,7 +12,7 @@ from textflock._kernels.arrays import Floats, Int32s, Int64s
 from textflock._vectors.linkage.single import merges_in_prim_order
 from textflock._vectors.neighbours.lists import ENTRY, Entries
 from textflock._vectors.neighbours.outward import LATER_ROOM, first_to_search, looking_ahead
-from textflock._vectors.neighbours.searches import Search
+from textflock._vectors.neighbours.search import Search
 
 _FEWEST_LISTED = 14  # through a screen, where longer lists save searching again
 

@@ -5,7 +5,7 @@ import numpy as np
 from textflock._kernels import list_filling
 from textflock._kernels.arrays import Int64s
 from textflock._vectors.neighbours.lists import TooManyPairsError
-from textflock._vectors.neighbours.searches import Search
+from textflock._vectors.neighbours.search import Search
 
 _PAIRS_A_ROW, _FEW_PAIRS = 16, 1 << 16
 

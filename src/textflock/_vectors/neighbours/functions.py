@@ -13,7 +13,8 @@ from textflock._core.execution.threads import thread_count
 from textflock._core.public import public
 from textflock._kernels.arrays import Csr, Floats, Int64s
 from textflock._vectors.neighbours.duplicates import standing_rows
-from textflock._vectors.neighbours.searches import Search, open_search
+from textflock._vectors.neighbours.search import Search
+from textflock._vectors.neighbours.searches import open_search
 from textflock._vectors.pairwise.condensed import MetricLike, check_metric, scipy_metric
 from textflock._vectors.pairwise.rows import Rows, as_rows, require_defined
 
