@@ -16,7 +16,7 @@ import pandas as pd
 import polib
 import py3langid
 from lxml import etree
-from scipy.cluster.hierarchy import fcluster
+from scipy.cluster.hierarchy import dendrogram, fcluster
 from scipy.spatial.distance import squareform
 from sklearn.cluster import KMeans
 from sklearn.feature_extraction.text import TfidfVectorizer
@@ -28,6 +28,7 @@ import textflock as tf
 from benchmarks.domains import memories
 from benchmarks.readers.test_readers import group, lxml_pairs
 from benchmarks.survey.races import Race
+from benchmarks.survey.texts import figure
 from tests.readers import documents
 from textflock._domains.recipe import DISTANCES
 
@@ -207,6 +208,9 @@ def _trees(domains, k, folder):
     ours = partial(tree.to_frame, "distances")
     floor = partial(pd.DataFrame, tree.distances, tree.names, tree.names)
     yield "DomainTree.distances", "as a frame", ours, "least: a frame", floor
+    bare = partial(dendrogram, tree.linkage, 60, "lastp")
+    yield figure("dendrogram", (tree, k), lambda axes: bare(ax=axes))
+    yield figure("silhouettes", (tree,), lambda axes: axes.plot(tree.linkage[:, 2]))
     tree.save(path)
     floor = partial((folder / "copy").write_bytes, path.read_bytes())
     yield "DomainTree.save", "", partial(tree.save, path), "least: writing the bytes", floor
@@ -266,6 +270,7 @@ def _judging(domains, k):
         yield f"Evaluation.{name}", "", getattr(result, name), *floor
     yield "Evaluation.small_domains", "", partial(result.small_domains, k), *floor
     yield from _tables("Evaluation", result)
+    yield figure("evaluation_curve", (result,), lambda axes: axes.plot(result.perplexity))
     ours = partial(tf.recommend_grouping, domains)
     yield "recommend_grouping", "", ours, *_ngrams(domains)
     yield from _tables("Recommendation", ours())

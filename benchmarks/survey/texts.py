@@ -306,10 +306,10 @@ def _topics(frame, X, folder):
     for way, (result, shown) in {"topics": (topics, texts), "new texts": (batch, new)}.items():
         yield _report(f"of {way}", result, shown, folder)
     places, totals = X[:4000, :2], crosstab()
-    yield _figure("topic_map", [topics], lambda axes: axes.scatter(*places.T, s=4))
-    yield _figure("topic_sizes", [topics], lambda axes: axes.barh(topics.names, topics.sizes))
-    yield _figure("topics_over_time", [topics, dates], lambda axes: axes.plot(totals.values[:, :7]))
-    yield _figure("merit_curve", [chosen], lambda axes: axes.plot(list(chosen.curve.values())))
+    yield figure("topic_map", [topics], lambda axes: axes.scatter(*places.T, s=4))
+    yield figure("topic_sizes", [topics], lambda axes: axes.barh(topics.names, topics.sizes))
+    yield figure("topics_over_time", [topics, dates], lambda axes: axes.plot(totals.values[:, :7]))
+    yield figure("merit_curve", [chosen], lambda axes: axes.plot(list(chosen.curve.values())))
 
 
 def _report(way, result, data, folder):
@@ -324,7 +324,7 @@ def _report(way, result, data, folder):
     )
 
 
-def _figure(name, arguments, plain):
+def figure(name, arguments, plain):
     def drawn(draw):
         draw(axes := Figure().add_subplot())
         axes.figure.savefig(io.BytesIO(), format="raw")
@@ -366,7 +366,7 @@ def _comparisons(frame, X, folder):
     ours, floor = partial(write_report, found, corpora, path), _report("", found, texts, folder)[3:]
     yield "write_report", "of a comparison", ours, *floor
     scores = found.scores("titles")
-    yield _figure("score_boxes", [scores], lambda axes: axes.boxplot(list(scores.values())))
+    yield figure("score_boxes", [scores], lambda axes: axes.boxplot(list(scores.values())))
 
 
 def _embedding(texts, folder):

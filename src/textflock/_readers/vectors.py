@@ -57,7 +57,8 @@ def read_vectors(path: StrPath, *, vector_column: str | None = None) -> VectorTa
             f"{path} must hold a row of numbers for each item, not shape {table.vectors.shape}"
         )
     for start, stop in spans(len(table.vectors), 8192):
-        if not (finite := np.isfinite(table.vectors[start:stop]).all(axis=1)).all():
+        if not (cells := np.isfinite(table.vectors[start:stop])).all():
+            finite = cells.all(axis=1)
             raise ValueError(
                 f"row {start + finite.argmin() + 1:,} of {path} has a missing or infinite number"
             )

@@ -1,5 +1,7 @@
 """KNeighborsTransformer against scikit-learn's, and in front of the estimators that take graphs."""
 
+import pickle
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -9,7 +11,7 @@ from sklearn.cluster import DBSCAN
 from sklearn.utils.estimator_checks import check_estimator
 
 from tests.vectors.linkage.samples import points
-from textflock import KNeighborsTransformer, radius_neighbors
+from textflock import KNeighborsTransformer, nearest_neighbors, radius_neighbors
 
 
 @pytest.mark.parametrize("mode", ["distance", "connectivity"])
@@ -53,3 +55,15 @@ def test_dbscan_takes_the_graph_of_a_radius():
 
 def test_scikit_learns_checks():
     check_estimator(KNeighborsTransformer(), on_skip=None)
+
+
+@pytest.mark.parametrize("kind", ["smooth", "grid", "duplicates"])
+def test_a_kept_tree_answers_as_a_new_search_would(kind):
+    ours = KNeighborsTransformer()
+    for seed in (0, 1):
+        X, queries = points(kind, 900, seed), points(kind, 9, 2)
+        found, expected = ours.fit(X).kneighbors(queries), nearest_neighbors(X, 5, queries=queries)
+        assert_array_equal(found[1], expected[1], strict=True)
+        assert_allclose(found[0], expected[0], rtol=1e-14)
+    assert hasattr(ours, "_kept_tree")
+    assert b"cKDTree" not in pickle.dumps(ours)

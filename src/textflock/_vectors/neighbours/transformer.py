@@ -3,6 +3,7 @@
 from typing import Any, Literal, Self
 
 import numpy as np
+from scipy.spatial import cKDTree
 from sklearn.neighbors import KNeighborsTransformer as PlainTransformer
 from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -11,11 +12,14 @@ from textflock._core.checks.arrays import MatrixLike, is_sparse, plain_doubles, 
 from textflock._core.execution.cluster import Scheduler, connect
 from textflock._core.execution.threads import thread_count
 from textflock._core.public import public
+from textflock._kernels.arrays import Floats, Int64s
 from textflock._vectors.neighbours.estimators import SharedClient, scipy_terms
 from textflock._vectors.neighbours.searches import open_search
 from textflock._vectors.pairwise.condensed import MetricLike
 from textflock._vectors.pairwise.reductions import REDUCIBLE_METRICS
 from textflock._vectors.pairwise.rows import Rows, as_rows
+
+_FEW_FEATURES, _ROWS_A_QUERY = 6, 32
 
 
 @public
@@ -23,7 +27,7 @@ class KNeighborsTransformer(SharedClient, PlainTransformer):  # type: ignore[mis
     """scikit-learn's transformer, with its parameters. Equally near rows come in order of index,
     but when all the fitted rows are asked for, each comes first in its own list.
 
-    Each call searches anew, so give it all your rows at once.
+    In many dimensions each call searches anew, so give it all your rows at once.
     It adds `client` for Dask, and `n_jobs=None` means every core. Metrics that do not reduce to
     the Euclidean are left to scikit-learn, and only for those does `algorithm` choose anything.
     """
@@ -48,6 +52,7 @@ class KNeighborsTransformer(SharedClient, PlainTransformer):  # type: ignore[mis
     def fit(self, X: MatrixLike, y: object = None) -> Self:
         """Keeps the rows of `X`, among which neighbours are found."""
         self._validate_params()
+        self.__dict__.pop("_kept_tree", None)
         asked: str = self.get_params()["algorithm"]
         power = {"p": self.p} if self.metric == "minkowski" else {}
         self._terms = scipy_terms(self.metric, power | (self.metric_params or {}))
@@ -73,6 +78,8 @@ class KNeighborsTransformer(SharedClient, PlainTransformer):  # type: ignore[mis
         rows, queries = _as_rows(self._fit_X), None
         if X is not None:
             queries = _as_rows(validate_data(self, stack_rows(X), accept_sparse="csr", reset=False))
+            if (found := self._by_kept_tree(rows, queries, int(k))) is not None:
+                return found if return_distance else found[1]
         # The fitted rows need each pair only once. Each is then put first in its own list.
         own = bool(queries is not None and k > 1 and _are_equal(rows, queries))
         (metric, arguments), n_threads = self._terms, thread_count(self.n_jobs)
@@ -85,6 +92,25 @@ class KNeighborsTransformer(SharedClient, PlainTransformer):  # type: ignore[mis
             distances = np.column_stack([np.zeros(search.n), distances])
             indices = np.column_stack([np.arange(search.n), indices])
         return (distances, indices) if return_distance else indices
+
+    def _by_kept_tree(self, rows: Rows, queries: Rows, k: int) -> tuple[Floats, Int64s] | None:
+        """Few queries among many narrow rows, which would not repay a new search.
+
+        None if the order of some neighbours could turn on rounding, or on a tie.
+        """
+        (n, d), is_dense = rows.shape, not is_sparse(rows) and not is_sparse(queries)
+        is_few = max(queries.shape[0], k) * _ROWS_A_QUERY <= n
+        if not (is_few and is_dense and d <= _FEW_FEATURES and self._terms == ("euclidean", {})):
+            return None
+        if "_kept_tree" not in vars(self):
+            self._kept_tree = cKDTree(rows, balanced_tree=False)
+        distances, indices = map(np.asarray, self._kept_tree.query(queries, k + 1))
+        nearer, further = distances[:, :-1], distances[:, 1:]
+        is_clear = (further > nearer * (1 + 1e-12) + 1e-100).all() and further.max() < 1e100
+        return (nearer.copy(), indices[:, :-1].astype(np.int64)) if is_clear else None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: x for name, x in super().__getstate__().items() if name != "_kept_tree"}
 
 
 def _as_rows(X: Rows) -> Rows:
