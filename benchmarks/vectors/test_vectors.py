@@ -6,6 +6,7 @@ import fastcluster
 import numpy as np
 import pytest
 import quitefastmst
+import sklearn.metrics
 from numpy.testing import assert_allclose
 from scipy.cluster import hierarchy
 from scipy.spatial.distance import pdist
@@ -180,3 +181,24 @@ def test_million(table):
     assert np.square(run.result[:, 2]).sum() / 2 == pytest.approx(total, rel=1e-9)
     row = {"Vectors": f"{shape_of(X)}, synthetic", "Input": megabytes(X.nbytes)}
     table("million", row | cost_of(run))
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("method", ["centroid", "median"])
+def test_centres(method, minilm, table):
+    ours, ward = race(
+        *(partial(textflock.linkage, minilm[:10_000], x) for x in (method, "ward")), 3
+    )
+    row = {"Method": method, "Time": duration(ours), "Ward": duration(ward)}
+    table("centres", row | {"Times Ward's": ratio(ours / ward)})
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("name", ["davies_bouldin", "calinski_harabasz", "dunn"])
+def test_measures(name, minilm, table):
+    labels = textflock.cluster_vectors(minilm, 20).labels
+    ours = partial(getattr(textflock.metrics, name), minilm, labels)
+    run = isolated(ours, warm_up=partial(ours.func, minilm[:1000], labels[:1000]))
+    peer = getattr(sklearn.metrics, f"{name}_score", None)
+    theirs = duration(best_time(peer, minilm, labels)) if peer else ""
+    table("measures", {"Measure": f"`{name}`"} | cost_of(run) | {"scikit-learn": theirs})

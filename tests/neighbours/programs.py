@@ -27,6 +27,7 @@ from sklearn.cluster import HDBSCAN, AgglomerativeClustering
 from sklearn.decomposition import PCA
 from umap import UMAP
 start = time.perf_counter()
+np.random.seed(0)  # for the noise that it adds to tied heights
 model = BERTopic({})
 topics, _ = model.fit_transform(texts, X)
 tree = model.hierarchical_topics(texts)
