@@ -1,10 +1,12 @@
 """Fixtures shared by tests/ and benchmarks/."""
 
+import _warnings
 import gc
 import os
 import random
 import signal
 from collections import defaultdict
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -56,6 +58,15 @@ def _no_collections_under_ctrl_c(request):
         gc.disable()
     yield
     gc.enable()
+
+
+@pytest.fixture(autouse=True)
+def _no_lock_left_on_warnings():
+    """Python 3.14 keeps it if Ctrl-C lands inside `catch_warnings`. Other threads then hang."""
+    yield
+    with suppress(AttributeError, RuntimeError):  # no such lock, or it is no longer ours
+        while True:
+            _warnings._release_lock()
 
 
 def pytest_addoption(parser):
