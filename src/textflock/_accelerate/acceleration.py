@@ -92,7 +92,7 @@ def accelerate(*, report: bool = False) -> Acceleration:
 
     It holds for the rest of the process, or for a `with` block, in all threads, and however the
     functions were imported. A call that textflock cannot answer alike, or sooner, goes to the
-    original, and so does every call that would fail.
+    original, and so does every call that it refuses.
 
     Args:
         report: When it ends, print to standard error what was taken over and what was passed on.

@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 from textflock._accelerate.arguments import plain_numbers, require_named
 from textflock._accelerate.passing import pass_on_if
 from textflock._core.checks.arrays import is_sparse
+from textflock._vectors.pairwise.chosen import FITTED_METRICS
 from textflock._vectors.silhouette.scores import silhouette_samples
 
 _NOT_ITS = "scikit-learn does not take such input"
-_FITTED = ("seuclidean", "mahalanobis")
 
 
 def _fit_as(ours: Any, estimator: Any, X: Any, *private: str) -> Any:
@@ -37,7 +37,7 @@ def _check_agglomerative(estimator: Any, X: Any) -> None:
     )
     pass_on_if(is_changed, "a subclass fits in its own way")
     pass_on_if(estimator.memory is not None, "it keeps its trees in `memory`")
-    pass_on_if(estimator.linkage == "single" and estimator.metric in _FITTED, _NOT_ITS)
+    pass_on_if(estimator.linkage == "single" and estimator.metric in FITTED_METRICS, _NOT_ITS)
     is_ward = estimator.linkage == "ward"
     pass_on_if(is_sparse(X) or (is_ward and estimator.metric not in ("euclidean", "l2")), _NOT_ITS)
 
@@ -64,7 +64,7 @@ def _fit_hdbscan(self: Any, X: Any, y: Any = None) -> Any:
     pass_on_if(self.metric == "precomputed" and is_sparse(X), "the distances are a sparse graph")
     pass_on_if(self.metric == "precomputed" and self.copy is False, "it is to work in the input")
     has_arguments = (
-        self.alpha != 1 or self.metric_params or self.metric in (*_FITTED, "minkowski", "p")
+        self.alpha != 1 or self.metric_params or self.metric in (*FITTED_METRICS, "minkowski", "p")
     )
     pass_on_if(has_arguments, "its ties turn on how it rounds with such parameters")
     if not isinstance(self.copy, bool):  # its default, of which each release warns in its own way

@@ -53,10 +53,9 @@ def reach_tree(
     ties = ties[: reach_forest.list_ties(pairs, lengths, rising, points, near, floors, ties)]
     pairs, lengths = np.concatenate([pairs, ties]), np.append(lengths, floors[ties[:, 0]])
     merges = merges_in_prim_order(np.arange(n), pairs, lengths)
-    merges[:, 0], merges[:, 2] = (
-        merges[:, 0 if by_matrix else 3],
-        search.as_distances(merges[:, 2]) / alpha,
-    )
+    merges[:, 2] = search.as_distances(merges[:, 2]) / alpha
+    if not by_matrix:
+        merges[:, 0] = merges[:, 3]
     return merges, search.as_distances(cores)
 
 

@@ -47,7 +47,8 @@ def link_coded(job: TreeJob) -> Floats:
         raise OverBudgetError
     merges, totals = merging.merge_copies(firsts, job.weights)
     found, (rows, scale) = merges[1 - n :], scale_dense(X, "euclidean")
-    budget, lists = _GAPS_A_POINT * n + _MEASURED_SHARE * n * n, _first_lists(job, rows, distinct)
+    budget = _GAPS_A_POINT * n + _MEASURED_SHARE * n * n
+    lists = _first_lists(job, rows, distinct, budget)
     origin = np.median(rows.centre(sample_of(distinct, 63), np.zeros(X.shape[1])), axis=0)
     closeness = CLOSENESS if job.scipys_ties else 0
 
@@ -71,12 +72,14 @@ def link_coded(job: TreeJob) -> Floats:
     return merging.as_linkage(merges, job.method)
 
 
-def _first_lists(job: TreeJob, rows: ProductRows, distinct: Int64s) -> tuple[Floats, Int64s]:
+def _first_lists(
+    job: TreeJob, rows: ProductRows, distinct: Int64s, budget: float
+) -> tuple[Floats, Int64s]:
     n, shape = len(rows.points), (len(distinct), closest_centres.LISTED)
     scanner = Scanner(
         PointClusters(rows, distinct, np.ones(n), "nearest"), job.n_threads, job.client
     )
-    scanner.budget = _GAPS_A_POINT * shape[0] + _MEASURED_SHARE * shape[0] ** 2
+    scanner.budget = budget
     scanner.fill(lists := NearLists.empty(n, shape[1], of_points=True), distinct, distinct, None)
     squares, nearest = np.empty(shape), np.empty(shape, np.int64)
     list_filling.read_out(lists, distinct, squares, nearest)

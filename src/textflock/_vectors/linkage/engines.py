@@ -24,7 +24,6 @@ _FEW_FEATURES = 24
 _FEWEST_SEARCHED = 5000  # points. Under this a matrix is quick, and has SciPy's last bits too
 _LEAST_WORK = 1 << 26  # products, below which Prim's algorithm ends before a search would
 _FEWEST_CODED = 500  # points, from which centres are worth coding
-_BY_CENTRES = ("centroid", "median")
 _FEW_PRODUCTS = 1 << 23
 
 
@@ -64,7 +63,7 @@ def make_tree(job: TreeJob) -> Floats:
             return tree
     if method == "single":
         search = search and d > 0 and (n * n * (d + 4) >= _LEAST_WORK or job.client is not None)
-    if method in _BY_CENTRES:
+    if method in merging.INVERTING:
         search = search and n >= _FEWEST_CODED and d > _FEW_FEATURES
     if search and method != "weighted":
         with suppress(MatrixWantedError, OverBudgetError):  # for its ties, or for its time
@@ -108,7 +107,7 @@ def _link_few(job: TreeJob) -> Floats | None:
 
 
 def _link_by_search(job: TreeJob) -> Floats:
-    if job.method in _BY_CENTRES:
+    if job.method in merging.INVERTING:
         return centres.link_coded(job)
     rows = DistinctRows.of(job.X, job.n_threads)
     boxed = not is_sparse(job.X) and job.metric != "cosine"

@@ -22,7 +22,7 @@ Linkage = Literal["single", "complete", "average", "weighted", EuclideanLinkage]
 METHODS: tuple[Linkage, ...] = get_args(Linkage)
 EUCLIDEAN_METHODS: tuple[Linkage, ...] = get_args(EuclideanLinkage)
 
-_INVERTING = ("centroid", "median")  # a later merge may be lower than an earlier one
+INVERTING = ("centroid", "median")  # a later merge may be lower than an earlier one
 _ENTRIES_A_CALL = 1 << 23  # under 0.1 s, after which Python looks for Ctrl-C
 _SHORT_EDGES_A_POINT = 12
 MOST_IN_CACHE = 800  # points, whose square matrix takes 5 MB
@@ -98,7 +98,7 @@ def merge_unchecked(
 
     Under these methods NaN or infinity reaches some height, and the least distance is the first.
     """
-    if not matrix.is_condensed or method == "single" or method in _INVERTING:
+    if not matrix.is_condensed or method == "single" or method in INVERTING:
         return None
     if not np.isfinite(matrix.row(0, 1)).all():  # a bad point shows in every row
         return None
@@ -148,7 +148,7 @@ def merge_copies(firsts: Int64s, weights: Floats | None) -> tuple[Floats, Floats
 
 def as_linkage(merges: Floats, method: str) -> Floats:
     """From rows (point, point, distance, _) in the order in which they were found."""
-    if method not in _INVERTING:
+    if method not in INVERTING:
         merges = merge_trees.in_order_of_height(merges)
     merge_trees.name_clusters(merges)
     return merges

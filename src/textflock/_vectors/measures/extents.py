@@ -67,10 +67,7 @@ def _widest(X: Rows, labels: Labels, cosine: bool, n_threads: int) -> float:
         for left in range(span[0], stop, _SIDE):
             stop_if_cancelled()
             block = measure(rows, columns := slice(left, min(left + _SIDE, stop)))
-            if (
-                ranked[span[0]] != ranked[columns.stop - 1]
-                or ranked[span[0]] != ranked[span[1] - 1]
-            ):
+            if ranked[span[0]] != ranked[columns.stop - 1]:  # the block spans several clusters
                 block *= ranked[rows, None] == ranked[columns]
             most = max(most, float(block.max()))
         return most

@@ -5,9 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from textflock._vectors.pairwise.condensed import scipy_metric
-
-_POWERS = {1: "cityblock", 2: "euclidean", np.inf: "chebyshev"}
+from textflock._vectors.pairwise.condensed import POWERS, scipy_metric
 
 
 class SharedClient:
@@ -29,8 +27,8 @@ def scipy_terms(metric: Any, parameters: dict[str, Any] | None) -> tuple[Any, di
     """A metric and its arguments, under the names that a search takes."""
     arguments = {name: value for name, value in (parameters or {}).items() if value is not None}
     metric = {"p": "minkowski", "infinity": "chebyshev"}.get(metric, scipy_metric(metric))
-    if metric == "minkowski" and set(arguments) <= {"p"} and arguments.get("p", 2) in _POWERS:
-        return _POWERS[arguments.get("p", 2)], {}
+    if metric == "minkowski" and set(arguments) <= {"p"} and arguments.get("p", 2) in POWERS:
+        return POWERS[arguments.get("p", 2)], {}
     if metric == "mahalanobis" and "V" in arguments:
         return metric, {"VI": np.linalg.inv(arguments["V"])}
     return metric, arguments

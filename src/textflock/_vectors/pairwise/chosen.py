@@ -30,7 +30,7 @@ from textflock._vectors.pairwise.rows import Rows, for_scikit_learn
 # between(rows, columns) gives a new block of the distances between those rows.
 Between = Callable[[Int64s, Int64s], Floats]
 
-_FITTED = ("seuclidean", "mahalanobis")  # to all the rows, so that blocks agree
+FITTED_METRICS = ("seuclidean", "mahalanobis")  # to all the rows, so that blocks agree
 _OF_TRUTHS = tuple(name for name in BOOLEAN_METRICS if name != "matching")  # in scikit-learn
 
 
@@ -57,7 +57,7 @@ def distances_between(X: Rows, metric: Any, by_scipy: bool = False, /, **argumen
 
     points = X if dense else for_scikit_learn(X)
     dtype = bool if dense and X.dtype == bool else np.float64
-    if metric in _FITTED and dense and not arguments:
+    if metric in FITTED_METRICS and dense and not arguments:
         arguments = fit_arguments(X.astype(float), metric)
 
     def between(rows: Int64s, columns: Int64s) -> Floats:

@@ -39,7 +39,7 @@ _SCALED: dict[KernelMetric, tuple[str, str]] = {
     "weighted": ("euclidean", "w"),
     "standardised": ("seuclidean", "V"),
 }
-_POWERS: dict[Any, str] = {1: "cityblock", 2: "euclidean", np.inf: "chebyshev"}
+POWERS: dict[Any, str] = {1: "cityblock", 2: "euclidean", np.inf: "chebyshev"}  # Minkowski's
 _PRODUCTS_A_TASK = 1 << 27
 _FEW_PRODUCTS = 1 << 21  # are done before a thread has started
 
@@ -156,13 +156,8 @@ def fill_condensed(
 ) -> None:
     n, d = points.shape
     power = arguments.get("p", 2)
-    if (
-        metric == "minkowski"
-        and set(arguments) <= {"p"}
-        and np.isscalar(power)
-        and power in _POWERS
-    ):
-        metric, arguments = _POWERS[power], {}
+    if metric == "minkowski" and set(arguments) <= {"p"} and np.isscalar(power) and power in POWERS:
+        metric, arguments = POWERS[power], {}
     height = 8 * min(16, 1 + _PRODUCTS_A_TASK // (8 * n * (d + 1)))
     n_threads = n_threads if n * n * (d + 8) > _FEW_PRODUCTS else 1
     if (ours := None if arguments else own_metric(points, metric)) is None:
