@@ -128,3 +128,12 @@ def test_a_missing_extra_gives_its_install_command(extra, tmp_path):
     run = python(code, tmp_path, *arguments)
     assert f'pip install ".[{extra}]"' in run.stderr
     assert "Traceback" not in run.stderr
+
+
+def test_a_short_command_loads_neither_joblib_nor_tqdm(tmp_path):
+    (tmp_path / "lines.txt").write_text("a b\nb c\n")
+    code = """
+from textflock._cli import main
+main(["lm", "train", "lines.txt", "--binary", "m.lm"], standalone_mode=False)
+"""
+    assert not loaded_by(code, tmp_path) & {"joblib", "scipy", "tqdm"}

@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import os
 import signal
 import sys
 import warnings
@@ -47,6 +48,9 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in _COMMANDS:
             return None
+        if cmd_name == "lm" and "numpy" not in sys.modules:
+            # It multiplies no matrices, and OpenBLAS's new threads would spin on our cores.
+            os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
         command: click.Command = import_module(f"textflock._cli.{cmd_name}").command
         return command
 

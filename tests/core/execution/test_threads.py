@@ -20,7 +20,7 @@ def test_results_keep_the_order_of_the_items():
     assert run_tasks(lambda x: x * x, range(100), 4) == [x * x for x in range(100)]
 
 
-def test_thread_counts_follow_joblib_and_the_openmp_cap(monkeypatch):
+def test_thread_counts_follow_joblibs_signs_and_the_openmp_cap(monkeypatch):
     monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
     cores = thread_count(None)
     assert (thread_count(-1), thread_count(-2), thread_count(7)) == (cores, max(1, cores - 1), 7)

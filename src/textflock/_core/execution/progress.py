@@ -3,6 +3,7 @@
 import os
 import sys
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -12,6 +13,7 @@ from typing import Any
 Advance = Callable[[int], None]
 
 _shown = ContextVar("textflock_progress", default=False)
+_QUIET_SECONDS = 1
 
 
 @contextmanager
@@ -30,30 +32,48 @@ def _own_class(bar: Any, process: int) -> Any:
     return type("Bar", (bar,), {"_lock": threading.RLock(), "monitor_interval": 0})
 
 
-@contextmanager
-def progress(label: str, total: int) -> Iterator[Advance]:
-    """Yields `advance(steps)`, which any thread may call. Bars nested inside it stay silent."""
-    if not _shown.get():
-        yield lambda steps: None
-        return
+def _open_bar(label: str, total: int, started: float) -> Any:
     from tqdm import tqdm
 
-    tqdm_class = _own_class(tqdm, os.getpid())
-    lock = threading.Lock()
-    interval = 0.1 if sys.stderr.isatty() else 5  # a log file keeps every redraw
-    bar = tqdm_class(
+    bar = _own_class(tqdm, os.getpid())(
         desc=label,
         total=total,
-        delay=1,
+        delay=_QUIET_SECONDS,
         leave=False,
-        mininterval=interval,
+        mininterval=0.1 if sys.stderr.isatty() else 5,  # a log file keeps every redraw
         miniters=1,
         bar_format="{desc}: {percentage:3.0f}%|{bar}| {elapsed}<{remaining}",
     )
+    bar.start_t = bar.last_print_t = started
+    return bar
+
+
+@contextmanager
+def progress(label: str, total: int) -> Iterator[Advance]:
+    """Yields `advance(steps)`, which any thread may call. Bars nested inside it stay silent.
+
+    Short work makes no bar, which spares it the import of tqdm.
+    """
+    if not _shown.get():
+        yield lambda steps: None
+        return
+    lock, started, unshown = threading.Lock(), time.time(), 0
+    bar: Any = None
 
     def advance(steps: int) -> None:
+        nonlocal bar, unshown
         with lock:
-            bar.update(steps)
+            if bar is not None:
+                bar.update(steps)
+            elif time.time() - started < _QUIET_SECONDS:
+                unshown += steps
+            else:
+                bar = _open_bar(label, total, started)
+                bar.update(unshown + steps)
 
-    with bar, show_progress(False):
-        yield advance
+    try:
+        with show_progress(False):
+            yield advance
+    finally:
+        if bar is not None:
+            bar.close()

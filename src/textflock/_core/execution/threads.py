@@ -9,7 +9,7 @@ import os
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from functools import cache, partial
+from functools import partial
 from itertools import islice, pairwise, repeat
 from numbers import Integral
 from queue import SimpleQueue
@@ -17,6 +17,8 @@ from typing import TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
+
+from textflock._core.execution.cores import usable_cores
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -37,14 +39,6 @@ class _Worker(threading.local):
 _worker = _Worker()
 
 
-@cache
-def _usable_cores(affinity: int) -> int:
-    """joblib also reads container quotas; `affinity` only keys the cache."""
-    from joblib import cpu_count
-
-    return int(cpu_count())
-
-
 def check_jobs(n_jobs: int | None) -> None:
     if n_jobs is not None and (
         isinstance(n_jobs, bool) or not isinstance(n_jobs, Integral) or n_jobs == 0
@@ -59,7 +53,7 @@ def thread_count(n_jobs: int | None) -> int:
         return 1
     if n_jobs is not None and n_jobs > 0:
         return int(n_jobs)
-    cores = _usable_cores(len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else 0)
+    cores = usable_cores()
     if n_jobs is not None:
         return max(1, cores + 1 + int(n_jobs))
     cap = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()

@@ -4,7 +4,6 @@ What they replace is left as `open(path, "w")` would leave it, but a failure lea
 """
 
 import os
-import secrets
 import shutil
 import zlib
 from collections.abc import Callable, Iterable, Iterator
@@ -30,7 +29,7 @@ _waiting: ContextVar[tuple[ExitStack, list[Move]] | None] = ContextVar("waiting"
 @contextmanager
 def _drafts_in(folder: Path, asked_for: StrPath | None = None) -> Iterator[Path]:
     """Errors name the place that a draft was meant for, or the one path that was `asked_for`."""
-    drafts = folder / (_draft_prefix(asked_for or folder) + secrets.token_hex(8))
+    drafts = folder / (_draft_prefix(asked_for or folder) + os.urandom(8).hex())
     try:
         drafts.mkdir(0o700 if os.name == "posix" else 0o777)  # on Windows, drafts would inherit it
         yield drafts

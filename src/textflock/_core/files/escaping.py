@@ -1,6 +1,5 @@
 """Users' text stays text in everything that we print or write."""
 
-import hashlib
 import re
 import unicodedata
 
@@ -32,4 +31,6 @@ def safe_file_name(name: str) -> str:
         plain = f"_{plain}"
     if plain == name != "":
         return name
+    import hashlib  # here, since it loads OpenSSL, and every command loads this module
+
     return f"{plain}+{hashlib.sha256(name.encode(errors='surrogatepass')).hexdigest()[:12]}"
