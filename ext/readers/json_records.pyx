@@ -5,6 +5,8 @@ from cpython.unicode cimport PyUnicode_DecodeUTF8
 from libc.stdint cimport uint8_t
 from libc.string cimport memchr, memcmp, strchr
 
+from readers.recent_cells cimport Recent, cell_at, no_recent_cells
+
 from json.decoder import scanstring
 
 
@@ -55,13 +57,13 @@ cdef inline bint is_small_whole(const char *token, Py_ssize_t size) noexcept nog
     return size < 16 and (size == 1 or token[0] != c"0")
 
 
-cdef str as_cell(const char *token, Py_ssize_t size, cell_of):
+cdef object as_cell(Recent *recent, const char *token, Py_ssize_t size, cell_of):
     if token[0] == c'"' and not memchr(token, c"\\", size):
-        return PyUnicode_DecodeUTF8(token + 1, size - 2, NULL)
+        return cell_at(recent, token + 1, size - 2)
     if token[0] == c'"':
         return scanstring(PyUnicode_DecodeUTF8(token, size, NULL), 1, False)[0]
     if is_small_whole(token, size):
-        return PyUnicode_DecodeUTF8(token, size, NULL)
+        return cell_at(recent, token, size)
     return cell_of(token[:size])
 
 
@@ -73,33 +75,36 @@ def even_records(bytes data, Py_ssize_t at, Py_ssize_t end, Py_ssize_t longest, 
     """
     cdef Cursor c = Cursor(data, at, end, 1 + data.count(b"\n", 0, at))
     cdef Py_ssize_t column, start, size
-    cdef list keys = [], spellings = [], columns = [], lines = []
+    cdef list keys = [], spellings = [], columns = [], lines = [], owned = []
+    cdef Recent *recent = no_recent_cells(owned)
     cdef bytes spelling
     while take(&c, c"{"):
-        PyErr_CheckSignals()
+        if len(lines) % 256 == 0:
+            PyErr_CheckSignals()
         lines.append(c.line)
         column = 0
         while column == 0 or take(&c, c","):
             if peek(&c) != c'"':
                 return None
             start = c.at
-            if not pass_token(&c) or (size := c.at - start) > longest:
-                return None
             if len(lines) == 1:
+                if not pass_token(&c) or (size := c.at - start) > longest:
+                    return None
                 spellings.append(c.text[start:c.at])
-                keys.append(as_cell(c.text + start, size, cell_of))
+                keys.append(as_cell(recent, c.text + start, size, cell_of))
                 columns.append([])
             if column == len(keys):
                 return None
             spelling = spellings[column]
-            if len(spelling) != size or memcmp(<const char *>spelling, c.text + start, size):
+            c.at = start + len(spelling)
+            if c.at > c.end or memcmp(<const char *>spelling, c.text + start, c.at - start):
                 return None
             if not take(&c, c":") or not peek(&c):
                 return None
             start = c.at
             if not pass_token(&c) or (size := c.at - start) > longest:
                 return None
-            (<list>columns[column]).append(as_cell(c.text + start, size, cell_of))
+            (<list>columns[column]).append(as_cell(recent, c.text + start, size, cell_of))
             column += 1
         if column < len(keys) or not take(&c, c"}"):
             return None

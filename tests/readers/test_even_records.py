@@ -57,7 +57,8 @@ def test_quoted_rows_read_as_the_csv_module_reads_them(tmp_path):
             text = text[:at] + rng.choice([*'",\n\r x\0', ""]) + text[at + rng.randrange(2) :]
         body = delimited._Body(text.encode(), 0, 2, ",", header, path)
         if quick := kernel(body.data, 0, 2, ord(","), 3, 100):
-            assert quick == delimited.columns_of(body._quoted_rows(), header, path), text
+            expected = delimited.columns_of(body._quoted_rows(), header, path)
+            assert (quick[0], list(quick[1])) == expected, text
         found.append(bool(quick))
     assert all(found[::3])
     assert 500 < sum(found) < 1500

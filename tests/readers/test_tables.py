@@ -5,6 +5,7 @@ import random
 import re
 import unicodedata
 import warnings
+from itertools import groupby, takewhile
 from pathlib import Path
 
 import pytest
@@ -12,8 +13,8 @@ import pytest
 from tests.readers.documents import PAIRS, delimited, jsonl, po, rewritten, tmx, xlsx, xlsx_of
 from tests.readers.oversized import cell
 from textflock import read_domains, read_texts
+from textflock._kernels import cell_lists, line_ends
 from textflock._kernels.cells import add_even_rows
-from textflock._readers.cleaning import collapse_spaces
 from textflock._readers.delimited import _Body
 
 HEADER = ("domain", "source", "target")
@@ -346,7 +347,36 @@ def test_a_delimiter_beyond_ascii(write, delimiter):
 def test_every_kind_of_white_space_is_collapsed():
     for char in map(chr, range(0x3100)):
         for text in (f"{char}a", f"a{char}", f"a {char}b", char, "a" * 70 + char + "b"):
-            assert collapse_spaces([text]) == [" ".join(text.split())]
+            assert cell_lists.collapse_spaces([text]) == [" ".join(text.split())]
+            assert cell_lists.is_blank([char]) == char.isspace()
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_the_passes_over_cells_give_what_python_does(seed):
+    rng = random.Random(seed)
+    kinds = ["", " ", "\u3000", "\0", "a", " a", "é b", "😀\n", "a" * 4096, "a " * 2048, "b" * 5000]
+    one, two = ([rng.choice(kinds) + rng.choice(["", "", "a"]) for _ in range(300)] for _ in "12")
+    pairs = [(" ".join(a.split()), " ".join(b.split())) for a, b in zip(one, two, strict=True)]
+    for sides, units in (((one, two), pairs), ((one,), [a for a, _ in pairs])):
+        left_out = [n for n, unit in enumerate(units) if not (unit and all(unit))]
+        kept = [unit for n, unit in enumerate(units) if n not in left_out]
+        assert cell_lists.usable_segments(*sides) == (kept, left_out)
+    assert list(cell_lists.distinct(one * 2)) == list(dict.fromkeys(one))
+    assert cell_lists.runs_of(one) == [(cell, len([*run])) for cell, run in groupby(one)]
+    found = [n for n, cell in enumerate(one) if not cell.strip() or cell in ("aa", "é b")]
+    assert cell_lists.places_of_blanks_or(one, ("aa", "é b")) == found
+    for row in (one[n : n + 3] for n in range(301)):
+        assert cell_lists.extent(row) == max([n + 1 for n, x in enumerate(row) if x.strip()] or [0])
+    for text in ("", "\n", "a", "\n".join(one)):
+        assert line_ends.ended_lines(text) == text.split("\n")[:-1]
+        assert line_ends.count_lines(text) == text.count("\n")
+
+
+def test_cells_that_share_their_ends_stay_apart_and_equal_ones_are_stored_once():
+    cells = [f"the same{n:04}ends too" for n in range(3000)] + [*map(str, range(3000))] + ["xy"] * 2
+    add_even_rows("\n".join(cells).encode(), 0, 9, 100, columns := [[]])
+    assert columns == [cells]
+    assert columns[0][-1] is columns[0][-2]
 
 
 @pytest.mark.parametrize("seed", range(20))
@@ -357,7 +387,7 @@ def test_the_kernel_splits_rows_as_python_does(seed):
     rows[-1] += ["x"] * (seed % 5 == 0)
     text = "\n".join(map("\t".join, rows)) + "\n"
     columns = [[] for _ in range(width)]
-    even = all(len(row) == width and row != [""] for row in rows)
-    count = add_even_rows(memoryview(text.encode()), 9, 100, columns)
-    assert count == (len(rows) if even else -1)
-    assert list(zip(*columns, strict=True)) == ([*map(tuple, rows)] if even else [])
+    even = [*takewhile(lambda row: len(row) == width and row != [""], rows)]
+    stop = sum(len("\t".join(row).encode()) + 1 for row in even)
+    assert add_even_rows(text.encode(), 0, 9, 100, columns) == (len(even), stop)
+    assert list(zip(*columns, strict=True)) == [*map(tuple, even)]

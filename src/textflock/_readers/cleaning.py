@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable
 from functools import partial
+from itertools import filterfalse
 from unicodedata import is_normalized
 
 from textflock._core.checks.unicode import normalize
-from textflock._kernels.cells import has_odd_spaces
+from textflock._kernels.cell_lists import distinct
 from textflock._readers.reporting import Report
 
 
@@ -24,23 +25,17 @@ def clean_name(name: str) -> str:
 
 
 def clean_names(names: list[str]) -> list[str]:
-    cleaned = {name: clean_name(name) for name in set(names)}
+    cleaned = {name: clean_name(name) for name in distinct(names)}
     if all(name == clean for name, clean in cleaned.items()):
         return names
     return list(map(cleaned.__getitem__, names))
 
 
-def collapse_spaces(texts: list[str]) -> list[str]:
-    """Each text stripped, with one space for each run of whitespace."""
-    if has_odd_spaces(" ".join(["", *texts, ""]).encode(errors="surrogatepass")):
-        return [" ".join(text.split()) for text in texts]
-    return texts
-
-
 def recompose(texts: list[str]) -> list[str]:
     """Undoes a save that decomposed every accent. Text that mixes both forms is as it was typed."""
-    if all(map(partial(is_normalized, "NFD"), texts)) and not all(map(str.isascii, texts)):
-        return list(map(partial(normalize, "NFC"), texts))
+    verdicts = map(partial(is_normalized, "NFD"), filterfalse(str.isascii, texts))
+    if next(verdicts, False) and all(verdicts):
+        return [text if text.isascii() else normalize("NFC", text) for text in texts]
     return texts
 
 

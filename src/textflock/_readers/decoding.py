@@ -14,10 +14,14 @@ from textflock._readers.charsets import AS_ON_THE_WEB, codec_for
 from textflock._readers.reporting import option
 from textflock._readers.settings import Settings
 
+_AT_ONCE = 1 << 26  # bytes
+
 
 def read_bytes(path: Path) -> bytes:
-    content = io.BytesIO()
-    content.writelines(read_chunks(path))
+    chunks = read_chunks(path, most=_AT_ONCE)
+    content = io.BytesIO(next(chunks, b""))  # which is not copied unless more follows
+    content.seek(0, io.SEEK_END)
+    content.writelines(chunks)
     return content.getvalue()
 
 
@@ -32,8 +36,9 @@ def read_utf8(path: Path, settings: Settings) -> bytes:
 
 def _is_utf8(data: bytes) -> bool:
     with suppress(UnicodeError):
-        pieces = (data[start : start + CHUNK] for start in range(0, len(data), CHUNK))
-        deque(codecs.iterdecode(pieces, "utf-8"), maxlen=0)
+        if not data.isascii():
+            pieces = (data[start : start + CHUNK] for start in range(0, len(data), CHUNK))
+            deque(codecs.iterdecode(pieces, "utf-8"), maxlen=0)
         return True
     return False
 

@@ -10,19 +10,18 @@ from pathlib import Path
 
 from textflock._core.checks import limits
 from textflock._core.checks.broken_files import BrokenFileError, broken
+from textflock._kernels.cell_lists import extent, is_blank
 from textflock._kernels.cells import add_even_rows, even_quoted_rows
 from textflock._readers.headers import (
     HEAD_ROWS,
+    MOST_FOR_A_CELL,
     Recogniser,
     Row,
     Table,
     could_be_header,
-    extent,
-    is_blank,
 )
 from textflock._readers.lines import (
     as_bytes,
-    block_spans,
     lines_in,
     lines_of,
     row_reader,
@@ -36,6 +35,8 @@ from textflock._readers.settings import Settings
 _DELIMITERS = "\t,;|"
 _NO_DELIMITER = "\uffff"  # not a character, so each line of a one-column table stays whole
 _TOO_LONG = _NO_DELIMITER  # stands for a row that the csv module gave up on
+_MOST_BLANK_ROWS = 100_000  # among which the header is looked for
+_UNEVEN_BYTES = 1 << 13  # that are read row by row, from a row that the kernel will not take
 
 Body = tuple[list[list[str]], Sequence[int]]
 
@@ -60,10 +61,9 @@ def parse_delimited(data: bytes, path: Path, recognise: Recogniser, settings: Se
     candidates = _DELIMITERS if ".csv" not in path.name.lower() else ",;\t|"
     if hint := re.match(r'"?sep=(.)"?[,;\t]*(?=\n)', next(lines_of(data), ""), re.IGNORECASE):
         data, candidates = data[len(as_bytes(hint[0])) :], hint[1]
-    delimiter, head = _choose_delimiter(
+    delimiter, head, count, header = _choose_delimiter(
         data, path, settings.delimiter or candidates, recognise, settings
     )
-    count, header = (0, head[0][1]) if _too_wide(head) else locate_header(head, recognise, settings)
     if len(header) > limits.COLUMNS:
         raise broken(path, limits.TOO_WIDE)
     if header == [_TOO_LONG]:
@@ -86,45 +86,48 @@ def parse_delimited(data: bytes, path: Path, recognise: Recogniser, settings: Se
 
 def _choose_delimiter(
     data: bytes, path: Path, candidates: str, recognise: Recogniser, settings: Settings
-) -> tuple[str, list[NumberedRow]]:
-    """The delimiter that gives the best header, and the first rows as it splits them."""
-    heads = {}
+) -> tuple[str, list[NumberedRow], int, Row]:
+    """The delimiter that gives the best header, the first rows as it splits them, and its header.
+
+    The number before the header is that of the rows up to the data.
+    """
+    best, best_merit = None, (-1, False, 0)
     for delimiter in candidates:
-        rows = islice(_lenient_rows(data, delimiter, settings.quoted is not False), 100_000)
-        heads[delimiter] = list(islice((row for row in rows if not is_blank(row[1])), HEAD_ROWS))
-        if not heads[delimiter]:
+        if not (head := _head(data, delimiter, settings.quoted is not False)):
             raise broken(
                 path, "its first rows are all blank" if data.strip() else "the file is empty"
             )
-
-    def merit(delimiter: str) -> tuple[int, bool, int]:
-        head = heads[delimiter]
-        if _too_wide(head):
-            return 0, True, len(head) - 1
-        count, header = locate_header(head, recognise, settings)
-        alike = sum(len(row) == len(header) for _, row in head[count:])
-        return recognise(header), len(header) > 1, alike
-
-    best = max(candidates, key=merit)
-    return best, heads[best]
-
-
-def _too_wide(head: list[NumberedRow]) -> bool:
-    """Whether no row could be the header, which spares weighing them."""
-    return all(len(row) > limits.COLUMNS for _, row in head)
+        widths = [len(row) for _, row in head]
+        if MOST_FOR_A_CELL * max(widths) < best_merit[0]:
+            continue
+        if min(widths) > limits.COLUMNS:  # no row could be the header, which spares weighing them
+            count, header, merit = 0, head[0][1], (0, True, len(head) - 1)
+        else:
+            count, header = locate_header(head, recognise, settings)
+            merit = recognise(header), len(header) > 1, widths[count:].count(len(header))
+        if merit > best_merit:
+            best, best_merit = (delimiter, head, count, header), merit
+    assert best is not None
+    return best
 
 
-def _lenient_rows(data: bytes, delimiter: str, quoted: bool) -> Iterator[NumberedRow]:
-    """Good enough to find the header by. What is wrong with the rows is said later."""
+def _head(data: bytes, delimiter: str, quoted: bool) -> list[NumberedRow]:
+    """The first rows that hold something. What is wrong with them is said later."""
     reader = row_reader(data, 0, delimiter, quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE)
+    head: list[NumberedRow] = []
     line = 1
     try:
-        for row in reader:
-            # Enough of a row that is too wide to know that it is.
-            yield line, row if len(row) <= limits.COLUMNS else [*row[: limits.COLUMNS], "..."]
+        for row in islice(reader, _MOST_BLANK_ROWS):
+            if len(row) > limits.COLUMNS:
+                row[limits.COLUMNS :] = ["..."]  # enough to know that it is too wide
+            if not is_blank(row):
+                head.append((line, row))
+                if len(head) == HEAD_ROWS:
+                    break
             line = reader.line_num + 1
     except csv.Error:
-        yield line, [_TOO_LONG]
+        head.append((line, [_TOO_LONG]))
+    return head
 
 
 @dataclass
@@ -193,18 +196,18 @@ class _Body:
             return columns_of(filled_rows(lines, self.first_line), self.header, self.path)
         columns: list[list[str]] = [[] for _ in self.header]
         numbers: list[Sequence[int]] = []
-        first, (byte,) = self.first_line, as_bytes(delimiter)
-        for start, stop in block_spans(data, self.start):
-            block = memoryview(data)[start:stop]
-            if (count := add_even_rows(block, byte, limits.SEGMENT_CHARACTERS, columns)) >= 0:
-                numbers.append(range(first, first + count))
-            else:
-                count = len(uneven := lines_in(data[start:stop]))
+        first, start, (byte,) = self.first_line, self.start, as_bytes(delimiter)
+        while start < len(data):
+            count, start = add_even_rows(data, start, byte, limits.SEGMENT_CHARACTERS, columns)
+            numbers.append(range(first, first := first + count))
+            if start < len(data):
+                stop = data.find(b"\n", start + _UNEVEN_BYTES) + 1 or len(data)
+                uneven = lines_in(data[start:stop])
                 parts, own = columns_of(filled_rows(uneven, first), self.header, self.path)
                 numbers.append(own)
                 for column, part in zip(columns, parts, strict=True):
                     column += part
-            first += count
+                first, start = first + len(uneven), stop
         if len(columns[0]) == first - self.first_line:
             return columns, range(self.first_line, first)
         return columns, array("q", chain.from_iterable(numbers))

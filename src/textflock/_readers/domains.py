@@ -3,14 +3,15 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
-from itertools import compress, groupby
+from itertools import compress
 from typing import NamedTuple
 
 from textflock._core.checks.inputs import Domains, as_texts
 from textflock._core.checks.languages import check_tag
-from textflock._core.checks.origins import Origin, ReadSegments, Segment
+from textflock._core.checks.origins import Origin, ReadSegments
 from textflock._core.public import public
-from textflock._readers.cleaning import clean_name, collapse_spaces, note_lookalikes
+from textflock._kernels.cell_lists import runs_of, usable_segments
+from textflock._readers.cleaning import clean_name, note_lookalikes
 from textflock._readers.files import (
     MEMORY_FORMATS,
     TABLE_FORMATS,
@@ -36,7 +37,6 @@ from textflock._readers.spellings import Requested, are_spellings_the_pair, unif
 from textflock._readers.table_units import WantedColumns
 from textflock._readers.tables import read_table_or_lines
 
-_BATCH = 256  # units, which stay in the cache from one pass to the next
 _ONE_DOMAIN_FORMATS = (*MEMORY_FORMATS, "parallel")
 
 
@@ -189,22 +189,15 @@ def _add(
     report: Report,
 ) -> None:
     """Adds the usable units to their domains."""
-    segments: list[Segment] = []
-    usable: list[bool] = []
-    for start in range(0, len(sides[0]), _BATCH):
-        texts = [collapse_spaces(side[start : start + _BATCH]) for side in sides]
-        batch: Iterable[Segment] = zip(*texts, strict=True) if len(texts) > 1 else texts[0]
-        if all(map(all, texts)):
-            usable += [True] * len(texts[0])
-            segments += batch
-        else:
-            usable += (whole := list(map(all, zip(*texts, strict=True))))
-            segments += compress(batch, whole)
+    segments, left_out = usable_segments(*sides)
     names = units.domains
-    report.skip_units(units.path, len(usable) - len(segments), "a side is missing or empty")
-    if names and len(segments) < len(names):
+    report.skip_units(units.path, len(left_out), "a side is missing or empty")
+    if names and left_out:
+        usable = [True] * len(names)
+        for place in left_out:
+            usable[place] = False
         kept = list(compress(names, usable))
-        if lost := set(names) - set(kept) - {""}:
+        if lost := {names[place] for place in left_out}.difference(kept, [""]):
             report.lose_domains(units.path, sorted(lost))
         names = kept
     if not segments:
@@ -212,9 +205,8 @@ def _add(
         return
     if origin.units is not None:
         origin.read.extend(segments)
-    runs = [(name, len(segments))] if names is None else ((x, len([*r])) for x, r in groupby(names))
     start = 0
-    for domain, count in runs:
+    for domain, count in [(name, len(segments))] if names is None else runs_of(names):
         own = domains[domain]
         list.extend(own, segments[start : start + count])
         if own.origins[-1:] != (origin,):

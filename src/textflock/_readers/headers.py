@@ -4,12 +4,12 @@ import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from itertools import compress
 from pathlib import Path
 
 from textflock._core.checks.broken_files import broken
 from textflock._core.checks.caching import cached_property
 from textflock._core.checks.unicode import normalize
+from textflock._kernels.cell_lists import extent
 from textflock._readers.cleaning import clean_name
 from textflock._readers.reporting import option, some
 
@@ -17,7 +17,9 @@ HEAD_ROWS = 50  # how far down the header is looked for
 
 Row = Sequence[str]
 # How many cells of a row are the names of columns that the caller is looking for.
+# A sure name may count twice, but no cell counts for more than MOST_FOR_A_CELL.
 Recogniser = Callable[[Row], int]
+MOST_FOR_A_CELL = 2
 
 
 @dataclass
@@ -66,6 +68,7 @@ class Table:
 
 _REPEAT = re.compile(r" \(\d+\)$")
 _WORD = re.compile(r"[^\W_]+")
+_NUMBER = re.compile(r"\s*[-+]?\d[\d.,]*\s*")
 _NUMERIC = re.compile(r"\W*+\d[\d\WTZ]*+(?:[AP]M)?\s*")
 
 
@@ -89,17 +92,11 @@ def column_names(header: Row) -> list[str]:
     return list(names)
 
 
-def is_blank(row: Row) -> bool:
-    return not any(map(str.strip, row))
-
-
-def extent(row: Row) -> int:
-    """The number of cells up to the last that holds something."""
-    return next(compress(range(len(row), 0, -1), map(str.strip, reversed(row))), 0)
-
-
 def could_be_header(row: Row) -> bool:
-    return all(len(cell) <= 40 and len(cell.split()) <= 3 and not _is_number(cell) for cell in row)
+    for cell in row:
+        if len(cell) > 40 or len(cell.split()) > 3 or _NUMBER.fullmatch(cell):
+            return False
+    return True
 
 
 def is_numeric(cell: str) -> bool:
@@ -107,13 +104,9 @@ def is_numeric(cell: str) -> bool:
     return _NUMERIC.fullmatch(cell) is not None
 
 
-def _is_number(cell: str) -> bool:
-    return re.fullmatch(r"\s*[-+]?\d[\d.,]*\s*", cell) is not None
-
-
 def find_header(head: Sequence[Row], recognise: Recogniser) -> int:
     """The index of the header among a table's first rows, of which none is blank."""
-    extents = [extent(row) for row in head]
+    extents = list(map(extent, head))
     usual = max(Counter(extents).items(), key=lambda item: item[::-1])[0]
     first_full = next(index for index, size in enumerate(extents) if size >= usual)
 
@@ -125,11 +118,14 @@ def find_header(head: Sequence[Row], recognise: Recogniser) -> int:
         # Below a full row, a cell such as "comment" is more likely a value than a name.
         if index <= first_full:
             known = recognise(row)
-        elif not could_be_header(row) or repeats(row, [head[index - 1]]):  # the quick tests first
+        elif repeats(row, [head[index - 1]]):
             known = 0
         elif known := recognise(row):
             stands_out = known > 1 or extents[index] > max(extents[:index])
             known *= stands_out and not repeats(row, [x for x in head if x is not row])
         return known, extents[index] if known else index == first_full
 
-    return max(range(len(head)), key=merit)
+    return max(
+        [index for index, row in enumerate(head) if index <= first_full or could_be_header(row)],
+        key=merit,
+    )

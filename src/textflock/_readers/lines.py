@@ -4,25 +4,27 @@ import csv
 from collections.abc import Iterator
 from typing import Any
 
+from textflock._kernels.line_ends import ended_lines
+
 _BLOCK = 1 << 16
 _FREE_BYTE = b"\xff"  # which UTF-8 never has
 
 
-def block_spans(data: bytes, start: int) -> Iterator[tuple[int, int]]:
+def _blocks(data: bytes, start: int) -> Iterator[bytes]:
     """Whole lines, a cache's worth at a time."""
-    size = 1 << 8  # small at first, for those who want only a few
+    size = 1 << 11  # small at first, for those who want only a few
     while start < len(data):
         end = data.find(b"\n", start + size) + 1 or len(data)
-        yield start, end
-        start, size = end, min(4 * size, _BLOCK)
+        yield data[start:end]
+        start, size = end, min(2 * size, _BLOCK)
 
 
 def lines_in(block: bytes) -> list[str]:
-    return block.decode(errors="surrogateescape").removesuffix("\n").split("\n")
+    return ended_lines(block.decode(errors="surrogateescape").removesuffix("\n") + "\n")
 
 
 def lines_of(data: bytes, start: int = 0) -> Iterator[str]:
-    return (line + "\n" for a, b in block_spans(data, start) for line in lines_in(data[a:b]))
+    return (line + "\n" for block in _blocks(data, start) for line in lines_in(block))
 
 
 def as_bytes(text: str) -> bytes:

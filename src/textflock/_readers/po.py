@@ -20,6 +20,7 @@ _TOKEN = re.compile(
         (?P<strings>(?>{_STRING}[ \t\n\r\f\v]*+){{1,4096}}+)
         | (?P<keyword>msgctxt|msgid_plural|msgid|msgstr|domain)(?![\w$])
           (?:\s*+\[\s*+(?P<form>[0-9]{{1,9}})\s*+\])?
+          (?:[ ]"(?P<plain>[^"\\\n\0]{{0,4096}}+)")?  # the usual first string, which saves a token
         | \#[,!](?P<flags>.*+)
         | \#=(?P<more_flags>.*+)
         | \#~[ \t]*+(?P<obsolete>msgid)(?!_).*+
@@ -85,7 +86,7 @@ def po_entries(source: str, path: Path) -> Iterator[Entry]:
         elif kind == "obsolete":
             flags, comments = {}, ""
             yield Entry(obsolete=True)
-        elif kind in ("keyword", "form", "end"):
+        elif kind in ("plain", "keyword", "form", "end"):
             if pieces == []:
                 raise refused(f"{last} needs a string in quotes", start)
             if last.startswith(("msgid", "msgstr")):
@@ -99,7 +100,8 @@ def po_entries(source: str, path: Path) -> Iterator[Entry]:
                 entry, last = Entry(), "start"
             if kind == "end":
                 return
-            start, pieces, size = token.start("keyword"), [], 0
+            plain, start = token["plain"], token.start("keyword")
+            pieces, size = ([], 0) if plain is None else ([plain], len(plain))
             if last not in _AFTER[keyword] or not _is_next_form(token, entry):
                 raise refused(f"this is not valid PO syntax: {keyword} is out of place", start)
             if last == "start":

@@ -6,7 +6,7 @@ with quotation marks would lose them.
 
 import re
 
-from textflock._readers.headers import is_blank
+from textflock._kernels.cell_lists import is_blank
 from textflock._readers.lines import as_bytes, lines_of
 
 _INSIDE = b'(?>[^"]++|"")*+'  # of a wrapped cell

@@ -31,7 +31,7 @@ def parse_records(data: bytes, file: File, recognise: Recogniser, report: Report
     halves = _SURROGATE_ESCAPE.search(data)
     for cells in columns.values():
         if halves:  # a text that was cut in the middle of an emoji could not be written out
-            cells[:] = [cell and SURROGATES.sub("\ufffd", cell) for cell in cells]
+            cells[:] = [x if x.isascii() else SURROGATES.sub("\ufffd", x) for x in cells]
         cells += [""] * (len(lines) - len(cells))
     return Table(path, columns, lines)
 
@@ -42,9 +42,9 @@ def _even_columns(data: bytes, path: Path) -> _Found | None:
     def cell_of(token: bytes) -> str:
         return next(_cells({"": _DECODER.decode(token.decode())}, "", 1, path, 0))[1]
 
-    start, end = 0, len(data.rstrip())
-    if (array := re.match(rb"\s*\[", data)) and data.endswith(b"]", 0, end):
-        start, end = array.end(), end - 1
+    start, end = 0, len(data)
+    if (array := re.match(rb"\s*\[", data)) and data.rstrip().endswith(b"]"):
+        start, end = array.end(), data.rindex(b"]")
     try:
         found = even_records(data, start, end, limits.SEGMENT_CHARACTERS, cell_of)
     except ValueError:  # which the other way explains

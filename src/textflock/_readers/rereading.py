@@ -7,7 +7,8 @@ from functools import partial
 
 from textflock._core.checks.languages import primary
 from textflock._core.checks.origins import Origin, Segment, WholeUnit
-from textflock._readers.cleaning import collapse_spaces, recompose
+from textflock._kernels.cell_lists import collapse_spaces
+from textflock._readers.cleaning import recompose
 from textflock._readers.files import MEMORY_FORMATS, File
 from textflock._readers.languages import Units, choose_sides
 from textflock._readers.reporting import Report

@@ -5,15 +5,14 @@ from pathlib import Path
 
 from textflock._core.checks import limits
 from textflock._core.checks.broken_files import broken
+from textflock._kernels.cell_lists import extent, is_blank, places_of_blanks_or
 from textflock._readers.headers import (
     HEAD_ROWS,
     Recogniser,
     Row,
     Table,
     column_names,
-    extent,
     find_header,
-    is_blank,
 )
 from textflock._readers.reporting import option, phrase_count
 from textflock._readers.settings import Settings
@@ -90,9 +89,8 @@ def make_table(
 
     # Files that were joined end to end repeat their header. In one column, it could be a text.
     repeated = (header[0], f"\ufeff{header[0]}") if extent(header) > 1 else ()
-    if not all(map(str.strip, columns[0])) or any(cell in columns[0] for cell in repeated):
-        suspects = {cell for cell in set(columns[0]) if not cell.strip() or cell in repeated}
-        rows = {n: [c[n] for c in columns] for n, cell in enumerate(columns[0]) if cell in suspects}
+    if suspects := places_of_blanks_or(columns[0], repeated):
+        rows = {n: [c[n] for c in columns] for n in suspects}
         drop = {n for n, row in rows.items() if is_blank(row) or row[1:] == header[1:] != []}
         repeats = sum(not is_blank(rows[n]) for n in drop)
         settings.report.skip_units(path, repeats, "the header again")

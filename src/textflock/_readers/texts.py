@@ -7,6 +7,7 @@ from pathlib import Path
 
 from textflock._core.checks.broken_files import broken
 from textflock._core.public import public
+from textflock._kernels.cell_lists import distinct
 from textflock._readers.cleaning import (
     clean_name,
     clean_names,
@@ -101,7 +102,7 @@ def read_texts(
         if not any(table.texts):
             where = files[0].path if len(files) == 1 else describe_paths(paths)
             raise ValueError(f"found no texts in {where}")
-        note_lookalikes(dict.fromkeys(table.labels or ()), "labels", report)
+        note_lookalikes(distinct(table.labels or []), "labels", report)
         return table
     finally:
         report.warn()

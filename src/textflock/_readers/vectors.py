@@ -79,7 +79,11 @@ def _read_parquet(path: Path, column: str | None) -> VectorTable:
     arrow, parquet = require("pyarrow", "parquet"), require("pyarrow.parquet", "parquet")
     path.stat()  # whose error names the cause
     try:
-        table = parquet.read_table(as_input(path))
+        if as_input(path).is_dir():
+            table = parquet.read_table(path)
+        else:  # which spares the import of pyarrow.dataset, and of pandas
+            with parquet.ParquetFile(path) as file:
+                table = file.read()
     except (arrow.ArrowException, OSError) as error:
         raise ValueError(f"{path} cannot be read as Parquet: {error}") from error
     cells = {name: _plain(table[at]) for at, name in enumerate(table.column_names)}
@@ -109,7 +113,9 @@ def _read_parquet(path: Path, column: str | None) -> VectorTable:
     unshown = {*used, *nested, *(name for name in cells if "binary" in str(kinds[name]))}
     for name in (name for name in cells if name not in unshown):
         shown = "index" if name == "__index_level_0__" and "index" not in cells else name
-        others[shown] = ["" if cell is None else str(cell) for cell in cells[name].to_pylist()]
+        others[shown] = values = cells[name].to_pylist()
+        if cells[name].null_count or kinds[name] not in (arrow.string(), arrow.large_string()):
+            others[shown] = ["" if cell is None else str(cell) for cell in values]
     return VectorTable(vectors, others)
 
 

@@ -16,9 +16,10 @@ from python_calamine import (
 
 from textflock._core.checks import limits
 from textflock._core.checks.broken_files import BrokenFileError, broken
+from textflock._kernels.cell_lists import extent
 from textflock._readers.cleaning import is_whole
 from textflock._readers.decoding import read_bytes, unix_newlines
-from textflock._readers.headers import Recogniser, Table, extent, key
+from textflock._readers.headers import Recogniser, Table, key
 from textflock._readers.reporting import option, some
 from textflock._readers.rows import NumberedRow, columns_of, locate_header, make_table
 from textflock._readers.settings import Settings
@@ -28,6 +29,7 @@ _BARE_FORMULA = re.compile(
     rb'<(\w+:|)c\b(?:[^>]*?( r="\w+"))?([^>]*+)>\s*+<\1f\b[^>]*+>(?:[^<]*+</\1f>)?\s*+'
     rb"(<\1v\s*/>|<\1v></\1v>)?\s*+</\1c>"
 )
+_FORMULA = re.compile(rb"f(?<=[<:]f)\b")  # far quicker to look for
 _UNCALCULATED = "\ufdd0"  # not a character
 
 
@@ -89,7 +91,8 @@ def _mark_formulas(data: bytes, path: Path) -> bytes:
         if limits.too_packed(sum(x.file_size for x in old.infolist()), len(data)):
             raise broken(path, limits.TOO_PACKED)
         for name in dict.fromkeys(old.namelist()):
-            new.writestr(name, _BARE_FORMULA.sub(mark, old.read(name)))
+            part = old.read(name)
+            new.writestr(name, _BARE_FORMULA.sub(mark, part) if _FORMULA.search(part) else part)
     return marked.getvalue()
 
 
@@ -103,8 +106,10 @@ def _filled_rows(sheet: CalamineSheet, path: Path) -> Iterator[NumberedRow]:
         raise broken(path, limits.TOO_SPARSE)
     rows: Iterator[list[Any]] = sheet.iter_rows(preserve_errors=True)
     for line, values in enumerate(rows, 1):
-        if values.count("") < len(values) and (size := extent(row := list(map(_as_text, values)))):
-            yield line, [""] * margin + row[:size]
+        if values.count("") < len(values):
+            row = [x if type(x) is str and "\r" not in x else _as_text(x) for x in values]
+            if size := extent(row):
+                yield line, [""] * margin + row[:size] if margin or size < len(row) else row
 
 
 def _as_text(value: object) -> str:

@@ -2,7 +2,6 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass, field
 from pathlib import Path
 
 from textflock._core.checks import limits
@@ -32,16 +31,9 @@ _UNTRANSLATED = {"new", "needs-translation", "needs-l10n", "NotStarted", "0"}
 _HEADER, _PLURALS = "x-gettext-domain-header", "x-gettext-plurals"
 
 LanguagePair = tuple[str | None, str | None]
-
-
-@dataclass(slots=True)
-class _Side:
-    language: str | None = None
-    text: str = ""
-    segments: dict[str, list[str]] = field(default_factory=dict)  # by marker
-
-
-_NO_SIDE = _Side()
+# A source or a target: its language, its text, and the pieces of its segments by their markers.
+_Side = tuple[str | None, str, dict[str, list[str]]]
+_NO_SIDE: _Side = None, "", {}
 # An element's name, and what it inherits: whether to translate it, and its kind of resource.
 _Open = tuple[str, bool, str | None]
 
@@ -57,8 +49,9 @@ class Xliff(SegmentText):
         self._open: list[_Open] = [("", True, None)]
         self._depth = 0
         self._unit: dict[str, _Side] = {}
-        self._side = _Side()
         self._side_depth = 0  # of the open source or target, if there is one
+        self._side_language: str | None = None
+        self._segments: dict[str, list[str]] = {}
         self._marker = (0, "", 0)  # depth, id and first piece of the open segment marker
         self._definition: tuple[int, list[tuple[str, str]]] = (0, [])  # depth, and references
         self._header = CatalogueHeader("")
@@ -72,59 +65,64 @@ class Xliff(SegmentText):
             raise RefusedError(limits.TOO_DEEP)
         if self._side_depth:
             if attributes.get("mtype") == "seg" and self.listening and not self._marker[0]:
-                mid = attributes.get("mid", f"#{len(self._side.segments)}")
+                mid = attributes.get("mid", f"#{len(self._segments)}")
                 self._marker = depth, mid, len(self.pieces)
             self.start_inline(name, attributes, depth)
             return
         parent, translate, kind = self._open[-1]
-        if name in _SCOPES:
-            translate = attributes.get("translate", "yes" if translate else "no") != "no"
-            kind = attributes.get("restype") or attributes.get("type") or kind
         is_side = name in _SIDES and parent in _UNITS  # and so not in a suggested match
         if attributes and (is_side or name in _UNITS):
             states = {"initial"} if name == "segment" else _UNTRANSLATED
             self._untranslated |= not states.isdisjoint(map(attributes.get, _STATES))
         if is_side:
-            self._start_side(name, attributes.get("xml:lang"))
+            self._side_language = attributes.get("xml:lang")
+            self._side_depth, self.listening = depth, True
             return
+        if attributes and name in _SCOPES:
+            translate = attributes.get("translate", "yes" if translate else "no") != "no"
+            kind = attributes.get("restype") or attributes.get("type") or kind
         self._open.append((name, translate, kind))
+        if name not in _UNITS:
+            self._start_other(name, parent, attributes)
+        elif name == "trans-unit" and self.is_phrase:
+            self.code_breaks.clear()
+
+    def _start_other(self, name: str, parent: str, attributes: Attributes) -> None:
         if references := _DEFINITIONS.get((parent, name)):
-            self._definition = depth, [(name, attributes.get("id", "")) for name in references]
+            own = attributes.get("id", "")
+            self._definition = self._depth, [(attribute, own) for attribute in references]
             self.listening = True
         elif name == "cp" and self._definition[0] and is_space(attributes.get("hex", "")):
             self.text(" ")
-        elif name == "unit" or (name == "trans-unit" and self.is_phrase):
+        elif name == "unit":
             self.code_breaks.clear()
         elif name == "sdl:seg" and attributes.get("conf", "Draft") == "Draft":
             if attributes.get("origin") == "source":
                 self._copied.add(attributes.get("id"))
         elif name == "xliff":
-            self._languages = attributes.get("srcLang"), attributes.get("trgLang")
+            self._languages = attributes.get("srcLang") or None, attributes.get("trgLang") or None
             self.is_phrase |= "memsource.com/mxlf" in attributes.get("xmlns:m", "")
         elif name == "file":
             self.code_breaks.clear()
             if attributes.keys() & {"source-language", "target-language"}:
                 self._languages = (
-                    attributes.get("source-language"),
-                    attributes.get("target-language"),
+                    attributes.get("source-language") or None,
+                    attributes.get("target-language") or None,
                 )
-
-    def _start_side(self, name: str, language: str | None) -> None:
-        self._side = _Side(language)
-        if self._unit.setdefault(name, self._side) is not self._side:
-            self._left_out["a second text in one language"] += 1
-        self._side_depth, self.listening = self._depth, True
 
     def end(self, name: str) -> None:
         depth = self._depth
         self._depth = depth - 1
         if depth == self._side_depth:
-            self._side.text, self._side_depth = self.take_text(), 0
+            side = self._side_language, self.take_text(), self._segments
+            self._side_depth, self._segments = 0, {}
+            if self._unit.setdefault(name, side) is not side:
+                self._left_out["a second text in one language"] += 1
         elif self._side_depth:
             self.end_inline(depth)
             if depth == self._marker[0]:
                 _, mid, start = self._marker
-                self._side.segments.setdefault(mid, []).extend(self.pieces[start:])
+                self._segments.setdefault(mid, []).extend(self.pieces[start:])
                 self._marker = (0, "", 0)
         else:
             _, translate, kind = self._open.pop()
@@ -134,28 +132,37 @@ class Xliff(SegmentText):
                 self._definition = 0, []
             elif name in _UNITS:
                 self._end_unit(translate, kind)
-                self._unit, self._untranslated, self._copied = {}, False, set()
+                self._unit, self._untranslated = {}, False
+                self._copied.clear()
             elif name == "group" and self._forms:
                 self._match_forms()
 
     def _end_unit(self, translate: bool, kind: str | None) -> None:
-        source, segmented, target = [self._unit.get(name, _NO_SIDE) for name in _SIDES]
+        unit = self._unit
+        source_language, source, source_segments = unit.get("source", _NO_SIDE)
+        _, segmented, segments = unit.get("seg-source", _NO_SIDE)
+        target_language, target, target_segments = unit.get("target", _NO_SIDE)
         if kind == _HEADER:
-            self._header = CatalogueHeader(target.text or source.text)
+            self._header = CatalogueHeader(target or source)
             return
         if not translate:
             self._left_out['marked translate="no"'] += 1
             return
-        languages = self._languages_of(source, target)
-        sources, targets = self._pairs[languages]
-        segments = segmented.segments or source.segments
+        languages = self._languages
+        if source_language is not None or target_language is not None:
+            languages = (
+                self._chosen(languages[0], source_language),
+                self._chosen(languages[1], target_language),
+            )
+        sources, targets = self._pairs.get(languages) or self._new_pair(languages)
+        segments = segments or source_segments
         found: list[tuple[str | None, str, str]]
-        if segments and (target.segments or not target.text.strip()):
+        if segments and (target_segments or not target.strip()):
             found = [
-                (m, "".join(x), "".join(target.segments.get(m, ()))) for m, x in segments.items()
+                (m, "".join(x), "".join(target_segments.get(m, ()))) for m, x in segments.items()
             ]
         else:
-            found = [(None, source.text or segmented.text, target.text)]
+            found = [(None, source or segmented, target)]
         for marker, original, translation in found:
             is_new = self._untranslated or marker in self._copied
             if is_new and original.split() == translation.split():
@@ -178,16 +185,10 @@ class Xliff(SegmentText):
 
         return PHRASE_CODE.sub(gap, text)
 
-    def _languages_of(self, source: _Side, target: _Side) -> LanguagePair:
-        languages = (
-            self._chosen(self._languages[0], source.language),
-            self._chosen(self._languages[1], target.language),
-        )
-        if languages not in self._pairs:
-            if len(self._pairs) >= limits.LANGUAGES:
-                raise RefusedError(limits.TOO_MANY_LANGUAGES)
-            self._pairs[languages] = [], []
-        return languages
+    def _new_pair(self, languages: LanguagePair) -> tuple[list[str], list[str]]:
+        if len(self._pairs) >= limits.LANGUAGES:
+            raise RefusedError(limits.TOO_MANY_LANGUAGES)
+        return self._pairs.setdefault(languages, ([], []))
 
     def _chosen(self, of_file: str | None, own: str | None) -> str | None:
         """The file's tag, unless the text's own names another language."""

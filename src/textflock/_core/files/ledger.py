@@ -44,7 +44,7 @@ def note_input(file: StrPath | int, name: StrPath) -> None:
 def as_input(path: StrPath) -> Path:
     """Every reader passes the user's paths through this, as it opens them."""
     note_input(path, path)
-    return Path(path)
+    return path if isinstance(path, Path) else Path(path)
 
 
 def refuse_if_input(target: Path | int) -> None:

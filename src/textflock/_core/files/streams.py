@@ -17,6 +17,7 @@ from textflock._core.checks import limits
 from textflock._core.checks.broken_files import broken
 from textflock._core.execution.progress import progress
 from textflock._core.files.ledger import StrPath, as_input
+from textflock._kernels.line_ends import count_lines
 
 # For each suffix: the module, and the options that match its program's, without a time stamp.
 _PACKERS: dict[str, tuple[str, dict[str, int]]] = {
@@ -57,20 +58,29 @@ def unpack(file: BufferedReader, name: Path) -> Iterator[bytes]:
 
 def _unpacker_of(file: BufferedReader) -> str | None:
     start = file.peek(10)
-    return next((name for mark, name in _UNPACKERS.items() if start.startswith(mark)), None)
+    found = list(filter(start.startswith, _UNPACKERS))
+    return _UNPACKERS[found[0]] if found else None
 
 
-def read_chunks(path: Path, *, look_ahead: bool = True) -> Generator[bytes, None, None]:
-    """A file's content, unpacked, with a progress bar and within the limits."""
-    with as_input(path).open("rb") as file, progress("Reading", path.stat().st_size) as advance:
-        whole = os.fstat(file.fileno()).st_size
+def read_chunks(
+    path: Path, *, most: int = CHUNK, look_ahead: bool = True
+) -> Generator[bytes, None, None]:
+    """A file's content, unpacked, with a progress bar and within the limits.
+
+    A file that is not packed comes in chunks of up to `most` bytes.
+    """
+    with (
+        open(as_input(path), "rb") as file,
+        progress("Reading", whole := os.fstat(file.fileno()).st_size) as advance,
+    ):
         packed = _unpacker_of(file) is not None
+        read = partial(file.read, min(most, max(whole, CHUNK)))
         size = position = 0
-        for chunk in unpack(file, path) if packed else iter(partial(file.read, CHUNK), b""):
+        for chunk in unpack(file, path) if packed else iter(read, b""):
             size += len(chunk)
             if file.seekable():
-                advance(file.tell() - position)
-                position = file.tell()
+                before, position = position, file.tell()
+                advance(position - before)
             if packed and (
                 limits.too_packed(size, position) or limits.heads_past(size, position or 1, whole)
             ):
@@ -96,7 +106,7 @@ def text_blocks(
         for text in codecs.iterdecode(chunks, encoding):
             if not waiting:
                 text = text.removeprefix("\ufeff")
-            n_waiting, n_lines = n_waiting + len(text), n_lines + text.count("\n")
+            n_waiting, n_lines = n_waiting + len(text), n_lines + count_lines(text)
             if n_waiting >= size and (end := text.rfind("\n") + 1):
                 yield "".join([*waiting, text[:end]])
                 waiting, text, n_waiting = [], text[end:], len(text) - end

@@ -24,6 +24,7 @@ from textflock._core.tokens.numbering import (
     tokenize,
 )
 from textflock._kernels.arrays import Int32s, Int64s
+from textflock._kernels.line_ends import ended_lines
 from textflock._lm.backoff.lexicon import Words, as_bytes
 
 Sentences = TextsLike | IO[bytes] | io.BufferedIOBase
@@ -57,7 +58,7 @@ class SentenceStream:
 
 
 def _split_lines(block: str) -> list[str]:
-    return (block.replace("\r\n", "\n") if "\r" in block else block).split("\n")[:-1]
+    return ended_lines(block.replace("\r\n", "\n") if "\r" in block else block)
 
 
 def resolve_tokenizer(tokenizer: ModelTokenizer) -> Tokenizer:
