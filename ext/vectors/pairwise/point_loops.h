@@ -20,6 +20,16 @@ TF_INLINE double *tf_point(const double *panels, int64_t d, int64_t i) {
     return (double *)panels + (i >> 3) * (d + 1) * 8 + (i & 7);
 }
 
+/* Adds 1 to the lanes of `total` in which a and b differ. */
+TF_LANEWISE(v_count_unequal, (lanes_baseline total, lanes_baseline a, lanes_baseline b),
+            total.at[l] + (a.at[l] != b.at[l]))
+#if TF_X86
+#define v_count_unequal_avx2(total, a, b) v_add(total, _mm256_and_pd(_mm256_cmp_pd(a, b, _CMP_NEQ_OQ), v_all(1)))
+#define v_count_unequal_avx512(total, a, b) _mm512_mask_add_pd(total, _mm512_cmp_pd_mask(a, b, _CMP_NEQ_OQ), total, v_all(1))
+#elif TF_ARM
+#define v_count_unequal_neon(total, a, b) v_add(total, v_if_less(v_all(0), v_abs(v_sub(a, b)), v_all(1), v_all(0)))
+#endif
+
 #define TF_FOR_METRIC(metric, call)                 \
     switch (metric) {                               \
     case TF_EUCLIDEAN: call(TF_EUCLIDEAN); break;     \
@@ -52,9 +62,9 @@ TF_PART lanes TF_NAME(add_feature)(int metric, lanes total, lanes x, lanes y) {
     if (metric == TF_EXPANDED32) return v_add_exact_product(x, y, total);
     if (metric == TF_COSINE || metric == TF_EXPANDED) return v_add(total, v_mul(x, y));
     if (metric == TF_PLUS) return v_add(total, v_abs(v_add(x, y)));
+    if (metric == TF_UNEQUAL) return TF_OP(v_count_unequal)(total, x, y);
     lanes gap = v_sub(x, y);
     if (metric == TF_CITYBLOCK || metric == TF_BRAYCURTIS) return v_add(total, v_abs(gap));
-    if (metric == TF_UNEQUAL) return v_add(total, v_if_less(v_all(0), v_abs(gap), v_all(1), v_all(0)));
     if (metric == TF_CANBERRA) {
         lanes both = v_add(v_abs(x), v_abs(y));
         return v_add(total, v_div(v_abs(gap), v_if_less(v_all(0), both, both, v_all(1))));

@@ -9,6 +9,8 @@ from sklearn.metrics import silhouette_samples
 
 import textflock
 from textflock._vectors.pairwise.condensed import matches_scipy, own_metric
+from textflock._vectors.pairwise.costly import fill_by_kernel
+from textflock._vectors.pairwise.matrix import DistanceMatrix
 from textflock._vectors.pairwise.points import BIT_METRICS, largest_magnitude
 
 OF_REALS = [
@@ -51,7 +53,7 @@ def test_bits_give_scipys_bits(metric, d, simd):
         assert_scipys(X, metric)
 
 
-@pytest.mark.parametrize("metric", [*OF_REALS[:10], *BIT_METRICS[1:]])
+@pytest.mark.parametrize("metric", [*OF_REALS[:10], "jensenshannon", *BIT_METRICS[1:]])
 @pytest.mark.parametrize("fault", [0, np.nan, np.inf, -3, 1e200])
 def test_undefined_distances_are_as_in_scipy(metric, fault):
     X = bits(150, 20) * 1.0
@@ -77,6 +79,37 @@ def test_a_metrics_own_arguments():
     assert_scipys(X, "seuclidean", V=w)
     assert_scipys(X, "mahalanobis", VI=np.diag(w))
     assert_scipys(X[:40], lambda a, b, k: abs(a[k] - b[k]), k=2)
+
+
+@pytest.mark.parametrize("d", [1, 2, 3, 4, 7, 16, 35])
+@pytest.mark.parametrize("metric", ["mahalanobis", "jensenshannon", "minkowski"])
+def test_costly_metrics_of_any_width(metric, d, simd):
+    rng = np.random.default_rng(d)
+    X = rng.random((400, d)) * (rng.random((400, d)) < 0.7)
+    X[:, 0] += 0.01
+    X[9] = X[3]
+    inverse = rng.random((d, d)) + d * np.eye(d)
+    arguments = {"mahalanobis": {"VI": inverse.T}, "minkowski": {"p": 0.7}}.get(metric, {})
+    assert_scipys(X, metric, **arguments)
+    # The kernel is right even where SciPy rounds otherwise, and so is asked instead.
+    matrix = DistanceMatrix.empty(len(X), float)
+    fill_by_kernel(matrix, X, metric, next(iter(arguments.values()), 1), 2)
+    assert_allclose(*np.nan_to_num([matrix.values, pdist(X, metric, **arguments)]), atol=1e-7)
+
+
+@pytest.mark.parametrize("p", [3, 4, 7, 12, 13])
+def test_whole_powers_round_as_pow_does(p, simd):
+    rng = np.random.default_rng(p)
+    X = rng.normal(size=(500, 2))
+    for rows in (X, X * 10.0 ** rng.integers(-120, 120, (500, 1)), (X * 300).round()):
+        assert_scipys(rows, "minkowski", p=p)
+
+
+@pytest.mark.parametrize("metric", ["mahalanobis", "jensenshannon"])
+@pytest.mark.parametrize("method", ["single", "complete"])
+def test_trees_under_costly_metrics_have_scipys_ties(metric, method):
+    X = np.random.default_rng(0).choice([1.0, 2, 4], size=(300, 5))
+    assert_array_equal(textflock.linkage(X, method, metric), linkage(X, method, metric))
 
 
 def test_forms_of_input_and_output():

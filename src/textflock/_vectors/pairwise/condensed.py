@@ -10,6 +10,7 @@ from numpy.typing import DTypeLike, NDArray
 from textflock._core.execution.threads import run_tasks, spans
 from textflock._kernels import point_distances
 from textflock._kernels.arrays import Floats
+from textflock._vectors.pairwise.costly import fill_costly
 from textflock._vectors.pairwise.matrix import DistanceMatrix
 from textflock._vectors.pairwise.points import (
     BIT_METRICS,
@@ -67,11 +68,19 @@ def own_metric(points: NDArray[Any], metric: Any) -> KernelMetric | None:
         return _bit_metric(points, metric)
     if metric == "braycurtis" and (points.min() < 0 or not points.any(axis=1).all()):
         return None
-    if metric in ("cosine", "correlation"):
-        rows = less_own_means(points) if metric == "correlation" else points
-        if np.einsum("ij,ij->i", rows, rows, dtype=np.float64, casting="unsafe").min() < 1e-280:
-            return None
+    if metric in ("cosine", "correlation") and not _have_directions(points, metric):
+        return None
     return cast(KernelMetric, metric) if _rounds_alike(metric) else None
+
+
+def _have_directions(points: NDArray[Any], metric: str) -> bool:
+    """Whether no row's length vanishes. For most rows, the two ends show that."""
+    first, last = points[:, 0].astype(float), points[:, -1].astype(float)
+    rows = points[np.abs(first - last if metric == "correlation" else first) < 1e-130]
+    if not len(rows):
+        return True
+    rows = less_own_means(rows) if metric == "correlation" else rows
+    return bool(np.einsum("ij,ij->i", rows, rows, dtype=float, casting="unsafe").min() >= 1e-280)
 
 
 def _rounds_alike(metric: KernelMetric) -> bool:
@@ -159,13 +168,15 @@ def fill_condensed(
     if metric == "minkowski" and set(arguments) <= {"p"} and np.isscalar(power) and power in POWERS:
         metric, arguments = POWERS[power], {}
     height = 8 * min(16, 1 + _PRODUCTS_A_TASK // (8 * n * (d + 1)))
-    n_threads = n_threads if n * n * (d + 8) > _FEW_PRODUCTS else 1
     if (ours := None if arguments else own_metric(points, metric)) is None:
         points = np.ascontiguousarray(points, np.float64)
         if arguments.get("V") is None and arguments.get("VI") is None:
             arguments = arguments | fit_arguments(points, metric)
+        if fill_costly(matrix, points, metric, arguments, n_threads):
+            return
         if (ours := _scaled_kernel(d, metric, arguments)) is not None:
             points = _with_factors(points, *arguments.values())
+    n_threads = n_threads if n * n * (d + 8) > _FEW_PRODUCTS else 1
     if ours is not None:
         panels = pack(points, ours)
 
