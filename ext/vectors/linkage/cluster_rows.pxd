@@ -21,6 +21,7 @@ from vectors.linkage.row_chunks cimport (IN_SOURCE, MOST_PARTS, N_HOT, NOWHERE, 
                                          RowJob, Store, assemble_part, join_part, move_row,
                                          save_part, scan_part, set_stamp)
 from vectors.linkage.row_loops cimport TF_MEDIAN, join_rows
+from vectors.linkage.sharing_trials cimport Trials, count_step
 from vectors.pairwise.least_loops cimport first_least
 from vectors.pairwise.point_loops cimport point_at
 
@@ -32,6 +33,7 @@ cdef struct ClusterRows:
     Store store
     char gap[128]  # the helpers read what is above, and the leader writes what is below
     Crew *crew
+    Trials trials
     void *poll
     int64_t steps, steps_a_poll
     double *square  # or NULL. Its rows are by place too, and `stride` apart
@@ -63,6 +65,8 @@ cdef inline int64_t row_stride(int64_t width) noexcept nogil:
 
 cdef inline int take_step(ClusterRows *rows) except -1 nogil:
     """Now and then, reports the merges made so far, which lets Ctrl-C in."""
+    if not rows.square:
+        count_step(&rows.trials)
     rows.steps += 1
     if rows.steps == rows.steps_a_poll:
         rows.steps = 0
@@ -229,7 +233,7 @@ cdef inline Entry run(ClusterRows *rows, Chunk part, RowJob *job, bint scans) no
     cdef int64_t k, fewest = rows.fewest_shared, n_threads = crew_size(rows.crew)
     if part != assemble_part:
         fewest = max(fewest, <int64_t>FEWEST_READ_SHARED)
-    if job.stop - job.start >= fewest and n_threads > 1:
+    if job.stop - job.start >= (8 * fewest if rows.trials.sparing else fewest) and n_threads > 1:
         job.n_parts = min(n_threads, <int64_t>MOST_PARTS)
         if rows.store.panels and job.stop - job.start >= 8 * fewest:
             job.n_parts = MOST_PARTS  # the row is so dear that a slow core should take less of it
