@@ -9,6 +9,7 @@ def way(request, monkeypatch):
     name = request.param
     monkeypatch.setattr(searches, "_FEW_PRODUCTS", 1e99 if name == "direct" else 0)
     monkeypatch.setattr(searches, "_FEW_QUERIES", 0)
+    monkeypatch.setattr(searches, "_FEW_ASKED", 1e99 if name == "direct" else 0)
     monkeypatch.setattr(searches, "_FEW_POINTS", 1e99 if name == "direct" else 0)
     monkeypatch.setattr(searches, "suits_tree", lambda *_: name == "tree")
     monkeypatch.setattr(scans, "_FEWEST_PIVOTS", 2)

@@ -1,4 +1,4 @@
-"""Long lists, and the k-d tree under other metrics than the Euclidean."""
+"""Long lists, few queries, and the k-d tree under other metrics than the Euclidean."""
 
 import numpy as np
 import pytest
@@ -45,3 +45,27 @@ def test_the_tree_under_other_metrics(metric, d, whole):
         for home in (textflock, sklearn.cluster)
     )
     assert_allclose(ours, theirs, rtol=1e-12)
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "cosine"])
+@pytest.mark.parametrize("kind", ["plain", "ties", "far", "clumps", "vast", "tiny"])
+def test_few_queries_find_what_many_do(metric, kind, simd, threaded):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(6200, 37))
+    X = {
+        "plain": X,
+        "ties": np.sign(X[rng.integers(300, size=len(X))]),
+        "far": X + 1e9,
+        "clumps": 1e-4 * X + X[np.arange(len(X)) % 5],
+        "vast": X * np.where(np.arange(len(X)) % 20, 1, 1e30)[:, None],
+        "tiny": X * np.where(np.arange(len(X)) % 4, 1, 1e-35)[:, None],
+    }[kind]
+    rows, queries = X[200:], X[:200]
+    many = textflock.nearest_neighbors(rows, 6, metric, queries=queries)
+    few = textflock.nearest_neighbors(rows, 6, metric, queries=queries[:41], n_jobs=3)
+    for found, expected in zip(few, many, strict=True):
+        assert_array_equal(found, expected[:41])
+    radius = np.median(many[0])
+    within = textflock.radius_neighbors(rows, radius, metric, queries=queries)[:41]
+    found = textflock.radius_neighbors(rows, radius, metric, queries=queries[:41], n_jobs=3)
+    assert_array_equal(found.indices, within.indices)

@@ -67,3 +67,12 @@ def test_a_kept_tree_answers_as_a_new_search_would(kind):
         assert_allclose(found[0], expected[0], rtol=1e-14)
     assert hasattr(ours, "_kept_tree")
     assert b"cKDTree" not in pickle.dumps(ours)
+
+
+def test_bad_queries_get_scikit_learns_errors():
+    ours = KNeighborsTransformer().fit(X := points("wide", 40))
+    for queries, message in ((X * np.nan, "NaN"), (X[:, 1:], "features"), (X[:0], "0 sample")):
+        with pytest.raises(ValueError, match=message):
+            ours.kneighbors(queries)
+    with pytest.raises(ValueError, match="not fitted"):
+        KNeighborsTransformer().kneighbors(X)

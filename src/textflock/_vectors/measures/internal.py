@@ -14,7 +14,7 @@ from textflock._vectors.measures import centres
 from textflock._vectors.measures.extents import extents, extents_of_block
 from textflock._vectors.pairwise.blocks import similarities, square_distances
 from textflock._vectors.pairwise.points import largest_magnitude
-from textflock._vectors.pairwise.rows import Metric, Rows, at_plain_scale, check_rows
+from textflock._vectors.pairwise.rows import Metric, Rows, at_plain_scale, check_and_measure
 
 # A measure prepares what it needs from (distances, metric) once, then scores many labellings.
 Scorer = Callable[[Labels], float]
@@ -81,11 +81,13 @@ def lambda_measure(
 def _check(
     X: MatrixLike, labels: ArrayLike, metric: str, n_jobs: int | None
 ) -> tuple[Rows, Labels, int]:
-    rows, codes = check_rows(X, metric), label_codes(labels)
+    (rows, largest), codes = check_and_measure(X, metric), label_codes(labels)
     if len(codes) != rows.shape[0]:
         raise ValueError(f"X has {rows.shape[0]} rows, but labels has {len(codes)} entries")
     if metric in ("euclidean", "manhattan") and rows.dtype == np.float64:
-        rows = at_plain_scale(rows, largest_magnitude(rows.data if is_sparse(rows) else rows))
+        if math.isnan(largest):
+            largest = largest_magnitude(rows.data if is_sparse(rows) else rows)
+        rows = at_plain_scale(rows, largest)
     return rows, codes, thread_count(n_jobs)
 
 

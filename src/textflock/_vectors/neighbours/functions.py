@@ -45,13 +45,13 @@ def nearest_neighbors(
         equally near ones in order of index.
     """
     k = whole_number("k", k, 1)
-    rows, asked, metric = _checked(X, queries, metric)
+    rows, asked, *_ = given = _checked(X, queries, metric)
     if k > (most := rows.shape[0] - (asked is None)):
         others = "other rows for each row" if asked is None else "rows"
         raise ValueError(f"k is {k:,}, but X has only {most:,} {others}")
     if asked is not None and not asked.shape[0]:
         return np.empty((0, k)), np.empty((0, k), np.int64)
-    with _searching(rows, asked, metric, n_jobs, client) as search:
+    with _searching(*given, n_jobs, client) as search:
         return search.nearest(k)
 
 
@@ -76,9 +76,9 @@ def radius_neighbors(
     from scipy.sparse import csr_array
 
     radius = real_number("radius", radius, 0)
-    rows, asked, metric = _checked(X, queries, metric)
+    rows, asked, *_ = given = _checked(X, queries, metric)
     n = rows.shape[0]
-    with _searching(rows, asked, metric, n_jobs, client) as search:
+    with _searching(*given, n_jobs, client) as search:
         owners = np.arange(n) if asked is None else search.queries
         starts, columns, distances = search.within(radius, owners, np.arange(n))
     kind = np.int32 if starts[-1] < 2**31 else np.int64  # scikit-learn takes only the first
@@ -102,37 +102,36 @@ def deduplicate(
     The other arguments are those of `nearest_neighbors`.
     """
     radius = real_number("radius", radius, 0)
-    rows, _, metric = _checked(X, None, metric)
-    with _searching(rows, None, metric, n_jobs, client) as search:
+    with _searching(*_checked(X, None, metric), n_jobs, client) as search:
         return standing_rows(search, radius)
 
 
-def _checked(X: Any, queries: Any, metric: Any) -> tuple[Rows, Rows, Any]:
+def _checked(X: Any, queries: Any, metric: Any) -> tuple[Rows, Rows, Any, float]:
+    """Those three, and the largest magnitude in X."""
     check_metric(metric := scipy_metric(metric))
     if metric == "precomputed":
         raise ValueError('the neighbours are found from vectors, so metric cannot be "precomputed"')
-    rows = _matrix("X", X, metric)
+    rows, largest = _matrix("X", X, metric)
     if not rows.shape[0]:
         raise ValueError("X has no rows")
-    asked = None if queries is None else _matrix("queries", queries, metric)
+    asked = None if queries is None else _matrix("queries", queries, metric)[0]
     if asked is not None and asked.shape[1] != rows.shape[1]:
         raise ValueError(f"queries has {asked.shape[1]:,} columns, but X has {rows.shape[1]:,}")
-    return rows, asked, metric
+    return rows, asked, metric, largest
 
 
-def _matrix(name: str, given: Any, metric: Any) -> Rows:
+def _matrix(name: str, given: Any, metric: Any) -> tuple[Rows, float]:
     rows = as_rows(given, name=name)
     if rows.ndim != 2 or not rows.shape[1]:
         hint = f". For one row, pass [{name}]" if rows.ndim == 1 else ""
         raise ValueError(f"{name} must be a matrix with columns, not of shape {rows.shape}{hint}")
-    require_defined(rows, metric, name)
-    return rows
+    return rows, require_defined(rows, metric, name)
 
 
 @contextmanager
 def _searching(
-    rows: Rows, queries: Rows, metric: Any, n_jobs: int | None, client: Scheduler
+    rows: Rows, queries: Rows, metric: Any, largest: float, n_jobs: int | None, client: Scheduler
 ) -> Iterator[Search]:
     n_threads = thread_count(n_jobs)
     with connect(client) as cluster:
-        yield open_search(rows, metric, n_threads, cluster, queries)
+        yield open_search(rows, metric, n_threads, cluster, queries, largest=largest)

@@ -17,13 +17,17 @@ _VAST_EXPONENT, _TINY = 440, 2.0**-430  # between which those squares fit float6
 _SAMPLE = 128
 
 
-def scale_dense(X: Reals, metric: str, largest_query: float = 0) -> tuple[ProductRows, float]:
+def scale_dense(
+    X: Reals, metric: str, largest_query: float = 0, largest: float | None = None
+) -> tuple[ProductRows, float]:
     """With no copy. Also the factor, which for the cosine is 1: there the rows get length 1."""
     if metric == "cosine":
         return ProductRows.of(X, unit=True), 1
     sizes = np.abs(X[:: 1 + len(X) // _SAMPLE]).max(axis=1, initial=0)
-    # No scale of float32 rows overflows float64, so for those a sample will do.
-    largest = largest_magnitude(sizes if X.itemsize == 4 and sizes.any() else X)
+    if X.itemsize == 4 and sizes.any():  # no scale of these overflows float64, so a sample will do
+        largest = largest_magnitude(sizes)
+    elif largest is None:
+        largest = largest_magnitude(X)
     scale = _scale(sizes, largest, largest_query)
     return ProductRows(X, np.full(len(X), scale)), scale
 

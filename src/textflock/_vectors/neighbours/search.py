@@ -78,8 +78,11 @@ class Search(ABC):
 
         Such a row is in no list of k, and its own list is its stand-in's.
         """
+        rows = np.arange(self.n)
+        if np.count_nonzero(self.firsts != rows) <= k:
+            return rows
         copies = np.flatnonzero(np.bincount(self.firsts)[self.firsts] > k + 1)
-        rows, groups = np.arange(self.n), by_first_use(self.firsts[copies])[0]
+        groups = by_first_use(self.firsts[copies])[0]
         order, starts = np.argsort(groups, kind="stable"), offsets_of(np.bincount(groups))
         rows[copies] = copies[order[np.minimum(inverse_of(order), starts[groups] + k)]]
         return rows
@@ -116,7 +119,9 @@ class Search(ABC):
         # Two values can round to one distance.
         tied = (distances[:, 1:] == distances[:, :-1]) & (found[:, 1:] < found[:, :-1])
         rows = np.flatnonzero(tied.any(axis=1))
-        found[rows] = np.take_along_axis(found[rows], np.lexsort((found[rows], distances[rows])), 1)
+        if len(rows):
+            order = np.lexsort((found[rows], distances[rows]))
+            found[rows] = np.take_along_axis(found[rows], order, 1)
         if len(self.queries) or len(targets) == self.n:
             return distances, found
         places = np.searchsorted(targets, stand_ins)

@@ -17,6 +17,7 @@ from textflock._kernels.arrays import (
 )
 from textflock._vectors.neighbours.centres import DenseCentres, SparseCentres
 from textflock._vectors.neighbours.clusters import PointClusters
+from textflock._vectors.neighbours.few_queries import fill_few
 from textflock._vectors.neighbours.kd_trees import TreeIndex, suits_tree
 from textflock._vectors.neighbours.lists import NearLists
 from textflock._vectors.neighbours.meetings import hold_meetings
@@ -39,9 +40,10 @@ from textflock._vectors.pairwise.reductions import VECTOR_METRICS, reduce_metric
 from textflock._vectors.pairwise.rows import Rows, densify, stacked
 
 _FEW_QUERIES = 8  # are measured against all in the time that coding those would take
-_FEW_FOR_COPIES = 128  # queries, which meet every copy in less time than finding those takes
+_FEW_ASKED = 128  # queries in all, which meet every row before its code or its copies are found
 _WIDEST_IN_BLOCKS = 1024  # for wider rows, a pair takes longer to measure than to list
 _FEW_PRODUCTS = 1 << 24
+_PRODUCTS_AN_ENTRY = 32  # dense ones, that take as long as an entry of a sparse row
 _FEW_POINTS = 200
 _MOST_CROWD = 2000
 
@@ -50,7 +52,15 @@ class _SquareSearch(Search):
     """Values are squared Euclidean distances between scaled rows."""
 
     def __init__(
-        self, X: Rows, added: Rows, n: int, metric: str, divisor: int, n_threads: int, client: Any
+        self,
+        X: Rows,
+        added: Rows,
+        n: int,
+        metric: str,
+        divisor: int,
+        n_threads: int,
+        client: Any,
+        largest: float | None = None,
     ) -> None:
         """`X` holds the first `n` rows, and the queries unless those are `added`."""
         super().__init__(
@@ -61,7 +71,7 @@ class _SquareSearch(Search):
         if is_sparse(X):
             rows, self._scale = scale_sparse(X, metric)
         else:
-            rows, added, self._scale = _scale_both(X, added, metric)
+            rows, added, self._scale = _scale_both(X, added, metric, largest)
         everything = np.arange(self.size)
         self._points = PointClusters(rows, everything, np.ones(self.size), "nearest", added)
         self._points.by_angle = metric == "cosine"
@@ -72,9 +82,9 @@ class _SquareSearch(Search):
 
     @cached_property
     def firsts(self) -> Int64s:  # type: ignore[override]
-        if 0 < len(self.queries) <= _FEW_FOR_COPIES:
+        if 0 < len(self.queries) <= _FEW_ASKED:
             return np.arange(self.n)
-        return first_copies(self._X[: self.n], self.n_threads)
+        return first_copies(self._X[: self.n] if len(self.queries) else self._X, self.n_threads)
 
     @cached_property
     def _index(self) -> TreeIndex | Scanner:
@@ -99,11 +109,17 @@ class _SquareSearch(Search):
     ) -> None:
         self._points.floors, n_pairs = floors, len(queries) * len(targets)
         every_tag = self._own_tags if tags is None else tags
-        few = min(len(queries), len(targets)) <= _FEW_QUERIES
-        few |= n_pairs * (self._X.shape[1] + 256) <= _FEW_PRODUCTS
-        if few and not is_sparse(self._X) and "_index" not in vars(self):
+        dense = not is_sparse(self._X)
+        width = self._X.shape[1] if dense else _PRODUCTS_AN_ENTRY * self._X.nnz // self.size
+        few = n_pairs * (width + 256) <= _FEW_PRODUCTS and (dense or self.size <= _FEW_POINTS)
+        few |= dense and min(len(queries), len(targets)) <= _FEW_QUERIES
+        few |= dense and 0 < len(self.queries) <= _FEW_ASKED and self._client is None
+        few &= "_index" not in vars(self)
+        if few and dense and 0 < len(queries) <= min(_FEW_ASKED, len(targets) - 1):
+            fill_few(self._points, lists, queries, targets, every_tag, self.n_threads)
+        elif few:
             screen = PlainScreen(np.concatenate([queries, targets]), len(queries), every_tag)
-            n_threads = self.n_threads if n_pairs * self._X.shape[1] > 1 << 20 else 1
+            n_threads = self.n_threads if dense and n_pairs * width > 1 << 20 else 1
             hold_meetings(screen, lists, self._points, n_threads, None)
         elif isinstance(self._index, TreeIndex):
             floors = np.zeros(self.size) if floors is None else floors
@@ -131,8 +147,10 @@ class _SquareSearch(Search):
         return scaled * (scaled if self._metric == "euclidean" else self._scale) * (1 + 1e-12)
 
 
-def _scale_both(X: Rows, added: Rows, metric: str) -> tuple[ProductRows, Rows, float]:
-    rows, scale = scale_dense(X, metric, 0 if added is None else largest_magnitude(added))
+def _scale_both(
+    X: Rows, added: Rows, metric: str, largest: float | None = None
+) -> tuple[ProductRows, Rows, float]:
+    rows, scale = scale_dense(X, metric, 0 if added is None else largest_magnitude(added), largest)
     if added is None:
         return rows, None, scale
     more = ProductRows.of(added, unit=metric == "cosine")
@@ -170,8 +188,12 @@ def open_search(
     client: Any = None,
     queries: Rows = None,
     arguments: dict[str, Any] | None = None,
+    largest: float | None = None,
 ) -> Search:
-    """For finite rows of one width, or "precomputed" distances to the rows of X."""
+    """For finite rows of one width, or "precomputed" distances to the rows of X.
+
+    It saves a pass over X to be told the `largest` magnitude there.
+    """
     n, arguments = X.shape[0], arguments or {}
     X = X.astype(np.float64, copy=False) if is_sparse(X) else X
     if metric in VECTOR_METRICS and not arguments and not is_sparse(X):
@@ -181,7 +203,7 @@ def open_search(
             with np.errstate(over="ignore"):
                 converted = added.astype(X.dtype)
             added = converted if (converted == added).all() else added
-        return _SquareSearch(X, added, n, metric, 1, n_threads, client)
+        return _SquareSearch(X, added, n, metric, 1, n_threads, client, largest)
     rows = X if queries is None else stacked(X, queries)
     if (reduced := reduce_metric(rows, metric, arguments, n_threads, n)) is not None:
         points = reduced.rows if is_sparse(reduced.rows) else contiguous_rows(reduced.rows)

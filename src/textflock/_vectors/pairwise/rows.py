@@ -79,13 +79,26 @@ def for_scikit_learn(X: Rows) -> Rows:
     return csr_matrix((X.data, X.indices, X.indptr), X.shape, copy=True)
 
 
+def is_plain_matrix(X: Any) -> bool:
+    """Dense or sparse floats that scikit-learn's checks would leave as they are, if finite."""
+    values = X.data if is_sparse(X) else X
+    return type(values) is np.ndarray and is_native(values) and X.ndim == 2 and all(X.shape)
+
+
 def check_rows(X: Any, metric: str, estimator: Any = None, *, reset: bool = True) -> Rows:
     """`X` as finite floats, dense or CSR. Tells `estimator`, if given, its number of features."""
+    return check_and_measure(X, metric, estimator, reset=reset)[0]
+
+
+def check_and_measure(
+    X: Any, metric: str, estimator: Any = None, *, reset: bool = True
+) -> tuple[Rows, float]:
+    """`check_rows`, and the largest magnitude if that was found on the way, or else NaN."""
     one_of("metric", metric, get_args(Metric))
     X = as_rows(X, X.dtype) if is_sparse(X) else stack_rows(X)
-    values = X.data if is_sparse(X) else X
-    is_plain = type(values) is np.ndarray and is_native(values) and X.ndim == 2 and all(X.shape)
-    if estimator is not None or not (is_plain and math.isfinite(largest_magnitude(values))):
+    is_plain = estimator is None and is_plain_matrix(X)
+    largest = largest_magnitude(X.data if is_sparse(X) else X) if is_plain else math.nan
+    if not math.isfinite(largest):
         from sklearn.utils.validation import check_array, validate_data
 
         options = {"accept_sparse": "csr", "dtype": [np.float64, np.float32]}
@@ -94,11 +107,11 @@ def check_rows(X: Any, metric: str, estimator: Any = None, *, reset: bool = True
         else:
             X = plain_doubles(validate_data(estimator, X, reset=reset, **options))
     if metric != "precomputed":
-        return X
+        return X, largest
     X = densify(X, "precomputed distances")
     if reset:
         require_distances(X)
-    return X
+    return X, largest
 
 
 def unit_rows(
@@ -151,6 +164,8 @@ def _or_one(values: Floats) -> Floats:
 
 
 def nonzero_rows(X: Rows) -> NDArray[np.bool_]:
+    if is_sparse(X) and X.format == "csr" and X.has_canonical_format and X.data.all():
+        return np.asarray(X.indptr[1:] > X.indptr[:-1])
     return np.asarray((X != 0).sum(axis=1) > 0 if is_sparse(X) else X.any(axis=1))
 
 
