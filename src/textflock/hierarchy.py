@@ -37,6 +37,7 @@ from textflock._vectors.linkage.guards import guard as _guard
 from textflock._vectors.linkage.matrix import linkage as linkage
 from textflock._vectors.linkage.matrix import optimal_leaf_ordering as _optimal_leaf_ordering
 from textflock._vectors.linkage.merging import Linkage
+from textflock._vectors.linkage.outline import dendrogram as _outline
 from textflock._vectors.pairwise.condensed import MetricLike
 from textflock._vectors.pairwise.condensed import scipy_metric as _scipy_metric
 from textflock._vectors.pairwise.pdist import pdist as _pdist
@@ -127,6 +128,10 @@ def fclusterdata(
 
 @wraps(_dendrogram, assigned=("__doc__",))
 def dendrogram(Z: Any, *args: Any, **kwargs: Any) -> Any:
+    if kwargs.get("no_plot") and type(Z) is np.ndarray:
+        with suppress(ValueError):  # a bad tree is SciPy's to refuse
+            if outline := _quick.try_quickly(_outline, Z, _MergeTree.of(Z), *args, **kwargs):
+                return outline
     call = partial(_dendrogram, Z, *args, **kwargs)
     with suppress(RecursionError):  # SciPy recurses once a level, before it draws
         return call()

@@ -241,3 +241,11 @@ def test_nothing_happens_unless_it_is_asked_for(tmp_path):
     check = "import sys, textflock._cli; textflock._cli.main(['--help'], standalone_mode=False)\n"
     check += "assert not {'numpy', 'textflock._accelerate'} & set(sys.modules)"
     assert "run  " in subprocess.check_output([sys.executable, "-c", check], text=True)
+
+
+def test_a_dendrogram_is_taken_over_unless_it_is_truncated():
+    for more, taken in (({"color_threshold": -np.inf}, 1), ({"truncate_mode": "level"}, 0)):
+        call = partial(hierarchy.dendrogram, TREE, no_plot=True, **more)
+        ours, theirs, acceleration = both_ways(call)
+        assert ours == theirs
+        assert acceleration.taken["scipy.cluster.hierarchy.dendrogram"] == taken

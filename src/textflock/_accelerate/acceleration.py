@@ -20,7 +20,7 @@ from textflock._core.public import public
 _TARGETS = {
     "scipy.cluster.hierarchy": (
         "for_scipy",
-        "linkage optimal_leaf_ordering cophenet cut_tree fcluster inconsistent leaders "
+        "linkage optimal_leaf_ordering cophenet cut_tree dendrogram fcluster inconsistent leaders "
         "leaves_list maxdists maxinconsts maxRstat",
     ),
     "scipy.spatial.distance": ("for_scipy", "pdist"),

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from textflock._accelerate.arguments import SMALL, plain_numbers, require_scipys
 from textflock._accelerate.passing import pass_on_if
 from textflock._kernels.arrays import Floats
-from textflock._vectors.linkage.engines import make_tree
+from textflock._vectors.linkage.engines import FEWEST_SEARCHED, make_tree
 from textflock._vectors.linkage.matrix import checked_job
 from textflock._vectors.linkage.merging import EUCLIDEAN_METHODS
 from textflock._vectors.linkage.ties import CLOSENESS
@@ -19,7 +19,6 @@ from textflock._vectors.pairwise.points import PLAIN_METRICS
 from textflock._vectors.pairwise.reductions import VECTOR_METRICS
 
 _FEWEST_POINTS, _SAMPLE = 300, 48
-_MANY_POINTS = 5000  # from which equal rows may merge in another order, as in our `linkage`
 _TIES = "merges tie, and fastcluster has an order of its own for those"
 
 
@@ -49,7 +48,7 @@ def _check(X: Any, metric: Any) -> NDArray[Any]:
     if array.ndim != 1:
         require_scipys(metric)
         pass_on_if(metric in (*BOOLEAN_METRICS, "hamming"), _TIES)
-        if array.ndim == 2 and len(array) < _MANY_POINTS:  # better known before the work than after
+        if array.ndim == 2 and len(array) < FEWEST_SEARCHED:  # better known before the work
             pass_on_if(len(DistinctRows.of(array, 1).numbers) < len(array) - 1, _TIES)
     pass_on_if(_has_many_ties(array, metric), _TIES)
     return array
@@ -75,7 +74,7 @@ def _ties_in(values: NDArray[Any]) -> NDArray[np.bool_]:
 
 def _without_ties(tree: Floats) -> Floats:
     heights = tree[:, 2]
-    if len(tree) + 1 >= _MANY_POINTS:
+    if len(tree) + 1 >= FEWEST_SEARCHED:  # equal rows may merge in another order, as in `linkage`
         heights = heights[np.abs(heights) > 1e-14 * heights.max()]
     pass_on_if(_ties_in(heights).any(), _TIES)
     return tree

@@ -8,7 +8,7 @@ from textflock._accelerate.arguments import SMALL, plain_numbers, require_scipys
 from textflock._accelerate.passing import pass_on_if
 from textflock._core.checks.trees import MergeTree
 from textflock._kernels.arrays import Floats
-from textflock._vectors.linkage import summaries
+from textflock._vectors.linkage import outline, summaries
 from textflock._vectors.linkage.engines import make_tree
 from textflock._vectors.linkage.jobs import looks_like_distances
 from textflock._vectors.linkage.matrix import checked_job, optimal_leaf_ordering
@@ -46,6 +46,11 @@ def _of_tree(quick: Callable[..., Any], /, Z: Any, *args: Any, **kwargs: Any) ->
     return result
 
 
+def _dendrogram(Z: Any, *args: Any, **kwargs: Any) -> Any:
+    pass_on_if(not kwargs.get("no_plot"), "it is to be drawn")
+    return _of_tree(outline.dendrogram, Z, *args, **kwargs)
+
+
 def _pdist(X: Any, metric: Any = "euclidean", *, out: Any = None, **kwargs: Any) -> Floats:
     require_scipys(metric)
     points = plain_numbers(X)
@@ -55,6 +60,7 @@ def _pdist(X: Any, metric: Any = "euclidean", *, out: Any = None, **kwargs: Any)
 
 
 STAND_INS = {
+    "dendrogram": _dendrogram,
     "linkage": _linkage,
     "optimal_leaf_ordering": _optimal_leaf_ordering,
     "pdist": _pdist,

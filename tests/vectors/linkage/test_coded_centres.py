@@ -13,7 +13,7 @@ from textflock._vectors.linkage import centres, engines, merging
 def coded(monkeypatch):
     """Whatever the size. It holds the trees that were finished that way."""
     trees, link = [], centres.link_coded
-    for name in ("_FEWEST_CODED", "_FEWEST_SEARCHED", "_FEW_PRODUCTS", "_FEW_FEATURES"):
+    for name in ("_FEWEST_CODED", "FEWEST_SEARCHED", "_FEW_PRODUCTS", "_FEW_FEATURES"):
         monkeypatch.setattr(engines, name, 0)
     monkeypatch.setattr(merging, "MOST_IN_CACHE", 0)
     monkeypatch.setattr(centres, "link_coded", lambda job: trees.append(link(job)) or trees[-1])

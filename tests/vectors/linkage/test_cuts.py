@@ -126,6 +126,8 @@ def test_a_tree_too_deep_for_the_usual_stack_is_laid_out_and_drawn():
         return np.c_[np.r_[0, n : 2 * n - 2], 1:n, np.ones(n - 1), 2 : n + 1]
 
     assert len(hierarchy.dendrogram(chain(30_000), no_plot=True)["leaves"]) == 30_000
+    by_scipy = hierarchy.dendrogram(chain(30_000), no_plot=True, leaf_label_func=hex)
+    assert len(by_scipy["leaves"]) == 30_000
     pyplot = pytest.importorskip("matplotlib.pyplot")
     pyplot.switch_backend("agg")
     hierarchy.dendrogram(chain(1500), no_labels=True)

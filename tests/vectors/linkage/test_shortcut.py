@@ -47,7 +47,7 @@ def test_many_untied_rows_need_no_matrix(method, metric, kind, no_matrix):
 
 @pytest.mark.parametrize(("method", "metric"), JOBS)
 def test_ties_still_break_as_in_scipy(method, metric, monkeypatch):
-    monkeypatch.setattr(engines, "_FEWEST_SEARCHED", 0)
+    monkeypatch.setattr(engines, "FEWEST_SEARCHED", 0)
     monkeypatch.setattr(engines, "_LEAST_WORK", 0)
     rng = np.random.default_rng(JOBS.index((method, metric)))
     for kind in HARD_KINDS * 6:
@@ -79,7 +79,7 @@ def test_a_matrix_that_would_not_fit_is_done_without(method, metric, kind, no_ma
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize(("method", "metric"), JOBS)
 def test_free_ram_has_a_say_only_in_ties_and_then_aloud(method, metric, monkeypatch):
-    monkeypatch.setattr(engines, "_FEWEST_SEARCHED", 0)
+    monkeypatch.setattr(engines, "FEWEST_SEARCHED", 0)
     monkeypatch.setattr(engines, "_LEAST_WORK", 0)
     X = points("wide", 300)
     tied, expected = np.vstack([X, -X]), linkage(X, method, metric)
@@ -93,7 +93,7 @@ def test_free_ram_has_a_say_only_in_ties_and_then_aloud(method, metric, monkeypa
 def test_equal_rows_need_no_matrix_and_change_only_their_own_order(
     method, metric, no_matrix, monkeypatch
 ):
-    monkeypatch.setattr(engines, "_FEWEST_SEARCHED", 0)
+    monkeypatch.setattr(engines, "FEWEST_SEARCHED", 0)
     monkeypatch.setattr(engines, "_LEAST_WORK", 0)
     X = points("wide", 300)[np.random.default_rng(0).integers(300, size=400)]
     expected = cophenet(scipys_tree(X, method, metric))

@@ -9,7 +9,7 @@ from scipy.spatial.distance import pdist
 from tests.vectors.linkage.samples import points
 from textflock import hierarchy
 from textflock._core.checks.trees import MergeTree
-from textflock._vectors.linkage import summaries
+from textflock._vectors.linkage import outline, summaries
 
 
 @pytest.fixture(
@@ -85,6 +85,35 @@ def test_cuts_are_scipys_under_ties_and_inversions(tree):
         assert_same("cut_tree", tree, n_clusters)
     for height in (0, tree[n // 2 - 1, 2], [0, *(tree[::9, 2] + 0.01), 1e9]):
         assert_same("cut_tree", tree, height=height)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"color_threshold": -np.inf, "count_sort": True},
+        {"color_threshold": 0.3, "count_sort": "descending", "distance_sort": True},
+        {"color_threshold": 1, "distance_sort": "ascending", "above_threshold_color": "k"},
+        {"distance_sort": "descending", "no_labels": True},
+    ],
+)
+def test_a_dendrogram_that_is_not_drawn(tree, options):
+    for labels in (None, [f"point {i}" for i in range(len(tree) + 1)]):
+        given = options | {"no_plot": True, "labels": labels}
+        expected = scipy.dendrogram(tree, **given)
+        found = summaries.try_quickly(outline.dendrogram, tree, MergeTree.of(tree), **given)
+        assert repr(found) == repr(expected) == repr(hierarchy.dendrogram(tree, **given))
+
+
+def test_a_dendrogram_takes_the_palette_and_leaves_other_options_to_scipy():
+    Z = scipy.linkage(points("smooth", 70), "ward")
+    hierarchy.set_link_color_palette(["r", "g"])
+    try:
+        for more in ({"color_threshold": Z[-9, 2]}, {"p": 5, "truncate_mode": "lastp"}):
+            ours, theirs = (x.dendrogram(Z, no_plot=True, **more) for x in (hierarchy, scipy))
+            assert ours == theirs
+    finally:
+        hierarchy.set_link_color_palette(None)
 
 
 def test_a_cut_into_single_points_can_come_in_any_column():

@@ -284,7 +284,7 @@ def test_a_search_for_edges_that_overspends_gives_way_to_prim(screened, monkeypa
 def test_a_cluster_that_takes_in_the_rest_needs_few_rounds_and_no_matrix(with_ties, monkeypatch):
     calls, merge = [], rounds.Rounds._merge
     monkeypatch.setattr(rounds.Rounds, "_merge", lambda self: calls.append(1) or merge(self))
-    monkeypatch.setattr(engines, "_FEWEST_SEARCHED", 0)
+    monkeypatch.setattr(engines, "FEWEST_SEARCHED", 0)
     monkeypatch.delattr(trees, "merge_remainder")
     rng = np.random.default_rng(0)
     X = rng.normal(size=(2500, 200)) * np.append(300, np.ones(199))

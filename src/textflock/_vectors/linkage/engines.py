@@ -21,7 +21,7 @@ from textflock._vectors.pairwise.rows import unit_rows
 
 # Up to this many features, computing a row of distances beats reading it from a matrix.
 _FEW_FEATURES = 24
-_FEWEST_SEARCHED = 5000  # points. Under this a matrix is quick, and has SciPy's last bits too
+FEWEST_SEARCHED = 5000  # points. Under this a matrix is quick, and has SciPy's last bits too
 _LEAST_WORK = 1 << 26  # products, below which Prim's algorithm ends before a search would
 _FEWEST_CODED = 500  # points, from which centres are worth coding
 _FEW_PRODUCTS = 1 << 23
@@ -55,7 +55,7 @@ def make_tree(job: TreeJob) -> Floats:
 
     # A search for neighbours, in a k-d tree or through the screen, is quickest for many rows.
     if job.scipys_ties:
-        search = kernel in VECTOR_METRICS and n >= _FEWEST_SEARCHED
+        search = kernel in VECTOR_METRICS and n >= FEWEST_SEARCHED
     else:
         search = method != "single" or kernel in VECTOR_METRICS
         few = dense and job.weights is None and n * n * (d + 16) < _FEW_PRODUCTS
@@ -120,7 +120,7 @@ def _link_reduced(job: TreeJob) -> Floats | None:
     (n, d), method = job.X.shape, job.method
     if method not in ("single", "average", "complete") or not d:
         return None
-    if job.scipys_ties and n < _FEWEST_SEARCHED:
+    if job.scipys_ties and n < FEWEST_SEARCHED:
         return None
     if method == "single" and n * n * (d + 4) < _LEAST_WORK:
         return None

@@ -99,14 +99,15 @@ class FeatureAgglomeration(
                 f"X must have a column for each of the {self.n_clusters_} clusters, "
                 f"not shape {pooled.shape}"
             )
-        flat = pooled.reshape(-1, self.n_clusters_)
-        out = np.empty((len(flat), len(self.labels_)), flat.dtype)
+        # Whole columns are copied, so they lie in a row each, as they do in scikit-learn's result.
+        columns, labels = np.ascontiguousarray(pooled.T), self.labels_
+        out = np.empty((len(labels), *columns.shape[1:]), columns.dtype)
         run_tasks(
-            lambda span: flat[slice(*span)].take(self.labels_, 1, out[slice(*span)], "clip"),
-            spans(len(flat), 1 + 4 * _VALUES_A_TASK // len(self.labels_)),
+            lambda span: columns.take(labels[slice(*span)], 0, out[slice(*span)], "clip"),
+            spans(len(labels), 1 + 8 * _VALUES_A_TASK // max(1, columns[0].size)),
             thread_count(self.n_jobs),
         )
-        return out.reshape(*pooled.shape[:-1], len(self.labels_))
+        return out.T
 
     @property
     def fit_predict(self) -> NoReturn:

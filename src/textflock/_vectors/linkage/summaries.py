@@ -174,7 +174,7 @@ def cut_tree(
 
     # A cut that has one merge more than the cut before it follows from that.
     is_start = np.diff(n_merges, prepend=-2) != 1
-    is_start[:: 1 + _ENTRIES_A_TASK // 4 // n] = True
+    is_start[:: 1 + min(n // 2, _ENTRIES_A_TASK // n)] = True  # or threads clear the same pages
 
     def fill(span: tuple[int, int]) -> None:
         (start, stop), done = span, n_merges[span[0]]
