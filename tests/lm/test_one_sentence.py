@@ -15,7 +15,7 @@ import pandas as pd
 import pytest
 
 from tests.domains import plain
-from textflock import NgramModel, tokenize
+from textflock import NgramModel, read_sentences, tokenize
 
 pytestmark = pytest.mark.filterwarnings("ignore:the text is too small")
 
@@ -130,6 +130,29 @@ def test_a_short_list_scores_as_a_stream_does(count):
         np.testing.assert_equal(model.perplexity(lines[:count], bos=bos, eos=eos), few.perplexity)
 
 
+@pytest.mark.parametrize("unbuffered", [False, True])
+@pytest.mark.parametrize("n_files", [1, 2])
+@pytest.mark.parametrize("count", [1, 128, 129])
+@pytest.mark.parametrize("tokenizer", [None, "lmplz", lambda text: text.split(" ")])
+def test_short_files_score_as_their_batches_do(tokenizer, count, n_files, unbuffered, tmp_path):
+    lines = [line.replace("\n", "\r") for line in awkward(3, 400) if "\ud83d" not in line]
+    (path := tmp_path / "a").write_bytes("".join(f"{x}\r\n" for x in lines[:count]).encode())
+    model = NgramModel.fit(lines, tokenizer=tokenizer)
+    one, other = (read_sentences([path] * n_files, unbuffered=unbuffered) for _ in "12")
+    expected = np.concatenate([batch.sentence_log10 for batch in model.score_batches(other)])
+    assert model.score(one).sentence_log10.tolist() == expected.tolist()
+    assert len(expected) == count * n_files
+    assert list(one) == []
+
+
+@pytest.mark.parametrize("line_feeds", ["", "\n"])
+def test_a_users_tokens_may_be_empty_or_none_or_hold_line_feeds(line_feeds):
+    lines = [line.replace("\n", line_feeds) for line in awkward(4, 600)]
+    model = NgramModel.fit(lines[:400], tokenizer=lambda text: text.split(" ") if text else [])
+    for some in (lines[200:], ["", ""], [" "], ["", " ", ""]):
+        assert_as_a_batch(model, some)
+
+
 def test_a_short_column_keeps_its_index():
     model, lines = NgramModel.fit(["a b"]), ["a", "b c"]
     frame = model.score(pd.Series(lines, ["x", "y"])).to_frame()
@@ -194,3 +217,6 @@ def test_bad_input_is_named(tokenizer, sentence, message):
     for use in (model.sentence_score, model.full_scores):
         with pytest.raises(ValueError, match=message):
             use(sentence)
+    if isinstance(sentence, str):
+        with pytest.raises(ValueError, match=message):
+            model.score(iter([sentence]))

@@ -11,20 +11,20 @@ import numpy as np
 
 from textflock._core.checks.arguments import whole_number
 from textflock._core.checks.caching import cached_property
-from textflock._core.checks.inputs import TEXTS_AT_ONCE, as_texts
+from textflock._core.checks.inputs import as_texts
 from textflock._core.execution.threads import check_jobs, thread_count
 from textflock._core.files.archives import check_stamp
 from textflock._core.files.ledger import StrPath
-from textflock._core.files.mapped import is_mapped
+from textflock._core.files.mapped import MAGIC, start_of
 from textflock._core.frames import DataFrame, RowNames, frame
 from textflock._core.public import public
 from textflock._core.tokens.numbering import Tokenizer, tokenize
 from textflock._kernels.arrays import Floats
 from textflock._kernels.one_sentence import SentenceScorer
-from textflock._kernels.text_lists import total_length
 from textflock._lm.backoff import storage
 from textflock._lm.backoff.arpa_reading import read_arpa
-from textflock._lm.backoff.arpa_words import warn_of_markers
+from textflock._lm.backoff.arpa_sections import KENLM_MAGIC
+from textflock._lm.backoff.arpa_words import last_marker, warn_of_marker
 from textflock._lm.backoff.arpa_writing import stream_arpa, write_arpa
 from textflock._lm.backoff.lexicon import Lexicon
 from textflock._lm.backoff.one_by_one import scorer_of
@@ -35,6 +35,7 @@ from textflock._lm.backoff.sentences import (
     TokenBatch,
     as_given,
     batches_of,
+    few_sentences,
     map_tokenised,
     resolve_tokenizer,
 )
@@ -45,7 +46,6 @@ from textflock._lm.outside import (
     KenlmBinary,
     KenlmScorer,
     TokenScore,
-    is_kenlm_binary,
     score_with,
     with_ngrams,
 )
@@ -117,7 +117,7 @@ class NgramModel:
 
         size_for(2)  # so that a bad one shows before a stream is used up
         allowed = None if vocabulary is None else _as_list(vocabulary)
-        batches = _for_each_batch(lambda texts: texts, sentences, split, n_threads)
+        batches = _for_each_batch(lambda texts: texts, sentences, split, n_threads, distinct=True)
         model = train(batches, thresholds, size_for, n_threads, allowed)
         report_fallbacks(model, strict)
         return cls(model, split)
@@ -158,9 +158,9 @@ class NgramModel:
         """
         given, n_threads = resolve_tokenizer(tokenizer), thread_count(n_jobs)
         model: AnyModel
-        if is_kenlm_binary(path):
+        if (start := start_of(path)).startswith(KENLM_MAGIC):
             model, name = KenlmBinary(path), "lmplz"
-        elif is_mapped(path):
+        elif start == MAGIC:
             model, name = storage.load_model(path, n_threads)
         else:
             model, name = read_arpa(path, n_threads, default_tokens=given is tokenize)
@@ -235,17 +235,13 @@ class NgramModel:
     def _score_few(
         self, sentences: Sentences, n_jobs: int | None, bos: bool, eos: bool
     ) -> tuple[list[float], list[float], int, int] | None:
-        """None unless they are plain strings that would make a single batch."""
-        if type(sentences) is not list and _is_short_column(sentences):
-            sentences = as_texts(sentences, "sentences")
-        if type(sentences) is not list or not 0 < len(sentences) <= TEXTS_AT_ONCE:
-            return None
-        if total_length(sentences) < 0:
-            return None
+        """None unless they are few enough to be scored one by one."""
         if n_jobs is not None:
             check_jobs(n_jobs)
+        if isinstance(self._model, KenlmBinary) or (few := few_sentences(sentences)) is None:
+            return None
         scorer = self._scorer
-        return None if isinstance(scorer, KenlmScorer) else scorer.totals(sentences, bos, eos)
+        return None if isinstance(scorer, KenlmScorer) else scorer.totals(few, bos, eos)
 
     def sentence_score(self, sentence: str, bos: bool = True, eos: bool = True) -> float:
         """The log10 probability of one sentence, as `kenlm.Model.score` gives it."""
@@ -282,7 +278,9 @@ class NgramModel:
     ) -> Iterator[ScoredBatch]:
         """The scores of a run of sentences at a time, as they are read. Nothing is held."""
         task = partial(score_with, self._model, bos=bool(bos), eos=bool(eos))
-        return _for_each_batch(task, sentences, self._tokenizer, thread_count(n_jobs))
+        return _for_each_batch(
+            task, sentences, self._tokenizer, thread_count(n_jobs), distinct=False
+        )
 
     def to_arpa(self, path: StrPath | IO[bytes], *, n_jobs: int | None = None) -> None:
         """Writes the model atomically, compressed if the name ends in .gz, .xz or .bz2.
@@ -322,19 +320,21 @@ class NgramModel:
 
 
 def _for_each_batch(
-    task: Callable[[TokenBatch], Result], sentences: Sentences, tokenizer: Tokenizer, n_threads: int
+    task: Callable[[TokenBatch], Result],
+    sentences: Sentences,
+    tokenizer: Tokenizer,
+    n_threads: int,
+    distinct: bool,
 ) -> Iterator[Result]:
     """Warns of the first token that looks like a marker."""
-    warned = False
-    batches = batches_of(sentences)
-    for result, words in map_tokenised(lambda x: (task(x), x.words), batches, tokenizer, n_threads):
-        warned = warned or warn_of_markers(words)
+    warned, batches = False, batches_of(sentences)
+    for result, marker in map_tokenised(
+        lambda x: (task(x), last_marker(x.words)), batches, tokenizer, n_threads, distinct
+    ):
+        if marker >= 0 and not warned:
+            warn_of_marker(marker, stacklevel=2)
+            warned = True
         yield result
-
-
-def _is_short_column(sentences: Any) -> bool:
-    shape: Any = (len(sentences),) if type(sentences) is tuple else getattr(sentences, "shape", ())
-    return len(shape) == 1 and isinstance(shape[0], int) and shape[0] <= TEXTS_AT_ONCE
 
 
 def _sum(values: list[float]) -> float:

@@ -4,7 +4,7 @@ import math
 import os
 from collections.abc import Iterator
 from functools import reduce
-from itertools import chain, pairwise
+from itertools import chain, pairwise, repeat
 from operator import add, itemgetter
 from typing import Any
 
@@ -12,7 +12,7 @@ import numpy as np
 
 from textflock._core.checks.extras import MissingExtraError, require
 from textflock._core.files.ledger import StrPath, as_input
-from textflock._core.files.mapped import starts_with
+from textflock._core.files.mapped import start_of
 from textflock._core.tokens.numbering import NumberedTexts, Tokenizer, tokenize, tokens_by
 from textflock._kernels.arrays import Floats
 from textflock._lm.backoff.arpa_sections import KENLM_MAGIC
@@ -24,14 +24,13 @@ from textflock._lm.backoff.sentences import TokenBatch
 from textflock._lm.backoff.trie import BackoffModel
 
 TokenScore = tuple[float, int, bool]
-_FULL_SCORE = np.dtype([("log10", "f8"), ("matched", "u1"), ("unknown", "?")])
 
 
 def kenlm_lines(texts: NumberedTexts | TokenBatch) -> list[bytes]:
     """Tokenised sentences, as `kenlm` takes them."""
     batch = texts if isinstance(texts, TokenBatch) else TokenBatch.of(texts)
     words = list(map(arpa_word, batch.words.to_list()))
-    tokens = [words[i] for i in texts.ids.tolist()]
+    tokens = np.array(words, object)[texts.ids].tolist()
     return [b" ".join(tokens[start:stop]) for start, stop in pairwise(texts.offsets.tolist())]
 
 
@@ -59,7 +58,7 @@ def _open_model(path: StrPath) -> Any:
 
 
 def is_kenlm_binary(path: StrPath) -> bool:
-    return starts_with(path, KENLM_MAGIC)
+    return start_of(path).startswith(KENLM_MAGIC)
 
 
 class KenlmBinary:
@@ -78,10 +77,11 @@ class KenlmBinary:
 
     def score(self, texts: TokenBatch, bos: bool, eos: bool) -> ScoredBatch:
         """kenlm does not tell a word's id, so every known word has 1."""
-        lines = (self._model.full_scores(line, bos, eos) for line in kenlm_lines(texts))
-        found = np.fromiter(chain.from_iterable(lines), _FULL_SCORE)
-        ids = (~found["unknown"]).astype(np.int32)
-        return ScoredBatch.of(texts, eos, found["log10"].copy(), ids, found["matched"].copy())
+        lines = map(self._model.full_scores, kenlm_lines(texts), repeat(bos), repeat(eos))
+        found = np.fromiter(chain.from_iterable(chain.from_iterable(lines)), float)
+        log10, matched, unknown = found.reshape(-1, 3).T
+        ids = (unknown == 0).astype(np.int32)
+        return ScoredBatch.of(texts, eos, log10.copy(), ids, matched.astype(np.uint8))
 
 
 class KenlmScorer:

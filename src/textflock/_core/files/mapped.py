@@ -26,14 +26,15 @@ _LONGEST_HEADER = 1 << 20
 
 
 def is_mapped(path: StrPath) -> bool:
-    return starts_with(path, MAGIC)
+    return start_of(path) == MAGIC
 
 
-def starts_with(path: StrPath, magic: bytes) -> bool:
+def start_of(path: StrPath) -> bytes:
+    """As many of a file's first bytes as MAGIC has."""
     if not os.path.isfile(path):  # a look into a pipe would use its bytes up
-        return False
-    with open(path, "rb") as file:
-        return file.read(len(magic)) == magic
+        return b""
+    with open(path, "rb", buffering=0) as file:
+        return file.read(len(MAGIC))
 
 
 def save_mapped(
@@ -70,7 +71,7 @@ def load_mapped(
 
     `types` names the arrays in the order in which they were saved.
     """
-    with as_input(path).open("rb") as file:
+    with open(as_input(path), "rb", buffering=0) as file:
         content = memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
     damaged = f"{path} is damaged or cut short"
     start = len(MAGIC) + 8

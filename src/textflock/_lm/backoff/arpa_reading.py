@@ -55,16 +55,19 @@ def read_arpa(
         reader = _Reader(Sections(chunks, Path(path)), n_threads)
         trie, words = reader.read()
         deque(chunks, maxlen=0)  # a compressed file's checksum stands at its end
-    tokens = [token_of(word) if word[-1:] == b">" else word for word in words[FIRST_WORD:]]
-    if (default_tokens or reader.tokenizer == "default") and SPELLED_NUL in tokens:
-        tokens[tokens.index(SPELLED_NUL)] = NUL
+    tokens = words[FIRST_WORD:]
+    if b"\\" in (joined := b" ".join(tokens)):
+        tokens = [token_of(word) if word[-1:] == b">" else word for word in tokens]
+        if (default_tokens or reader.tokenizer == "default") and SPELLED_NUL in tokens:
+            tokens[tokens.index(SPELLED_NUL)] = NUL
     try:
-        b" ".join(tokens).decode(errors="surrogatepass")
+        joined.decode(errors="surrogatepass")
     except UnicodeDecodeError:
         warnings.warn(
             f"some words in {path} are not UTF-8, so no text will match them", stacklevel=3
         )
-    lexicon = Lexicon.of(Words.of([*MARKERS, *tokens]))
+    tokens = [*MARKERS, *tokens]
+    lexicon = Lexicon.of(reader.words if tokens == words else Words.of(tokens))
     return BackoffModel(trie, lexicon, len(words) - 1), reader.tokenizer
 
 
@@ -74,6 +77,8 @@ def _shown(text: bytes) -> str:
 
 class _Reader:
     """Builds the trie an order at a time, so that each n-gram finds its context in it."""
+
+    words: Words  # as the file spells them, once its unigrams are read
 
     def __init__(self, sections: Sections, n_threads: int) -> None:
         self._sections, self._n_threads = sections, n_threads
@@ -191,8 +196,9 @@ class _Reader:
         listed: list[bytes] = []
         parts = []
         for block, entries in self._section(1):
+            text = block.text
             places = zip(entries.parent.tolist(), entries.word.tolist(), strict=True)
-            listed += [block.text[start:stop] for start, stop in places]
+            listed += [text[start:stop] for start, stop in places]
             parts.append(entries)
         if not listed:
             raise self._error("the model has no 1-grams", self._sections.line)
@@ -201,8 +207,9 @@ class _Reader:
         if MARKERS[UNKNOWN] not in listed and b"<UNK>" in listed:
             markers[UNKNOWN] = b"<UNK>"
         words = list(dict.fromkeys([*markers, *listed]))
-        self._lexicon = Lexicon.of(Words.of(words), first_id=0)
-        ids = self._lexicon.find(Words.of(listed))
+        self.words = Words.of(words)
+        self._lexicon = Lexicon.of(self.words, first_id=0)
+        ids = self._lexicon.find(self.words if listed == words else Words.of(listed))
         # Of a word's entries KenLM takes the first, but of those for <unk> the last.
         used = np.unique(ids, return_index=True)[1]
         if ids[used[0]] == UNKNOWN:

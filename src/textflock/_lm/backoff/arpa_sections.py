@@ -71,13 +71,13 @@ class Sections:
                 yield text[done:], False
 
     def _whole_lines(self, chunks: Iterator[bytes]) -> Iterator[bytes]:
-        waiting = [next(chunks, b"").removeprefix(codecs.BOM_UTF8)]
+        head = next(chunks, b"").removeprefix(codecs.BOM_UTF8)
         for starts, cause in _OTHERS.items():
-            if waiting[0].lstrip().startswith(starts):
+            if head.lstrip().startswith(starts):
                 raise broken(self.path, cause, 1)
-        if b"\r\\data\\\r" in b"\r" + waiting[0] and b"\r\n" not in waiting[0]:
+        if b"\r" in head and b"\r\\data\\\r" in b"\r" + head and b"\r\n" not in head:
             raise broken(self.path, CARRIAGE_RETURNS, 1)
-        size = unended = len(waiting[0])
+        waiting, size, unended = [head], len(head), len(head)
         for chunk in chunks:
             size, end = size + len(chunk), chunk.rfind(b"\n") + 1
             unended = len(chunk) - end if end else unended + len(chunk)

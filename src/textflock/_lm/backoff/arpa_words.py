@@ -14,6 +14,8 @@ NUL, SPELLED_NUL = b"\0", b"\\0"  # the default tokeniser can yield it, and C re
 
 def arpa_word(token: bytes) -> bytes:
     """A token that looks like a marker gains a backslash."""
+    if token.isalnum():
+        return token
     if _MARKER.fullmatch(token):
         return b"\\" + token
     if token == NUL:
@@ -24,11 +26,15 @@ def arpa_word(token: bytes) -> bytes:
     return token
 
 
-def warn_of_markers(tokens: Words) -> bool:
-    """Whether any is one that KenLM would take for a marker, where we see an ordinary word."""
-    if (found := int(RESERVED_IDS.find(tokens).max(initial=-1))) >= 0:
+def last_marker(tokens: Words) -> int:
+    """The highest reserved id of a token that KenLM would take for a marker, or -1."""
+    return int(RESERVED_IDS.find(tokens).max(initial=-1))
+
+
+def warn_of_markers(tokens: Words) -> None:
+    """If any is one that KenLM would take for a marker, where we see an ordinary word."""
+    if (found := last_marker(tokens)) >= 0:
         warn_of_marker(found, stacklevel=3)
-    return found >= 0
 
 
 def warn_of_marker(reserved_id: int, stacklevel: int) -> None:

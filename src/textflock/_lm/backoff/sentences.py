@@ -4,11 +4,13 @@ import io
 import os
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from itertools import chain
+from itertools import chain, compress, islice
 from pathlib import Path
 from typing import IO, Any, Literal, NamedTuple, TypeVar
 
-from textflock._core.checks.inputs import TextsLike, text_batches
+import numpy as np
+
+from textflock._core.checks.inputs import TEXTS_AT_ONCE, TextsLike, as_texts, text_batches
 from textflock._core.execution.threads import in_waves
 from textflock._core.files.streams import CHUNK, text_blocks
 from textflock._core.tokens.numbering import (
@@ -22,9 +24,11 @@ from textflock._core.tokens.numbering import (
     runs_in_kernel,
     split_as_lmplz,
     tokenize,
+    tokens_by,
 )
-from textflock._kernels.arrays import Int32s, Int64s
-from textflock._kernels.line_ends import ended_lines
+from textflock._kernels.arrays import Int32s, Int64s, offsets_of
+from textflock._kernels.line_ends import count_lines, ended_lines
+from textflock._kernels.text_lists import total_length
 from textflock._lm.backoff.lexicon import Words, as_bytes
 
 Sentences = TextsLike | IO[bytes] | io.BufferedIOBase
@@ -46,6 +50,29 @@ class TokenBatch(NamedTuple):
     def of(cls, texts: NumberedTexts) -> "TokenBatch":
         return cls(Words.of(as_bytes(texts.words)), texts.ids, texts.offsets)
 
+    @classmethod
+    def unnumbered(cls, texts: list[str], split: Callable[[str], Iterable[str]]) -> "TokenBatch":
+        """Each token is a word of its own, which spares the calling thread from hashing it."""
+        lines, counts = [], []
+        for text in texts:
+            if type(tokens := split(text)) is not list:
+                tokens = _checked(tokens)
+            counts.append(len(tokens))
+            try:
+                lines.append("\n".join(tokens))
+            except TypeError:
+                _checked(tokens)  # which names the one that is no string
+                raise
+        words = Words.of_lines("\n".join([*compress(lines, counts), ""]))
+        offsets = offsets_of(np.array(counts, np.int64))
+        if len(words.starts) - 1 != offsets[-1]:  # a token holds a line feed
+            return cls.of(number_texts(texts, split))
+        return cls(words, np.arange(offsets[-1], dtype=np.int32), offsets)
+
+
+def _checked(tokens: Iterable[str]) -> list[str]:
+    return tokens_by(lambda _: tokens, "")
+
 
 class SentenceStream:
     """Blocks of whole lines, which the kernels take with no Python object for each line."""
@@ -55,6 +82,29 @@ class SentenceStream:
 
     def __iter__(self) -> Iterator[str]:
         return chain.from_iterable(map(_split_lines, self.blocks))
+
+    def take_if_few(self) -> list[str] | None:
+        """All the lines, if they are few and in one block. Otherwise none is used up."""
+        first = list(islice(self.blocks, 1))
+        is_short = bool(first) and count_lines(first[0]) <= TEXTS_AT_ONCE
+        if is_short and len(first := [*first, *islice(self.blocks, 1)]) == 1:
+            return _split_lines(first[0])
+        self.blocks = chain(first, self.blocks)
+        return None
+
+
+def few_sentences(sentences: Any) -> list[str] | None:
+    """None unless they are plain strings that would make a single batch."""
+    if type(sentences) is not list:
+        if isinstance(sentences, SentenceStream):
+            return sentences.take_if_few()
+        is_tuple = type(sentences) is tuple
+        shape: Any = (len(sentences),) if is_tuple else getattr(sentences, "shape", ())
+        if not (len(shape) == 1 and isinstance(shape[0], int) and shape[0] <= TEXTS_AT_ONCE):
+            return None
+        sentences = as_texts(sentences, "sentences")
+    is_few = type(sentences) is list and 0 < len(sentences) <= TEXTS_AT_ONCE
+    return sentences if is_few and total_length(sentences) >= 0 else None
 
 
 def _split_lines(block: str) -> list[str]:
@@ -100,13 +150,19 @@ def map_tokenised(
     batches: Iterable[Batch],
     tokenizer: Tokenizer,
     n_threads: int,
+    distinct: bool,
 ) -> Iterator[Result]:
-    """The task's result for each batch, in order. Each batch numbers its own words."""
+    """The task's result for each batch, in order. Each batch numbers its own words.
+
+    Unless they must be `distinct`, it may list one several times.
+    """
 
     def tokenise(batch: Batch) -> TokenBatch:
         if not runs_in_kernel(tokenizer):
             texts = _split_lines(batch) if isinstance(batch, str) else batch
-            return TokenBatch.of(number_texts(texts, tokenizer))
+            if distinct or not callable(tokenizer):
+                return TokenBatch.of(number_texts(texts, tokenizer))
+            return TokenBatch.unnumbered(texts, tokenizer)
         if isinstance(batch, str):
             spelled, ids, offsets = number_lines(batch, tokenizer)
         else:

@@ -133,4 +133,4 @@ def is_safe_to_walk(trie: Trie, lexicon: Lexicon, n_threads: int) -> bool:
 
 
 def _rises(values: NDArray[Any]) -> bool:
-    return bool(np.all(values[1:] >= values[:-1]))
+    return bool((values[1:] >= values[:-1]).all())
