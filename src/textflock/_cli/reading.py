@@ -1,21 +1,23 @@
 """Options that say how input is read. Their values are keyword arguments for the readers."""
 
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from textflock._cli.options import Option, option
+from textflock._cli import options
+from textflock._cli.options import Option
 
 if TYPE_CHECKING:
     from textflock._core.checks.inputs import Domains
 
-# Those of `read_domains` and `read_texts`. The readers are imported on use, for a quick --help.
-_KEYWORDS = (
-    *("only", "source_lang", "target_lang"),
-    *(f"{role}_column" for role in ("domain", "source", "target", "text", "label")),
-    *("encoding", "delimiter", "quoted", "header", "sheet", "skip_broken"),
-)
+
+class _ForReader(click.Option):
+    """Its name is a keyword of `read_domains` or `read_texts`, which are imported on use."""
+
+
+_option, _flag = partial(options.option, cls=_ForReader), partial(click.option, cls=_ForReader)
 
 
 def _read_names(ctx: click.Context, param: click.Parameter, path: str | None) -> list[str] | None:
@@ -25,37 +27,35 @@ def _read_names(ctx: click.Context, param: click.Parameter, path: str | None) ->
 
 
 def _column(role: str, holds: str) -> Option:
-    return option(
+    return _option(
         f"--{role}-column NAME", str, f"Column of a table that holds {holds}.  [default: inferred]"
     )
 
 
 def _language(side: str) -> Option:
-    return option(
+    return _option(
         f"--{side}-lang TAG", str, f"The {side} language, such as en or pt-BR.  [default: inferred]"
     )
 
 
-def _with_file_options(command: Any, *options: Option) -> Any:
+def _with_file_options(command: Any, *own: Option) -> Any:
     file_options = [
-        option("--encoding NAME", str, "Encoding of text files, such as cp1252."),
-        option("--delimiter CHAR", str, "What separates cells, such as ; or tab."),
-        click.option(
+        _option("--encoding NAME", str, "Encoding of text files, such as cp1252."),
+        _option("--delimiter CHAR", str, "What separates cells, such as ; or tab."),
+        _flag(
             "--quoted/--no-quoted",
             default=None,
             help="Whether quotes wrap cells, or are ordinary text.  [default: inferred]",
         ),
-        click.option(
+        _flag(
             "--header/--no-header",
             default=None,
             help="Whether a table's first row names its columns. If not, they are 1, 2, ...",
         ),
-        option("--sheet NAME", str, "Sheet of a workbook to read."),
-        click.option(
-            "--skip-broken", is_flag=True, help="Report files that cannot be read, and go on."
-        ),
+        _option("--sheet NAME", str, "Sheet of a workbook to read."),
+        _flag("--skip-broken", is_flag=True, help="Report files that cannot be read, and go on."),
     ]
-    for add in reversed([*options, *file_options]):
+    for add in reversed([*own, *file_options]):
         command = add(command)
     return command
 
@@ -64,7 +64,7 @@ def domain_reading(command: Any) -> Any:
     """Adds the options of `read_domains`."""
     return _with_file_options(
         command,
-        option(
+        _option(
             "--only FILE",
             click.Path(dir_okay=False),
             "Keep only the domains that FILE names, one a line.",
@@ -80,7 +80,7 @@ def domain_reading(command: Any) -> Any:
 
 def text_reading(command: Any) -> Any:
     """Adds the options of `read_texts`."""
-    texts = option(
+    texts = _option(
         "--text-column NAME",
         str,
         "Column of a table that holds the texts. Several are joined.  [default: inferred]",
@@ -102,4 +102,6 @@ def read_memories(paths: tuple[Path, ...], **reading: Any) -> "Domains":
 
 def take_reading(given: dict[str, Any]) -> dict[str, Any]:
     """Takes the reader's options out of all that a command was `given`."""
-    return {name: given.pop(name) for name in _KEYWORDS if name in given}
+    params = click.get_current_context().command.params
+    names = {param.name for param in params if isinstance(param, _ForReader)}
+    return {name: given.pop(name) for name in list(given) if name in names}
