@@ -130,6 +130,8 @@ def _starts_of_numbers(text: str, keep_names: bool) -> Iterator[tuple[int, bool]
     if not text.isascii():
         others = np.flatnonzero(codes >= ord("٠"))
         is_digit[others] = np.strings.isdecimal(codes[others].view("U1"))
+    if not is_digit.any():
+        return iter(())
     starts, stops = (np.flatnonzero(is_digit[1:] != is_digit[:-1]) + 1).reshape(-1, 2).T
     led, trailed = ((codes[at] | 32) - ord("a") < 26 for at in (starts - 1, stops))  # by a letter
     joined = (starts[1:] - stops[:-1] <= _WIDEST_GAP) & (led[1:] == trailed[:-1])

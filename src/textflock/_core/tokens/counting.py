@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import filterfalse, repeat
+from operator import contains
 
 import numpy as np
 from numpy.typing import NDArray
@@ -46,11 +48,12 @@ class Terms:
 
         In order of first use, whatever stores them would spell the texts.
         """
-        order, counts = sorted(range(len(self.names)), key=self.names.__getitem__), self.counts
-        if order != list(range(len(order))):
-            counts = counts[:, order]
+        return self.of_columns(sorted(range(len(self.names)), key=self.names.__getitem__))
+
+    def of_columns(self, columns: list[int]) -> "Terms":
+        names, spellings = ([words[j] for j in columns] for words in (self.names, self.spellings))
+        counts = self.counts[:, columns]
         counts.sort_indices()
-        names, spellings = ([words[j] for j in order] for words in (self.names, self.spellings))
         return Terms(counts, names, spellings, self.language)
 
     def append(self, other: "Terms") -> "Terms":
@@ -62,11 +65,11 @@ class Terms:
 
     def counts_in(self, vocabulary: dict[str, int]) -> Csr:
         """The counts in another vocabulary's columns, without the terms that it lacks."""
-        columns = ids_in(vocabulary, self.names)
+        columns = ids_in(vocabulary, self.names).take(self.counts.indices)
         known = np.flatnonzero(columns >= 0)
-        counts = self.counts[:, known]
-        shape = (counts.shape[0], len(vocabulary))
-        return sparse.csr_array((counts.data, columns[known][counts.indices], counts.indptr), shape)
+        starts = np.append(0, np.cumsum(columns >= 0)).astype(self.counts.indptr.dtype)
+        parts = self.counts.data[known], columns[known], starts[self.counts.indptr]
+        return sparse.csr_array(parts, (self.counts.shape[0], len(vocabulary)))
 
 
 def find_terms(texts: list[str], language: str | None, n_jobs: int | None) -> Terms:
@@ -90,41 +93,47 @@ def read_words(
     names, term_of_word = spoken.terms(numbered.words)
     for word in np.flatnonzero(term_of_word < 0).tolist():
         term_of_word[word] = STOP_WORD if spoken.is_stop_word(numbered.words[word]) else BREAK
-    unwanted = set(read_words([*stop_words], spoken.name, 1, rules)[0].names if stop_words else ())
-    spellings = _commonest_spellings(numbered, term_of_word)
-    dropped = [column for column, name in enumerate(names) if name in unwanted]
-    wanted = np.where(np.isin(term_of_word, dropped), np.int32(BREAK), term_of_word)
+    is_ascii = "".join(numbered.words).isascii()
+    spellings = _commonest_spellings(numbered, term_of_word, len(names), is_ascii)
     counts = term_counts(numbered.ids, numbered.offsets, term_of_word, len(names))
-    if TERM_RULES[rules].folds and any(map(is_hangul, names)):
-        counts, names, spellings = with_syllables(numbered, wanted, counts, names, spellings)
-    unspaced = np.array(
-        [not w.isascii() and is_unspaced(w[0]) and w[0].isalnum() for w in numbered.words]
-    )
-    if unspaced.any():
-        pairs, pair_counts = _character_pairs(numbered, unspaced, term_of_word >= 0)
-        counts = sparse.hstack([counts, pair_counts], format="csr")
-        names, spellings = names + pairs, spellings + pairs
+    terms, wanted, unwanted = Terms(counts, names, spellings, spoken.name), term_of_word, set()
+    if stop_words:
+        unwanted = set(read_words([*stop_words], spoken.name, 1, rules)[0].names)
+        dropped = [column for column, name in enumerate(names) if name in unwanted]
+        wanted = np.where(np.isin(term_of_word, dropped), np.int32(BREAK), term_of_word)
+    if not is_ascii:
+        if TERM_RULES[rules].folds and any(map(is_hangul, filterfalse(str.isascii, names))):
+            more = with_syllables(numbered, wanted, counts, names, spellings)
+            terms = Terms(*more, spoken.name).sort()
+        terms = _with_character_pairs(terms, numbered, term_of_word >= 0)
     if unwanted:
-        kept = [column for column, name in enumerate(names) if name not in unwanted]
-        counts, names, spellings = (
-            counts[:, kept],
-            *([x[j] for j in kept] for x in (names, spellings)),
-        )
-    return Terms(counts, names, spellings, spoken.name).sort(), WordSequences(numbered, wanted)
+        kept = [column for column, name in enumerate(terms.names) if name not in unwanted]
+        terms = terms.of_columns(kept)
+    terms.counts.sort_indices()
+    return terms, WordSequences(numbered, wanted)
 
 
-def _commonest_spellings(numbered: NumberedTexts, term_of_word: Int32s) -> list[str]:
-    uses = np.bincount(numbered.ids, minlength=len(numbered.words))
-    dotted = np.array(["ı" not in word for word in numbered.words])  # as Turkish I is lowered
-    order = np.lexsort((dotted, -uses, term_of_word))
-    firsts = order[np.diff(np.maximum(term_of_word[order], -1), prepend=-1) > 0]
-    return [numbered.words[word] for word in firsts.tolist()]
+def _commonest_spellings(
+    numbered: NumberedTexts, term_of_word: Int32s, n_terms: int, is_ascii: bool
+) -> list[str]:
+    """Of equally common ones, the first. A dotless i wins, since Turkish I is lowered to i."""
+    words, n = numbered.words, len(numbered.words)
+    merits = 2 * np.bincount(numbered.ids, minlength=n)
+    if not is_ascii:
+        merits += np.fromiter(map(contains, words, repeat("ı")), bool, n)
+    best = np.zeros(n_terms + 2, np.int64)  # the last two are for STOP_WORD and BREAK
+    np.maximum.at(best, term_of_word, merits * n + np.arange(n)[::-1])
+    return [words[word] for word in (n - 1 - best[:n_terms] % n).tolist()]
 
 
-def _character_pairs(
-    numbered: NumberedTexts, unspaced: NDArray[np.bool_], meaningful: NDArray[np.bool_]
-) -> tuple[list[str], Csr]:
+def _with_character_pairs(
+    terms: Terms, numbered: NumberedTexts, meaningful: NDArray[np.bool_]
+) -> Terms:
     """Most Chinese words are two characters long, so pairs stand in for a word segmenter."""
+    found = [not w.isascii() and is_unspaced(w[0]) and w[0].isalnum() for w in numbered.words]
+    if not any(found):
+        return terms
+    unspaced = np.array(found)
     words, first, second = numbered.words, numbered.ids[:-1], numbered.ids[1:]
     paired = unspaced[first] & unspaced[second] & (meaningful[first] | meaningful[second])
     ends = numbered.offsets[(numbered.offsets > 0) & (numbered.offsets <= len(paired))]
@@ -135,4 +144,6 @@ def _character_pairs(
     )
     offsets: Int64s = np.searchsorted(places, numbered.offsets).astype(np.int64)
     names = [words[code // len(words)] + words[code % len(words)] for code in codes.tolist()]
-    return names, count_ids(ids.astype(np.int32), offsets, len(codes))
+    pairs = count_ids(ids.astype(np.int32), offsets, len(codes))
+    counts = sparse.hstack([terms.counts, pairs], format="csr")
+    return Terms(counts, terms.names + names, terms.spellings + names, terms.language).sort()

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache
+from itertools import compress
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -17,7 +18,7 @@ from textflock._core.tokens.codes import without_codes
 from textflock._core.tokens.contacts import term_gap, without_mail, without_numbers
 from textflock._core.tokens.forms import fold, fold_stem, reshape
 from textflock._core.tokens.negations import NEGATIONS, uncontract
-from textflock._core.tokens.numbering import NumberedTexts, Tokenizer, number_texts
+from textflock._core.tokens.numbering import NumberedTexts, Tokenizer, number_texts, places_in
 from textflock._kernels.arrays import Int32s
 
 
@@ -73,6 +74,8 @@ _NAME_OF_CODE = english_names()
 _DETECTION_WORDS = 300
 _LEAST_STOP_WORDS = 3  # fewer can be chance: "cat" is a stop word in Romanian
 _LEAST_STOP_WORD_SHARE = 0.08  # running text has 0.25 or more; chance matches stay near 0.02
+_STEMMED = frozenset(Stemmer.algorithms())
+_KNOWN = _STEMMED | {"none", *_NAME_OF_CODE.values()}
 
 
 @cache
@@ -123,16 +126,14 @@ def number_words(
 
 def name_language(language: str) -> str:
     """The English name, from a name ("italian"), a tag ("it", "pt-BR") or "none"."""
-    known = {"none", *_NAME_OF_CODE.values(), *Stemmer.algorithms()}
     if isinstance(language, str):
+        if language.lower() in _KNOWN:  # with no wait for the tables of tags
+            return language.lower()
         tag = normal_tag(language)
-        for name in (
-            language.lower(),
-            *map(_NAME_OF_CODE.get, (primary(tag), language_of(tag))),
-        ):
-            if name and name in known:
+        for name in map(_NAME_OF_CODE.get, (primary(tag), language_of(tag))):
+            if name:
                 return name
-    raise ValueError(f"unknown language {language!r}: choose one of {', '.join(sorted(known))}")
+    raise ValueError(f"unknown language {language!r}: choose one of {', '.join(sorted(_KNOWN))}")
 
 
 def choose_language(texts: NumberedTexts, language: str | None = None) -> str:
@@ -171,14 +172,14 @@ class Language:
 
     def _stems(self, words: list[str]) -> list[str]:
         stems, folds = words, TERM_RULES[self.rules].folds
-        if self.name in Stemmer.algorithms():
+        if self.name in _STEMMED:
             # A stemmer is not thread-safe, so each call makes its own; 0 turns its cache off.
             stemmer = Stemmer.Stemmer(self.name, 0)
             stems = stemmer.stemWords(words)
             if self.name in _OTHER_READING and folds:
                 others = stemmer.stemWords(list(map(_OTHER_READING[self.name], words)))
                 stems = [min(both, key=len) for both in zip(stems, others, strict=True)]
-        if not folds:
+        if not folds or "".join(stems).isascii():
             return stems
         return [stem if stem.isascii() else fold_stem(stem) for stem in stems]
 
@@ -192,12 +193,11 @@ class Language:
         forms = [x.lower() if x.isalnum() and x.isascii() else how.form(x) for x in words]
         dropped = _dropped_words(self.name, self.rules)
         counts = _is_word_or_picture if how.keeps_all else is_word
-        kept = [i for i, x in enumerate(forms) if x not in dropped and (x.isalnum() or counts(x))]
-        term_of_word = np.full(len(words), -1, np.int32)
-        stems = self._stems([forms[i] for i in kept])
-        places = {stem: place for place, stem in enumerate(sorted(set(stems)))}
-        term_of_word[kept] = list(map(places.__getitem__, stems))
-        return list(places), term_of_word
+        kept = [x not in dropped and (x.isalnum() or counts(x)) for x in forms]
+        stems = self._stems(list(compress(forms, kept)))
+        names, term_of_word = sorted(dict.fromkeys(stems)), np.full(len(words), -1, np.int32)
+        term_of_word[np.frombuffer(bytes(kept), bool)] = places_in(names, stems)
+        return names, term_of_word
 
 
 def _is_word_or_picture(token: str) -> bool:

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import partial
-from itertools import count
+from itertools import count, repeat
 from typing import Literal, cast
 
 import numpy as np
@@ -50,7 +50,7 @@ class NumberedTexts:
 
 def ids_in(numbers: Mapping[str, int], words: Iterable[str]) -> Int32s:
     """For each word, its number in a vocabulary, or -1."""
-    return np.array([numbers.get(word, -1) for word in words], np.int32)
+    return np.fromiter(map(numbers.get, words, repeat(-1)), np.int32)
 
 
 def places_in(vocabulary: Iterable[str], words: Iterable[str]) -> Int32s:
@@ -148,7 +148,7 @@ def _coded(texts: list[str], lengths: Int64s, entries: Codes) -> tuple[Codes, In
 
 def _shares(texts: list[str], n_threads: int) -> list[range]:
     """From a sample of their lengths, since every pass over all the texts misses the cache."""
-    if n_threads == 1:
+    if n_threads == 1 or len(texts) == 1:
         return [range(len(texts))]
     step = 1 + len(texts) // _TEXTS_IN_CACHE
     costs = step * (lengths_of(texts[::step]) + 1)

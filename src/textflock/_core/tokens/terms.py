@@ -17,11 +17,13 @@ def term_counts(ids: Int32s, offsets: Int64s, term_of_word: Int32s, n_terms: int
     from scipy.sparse import csr_array
 
     n_rows = len(offsets) - 1
-    room = int(np.minimum(np.diff(offsets), n_terms).sum())
+    lengths = np.diff(offsets)
+    room = int(np.minimum(lengths, n_terms).sum())
     terms, counts = np.empty(room, np.int32), np.empty(room)
     starts = np.zeros(n_rows + 1, np.int64)
     places = np.full(n_terms, -1, np.int64)
-    for start, stop in spans_by_cost(np.diff(offsets), _BATCH_TOKENS):
+    is_small = len(ids) <= _BATCH_TOKENS
+    for start, stop in [(0, n_rows)] if is_small else spans_by_cost(lengths, _BATCH_TOKENS):
         stop_if_cancelled()
         runs, ends = offsets[start : stop + 1], starts[start + 1 : stop + 1]
         count_terms(ids, runs, term_of_word, places, terms, counts, ends, int(starts[start]))
@@ -53,8 +55,8 @@ def tfidf(counts: Csr, idf: Floats, left_out: Floats | float = 0) -> Csr:
 
     `left_out` is each row's squared length in terms that have no column, which shortens it.
     """
-    weights = counts.copy()
-    weights.data = weigh_counts(counts.data, idf[counts.indices])
-    lengths = np.sqrt(weights.power(2).sum(axis=1) + left_out)
-    weights.data /= np.repeat(lengths, np.diff(weights.indptr))
-    return weights
+    values, sizes = weigh_counts(counts.data, idf.take(counts.indices)), np.diff(counts.indptr)
+    squares = np.zeros(len(sizes))
+    squares[sizes > 0] = np.add.reduceat(values * values, counts.indptr[:-1][sizes > 0])
+    values /= np.repeat(np.sqrt(squares + left_out), sizes)
+    return type(counts)((values, counts.indices.copy(), counts.indptr.copy()), counts.shape)
