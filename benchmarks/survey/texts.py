@@ -9,6 +9,7 @@ from dataclasses import replace
 from functools import partial
 from unittest.mock import patch
 
+import kmedoids
 import numpy as np
 import onnxruntime
 import pandas as pd
@@ -195,10 +196,13 @@ def _fits(frame, X):
         "precomputed, of up to 3,000": ("precomputed", metrics.pairwise.cosine_distances(few)),
     }
     for way, (metric, rows) in ways.items():
-        if metric in ("cosine", "precomputed"):
-            ours = textflock.SilhouetteSwarm(K, metric=metric, random_state=0)
-            floor = partial(_kmeans().fit, few if metric == "precomputed" else rows)
+        ours = textflock.SilhouetteSwarm(K, metric=metric, random_state=0)
+        if metric == "cosine":
+            floor = partial(_kmeans().fit, rows)
             yield from _estimator(ours, way, rows, "one start of k-means", floor)
+        elif metric == "precomputed":  # which k-means cannot take
+            floor = partial(kmedoids.fastermsc, rows, K, random_state=0)
+            yield from _estimator(ours, way, rows, "one start of FasterMSC", floor)
         floor = partial(textflock.nearest_neighbors, rows, 10, metric)
         if metric == "precomputed":
             floor = partial(kneighbors_graph, rows, 10, metric=metric)

@@ -1,6 +1,6 @@
-"""AᵀA times a strip of columns, for a sparse A, in one pass and with no result for each row."""
+"""Products of a sparse matrix A with dense ones, in single precision."""
 
-from libc.stdint cimport int64_t
+from libc.stdint cimport int32_t, int64_t
 
 from core.simd cimport Simd, chosen_simd
 
@@ -11,15 +11,39 @@ cdef extern from "vectors/gram.h" nogil:
         Simd simd, const int64_t *columns, const float *values, Py_ssize_t n_values,
         const float *basis, float *image,
     ) noexcept
+    void add_multiple(Simd simd, float factor, const float *source, Py_ssize_t n, float *to) noexcept
+
+ctypedef fused index:
+    int32_t
+    int64_t
 
 STRIP = GRAM_STRIP
+
+
+def add_product(
+    const index[::1] starts, const index[::1] indices, const float[::1] values, bint by_column,
+    const float[:, :] dense, float[:, ::1] out,
+):
+    """Adds A times `dense`, the items of whose rows are adjacent. A is CSR, or CSC `by_column`."""
+    cdef Py_ssize_t line, at
+    cdef Simd simd = chosen_simd()
+    with nogil:
+        for line in range(starts.shape[0] - 1):
+            for at in range(starts[line], starts[line + 1]):
+                add_multiple(
+                    simd, values[at], &dense[line if by_column else indices[at], 0],
+                    dense.shape[1], &out[indices[at] if by_column else line, 0],
+                )
 
 
 def add_gram_product(
     const int64_t[::1] starts, const int64_t[::1] columns, const float[::1] values,
     const float[:, ::1] basis, float[:, ::1] image,
 ):
-    """Adds the share of the rows that `starts` bounds. `basis` and `image` are STRIP wide."""
+    """Adds AᵀA times `basis`, in one pass over the rows of A that `starts` bounds.
+
+    `basis` and `image` are STRIP wide.
+    """
     cdef Py_ssize_t row
     cdef Simd simd = chosen_simd()
     with nogil:

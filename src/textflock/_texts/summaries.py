@@ -8,14 +8,17 @@ from numpy.typing import NDArray
 from textflock._core.tokens.characters import is_unspaced
 from textflock._core.tokens.counting import Terms, find_terms
 from textflock._core.tokens.terms import inverse_frequencies, tfidf
-from textflock._kernels.arrays import Floats, Labels, evenly, members_of, ranges
+from textflock._kernels.arrays import Floats, Labels, evenly, members_of, offsets_of, ranges
+from textflock._kernels.variety import choose_varied
 from textflock._texts.distinct import distinct_texts
+from textflock._texts.methods.numbering import close_up
 from textflock._texts.methods.space import Space, averaging
-from textflock._texts.methods.swarm.refining import row_silhouettes
+from textflock._texts.methods.swarm.refining import RowScores
 from textflock._vectors.pairwise.rows import Rows, membership, nonzero_rows
 
 N_KEYWORDS = 10
 N_TYPICAL = 5
+_CANDIDATE_WORDS = 4 * N_KEYWORDS
 _MOST_CANDIDATES, _RANK_COST = 100, 0.4
 
 
@@ -31,14 +34,18 @@ def keywords(terms: Terms, labels: Labels, k: int) -> list[list[str]]:
         span = slice(*sums.indptr[cluster : cluster + 2])
         columns, inside = sums.indices[span], sums.data[span]
         excess = inside / size - (totals[columns] - inside) / max(1, len(labels) - size)
-        best = columns[np.lexsort((columns, -excess))[: 4 * N_KEYWORDS]]
+        if len(excess) > _CANDIDATE_WORDS:  # sorting them all takes longer than the rest
+            high = excess >= np.partition(excess, -_CANDIDATE_WORDS)[-_CANDIDATE_WORDS]
+            columns, excess = columns[high], excess[high]
+        best = columns[np.lexsort((columns, -excess))[:_CANDIDATE_WORDS]].tolist()
         found.append(_without_fragments([terms.spellings[column] for column in best]))
     return found
 
 
 def _without_fragments(words: list[str]) -> list[str]:
     """Drops a character of an unspaced script if a pair that holds it is there too."""
-    in_pairs = {char for word in words if len(word) > 1 for char in word if is_unspaced(char)}
+    pairs = [word for word in words if len(word) > 1 and not word.isascii()]
+    in_pairs = {char for word in pairs for char in word if is_unspaced(char)}
     return [word for word in dict.fromkeys(words) if word not in in_pairs][:N_KEYWORDS]
 
 
@@ -56,7 +63,7 @@ def typical_rows(
             found.append(members[:1].tolist())
             continue
         own = vectors[places[rows]]
-        central = np.argsort(-(own @ own.sum(axis=0)), kind="stable")
+        central = np.argsort(-(own @ (np.ones(len(rows), own.dtype) @ own)), kind="stable")
         rows = rows[evenly(central[: max(N_TYPICAL, 2 * len(rows) // 3)], _MOST_CANDIDATES)]
         chosen = rows[_vary(counts, rows)].tolist()
         if 2 * counted[members].sum() < len(members):
@@ -89,24 +96,21 @@ def find_best_fitting(
 
 
 def _vary(counts: Rows, rows: Labels) -> list[int]:
-    """Each next row has the least sum of its rank's cost and its overlap with an earlier choice."""
-    lengths = np.diff(counts.indptr)[rows]
-    terms = np.unique(counts.indices[ranges(counts.indptr[rows], lengths)], return_inverse=True)[1]
-    held = np.zeros((len(rows), terms.max(initial=0) + 1), np.float32)
-    held[np.repeat(np.arange(len(rows)), lengths), terms] = 1
-    ranks, overlaps, chosen = _RANK_COST * np.linspace(0, 1, len(rows)), np.zeros(len(rows)), [0]
-    while len(chosen) < min(N_TYPICAL, len(rows)):
-        last = chosen[-1]
-        shared = held @ held[last] / np.sqrt(np.maximum(lengths * lengths[last], 1))
-        overlaps, overlaps[last] = np.maximum(overlaps, shared), np.inf
-        chosen.append(int((ranks + overlaps).argmin()))
-    return chosen
+    """Places in `rows`, which are ranked."""
+    starts, count = counts.indptr[rows], min(N_TYPICAL, len(rows))
+    lengths = counts.indptr[rows + 1] - starts
+    terms = counts.indices[ranges(starts, lengths)]
+    return choose_varied(
+        terms.astype(np.int64), offsets_of(lengths), counts.shape[1], count, _RANK_COST
+    )
 
 
 def silhouette(vectors: Rows, labels: Labels, n_jobs: int | None) -> float:
     used = nonzero_rows(vectors)
-    names, labels = np.unique(labels[used], return_inverse=True)
-    if len(names) < 2:
+    labels = close_up(labels[used])
+    if (k := int(labels.max(initial=0)) + 1) < 2:
         return math.nan
     space = Space.of_vectors(vectors if used.all() else vectors[used], n_jobs)
-    return float(row_silhouettes(space, labels, averaging(labels, len(names)))[1][:, 0].mean())
+    scores = RowScores(labels, np.bincount(labels).astype(np.float64))
+    space.map(space.centres(averaging(labels, k)), scores.fill)
+    return float(scores.silhouettes.mean())

@@ -6,6 +6,7 @@ from textflock._core.checks.arguments import Seed, generator
 from textflock._core.execution.threads import spans, stop_if_cancelled
 from textflock._kernels.arrays import Floats, Singles
 from textflock._kernels.gram import STRIP, add_gram_product
+from textflock._vectors.multiplying import aligned_zeros
 from textflock._vectors.pairwise.rows import Rows
 
 _POWER_STEPS = 6  # with fewer, the luck of the start decides several points of accuracy
@@ -28,7 +29,7 @@ def principal_axes(matrix: Rows, count: int, seed: Seed = 0) -> tuple[Singles, S
     def gram_times(basis: Singles) -> Singles:
         image = np.empty(basis.shape, np.float32)
         for left, right in spans(basis.shape[1], STRIP):
-            strip, sums = np.zeros((2, width, STRIP), np.float32)
+            strip, sums = aligned_zeros(2 * width, STRIP).reshape(2, width, STRIP)
             strip[:, : right - left] = basis[:, left:right]
             for top, bottom in spans(n, _ROWS_A_CALL):
                 stop_if_cancelled()

@@ -14,9 +14,10 @@ from scipy import sparse
 from textflock._core.execution.threads import run_tasks, spans
 from textflock._kernels.arrays import Singles
 from textflock._vectors.axes import principal_axes
-from textflock._vectors.pairwise.rows import Rows, unit_rows
+from textflock._vectors.multiplying import times
+from textflock._vectors.pairwise.rows import Rows, nonzero_rows, unit_rows
 
-_BLOCK = 8192
+_BLOCK = 2560  # rows, which stay in the cache
 # Mean numbers of terms in a text.
 _SHORT, _LONG = 20, 60
 _EMBEDDING_WEIGHT = 1.8  # against 1 for each view of the words
@@ -38,18 +39,20 @@ class View(TypedDict):
 def _write_view(view: View, rows: Rows, out: Singles, n_threads: int) -> None:
     blocks = [slice(*span) for span in spans(len(out), _BLOCK)]
 
-    def project(block: slice) -> tuple[Singles, int]:
-        out[block] = vectors = _directions(rows[block] @ view["projection"])
-        return vectors.sum(axis=0, dtype=np.float64), int(vectors.any(axis=1).sum())
+    def project(block: slice) -> None:
+        out[block] = _directions(times(rows[block] if blocks[1:] else rows, view["projection"]))
+
+    def add_up(block: slice) -> tuple[Singles, int]:
+        return out[block].sum(axis=0, dtype=np.float64), int(nonzero_rows(out[block]).sum())
 
     def centre(mean: Singles, block: slice) -> None:
-        vectors = out[block]
-        centred = vectors - mean * vectors.any(axis=1, keepdims=True)
-        np.multiply(_directions(centred), view["weight"], out=vectors)
+        centred = out[block] - mean
+        centred[~nonzero_rows(out[block])] = 0
+        np.multiply(_directions(centred), view["weight"], out=out[block])
 
-    sums = run_tasks(project, blocks, n_threads)
+    run_tasks(project, blocks, n_threads)
     if (mean := view["mean"]) is None:
-        total, count = (sum(column) for column in zip(*sums, strict=True))
+        total, count = map(sum, zip(*run_tasks(add_up, blocks, n_threads), strict=True))
         mean = view["mean"] = np.asarray(total / max(count, 1), np.float32)
     run_tasks(partial(centre, mean), blocks, n_threads)
 

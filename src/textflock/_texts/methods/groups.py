@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from textflock._kernels.arrays import Floats, Labels, Singles
-from textflock._texts.methods.numbering import by_size
+from textflock._texts.methods.numbering import by_size, close_up
 from textflock._texts.methods.space import Space, averaging
 from textflock._vectors.pairwise.rows import membership
 
@@ -22,14 +22,14 @@ class Groups:
 
     @classmethod
     def of(cls, space: Space, labels: Labels) -> "Groups":
-        _, of_row, counts = np.unique(labels, return_inverse=True, return_counts=True)
+        counts = np.bincount(of_row := close_up(labels))
         means = averaging(of_row, len(counts))
         return cls(of_row, counts.astype(np.float64), space.products(means, space.centres(means)))
 
     def split_by(self, space: Space, labels: Labels) -> "Groups":
         """Finer sub-groups that cross no cluster. Each cluster's smallest scraps stay together."""
         m, k = len(self.weights), int(labels.max()) + 1
-        pieces = np.unique(self.of_row * k + labels, return_inverse=True)[1]
+        pieces = close_up(self.of_row * k + labels)
         ranks = by_size(pieces)[pieces]
         return Groups.of(space, np.where(ranks < 2 * m, k + pieces, labels))
 
@@ -43,8 +43,7 @@ def find_groups(space: Space, count: int, least: int, rng: np.random.Generator) 
     means = membership(seeds, n, 1, np.float32).T
     for _ in range(_PASSES):
         centres = space.centres(means)
-        halves = space.products(means, centres).diagonal() / 2
-        labels = np.unique(space.nearest(centres, halves)[0], return_inverse=True)[1]
+        labels = close_up(space.nearest(centres, space.squares(means, centres) / 2)[0])
         means = averaging(labels, labels.max() + 1)
     if labels.max() + 1 < least:  # equal rows fell together
         labels[seeds[:least]] = count + np.arange(least)

@@ -25,6 +25,13 @@ def by_size(labels: Labels, weights: NDArray[Any] | None = None) -> Labels:
     return inverse_of(np.argsort(-np.bincount(labels, weights), kind="stable")).astype(np.int64)
 
 
+def close_up(labels: Labels) -> Labels:
+    """Without the numbers that nothing has. For small ones, this is quicker than `np.unique`."""
+    used = np.zeros(labels.max(initial=0) + 1, bool)
+    used[labels] = True
+    return (np.cumsum(used, dtype=np.int64) - 1)[labels]
+
+
 def number_by_size(labels: Labels) -> Labels:
     """The labels under those numbers. -1 stays."""
     return np.append(by_size(labels[labels >= 0]), -1)[labels]

@@ -96,7 +96,7 @@ def _fit(
 ) -> tuple[Labels, Assigner | None]:
     """Labels, and the method's own assigner if it has one."""
     if method == "swarm":
-        swarm = text_swarm(k, random_state, n_jobs, least)._fit_rows(vectors)
+        swarm = text_swarm(k, random_state, n_jobs, least)._fit_rows(vectors, are_units=True)
         return swarm.labels_, Assigner(swarm.centres_, swarm.offsets_)
     kind = estimator_of(method)
     if method != "kmeans":

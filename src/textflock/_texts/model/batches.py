@@ -1,6 +1,7 @@
 """Telling whether a model has learned from these very texts before."""
 
 from dataclasses import dataclass
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ _RUN, _LEAST_VARIETY = 16, 10  # and so may a run of a few messages that many pe
 
 
 def _hashes(texts: list[str]) -> NDArray[np.uint64]:
-    encoded = (text.encode(errors="replace") for text in texts)
+    encoded = map(str.encode, texts, repeat("utf-8"), repeat("replace"))
     return np.fromiter(map(xxhash.xxh3_64_intdigest, encoded), np.uint64, len(texts))
 
 

@@ -8,12 +8,12 @@ import numpy as np
 
 from textflock._core.execution.threads import run_tasks, spans, spans_by_cost, thread_count
 from textflock._core.tokens.terms import document_frequencies, tfidf
-from textflock._kernels.arrays import Floats, Labels, evenly, members_of
+from textflock._kernels.arrays import Floats, Labels, SparseRows, evenly, members_of, offsets_of
+from textflock._kernels.likeness import mean_of_best
 from textflock._texts.distinct import distinct_texts
 from textflock._texts.model.kept import Bags, KeptTexts
-from textflock._vectors.pairwise.rows import Rows, dense
+from textflock._vectors.pairwise.rows import Rows
 
-_NEIGHBOURS = 3
 _MOST_COMPARED = 2000  # texts of a topic
 _WORDS_BESIDE_EMBEDDINGS = 0.2
 _BLOCK = 512
@@ -48,21 +48,19 @@ def confidences(
     def compare(task: list[tuple[Labels, Labels]]) -> None:
         rows, members = map(np.concatenate, zip(*task, strict=True))
         new, known = texts[rows], kept.bags[members]
-        cosines = dense(weights(new) @ weights(known).T)
+        meanings, places, best = None, np.full(len(rows), -1), np.empty(len(rows))
         if new.embedded is not None and known.embedded is not None:
             meanings = new.embedded.astype(np.float32) @ known.embedded.astype(np.float32).T
-            cosines = (
-                meanings + _WORDS_BESIDE_EMBEDDINGS * (cosines - meanings) if len(idf) else meanings
-            )
         if selves is not None:
-            cosines[selves[rows, None] == members] = 0
-        top = left = 0
-        for own, others in task:
-            block = cosines[top : top + len(own), left : left + len(others)]
-            top, left, count = top + len(own), left + len(others), min(_NEIGHBOURS, len(others))
-            # With many equal scores far below, NumPy finds the least far faster than the greatest.
-            best = -np.sort(np.partition(-block, count - 1, axis=1)[:, :count])
-            found[own] = np.clip(best.mean(axis=1), 0, 1)
+            order = np.argsort(members)
+            nearest = order[np.searchsorted(members, selves[rows], sorter=order) % len(order)]
+            places = np.where(members[nearest] == selves[rows], nearest, -1)
+        ends = offsets_of([len(others) for _, others in task])
+        bounds = np.repeat(np.c_[ends[:-1], ends[1:]], [len(own) for own, _ in task], axis=0)
+        sides = SparseRows.of(weights(new)), SparseRows.of(weights(known).tocsc())
+        share = _WORDS_BESIDE_EMBEDDINGS if len(idf) else 0
+        mean_of_best(*sides, len(members), meanings, share, bounds, places, best)
+        found[rows] = np.clip(best, 0, 1)
 
     pairs = [
         (rows[slice(*span)], evenly(members[kept.counted[members]], _MOST_COMPARED))

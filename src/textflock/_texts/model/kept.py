@@ -2,6 +2,7 @@
 
 from copy import copy
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -63,9 +64,7 @@ class KeptTexts:
         """From the terms and embeddings that `vectorizer` has just learned."""
         halved = None if embedded is None else embedded.astype(np.float16)
         known = vectorizer.vocabulary_
-        spellings = [
-            s for name, s in zip(terms.names, terms.spellings, strict=True) if name in known
-        ]
+        spellings = list(compress(terms.spellings, map(known.__contains__, terms.names)))
         return cls(vectorizer, Bags.of(terms, halved, vectorizer), spellings, counted, phrases)
 
     @property

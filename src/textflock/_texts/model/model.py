@@ -139,7 +139,7 @@ class TopicModel:
         parts = np.zeros(len(rows), np.int64)
         if len(shapers) >= n_parts:
             swarm = text_swarm(n_parts, self.seed, self.kept.vectorizer.n_jobs)
-            swarm._fit_rows(shapers.rows)
+            swarm._fit_rows(shapers.rows, are_units=True)
             # By nearest centre, so that equal texts stay together.
             parts = self.kept.space(rows).nearest(shapers.centroids(swarm.labels_, n_parts).T)[0]
         if len(np.unique(parts)) < n_parts:

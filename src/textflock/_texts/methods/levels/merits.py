@@ -10,11 +10,12 @@ from numpy.typing import NDArray
 from textflock._core.checks.arguments import Seed
 from textflock._core.execution.blas import serial_blas
 from textflock._kernels.arrays import Floats, Labels
-from textflock._kernels.swarm import score_rows
 from textflock._texts.methods.levels.leaves import find_leaves, leaf_count
 from textflock._texts.methods.levels.tree import LeafTree, grow_tree
 from textflock._texts.methods.numbering import draw_seed
-from textflock._texts.methods.space import Space
+from textflock._texts.methods.space import Rivals, Space
+from textflock._texts.methods.swarm.refining import RowScores
+from textflock._vectors.multiplying import times
 from textflock._vectors.neighbours.searches import open_search
 from textflock._vectors.pairwise.rows import dense, membership, unit_rows
 
@@ -146,7 +147,7 @@ class _Judge:
         self.leaves, self.n_rows = leaves, np.bincount(leaves, minlength=n_leaves).astype(float)
         sums = space.sums(leaves, n_leaves)
         self.products = dense(sums @ sums.T)
-        self.to_sums = np.vstack(space.map(sums.T, lambda _, block: block)).T.copy()
+        self.to_sums = np.hstack(space.map(sums.T, lambda _, block: block))
         count = min(_NEIGHBOURS, max(1, len(space) // 12))
         search, everyone = open_search(space.rows, "cosine", space.n_threads), np.arange(len(space))
         self.neighbours = search.nearest_values(count, everyone[:_QUERIES], everyone)[1]
@@ -154,13 +155,15 @@ class _Judge:
     def __call__(self, cut: Labels) -> tuple[float, float]:
         k, n_queries = int(cut.max()) + 1, len(self.neighbours)
         summing = membership(cut, k, 1, np.float32).tocsr()
-        to_sums, sizes = summing @ self.to_sums, summing @ self.n_rows
-        to_means = (to_sums[:, :n_queries].T / np.maximum(sizes, 1)).astype(np.float32, order="C")
-        near, out = np.empty(n_queries, np.int64), np.empty((n_queries, 3))
-        score_rows(to_means, cut[self.leaves[:n_queries]], sizes, near, out)
+        to_sums, sizes = times(summing, self.to_sums), summing @ self.n_rows
+        to_means = to_sums[:, :n_queries] / np.maximum(sizes, 1, dtype=np.float32)[:, None]
+        scores = RowScores(cut[self.leaves[:n_queries]], sizes)
+        scores.fill(slice(None), to_means)
         # Leaves have ragged borders, so each row first moves to its nearest centre.
-        squares: Floats = ((summing @ self.products) * summing.toarray()).sum(axis=1)
-        labels = (to_sums / np.sqrt(np.maximum(squares, 1e-9))[:, None]).argmax(axis=0)
+        squares = ((times(summing, self.products)) * summing.toarray()).sum(axis=1)
+        rivals, lengths = Rivals.for_rows(len(self.leaves)), np.sqrt(np.maximum(squares, 1e-9))
+        rivals.fill(slice(None), to_sums / lengths[:, None])
+        labels = rivals.places[0]
         within = np.mean(labels[self.neighbours] == labels[:n_queries, None])
         by_chance = np.sum((np.bincount(labels) / len(labels)) ** 2)
-        return float(out[:, 0].mean()), float(within - by_chance)
+        return float(scores.silhouettes.mean()), float(within - by_chance)

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from textflock._core.checks.ram import require_ram
 from textflock._kernels.arrays import Floats, Labels
+from textflock._kernels.leaf_costs import LeafCosts
 from textflock._texts.methods.merging import merge_cheapest
 from textflock._texts.methods.space import Space
 from textflock._vectors.linkage.cuts import cut
@@ -45,20 +46,13 @@ def grow_tree(
     m = len(n_texts)
     require_ram(32 * m * m, f"a tree over {m:,} groups of texts")
     sums = space.sums(leaves, m)
-    products = dense(sums @ sums.T).astype(np.float64)
-    weights, n_texts = np.maximum(np.bincount(leaves, minlength=m), 1.0), n_texts.copy()
+    products = dense(sums @ sums.T).astype(np.float64, order="C")
+    weights, n_texts = np.maximum(np.bincount(leaves, minlength=m), 1.0), n_texts.astype(np.int64)
     lengths = np.sqrt(products.diagonal()) + 1e-9
-    topics = np.zeros(m, np.int64) if topics is None else topics
-
-    def costs_of(i: int) -> Floats:
-        scale = np.sqrt(weights[i] * weights / (weights[i] + weights))
-        costs: Floats = scale * (1 - products[i] / (lengths[i] * lengths))
-        waits = 2 * (topics != topics[i]) + (np.minimum(n_texts[i], n_texts) >= least)
-        costs += _LATER * waits
-        return costs
-
+    topics = np.zeros(m, np.int64) if topics is None else topics.astype(np.int64)
+    costs = LeafCosts(products, weights, lengths, topics, n_texts, least, _LATER)
     children, paid, nodes = np.empty((m - 1, 2), np.int64), np.empty(m - 1), np.arange(m)
-    for step, (i, j, cost) in enumerate(merge_cheapest(m, costs_of)):
+    for step, (i, j, cost) in enumerate(merge_cheapest(m, costs.of)):
         children[step], nodes[i] = sorted((nodes[i], nodes[j])), m + step
         paid[step] = cost - _LATER * round(cost / _LATER)
         products[i] += products[j]

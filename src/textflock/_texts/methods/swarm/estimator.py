@@ -88,5 +88,5 @@ class SilhouetteSwarm(Swarm, Clusterer):
         if k > 1 and len(space):
             with serial_blas():
                 blocks = space.map(self.centres_[:, :k], lambda _, to_means: 1 - to_means)
-            distances[used] = np.concatenate(blocks)
+            distances[used] = np.hstack(blocks).T
         return distances

@@ -15,7 +15,7 @@ from textflock._core.checks.arguments import (
     whole_number,
 )
 from textflock._core.execution.blas import serial_blas
-from textflock._core.execution.threads import thread_count
+from textflock._core.execution.threads import spans, thread_count
 from textflock._kernels.arrays import Reals
 from textflock._texts.methods.levels.merits import Limits, best_k, trace_merits
 from textflock._texts.methods.numbering import by_size, cluster_count
@@ -50,14 +50,14 @@ class Swarm:
     random_state: Seed = None
     n_jobs: int | None = None
 
-    def _fit_rows(self, rows: Rows) -> Self:
-        """For rows that have been checked."""
+    def _fit_rows(self, rows: Rows, are_units: bool = False) -> Self:
+        """For rows that have been checked. If they `are_units`, each has length 1 or 0."""
         max_clusters = whole_number("max_clusters", self.max_clusters, 2)
         n = rows.shape[0]
         k = None if self.n_clusters is None else cluster_count(self.n_clusters, n)
         self.scale_ = (float(rows.max()) or 1) if self.metric == "precomputed" else 1
         self.capped_ = False  # whether the search ran on distances cut off at a finer scale
-        space, used = self._space(rows)
+        space, used = self._space(rows, are_units, fitted=True)
         search, labels = self._search(space), np.zeros(n, np.int64)
         self.curve_: dict[int, float] | None = None
         with serial_blas():
@@ -87,17 +87,19 @@ class Swarm:
         self.labels_, self.n_clusters_ = labels, k
         return self
 
-    def _space(self, X: Rows) -> tuple[Space, Rows]:
+    def _space(self, X: Rows, are_units: bool = False, fitted: bool = False) -> tuple[Space, Rows]:
         """The rows that have a direction, and a mask of them."""
         if self.metric == "precomputed":
-            return self._similarities(X, self.scale_), np.ones(len(X), bool)
+            return self._similarities(X, self.scale_, fitted), np.ones(len(X), bool)
         used = nonzero_rows(X)
-        return Space.of_vectors(
-            unit_rows(X if used.all() else X[used], np.float32), self.n_jobs
-        ), used
+        X = X if used.all() else X[used]
+        return Space.of_vectors(X if are_units else unit_rows(X, np.float32), self.n_jobs), used
 
-    def _similarities(self, distances: Reals, scale: float) -> Space:
-        return Space((1 - distances / scale).astype(np.float32), True, thread_count(self.n_jobs))
+    def _similarities(self, distances: Reals, scale: float, fitted: bool = True) -> Space:
+        similarities = np.empty(distances.shape, np.float32)
+        for start, stop in spans(len(distances), 64):  # which stay in the cache
+            np.subtract(1, distances[start:stop] / scale, out=similarities[start:stop])
+        return Space(similarities, True, thread_count(self.n_jobs), symmetric=fitted)
 
     def _at_best_scale(self, distances: Reals, best: Solution) -> tuple[Solution, float]:
         """Searches again with long distances cut off, while short ones are too short to see."""

@@ -5,10 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
+from textflock._core.checks.arrays import is_sparse
 from textflock._kernels.arrays import Floats, Labels, Singles
-from textflock._kernels.swarm import assign_rows, objective, score_rows
-from textflock._texts.methods.space import Space, averaging
-from textflock._vectors.pairwise.rows import Rows, membership, nonzero_rows
+from textflock._kernels.rivals import choose_rivals, score_rows
+from textflock._kernels.swarm import objective
+from textflock._texts.methods.space import Rivals, Space, averaging
+from textflock._vectors.pairwise.rows import Rows, nonzero_rows
 
 _LEAST_GAIN = 2e-5
 
@@ -47,16 +49,14 @@ class Assigner:
         columns = np.concatenate([order, k + order])[: self.centres.shape[1]]
         return Assigner(self.centres[:, columns], self.offsets[order])
 
-    def assign(self, space: Space) -> Labels:
+    def assign(self, space: Space, rivals: Rivals | None = None) -> Labels:
+        """`rivals` are the rows' two nearest means, if those are known."""
         labels, k = np.empty(len(space), np.int64), len(self.offsets)
         if self.centres.shape[1] == k:
             return space.nearest(self.centres, self.offsets)[0]
-
-        def assign(rows: slice, similarities: Singles) -> None:
-            to_means = np.ascontiguousarray(similarities[:, :k])
-            assign_rows(to_means, similarities[:, k:] - self.offsets, labels[rows])
-
-        space.map(self.centres, assign)
+        places, values = rivals or space.rivals(self.centres[:, :k])
+        gaps = space.gaps(self.centres[:, k:], places)
+        choose_rivals(places, values, gaps, np.ascontiguousarray(self.offsets, np.float32), labels)
         return labels
 
 
@@ -67,36 +67,51 @@ class Solution:
     objective: float
     assigner: Assigner
     penalties: Penalties
+    rivals: Rivals
 
 
-def row_silhouettes(space: Space, labels: Labels, means: Rows) -> tuple[Labels, Floats]:
-    """What `score_rows` gives, in O(nkd): a mean distance is one product with a cluster's mean."""
-    sizes = np.bincount(labels).astype(np.float64)
-    near, out = np.empty(len(space), np.int64), np.empty((len(space), 3))
-    space.map(
-        space.centres(means),
-        lambda rows, to_means: score_rows(to_means, labels[rows], sizes, near[rows], out[rows]),
-    )
-    return near, out
+class RowScores:
+    """What `score_rows` gives, for a block of rows at a time."""
+
+    def __init__(self, labels: Labels, sizes: Floats) -> None:
+        n = len(labels)
+        self._labels, self._sizes = labels, sizes
+        self.rivals, self.silhouettes = Rivals.for_rows(n), np.empty(n)
+        self._clusters, self._slopes = np.empty((n, 2), np.int32), np.empty((n, 2), np.float32)
+
+    def fill(self, rows: slice, to_means: Singles) -> Floats:
+        """Returns these rows' share of the offsets of an `Assigner`."""
+        self.rivals.fill(rows, to_means)
+        at_means = np.zeros(len(to_means))
+        given = to_means, self.rivals.places[:, rows], self._labels[rows], self._sizes
+        found = self.silhouettes[rows], self._clusters[rows], self._slopes[rows], at_means
+        score_rows(*given, *found)
+        return at_means
+
+    def gradients(self) -> Rows:
+        """As weights of the rows, with a line for each cluster."""
+        n = len(self._labels)
+        parts = self._slopes.ravel(), self._clusters.ravel(), np.arange(0, 2 * n + 1, 2)
+        return sparse.csc_array(parts, (len(self._sizes), n))
 
 
 def score_labels(space: Space, labels: Labels, k: int, penalties: Penalties) -> Solution:
-    sizes, means = np.bincount(labels).astype(np.float64), averaging(labels, k)
-    near, out = row_silhouettes(space, labels, means)
-    slopes = membership(labels, k, out[:, 1] / (sizes[labels] + 1), np.float32)
-    slopes += membership(near, k, out[:, 2] / (sizes[near] + 1), np.float32)
-    centres = space.centres(sparse.vstack([means, slopes], format="csc"))
-    offsets = space.products(means, centres[:, k:]).diagonal()
-    offsets = offsets + (penalties.balance * np.log(sizes)).astype(np.float32)
-    value = penalties.value(out[:, 0].mean(), sizes)
-    return Solution(labels, out[:, 0].copy(), value, Assigner(centres, offsets), penalties)
+    """In O(nkd): a mean distance is one product with a cluster's mean."""
+    sizes, means = np.bincount(labels).astype(np.float64), space.centres(averaging(labels, k))
+    scores = RowScores(labels, sizes)
+    offsets = sum(space.map(means, scores.fill), penalties.balance * np.log(sizes))
+    both = [means.T, space.centres(scores.gradients()).T]
+    centres = (sparse.vstack(both, "csr") if is_sparse(means) else np.vstack(both)).T
+    value = penalties.value(scores.silhouettes.mean(), sizes)
+    assigner = Assigner(centres, offsets.astype(np.float32))
+    return Solution(labels, scores.silhouettes, value, assigner, penalties, scores.rivals)
 
 
 def refine(space: Space, best: Solution, n_passes: int) -> Solution:
     """Applies a solution's own assigner to all rows, again and again while the objective rises."""
     k = len(best.assigner.offsets)
     for _ in range(n_passes):
-        labels = _keep_all(best.assigner.assign(space), best.labels, k)
+        labels = _keep_all(best.assigner.assign(space, best.rivals), best.labels, k)
         if np.array_equal(labels, best.labels):
             break
         following = score_labels(space, labels, k, best.penalties)
