@@ -291,7 +291,8 @@ cdef class Particle:
         cdef Silhouette s = Silhouette(0, 0, 0)
         if self.sizes[own] > 1:
             s = silhouette(
-                (self.total(own, group) - 1) / (self.sizes[own] - 1), self.now.near_similarity[group]
+                (self.total(own, group) - 1) / (self.sizes[own] - 1),
+                self.now.near_similarity[group],
             )
         self.now.values[group] = s.value
         self.now.derivatives[2 * group], self.now.derivatives[2 * group + 1] = s.by_own, s.by_near

@@ -11,7 +11,7 @@ cdef extern from "vectors/gram.h" nogil:
         Simd simd, const int64_t *columns, const float *values, Py_ssize_t n_values,
         const float *basis, float *image,
     ) noexcept
-    void add_multiple(Simd simd, float factor, const float *source, Py_ssize_t n, float *to) noexcept
+    void add_multiple(Simd simd, float factor, const float *row, Py_ssize_t n, float *to) noexcept
 
 ctypedef fused index:
     int32_t
