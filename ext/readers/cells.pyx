@@ -1,17 +1,32 @@
 """Cuts UTF-8 text into the cells of a table. Making strings is most of it, so it holds the GIL."""
 
 from cpython.exc cimport PyErr_CheckSignals
+from cpython.object cimport PyObject
 from cpython.unicode cimport PyUnicode_DecodeUTF8
 from libc.string cimport memchr
 
 from core.scratch cimport scratch
-from readers.recent_cells cimport Recent, cell_at, no_recent_cells
+from readers.recent_cells cimport Recent, holds, no_recent_cells, slot_for
+
+cdef enum:
+    LONGEST_NAME = 64  # bytes: a longer cell is seldom repeated
 
 
 cdef inline const char *next_of(char wanted, const char *at, const char *end) noexcept nogil:
     """Or `end`."""
     cdef const char *found = <const char *>memchr(at, wanted, end - at) if at < end else NULL
     return found if found else end
+
+
+cdef inline object cell_at(Recent *recent, const char *text, Py_ssize_t size):
+    if size > LONGEST_NAME:
+        return PyUnicode_DecodeUTF8(text, size, "surrogateescape")
+    cdef Recent *slot = slot_for(recent, text, size)
+    if holds(slot, text, size):
+        return <object>slot.cell
+    cell = PyUnicode_DecodeUTF8(text, size, "surrogateescape")
+    slot[0] = Recent(text, size, <PyObject *>cell)
+    return cell
 
 
 def add_even_rows(

@@ -1,11 +1,12 @@
 """Cuts JSON records into columns, if all are flat and have the same keys in the same order."""
 
 from cpython.exc cimport PyErr_CheckSignals
+from cpython.object cimport PyObject
 from cpython.unicode cimport PyUnicode_DecodeUTF8
 from libc.stdint cimport uint8_t
 from libc.string cimport memchr, memcmp, strchr
 
-from readers.recent_cells cimport Recent, cell_at, no_recent_cells
+from readers.recent_cells cimport Recent, holds, no_recent_cells, slot_for
 
 from json.decoder import scanstring
 
@@ -57,13 +58,13 @@ cdef inline bint is_small_whole(const char *token, Py_ssize_t size) noexcept nog
     return size < 16 and (size == 1 or token[0] != c"0")
 
 
-cdef object as_cell(Recent *recent, const char *token, Py_ssize_t size, cell_of):
+cdef object as_cell(const char *token, Py_ssize_t size, cell_of):
     if token[0] == c'"' and not memchr(token, c"\\", size):
-        return cell_at(recent, token + 1, size - 2)
+        return PyUnicode_DecodeUTF8(token + 1, size - 2, NULL)
     if token[0] == c'"':
         return scanstring(PyUnicode_DecodeUTF8(token, size, NULL), 1, False)[0]
     if is_small_whole(token, size):
-        return cell_at(recent, token, size)
+        return PyUnicode_DecodeUTF8(token, size, NULL)
     return cell_of(token[:size])
 
 
@@ -77,6 +78,7 @@ def even_records(bytes data, Py_ssize_t at, Py_ssize_t end, Py_ssize_t longest, 
     cdef Py_ssize_t column, start, size
     cdef list keys = [], spellings = [], columns = [], lines = [], owned = []
     cdef Recent *recent = no_recent_cells(owned)
+    cdef Recent *slot
     cdef bytes spelling
     while take(&c, c"{"):
         if len(lines) % 256 == 0:
@@ -91,7 +93,7 @@ def even_records(bytes data, Py_ssize_t at, Py_ssize_t end, Py_ssize_t longest, 
                 if not pass_token(&c) or (size := c.at - start) > longest:
                     return None
                 spellings.append(c.text[start:c.at])
-                keys.append(as_cell(recent, c.text + start, size, cell_of))
+                keys.append(as_cell(c.text + start, size, cell_of))
                 columns.append([])
             if column == len(keys):
                 return None
@@ -104,7 +106,11 @@ def even_records(bytes data, Py_ssize_t at, Py_ssize_t end, Py_ssize_t longest, 
             start = c.at
             if not pass_token(&c) or (size := c.at - start) > longest:
                 return None
-            (<list>columns[column]).append(as_cell(recent, c.text + start, size, cell_of))
+            slot = slot_for(recent, c.text + start, size)
+            if not holds(slot, c.text + start, size):
+                cell = as_cell(c.text + start, size, cell_of)
+                slot[0] = Recent(c.text + start, size, <PyObject *>cell)
+            (<list>columns[column]).append(<object>slot.cell)
             column += 1
         if column < len(keys) or not take(&c, c"}"):
             return None

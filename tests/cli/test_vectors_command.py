@@ -36,6 +36,14 @@ def test_it_gives_the_functions_labels_and_a_model_for_tomorrow(tmp_path):
     assert "must be a .npy or .parquet" in run("assign", tmp_path / "a", TICKETS, code=1).stderr
 
 
+def test_a_repeated_column_name_is_refused_and_not_lost(tmp_path):
+    arrow = pytest.importorskip("pyarrow")
+    table = arrow.table([list(X[:2]), ["a", "b"], ["c", "d"]], ["v", "id", "id"])
+    pytest.importorskip("pyarrow.parquet").write_table(table, tmp_path / "a.parquet")
+    with pytest.raises(ValueError, match="several columns named id"):
+        read_vectors(tmp_path / "a.parquet")
+
+
 def test_each_layout_of_parquet_gives_the_same_vectors(tmp_path):
     arrow, ids = pytest.importorskip("pyarrow"), np.arange(120)
     fixed = arrow.FixedSizeListArray.from_arrays(X.ravel(), 48)

@@ -13,7 +13,7 @@ import pytest
 from tests.readers.documents import PAIRS, delimited, jsonl, po, rewritten, tmx, xlsx, xlsx_of
 from tests.readers.oversized import cell
 from textflock import read_domains, read_texts
-from textflock._kernels import cell_lists, line_ends
+from textflock._kernels import cell_lists
 from textflock._kernels.cells import add_even_rows
 from textflock._readers.delimited import _Body
 
@@ -367,9 +367,6 @@ def test_the_passes_over_cells_give_what_python_does(seed):
     assert cell_lists.places_of_blanks_or(one, ("aa", "é b")) == found
     for row in (one[n : n + 3] for n in range(301)):
         assert cell_lists.extent(row) == max([n + 1 for n, x in enumerate(row) if x.strip()] or [0])
-    for text in ("", "\n", "a", "\n".join(one)):
-        assert line_ends.ended_lines(text) == text.split("\n")[:-1]
-        assert line_ends.count_lines(text) == text.count("\n")
 
 
 def test_cells_that_share_their_ends_stay_apart_and_equal_ones_are_stored_once():

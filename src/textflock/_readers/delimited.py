@@ -93,6 +93,8 @@ def _choose_delimiter(
     """
     best, best_merit = None, (-1, False, 0)
     for delimiter in candidates:
+        if best_merit[0] > MOST_FOR_A_CELL and as_bytes(delimiter) not in data:
+            continue  # one cell for a row cannot do better
         if not (head := _head(data, delimiter, settings.quoted is not False)):
             raise broken(
                 path, "its first rows are all blank" if data.strip() else "the file is empty"

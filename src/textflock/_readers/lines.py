@@ -4,8 +4,6 @@ import csv
 from collections.abc import Iterator
 from typing import Any
 
-from textflock._kernels.line_ends import ended_lines
-
 _BLOCK = 1 << 16
 _FREE_BYTE = b"\xff"  # which UTF-8 never has
 
@@ -20,7 +18,7 @@ def _blocks(data: bytes, start: int) -> Iterator[bytes]:
 
 
 def lines_in(block: bytes) -> list[str]:
-    return ended_lines(block.decode(errors="surrogateescape").removesuffix("\n") + "\n")
+    return block.decode(errors="surrogateescape").removesuffix("\n").split("\n")
 
 
 def lines_of(data: bytes, start: int = 0) -> Iterator[str]:

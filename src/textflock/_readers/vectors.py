@@ -18,6 +18,7 @@ from textflock._readers.reporting import some
 
 _PARQUET = (".parquet", ".pq", ".parq")
 VECTOR_SUFFIXES = (".npy", *_PARQUET)
+_SHARED_BYTES = 1 << 20  # of a file, from which on Arrow's threads pay
 
 
 @public
@@ -77,16 +78,19 @@ def read_array(path: StrPath) -> NDArray[Any]:
 
 def _read_parquet(path: Path, column: str | None) -> VectorTable:
     arrow, parquet = require("pyarrow", "parquet"), require("pyarrow.parquet", "parquet")
-    path.stat()  # whose error names the cause
+    size = path.stat().st_size  # whose error names the cause
     try:
         if as_input(path).is_dir():
             table = parquet.read_table(path)
         else:  # which spares the import of pyarrow.dataset, and of pandas
             with parquet.ParquetFile(path) as file:
-                table = file.read()
+                table = file.read(use_threads=size > _SHARED_BYTES)
     except (arrow.ArrowException, OSError) as error:
         raise ValueError(f"{path} cannot be read as Parquet: {error}") from error
     cells = {name: _plain(table[at]) for at, name in enumerate(table.column_names)}
+    if len(cells) < table.num_columns:
+        repeated = [name for name in cells if table.column_names.count(name) > 1]
+        raise ValueError(f"{path} has several columns named {some(repeated)}: rename them")
     kinds, is_float = {name: own.type for name, own in cells.items()}, arrow.types.is_floating
 
     def is_number(kind: Any) -> bool:
@@ -154,7 +158,8 @@ def _range_index(notes: dict[str, Any], n: int) -> dict[str, list[str]]:
 def _stack(path: Path, cells: Any) -> NDArray[Any]:
     compute = require("pyarrow.compute", "parquet")
     lengths = compute.list_value_length(cells).fill_null(0).to_numpy()
-    width = int(np.median(lengths)) if len(lengths) else 0
-    if (odd := np.flatnonzero(lengths != width)).size:
-        raise ValueError(f"row {odd[0] + 1:,} of {path} has {lengths[odd[0]]} numbers, not {width}")
+    width = int(lengths.max(initial=0))
+    if (lengths != width).any():
+        odd = int(np.argmax(lengths != (usual := int(np.median(lengths)))))
+        raise ValueError(f"row {odd + 1:,} of {path} has {lengths[odd]} numbers, not {usual}")
     return np.asarray(compute.list_flatten(cells).to_numpy()).reshape(len(lengths), width)

@@ -4,6 +4,7 @@ import io
 import re
 import zipfile
 from collections.abc import Iterator
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -48,7 +49,7 @@ def read_workbook(path: Path, recognise: Recogniser, settings: Settings) -> Tabl
         settings.report.note(message, f"{name!r} of {path}")
     rows, (count, _) = sheets[name], headers[name]
     # A sheet does not store the empty cells at the end of a row.
-    blank = [""] * max(len(row) for _, row in rows)
+    blank = [""] * max(map(len, map(itemgetter(1), rows)))
     columns, lines = columns_of(rows[count:], blank, path, ragged=True)
     table = make_table(path, rows[:count], columns, lines, recognise, settings)
     for name, cells in table.columns.items():
@@ -109,7 +110,8 @@ def _filled_rows(sheet: CalamineSheet, path: Path) -> Iterator[NumberedRow]:
         if values.count("") < len(values):
             row = [x if type(x) is str and "\r" not in x else _as_text(x) for x in values]
             if size := extent(row):
-                yield line, [""] * margin + row[:size] if margin or size < len(row) else row
+                # The garbage collector loses interest in a tuple of strings, but never in a list.
+                yield line, ("",) * margin + tuple(row)[:size]
 
 
 def _as_text(value: object) -> str:

@@ -12,8 +12,8 @@ from textflock._readers.languages import Units, bilingual
 from textflock._readers.reporting import Report
 from textflock._readers.xml_stream import Attributes, RefusedError
 
-_UNITS = ("trans-unit", "segment")
-_SIDES = ("source", "seg-source", "target")
+_UNITS = {"trans-unit", "segment"}
+_SIDES = {"source", "seg-source", "target"}
 _SCOPES = ("file", "group", "unit", "bin-unit", "trans-unit")  # which may say translate="no"
 # Elements that define a code apart from the text, by their parent, and what refers to them.
 _DEFINITIONS = {

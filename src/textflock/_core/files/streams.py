@@ -17,7 +17,6 @@ from textflock._core.checks import limits
 from textflock._core.checks.broken_files import broken
 from textflock._core.execution.progress import progress
 from textflock._core.files.ledger import StrPath, as_input
-from textflock._kernels.line_ends import count_lines
 
 # For each suffix: the module, and the options that match its program's, without a time stamp.
 _PACKERS: dict[str, tuple[str, dict[str, int]]] = {
@@ -106,7 +105,7 @@ def text_blocks(
         for text in codecs.iterdecode(chunks, encoding):
             if not waiting:
                 text = text.removeprefix("\ufeff")
-            n_waiting, n_lines = n_waiting + len(text), n_lines + count_lines(text)
+            n_waiting, n_lines = n_waiting + len(text), n_lines + text.count("\n")
             if n_waiting >= size and (end := text.rfind("\n") + 1):
                 yield "".join([*waiting, text[:end]])
                 waiting, text, n_waiting = [], text[end:], len(text) - end

@@ -27,7 +27,6 @@ from textflock._core.tokens.numbering import (
     tokens_by,
 )
 from textflock._kernels.arrays import Int32s, Int64s, offsets_of
-from textflock._kernels.line_ends import count_lines, ended_lines
 from textflock._kernels.text_lists import total_length
 from textflock._lm.backoff.lexicon import Words, as_bytes
 
@@ -86,7 +85,7 @@ class SentenceStream:
     def take_if_few(self) -> list[str] | None:
         """All the lines, if they are few and in one block. Otherwise none is used up."""
         first = list(islice(self.blocks, 1))
-        is_short = bool(first) and count_lines(first[0]) <= TEXTS_AT_ONCE
+        is_short = bool(first) and first[0].count("\n") <= TEXTS_AT_ONCE
         if is_short and len(first := [*first, *islice(self.blocks, 1)]) == 1:
             return _split_lines(first[0])
         self.blocks = chain(first, self.blocks)
@@ -108,7 +107,7 @@ def few_sentences(sentences: Any) -> list[str] | None:
 
 
 def _split_lines(block: str) -> list[str]:
-    return ended_lines(block.replace("\r\n", "\n") if "\r" in block else block)
+    return (block.replace("\r\n", "\n") if "\r" in block else block).split("\n")[:-1]
 
 
 def resolve_tokenizer(tokenizer: ModelTokenizer) -> Tokenizer:
