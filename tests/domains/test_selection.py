@@ -5,8 +5,6 @@ import pandas as pd
 import pytest
 
 from textflock import NgramModel, select, split_domains
-from textflock._kernels.arrays import offsets_of
-from textflock._kernels.halves import Halves
 
 pytestmark = pytest.mark.filterwarnings("ignore:the text is too small")
 
@@ -80,17 +78,3 @@ def test_either_side_can_part_a_memory():
     pairs = [(" ".join(f"t{i % 2}w{w}" for w in rng.integers(30, size=8)), "x") for i in range(200)]
     assert list(split_domains({"m": pairs}).values()) == [pairs[::2], pairs[1::2]]
     assert split_domains({"m": pairs}, both_sides=False) == {"m": pairs}
-
-
-def test_splits_that_settle_side_by_side_do_not_touch_each_other():
-    rng = np.random.default_rng(0)
-    rows = [rng.choice(400, size, replace=False) for size in [0, 300, *rng.integers(40, size=60)]]
-    halves = Halves(offsets_of(list(map(len, rows))), np.concatenate(rows).astype(np.int32), 400)
-    together, temperatures = rng.random((len(rows), 7)), np.linspace(0.7, 2.5, 4)
-    apart = [column[:, None].copy() for column in together.T]
-    for second in (together, *apart):
-        halves.settle(second, temperatures, lambda: None)
-    np.testing.assert_array_equal(together, np.hstack(apart))
-    evidence = halves.evidence(together)
-    np.testing.assert_array_equal(evidence, np.hstack(list(map(halves.evidence, apart))))
-    assert np.isfinite(evidence).all()

@@ -1,7 +1,7 @@
 """The paper's finer granularity: a mixed memory becomes parts, by clustering its segments."""
 
 import math
-from itertools import chain
+from itertools import chain, compress
 
 import numpy as np
 from scipy import sparse
@@ -15,10 +15,9 @@ from textflock._core.execution.threads import run_tasks
 from textflock._core.tokens.language import Language, choose_language, number_words
 from textflock._core.tokens.numbering import NumberedTexts, Tokenizer
 from textflock._core.tokens.terms import count_ids, term_counts
-from textflock._domains.bisection import Bisection, bisect
-from textflock._domains.corpus import SIDES, Corpus, Side, has_pairs
-from textflock._kernels.arrays import Csr, Int64s
-from textflock._vectors.pairwise.rows import drop_empty_columns
+from textflock._domains.bisection import Bisection, Words, bisect
+from textflock._domains.corpus import SIDES, Corpus, Side, side_of
+from textflock._kernels.arrays import Csr, Int64s, offsets_of
 
 _LATER = 1.15  # small parts gain more by chance, so a second split must gain this much more
 
@@ -28,6 +27,13 @@ def _bags(texts: NumberedTexts) -> tuple[Csr, Csr]:
     stems, term_of_word = Language(choose_language(texts), "prose").terms(texts.words)
     tokens = count_ids(texts.ids, texts.offsets, len(texts.words))
     return tokens, term_counts(texts.ids, texts.offsets, term_of_word, len(stems))
+
+
+def _words_of(sides: list[NumberedTexts]) -> Words:
+    tokens, terms = zip(*map(_bags, sides), strict=True)
+    bags, first_term = sparse.hstack(tokens + terms, format="csr"), sum(x.shape[1] for x in tokens)
+    columns = bags.indices.astype(np.int32, copy=False)
+    return Words(bags.indptr.astype(np.int64), columns, first_term, bags.shape[1])
 
 
 def split_domains(
@@ -61,25 +67,26 @@ def split_domains(
         if short := [name for name, own in corpus.domains.items() if len(own) < n_parts]:
             raise ValueError(f"domain {short[0]!r} has too few segments for {n_parts:,} parts")
     one_of("side", side, SIDES)
-    texts = [number_words(corpus.texts(side), "prose", tokenizer, corpus.n_threads)]
-    if both_sides and has_pairs(corpus.domains):
-        segments, other = chain.from_iterable(corpus.domains.values()), 1 - SIDES.index(side)
-        lines = ["" if isinstance(segment, str) else segment[other] for segment in segments]
-        texts.append(number_words(lines, "prose", tokenizer, corpus.n_threads))
-    tokens, terms = (sparse.hstack(x, format="csr") for x in zip(*map(_bags, texts), strict=True))
-    streams = generator(random_state).spawn(len(corpus))
+    streams, sizes = generator(random_state).spawn(len(corpus)), np.diff(corpus.bounds)
+    smallest = np.full(len(corpus), min_segments)
+    if n_parts is not None:
+        smallest = (sizes // (2 * n_parts)).clip(1, min_segments)
+    is_read = sizes >= 2 * smallest  # the others cannot be split
+    segments = list(chain.from_iterable(compress(corpus.domains.values(), is_read)))
+    lines, firsts = [side_of(segments, side)], offsets_of(sizes * is_read)
+    if both_sides and tuple in map(type, segments):
+        other = 1 - SIDES.index(side)
+        lines.append(["" if isinstance(segment, str) else segment[other] for segment in segments])
+    words = _words_of([number_words(x, "prose", tokenizer, corpus.n_threads) for x in lines])
 
     def parts_of(d: int) -> list[Int64s]:
-        n = len(corpus.domains[corpus.names[d]])
-        least = min_segments if n_parts is None else min(min_segments, max(1, n // (2 * n_parts)))
-        span = slice(*corpus.bounds[d : d + 2])
-        own = [drop_empty_columns(x[span]) for x in (tokens, terms)] if n >= 2 * least else []
+        n, least = int(sizes[d]), int(smallest[d])
 
         def best_split(rows: Int64s) -> Bisection:
             if len(rows) < 2 * least:
                 return Bisection(-math.inf, np.zeros(len(rows), bool))
             wanted = min_gain if n_parts is None else -math.inf
-            return bisect(own[0][rows], own[1][rows], least, wanted, streams[d])
+            return bisect(words, firsts[d] + rows, least, wanted, streams[d])
 
         parts, splits = [np.arange(n)], list[Bisection]()
         while len(parts) < (n_parts or max_parts):
