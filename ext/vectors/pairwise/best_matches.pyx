@@ -4,7 +4,10 @@ A row of `best` lists clusters from the best match down, ties to the lowest inde
 where fewer match. `totals` holds the sum of the listed cosines.
 """
 
-from libc.stdint cimport int32_t, int64_t
+from libc.float cimport DBL_MIN
+from libc.stdint cimport int32_t, int64_t, uint8_t
+
+from core.scratch cimport zeros
 
 
 cdef inline bint beats(const double *row, int32_t a, int32_t b) noexcept nogil:
@@ -43,6 +46,33 @@ cdef inline double total(const double *row, const int32_t *best, Py_ssize_t top)
     return result
 
 
+cdef inline bint holds(const int32_t *best, Py_ssize_t top, int32_t cluster) noexcept nogil:
+    cdef Py_ssize_t k
+    cdef int32_t count = 0
+    for k in range(top):
+        count += best[k] == cluster
+    return count
+
+
+def fill_distances(const double[:, ::1] cosines, const int32_t[:, ::1] best,
+                   const double[::1] totals, int32_t i, const int64_t[::1] others, double[::1] out):
+    """2, less each of the two's share in the other's list. Lists of width 0 stand for all."""
+    cdef list owned = []
+    cdef Py_ssize_t e, other, top = best.shape[1]
+    cdef uint8_t *listed = <uint8_t *>zeros(owned, totals.shape[0] + 1, 1) + 1  # from -1
+    cdef double outward, inward
+    with nogil:
+        for e in range(top):
+            listed[best[i, e]] = True
+        for e in range(others.shape[0]):
+            other, outward, inward = others[e], 0, 0
+            if top == 0 or listed[other]:
+                outward = cosines[i, other] / max(totals[i], DBL_MIN)  # a bag may be empty
+            if top == 0 or holds(&best[other, 0], top, i):
+                inward = cosines[i, other] / max(totals[other], DBL_MIN)
+            out[e] = 2 - (outward + inward)
+
+
 def rank_rows(const double[:, ::1] cosines, int32_t[:, ::1] best, double[::1] totals):
     cdef Py_ssize_t i, top = best.shape[1]
     with nogil:
@@ -67,6 +97,8 @@ def store_merge(double[:, ::1] cosines, int32_t[:, ::1] best, double[::1] totals
             last = listed[top - 1]
             floor = row[last] if last >= 0 else 0
             row[i], row[j] = cosines[i, others[e]], 0
+            if row[i] < floor and not (holds(listed, top, i) or holds(listed, top, j)):
+                continue
             kept = 0
             for k in range(top):
                 if listed[k] != i and listed[k] != j:

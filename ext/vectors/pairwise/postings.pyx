@@ -1,7 +1,7 @@
 """An inverted index of sparse vectors, for sums over the columns that two vectors share."""
 
 from libc.math cimport fabs
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t
+from libc.stdint cimport INT64_MAX, int32_t, int64_t, uint8_t, uint32_t
 from libc.string cimport memmove
 
 from core.simd cimport prefetch
@@ -176,12 +176,20 @@ cdef inline int64_t find_row(const int32_t *row_at, int64_t low, int64_t high,
     return low + (length == 1 and row_at[low] < row)
 
 
+cdef inline void make_room(int32_t *words, int64_t width, int64_t free, int64_t at) noexcept nogil:
+    """Shifts the entries between the two places, so that `at` is the one that is free."""
+    if free > at:
+        memmove(words + width * (at + 1), words + width * at, 4 * width * (free - at))
+    else:
+        memmove(words + width * free, words + width * (free + 1), 4 * width * (at - free))
+
+
 def replace_pair(const int64_t[::1] start, int64_t[::1] stop, int32_t[::1] row_at, value_at,
                  int32_t[::1] n_stale, const uint8_t[::1] live, int32_t i, int32_t j,
                  const int32_t[::1] columns, values):
     """Sets row i at `columns`, which are all of row j's and perhaps some of i's.
 
-    Row j > i is no longer `live`. A column keeps a few such rows, which `n_stale` counts.
+    Row j is no longer `live`. A column keeps a few such rows, which `n_stale` counts.
     """
     if columns.shape[0] == 0:
         return
@@ -200,10 +208,10 @@ def replace_pair(const int64_t[::1] start, int64_t[::1] stop, int32_t[::1] row_a
             end = stop[columns[e]]
             at = find_row(rows, start[columns[e]], end, i << shift)
             other = find_row(rows, start[columns[e]], end, j << shift)
-            if rows[at] >> shift != i:  # j's entry slides up to where i belongs
-                memmove(rows + at + 1, rows + at, (other - at) * sizeof(int32_t))
-                memmove(words + width * (at + 1), words + width * at,
-                        width * (other - at) * sizeof(int32_t))
+            if at == end or rows[at] >> shift != i:  # j's entry slides to where i belongs
+                at -= other < at
+                make_room(rows, 1, other, at)
+                make_room(words, width, other, at)
             elif other < end and rows[other] >> shift == j:
                 n_stale[columns[e]] += 1
             rows[at] = key_of(i, &given[e, 0], width)
@@ -221,21 +229,28 @@ def replace_pair(const int64_t[::1] start, int64_t[::1] stop, int32_t[::1] row_a
 
 def add_bags(const int32_t[::1] columns_a, const amount[::1] counts_a,
              const int32_t[::1] columns_b, const amount[::1] counts_b):
-    """The sum of two bags with sorted columns."""
-    cdef Py_ssize_t n_a = columns_a.shape[0], n_b = columns_b.shape[0], a = 0, b = 0, size = 0
+    """The sum of two bags with sorted columns, and where the second one's columns lie in it.
+
+    It is quickest if the first is the larger.
+    """
+    cdef Py_ssize_t n_a = columns_a.shape[0], n_b = columns_b.shape[0], a = 0, b, size = 0
     columns = np.empty(n_a + n_b, np.int32)
-    counts = np.zeros(n_a + n_b, np.float64 if amount is double else np.int32)
+    counts = np.empty(n_a + n_b, np.float64 if amount is double else np.int32)
     cdef int32_t[::1] column = columns
     cdef amount[::1] count = counts
+    places = np.empty(n_b, np.int64)
+    cdef int64_t[::1] place = places
+    cdef int64_t limit
     with nogil:
-        while a < n_a or b < n_b:
-            if b == n_b or (a < n_a and columns_a[a] <= columns_b[b]):
+        for b in range(n_b + 1):
+            limit = columns_b[b] if b < n_b else INT64_MAX
+            while a < n_a and columns_a[a] < limit:
                 column[size], count[size] = columns_a[a], counts_a[a]
-                a += 1
-            else:
-                column[size] = columns_b[b]
-            if b < n_b and columns_b[b] == column[size]:
-                count[size] += counts_b[b]
-                b += 1
-            size += 1
-    return columns[:size], counts[:size]
+                a, size = a + 1, size + 1
+            if b < n_b:
+                column[size], count[size], place[b] = columns_b[b], counts_b[b], size
+                if a < n_a and columns_a[a] == limit:
+                    count[size] += counts_a[a]
+                    a += 1
+                size += 1
+    return columns[:size], counts[:size], places

@@ -59,7 +59,7 @@ class ContextTerms:
         return cls(spoken, stems, idf), bags
 
     def weights(self, bag: Bag) -> Floats:
-        return np.sqrt(bag[1]) * self.idf[bag[0]]
+        return np.sqrt(bag[1]) * self.idf.take(bag[0])
 
     def bags_of(self, texts: list[str], bounds: Int64s, tokenizer: Tokenizer) -> list[Bag]:
         """A bag for each run of new texts. Unknown stems would only scale all cosines alike."""

@@ -1,5 +1,8 @@
 from textflock._kernels.arrays import Floats, Int32s, Int64s
 
+def fill_distances(
+    cosines: Floats, best: Int32s, totals: Floats, i: int, others: Int64s, out: Floats
+) -> None: ...
 def rank_rows(cosines: Floats, best: Int32s, totals: Floats) -> None: ...
 def store_merge(
     cosines: Floats, best: Int32s, totals: Floats, i: int, j: int, others: Int64s

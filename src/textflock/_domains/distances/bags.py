@@ -1,5 +1,6 @@
 """Distances between bags of words."""
 
+import math
 from collections.abc import Callable
 
 import numpy as np
@@ -22,25 +23,46 @@ COSINE_ROUNDING = 1e-13
 Weighting = Callable[[Bag], Floats]
 
 
+def _length(weights: Floats) -> float:
+    """1 for an empty bag."""
+    return math.sqrt((weights * weights).sum()) or 1.0
+
+
 def unit_vector(bag: Bag, weighting: Weighting) -> Vector:
     weights = weighting(bag)
-    return bag[0], (weights / np.sqrt((weights * weights).sum()))[:, None]
+    return bag[0], (weights / _length(weights))[:, None]
 
 
 class Cosines(SparseDistance):
-    """Similarities, not distances. A merged cluster is weighted anew from its pooled counts."""
+    """Similarities, not distances. A merged cluster is weighted anew from its pooled counts.
+
+    A vector is its weights over a divisor. That is their length at first, and a merged cluster
+    keeps the divisor of its larger part.
+    """
+
+    _adds_up = True
 
     def __init__(self, bags: Csr, weighting: Weighting, n_threads: int):
         self._bags, self._weighting = dict(enumerate(split_rows(bags))), weighting
-        vectors = [unit_vector(bag, weighting) for bag in self._bags.values()]
+        vectors, self._divisors = [], []
+        for bag in self._bags.values():
+            self._divisors.append(divisor := _length(weights := weighting(bag)))
+            vectors.append((bag[0], (weights / divisor)[:, None]))
+        self._lengths = np.ones(len(vectors))
         super().__init__(vectors, bags.shape[1], n_threads)
 
-    def _merge_vectors(self, i: int, j: int) -> Vector:
-        self._bags[i] = postings.add_bags(*self._bags[i], *self._bags.pop(j))
-        return unit_vector(self._bags[i], self._weighting)
+    def _merge_vectors(self, i: int, j: int) -> tuple[Vector, Int64s]:
+        larger, smaller = self._larger_first(i, j)
+        columns, counts, changed = postings.add_bags(
+            *self._bags.pop(larger), *self._bags.pop(smaller)
+        )
+        self._bags[i], self._divisors[i] = (columns, counts), self._divisors[larger]
+        values = self._weighting((columns, counts)) / self._divisors[i]
+        self._lengths[i] = _length(values)
+        return (columns, values[:, None]), changed
 
     def _finish(self, i: int, others: Int64s, sums: Floats) -> Floats:
-        return sums[others]
+        return np.asarray(sums[others] / (self._lengths[i] * self._lengths[others]))
 
 
 class Tfidf(Cosines):
@@ -51,10 +73,10 @@ class Tfidf(Cosines):
         super().__init__(bags, self._weights, n_threads)
 
     def _weights(self, bag: Bag) -> Floats:
-        return weigh_counts(bag[1], self._idf[bag[0]])
+        return weigh_counts(bag[1], self._idf.take(bag[0]))
 
     def _finish(self, i: int, others: Int64s, sums: Floats) -> Floats:
-        cosines = sums[others]
+        cosines = super()._finish(i, others, sums)
         return np.sqrt(np.where(cosines < 1 - COSINE_ROUNDING, 2 - 2 * cosines, 0))
 
 
@@ -81,15 +103,17 @@ class Information(SparseDistance):
         self._totals, self._kinds = np.unique(totals, return_inverse=True)
         self._most_kinds = len(self._totals) + _MOST_NEW_KINDS
 
-    def _merge_vectors(self, i: int, j: int) -> Vector:
-        (words_i, counts_i), (words_j, counts_j) = self._vectors[i], self._vectors[j]
-        words, counts = postings.add_bags(words_i, counts_i.ravel(), words_j, counts_j.ravel())
+    def _merge_vectors(self, i: int, j: int) -> tuple[Vector, Int64s]:
+        large, small = (self._vectors[at] for at in self._larger_first(i, j))
+        words, counts, changed = postings.add_bags(
+            large[0], large[1].ravel(), small[0], small[1].ravel()
+        )
         totals, kinds = self._totals, self._kinds
         self._totals = np.append(totals, totals[kinds[i]] + totals[kinds[j]])
         kinds[i], kinds[j] = len(totals), 0
         if len(totals) >= self._most_kinds:
             self._sort_into_kinds(self._totals[kinds])
-        return words, counts[:, None]
+        return (words, counts[:, None]), changed
 
     def _finish(self, i: int, others: Int64s, sums: Floats) -> Floats:
         a, b = self._totals[self._kinds[i]], self._totals

@@ -33,12 +33,12 @@ class Context(Cosines):
         if not self._keeps_all:
             run_tasks(self._rank, spans(n, 256), n_threads)
         for i in range(n if queue else 0):
-            rows[i, i + 1 :] = self.distances_from(i, slice(i + 1, n))
+            rows[i, i + 1 :] = self.distances_from(i, self.ranking[i + 1 :])
 
     def first_matrix(self, rows: Floats, n_threads: int) -> Floats:
         self.start_merging(rows, n_threads, queue=False)
         for i in range(len(rows)):
-            rows[i, :i] = self.distances_from(i, slice(i))
+            rows[i, :i] = self.distances_from(i, self.ranking[:i])
         return mirror(rows, n_threads)
 
     def _rank(self, span: tuple[int, int]) -> None:
@@ -61,16 +61,7 @@ class Context(Cosines):
         else:
             best_matches.store_merge(cosines, self._best, self._totals, i, j, others)
 
-    def distances_from(self, i: int, others: Int64s | slice) -> Floats:
-        cosines = self._cosines[i, others]
-        totals = np.maximum(self._totals, np.finfo(float).tiny)  # a bag may be empty
-        outward, inward = cosines / totals[i], cosines / totals[others]
-        if not self._keeps_all:
-            listed = np.zeros(len(totals) + 1, bool)  # the last cell takes the -1s
-            listed[self._best[i]] = True
-            outward *= listed[others]
-            matched = np.zeros(len(totals), bool)
-            matched[np.flatnonzero(self._best == i) // self._best.shape[1]] = True
-            inward *= matched[others]
-        distances: Floats = 2 - (outward + inward)
+    def distances_from(self, i: int, others: Int64s) -> Floats:
+        distances = np.empty(len(others))
+        best_matches.fill_distances(self._cosines, self._best, self._totals, i, others, distances)
         return distances

@@ -47,8 +47,8 @@ class CrossPerplexity(SparseDistance):
         model = Estimate(counts, self._clusters.corpora.vocabulary_size)
         return kneser_ney.shared_terms(counts, model.probability, model.backoff)
 
-    def _merge_vectors(self, i: int, j: int) -> Vector:
-        return self._vector(self._clusters.merge(i, j))
+    def _merge_vectors(self, i: int, j: int) -> tuple[Vector, slice]:
+        return self._vector(self._clusters.merge(i, j)), slice(None)
 
     def _finish(self, i: int, others: Int64s, sums: Floats) -> Floats:
         tokens = self._clusters.tokens

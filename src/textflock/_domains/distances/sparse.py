@@ -19,7 +19,9 @@ _COLUMNS_PER_TASK = 50_000  # fixed, so that the order of every sum is too
 
 
 class SparseDistance(Distance):
-    _adds_up = False  # whether a merge changes only the columns of the cluster that goes
+    # Whether a merged vector is the larger of the two, but for the columns of the smaller. The
+    # merged cluster then takes the larger's row of the index, of which little changes.
+    _adds_up = False
 
     def __init__(self, vectors: list[Vector], n_columns: int, n_threads: int):
         self._vectors, self._n_threads = vectors, n_threads
@@ -28,6 +30,7 @@ class SparseDistance(Distance):
             np.zeros(n_columns, np.int32),
             np.ones(len(vectors), np.uint8),
         )
+        self._index_rows = np.arange(len(vectors))
         sizes = np.array([len(columns) for columns, _ in vectors])
         super().__init__(2e-5 + sizes * (2e-8 + 2e-10 * np.arange(len(vectors))))
 
@@ -36,7 +39,11 @@ class SparseDistance(Distance):
         postings.accumulate(*self._index, *vector, sums)
 
     @abstractmethod
-    def _merge_vectors(self, i: int, j: int) -> Vector: ...
+    def _merge_vectors(self, i: int, j: int) -> tuple[Vector, Int64s | slice]:
+        """The merged vector, and the places in it that change in the index."""
+
+    def _larger_first(self, i: int, j: int) -> tuple[int, int]:
+        return (j, i) if len(self._vectors[j][0]) > len(self._vectors[i][0]) else (i, j)
 
     @abstractmethod
     def _finish(self, i: int, others: Int64s, sums: Floats) -> Floats:
@@ -59,22 +66,23 @@ class SparseDistance(Distance):
         return self._finish(r, self.ranking[:r], self._sums(r, r))
 
     def merge(self, i: int, j: int) -> None:
-        columns, values = self._vectors[i] = self._merge_vectors(i, j)
-        absorbed, self._vectors[j] = self._vectors[j][0], (columns[:0].copy(), values[:0].copy())
-        self._present[j] = False
-        if self._adds_up:
-            columns, values = absorbed, values[columns.searchsorted(absorbed)]
+        pair = self._larger_first(i, j) if self._adds_up else (i, j)
+        kept, gone = self._index_rows[pair[0]], self._index_rows[pair[1]]
+        self._vectors[i], changed = self._merge_vectors(i, j)
+        columns, values = (part[changed] for part in self._vectors[i])
+        self._vectors[j] = columns[:0].copy(), values[:0].copy()
+        self._index_rows[i], self._present[gone] = kept, False
 
         def replace(span: tuple[int, int]) -> None:
             own = slice(*span)
             postings.replace_pair(
-                *self._index, self._n_stale, self._present, i, j, columns[own], values[own]
+                *self._index, self._n_stale, self._present, kept, gone, columns[own], values[own]
             )
 
         run_tasks(replace, spans(len(columns), _COLUMNS_PER_TASK), self._n_threads)
 
     def distances_from(self, i: int, others: Int64s) -> Floats:
-        return self._finish(i, others, self._sums(i, len(self._vectors)))
+        return self._finish(i, others, self._sums(i, len(self._vectors))[self._index_rows])
 
 
 def split_rows(matrix: Csr) -> list[Bag]:
