@@ -61,7 +61,9 @@ def has_scipys_bits(metric: str) -> bool:
     n, d = 16, 37
     values = np.sin(np.arange((n + d) * d, dtype=float) ** 2).reshape(-1, d) ** 2
     points, matrix = values[:n], DistanceMatrix.empty(n, float)
-    argument = values[n:] + d * np.eye(d) if metric == "mahalanobis" else 2.5
-    fill_by_kernel(matrix, points, metric, argument, 1)
-    arguments: dict[str, Any] = dict.fromkeys(_ARGUMENTS[metric], argument)
-    return np.array_equal(matrix.values, pdist(points, cast(Any, metric), **arguments))
+    for argument in [values[n:] + d * np.eye(d)] if metric == "mahalanobis" else [2.5, 3]:
+        fill_by_kernel(matrix, points, metric, argument, 1)
+        arguments: dict[str, Any] = dict.fromkeys(_ARGUMENTS[metric], argument)
+        if not np.array_equal(matrix.values, pdist(points, cast(Any, metric), **arguments)):
+            return False
+    return True
