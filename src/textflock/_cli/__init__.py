@@ -6,8 +6,9 @@ import os
 import signal
 import sys
 import warnings
+from collections.abc import Callable
 from importlib import import_module
-from typing import Any
+from typing import Any, TypeVar
 
 import click
 
@@ -35,10 +36,21 @@ _COMMANDS = {
     "run": "Run a Python script, with textflock behind its clustering.",
 }
 _IS_A_SCRIPT = "textflock.script"
+_Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
 def _say(level: str, message: object) -> None:
     click.echo(f"{level}: {printable(str(message))}", err=True)
+
+
+def _with_room_for_frames(function: _Function) -> _Function:
+    """Spares the import of large libraries thousands of system calls.
+
+    Python keeps frames in chunks of 16 KiB, and maps and unmaps one for each call that crosses the
+    end of another. A frame of just over 256 KiB gets a chunk with nearly as much to spare.
+    """
+    function.__code__ = function.__code__.replace(co_stacksize=1 << 15)
+    return function
 
 
 class _Commands(click.Group):
@@ -62,6 +74,7 @@ class _Commands(click.Group):
         ctx.meta[_IS_A_SCRIPT] = args[:1] == ["run"]
         return super().parse_args(ctx, args)
 
+    @_with_room_for_frames
     def invoke(self, ctx: click.Context) -> Any:
         """Turns expected failures into one line each, never a traceback."""
         if ctx.meta[_IS_A_SCRIPT]:  # whose warnings, signals and errors are its own
