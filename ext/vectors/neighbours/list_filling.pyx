@@ -51,10 +51,28 @@ def record_block(
     with nogil:
         for i in range(queries.shape[0]):
             a = queries[i]
+            if lists.catch == NULL and lists.lengths[a] == 0 and targets.shape[0] >= 4 * lists.room:
+                lists.bounds[a] = min(
+                    lists.bounds[a], _filling_value(&values[i, 0], targets, tags, a, lists.room))
             for j in range(targets.shape[0]):
                 if values[i, j] <= lists.bounds[a] and tags[a] != tags[targets[j]]:
                     record(&lists, a, Near(values[i, j], targets[j], 0))
         pass_on(&lists)
+
+
+cdef inline double _filling_value(
+    const double *values, const int64_t[::1] targets, const int32_t[::1] tags, int64_t own,
+    int64_t room,
+) noexcept nogil:
+    """One that `room` neighbours are within. It spares an empty heap half of its changes."""
+    cdef int64_t part, j, size = targets.shape[0] // room
+    cdef double least, most = -INFINITY
+    for part in range(room):
+        least = INFINITY
+        for j in range(part * size, (part + 1) * size):
+            least = min(least, values[j] if tags[targets[j]] != tags[own] else INFINITY)
+        most = max(most, least)
+    return most
 
 
 def absorb(near_lists, const int64_t[::1] slots, found):
