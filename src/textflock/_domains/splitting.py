@@ -67,11 +67,13 @@ def split_domains(
         if short := [name for name, own in corpus.domains.items() if len(own) < n_parts]:
             raise ValueError(f"domain {short[0]!r} has too few segments for {n_parts:,} parts")
     one_of("side", side, SIDES)
-    streams, sizes = generator(random_state).spawn(len(corpus)), np.diff(corpus.bounds)
+    rng, sizes = generator(random_state), np.diff(corpus.bounds)
     smallest = np.full(len(corpus), min_segments)
     if n_parts is not None:
         smallest = (sizes // (2 * n_parts)).clip(1, min_segments)
     is_read = sizes >= 2 * smallest  # the others cannot be split
+    chosen = np.flatnonzero(is_read).tolist()
+    streams = dict(zip(chosen, rng.spawn(len(chosen)), strict=True))
     segments = list(chain.from_iterable(compress(corpus.domains.values(), is_read)))
     lines, firsts = [side_of(segments, side)], offsets_of(sizes * is_read)
     if both_sides and tuple in map(type, segments):
@@ -101,14 +103,16 @@ def split_domains(
         advance(1)
         return sorted(parts, key=lambda rows: rows[0])
 
-    with progress("Splitting", len(corpus)) as advance, serial_blas():
-        found = run_tasks(parts_of, range(len(corpus)), corpus.n_threads)
+    with progress("Splitting", len(chosen)) as advance, serial_blas():
+        found = dict(zip(chosen, run_tasks(parts_of, chosen, corpus.n_threads), strict=True))
 
     result: Domains = {}
-    for (name, own_segments), parts in zip(corpus.domains.items(), found, strict=True):
+    for d, (name, own_segments) in enumerate(corpus.domains.items()):
+        if len(parts := found.get(d, [])) < 2:
+            result[name] = own_segments  # which is the corpus's own copy
+            continue
         for number, rows in enumerate(parts, 1):
-            part = name if len(parts) == 1 else f"{name}#{number}"
-            if part != name and part in corpus.domains:
+            if (part := f"{name}#{number}") in corpus.domains:
                 raise ValueError(f"a part of {name!r} would take the name of domain {part!r}")
             result[part] = with_origins_of(own_segments, [own_segments[i] for i in rows.tolist()])
     return result
