@@ -20,7 +20,7 @@ def _fit_as(ours: Any, estimator: Any, X: Any, *private: str) -> Any:
     require_named(estimator.metric)
     if not is_sparse(X):
         plain_numbers(X)
-    names = [name for name in ours._get_param_names() if hasattr(estimator, name)]
+    names = [name for name in ours().get_params(deep=False) if hasattr(estimator, name)]
     fitted = vars(ours(**{name: getattr(estimator, name) for name in names}).fit(X))
     vars(estimator).pop("feature_names_in_", None)
     vars(estimator).update(
