@@ -39,7 +39,7 @@ COPIER = [sys.executable, "-c", "import sys; sys.stdout.buffer.write(sys.stdin.b
 def races(large, data, folder):
     """Memories that no other benchmark takes: every third of the 2,150, or every 200th."""
     every = memories.real(data, 2150)
-    domains = dict(islice(every.items(), 1, None, 3 if large else 200))
+    domains = dict(islice(every.items(), 2, None, 3 if large else 200))
     fewer, k = dict(islice(domains.items(), 0, None, 8 if large else 1)), 20 if large else 3
     for rows, given in [
         (_reading(domains, folder), domains),

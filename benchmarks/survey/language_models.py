@@ -20,7 +20,7 @@ def races(large, data, folder):
     """Other text than the benchmarks of language models use: the English side, in its own case."""
     every = [source for pairs in memories.real(data, 2150).values() for source, _ in pairs]
     every = [" ".join(line.replace("<", "< ").split()) for line in every]  # lmplz refuses <s>
-    train, test = (every[::2], every[1::4]) if large else (every[:4000:4], every[1:400:4])
+    train, test = (every[1::2], every[::4]) if large else (every[-4000::4], every[-399::4])
     text, arpa, binary = (folder / name for name in ("train.txt", "m.arpa", "m.kenlm"))
     text.write_text("".join(f"{line}\n" for line in train), "utf-8")
     model = NgramModel.fit(train, ORDER, tokenizer="lmplz")

@@ -17,8 +17,8 @@ BIT_METRICS = ("hamming", "jaccard", "dice", "rogerstanimoto", "russellrao", "so
 
 @cache
 def titles(data):
-    """Of biomedical papers, shuffled: TF-IDF rows, their 96 main directions, and their classes."""
-    table = read_texts(data / "texts" / "biomedical.tsv.gz")
+    """Of programming questions, shuffled: TF-IDF rows, their 96 main directions, and their classes."""
+    table = read_texts(data / "texts" / "stackoverflow.tsv.gz")
     labels = dict(zip(table.texts, table.labels, strict=True))
     words = TfidfVectorizer(min_df=2).fit_transform(labels)
     order = np.random.default_rng(5).permutation(np.flatnonzero(np.diff(words.indptr) > 2))

@@ -36,8 +36,8 @@ K, USUAL = 20, "TF-IDF, LSA and k-means"
 
 
 def corpus(large, data):
-    """Titles of biomedical papers, shuffled, with their classes and made-up dates."""
-    table = textflock.read_texts(data / "texts" / "biomedical.tsv.gz")
+    """Titles of programming questions, shuffled, with their classes and made-up dates."""
+    table = textflock.read_texts(data / "texts" / "stackoverflow.tsv.gz")
     frame = pd.DataFrame({"text": table.texts, "label": table.labels})
     frame = frame.sample(20_000 if large else 300, random_state=5, ignore_index=True)
     return frame.assign(date=pd.to_datetime(20_000 + frame.index % 365, unit="D").astype(str))
@@ -91,8 +91,10 @@ def _as_lists(read, path):
 
 
 def _parquet_rows(path):
-    column = parquet.read_table(path, columns=["vector"])["vector"].combine_chunks()
-    return column.flatten().to_numpy().reshape(len(column), -1)
+    table = parquet.ParquetFile(path).read()
+    column = table["vector"].combine_chunks()
+    rows = column.flatten().to_numpy().reshape(len(column), -1)
+    return rows, np.isfinite(rows).all(), table.drop_columns("vector").to_pydict()
 
 
 def _readers(frame, X, folder):
@@ -130,7 +132,7 @@ def _readers(frame, X, folder):
     )
     frame.assign(vector=list(X)).to_parquet(table := folder / "rows.parquet")
     ours = partial(textflock.read_vectors, table)
-    yield "read_vectors", "Parquet", ours, "pyarrow", partial(_parquet_rows, table)
+    yield "read_vectors", "Parquet", ours, "pyarrow, with a check", partial(_parquet_rows, table)
 
 
 def _vectorizers(texts):

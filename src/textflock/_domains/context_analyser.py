@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from textflock._core.checks.arguments import one_of, whole_number
+from textflock._core.checks.caching import cached_property
 from textflock._core.checks.inputs import DomainsLike, as_texts
 from textflock._core.files.archives import check_stamp
 from textflock._core.public import public
@@ -42,7 +43,10 @@ class ContextTerms:
 
     def __init__(self, language: Language, stems: list[str], idf: Floats) -> None:
         self.language, self.stems, self.idf = language, stems, idf
-        self._columns = {stem: column for column, stem in enumerate(stems)}
+
+    @cached_property
+    def _columns(self) -> dict[str, int]:
+        return {stem: column for column, stem in enumerate(self.stems)}
 
     @classmethod
     def learn(

@@ -78,6 +78,7 @@ class Corpus:
         if len(self.names) < least:
             raise ValueError(f"clustering needs two domains, but there is only {self.names[0]!r}")
         self.bounds = offsets_of([len(segments) for segments in self.domains.values()])
+        self._texts: dict[str, list[str]] = {}
         self._numbered: dict[str, NumberedTexts] = {}
         self._counted: dict[str, CountedCorpora] = {}
         self._continuations: dict[str, Csr] = {}
@@ -92,7 +93,10 @@ class Corpus:
         return name_of_tokenizer(self.tokenizer)
 
     def texts(self, side: Side) -> list[str]:
-        return sides_of(chain.from_iterable(self.domains.values()), SIDES.index(side))
+        if side not in self._texts:
+            segments = chain.from_iterable(self.domains.values())
+            self._texts[side] = sides_of(segments, SIDES.index(side))
+        return self._texts[side]
 
     def number_side(self, side: Side) -> NumberedTexts:
         if one_of("side", side, SIDES) not in self._numbered:

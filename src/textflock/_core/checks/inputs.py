@@ -183,7 +183,7 @@ def _group_rows(frame: Any) -> dict[Any, list[Any]]:
     groups: dict[Any, list[Any]] = {}
     segments = _frame_segments(frame, "a frame of domains")
     for row, (name, segment) in enumerate(zip(names, segments, strict=True)):
-        if _is_missing(name):
+        if type(name) is not str and _is_missing(name):
             raise ValueError(f"row {row} of the frame has no domain")
         groups.setdefault(name, []).append(segment)
     return groups

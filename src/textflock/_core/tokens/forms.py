@@ -16,6 +16,8 @@ _RESPELLED = {"İ": "i", "™": " ", "℠": " ", **dict.fromkeys("ʼʻ´", "'")}
 _TO_RESPELL = regex.compile(f"[{_INVISIBLE}{''.join(_RESPELLED)}]")
 # NFKC would spell Korean's lone letters, and the Thai and Lao vowel am, as nobody does.
 _TO_NORMALISE = re.compile("[^\u3131-\u318e\u0e33\u0eb3]+")
+# Nothing here changes ASCII, the letters of Latin-1, or their usual dashes and quotation marks.
+_BEYOND_LATIN = re.compile("[^\0-\x7f«»\xc0-\xff\u2013\u2014\u2018-\u201f]")
 _BEFORE_HANGUL = re.compile("[가-힣](?<=[A-Za-z0-9].)")  # a particle, as in iPhone을
 
 # Capitals in Greek, and most text in the others, go without these marks.
@@ -44,6 +46,8 @@ def reshape(texts: list[str]) -> list[str]:
 
 
 def _reshape(text: str) -> str:
+    if not _BEYOND_LATIN.search(text):
+        return text
     text = _TO_RESPELL.sub(lambda char: _RESPELLED.get(char[0], ""), text)
     text = _TO_NORMALISE.sub(lambda run: normalize("NFKC", run[0]), text)
     text = text.replace("\u0e4d\u0e32", "\u0e33")
