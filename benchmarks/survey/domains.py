@@ -37,7 +37,7 @@ COPIER = [sys.executable, "-c", "import sys; sys.stdout.buffer.write(sys.stdin.b
 
 
 def races(large, data, folder):
-    """Memories that no other benchmark takes: every third of the 2,150, or every 200th."""
+    """Every third of the 2,150 memories, or every 200th."""
     every = memories.real(data, 2150)
     domains = dict(islice(every.items(), 2, None, 3 if large else 200))
     fewer, k = dict(islice(domains.items(), 0, None, 8 if large else 1)), 20 if large else 3

@@ -1,4 +1,4 @@
-"""The rows that the survey of vectors and trees takes. No kernel was tuned on them."""
+"""The rows that the survey of vectors and trees takes."""
 
 from functools import cache
 
@@ -17,7 +17,7 @@ BIT_METRICS = ("hamming", "jaccard", "dice", "rogerstanimoto", "russellrao", "so
 
 @cache
 def titles(data):
-    """Of programming questions, shuffled: TF-IDF rows, their 96 main directions, and their classes."""
+    """Of programming questions, shuffled: TF-IDF rows, their 96 main directions, and classes."""
     table = read_texts(data / "texts" / "stackoverflow.tsv.gz")
     labels = dict(zip(table.texts, table.labels, strict=True))
     words = TfidfVectorizer(min_df=2).fit_transform(labels)

@@ -98,6 +98,7 @@ def _parquet_rows(path):
 
 
 def _readers(frame, X, folder):
+    frame = frame.drop(columns="date")  # which pandas would parse, and we do not
     forms = {
         "csv": (partial(frame.to_csv, index=False), pd.read_csv),
         "tsv.gz": (partial(frame.to_csv, sep="\t", index=False), pd.read_table),
@@ -252,12 +253,14 @@ def _topics(frame, X, folder):
         return pd.crosstab(pd.to_datetime(dates).dt.to_period("M").array, labels)
 
     def nearest():
-        return usual.predict(new), search.kneighbors(X[n:])
+        found, old = usual.predict(new), usual[-1].labels_
+        products = (X[n:][found == topic] @ X[:n][old == topic][:2000].T for topic in range(K))
+        return [np.sort(block)[:, -3:] for block in products]
 
     summing = "least: summing each topic's words", by_topic
     framing = "least: a frame of the labels", partial(pd.DataFrame, {"cluster": labels})
     nearby = "least: each text's nearest", partial(search.kneighbors, X[:n])
-    neighbours = "that pipeline, and the nearest texts", nearest
+    neighbours = "that pipeline, and the topic's nearest texts", nearest
     names = {0: "one", 1: "two", 2: "two"}
     rows = {
         "predict": (partial(topics.predict, new), USUAL, partial(usual.predict, new)),

@@ -74,11 +74,11 @@ def _linkages(X, narrow):
 
 
 def _estimators(X, words):
-    def fitting(name, way, rows, dense=None, **settings):
+    def fitting(name, way, rows, **settings):
         ours, theirs = (
             getattr(home, name)(20, **settings) for home in (textflock, sklearn.cluster)
         )
-        plain = partial(theirs.fit, rows if dense is None else dense)
+        plain = partial(theirs.fit, rows)
         return Race(
             f"{name}.fit", way, shape_of(rows), partial(ours.fit, rows), "scikit-learn", plain
         )
@@ -95,7 +95,13 @@ def _estimators(X, words):
     square = sklearn.metrics.pairwise_distances(X)
     yield fitting(name, "average, precomputed", square, linkage="average", metric="precomputed")
     some = words[:1000]
-    yield fitting(name, "average, cosine", some, some.toarray(), linkage="average", metric="cosine")
+    ours = textflock.AgglomerativeClustering(20, linkage="average", metric="cosine")
+    plain = sklearn.cluster.AgglomerativeClustering(20, linkage="average", metric="precomputed")
+
+    def by_matrix(rows):  # it takes no sparse rows
+        plain.fit(sklearn.metrics.pairwise.cosine_distances(rows))
+
+    yield _race(f"{name}.fit", "average, cosine", some, ours.fit, "scikit-learn", by_matrix)
 
     wide, name = np.tile(X.T, (1 + len(X) // 400, 1)), "FeatureAgglomeration"
     yield fitting(name, "", wide)

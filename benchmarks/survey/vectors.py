@@ -9,6 +9,7 @@ import sklearn.metrics as theirs
 import sklearn.neighbors
 from scipy.cluster.hierarchy import fcluster
 from scipy.optimize import linear_sum_assignment
+from scipy.spatial import cKDTree
 from scipy.spatial.distance import pdist, squareform
 from sklearn.metrics.cluster import contingency_matrix
 from sklearn.neighbors import NearestNeighbors
@@ -34,9 +35,19 @@ def _race(name, way, X, ours, plain, *arguments, peer=PEER, least=False, **optio
     return Race(name, way, shape_of(X), sides[0], peer, sides[1], least)
 
 
+def _on_all_cores(measure):
+    """Where that is quicker. Its products of matrices have BLAS's threads anyway."""
+
+    def call(X, *arguments, metric="euclidean", **options):
+        jobs = 1 if metric in ("euclidean", "cosine", "precomputed") else _jobs(X)
+        return measure(X, *arguments, metric=metric, n_jobs=jobs, **options)
+
+    return call
+
+
 def _distances(X, words, labels):
-    samples = textflock.silhouette_samples, theirs.silhouette_samples
-    scores = textflock.silhouette_score, theirs.silhouette_score
+    samples = textflock.silhouette_samples, _on_all_cores(theirs.silhouette_samples)
+    scores = textflock.silhouette_score, _on_all_cores(theirs.silhouette_score)
     for metric in (*REAL_METRICS, *BIT_METRICS):
         rows = rows_for(metric, X[: 1500 if metric == "jensenshannon" else None])
         yield _race("pdist", metric, rows, textflock.pdist, pdist, metric, peer="SciPy")
@@ -73,7 +84,7 @@ def _dunn(X, labels, metric):
         together = labels[start : start + len(block), None] == labels
         return np.where(together, np.inf, block).min(axis=1), (block * together).max(axis=1)
 
-    parts = theirs.pairwise_distances_chunked(X, reduce_func=extents, metric=metric)
+    parts = _on_all_cores(theirs.pairwise_distances_chunked)(X, reduce_func=extents, metric=metric)
     gaps, widths = map(np.concatenate, zip(*parts, strict=True))
     return gaps.min() / widths.max()
 
@@ -119,7 +130,7 @@ def _measures(X, words, labels, n):
 
 def _jobs(rows):
     """scikit-learn's trees take 10 ms to start their threads."""
-    return -1 if rows.shape[0] >= 5000 else 1
+    return -1 if rows.shape[0] >= 2000 else 1
 
 
 def _nearest(X, k, metric, queries=None):
@@ -130,6 +141,10 @@ def _nearest(X, k, metric, queries=None):
         .fit(X)
         .kneighbors(queries)
     )
+
+
+def _in_tree(X, k, metric):
+    return cKDTree(X).query(X, k + 1, p=1 if metric == "manhattan" else 2, workers=_jobs(X))
 
 
 def _within(X, radius, metric):
@@ -152,7 +167,8 @@ def _neighbours(X, words, n):
         yield _race("nearest_neighbors", metric, rows, *nearest, 10, metric)
     yield _race("nearest_neighbors", "cosine", words, *nearest, 10, "cosine")
     for metric in ("euclidean", "manhattan"):
-        yield _race("nearest_neighbors", metric, narrow, *nearest, 10, metric)
+        sides, peer = (textflock.nearest_neighbors, _in_tree), "SciPy's k-d tree"
+        yield _race("nearest_neighbors", metric, narrow, *sides, 10, metric, peer=peer)
     yield _race("nearest_neighbors", "a fifth of the rows", X[:n], *nearest, n // 5, "euclidean")
     yield _race("nearest_neighbors", "5 queries", X, *nearest, 10, "euclidean", queries=X[:5] * 1.1)
     for rows, metric in ((X, "euclidean"), (X[: 3 * n], "cosine"), (narrow, "euclidean")):

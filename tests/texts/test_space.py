@@ -66,7 +66,12 @@ def test_each_kind_of_rows_is_scored_and_assigned_alike(kind, width, density, k,
     means, places = averaging(labels, k), found.rivals.places
     table = X @ (means @ X).T
     gaps = np.diff(np.take_along_axis(table, places.T, axis=1))[:, 0]
-    np.testing.assert_allclose(space.gaps(space.centres(means), places), gaps, atol=1e-6)
+    np.testing.assert_allclose(space.gaps(space.centres(means), found.rivals), gaps, atol=1e-6)
+
+
+def test_sparse_rows_keep_sparse_centres():
+    fitted = SilhouetteSwarm(3, random_state=0).fit(sparse.csr_array(units(200, 40, 0.1)))
+    assert sparse.issparse(fitted.centres_)
 
 
 def test_every_instruction_set_gives_one_fit(simd, monkeypatch):

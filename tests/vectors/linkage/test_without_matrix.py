@@ -34,6 +34,7 @@ JOBS = [("ward", "euclidean")] + [
 def screened(monkeypatch):
     """Sends input of any size through the screen. Call it to make lists and the remainder tiny."""
     monkeypatch.setattr(engines, "_FEW_PRODUCTS", 0)
+    monkeypatch.setattr(engines, "_FEW_SPARSE_ROWS", 0)
     monkeypatch.setattr(engines, "_LEAST_WORK", 0)
     monkeypatch.setattr(engines, "suits_index", lambda *_: False)
 

@@ -62,10 +62,13 @@ def test_a_kept_tree_answers_as_a_new_search_would(kind):
     ours = KNeighborsTransformer()
     for seed in (0, 1):
         X, queries = points(kind, 900, seed), points(kind, 9, 2)
-        found, expected = ours.fit(X).kneighbors(queries), nearest_neighbors(X, 5, queries=queries)
-        assert_array_equal(found[1], expected[1], strict=True)
-        assert_allclose(found[0], expected[0], rtol=1e-14)
-    assert hasattr(ours, "_kept_tree")
+        expected = nearest_neighbors(X, 5, queries=queries)
+        ours.fit(X)
+        for _ in range(3):
+            found = ours.kneighbors(queries)
+            assert_array_equal(found[1], expected[1], strict=True)
+            assert_allclose(found[0], expected[0], rtol=1e-14)
+    assert bool(ours._kept_tree) == (kind == "smooth")
     assert b"cKDTree" not in pickle.dumps(ours)
 
 

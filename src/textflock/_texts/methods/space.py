@@ -16,7 +16,7 @@ from textflock._vectors.pairwise.rows import Rows, dense, membership, unit_rows
 Result = TypeVar("Result")
 
 _BLOCK_CELLS, _MOST_ROWS = 1 << 18, 5120
-_DENSE_CELLS_A_VALUE = 16
+_DENSE_CELLS_A_VALUE, _MOST_DENSE_CELLS = 16, 1 << 21
 
 
 def averaging(labels: Labels, k: int) -> Rows:
@@ -36,6 +36,11 @@ class Rivals(NamedTuple):
     def fill(self, rows: slice, scores: Singles, offsets: Reals | None = None) -> None:
         less = np.zeros(len(scores)) if offsets is None else offsets
         find_rivals(scores, less.astype(np.float32), self.places[:, rows], self.values[:, rows])
+
+    def gaps_in(self, rows: slice, scores: Singles) -> Singles:
+        """Other scores at the second place, less those at the first."""
+        first, second = np.take_along_axis(scores, self.places[:, rows], axis=0)
+        return np.asarray(second - first)
 
 
 @dataclass(frozen=True)
@@ -107,17 +112,16 @@ class Space:
         places, values = self.rivals(centres, offsets)
         return places[0].astype(np.int64), values[0]
 
-    def gaps(self, centres: Rows, places: Int32s) -> Singles:
-        """Each row's similarity to the second of its `places`, less that to the first."""
+    def gaps(self, centres: Rows, rivals: Rivals) -> Singles:
+        """Each row's similarity to the second of its `rivals`, less that to the first."""
         gaps = np.empty(len(self), np.float32)
 
         def pick(rows: slice, scores: Singles) -> None:
-            first, second = np.take_along_axis(scores, places[:, rows], axis=0)
-            gaps[rows] = second - first
+            gaps[rows] = rivals.gaps_in(rows, scores)
 
         def multiply(rows: slice) -> None:
             own = np.ascontiguousarray(self.rows[rows], np.float32)
-            find_gaps(own, lines, places[:, rows], gaps[rows])
+            find_gaps(own, lines, rivals.places[:, rows], gaps[rows])
 
         if is_sparse(self.rows) or is_sparse(centres):
             self.map(centres, pick)
@@ -142,7 +146,7 @@ class Space:
 
     def _may_be_dense(self, n_cells: int) -> bool:
         """For sparse rows. Dense centres are far quicker, until they dwarf the rows."""
-        return bool(n_cells <= _DENSE_CELLS_A_VALUE * self.rows.nnz)
+        return bool(n_cells <= min(_DENSE_CELLS_A_VALUE * self.rows.nnz, _MOST_DENSE_CELLS))
 
     def _for_products(self, centres: Rows) -> Rows:
         if not is_sparse(self.rows):

@@ -12,6 +12,7 @@ from textflock._vectors.linkage.reducible import link_rounds
 from textflock._vectors.linkage.spatial import suits_index
 from textflock._vectors.linkage.ties import MatrixWantedError, TieWatch
 from textflock._vectors.neighbours.scans import OverBudgetError
+from textflock._vectors.pairwise.blocks import square_distances
 from textflock._vectors.pairwise.condensed import condensed_distances, own_metric
 from textflock._vectors.pairwise.copies import DistinctRows
 from textflock._vectors.pairwise.matrix import DistanceMatrix
@@ -24,7 +25,7 @@ _FEW_FEATURES = 24
 FEWEST_SEARCHED = 5000  # points. Under this a matrix is quick, and has SciPy's last bits too
 _LEAST_WORK = 1 << 26  # products, below which Prim's algorithm ends before a search would
 _FEWEST_CODED = 500  # points, from which centres are worth coding
-_FEW_PRODUCTS = 1 << 23
+_FEW_PRODUCTS, _FEW_SPARSE_ROWS = 1 << 23, 2000
 
 
 def make_tree(job: TreeJob) -> Floats:
@@ -58,8 +59,13 @@ def make_tree(job: TreeJob) -> Floats:
         search = kernel in VECTOR_METRICS and n >= FEWEST_SEARCHED
     else:
         search = method != "single" or kernel in VECTOR_METRICS
-        few = dense and job.weights is None and n * n * (d + 16) < _FEW_PRODUCTS
-        if few and method != "single" and (tree := _link_few(job)) is not None:
+        few = n * n * (d + 16) < _FEW_PRODUCTS if dense else n <= _FEW_SPARSE_ROWS
+        if (
+            few
+            and job.weights is None
+            and method != "single"
+            and (tree := _link_few(job)) is not None
+        ):
             return tree
     if method == "single":
         search = search and d > 0 and (n * n * (d + 4) >= _LEAST_WORK or job.client is not None)
@@ -93,15 +99,23 @@ def make_tree(job: TreeJob) -> Floats:
 def _link_few(job: TreeJob) -> Floats | None:
     """Rows that a matrix in the cache, or Ward's centres, finish before a screen is set up."""
     X, by_angle = job.X, job.metric == "cosine"
-    if job.method in merging.EUCLIDEAN_METHODS and X.shape[1] <= _FEW_FEATURES:
+    values = X.data if is_sparse(X) else X
+    if values is X and job.method in merging.EUCLIDEAN_METHODS and X.shape[1] <= _FEW_FEATURES:
         return centres.link_few(job) if job.method == "ward" and not by_angle else None
-    if job.metric not in VECTOR_METRICS or not is_plain_scale(largest_magnitude(X)):
+    if job.metric not in VECTOR_METRICS or not is_plain_scale(largest_magnitude(values)):
         return None
     # Between rows of length 1, half the square is the cosine distance with all its digits.
     halved = by_angle and job.method != "ward"
     metric = "sqeuclidean" if halved else "euclidean" if by_angle else job.metric
-    matrix = condensed_distances(unit_rows(X) if by_angle else X, metric, float, 1)
-    if (tree := merging.merge_few(matrix.values, job.method)) is not None and halved:
+    rows = unit_rows(X) if by_angle else X
+    tree: Floats | None
+    if is_sparse(X):
+        square = square_distances(rows, "euclidean", job.n_threads)
+        square **= 1 + (metric == "sqeuclidean")
+        tree = stored.link_matrix(job, DistanceMatrix.of(square, job.stored))
+    else:
+        tree = merging.merge_few(condensed_distances(rows, metric, float, 1).values, job.method)
+    if tree is not None and halved:
         tree[:, 2] /= 2
     return tree
 

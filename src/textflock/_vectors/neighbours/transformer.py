@@ -24,6 +24,7 @@ from textflock._vectors.pairwise.reductions import REDUCIBLE_METRICS
 from textflock._vectors.pairwise.rows import Rows, as_rows, is_plain_matrix
 
 _FEW_FEATURES, _ROWS_A_QUERY = 6, 32
+_FEW_QUERIES, _MOST_KEPT = 128, 1 << 20  # SciPy's tree takes one thread, and no Ctrl-C
 _KEPT = ("_kept_tree", "_largest")  # for searches, but not in a pickle
 
 
@@ -121,17 +122,23 @@ class KNeighborsTransformer(SharedClient, PlainTransformer):  # type: ignore[mis
     def _by_kept_tree(self, rows: Rows, queries: Rows, k: int) -> tuple[Floats, Int64s] | None:
         """Few queries among many narrow rows, which would not repay a new search.
 
-        None if the order of some neighbours could turn on rounding, or on a tie.
+        None if the order of some neighbours could turn on rounding, or on a tie. The tree is
+        made on the second such call, and given up at the first tie.
         """
         (n, d), is_dense = rows.shape, not is_sparse(rows) and not is_sparse(queries)
-        is_few = max(queries.shape[0], k) * _ROWS_A_QUERY <= n
+        is_few = max(queries.shape[0], k) <= min(_FEW_QUERIES, n // _ROWS_A_QUERY)
         if not (is_few and is_dense and d <= _FEW_FEATURES and self._terms == ("euclidean", {})):
             return None
-        if "_kept_tree" not in vars(self):
-            self._kept_tree = cKDTree(rows, balanced_tree=False)
-        distances, indices = map(np.asarray, self._kept_tree.query(queries, k + 1))
+        if (tree := vars(self).get("_kept_tree")) is None:
+            self._kept_tree: Any = n <= _MOST_KEPT  # whether the next call is to make one
+        if not tree:
+            return None
+        if tree is True:
+            tree = self._kept_tree = cKDTree(rows, balanced_tree=False)
+        distances, indices = map(np.asarray, tree.query(queries, k + 1))
         nearer, further = distances[:, :-1], distances[:, 1:]
         is_clear = (further > nearer * (1 + 1e-12) + 1e-100).all() and further.max() < 1e100
+        self._kept_tree = is_clear and tree
         return (nearer.copy(), indices[:, :-1].astype(np.int64)) if is_clear else None
 
     def __getstate__(self) -> dict[str, Any]:

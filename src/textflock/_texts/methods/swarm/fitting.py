@@ -6,6 +6,7 @@ from dataclasses import KW_ONLY, dataclass, replace
 from typing import Literal, Self
 
 import numpy as np
+from scipy import sparse
 
 from textflock._core.checks.arguments import (
     Seed,
@@ -14,6 +15,7 @@ from textflock._core.checks.arguments import (
     real_number,
     whole_number,
 )
+from textflock._core.checks.arrays import is_sparse
 from textflock._core.execution.blas import serial_blas
 from textflock._core.execution.threads import spans, thread_count
 from textflock._kernels.arrays import Reals
@@ -84,6 +86,8 @@ class Swarm:
                 self.score_ = self.objective_ = math.nan if k == 1 else 0.0
                 self.history_ = np.empty(0)
         self.centres_, self.offsets_ = assigner.centres, assigner.offsets
+        if is_sparse(space.rows):  # the search may have had them dense
+            self.centres_ = sparse.csr_array(self.centres_)
         self.labels_, self.n_clusters_ = labels, k
         return self
 

@@ -54,9 +54,17 @@ class Assigner:
         labels, k = np.empty(len(space), np.int64), len(self.offsets)
         if self.centres.shape[1] == k:
             return space.nearest(self.centres, self.offsets)[0]
-        places, values = rivals or space.rivals(self.centres[:, :k])
-        gaps = space.gaps(self.centres[:, k:], places)
-        choose_rivals(places, values, gaps, np.ascontiguousarray(self.offsets, np.float32), labels)
+        if rivals:
+            gaps = space.gaps(self.centres[:, k:], rivals)
+        else:
+            rivals = found = Rivals.for_rows(len(space))
+
+            def look(rows: slice, similarities: Singles) -> Singles:
+                found.fill(rows, similarities[:k])
+                return found.gaps_in(rows, similarities[k:])
+
+            gaps = np.concatenate([np.empty(0, np.float32), *space.map(self.centres, look)])
+        choose_rivals(*rivals, gaps, np.ascontiguousarray(self.offsets, np.float32), labels)
         return labels
 
 

@@ -67,12 +67,10 @@ class Search:
                     positions = self._fly(groups, trees[1:], k, penalties)
             first = self._best_in_rows(positions, k, penalties)
             advance(1)
-            best = first
-            if len(groups.weights) < len(self.space):  # or there are no finer ones
-                groups = groups.split_by(self.space, first.labels)
-                starts = [labels_by_group(groups.of_row, x) for x in (first.labels, *positions[1:])]
-                positions = self._fly(groups, starts, k, penalties)
-                best = best_of([first, self._best_in_rows(positions, k, penalties)])
+            groups = groups.split_by(self.space, first.labels)
+            starts = [labels_by_group(groups.of_row, x) for x in (first.labels, *positions[1:])]
+            positions = self._fly(groups, starts, k, penalties)
+            best = best_of([first, self._best_in_rows(positions, k, penalties)])
             advance(1)
         return best, [first.objective, best.objective]
 
