@@ -14,7 +14,8 @@ from textflock._kernels.arrays import Int32s, Labels, Reals, Singles
 from textflock._texts.distinct import distinct_texts
 from textflock._texts.features.embeddings import can_encode
 from textflock._texts.features.phrases import Phrases, find_phrases
-from textflock._texts.features.vectorizing import ReadTexts, Vectorizer
+from textflock._texts.features.reading import ReadTexts
+from textflock._texts.features.vectorizing import Vectorizer
 from textflock._texts.methods.space import Space
 from textflock._vectors.pairwise.rows import Rows, nonzero_rows
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from textflock._core.checks.caching import cached_property
 from textflock._kernels.arrays import Floats, Labels, evenly, labels_by_group, members_of
-from textflock._texts.features.vectorizing import ReadTexts
+from textflock._texts.features.reading import ReadTexts
 from textflock._texts.methods.levels.leaves import Leaves, find_leaves, leaf_count
 from textflock._texts.methods.levels.merits import Limits
 from textflock._texts.methods.numbering import by_size

@@ -1,22 +1,17 @@
 """A model as the parts of its format: a JSON header and arrays, for a file or a pickle."""
 
-import os
 from dataclasses import asdict
-from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from textflock._core.checks.arguments import one_of, whole_number
+from textflock._core.checks.arguments import whole_number
 from textflock._core.checks.arrays import is_sparse
 from textflock._core.checks.inputs import as_texts
 from textflock._core.files.archives import check_stamp, load_archive, save_archive
 from textflock._core.files.ledger import StrPath, as_input
 from textflock._core.tokens.counting import Terms
-from textflock._core.tokens.language import TERM_RULES
 from textflock._migrations.topics import upgrade_topic_model
-from textflock._texts.features.embeddings.records import record_of, source_of
-from textflock._texts.features.latent import View
 from textflock._texts.features.phrases import Phrases
 from textflock._texts.features.vectorizing import Vectorizer
 from textflock._texts.methods.levels.leaves import Leaves
@@ -27,13 +22,12 @@ from textflock._texts.model.batches import Learned
 from textflock._texts.model.hierarchy import Hierarchy, Regions
 from textflock._texts.model.kept import Bags, KeptTexts
 from textflock._texts.model.model import TopicModel
+from textflock._texts.model.stored_vectorizer import Parts, pack_vectorizer, unpack_vectorizer
 from textflock._vectors.pairwise.rows import Rows, check_sparse
 
 _KIND = "textflock topic model"
 _VERSION = 3
 _CSR = ("data", "indices", "indptr", "shape")
-
-Parts = dict[str, Any]
 
 
 def pack_model(model: TopicModel, described: Parts) -> tuple[Parts, Parts]:
@@ -113,21 +107,10 @@ def unpack_model(header: Parts, arrays: Parts, vectorizer: Vectorizer) -> TopicM
 def save_model(path: StrPath, model: TopicModel, described: Parts) -> None:
     vectorizer, levels = model.kept.vectorizer, model.hierarchy.levels  # a file always has them
     header, matrices = pack_model(model, described)
-    header |= {
-        "levels": levels,
-        "representation": vectorizer.representation,
-        "n_clusters": vectorizer.n_clusters,
-        "language": vectorizer.language_,
-        "terms": vectorizer.rules_,
-        "stop_words": None if vectorizer.stop_words is None else sorted(vectorizer.stop_words),
-        **_embedding_fields(vectorizer),
-        "embedding_is_basic": vectorizer.embedding_is_basic_,
-        "view_weights": [view["weight"] for view in vectorizer.views_],
-        "vocabulary": list(vectorizer.vocabulary_),
-    }
-    for number, view in enumerate(vectorizer.views_):
-        matrices |= {f"projection{number}": view["projection"], f"mean{number}": view["mean"]}
-    arrays = {"idf": vectorizer.idf_}
+    own_header, own_arrays = pack_vectorizer(vectorizer)
+    header |= own_header | {"levels": levels}
+    matrices |= own_arrays
+    arrays: Parts = {}
     for name, matrix in matrices.items():
         if is_sparse(matrix):
             arrays |= {f"{name}.{part}": np.array(getattr(matrix.tocsr(), part)) for part in _CSR}
@@ -144,7 +127,7 @@ def load_model(path: StrPath, n_jobs: int | None) -> tuple[TopicModel, Parts]:
             *parts, shape = (arrays[f"{name}.{part}"] for part in _CSR)
             arrays[name] = check_sparse(sparse.csr_array(tuple(parts), tuple(shape)))
         _require("levels" in header and "leaves" in arrays)
-        model = unpack_model(header, arrays, _unpack_vectorizer(header, arrays, n_jobs))
+        model = unpack_model(header, arrays, unpack_vectorizer(header, arrays, n_jobs))
         _check_numbers(model)
         _check_words(model, header["described"])
         return model, header["described"]
@@ -152,42 +135,11 @@ def load_model(path: StrPath, n_jobs: int | None) -> tuple[TopicModel, Parts]:
         raise ValueError(f"{path} is a damaged {_KIND}") from error
 
 
-def _embedding_fields(vectorizer: Vectorizer) -> dict[str, Any]:
-    """Never a path. Functions, objects and arrays are not kept. A stored fit may lack a record."""
-    record, source = vectorizer.embedding_record_, vectorizer.embeddings
-    name = os.fspath(source) if isinstance(source, str | os.PathLike) else ""
-    if record is None and os.path.isdir(name):
-        record = record_of(name)
-    is_name = record is None and not os.path.isabs(name)
-    return {"embedding_model": record, "embeddings": (is_name and name) or None}
-
-
 def _as_type(matrix: Rows, dtype: type) -> Rows:
     """`astype` would sort each row's columns, and their order decides how sums round."""
     return sparse.csr_array(
         (matrix.data.astype(dtype), matrix.indices, matrix.indptr), matrix.shape
     )
-
-
-def _unpack_vectorizer(header: Parts, arrays: Parts, n_jobs: int | None) -> Vectorizer:
-    settings = ("n_clusters", "language", "stop_words", "embeddings")
-    vectorizer = Vectorizer(
-        header["representation"], n_jobs=n_jobs, **{name: header[name] for name in settings}
-    )
-    vectorizer.embedding_record_ = header["embedding_model"]
-    if vectorizer.embedding_record_ is not None:
-        vectorizer.embeddings = source_of(vectorizer.embedding_record_)
-    vectorizer.embedding_is_basic_ = bool(header["embedding_is_basic"])
-    vectorizer.rules_ = one_of("terms", header["terms"], TERM_RULES)
-    embedded = arrays.get("embedded")
-    vectorizer.language_, vectorizer.idf_ = header["language"], arrays["idf"]
-    vectorizer.vocabulary_ = {term: column for column, term in enumerate(header["vocabulary"])}
-    vectorizer.embedding_width_ = None if embedded is None else embedded.shape[1]
-    vectorizer.views_ = [
-        View(projection=arrays[f"projection{i}"], weight=weight, mean=arrays[f"mean{i}"])
-        for i, weight in enumerate(header["view_weights"])
-    ]
-    return vectorizer
 
 
 def _check_numbers(model: TopicModel) -> None:
