@@ -26,7 +26,7 @@ from textflock._texts.model.stored_vectorizer import Parts, pack_vectorizer, unp
 from textflock._vectors.pairwise.rows import Rows, check_sparse
 
 _KIND = "textflock topic model"
-_VERSION = 3
+_VERSION = 4
 _CSR = ("data", "indices", "indptr", "shape")
 
 
