@@ -27,15 +27,38 @@ def upgrade_topic_model(header: Parts, arrays: Parts) -> tuple[Parts, Parts]:
     terms = header["terms"] if header["version"] > 1 else "unfolded"
     added: Parts = {"terms": terms, "embedding_model": None, "updates": []}
     header = added | {"embedding_is_basic": terms == "unfolded"} | header
+    header = _whole_texts(header["language"]) | header
     header["described"].setdefault("index", None)
     sizes = np.bincount(arrays["leaves"].clip(0, len(arrays["leaves"])))
-    return header, {"marks": b"", "leaf_sizes": sizes} | arrays
+    return _with_version_4(header, {"marks": b"", "leaf_sizes": sizes} | arrays)
+
+
+def _with_version_4(header: Parts, arrays: Parts) -> tuple[Parts, Parts]:
+    """It added the names of columns, dropped texts, and where each update starts."""
+    return {"columns": {}, "starts": []} | header, {"dropped": np.empty(0, np.int64)} | arrays
+
+
+def _whole_texts(language: str) -> Parts:
+    """How texts were read before boilerplate was left out, and languages were told apart."""
+    left_out = {"texts": 0, "quotes": 0, "non_answers": 0, "phrases": []}
+    return {"boilerplate": "keep", "left_out": left_out, "languages": [(language, [])]}
 
 
 def upgrade_estimator(state: Parts) -> Parts:
-    """Before it had a version, a pickle held the attributes as they were."""
-    if "version" in state:
+    """Version 2 added a vectorizer's boilerplate and languages."""
+    state = state if "version" in state else _first_version(state)
+    if state["version"] != 1:
         return state
+    if "representation" in (own := dict(state["attributes"])):
+        own["boilerplate"] = "keep"
+    if "views_" in own:
+        own |= {f"{name}_": value for name, value in _whole_texts(own["language_"]).items()}
+        own |= {"languages_": dict(own["languages_"]), "wrapping_": None, "language_means_": None}
+    return state | {"version": 2, "attributes": own}
+
+
+def _first_version(state: Parts) -> Parts:
+    """Before it had a version, a pickle held the attributes as they were."""
     own = {_RENAMED.get(name, name): value for name, value in state.items()}
     if "representation" in own:
         own.setdefault("stop_words", None)
@@ -57,9 +80,13 @@ def upgrade_estimator(state: Parts) -> Parts:
 
 
 def upgrade_text_clusters(state: Parts) -> Parts:
+    state = state if "header" in state else _with_header(state)
+    header, arrays = _with_version_4(state["header"], state["arrays"])
+    return state | {"header": header, "arrays": arrays}
+
+
+def _with_header(state: Parts) -> Parts:
     """Before it had a header, a pickle held the objects as they were."""
-    if "header" in state:
-        return state
     model, rows, curve = state.get("_model"), state.get("_rows"), state["curve"]
     header, arrays = _parts_to_predict(state) if model is None else _parts_of(model)
     described = {name: state[name] for name in _DESCRIBED}

@@ -5,3 +5,5 @@ from typing import Literal, get_args
 MethodName = Literal["kmeans", "kmajorclust", "chameleon", "cludipso", "swarm"]
 Representation = Literal["latent", "tfidf", "embeddings"]
 METHOD_NAMES, REPRESENTATIONS = get_args(MethodName), get_args(Representation)
+Boilerplate = Literal["drop", "keep"]
+BOILERPLATE_CHOICES = get_args(Boilerplate)

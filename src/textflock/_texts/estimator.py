@@ -7,7 +7,7 @@ from sklearn.base import BaseEstimator
 from textflock._core.files.archives import check_stamp
 from textflock._migrations.topics import upgrade_estimator
 
-_KIND, _VERSION = "textflock estimator", 1
+_KIND, _VERSION = "textflock estimator", 2
 
 
 class TextEstimator(BaseEstimator):  # type: ignore[misc]

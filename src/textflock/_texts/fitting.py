@@ -13,7 +13,7 @@ from textflock._core.checks.inputs import TextsLike, as_texts
 from textflock._core.execution.blas import serial_blas
 from textflock._core.frames import RowNames
 from textflock._core.public import public
-from textflock._texts.choices import MethodName, Representation
+from textflock._texts.choices import Boilerplate, MethodName, Representation
 from textflock._texts.distinct import Distinct, kinds_by_shared_terms
 from textflock._texts.features.embeddings import Embeddings, can_encode
 from textflock._texts.features.vectorizing import Vectorizer, count_dimensions
@@ -49,6 +49,7 @@ def cluster_texts(
     max_clusters: Whole | None = None,
     min_cluster_size: Whole | None = None,
     stop_words: Collection[str] | None = None,
+    boilerplate: Boilerplate = "drop",
     random_state: Seed = 0,
     n_jobs: int | None = None,
 ) -> TextClusters:
@@ -64,7 +65,7 @@ def cluster_texts(
     method : "swarm", "cludipso", "kmeans", "kmajorclust" or "chameleon".
     representation : as for `TextVectorizer`. None is "latent" for the swarm and with
         `embeddings`, and otherwise "tfidf".
-    language, embeddings, stop_words : as for `TextVectorizer`.
+    language, embeddings, stop_words, boilerplate : as for `TextVectorizer`.
     max_clusters : the most clusters to choose, and on any level. None is 200.
     min_cluster_size : the fewest texts in a cluster, on any level. Equal texts all count.
     random_state : one seed gives one result, whatever `n_jobs` is. None draws a new one.
@@ -84,6 +85,7 @@ def cluster_texts(
         language=language,
         embeddings=embeddings,
         stop_words=stop_words,
+        boilerplate=boilerplate,
         n_jobs=n_jobs,
     )
     read = vectorizer.read(texts, k or 1)
@@ -173,6 +175,7 @@ def cluster_vectors(
         [""] * len(rows),
         n_clusters,
         language="none",
+        boilerplate="keep",
         embeddings=rows,
         max_clusters=max_clusters,
         min_cluster_size=min_cluster_size,

@@ -16,12 +16,18 @@ from textflock._core.tokens.language import (
     TERM_RULES,
     Language,
     TermRules,
-    choose_language,
+    name_language,
     number_words,
 )
-from textflock._core.tokens.numbering import NumberedTexts, ids_in
+from textflock._core.tokens.mixed import (
+    Languages,
+    apart_by_language,
+    find_languages,
+    language_of_each,
+)
+from textflock._core.tokens.numbering import NumberedTexts, ids_in, places_in
 from textflock._core.tokens.terms import count_ids, term_counts
-from textflock._kernels.arrays import Csr, Int32s, Int64s
+from textflock._kernels.arrays import Csr, Int32s, Int64s, Labels
 
 STOP_WORD, BREAK = -1, -2  # in place of a term: a phrase may hold the first, but not the second
 
@@ -32,6 +38,8 @@ class WordSequences:
 
     numbered: NumberedTexts
     term_of_word: Int32s
+    languages: Languages
+    spoken: Labels | None  # each text's place among those, if there are several
 
 
 @dataclass(frozen=True)
@@ -79,7 +87,7 @@ def find_terms(texts: list[str], language: str | None, n_jobs: int | None) -> Te
 
 def read_words(
     texts: list[str],
-    language: str | None,
+    language: str | Languages | None,
     n_jobs: int | None,
     rules: TermRules,
     stop_words: Sequence[str] = (),
@@ -89,28 +97,56 @@ def read_words(
     The terms of `stop_words` are dropped too.
     """
     numbered = number_words(texts, rules, n_jobs=n_jobs, private=True)
-    spoken = Language(choose_language(numbered, language), rules)
-    names, term_of_word = spoken.terms(numbered.words)
-    for word in np.flatnonzero(term_of_word < 0).tolist():
-        term_of_word[word] = STOP_WORD if spoken.is_stop_word(numbered.words[word]) else BREAK
+    languages, spoken = _languages_of(numbered, language), None
+    main, *others = languages
+    if others:
+        spoken = language_of_each(numbered, languages)
+        numbered, words_of_each = apart_by_language(numbered, spoken, len(languages))
+        spoken_in = [Language(name, rules) for name in languages]
+        names, term_of_word = _joined_terms(list(map(_terms_of, words_of_each, spoken_in)))
+    else:
+        names, term_of_word = _terms_of(numbered.words, Language(main, rules))
     is_ascii = "".join(numbered.words).isascii()
     spellings = _commonest_spellings(numbered, term_of_word, len(names), is_ascii)
     counts = term_counts(numbered.ids, numbered.offsets, term_of_word, len(names))
-    terms, wanted, unwanted = Terms(counts, names, spellings, spoken.name), term_of_word, set()
+    terms, wanted, unwanted = Terms(counts, names, spellings, main), term_of_word, set()
     if stop_words:
-        unwanted = set(read_words([*stop_words], spoken.name, 1, rules)[0].names)
+        for name in languages:
+            unwanted.update(read_words([*stop_words], name, 1, rules)[0].names)
         dropped = [column for column, name in enumerate(names) if name in unwanted]
         wanted = np.where(np.isin(term_of_word, dropped), np.int32(BREAK), term_of_word)
     if not is_ascii:
         if TERM_RULES[rules].folds and any(map(is_hangul, filterfalse(str.isascii, names))):
             more = with_syllables(numbered, wanted, counts, names, spellings)
-            terms = Terms(*more, spoken.name).sort()
+            terms = Terms(*more, main).sort()
         terms = _with_character_pairs(terms, numbered, term_of_word >= 0)
     if unwanted:
         kept = [column for column, name in enumerate(terms.names) if name not in unwanted]
         terms = terms.of_columns(kept)
     terms.counts.sort_indices()
-    return terms, WordSequences(numbered, wanted)
+    return terms, WordSequences(numbered, wanted, languages, spoken)
+
+
+def _languages_of(numbered: NumberedTexts, given: str | Languages | None) -> Languages:
+    if given is None:
+        return find_languages(numbered)
+    return given if isinstance(given, dict) else {name_language(given): []}
+
+
+def _terms_of(words: list[str], language: Language) -> tuple[list[str], Int32s]:
+    names, term_of_word = language.terms(words)
+    for word in np.flatnonzero(term_of_word < 0).tolist():
+        term_of_word[word] = STOP_WORD if language.is_stop_word(words[word]) else BREAK
+    return names, term_of_word
+
+
+def _joined_terms(parts: list[tuple[list[str], Int32s]]) -> tuple[list[str], Int32s]:
+    """Equal stems of two languages are one term, as those of a name are."""
+    names, marks = (
+        sorted({x for own, _ in parts for x in own}),
+        np.array([BREAK, STOP_WORD], np.int32),
+    )
+    return names, np.concatenate([np.append(places_in(names, own), marks)[x] for own, x in parts])
 
 
 def _commonest_spellings(

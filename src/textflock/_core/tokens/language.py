@@ -79,7 +79,7 @@ _KNOWN = _STEMMED | {"none", *_NAME_OF_CODE.values()}
 
 
 @cache
-def _stop_words(name: str) -> frozenset[str]:
+def stop_words_of(name: str) -> frozenset[str]:
     if name == "english":
         return frozenset(_ENGLISH.split())
     listed = stop_words.get_stop_words(name) if name in _NAME_OF_CODE.values() else []
@@ -90,11 +90,11 @@ def _stop_words(name: str) -> frozenset[str]:
 @cache
 def _dropped_words(name: str, rules: TermRules) -> frozenset[str]:
     if not (how := TERM_RULES[rules]).folds:
-        return _stop_words(name)
+        return stop_words_of(name)
     if how.keeps_all:
         return frozenset(_ARTICLES if name == "english" else ())
     kept = NEGATIONS.get(name, "").split() if how.keeps_negations else ()
-    return frozenset(map(fold, _stop_words(name))) - {*map(fold, kept)}
+    return frozenset(map(fold, stop_words_of(name))) - {*map(fold, kept)}
 
 
 def number_words(
@@ -136,23 +136,34 @@ def name_language(language: str) -> str:
     raise ValueError(f"unknown language {language!r}: choose one of {', '.join(sorted(_KNOWN))}")
 
 
-def choose_language(texts: NumberedTexts, language: str | None = None) -> str:
-    """The language named, or else the one whose stop words cover most of the text.
-
-    Text with hardly any stop words is taken as English if it is mostly ASCII.
-    """
-    if language is not None:
-        return name_language(language)
+def commonest_words(texts: NumberedTexts) -> Counter[str]:
+    """Those that may tell a language."""
     counts = np.bincount(texts.ids, minlength=len(texts.words))
     common = np.argsort(-counts, kind="stable")[:_DETECTION_WORDS].tolist()
     words = zip([texts.words[i].lower() for i in common], counts[common].tolist(), strict=True)
-    sample = Counter({word: n for word, n in words if _tells_language(word)})
+    return Counter({word: n for word, n in words if tells_language(word)})
+
+
+def stop_words_among(sample: Counter[str]) -> dict[str, int]:
+    """The uses of each language's stop words, where there are too many for chance."""
     sampled = set(sample)
-    covered = {
-        name: sum(sample[word] for word in found)
+    return {
+        name: sum(map(sample.__getitem__, found))
         for name in ("english", *_NAME_OF_CODE.values())
-        if len(found := _stop_words(name) & sampled) >= _LEAST_STOP_WORDS or name == "english"
+        if len(found := stop_words_of(name) & sampled) >= _LEAST_STOP_WORDS or name == "english"
     }
+
+
+def choose_language(texts: NumberedTexts, language: str | None = None) -> str:
+    """The language named, or else the one whose stop words cover most of the text."""
+    return (
+        likeliest_language(commonest_words(texts)) if language is None else name_language(language)
+    )
+
+
+def likeliest_language(sample: Counter[str]) -> str:
+    """Text with hardly any stop words is taken as English if it is mostly ASCII."""
+    covered = stop_words_among(sample)
     best = max(covered, key=covered.__getitem__)
     if covered[best] > _LEAST_STOP_WORD_SHARE * sample.total():
         return best
@@ -208,6 +219,6 @@ def is_word(token: str) -> bool:
     return token.isalnum() or any(map(str.isalnum, token))
 
 
-def _tells_language(word: str) -> bool:
+def tells_language(word: str) -> bool:
     """Single letters are stop words in too many languages, and variables in too many texts."""
     return word[:1].isalpha() and (len(word) > 1 or is_unspaced(word))

@@ -33,17 +33,22 @@ class TextVectorizer(Vectorizer, TransformerMixin, TextEstimator):  # type: igno
     n_clusters : about how many clusters the vectors must tell apart, which sets the number of
         latent dimensions. None suits up to about 50.
     language : a name or tag such as "german" or "de", or "none" to keep every word as it is.
-        None detects it.
+        None detects it, and where there are several, each text's own.
     embeddings : the name or folder of a sentence-embedding model; a function from a list of texts
         to their vectors, or an object whose `encode` is one; or an array with a row for each text
         given to `fit`. In that case `transform` needs an array for its texts too.
     stop_words : words to ignore in all their forms, besides the language's own. An embedding
         model still sees them.
+    boilerplate : "drop" leaves out greetings, signatures, templates, quoted replies and answers
+        such as "No comment", before any embedding too. "keep" leaves the texts whole.
     n_jobs : threads.
 
     Attributes
     ----------
-    language_ : the language in use.
+    language_, languages_ : the commonest language, and a dictionary whose keys are all of them.
+    left_out_ : how many `texts` lost boilerplate, or `quotes`, or were `non_answers`; and the
+        commonest `phrases`, each with its number of texts.
+    boilerplate_, wrapping_, language_means_ : what new texts need, to be treated alike.
     vocabulary_ : each term's column in the TF-IDF matrix.
     idf_ : each column's inverse document frequency.
     rules_, views_ : the name of the rules for terms, and the projections of "latent".

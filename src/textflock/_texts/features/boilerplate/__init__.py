@@ -1,0 +1,1 @@
+"""Leaving out what wraps a message: greetings, signatures, templates and quoted replies."""

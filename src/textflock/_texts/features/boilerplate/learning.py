@@ -1,0 +1,93 @@
+"""Learning what wraps the messages of a corpus, from the corpus itself."""
+
+import re
+from collections import Counter
+
+import numpy as np
+
+from textflock._core.tokens.language import Language
+from textflock._core.tokens.mixed import find_languages
+from textflock._core.tokens.numbering import NumberedTexts
+from textflock._kernels.arrays import Floats, Int32s, evenly
+from textflock._kernels.text_lists import lengths_of
+from textflock._texts.features.boilerplate.courtesies import find_courtesies
+from textflock._texts.features.boilerplate.odds import Learner, Odds, best_marks
+from textflock._texts.features.boilerplate.seeds import LEAST_TEXTS, Idle, Phrases
+from textflock._texts.features.boilerplate.tokens import CAPITAL, Marks, Tokens
+
+_MOST_TEXTS, _FEW_TEXTS, _MOST_CHARACTERS = 3000, 300, 600_000
+_LEAST_SHARE = 0.015  # of the text, below which no boilerplate is looked for or left out
+_GLANCED_CHARACTERS = 30_000
+_CLAUSES, _CAPITALS = re.compile(r"[\n.,!?:;|。，！？：；]"), re.compile(" (?=[A-ZÀ-ÞА-Я][^ '])")
+_HEAD, _TAIL = 500, 1000  # characters. Of a longer text, only these are learned from
+# Of a cut at each kind of gap. In the second row, only a long formula pays for one inside a clause.
+_FIRST_COSTS, _CLAUSE_COSTS = np.array([[0.5, 1, 1.5, 6, 12], [0.5, 1, 1.5, 15, 30]])
+_ROUNDS = 2
+
+
+def learn_wrapping(texts: list[str]) -> Odds | None:
+    """None if there is too little to matter."""
+    usual_length = lengths_of(texts[:: 1 + len(texts) // _FEW_TEXTS]).mean() if texts else 0
+    if not _repeat_clauses(_sample(texts, _FEW_TEXTS, _GLANCED_CHARACTERS), usual_length):
+        return None
+    tokens = Tokens.of(_sample(texts, _MOST_TEXTS, _MOST_CHARACTERS))
+    is_term = (terms := _terms_of(tokens)) >= 0
+    if not is_term.any() or not len((phrases := Phrases(tokens, terms)).places):
+        return None
+    kept, learner = phrases.outside_formulas(), None
+    is_courtesy, in_signature = find_courtesies(tokens, is_term)
+    is_signed = in_signature & tokens.is_capital
+    for _ in range(_ROUNDS):
+        scores = _first_scores(
+            tokens, is_term, idle := phrases.idle(kept & ~is_courtesy & ~is_signed)
+        )
+        scores = np.where(in_signature, np.minimum(scores, np.where(is_signed, -1, 0.2)), scores)
+        scores[is_courtesy] = -4
+        kept = best_marks(tokens, scores, _CLAUSE_COSTS)
+        if (is_term & ~kept & tokens.in_texts_with(kept)).sum() < _LEAST_SHARE * is_term.sum():
+            return None
+        learner = learner or Learner(tokens)
+        kept = best_marks(tokens, scores - 7 * (idle.at_edges | is_courtesy), _FIRST_COSTS)
+        kept = learner.improve(learner.improve(kept))
+    return learner.odds() if learner else None
+
+
+def _sample(texts: list[str], most: int, most_characters: int) -> list[str]:
+    """Equal texts count once, so that a message is not frequent for being sent again."""
+    some = list(dict.fromkeys(texts[row] for row in evenly(np.arange(len(texts)), most).tolist()))
+    some = [f"{x[:_HEAD]}\n{x[-_TAIL:]}" if len(x) > _HEAD + _TAIL else x for x in some]
+    fitting = len(some) * most_characters // max(1, int(lengths_of(some).sum()))
+    return [some[row] for row in evenly(np.arange(len(some)), max(fitting, most // 10)).tolist()]
+
+
+def _repeat_clauses(texts: list[str], n_characters: float) -> bool:
+    """A glance that spares most clean corpora the rest. The ends of texts count as clauses too."""
+    whole = "\n".join(texts)
+    counts = Counter(map(str.strip, _CLAUSES.split(whole)))
+    counts.update(
+        x
+        for x in _CLAUSES.split(_CAPITALS.sub("\n", whole))
+        if x.count(" ") > 1 and x.strip() not in counts
+    )
+    counts.update(end for text in texts if len(text) > 40 for end in (text[:32], text[-24:]))
+    least = min(LEAST_TEXTS, 3 + len(texts) // 150)
+    repeated = (n * len(x) for x, n in counts.items() if n >= least and len(x) > 1)
+    return sum(repeated) >= _LEAST_SHARE * n_characters * len(texts) > 0
+
+
+def _terms_of(tokens: Tokens) -> Int32s:
+    """Each token's term. Stop words of any of the languages have -1, and so have numbers."""
+    first, *others = find_languages(NumberedTexts(tokens.words, tokens.ids, tokens.offsets))
+    terms = Language(first, "prose").terms(tokens.words)[1]
+    for name in others:
+        terms[list(map(Language(name, "prose").is_stop_word, tokens.words))] = -1
+    terms[tokens.has_digit] = -1
+    return terms[tokens.ids]
+
+
+def _first_scores(tokens: Tokens, is_term: Marks, idle: Idle) -> Floats:
+    """Openings of messages are idle too, so a short phrase counts only if it fills its clause."""
+    clauses = np.cumsum((tokens.gaps <= CAPITAL) | tokens.is_first)
+    is_filled = np.bincount(clauses, is_term & ~idle.covered)[clauses] == 0
+    scores = np.where(idle.covered, np.where(is_filled | idle.in_formulas, -2, -0.1), 1)
+    return np.where(is_term, scores, np.where(idle.in_formulas, -0.2, 0.15))

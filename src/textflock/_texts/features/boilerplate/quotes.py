@@ -1,0 +1,68 @@
+"""Quoted replies, which mail programs mark in a few known ways."""
+
+import re
+from collections.abc import Iterator
+
+import numpy as np
+
+from textflock._kernels.arrays import offsets_of
+from textflock._kernels.text_lists import lengths_of
+
+# Each mark is found by its end, which is quick, and then followed back to its start.
+_END = re.compile(
+    r":(?!\d)(?:"
+    r"(?P<wrote>(?<=wrote:)|(?<=écrit.:)|(?<=écrit:)|(?<=escribió:)|(?<=scritto:)|(?<=escreveu:)"
+    r"|(?<=>:))"
+    r"|(?P<header>(?<=Subject:)|(?<=Betreff:)|(?<=Objet.:)|(?<=Asunto:)|(?<=Oggetto:)"
+    r"|(?<=Assunto:)|(?<=Onderwerp:)))"
+)
+_WORD_FIRST = re.compile(r"\bAm \S[^\n]{4,60}? schrieb [^\n:]{1,80}:(?!\d)")
+_RULED = re.compile(
+    r"--(?<!---)-*+ ?(?i:original message|(?:please type your )?reply above this line"
+    r"|ursprüngliche nachricht|message d'origine|mensaje original|messaggio originale"
+    r"|mensagem original)"
+)
+_OPENING = re.compile(r"\b(?:On|Am|Le|El|Il|Em|Op) (?=.{0,30}\d)", re.DOTALL)
+_SENDER = re.compile(
+    r"\b(?:From|Von|De|Da|Van) ?: (?=.{1,120}?\s(?:Sent|Date|To|Gesendet|Envoyé|Enviado(?: el)?"
+    r"|Inviato|Verzonden) ?:)",
+    re.DOTALL,
+)
+_LONGEST = {"wrote": (_OPENING, 160), "header": (_SENDER, 400)}
+_QUOTED_LINE = re.compile(r"^[ \t]*+>(?!>> |=).*+\n?", re.MULTILINE)
+_QUOTED = re.compile(r"\n>")
+_LETTER = re.compile(r"[^\W\d_]")
+_SIGNS = {":": _END, " schrieb ": _WORD_FIRST, "-": _RULED, ">": _QUOTED}
+
+
+def without_quotes(texts: list[str]) -> list[str]:
+    """A text that is all quotation, as a forwarded one is, stays whole."""
+    whole = "\n".join(texts)
+    marks = [mark for sign, mark in _SIGNS.items() if sign in whole]
+    if not (places := [found.end() - 1 for mark in marks for found in mark.finditer(whole)]):
+        return texts
+    texts, starts = list(texts), offsets_of(lengths_of(texts) + 1)
+    for row in np.unique(np.searchsorted(starts, places, "right") - 1).tolist():
+        texts[row] = _without_quotes(texts[row])
+    return texts
+
+
+def _marks(text: str) -> Iterator[tuple[int, int]]:
+    for end in _END.finditer(text):
+        opening, longest = _LONGEST[str(end.lastgroup)]
+        if starts := list(opening.finditer(text, max(0, end.end() - longest), end.end())):
+            yield starts[-1].start(), end.end()
+            break
+    for mark in (_RULED, _WORD_FIRST)[: 1 + (" schrieb " in text)]:
+        if found := mark.search(text):
+            yield found.span()
+
+
+def _without_quotes(text: str) -> str:
+    start, end = min(_marks(text), default=(len(text), len(text)))
+    own, rest = text[:start], text[end:].lstrip()
+    if "\n" in rest and rest.startswith(">"):  # an answer may stand between or below such lines
+        own += rest
+    if "\n" in text:
+        own = _QUOTED_LINE.sub("", own)
+    return own if len(own) < len(text) and _LETTER.search(own) else text
