@@ -18,7 +18,7 @@ nav:
   - glossary.md
   - platforms.md
   - Vectors: [clustering-embeddings.md, neighbours.md, vectors.md, agglomerative.md, switching.md, accelerate.md]
-  - Short texts: [topics-from-tickets.md, topics.md, short-texts.md, embeddings.md, dates.md]
+  - Short texts: [topics-from-tickets.md, topics.md, tickets.md, short-texts.md, embeddings.md, dates.md]
   - Translation memories: [deploying.md, preparing.md, domains.md, evaluation.md]
   - Language models: [scoring-text.md, language-models.md]
   - Files: [formats.md, reports.md, older-files.md]

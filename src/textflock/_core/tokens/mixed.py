@@ -13,15 +13,16 @@ from textflock._core.tokens.language import (
     tells_language,
 )
 from textflock._core.tokens.numbering import NumberedTexts, ids_in
+from textflock._core.tokens.terms import count_ids, document_frequencies
 from textflock._kernels.arrays import Labels, offsets_of
 
 # By English name, the commonest first. Of several, each has the words that its texts used.
 Languages = dict[str, list[str]]
 
-_MOST_LANGUAGES, _TRIED = 8, 2
+_MOST_LANGUAGES, _TRIED = 8, 4
 _LEAST_TEXTS, _LEAST_SHARE = 3, 0.01
 _CLEAR_LEAD, _LEAD_A_TOKEN = 2, 0.12  # stop words
-_LEAST_USES, _PURITY = 2, 0.9
+_LEAST_USES, _PURITY = 2, 0.9  # texts, and the share of a word's rate that is one language's
 
 
 def find_languages(texts: NumberedTexts) -> Languages:
@@ -55,11 +56,11 @@ def _learn_words(texts: NumberedTexts, names: list[str], least: float) -> Langua
         return {names[0]: []}
     votes = _stop_word_votes(texts, ranked)
     second, best = np.sort(votes, axis=0)[-2:]
-    of_token = np.repeat(np.where(best > second, votes.argmax(axis=0), -1), np.diff(texts.offsets))
-    n = len(texts.words)
-    uses = np.array(
-        [np.bincount(texts.ids[of_token == i], minlength=n) for i in range(len(ranked))]
+    spoken, counts = (
+        np.where(best > second, votes.argmax(axis=0), -1),
+        count_ids(texts.ids, texts.offsets, len(texts.words)),
     )
+    uses = np.array([document_frequencies(counts[spoken == i]) for i in range(len(ranked))])
     rates = uses / uses.sum(axis=1, keepdims=True)
     is_own = (uses >= _LEAST_USES) & (rates >= _PURITY * rates.sum(axis=0))
     words = np.array(texts.words, object)

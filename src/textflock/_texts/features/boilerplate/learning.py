@@ -15,13 +15,13 @@ from textflock._texts.features.boilerplate.odds import Learner, Odds, best_marks
 from textflock._texts.features.boilerplate.seeds import LEAST_TEXTS, Idle, Phrases
 from textflock._texts.features.boilerplate.tokens import CAPITAL, Marks, Tokens
 
-_MOST_TEXTS, _FEW_TEXTS, _MOST_CHARACTERS = 3000, 300, 600_000
+_MOST_TEXTS, _FEW_TEXTS, _MOST_CHARACTERS = 2000, 300, 300_000
 _LEAST_SHARE = 0.015  # of the text, below which no boilerplate is looked for or left out
 _GLANCED_CHARACTERS = 30_000
 _CLAUSES, _CAPITALS = re.compile(r"[\n.,!?:;|。，！？：；]"), re.compile(" (?=[A-ZÀ-ÞА-Я][^ '])")
 _HEAD, _TAIL = 500, 1000  # characters. Of a longer text, only these are learned from
 # Of a cut at each kind of gap. In the second row, only a long formula pays for one inside a clause.
-_FIRST_COSTS, _CLAUSE_COSTS = np.array([[0.5, 1, 1.5, 6, 12], [0.5, 1, 1.5, 15, 30]])
+_FIRST_COSTS, _CLAUSE_COSTS = np.array([[0.5, 1, 1.5, 6, 12, 99], [0.5, 1, 1.5, 15, 30, 99]])
 _ROUNDS = 2
 
 
@@ -81,7 +81,7 @@ def _terms_of(tokens: Tokens) -> Int32s:
     terms = Language(first, "prose").terms(tokens.words)[1]
     for name in others:
         terms[list(map(Language(name, "prose").is_stop_word, tokens.words))] = -1
-    terms[tokens.has_digit] = -1
+    terms[tokens.is_number] = -1
     return terms[tokens.ids]
 
 

@@ -7,12 +7,13 @@ import numpy as np
 
 from textflock._kernels.arrays import Floats, Int64s, Singles, offsets_of
 from textflock._kernels.stretches import choose_stretches, find_keys
-from textflock._texts.features.boilerplate.tokens import N_GAPS, Keys, Marks, Tokens, joined
+from textflock._texts.features.boilerplate.tokens import N_GAPS, WITHIN, Keys, Marks, Tokens, joined
 
 _LEAST_USES = 4
 _UNKNOWN = np.uint64(2)  # the key of a rare word, or one more with a capital
 # In nats: the cost of a second stretch, the benefit of the doubt, and the surest odds.
 _AGAIN, _DOUBT, _SUREST = 3, 0.5, 7
+_NEVER = 1e6
 
 
 class Odds(TypedDict):
@@ -98,6 +99,7 @@ class Learner:
             for x in (inner & (kept != np.roll(kept, 1)), inner)
         )
         self._costs = np.log((gaps + 2) / (cuts + 1)).astype(np.float32)
+        self._costs[WITHIN] = _NEVER
         return _mark(tokens, self._sides, self._scores, self._costs)
 
     def odds(self) -> Odds:

@@ -28,6 +28,8 @@ _SENDER = re.compile(
     r"|Inviato|Verzonden) ?:)",
     re.DOTALL,
 )
+# A person may tell what somebody wrote on some day, but gives no year, time or address.
+_BY_A_PROGRAM = re.compile(r"\d[:/.-]\d|\d{4}|@|:[\r\n]|: >")
 _LONGEST = {"wrote": (_OPENING, 160), "header": (_SENDER, 400)}
 _QUOTED_LINE = re.compile(r"^[ \t]*+>(?!>> |=).*+\n?", re.MULTILINE)
 _QUOTED = re.compile(r"\n>")
@@ -51,8 +53,10 @@ def _marks(text: str) -> Iterator[tuple[int, int]]:
     for end in _END.finditer(text):
         opening, longest = _LONGEST[str(end.lastgroup)]
         if starts := list(opening.finditer(text, max(0, end.end() - longest), end.end())):
-            yield starts[-1].start(), end.end()
-            break
+            start = starts[-1].start()
+            if end.lastgroup == "header" or _BY_A_PROGRAM.search(text, start, end.end() + 2):
+                yield start, end.end()
+                break
     for mark in (_RULED, _WORD_FIRST)[: 1 + (" schrieb " in text)]:
         if found := mark.search(text):
             yield found.span()

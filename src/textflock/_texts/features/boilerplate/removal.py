@@ -17,7 +17,7 @@ from textflock._texts.features.boilerplate.seeds import LEAST_TEXTS
 from textflock._texts.features.boilerplate.tokens import Tokens
 
 _CHARACTERS_A_TASK = 1 << 18
-_LISTED, _LONGEST_LISTED, _MOST_COUNTED = 12, 160, 5000
+_LISTED, _LONGEST_LISTED, _MOST_COUNTED = 12, 160, 1200
 _SENTENCE_ENDS = re.compile(r"(?<=[.!?])\s+|\s*\n\s*")
 _DIGITS = re.compile(r"\d+")
 # "No" and "I don't know" are answers, and stay.
@@ -96,14 +96,15 @@ def _unwrap(texts: list[str], odds: Odds | None, n_threads: int) -> tuple[list[s
 
 
 def _commonest(cuts: list[str]) -> list[tuple[str, int]]:
-    """The lines and sentences that took most room. Beyond a few thousand texts, an estimate."""
-    step, counts = 1 + len(cuts) // _MOST_COUNTED, Counter[str]()
+    """The lines and sentences that took most room, with # for numbers. Of many texts, a sample."""
+    step, counts, examples = len(cuts) // _MOST_COUNTED + 1, Counter[str](), dict[str, str]()
     for cut, n in Counter(cuts[::step]).items():
-        for phrase in dict.fromkeys(_SENTENCE_ENDS.split(_DIGITS.sub("#", cut))):
-            counts[phrase] += n
+        own = {_DIGITS.sub("#", phrase): phrase for phrase in _SENTENCE_ENDS.split(cut)}
+        examples |= own
+        counts.update(dict.fromkeys(own, n))
     common = [x for x, n in counts.items() if n >= LEAST_TEXTS and any(map(str.isalpha, x))]
     common = sorted(common, key=lambda phrase: -counts[phrase] * len(phrase.split()))[:_LISTED]
-    shown = (
-        x[: _LONGEST_LISTED - 1] + "…" if x[_LONGEST_LISTED:] else x for x in mask_texts(common)
-    )
-    return sorted(zip(shown, (step * counts[x] for x in common), strict=True), key=lambda x: -x[1])
+    common.sort(key=lambda phrase: -counts[phrase])
+    masked = (_DIGITS.sub("#", x) for x in mask_texts([examples[phrase] for phrase in common]))
+    shown = (x[: _LONGEST_LISTED - 1] + "…" if x[_LONGEST_LISTED:] else x for x in masked)
+    return [(text, step * counts[phrase]) for text, phrase in zip(shown, common, strict=True)]

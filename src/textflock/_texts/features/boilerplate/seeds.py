@@ -6,7 +6,8 @@ import numpy as np
 from scipy import sparse
 
 from textflock._core.tokens.terms import inverse_frequencies, term_counts, tfidf
-from textflock._kernels.arrays import Floats, Int32s, Int64s, labels_by_group
+from textflock._kernels.arrays import Floats, Int32s, Int64s, SparseRows, labels_by_group
+from textflock._kernels.phrase_likeness import sum_products
 from textflock._texts.features.boilerplate.tokens import Marks, Tokens, joined
 
 LEAST_TEXTS, _LEAST_SHARE = 5, 0.002
@@ -98,18 +99,15 @@ class Phrases:
         And that of all from zero. Neither counts the phrase's own terms, or a text with itself.
         """
         holders, own = self._holders, self._own
-        n, n_terms, sizes = holders.shape[1], own.shape[1], np.diff(holders.indptr)
+        n, n_terms, sizes = max(2, holders.shape[1]), own.shape[1], np.diff(holders.indptr)
         ids, columns = (self._terms + 1) * content, np.arange(-1, n_terms, dtype=np.int32)
         counts = term_counts(ids, self._tokens.offsets, columns, n_terms)
         rows = tfidf(counts, inverse_frequencies(counts))
-        squared = rows.power(2)
-        totals: Floats = rows.sum(axis=0)
-        sums, own_sums = holders @ rows, own * (holders @ squared)
-        selves = holders @ squared.sum(axis=1) - own_sums.sum(axis=1)
-        sums -= sums * own
-        pairs = (totals**2 - squared.sum(axis=0)) / (n * (n - 1))
-        within = (sums.power(2).sum(axis=1) - selves) / np.maximum(sizes * (sizes - 1), 1)
-        across = (sums @ totals - selves) / (sizes * (n - 1))
+        totals, squares = (np.bincount(rows.indices, rows.data**x, n_terms) for x in (1, 2))
+        sides = SparseRows.of(holders), SparseRows.of(own), SparseRows.of(rows)
+        sum_products(*sides, totals.astype(float), sums := np.empty((len(sizes), 2)))
+        within = sums[:, 0] / np.maximum(sizes * (sizes - 1), 1)
+        across, pairs = sums[:, 1] / (sizes * (n - 1)), (totals**2 - squares) / (n * (n - 1))
         usual = pairs.sum() - own @ pairs
         return within - 2 * across + usual, usual
 

@@ -17,8 +17,8 @@ from textflock._kernels.tokenise import SPACE, Vocabulary
 Keys = NDArray[np.uint64]
 Marks = NDArray[np.bool_]
 
-# What lies before a token.
-LINE_BREAK, PUNCTUATION, CAPITAL, SPACE_ALONE, NOTHING = range(N_GAPS := 5)
+# What lies before a token. The last is inside an address or a number.
+LINE_BREAK, PUNCTUATION, CAPITAL, SPACE_ALONE, NOTHING, WITHIN = range(N_GAPS := 6)
 STOPS = frozenset(".,!?:;|)]…。，！？：；、")
 EDGE, _ODD = np.uint64(1), np.uint64(0x9E3779B97F4A7C15)
 
@@ -65,16 +65,16 @@ class Tokens:
         return np.diff(self.owners, prepend=-1) > 0
 
     @cached_property
-    def has_digit(self) -> Marks:
-        """For each word."""
-        return np.array([not x.isalpha() and any(map(str.isdigit, x)) for x in self.words], bool)
+    def is_number(self) -> Marks:
+        """For each word. A name such as mp3 is none, but a code such as AB123 is."""
+        return np.array([x[0].isdigit() or x[-3:].isdigit() for x in self.words], bool)
 
     @cached_property
     def keys(self) -> Keys:
-        """A hash of each token. All that hold a digit have the same one."""
+        """A hash of each token. All numbers have the same one."""
         encoded = map(str.encode, self.words, repeat("utf-8"), repeat("replace"))
         keys = np.fromiter(map(xxhash.xxh3_64_intdigest, encoded), np.uint64)
-        return np.where(self.has_digit, _ODD, keys)[self.ids]
+        return np.where(self.is_number, _ODD, keys)[self.ids]
 
     @cached_property
     def is_capital(self) -> Marks:
@@ -86,7 +86,12 @@ class Tokens:
         gaps = np.where(self.is_capital, CAPITAL, SPACE_ALONE)
         gaps[1:][self.among(STOPS)[:-1]] = PUNCTUATION
         is_wide = self.codes[self.starts] >= 0xE00  # perhaps of a script without spaces
-        gaps[1:][(self.starts[1:] == self.stops[:-1]) & ~is_wide[1:]] = NOTHING
+        gaps[touches := (self.starts == np.roll(self.stops, 1)) & ~is_wide] = NOTHING
+        # Half of an address or of a long number would no longer be known for one, and hidden.
+        chunks, is_digit = np.cumsum(~touches | self.is_first), self.is_number[self.ids]
+        gaps[touches & (np.bincount(chunks, self.among(frozenset("@＠"))) > 0)[chunks]] = WITHIN
+        in_number = is_digit | (self.among(frozenset("-./()")) & np.roll(is_digit, -1))
+        gaps[in_number & np.roll(in_number, 1)] = WITHIN
         after = np.searchsorted(
             self.starts, np.flatnonzero((self.codes == 10) | (self.codes == 13))
         )
