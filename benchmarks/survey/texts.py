@@ -282,6 +282,23 @@ def _topics(frame, X, folder):
         "merge": (partial(topics.merge, [0, 1]), *summing),
         "correct": (partial(topics.correct, names), *summing),
         "split": (partial(topics.split, 0), *summing),
+        "move": (partial(topics.move, np.argmax(labels == 0), 1), *summing),
+        "drop": (partial(topics.drop, 0), *summing),
+        "breakdown": (
+            partial(topics.breakdown, classes),
+            "pandas",
+            partial(pd.crosstab, classes, labels),
+        ),
+        "remember": (
+            partial(topics.remember, dates=dates),
+            "pandas",
+            partial(pd.to_datetime, dates),
+        ),
+        "own_words": (
+            partial(topics.own_words, new),
+            "least: splitting them into words",
+            lambda: [text.split() for text in new],
+        ),
         "rename": (partial(topics.rename, names), "least: sorting the labels", labels.argsort),
         "vectorizer": (lambda: fresh().vectorizer, "least: making an estimator", TextVectorizer),
         "agreement": (partial(topics.agreement, classes), "scikit-learn", agreement),
@@ -312,6 +329,14 @@ def _topics(frame, X, folder):
     later = frame.date[n:]
     ours, theirs = partial(batch.over_time, later), partial(crosstab, later, batch.labels)
     yield "Assignment.over_time", "", ours, "pandas", theirs
+    groups = frame.label[n:]
+    ours, theirs = partial(batch.breakdown, groups), partial(pd.crosstab, groups, batch.labels)
+    yield "Assignment.breakdown", "", ours, "pandas", theirs
+    sides = pd.Series(labels), pd.Series(batch.labels)
+    shares = "pandas", lambda: [side.value_counts(normalize=True) for side in sides]
+    yield "Assignment.trend, Assignment.earlier", "", batch.trend, *shares
+    reading = "least: counting their words", partial(CountVectorizer().fit_transform, new)
+    yield "Assignment.examples", "", partial(batch.examples, new), *reading
     for way, (result, shown) in {"topics": (topics, texts), "new texts": (batch, new)}.items():
         yield _report(f"of {way}", result, shown, folder)
     places, totals = X[:4000, :2], crosstab()

@@ -1,10 +1,8 @@
-import numpy as np
 import pytest
 
 from tests.cli.running import TICKETS, read_table, run, strict, write_table
 from tests.texts.planted import classes, planted
 from textflock import TextClusters, cluster_texts, read_texts
-from textflock._texts.summaries import find_best_fitting
 
 pytestmark = pytest.mark.usefixtures("no_figures")
 
@@ -28,9 +26,9 @@ def test_new_texts_get_the_models_topics(fitted, tmp_path):
     printed = run("assign", fitted / "first", fitted / "new.csv", *options).stdout
     expected, written = model.predict(NEW, reject=0.05), read_table(tmp_path / "labels.csv")
     assert [int(row["cluster"]) for row in written] == expected.tolist()
-    assert [row["topic"] for row in written] == [[*model.names, ""][i] for i in expected]
+    assert [row["textflock_topic"] for row in written] == [[*model.names, ""][i] for i in expected]
     assert [float(row["confidence"]) for row in written] == model.confidence(NEW).round(4).tolist()
-    assert written[0]["input_topic"] == "mine"
+    assert written[0]["topic"] == "mine"
     assert f"{sum(expected < 0)} fit none" in printed
     over_time = read_table(tmp_path / "over-time.csv")
     assert sum(int(row["size"]) for row in over_time) == sum(expected >= 0)
@@ -97,12 +95,6 @@ def test_the_folder_of_a_fit_is_refused_before_any_work(fitted):
     ):
         refused = run(*arguments, "--out", first, code=1)
         assert ("replace the input" in refused.stderr, refused.stdout) == (True, "")
-
-
-def test_the_examples_of_new_texts_differ():
-    texts = ["Late parcel", "late parcel!", "", "parcel lost", "late parcel"]
-    fits, labels = np.array([0.9, 0.9, 0, 0.2, 0.9]), np.array([0, 0, 2, 0, 0])
-    assert find_best_fitting(texts, fits, labels, 3, "english") == [[0, 3], [], [2]]
 
 
 def test_an_unchanged_clusters_csv_changes_no_label(fitted):

@@ -33,7 +33,8 @@ def test_texts_keeps_clashing_columns_and_prints_no_control_characters(tmp_path)
     (tmp_path / "in.csv").write_text("cluster,text\nx,cats \x1b[31m purr\ny,=tax\nz,cats nap\n")
     shown = run("texts", tmp_path / "in.csv", "-k", 2, "--out", tmp_path).stdout
     assert "\x1b" not in shown
-    expected = {"row": "2", "cluster": "1", "text": "'=tax", "input_cluster": "y"}
+    expected = {"row": "2", "textflock_cluster": "1", "topic": "tax", "confidence": "0.0"}
+    expected |= {"text": "'=tax", "cluster": "y"}
     assert read_table(tmp_path / "labels.csv")[1] == expected
 
 

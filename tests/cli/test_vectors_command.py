@@ -32,7 +32,7 @@ def test_it_gives_the_functions_labels_and_a_model_for_tomorrow(tmp_path):
     run("assign", tmp_path / "a", new, "--text-column", "title", "--out", tmp_path / "b")
     rows = read_table(tmp_path / "b" / "labels.csv")
     assert [int(row["cluster"]) for row in rows] == found["labels"][:3]
-    assert [(row["id"], row["text"]) for row in rows] == [("a", "'=1"), ("b", "y"), ("c", "")]
+    assert [(row["id"], row["Title"]) for row in rows] == [("a", "'=1"), ("b", "y"), ("c", "")]
     assert "must be a .npy or .parquet" in run("assign", tmp_path / "a", TICKETS, code=1).stderr
 
 

@@ -3,6 +3,7 @@
 import io
 import json
 import pickle
+import re
 from pathlib import Path
 
 import numpy as np
@@ -36,6 +37,13 @@ def assert_public(thing):
     assert not any(name.startswith("_") for _, name in ours)
 
 
+def without_names(answer):
+    """These pickles hold none of the names that were made on first use, so they get today's."""
+    return (
+        re.sub(r">, \[.*?\], \[\[", ">, [[", answer, count=1) if isinstance(answer, str) else answer
+    )
+
+
 # Version 1 is the last that named private classes, and 2 the first that holds parts.
 @pytest.mark.parametrize("version", [1, 2])
 def test_pickles_give_the_answers_that_they_gave(version):
@@ -43,11 +51,13 @@ def test_pickles_give_the_answers_that_they_gave(version):
     expected = json.loads((folder / "answers.json").read_bytes())
     things = pickle.loads((folder / "objects.pickle").read_bytes())
     assert things.keys() == expected.keys()
+    assert "Named" in things["corrected"].names
     for name, thing in things.items():
         for opened in (thing, pickle.loads(pickle.dumps(thing))):
             found = text_objects.ask(opened)
             np.testing.assert_allclose(found.pop("reals"), expected[name]["reals"], atol=1e-5)
-            assert found == {key: expected[name][key] for key in found}, name
+            for key, answer in found.items():
+                assert without_names(answer) == without_names(expected[name][key]), name
 
 
 @pytest.mark.filterwarnings("ignore:1 of 40 texts are empty")
@@ -69,12 +79,12 @@ def test_the_first_pickles_become_new_ones(path):
 
 def test_clusters_that_can_only_predict_still_show_themselves():
     old = pickle.loads((FIXTURES / "pickles-v1" / "TextClusters-swarm.pickle").read_bytes())
-    assert old.names[0] == "please, chain, email"
+    assert old.names[0] == "please"
     assert old.names[0] in old._repr_html_()
 
 
 def test_a_pickle_from_a_later_release_is_refused(twelve_topics):
-    state = textflock.Chameleon().__getstate__() | {"version": 2}
+    state = textflock.Chameleon().__getstate__() | {"version": 3}
     with pytest.raises(ValueError, match="upgrade textflock"):
         textflock.Chameleon().__setstate__(state)
     state = twelve_topics.__getstate__()

@@ -54,6 +54,56 @@ def test_assigned_texts_that_fit_nothing_are_listed(opened, twelve_topics, tmp_p
     assert [row[2] for row in rows[2:]] == ["0"] * 11
 
 
+def test_the_page_has_findings_ids_and_breakdowns(opened, twelve_topics, tmp_path):
+    ids = ["ann@example.com", *range(70000001, 70000480)]
+    teams = ["<b>" if label == 0 else "rest" for label in twelve_topics.labels]
+    write_report(twelve_topics, TEXTS, tmp_path / "report.html", ids=ids, by={"Team": teams})
+    assert "ann@" not in (tmp_path / "report.html").read_text("utf-8")
+    page, name = opened(tmp_path), twelve_topics.names[0]
+    opening = page.locator("body > header").inner_text()
+    assert f"Where Team is “<b>”, “{name}” stands out" in opening
+    assert "silhouette" not in opening
+    assert str(ids[twelve_topics.typical[1][0]]) in table(page)[1][4]
+    cells = page.locator(".breakdown tbody tr").first.locator("td").all_inner_texts()
+    assert cells == [name, "0.0% (0)", "100.0% (40)"]
+    page.get_by_role("searchbox").first.fill("70000123")
+    assert TEXTS[123] in page.locator(".members li").inner_text()
+
+
+def test_the_map_zooms_and_pans(opened, twelve_topics, tmp_path):
+    write_report(twelve_topics, TEXTS, tmp_path / "report.html")
+    page = opened(tmp_path)
+
+    def places():
+        return np.array(
+            [float(page.locator(".map circle").nth(i).get_attribute("cx")) for i in (0, 1)]
+        )
+
+    whole = places()
+    page.get_by_role("button", name="Zoom in").click()
+    zoomed = places()
+    assert np.diff(zoomed) == pytest.approx(2 * np.diff(whole))
+    page.locator(".map").hover(position={"x": 200, "y": 200})
+    page.mouse.down()
+    page.locator(".map").hover(position={"x": 250, "y": 200})
+    page.mouse.up()
+    assert places() == pytest.approx(zoomed + 50)
+    page.get_by_role("button", name="Whole map").click()
+    assert places() == pytest.approx(whole)
+
+
+def test_a_batch_is_shown_after_the_earlier_weeks(opened, twelve_topics, tmp_path):
+    topics, new = twelve_topics.remember(dates=["2026-03-03"] * 480), planted([0] * 30, 1)
+    write_report(topics.assign(new), new, tmp_path / "report.html", dates=["2026-03-24"] * 30)
+    page, name = opened(tmp_path), topics.names[topics.labels[0]]
+    assert f"Up on the 8 weeks before: “{name}”" in page.locator("body > header").inner_text()
+    assert table(page)[0][5].split() == ["8.3%", "▲", "up"]
+    bars = (
+        page.get_by_role("img", name=f"Texts by week: {name}").locator("title").all_text_contents()
+    )
+    assert (bars[0], bars[-1]) == ("2026-03-02: 40 texts", "2026-03-23: 30 texts")
+
+
 def test_a_tree_gets_its_report(opened, tree, split, tmp_path):
     write_report(tree, dict(reversed(split[0].items())), tmp_path / "report.html", n_clusters=3)
     page = opened(tmp_path)

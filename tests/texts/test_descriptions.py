@@ -13,7 +13,9 @@ ENDINGS = ["today", "again", "urgently", "somehow", "quickly", "tomorrow", "plea
 def test_a_name_is_a_whole_phrase_of_the_topic():
     phrases = ["Reset my password", "pay my latest bill", "lost card"]
     texts = [f"{end}: {phrase}" for phrase in phrases for end in ENDINGS]
-    assert sorted(cluster_texts(texts, 3, random_state=0).names) == sorted(map(str.lower, phrases))
+    assert sorted(cluster_texts(texts, 3, boilerplate="keep").names) == sorted(
+        map(str.lower, phrases)
+    )
 
 
 def test_a_chinese_name_has_no_spaces():
@@ -22,8 +24,7 @@ def test_a_chinese_name_has_no_spaces():
     assert sorted(names) == sorted(["足球赛", "股票市"])
 
 
-def test_a_topic_without_a_phrase_gets_key_words_and_no_name_comes_twice(twelve_topics):
-    assert twelve_topics.at(1).names == [", ".join(twelve_topics.at(1).keywords[0][:3])]
+def test_no_name_comes_twice(twelve_topics):
     finest = twelve_topics.at(twelve_topics.levels[-1])
     assert len(set(finest.names)) == finest.n_clusters
     taken = twelve_topics.rename({0: twelve_topics.names[1]})

@@ -66,9 +66,9 @@ def test_a_model_holds_no_text_and_no_word_of_one_text_alone(tickets, tmp_path):
 @pytest.mark.parametrize("harm", [lambda array: array[:1], lambda array: array.ravel() + 10**6])
 def test_parts_that_do_not_fit_are_refused(twelve_topics, name, harm, tmp_path):
     twelve_topics.save(path := tmp_path / "model")
-    header, arrays = load_archive(path, KIND, 3)
+    header, arrays = load_archive(path, KIND, 4)
     harmed = harm(arrays[name])
-    save_archive(path, KIND, 3, header, arrays | {name: harmed[:-1] if name == "idf" else harmed})
+    save_archive(path, KIND, 4, header, arrays | {name: harmed[:-1] if name == "idf" else harmed})
     with pytest.raises(ValueError, match="damaged"):
         TextClusters.load(path)
 
@@ -80,6 +80,6 @@ def test_other_files_are_explained(twelve_topics, tree, tmp_path):
     path.write_bytes(pickle.dumps(twelve_topics))
     with pytest.raises(ValueError, match="not a textflock topic model"):
         TextClusters.load(path)
-    save_archive(path, KIND, 4, {}, {})
+    save_archive(path, KIND, 5, {}, {})
     with pytest.raises(ValueError, match="upgrade textflock"):
         TextClusters.load(path)

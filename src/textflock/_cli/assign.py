@@ -30,6 +30,9 @@ from textflock._cli.record import RecordedCommand
 )
 @topic_options.splits
 @topic_options.names
+@topic_options.drops
+@topic_options.by
+@topic_options.id_column
 @topic_options.embeddings
 @topic_options.vector_column
 @topic_options.date_column
@@ -47,8 +50,7 @@ def command(
     names: Path | None,
     embeddings: str | None,
     vector_column: str | None,
-    date_column: str | None,
-    day_first: bool | None,
+    drops: tuple[int, ...],
     only_labels: bool,
     out: Path | None,
     as_json: bool,
@@ -58,12 +60,14 @@ def command(
     """Give each text in FILE a topic of MODEL, which is a topics.model or its folder.
 
     For a model that `vectors` made, FILE is a .npy or Parquet file of vectors.
-    --out writes report.html, clusters.csv, and labels.csv with every row in input order. If
-    --update, --split, --names or -k changed the model, the new topics.model goes there too.
+    The model remembers which columns hold the texts, dates, ids and groups. --out writes
+    report.html, clusters.csv, trend.csv, and labels.csv with every row in input order. If
+    --update, -k or a correction changed the model, the new topics.model goes there too.
     """
     # Here, so that --help needs none of them.
     from textflock._cli import topic_files
     from textflock._cli.output import deliver
+    from textflock._cli.topic_columns import take_details
     from textflock._readers.texts import read_texts
     from textflock._readers.vectors import VECTOR_SUFFIXES
     from textflock._render.assignment import AssignOutcome
@@ -78,7 +82,7 @@ def command(
     if saved.has_words:
         if paths[0].suffix.lower() in VECTOR_SUFFIXES or vector_column:
             raise ValueError(f"{model} was fitted with words, so FILE must hold texts")
-        table = read_texts(paths, **reading)
+        table = read_texts(paths, likely_columns=saved.columns.get("text", ()), **reading)
     else:
         shown = reading.pop("text_column")
         if embeddings or paths[1:] or isinstance(shown, tuple) or any(reading.values()):
@@ -87,11 +91,13 @@ def command(
                 "--embeddings nor the other options for reading texts"
             )
         vectors, table = topic_files.read_shown_vectors(paths[0], vector_column, shown)
-    periods = topic_files.periods_of(table, paths[0], date_column, day_first)
+    details, columns = take_details(given, table, paths[0], saved.columns)
     given_names = topic_files.read_names(names)
     topic_files.prepare_folder(out)
     topics = saved if n_clusters is None else saved.at(n_clusters)
     embedded = topic_files.array_or_model(embeddings or None) if vectors is None else vectors
-    batch = topics.correct(given_names, splits).assign(table.texts, embeddings=embedded, **given)
-    changed = batch.topics is not saved
-    deliver(AssignOutcome(table, batch, periods, changed, only_labels, vectors), out, as_json)
+    topics = topics.correct(given_names, splits, drops=drops)
+    changed = topics is not saved or given["update"]
+    topics = topics.remember(columns)
+    batch = topics.assign(table.texts, embeddings=embedded, dates=details.dates, **given)
+    deliver(AssignOutcome(table, batch, details, changed, only_labels, vectors), out, as_json)

@@ -22,8 +22,18 @@ from textflock._texts.choices import METHOD_NAMES
 @topic_options.embeddings
 @options.language
 @option("--stop-words FILE", FILE, "More words to ignore, one a line.")
+@click.option(
+    "--boilerplate",
+    type=click.Choice(["drop", "keep"]),
+    default="drop",
+    help="Whether greetings, signatures and quoted replies are left out.",
+)
 @topic_options.splits
+@topic_options.moves
 @topic_options.names
+@topic_options.drops
+@topic_options.by
+@topic_options.id_column
 @topic_options.date_column
 @topic_options.day_first
 @options.seed
@@ -38,8 +48,8 @@ def command(
     stop_words: Path | None,
     splits: tuple[int, ...],
     names: Path | None,
-    date_column: str | None,
-    day_first: bool | None,
+    moves: tuple[tuple[int, int], ...],
+    drops: tuple[int, ...],
     seed: int,
     only_labels: bool,
     out: Path | None,
@@ -54,6 +64,7 @@ def command(
     # Here, so that --help needs none of them.
     from textflock._cli import topic_files
     from textflock._cli.output import deliver
+    from textflock._cli.topic_columns import take_details
     from textflock._readers.decoding import read_lines
     from textflock._readers.texts import read_texts
     from textflock._render.topics import TextsOutcome
@@ -61,7 +72,8 @@ def command(
 
     topic_options.check_printing(only_labels, as_json)
     table = read_texts(paths, **take_reading(given))
-    periods = topic_files.periods_of(table, paths[0], date_column, day_first)
+    details, columns = take_details(given, table, paths[0], {})
+    places = topic_files.positions_of(moves, len(table.texts))
     given_names = topic_files.read_names(names)
     topic_files.prepare_folder(out)
     clusters = cluster_texts(
@@ -71,6 +83,7 @@ def command(
         random_state=seed,
         **given,
     )
-    clusters = clusters.correct(given_names, splits)
+    clusters = clusters.correct(given_names, splits, moves=places, drops=drops)
+    clusters = clusters.remember(columns, dates=details.dates)
     scores = None if table.labels is None else clusters.agreement(table.labels)
-    deliver(TextsOutcome(table, clusters, periods, scores, only_labels), out, as_json)
+    deliver(TextsOutcome(table, clusters, details, scores, only_labels), out, as_json)

@@ -6,7 +6,6 @@ from typing import Any, cast
 import click
 
 from textflock._cli.output import prepare
-from textflock._core.checks.dates.periods import Periods
 from textflock._core.files.ledger import refuse_if_input
 from textflock._core.files.spreadsheets import unguarded
 from textflock._readers.headers import Table
@@ -43,20 +42,18 @@ def read_shown_vectors(path: Path, column: str | None, shown: str | None) -> tup
     if shown.isdecimal() and shown not in table.columns:
         raise ValueError("--text-column takes a Parquet column's name, not its number")
     name = cast(str, Table(path, table.columns, ()).column("text", shown))
-    return table.vectors, TextTable(table.columns.pop(name), None, table.columns)
+    return table.vectors, TextTable(table.columns.pop(name), None, table.columns, (name,))
 
 
-def periods_of(
-    table: TextTable, path: Path, column: str | None, day_first: bool | None
-) -> Periods | None:
-    if column is None:
-        return None
-    if not table.columns:
-        raise ValueError(f"{path} has no other columns, and so none for --date-column")
-    if column.isdecimal() and column not in table.columns:
-        raise ValueError("--date-column takes a column's name, not its number")
-    found = Table(path, table.columns, ()).column("date", column)
-    return Periods.of(table.columns[found or column], len(table.texts), day_first)
+def positions_of(moves: tuple[tuple[int, int], ...], n_rows: int) -> dict[int, int]:
+    """--move counts rows from 1."""
+    found: dict[int, int] = {}
+    for row, topic in moves:
+        if row > n_rows:
+            raise ValueError(f"--move names row {row:,}, but there are {n_rows:,}")
+        if found.setdefault(row - 1, topic) != topic:
+            raise ValueError(f"--move gives row {row:,} two topics")
+    return found
 
 
 def read_names(path: Path | None) -> dict[int, str]:

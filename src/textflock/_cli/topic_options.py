@@ -2,7 +2,7 @@
 
 import click
 
-from textflock._cli.options import FILE, NOT_NEGATIVE, option
+from textflock._cli.options import FILE, NOT_NEGATIVE, POSITIVE, option
 from textflock._texts.choices import REPRESENTATIONS
 
 representation = click.option(
@@ -26,6 +26,27 @@ splits = option(
     "Split this topic in two, before --names. May be repeated.",
     "splits",
     multiple=True,
+)
+moves = click.option(
+    "--move",
+    "moves",
+    type=(POSITIVE, NOT_NEGATIVE),
+    metavar="ROW ID",
+    multiple=True,
+    help="Put the text in this row of labels.csv into this topic. May be repeated.",
+)
+drops = option(
+    "--drop ID",
+    NOT_NEGATIVE,
+    "Drop this topic: its texts get -1, as will new ones like them. May be repeated.",
+    "drops",
+    multiple=True,
+)
+id_column = option(
+    "--id-column NAME", str, "Column of ids, which the report shows.  [default: inferred]"
+)
+by = option(
+    "--by COLUMN", str, "Break the topics down by this column. May be repeated.", multiple=True
 )
 vector_column = option(
     "--vector-column NAME",

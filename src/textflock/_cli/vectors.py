@@ -18,7 +18,9 @@ from textflock._cli.record import RecordedCommand
 @topic_options.vector_column
 @option("--text-column NAME", str, "Column of a Parquet file that is shown for each row.")
 @topic_options.splits
+@topic_options.moves
 @topic_options.names
+@topic_options.drops
 @options.seed
 @topic_options.only_labels
 @options.out
@@ -30,6 +32,8 @@ def command(
     text_column: str | None,
     splits: tuple[int, ...],
     names: Path | None,
+    moves: tuple[tuple[int, int], ...],
+    drops: tuple[int, ...],
     seed: int,
     only_labels: bool,
     out: Path | None,
@@ -45,12 +49,15 @@ def command(
     # Here, so that --help needs none of them.
     from textflock._cli import topic_files
     from textflock._cli.output import deliver
+    from textflock._render.report.details import Details
     from textflock._render.vectors import VectorsOutcome
     from textflock._texts.fitting import cluster_vectors
 
     topic_options.check_printing(only_labels, as_json)
     vectors, table = topic_files.read_shown_vectors(path, vector_column, text_column)
+    places = topic_files.positions_of(moves, len(vectors))
     given_names = topic_files.read_names(names)
     topic_files.prepare_folder(out)
-    clusters = cluster_vectors(vectors, random_state=seed, **given).correct(given_names, splits)
-    deliver(VectorsOutcome(table, clusters, None, None, only_labels, vectors), out, as_json)
+    clusters = cluster_vectors(vectors, random_state=seed, **given)
+    clusters = clusters.correct(given_names, splits, moves=places, drops=drops)
+    deliver(VectorsOutcome(table, clusters, Details(), None, only_labels, vectors), out, as_json)

@@ -1,7 +1,7 @@
 """Lines, tables and folders in; texts out, with their labels and other columns."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
 
@@ -48,11 +48,13 @@ class TextTable:
         texts: One for each line, row or file. That of a row may be empty.
         labels: Each text's class, or None unless every text has one.
         columns: Every other column by its name, that of the labels included.
+        text_columns: The names of the columns that the texts came from, if any.
     """
 
     texts: list[str]
     labels: list[str] | None
     columns: dict[str, list[str]]
+    text_columns: tuple[str, ...] = field(default=(), compare=False)
 
 
 @public
@@ -60,6 +62,7 @@ def read_texts(
     paths: Paths,
     *,
     text_column: str | int | Sequence[str | int] | None = None,
+    likely_columns: Sequence[str] = (),
     label_column: str | int | None = None,
     need_labels: bool = False,
     encoding: str | None = None,
@@ -76,7 +79,8 @@ def read_texts(
     Args:
         paths: A file or folder, or several.
         text_column: By name or by number from 1. Several are joined, with a line break between.
-        label_column: Likewise, the one that holds each text's class.
+        likely_columns: Names that stand for `text_column`, in a table that has them all.
+        label_column: By name or number, the one that holds each text's class.
         need_labels: Raise ValueError if a text has no label.
         encoding, delimiter, quoted, header, sheet: How files were saved; inferred by default.
         skip_broken: Warn of a file that cannot be read, instead of raising ValueError.
@@ -84,7 +88,13 @@ def read_texts(
     report = Report(skip_broken)
     settings = Settings(encoding, delimiter, quoted, header, sheet, report)
     several = [text_column] if isinstance(text_column, str | int | None) else text_column
-    reader = _Reader([x for x in several if x is not None], label_column, need_labels, settings)
+    reader = _Reader(
+        [x for x in several if x is not None],
+        label_column,
+        need_labels,
+        settings,
+        [likely_columns] if isinstance(likely_columns, str) else [*likely_columns],
+    )
     try:
         files = _readable(find_files(paths, report), report)
         parts = []
@@ -143,9 +153,11 @@ class _Reader:
     label_column: str | int | None
     need_labels: bool
     settings: Settings
+    likely: list[str]
 
     def recognise(self, row: Row) -> int:
-        given = {key(str(name)) for name in (*self.text_columns, self.label_column) if name}
+        asked = (*(self.text_columns or self.likely), self.label_column)
+        given = {key(str(name)) for name in asked if name}
         names = {key(cell) for cell in row if len(cell) < 100}
         # The surest names count twice.
         return len(names & (_USUAL | given)) + len(names & {*_TEXT, *given})
@@ -191,7 +203,8 @@ class _Reader:
             if self.need_labels or self.label_column is not None:
                 raise
             label = None  # several could be, and none is needed
-        asked: list[str | int | None] = [*self.text_columns] or [None]
+        likely = self.likely if set(map(key, self.likely)) <= set(table.keys.values()) else []
+        asked: list[str | int | None] = [*(self.text_columns or likely)] or [None]
         named = dict.fromkeys(table.column("text", name, _TEXT) for name in asked)
         used = [name or self._infer_text(table, label) for name in named]
         others = {name: cells for name, cells in table.columns.items() if [name] != used}
@@ -216,7 +229,7 @@ class _Reader:
         parts = [recompose(list(map(str.strip, table.cells(name)))) for name in used]
         if len(parts) > 1:
             parts = [["\n".join(filter(None, row)) for row in zip(*parts, strict=True)]]
-        return TextTable(parts[0], labels, others)
+        return TextTable(parts[0], labels, others, tuple(used))
 
     def _infer_text(self, table: Table, label: str | None) -> str:
         """The only column that can be the text, or the only one that reads like prose."""
@@ -297,4 +310,5 @@ def _join(parts: list[TextTable], report: Report) -> TextTable:
             name: [cell for p in parts for cell in p.columns.get(name, [""] * len(p.texts))]
             for name in names
         },
+        parts[0].text_columns if len({part.text_columns for part in parts}) == 1 else (),
     )

@@ -6,7 +6,6 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from textflock._core.tables import Columns
 from textflock._render.outcome import strings_of_array
 from textflock._render.report.topics import SHOWN_OUTLIERS
 from textflock._render.topics import TextsOutcome
@@ -29,6 +28,3 @@ class VectorsOutcome(TextsOutcome):
 
     def document(self) -> dict[str, Any]:
         return super().document() | {"outlier_rows": self.clusters.outliers() + 1}
-
-    def found_columns(self) -> Columns:
-        return {**super().found_columns(), "confidence": self.clusters.confidences.round(4)}

@@ -35,16 +35,23 @@ class Distinct:
         return len(self.rows) + bool((self.places < 0).any())
 
 
-def distinct_texts(counts: Rows, embedded: NDArray[np.float32] | None = None) -> Distinct:
-    """Texts are equal if their terms and embeddings are, which a 64-bit hash decides."""
+def text_keys(counts: Rows, embedded: NDArray[np.float32] | None = None) -> NDArray[np.uint64]:
+    """A 64-bit hash of each text's terms and embedding."""
     rng = np.random.default_rng(0)
     salts = rng.integers(2**63, size=counts.shape[1], dtype=np.uint64) * 2 + 1
     running = np.zeros(counts.nnz + 1, np.uint64)
     np.cumsum(salts[counts.indices] * counts.data.astype(np.uint64), out=running[1:])
-    keys, usable = np.diff(running[counts.indptr]), np.diff(counts.indptr) > 0
+    keys: NDArray[np.uint64] = np.diff(running[counts.indptr])
     if embedded is not None:
         salts = rng.integers(2**63, size=embedded.shape[1], dtype=np.uint64) * 2 + 1
         keys += np.einsum("ij,j->i", embedded.view(np.uint32), salts, dtype=np.uint64)
+    return keys
+
+
+def distinct_texts(counts: Rows, embedded: NDArray[np.float32] | None = None) -> Distinct:
+    """Texts are equal if their terms and embeddings are, which their keys decide."""
+    keys, usable = text_keys(counts, embedded), np.diff(counts.indptr) > 0
+    if embedded is not None:
         usable |= embedded.any(axis=1)
     rows = np.flatnonzero(usable)
     places = np.full(len(keys), -1, np.int64)

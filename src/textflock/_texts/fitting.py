@@ -26,6 +26,7 @@ from textflock._texts.model.description import describe
 from textflock._texts.model.hierarchy import Regions
 from textflock._texts.model.kept import KeptTexts
 from textflock._texts.model.model import TopicModel
+from textflock._texts.namers import Namer, check_namer, named_by
 from textflock._texts.result import TextClusters
 from textflock._vectors.pairwise.rows import (
     Rows,
@@ -50,6 +51,7 @@ def cluster_texts(
     min_cluster_size: Whole | None = None,
     stop_words: Collection[str] | None = None,
     boilerplate: Boilerplate = "drop",
+    namer: Namer | None = None,
     random_state: Seed = 0,
     n_jobs: int | None = None,
 ) -> TextClusters:
@@ -68,6 +70,7 @@ def cluster_texts(
     language, embeddings, stop_words, boilerplate : as for `TextVectorizer`.
     max_clusters : the most clusters to choose, and on any level. None is 200.
     min_cluster_size : the fewest texts in a cluster, on any level. Equal texts all count.
+    namer : `namer(key words, examples)` gives each topic's name. The examples are masked.
     random_state : one seed gives one result, whatever `n_jobs` is. None draws a new one.
     """
     rows, texts = RowNames.of(texts), as_texts(texts)
@@ -80,6 +83,7 @@ def cluster_texts(
         k, max_clusters, min_cluster_size, len(texts), "texts" if has_words else "rows"
     )
     generator(random_state)  # refuses a bad seed before any slow work
+    check_namer(namer)
     vectorizer = Vectorizer(
         representation or (usual if embeddings is None else "latent"),
         language=language,
@@ -149,7 +153,8 @@ def cluster_texts(
         texts if has_words else marks_of(np.asarray(stack_rows(embeddings))), is_update=False
     )
     model = TopicModel(kept, labels, regions, limits, seed, learned=learned)
-    return TextClusters(*describe(model, vectors, empty), curve, method, model, rows)
+    topics = TextClusters(*describe(model, vectors, empty), curve, method, model, rows)
+    return named_by(namer, topics, texts)
 
 
 @public

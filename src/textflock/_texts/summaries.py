@@ -19,6 +19,7 @@ from textflock._vectors.pairwise.rows import Rows, membership, nonzero_rows
 N_KEYWORDS = 10
 N_TYPICAL = 5
 _CANDIDATE_WORDS = 4 * N_KEYWORDS
+_LEADING_WORDS = 2
 _MOST_CANDIDATES, _RANK_COST = 100, 0.4
 
 
@@ -78,20 +79,34 @@ def _in_the_majority(counts: Rows, members: Labels) -> list[int]:
     return [int(row) for row in members[equal.rows[2 * equal.copies > len(members)]]]
 
 
-def find_best_fitting(
-    texts: list[str], fits: Floats, labels: Labels, k: int, language: str
-) -> list[list[int]]:
-    """For each cluster, the text that fits best, and then well-fitting ones in other words."""
-    ranked = [
-        rows[np.argsort(-fits[rows], kind="stable")[:_MOST_CANDIDATES]]
-        for rows in members_of(labels, k)
-    ]
-    candidates = np.concatenate(ranked)
-    counts = find_terms([texts[row] for row in candidates], language, None).counts
+def best_fitting(fits: Floats, labels: Labels, k: int, least: float) -> list[Labels]:
+    """For each cluster, the better half of its texts that fit by `least` or more, best first."""
     found = []
-    for own in members_of(labels[candidates], k):
-        own = own[distinct_texts(counts[own]).rows] if counts[own].nnz else own[:1]
-        found.append(candidates[own[_vary(counts, own)]].tolist() if len(own) else [])
+    for rows in members_of(labels + 1, k + 1)[1:]:
+        half = min(max(2, (len(rows) + 1) // 2), _MOST_CANDIDATES)
+        rows = rows[np.argsort(-fits[rows], kind="stable")[:half]]
+        found.append(rows[fits[rows] >= least])
+    return found
+
+
+def choose_examples(
+    ranked: list[Labels], texts: list[str], keywords: list[list[str]], language: str
+) -> list[list[int]]:
+    """Of each cluster's `ranked` rows, varied ones that have a leading key word, if any has.
+
+    `texts` are those of all these rows, in that order.
+    """
+    leading = [" ; ".join(words[:_LEADING_WORDS]) for words in keywords]
+    counts = find_terms([*texts, *leading], language, None).counts
+    starts, found = offsets_of(list(map(len, ranked))), []
+    for cluster, rows in enumerate(ranked):
+        own = counts[starts[cluster] : starts[cluster + 1]]
+        places = np.flatnonzero(own[:, counts[[len(texts) + cluster]].indices].sum(axis=1))
+        if not len(places):
+            found.append(rows[:1].tolist())
+            continue
+        places = places[distinct_texts(own[places]).rows]
+        found.append(rows[places[_vary(own, places)]].tolist())
     return found
 
 

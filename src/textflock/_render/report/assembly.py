@@ -21,6 +21,7 @@ _SCRIPTS = (
     "tables",
     "clusters",
     "texts",
+    "map",
     "topics",
     "dendrogram",
     "tree",

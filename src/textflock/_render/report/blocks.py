@@ -33,6 +33,10 @@ class Clipped(str):
     most: int
 
 
+class Exact(str):
+    """An id, which is shown although it may be a long number."""
+
+
 def clipped(text: str, most: int) -> str:
     if len(text) <= most:
         return text

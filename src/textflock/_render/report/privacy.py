@@ -7,7 +7,7 @@ from pathlib import PurePath
 from typing import Any
 
 from textflock._core.tokens.contacts import mask_texts
-from textflock._render.report.blocks import Clipped, readable
+from textflock._render.report.blocks import Clipped, Exact, readable
 
 
 def shown_text(content: Any, mask: bool, names: Mapping[str, str]) -> Any:
@@ -23,7 +23,10 @@ def shown_text(content: Any, mask: bool, names: Mapping[str, str]) -> Any:
         text[: one.most - 1] + "…" if isinstance(one, Clipped) else text
         for one, text in zip(given, mask_texts(texts) if mask else texts, strict=True)
     )
-    return _with_strings(content, lambda _: next(shown))
+    exact = (
+        one if isinstance(one, Exact) else text for one, text in zip(given, shown, strict=True)
+    )
+    return _with_strings(content, lambda _: next(exact))
 
 
 def told_apart(domains: Sequence[str], paths: Collection[str]) -> dict[str, str]:

@@ -13,6 +13,9 @@ from textflock._kernels.arrays import Int32s, Int64s, offsets_of, ranges
 _MOST_TOKENS = 2_000_000  # beyond which evenly spaced texts stand for all
 _LONGEST = 4  # words
 _LEAST_TEXTS, _MOST_CUT_SHORT = 3, 0.7
+# Stop words that belong to an English term if they stand beside this share of its uses, as in
+# "top up" and "how long".
+_BEFORE, _AFTER, _LEAST_BOUND = frozenset({"how"}), frozenset({"up", "down", "off", "out"}), 0.5
 
 
 @dataclass(frozen=True)
@@ -32,7 +35,12 @@ def find_phrases(texts: WordSequences) -> Phrases:
     lengths = np.diff(offsets) * read
     ids, offsets = ids[ranges(offsets[:-1], lengths)], offsets_of(lengths)
     terms = texts.term_of_word[ids]
-    starts, stops = _spans(terms, offsets)
+    before, after = (
+        np.fromiter(map(listed.__contains__, words), bool, len(words))[ids]
+        for listed in (_BEFORE, _AFTER)
+    )
+    led = _takes_particle(terms[::-1], len(ids) - offsets, before[::-1])[::-1]
+    starts, stops = _spans(terms, offsets, led, _takes_particle(terms, offsets, after))
     # A span's words, as the digits of a number that wraps around: a 64-bit hash.
     codes = np.zeros(len(starts), np.uint64)
     for place in range(_LONGEST):
@@ -53,19 +61,34 @@ def find_phrases(texts: WordSequences) -> Phrases:
     return Phrases(Terms(counts[:, kept].sign(), spellings, spellings).sort(), read)
 
 
-def _spans(terms: Int32s, offsets: Int64s) -> tuple[Int64s, Int64s]:
-    """From each term to the next and the one after, in order of their starts."""
+def _takes_particle(
+    terms: Int32s, offsets: Int64s, is_particle: NDArray[np.bool_]
+) -> NDArray[np.bool_]:
+    """For each token, whether the next one belongs to it."""
+    particles = np.append(is_particle & (terms == STOP_WORD), False)
+    particles[offsets] = False
+    followed, slots = particles[1:] & (terms >= 0), terms - BREAK
+    bound = np.bincount(slots, followed) >= _LEAST_BOUND * np.bincount(slots)
+    return np.asarray(followed & bound[slots])
+
+
+def _spans(
+    terms: Int32s, offsets: Int64s, led: NDArray[np.bool_], followed: NDArray[np.bool_]
+) -> tuple[Int64s, Int64s]:
+    """From each term to its particle, the next term and the one after, in order of their starts."""
     barriers = (terms == BREAK).astype(np.int64)
     barriers[offsets[offsets < len(terms)]] = 1
     places = np.flatnonzero(terms >= 0)
     clause = np.cumsum(barriers)[places]
-    starts, stops = [], []
+    alone = np.flatnonzero(led | followed)
+    starts, stops = [alone - led[alone]], [alone + 1 + followed[alone]]
     for step in (1, 2):
         first, last = places[:-step], places[step:]
-        whole = (clause[:-step] == clause[step:]) & (last - first < _LONGEST)
+        begins, ends = first - led[first], last + 1 + followed[last]
+        whole = (clause[:-step] == clause[step:]) & (ends - begins <= _LONGEST)
         whole &= terms[first] != terms[last]
-        starts.append(first[whole])
-        stops.append(last[whole] + 1)
+        starts.append(begins[whole])
+        stops.append(ends[whole])
     order = np.argsort(np.concatenate(starts), kind="stable")
     return np.concatenate(starts)[order], np.concatenate(stops)[order]
 

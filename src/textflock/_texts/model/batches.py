@@ -20,6 +20,11 @@ def _hashes(texts: list[str]) -> NDArray[np.uint64]:
     return np.fromiter(map(xxhash.xxh3_64_intdigest, encoded), np.uint64, len(texts))
 
 
+def bytes_of(texts: list[str]) -> NDArray[np.uint8]:
+    """As `Learned.marks` has them."""
+    return _hashes(texts).astype(np.uint8)
+
+
 def marks_of(rows: NDArray[Any]) -> list[str]:
     """What stands for the texts of vectors that have none."""
     blocks = (
@@ -34,15 +39,18 @@ class Learned:
 
     marks: a byte of each one's hash, in order.
     updates: for each, its number of texts and the sum of their hashes.
+    starts: the first row of each update.
     """
 
     marks: bytes = b""
     updates: tuple[tuple[int, int], ...] = ()
+    starts: tuple[int, ...] = ()
 
     def with_texts(self, texts: list[str], *, is_update: bool) -> "Learned":
         hashes = _hashes(texts)
         update = [(len(texts), int(hashes.sum()))] * (is_update and len(set(texts)) >= _FEWEST)
-        return Learned(self.marks + hashes.astype(np.uint8).tobytes(), (*self.updates, *update))
+        marks, start = hashes.astype(np.uint8).tobytes(), [len(self.marks)] * is_update
+        return Learned(self.marks + marks, (*self.updates, *update), (*self.starts, *start))
 
     def was_update(self, texts: list[str]) -> bool:
         """In any order."""
@@ -53,7 +61,7 @@ class Learned:
 
         Or all, if they are the model's first texts in any order.
         """
-        new, old = _hashes(texts).astype(np.uint8), np.frombuffer(self.marks, np.uint8)
+        new, old = bytes_of(texts), np.frombuffer(self.marks, np.uint8)
         if min(len(new), len(old)) < _RUN:
             return range(0)
         if (

@@ -47,9 +47,10 @@ def describe(model: TopicModel, vectors: Rows, empty: Labels) -> Description:
 
 
 def _show_labels(model: TopicModel, empty: Labels) -> Labels:
-    """-1 for the empty texts, unless that would leave their topic with no text that counts."""
+    """-1 for dropped texts, and for empty ones unless their topic has no other text that counts."""
     labels, counted = model.labels.copy(), model.kept.counted.copy()
     counted[empty] = False
     has_others = np.bincount(labels[counted], minlength=model.k) > 0
     labels[empty[has_others[labels[empty]]]] = -1
+    labels[model.kept.dropped] = -1
     return labels

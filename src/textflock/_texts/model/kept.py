@@ -1,12 +1,13 @@
 """What a model keeps of its texts: enough to place, describe and update topics."""
 
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import compress
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
 from textflock._core.checks.caching import cached_property
 from textflock._core.tokens.counting import Terms, WordSequences
@@ -45,13 +46,18 @@ class Bags:
 
 @dataclass(eq=False)
 class KeptTexts:
-    """`counted` marks the first of each set of equal texts, unless they are empty."""
+    """`counted` marks the first of each set of equal texts, unless they are empty.
+
+    `dropped` has the positions of the texts of dropped topics. They do not count, and their vectors
+    are zeros.
+    """
 
     vectorizer: Vectorizer
     bags: Bags
     spellings: list[str]
     counted: NDArray[np.bool_]
     _phrases: Phrases | WordSequences
+    dropped: Labels = field(default_factory=lambda: np.empty(0, np.int64))
 
     @classmethod
     def of(
@@ -81,7 +87,14 @@ class KeptTexts:
 
     @cached_property
     def vectors(self) -> Rows:
-        return self.bags.vectors(self.vectorizer).astype(np.float32, copy=False)
+        return self._without_dropped(self.bags.vectors(self.vectorizer))
+
+    def _without_dropped(self, vectors: Rows) -> Rows:
+        if len(self.dropped):
+            stays = np.ones(len(self.counted), np.float32)
+            stays[self.dropped] = 0
+            vectors = sparse.diags_array(stays).tocsr() @ vectors
+        return vectors.astype(np.float32, copy=False)
 
     @cached_property
     def has_direction(self) -> NDArray[np.bool_]:
@@ -100,8 +113,8 @@ class KeptTexts:
     def space(self, rows: Any) -> Space:
         return Space.of_vectors(self.vectors[rows], self.vectorizer.n_jobs)
 
-    def extend(self, new: ReadTexts, k: int) -> tuple["KeptTexts", Labels]:
-        """The old and the new texts, with vectors learned from both.
+    def extend(self, new: ReadTexts, k: int, dropped: Labels) -> tuple["KeptTexts", Labels]:
+        """The old and the new texts, with vectors learned from both. Some new ones are `dropped`.
 
         Also, for each new text, the first text that equals it, or -1 if it is empty.
         """
@@ -125,5 +138,6 @@ class KeptTexts:
             vectorizer, both, embedded, counted, self.phrases.append(find_phrases(new.sequences))
         )
         kept.bags.n_rare[:n_old] += self.bags.n_rare
-        kept.vectors = vectors.astype(np.float32, copy=False)
+        kept.dropped = np.concatenate([self.dropped, n_old + dropped])
+        kept.vectors = kept._without_dropped(vectors)
         return kept, twins

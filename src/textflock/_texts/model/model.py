@@ -4,6 +4,7 @@ import hashlib
 from dataclasses import dataclass, field, replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from textflock._core.checks.caching import cached_property
 from textflock._kernels.arrays import Floats, Labels, evenly, labels_by_group, members_of
@@ -19,6 +20,8 @@ from textflock._texts.model.grafting import branches, graft
 from textflock._texts.model.hierarchy import Hierarchy, Regions, fit_assigner
 from textflock._texts.model.kept import Bags, KeptTexts
 from textflock._texts.model.novelty import place_rows
+from textflock._texts.model.recall import Recall
+from textflock._texts.model.source import Source
 from textflock._vectors.pairwise.rows import Rows, nonzero_rows
 
 _MOST_CALIBRATING = 4000
@@ -31,7 +34,8 @@ class TopicModel:
 
     `titles` holds the names that a person gave, by a digest of the topic's texts. So a name finds
     its topic again on any level, whatever has happened to the others. `kept_names` holds, in the
-    same way, those that the other topics had before an update. `merges` has the ids of each merge.
+    same way, those that the other topics had before an update, or got from a namer.
+    `merges` has the ids of each merge.
     Here every text has a label: one with nothing to cluster by goes with `regions.blank`.
     """
 
@@ -46,6 +50,7 @@ class TopicModel:
     known_leaves: Leaves | None = None
     known_hierarchy: Hierarchy | None = None
     learned: Learned = field(default_factory=Learned)
+    source: Source = field(default_factory=Source)
 
     @property
     def k(self) -> int:
@@ -82,14 +87,39 @@ class TopicModel:
         rows = evenly(np.flatnonzero(self.kept.counted), _MOST_CALIBRATING)
         return np.sort(own_confidences(self.kept, self.labels, rows))
 
-    def assign(self, texts: Bags) -> tuple[Labels, Floats]:
-        """The topics of new texts, and their confidences."""
-        self.require_texts()
-        labels = self.predict(texts)
-        found = confidences(self.kept, self.labels, texts, np.maximum(labels, 0))
-        return labels, np.where(labels < 0, 0, found)
+    @cached_property
+    def recall(self) -> Recall:
+        return Recall(self.kept.bags, self.learned)
 
-    def predict(self, texts: Bags) -> Labels:
+    def assign(self, texts: Bags, marks: NDArray[np.uint8]) -> tuple[Labels, Floats]:
+        """The topics of texts, and their confidences. A fitted text keeps its topic."""
+        self.require_texts()
+        return self._place(texts, self.recall.find(texts, marks))[:2]
+
+    def predict(self, texts: Bags, marks: NDArray[np.uint8]) -> Labels:
+        if len(self.kept.dropped):
+            return self.assign(texts, marks)[0]
+        if not self.kept.counted.any():
+            return self._by_rule(texts)
+        return self._topics_of(texts, self.recall.find(texts, marks))
+
+    def _place(self, texts: Bags, recalled: Labels) -> tuple[Labels, Floats, NDArray[np.bool_]]:
+        """Topics, confidences, and which texts are more like the dropped ones than their topic."""
+        kept, labels = self.kept, self._topics_of(texts, recalled)
+        found = confidences(kept, self.labels, texts, np.maximum(labels, 0))
+        is_dropped = np.isin(recalled, kept.dropped)
+        if len(kept.dropped):
+            junk = replace(kept, counted=np.isin(np.arange(len(self.labels)), kept.dropped))
+            likeness = confidences(junk, np.zeros_like(self.labels), texts, np.zeros_like(labels))
+            is_dropped |= (recalled < 0) & (likeness > found)
+            labels[is_dropped] = -1
+        return labels, np.where(labels < 0, 0, found), is_dropped
+
+    def _topics_of(self, texts: Bags, recalled: Labels) -> Labels:
+        labels = self._by_rule(texts)
+        return np.where((recalled >= 0) & (labels >= 0), self.labels[recalled], labels)
+
+    def _by_rule(self, texts: Bags) -> Labels:
         """-1 for a text with no direction, unless the fitted texts are too alike to have any."""
         vectors = texts.vectors(self.kept.vectorizer)
         known, has_terms = nonzero_rows(vectors), nonzero_rows(texts.counts)
@@ -110,6 +140,9 @@ class TopicModel:
 
     def at(self, k: int) -> "TopicModel":
         return replace(self, labels=self.hierarchy.labels_at(k))
+
+    def keep_names(self, names: list[str]) -> "TopicModel":
+        return replace(self, kept_names=dict(zip(_digests(self.labels), names, strict=False)))
 
     def rename(self, names: dict[int, str]) -> "TopicModel":
         digests = _digests(self.labels)
@@ -153,21 +186,25 @@ class TopicModel:
         return model.rename({topic: self.given_names[topic]} if topic in self.given_names else {})
 
     def update(
-        self, new: ReadTexts, names: list[str], empty: Labels
+        self, new: ReadTexts, marks: NDArray[np.uint8], names: list[str], empty: Labels
     ) -> tuple["TopicModel", Labels]:
         """The model of all texts, whose old topics have `names`; and those that are `empty` now."""
         self.require_texts()
         n_old, blank = len(self.labels), self.regions.blank
         width = max(self.k, self.kept.vectorizer.n_clusters or 1)
-        kept, twins = self.kept.extend(new, int(width))
+        bags = Bags.of(new.terms, new.embedded, self.kept.vectorizer)
+        recalled = self.recall.find(bags, marks)
+        _, found, is_dropped = self._place(bags, recalled)
+        kept, twins = self.kept.extend(new, int(width), np.flatnonzero(is_dropped))
+        is_back = (recalled >= 0) & self.kept.has_direction[recalled]
+        twins[is_back], kept.counted[n_old:][is_back] = recalled[is_back], False
         cells, old_regions = np.unique(
             self.regions.of_text * self.k + self.labels, return_inverse=True
         )
         topics, usual = cells % self.k, self.usual_confidences
-        is_empty = (twins < 0) | np.isin(twins, empty)
+        is_empty = (twins < 0) | np.isin(twins, empty) | np.isin(twins, kept.dropped) | is_dropped
         is_empty |= ~kept.has_direction[n_old:] & kept.has_direction.any()
         twins[is_empty], kept.counted[n_old:][is_empty] = -1, False
-        found = self.assign(Bags.of(new.terms, new.embedded, self.kept.vectorizer))[1]
         ranks = np.searchsorted(usual, found) / max(1, len(usual))
         # Equal texts count once, but for a burst of one that is like no old text.
         shapers = kept.shaping.copy()
@@ -186,24 +223,22 @@ class TopicModel:
         topics = np.append(topics, self.k + np.arange(of_text.max() + 1 - len(topics)))
         regions = Regions(fit_assigner(space, of_text[shapers], len(topics)), of_text, blank)
         labels = topics[of_text]
-        kept_names = dict(zip(_digests(labels), names, strict=False))
-        model = TopicModel(
-            kept, labels, regions, self.limits, self.seed, {}, kept_names, self.merges
-        )
+        model = TopicModel(kept, labels, regions, self.limits, self.seed, merges=self.merges)
+        model = model.keep_names(names)
         model = self._with_other_levels(model).rename(self.given_names)
-        return model, np.concatenate([empty, n_old + np.flatnonzero(is_empty)])
+        return model, np.concatenate([empty, n_old + np.flatnonzero(is_empty & ~is_dropped)])
 
     def _with_other_levels(self, new: "TopicModel") -> "TopicModel":
         """If a topic of another level has a name, the `new` model takes over our tree."""
         others = self.titles.keys() - _digests(self.labels)
-        if not others or others.isdisjoint(map(_digest, branches(self.hierarchy))):
+        if not others or others.isdisjoint(map(digest, branches(self.hierarchy))):
             return new
         space, n_old = new.kept.space(slice(None)), len(self.labels)
         hierarchy = graft(self.hierarchy, space, new.regions.of_text, new.labels)
         titles = {
-            _digest(rows): self.titles[digest]
+            digest(rows): self.titles[old]
             for rows in branches(hierarchy)
-            if (digest := _digest(rows[rows < n_old])) in self.titles
+            if (old := digest(rows[rows < n_old])) in self.titles
         }
         return replace(new, titles=titles, known_leaves=hierarchy.leaves, known_hierarchy=hierarchy)
 
@@ -217,7 +252,7 @@ class TopicModel:
 
     def _by_id(self, names: dict[str, str]) -> dict[int, str]:
         digests = enumerate(_digests(self.labels) if names else ())
-        return {topic: names[digest] for topic, digest in digests if digest in names}
+        return {topic: names[key] for topic, key in digests if key in names}
 
     def _leaves_of(self, rows: slice | Labels, topics: Labels, count: int) -> Leaves:
         cells = self.regions.of_text[rows] * (topics.max() + 1) + topics
@@ -228,9 +263,9 @@ class TopicModel:
         return np.random.default_rng(self.seed)
 
 
-def _digest(rows: Labels) -> str:
+def digest(rows: Labels) -> str:
     return hashlib.sha256(rows.astype("<i8").tobytes()).hexdigest()[:16]
 
 
 def _digests(labels: Labels) -> list[str]:
-    return list(map(_digest, members_of(labels)))
+    return list(map(digest, members_of(labels)))

@@ -22,6 +22,7 @@ from textflock._texts.model.batches import Learned
 from textflock._texts.model.hierarchy import Hierarchy, Regions
 from textflock._texts.model.kept import Bags, KeptTexts
 from textflock._texts.model.model import TopicModel
+from textflock._texts.model.source import Source, check_columns
 from textflock._texts.model.stored_vectorizer import Parts, pack_vectorizer, unpack_vectorizer
 from textflock._vectors.pairwise.rows import Rows, check_sparse
 
@@ -48,6 +49,8 @@ def pack_model(model: TopicModel, described: Parts) -> tuple[Parts, Parts]:
         "kept_names": model.kept_names,
         "merges": model.merges,
         "updates": model.learned.updates,
+        "starts": model.learned.starts,
+        "columns": model.source.columns,
         "blank": regions.blank,
     }
     arrays = {
@@ -62,7 +65,10 @@ def pack_model(model: TopicModel, described: Parts) -> tuple[Parts, Parts]:
         "rule_offsets": regions.assigner.offsets,
         "regions": regions.of_text,
         "marks": np.frombuffer(model.learned.marks, np.uint8),
+        "dropped": kept.dropped,
     }
+    if model.source.days is not None:
+        arrays["days"] = model.source.days.view(np.int64)
     if leaves := model.known_leaves:
         arrays |= {"leaves": leaves.of_text, "leaf_centres": leaves.centres}
     if hierarchy := model.known_hierarchy:
@@ -77,6 +83,7 @@ def unpack_model(header: Parts, arrays: Parts, vectorizer: Vectorizer) -> TopicM
     phrases = Terms(arrays["phrase_counts"], header["phrases"], header["phrases"])
     assigner = Assigner(arrays["rule_centres"], arrays["rule_offsets"])
     updates = tuple((int(size), int(total)) for size, total in header["updates"])
+    days = arrays["days"].view("datetime64[D]") if "days" in arrays else None
     model = TopicModel(
         KeptTexts(
             vectorizer,
@@ -84,6 +91,7 @@ def unpack_model(header: Parts, arrays: Parts, vectorizer: Vectorizer) -> TopicM
             header["spellings"],
             arrays["counted"],
             Phrases(phrases, arrays["read"]),
+            arrays["dropped"],
         ),
         arrays["labels"],
         Regions(assigner, arrays["regions"], header["blank"]),
@@ -92,7 +100,8 @@ def unpack_model(header: Parts, arrays: Parts, vectorizer: Vectorizer) -> TopicM
         header["titles"],
         header["kept_names"],
         [list(ids) for ids in header["merges"]],
-        learned=Learned(bytes(arrays["marks"]), updates),
+        learned=Learned(bytes(arrays["marks"]), updates, tuple(map(int, header["starts"]))),
+        source=Source(check_columns(header["columns"]), days),
     )
     if "leaves" in arrays:
         model.known_leaves = Leaves(arrays["leaves"], arrays["leaf_centres"])
@@ -164,11 +173,14 @@ def _check_numbers(model: TopicModel) -> None:
         (kept.bags.n_rare, np.int32, (n,)),
         (kept.counted, np.bool_, (n,)),
         (kept.phrases.read, np.bool_, (n,)),
+        (kept.dropped, np.int64, (kept.dropped.size,)),
         (hierarchy.sizes, np.int64, (n_leaves,)),
     ]
     _require(all((array.dtype, array.shape) == (dtype, shape) for array, dtype, shape in layouts))
     for labels, length, count in numberings:
         _require(labels.max() == count - 1 < length and np.bincount(labels).all())
+    _require(((kept.dropped >= 0) & (kept.dropped < n)).all() and len(model.learned.marks) <= n)
+    _require(model.source.days is None or model.source.days.shape == (n,))
     for level in hierarchy.levels:
         whole_number("level", level, 1, n_leaves)
     whole_number("blank", model.regions.blank, 0, n - 1)

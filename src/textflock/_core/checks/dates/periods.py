@@ -32,9 +32,10 @@ class Periods:
     @classmethod
     def of(cls, dates: Iterable[Any], n_texts: int, day_first: bool | None = None) -> "Periods":
         """In the shortest unit that gives few enough, and is no finer than the dates."""
-        days = as_days(dates, day_first)
-        if len(days) != n_texts:
-            raise ValueError(f"there are {len(days):,} dates, but {n_texts:,} texts")
+        return cls.of_days(checked_days(dates, n_texts, day_first))
+
+    @classmethod
+    def of_days(cls, days: Days, most_days: int = _MOST_PERIODS) -> "Periods":
         dated = ~np.isnat(days)
         if not dated.any():
             raise ValueError("no text has a date")
@@ -51,9 +52,9 @@ class Periods:
         for unit in _UNITS[_precision(distinct)]:
             firsts, step = units[unit]
             numbers = (firsts - firsts.min()).astype(np.int64) // step
-            if numbers.max() < _MOST_PERIODS:
+            if numbers.max() < (most_days if unit == "day" else _MOST_PERIODS):
                 break
-        of_text = np.full(n_texts, -1)
+        of_text = np.full(len(days), -1)
         of_text[dated] = numbers[places]
         steps = step * np.arange(numbers.max() + 1)
         starts = (firsts.min().astype(np.int64) + steps).astype(firsts.dtype)
@@ -72,6 +73,17 @@ class Periods:
             "name": names * len(self.starts),
             "size": self.counts(labels, len(names)).T.ravel(),
         }
+
+
+def days_of(dates: Iterable[Any], n_texts: int, day_first: bool | None) -> Days:
+    """A day for each text, or NaT. A week goes by its Thursday, a month by its first day."""
+    return checked_days(dates, n_texts, day_first).astype("datetime64[D]")
+
+
+def checked_days(dates: Iterable[Any], n_texts: int, day_first: bool | None) -> Days:
+    if len(days := as_days(dates, day_first)) != n_texts:
+        raise ValueError(f"there are {len(days):,} dates, but {n_texts:,} texts")
+    return days
 
 
 def _precision(dates: Days) -> tuple[str, int]:

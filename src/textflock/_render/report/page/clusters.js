@@ -3,14 +3,14 @@
 /**
  * A cluster has a `number`, `colour`, `size`, `keywords`, `detail`, `members` as indices, and
  * perhaps a `name`.
- * `kind` has the members' `noun`, how many to show `first`, and their `texts` and `aside`.
+ * `kind` has the members' `noun`, how many to show `first`, and their `texts`, any `ids`, and `aside`.
  */
 function clusterList(clusters, kind, query) {
   const FIRST_CLUSTERS = 30;
   const largest = clusters.reduce((most, { size }) => Math.max(most, size), 0);
   let found = clusters.map((cluster) => ({
     ...cluster,
-    hits: query.isEmpty ? [] : cluster.members.filter((i) => query.matches(kind.texts[i])),
+    hits: query.isEmpty ? [] : cluster.members.filter((i) => query.matches(kind.texts[i]) || (kind.ids && query.matches(kind.ids[i]))),
   }));
   if (!query.isEmpty) {
     found = found.filter(({ hits, keywords, name = "" }) => hits.length || query.matches(`${name} ${keywords}`));
@@ -36,7 +36,7 @@ function clusterList(clusters, kind, query) {
 
   const nHits = found.reduce((sum, { hits }) => sum + hits.length, 0);
   const status = query.isEmpty
-    ? `${counted(clusters.length, "cluster")}, largest first`
+    ? `${counted(clusters.filter(({ number }) => number !== -1).length, "cluster")}, largest first`
     : `${counted(nHits, `matching ${kind.noun}`)}; showing ${counted(found.length, "cluster")} ` +
       `of ${fixed(clusters.length, 0)}`;
   const cards = html("div", { class: kind.layout });

@@ -19,12 +19,13 @@ function textsExplorer({ corpora }) {
 
   function draw() {
     const aside = (i, cluster) => [
+      corpus.ids?.[i],
       corpus.texts[i] !== `row ${fixed(corpus.rows[i], 0)}` && `row ${fixed(corpus.rows[i], 0)}`,
       corpus.classes && corpus.classNames[corpus.classes[i]],
       cluster.typical.includes(i) && "typical",
     ].filter(Boolean).join(" · ");
-    const { texts } = corpus;
-    const kind = { noun: corpus.noun, hasWords, first: 5, layout: "texts grid", texts, aside, draw: (i) => excerpt(texts[i]) };
+    const { texts, ids } = corpus;
+    const kind = { noun: corpus.noun, hasWords, first: 5, layout: "texts grid", texts, ids, aside, draw: (i) => excerpt(texts[i]) };
     results.replaceChildren(...clusterList(clusters, kind, query));
   }
 

@@ -1,6 +1,6 @@
-// Topics on the chosen level: a table, a map, their course in time, and then all their texts.
+// Topics on the chosen level: a table, their course in time, breakdowns, a map, and then all their texts.
 
-function topicsOverview({ corpus, opening, map, periods, brief }) {
+function topicsOverview({ corpus, opening, map, periods, breakdowns, before, brief }) {
   const levels = corpus.groupings, views = html("div");
   const explorer = !brief && textsExplorer({ corpora: [{ ...corpus, groupings: [levels[opening]] }] });
   const buttons = levels.map((level, i) =>
@@ -15,8 +15,9 @@ function topicsOverview({ corpus, opening, map, periods, brief }) {
     buttons.forEach((button, i) => button.setAttribute("aria-pressed", i === chosen));
     views.replaceChildren();
     fill(views, {}, [
-      topicTable(topics, corpus, brief ? Infinity : 2),
-      periods && periodsChart(topics, level.counts, periods),
+      topicTable(topics, corpus, brief ? Infinity : 2, before),
+      periods && periodsChart(topics, level, periods),
+      breakdowns.map(({ column, values, counts }) => breakdownTable(topics, column, values, counts[chosen], corpus.noun)),
       map && topicMap(level, map, corpus),
     ]);
     if (explorer) explorer.showGrouping(level);
@@ -32,38 +33,51 @@ function topicsOverview({ corpus, opening, map, periods, brief }) {
 const openingOf = (text, most) =>
   (text.length > most ? `${text.slice(0, most).replace(/\p{Surrogate}/gu, "")}…` : text);
 
-function topicTable(topics, { texts, noun }, nExamples) {
-  const FIRST_TOPICS = 25;
+/** A text without its boilerplate, and its id. */
+const example = ({ texts, own, ids }, i, most) => [
+  html("bdi", {}, openingOf(own[i] ?? texts[i], most)),
+  ids?.[i] && html("bdi", { class: "soft id" }, ids[i]),
+];
+
+/** `before` says what a batch is compared with. */
+function topicTable(topics, corpus, nExamples, before) {
+  const FIRST_TOPICS = 25, TRENDS = { up: "▲ up", down: "▼ down", new: "★ new" }, { noun } = corpus;
   const total = topics.reduce((sum, { number, size }) => sum + (number < 0 ? 0 : size), 0), body = html("tbody");
-  const more = paged(body, topics, FIRST_TOPICS, ({ id, number, name, parent, size, typical }) =>
+  const more = paged(body, topics, FIRST_TOPICS, ({ id, number, name, parent, size, typical, earlier, trend }) =>
     html("tr", { style: { "--colour": colour(id) } },
       html("td", { class: "number figure" }, String(number)),
       html("td", {}, html("b", {}, html("bdi", {}, name)),
         parent && parent !== name && html("p", { class: "soft" }, "part of “", html("bdi", {}, parent), "”")),
       html("td", { class: "figure" }, fixed(size, 0)),
-      html("td", {}, number < 0 ? "–" : `${fixed((100 * size) / total, 1)}%`,
+      html("td", {}, number < 0 ? "–" : `${fixed((100 * size) / (total || 1), 1)}%`,
         html("div", { class: "share" }, html("div", { style: { width: `${(100 * size) / topics[0].size}%` } }))),
       html("td", {}, html("ul", {}, typical.slice(0, nExamples).map((i) =>
-        html("li", {}, html("bdi", {}, openingOf(texts[i], 160))))))));
-  const heads = ["Id", "Topic", noun === "text" ? "Texts" : "Rows", "Share", "Examples"].map((name, i) =>
-    html("th", { class: i === 0 || i === 2 ? "figure" : "" }, name));
+        html("li", {}, example(corpus, i, 160)))),
+        before && size > 0 && !typical.length && soft("None fits well enough to be an example.")),
+      before && html("td", { class: "figure" }, number < 0 ? "–" : `${fixed(100 * earlier, 1)}%`,
+        trend && html("p", { class: `trend ${trend}` }, TRENDS[trend]))));
+  const heads = ["Id", "Topic", noun === "text" ? "Texts" : "Rows", "Share", "Examples", ...(before ? ["Share before"] : [])].map((name, i) =>
+    html("th", { class: [0, 2, 5].includes(i) ? "figure" : "" }, name));
   return card(`${counted(topics.filter(({ number }) => number >= 0).length, "topic")}, largest first`,
+    before && soft(`“Share before” is that of ${before}. An arrow marks a change that is too large to be chance.`),
     html("div", { class: "scroll" },
       html("table", { class: "topics" }, html("thead", {}, html("tr", {}, heads)), body)),
     more);
 }
 
-function periodsChart(topics, counts, { unit, starts, undated }) {
+function periodsChart(topics, { counts, earlierCounts }, { unit, starts, undated }) {
   const FIRST_TOPICS = 12, HEIGHT = 48;
   const panels = html("div", { class: "periods" });
   const named = (i) => starts[i].slice(0, { year: 4, month: 7 }[unit] ?? 10);
   const more = paged(panels, topics, FIRST_TOPICS, ({ id, name }) => {
-    const most = Math.max(...counts[id]);
-    const bars = counts[id].map((count, i) => {
-      const height = (HEIGHT * count) / Math.max(most, 1);
-      return svg("rect", { x: i + 0.08, y: HEIGHT - height, width: 0.84, height, style: { fill: colour(id) } },
+    const earlier = earlierCounts?.[id] ?? counts[id].map(() => 0);
+    const most = Math.max(...counts[id].map((count, i) => count + earlier[i]));
+    const bar = (i, count, below, opacity) => {
+      const [height, top] = [count, count + below].map((n) => (HEIGHT * n) / Math.max(most, 1));
+      return svg("rect", { x: i + 0.08, y: HEIGHT - top, width: 0.84, height, opacity, style: { fill: colour(id) } },
         svg("title", {}, `${named(i)}: ${counted(count, "text")}`));
-    });
+    };
+    const bars = counts[id].map((count, i) => [earlier[i] > 0 && bar(i, earlier[i], 0, 0.35), bar(i, count, earlier[i], 1)]);
     const shape = { viewBox: `0 0 ${starts.length} ${HEIGHT}`, preserveAspectRatio: "none" };
     return html("div", {},
       html("h3", {}, html("bdi", {}, name)),
@@ -71,40 +85,27 @@ function periodsChart(topics, counts, { unit, starts, undated }) {
       html("p", { class: "soft" }, [named(0), `at most ${fixed(most, 0)}`, named(starts.length - 1)]
         .map((text) => html("span", {}, text))));
   });
+  const pale = earlierCounts ? " The pale bars are the earlier texts that the model has learned from." : "";
   const left = undated ? ` Without a date, and so left out: ${counted(undated, "text")}.` : "";
-  return card("Topics over time", soft(`Texts in each ${unit}. Each topic has its own scale.${left}`), panels, more);
+  return card("Topics over time", soft(`Texts in each ${unit}. Each topic has its own scale.${pale}${left}`), panels, more);
 }
 
-function topicMap(level, { texts: shown, points }, { texts, noun }) {
-  const MARGIN = 14, LETTER = 7.8, LINE = 16;
-  const area = html("div", { class: "map" });
-  const pointed = html("p", { class: "pointed soft" }, `Point at a dot to read its ${noun}.`);
-
-  function draw() {
-    const width = area.clientWidth, height = clamp(0.55 * width, 300, 620);
-    const x = scale(0, 1, MARGIN, width - MARGIN), y = scale(0, 1, height - MARGIN, MARGIN);
-    const radius = clamp(90 / Math.sqrt(points.length), 2, 6), taken = [];
-    const dots = points.map(([a, b], i) => {
-      const id = level.labels[shown[i]];
-      const read = () => pointed.replaceChildren(html("b", {}, html("bdi", {}, level.clusters[id].name)),
-        ": ", html("bdi", {}, openingOf(texts[shown[i]], 240)));
-      return fill(dot(x(a), y(b), radius, colour(id)), { onpointerenter: read }, []);
-    });
-    // The largest topics are named first, and a name that would cover another is left out.
-    const names = [...level.places]
-      .sort(([a], [b]) => level.clusters[b].size - level.clusters[a].size)
-      .flatMap(([id, [a, b]]) => {
-        const name = openingOf(level.clusters[id].name, 30), half = (LETTER * name.length) / 2;
-        const box = { x: clamp(x(a), half, width - half), y: Math.max(y(b) - LINE, MARGIN / 2), half };
-        if (taken.some((o) => Math.abs(o.x - box.x) < o.half + half && Math.abs(o.y - box.y) < LINE)) return [];
-        taken.push(box);
-        return [label(box.x, box.y, name)];
-      });
-    area.replaceChildren(picture(`Map of the ${noun}s`, width, height, dots, names));
-  }
-
-  onWidth(area, draw);
-  const note = `${counted(points.length, noun)}, with similar ones near each other. ` +
-    "The map is approximate, and long distances on it mean little.";
-  return card(`Map of the ${noun}s`, soft(note), area, pointed);
+/** Each topic's share under each value. A cell is shaded as far as it passes the topic's share of all. */
+function breakdownTable(topics, column, values, counts, noun) {
+  const FIRST_TOPICS = 25, sum = (numbers) => numbers.reduce((a, b) => a + b, 0);
+  const totals = values.map((_, j) => sum(counts.map((row) => row[j]))), total = sum(totals), body = html("tbody");
+  const more = paged(body, topics.filter(({ number, size }) => number >= 0 && size), FIRST_TOPICS, ({ id, name, size }) =>
+    html("tr", {}, html("td", {}, html("bdi", {}, name)), counts[id].map((count, j) => {
+      const expected = (size * totals[j]) / total, excess = (count - expected) / Math.sqrt(expected + 1);
+      const shade = `color-mix(in srgb, var(--c4) ${clamp(10 * (excess - 1.5), 0, 60)}%, transparent)`;
+      return html("td", { class: "figure", style: { background: shade } },
+        `${fixed((100 * count) / (totals[j] || 1), 1)}% `, html("span", { class: "soft" }, `(${fixed(count, 0)})`));
+    })));
+  const heads = values.map((value, j) =>
+    html("th", { class: "figure" }, html("bdi", {}, value), soft(counted(totals[j], noun))));
+  return card(["Topics by ", html("bdi", {}, column)],
+    soft(`Each topic's share of the ${noun}s in a column. Shading marks where a topic is commoner than elsewhere.`),
+    html("div", { class: "scroll" },
+      html("table", { class: "breakdown" }, html("thead", {}, html("tr", {}, html("th", {}, "Topic"), heads)), body)),
+    more);
 }
