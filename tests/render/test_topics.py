@@ -104,6 +104,13 @@ def test_a_batch_is_shown_after_the_earlier_weeks(opened, twelve_topics, tmp_pat
     assert (bars[0], bars[-1]) == ("2026-03-02: 40 texts", "2026-03-23: 30 texts")
 
 
+@pytest.mark.parametrize("texts", [[], ["zebra"]])
+def test_a_batch_with_nothing_to_show_gets_a_report(opened, twelve_topics, texts, tmp_path):
+    batch = twelve_topics.assign(texts, dates=[None] * len(texts))
+    write_report(batch, texts, tmp_path / "report.html", ids=texts, by={"Team": texts})
+    assert "No topic's share has clearly changed" in opened(tmp_path).locator("body").inner_text()
+
+
 def test_a_tree_gets_its_report(opened, tree, split, tmp_path):
     write_report(tree, dict(reversed(split[0].items())), tmp_path / "report.html", n_clusters=3)
     page = opened(tmp_path)

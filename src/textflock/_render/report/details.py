@@ -33,7 +33,7 @@ class Details:
     @cached_property
     def groups(self) -> dict[str, tuple[list[str], Labels]]:
         """For each column of `by`, its values from the commonest down, and each text's."""
-        return {name: number_values(cells) for name, cells in self.by.items()}
+        return {name: number_values(cells) for name, cells in self.by.items() if cells}
 
     def shown_ids(self, rows: Labels) -> list[str] | None:
         """One that could be an address or a link is masked like any text."""

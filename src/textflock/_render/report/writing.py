@@ -80,8 +80,8 @@ def write_report(
                 raise ValueError(
                     f"there are {len(table.texts):,} {noun_of(topics)}s, but {n:,} labels"
                 )
-            if isinstance(result, Assignment) and dates is None:
-                dates = result.days
+            if isinstance(result, Assignment) and dates is None and result.days is not None:
+                dates = None if np.isnat(result.days).all() else result.days
             details = _details(n, dates, day_first, ids, by)
             if isinstance(result, Assignment):
                 page = assignment_page(table, replace(result, days=details.days), details, brief)
