@@ -47,7 +47,9 @@ def ask(thing):
         }
     if isinstance(thing, textflock.TextVectorizer):
         reals = plain(thing.transform(NEW_TEXTS)) if hasattr(thing, "idf_") else []
-        return {"parameters": repr(thing.get_params()), "reals": reals}
+        # "keep" is what older vectorizers did, before it was a parameter.
+        given = {name: x for name, x in thing.get_params().items() if str(x) != "keep"}
+        return {"parameters": repr(given), "reals": reals}
     rows = cdist(FAR_AND_NEAR + 0.01, FAR_AND_NEAR) if thing.metric == "precomputed" else points(7)
     return {
         "parameters": repr(thing.get_params()),

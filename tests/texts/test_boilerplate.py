@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from tests.texts.planted import classes, planted
-from tests.texts.wrapping import DISCLAIMER, STYLES, wrap
+from tests.texts.wrapping import DISCLAIMER, STYLES, made_up_name, wrap
 from textflock import TextClusters, TextVectorizer, cluster_texts, metrics
 from textflock._texts.features.boilerplate.quotes import without_quotes
 from textflock._texts.features.boilerplate.tokens import WITHIN, Tokens
@@ -54,6 +54,20 @@ def test_a_message_that_many_send_stays(message, line_breaks):
     random.Random(0).shuffle(texts)
     found = own_words(wrap(texts, "mail", line_breaks))
     assert {own for own, text in zip(found, texts, strict=True) if text == message} == {message}
+
+
+@pytest.mark.parametrize("greeting", ["", "Hello,\n"])
+@pytest.mark.parametrize("n_noise", [1, 5])
+def test_subjects_among_random_words_are_no_boilerplate(greeting, n_noise):
+    rng = random.Random(0)
+    noise = [made_up_name(rng).lower() for _ in range(150)]
+    subjects = [
+        "The disk is full on the backup server:",
+        "Login failed after three wrong passwords:",
+        "My parcel has still not been delivered:",
+    ]
+    texts = [f"{greeting}{x} {' '.join(rng.sample(noise, n_noise))}" for x in subjects * 100]
+    assert all(x in own for x, own in zip(subjects * 100, own_words(texts), strict=True))
 
 
 def test_an_encoder_sees_only_the_messages():

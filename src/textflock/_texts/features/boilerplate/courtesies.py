@@ -43,5 +43,10 @@ def find_courtesies(tokens: Tokens, is_term: Marks) -> tuple[Marks, Marks]:
     clauses = np.cumsum((tokens.gaps <= CAPITAL) | tokens.is_first)
     says_more = ~((farewells := among(_FAREWELLS)) | among(_FILLERS) | tokens.among(STOPS))
     parts = in_clause_with(farewells) & ~in_clause_with(says_more)
+    # Some words need no clause of their own, and others none just before a name that ends the text.
+    to_end = tokens.offsets[tokens.owners + 1] - np.arange(len(clauses))
+    bare = among("regards thanks cheers sincerely") | (farewells & (to_end == 2))
+    bare &= ~np.roll(among("to for . ? !"), -1) & ~np.roll(among("the my a"), 1)
+    parts |= bare | (np.roll(bare, -1) & among("best kind many warm yours"))
     parts &= comes_after(is_term & says_more & ~found)
     return found | parts, comes_after(parts)

@@ -89,9 +89,15 @@ class Learner:
     def improve(self, kept: Marks) -> Marks:
         tokens, n = self._tokens, len(self._keys)
         trusted = tokens.in_texts_with(kept)  # a text with no message may be a mistake
-        kinds = trusted.astype(np.int64) + kept
-        tally = sum(np.bincount(3 * (x + 1) + kinds, minlength=3 * n + 3) for x in self._sides)
-        misses, hits = np.reshape(tally, (-1, 3))[1:, 1:].T + 0.5
+        uses = np.bincount(tokens.ids, trusted)
+        rates = ((np.bincount(tokens.ids, kept) + 0.5) / (uses + 1))[tokens.ids]
+        places = np.concatenate(self._sides) + 1
+        hits, counts, priors = (
+            np.bincount(places, np.tile(x, 2), n + 1)[1:] for x in (kept, trusted, rates * trusted)
+        )
+        # A rare context leans on its word.
+        priors = (priors + 0.001) / (counts + 0.002)
+        hits, misses = hits + priors, counts - hits + 1 - priors
         self._scores = (np.log(hits / misses).clip(-_SUREST, _SUREST) + _DOUBT).astype(np.float32)
         inner = trusted & ~tokens.is_first
         cuts, gaps = (

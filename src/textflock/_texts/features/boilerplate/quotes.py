@@ -1,4 +1,4 @@
-"""Quoted replies, which mail programs mark in a few known ways."""
+"""Quoted replies and signatures, which mail programs mark in a few known ways."""
 
 import re
 from collections.abc import Iterator
@@ -33,8 +33,9 @@ _BY_A_PROGRAM = re.compile(r"\d[:/.-]\d|\d{4}|@|:[\r\n]|: >")
 _LONGEST = {"wrote": (_OPENING, 160), "header": (_SENDER, 400)}
 _QUOTED_LINE = re.compile(r"^[ \t]*+>(?!>> |=).*+\n?", re.MULTILINE)
 _QUOTED = re.compile(r"\n>")
+_SIGNED = re.compile(r"\n-- ?\r?\n")  # as RFC 3676 has it, or without its space
 _LETTER = re.compile(r"[^\W\d_]")
-_SIGNS = {":": _END, " schrieb ": _WORD_FIRST, "-": _RULED, ">": _QUOTED}
+_SIGNS = {":": _END, " schrieb ": _WORD_FIRST, "--": _RULED, "\n-": _SIGNED, ">": _QUOTED}
 
 
 def without_quotes(texts: list[str]) -> list[str]:
@@ -57,7 +58,7 @@ def _marks(text: str) -> Iterator[tuple[int, int]]:
             if end.lastgroup == "header" or _BY_A_PROGRAM.search(text, start, end.end() + 2):
                 yield start, end.end()
                 break
-    for mark in (_RULED, _WORD_FIRST)[: 1 + (" schrieb " in text)]:
+    for mark in (_RULED, _SIGNED, _WORD_FIRST)[: 2 + (" schrieb " in text)]:
         if found := mark.search(text):
             yield found.span()
 

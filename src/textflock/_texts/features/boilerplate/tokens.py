@@ -87,6 +87,7 @@ class Tokens:
         gaps[1:][self.among(STOPS)[:-1]] = PUNCTUATION
         is_wide = self.codes[self.starts] >= 0xE00  # perhaps of a script without spaces
         gaps[touches := (self.starts == np.roll(self.stops, 1)) & ~is_wide] = NOTHING
+        gaps[self.among(frozenset("<")) | np.roll(self.among(frozenset(">")), 1)] = PUNCTUATION
         # Half of an address or of a long number would no longer be known for one, and hidden.
         chunks, is_digit = np.cumsum(~touches | self.is_first), self.is_number[self.ids]
         gaps[touches & (np.bincount(chunks, self.among(frozenset("@＠"))) > 0)[chunks]] = WITHIN
