@@ -26,7 +26,7 @@ def test_tfidf_equals_scikit_learns_on_stems():
     ours = TextVectorizer("tfidf").fit(texts)
     theirs = TfidfVectorizer(analyzer=list, sublinear_tf=True, vocabulary=ours.vocabulary_)
     np.testing.assert_allclose(
-        ours.transform(texts).toarray(), theirs.fit_transform(stems).toarray()
+        ours.transform(texts).toarray(), theirs.fit(filter(None, stems)).transform(stems).toarray()
     )
 
 

@@ -5,6 +5,7 @@ keep. Each view projects a text, scales it to length 1, takes away the corpus's 
 again. Joined views cancel each other's accidents.
 """
 
+import math
 from functools import partial
 from typing import TypedDict
 
@@ -20,7 +21,8 @@ from textflock._vectors.pairwise.rows import Rows, nonzero_rows, unit_rows
 _BLOCK = 2560  # rows, which stay in the cache
 # Mean numbers of terms in a text.
 _SHORT, _LONG = 20, 60
-_EMBEDDING_WEIGHT = 1.8  # against 1 for each view of the words
+# The weight of the words, against 1 for embeddings, if each term is in one text; and the most.
+_LEAST_WORD_WEIGHT, _MOST_WORD_WEIGHT = 0.42, 0.785
 # A vector this short is rounding noise, and has no direction.
 _NOISE = 1e-4
 
@@ -111,12 +113,24 @@ def _company_view(weights: Rows, count: int, shortness: float) -> View:
 def embedding_view(embedded: Singles, count: int) -> View:
     """The principal components of unit embeddings.
 
-    A few components are evened out, or the first would decide everything. Many are left as they
-    are, because the last of them are mostly noise.
+    The first would hide close clusters, so they are evened out; but not very many, whose last are
+    mostly noise. That also cuts large clusters in two, and pays only with ample rows or clusters.
     """
     mean = embedded.mean(axis=0, dtype=np.float64)
     variances, axes = np.linalg.eigh(embedded.T @ embedded / len(embedded) - np.outer(mean, mean))
     shares = np.maximum(variances / max(variances[-1], _NOISE**2), 0.01)
-    axes *= shares ** -np.interp(count, [50, 150], [0.25, 0])
-    leading = axes[:, ::-1][:, :count].astype(np.float32)
-    return View(projection=leading, weight=_EMBEDDING_WEIGHT, mean=None)
+    ample = max(np.interp(len(embedded), (2000, 4000), (0, 1)), np.interp(count, (48, 118), (0, 1)))
+    axes *= shares ** -(ample * np.interp(count, (50, 150), (0.25, 0)))
+    return View(projection=axes[:, ::-1][:, :count].astype(np.float32), weight=1, mean=None)
+
+
+def beside_embeddings(views: list[View], weights: Rows) -> list[View]:
+    """The views of the TF-IDF rows `weights`, with the weight that their evidence deserves.
+
+    An embedding is as good in a small corpus as in a large one. But all that is known of a term
+    comes from the texts that use it, and a few of those show mostly accidents.
+    """
+    uses = weights.nnz / max(1, weights.shape[1])
+    deserved = min(_LEAST_WORD_WEIGHT * uses**0.25, _MOST_WORD_WEIGHT)
+    scale = deserved / math.hypot(*(view["weight"] for view in views))
+    return [view | {"weight": scale * view["weight"]} for view in views]
