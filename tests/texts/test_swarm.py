@@ -83,19 +83,27 @@ def test_balance_costs_the_entropy_that_sizes_lack(balance):
     assert particle.score == pytest.approx(swarm.objective_, abs=1e-5)
 
 
-def test_balance_keeps_close_clusters_apart():
-    """Of 40 clusters of one size, six form close pairs, and three others have a stray tenth."""
-    rng, truth = np.random.default_rng(0), np.repeat(np.arange(40), 30)
-    centres = np.eye(50)[truth]
-    centres[truth < 6] += 2 * np.eye(50)[40 + truth[truth < 6] // 2]
-    strays = (truth >= 37) & (np.arange(1200) % 30 < 4)
+@pytest.mark.parametrize("k", [16, 40])
+def test_balance_keeps_close_clusters_apart(k):
+    """Of k clusters of one size, some form close pairs, and as many others have a stray tenth."""
+    rng, truth, n_pairs = np.random.default_rng(0), np.repeat(np.arange(k), 30), k // 13
+    centres, paired = np.eye(50)[truth], truth < 2 * n_pairs
+    centres[paired] += 2 * np.eye(50)[k + truth[paired] // 2]
+    strays = (truth >= k - n_pairs) & (np.arange(len(truth)) % 30 < 4)
     centres[strays] += np.eye(50)[truth[strays] + 6]
     X = centres + rng.normal(0, 0.12, centres.shape)
     plain, balanced = (
-        metrics.accuracy(truth, SilhouetteSwarm(40, balance=b, random_state=0).fit_predict(X))
+        metrics.accuracy(truth, SilhouetteSwarm(k, balance=b, random_state=0).fit_predict(X))
         for b in (0, "auto")
     )
     assert plain < 0.95 < 0.99 < balanced
+
+
+@pytest.mark.parametrize("sizes", [[300, 100], [60] * 5 + [25] * 5, [300] + [20] * 9])
+def test_balance_leaves_plain_clusters_their_own_sizes(sizes):
+    truth = np.repeat(np.arange(len(sizes)), sizes)
+    X = np.eye(20)[truth] + np.random.default_rng(0).normal(0, 0.12, (len(truth), 20))
+    assert metrics.accuracy(truth, SilhouetteSwarm(len(sizes), random_state=0).fit_predict(X)) == 1
 
 
 def test_alignment_undoes_a_renaming():

@@ -16,10 +16,12 @@ from textflock._texts.methods.swarm.refining import Penalties, Solution, refine,
 
 _MOST_PASSES = 30
 _FINALISTS = 4
-# The balance that suits clusters of this unevenness, once there are many. The sizes of a few say
-# little, and a few are seldom close.
-_UNEVENNESS, _BALANCE = (0.3, 0.36, 0.45), (0.6, 0, -0.06)
-_FEW_AND_MANY = 20, 40
+# Degrees of unevenness, and the balance that suits each: for many clusters, and for some in a small
+# corpus. The second is in mean silhouettes, since a fixed cost would outweigh faint clusters.
+_FOR_MANY = (0.3, 0.36, 0.45), (0.6, 0, -0.06)
+_FOR_SOME = (0.1, 0.15, 0.25), (1.5, 0, -0.35)
+_FEW, _SOME_AND_MANY = 7, (20, 40)  # clusters
+_SMALL_AND_LARGE = 2000, 4000  # rows
 
 
 @dataclass(frozen=True)
@@ -62,7 +64,7 @@ class Search:
             )
             positions = self._fly(groups, trees, k, penalties)
             if self.balance is None:
-                penalties = self.penalties(k, _balance_for(positions[0]))
+                penalties = self.penalties(k, self._balance_for(positions[0], k))
                 if penalties.balance > 0:
                     positions = self._fly(groups, trees[1:], k, penalties)
             first = self._best_in_rows(positions, k, penalties)
@@ -90,15 +92,19 @@ class Search:
         tried = [score_labels(space, rows, k, penalties) for rows in positions[:_FINALISTS]]
         return refine(space, best_of([refine(space, one, 2) for one in tried]), _MOST_PASSES)
 
+    def _balance_for(self, labels: Labels, k: int) -> float:
+        """Among fairly even sizes, a large cluster is likely a merger of close ones.
 
-def _balance_for(labels: Labels) -> float:
-    """Among sizes that are fairly even anyway, a large cluster is likely a merger of close ones.
-
-    Among very uneven sizes, it is more likely that a large one has been cut in two.
-    """
-    sizes = np.bincount(labels).astype(np.float64)
-    balance = np.interp(unevenness(sizes), _UNEVENNESS, _BALANCE)
-    return float(balance * np.interp(len(sizes), _FEW_AND_MANY, (0, 1)))
+        Among very uneven sizes, it is more likely that a large one has been cut in two. The sizes
+        of a few clusters say little, and those of some count only while rows are scarce.
+        """
+        uneven = unevenness(np.bincount(labels).astype(np.float64))
+        many = np.interp(k, _SOME_AND_MANY, (0, 1))
+        balance = many * np.interp(uneven, *_FOR_MANY)
+        if k > _FEW and (some := np.interp(len(labels), _SMALL_AND_LARGE, (1 - many, 0))):
+            silhouette = score_labels(self.space, labels, k, Penalties()).silhouettes.mean()
+            balance += some * max(0, silhouette) * np.interp(uneven, *_FOR_SOME)
+        return float(balance)
 
 
 def best_of(solutions: list[Solution]) -> Solution:
