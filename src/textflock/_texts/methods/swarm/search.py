@@ -22,6 +22,7 @@ _FOR_MANY = (0.3, 0.36, 0.45), (0.6, 0, -0.06)
 _FOR_SOME = (0.1, 0.15, 0.25), (1.5, 0, -0.35)
 _FEW, _SOME_AND_MANY = 7, (20, 40)  # clusters
 _SMALL_AND_LARGE = 2000, 4000  # rows
+_WORTH_A_FLIGHT = 0.01  # a lower cost of uneven sizes is left to the next level
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,7 @@ class Search:
             positions = self._fly(groups, trees, k, penalties)
             if self.balance is None:
                 penalties = self.penalties(k, self._balance_for(positions[0], k))
-                if penalties.balance > 0:
+                if penalties.balance * _unevenness(positions[0]) > _WORTH_A_FLIGHT:
                     positions = self._fly(groups, trees[1:], k, penalties)
             first = self._best_in_rows(positions, k, penalties)
             advance(1)
@@ -98,13 +99,16 @@ class Search:
         Among very uneven sizes, it is more likely that a large one has been cut in two. The sizes
         of a few clusters say little, and those of some count only while rows are scarce.
         """
-        uneven = unevenness(np.bincount(labels).astype(np.float64))
-        many = np.interp(k, _SOME_AND_MANY, (0, 1))
+        uneven, many = _unevenness(labels), np.interp(k, _SOME_AND_MANY, (0, 1))
         balance = many * np.interp(uneven, *_FOR_MANY)
         if k > _FEW and (some := np.interp(len(labels), _SMALL_AND_LARGE, (1 - many, 0))):
             silhouette = score_labels(self.space, labels, k, Penalties()).silhouettes.mean()
             balance += some * max(0, silhouette) * np.interp(uneven, *_FOR_SOME)
         return float(balance)
+
+
+def _unevenness(labels: Labels) -> float:
+    return unevenness(np.bincount(labels).astype(np.float64))
 
 
 def best_of(solutions: list[Solution]) -> Solution:
