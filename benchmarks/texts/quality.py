@@ -17,7 +17,15 @@ from sklearn.cluster import KMeans
 from sklearn.metrics import roc_auc_score
 from threadpoolctl import threadpool_limits
 
-from textflock import TextVectorizer, cluster_texts, cut, linkage_vector, metrics, read_texts
+from textflock import (
+    TextVectorizer,
+    cluster_texts,
+    cluster_vectors,
+    cut,
+    linkage_vector,
+    metrics,
+    read_texts,
+)
 from textflock._texts.methods.registry import text_swarm
 from textflock._texts.summaries import silhouette
 from textflock._vectors.pairwise.rows import membership, unit_rows
@@ -25,6 +33,7 @@ from textflock._vectors.pairwise.rows import membership, unit_rows
 SIX = ["agnews", "searchsnippets", "stackoverflow", "biomedical", "googlenews_t", "tweet"]
 TEN = [*SIX, "banking77", "hwu64", "insurance", "sib200_en"]
 SEEDS = range(3)
+N_SAMPLES = 10
 
 
 @dataclass
@@ -72,6 +81,35 @@ def accuracy(corpus):
         row[f"{title}: k-means"] = corpus.accuracy(rivals)
         row[f"{title}: Ward"] = corpus.accuracy([cut(linkage_vector(X, "ward"), k)])
     return row
+
+
+def samples(corpus):
+    rng = np.random.default_rng(list(corpus.name.encode()))
+    runs = [_on_sample(corpus, _draw_sample(corpus, rng)) for _ in range(N_SAMPLES)]
+    return {title: np.mean([run[title] for run in runs]) for title in runs[0]}
+
+
+def _draw_sample(corpus, rng):
+    """300 to 1,000 rows, from 8 to 20 classes or all that there are, in their own proportions."""
+    rows = []
+    while len(rows) < 300:
+        chosen = rng.permutation(corpus.k)[: rng.integers(8, 21)]
+        rows = np.flatnonzero(np.isin(corpus.classes, chosen))
+    return np.sort(rng.permutation(rows)[: rng.integers(300, 1001)])
+
+
+def _on_sample(corpus, rows):
+    classes = np.unique(corpus.classes[rows], return_inverse=True)[1]
+    part, X = Labelled(corpus.name, corpus.texts[rows], classes, None), corpus.minilm[rows]
+    k = part.k
+    runs = {
+        "**words and MiniLM**": (fit.labels for fit in part.fits(k, X)),
+        "words alone": (fit.labels for fit in part.fits(k, None)),
+        "MiniLM alone": (cluster_vectors(X, k, random_state=seed).labels for seed in SEEDS),
+        "k-means": (KMeans(k, n_init=1, random_state=seed).fit_predict(X) for seed in SEEDS),
+        "Ward": [cut(linkage_vector(X, "ward"), k)],
+    }
+    return {title: part.accuracy(labels) for title, labels in runs.items()}
 
 
 def evoc(corpus):
@@ -182,6 +220,7 @@ def print_row(title, cells):
 def main():
     tables = {
         "accuracy": (accuracy, TEN),
+        "samples": (samples, TEN),
         "choice": (choice, TEN),
         "evoc": (evoc, TEN),
         "lasting": (lasting, ["tweet", "banking77", "hwu64", "sib200_en"]),
@@ -192,7 +231,7 @@ def main():
     parser.add_argument("table", choices=tables)
     parser.add_argument("--cache", type=Path)
     arguments = parser.parse_args()
-    warnings.filterwarnings("ignore", ".* texts are empty")
+    warnings.filterwarnings("ignore", ".* texts (are empty|have boilerplate)")
     measure, names = tables[arguments.table]
     rows = []
     for name in names:
