@@ -31,6 +31,7 @@ nav:
       - benchmarks/vectors.md
       - benchmarks/hierarchy.md
       - benchmarks/texts.md
+      - benchmarks/tickets.md
       - benchmarks/embeddings.md
       - benchmarks/domains.md
       - benchmarks/language_models.md

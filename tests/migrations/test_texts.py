@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import textflock
-from tests.migrations import text_objects
+from tests.migrations import text_objects, ticket_topics
 from tests.migrations.questions import NEW_TEXTS, answers_of
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
@@ -58,6 +58,18 @@ def test_pickles_give_the_answers_that_they_gave(version):
             np.testing.assert_allclose(found.pop("reals"), expected[name]["reals"], atol=1e-5)
             for key, answer in found.items():
                 assert without_names(answer) == without_names(expected[name][key]), name
+
+
+@pytest.mark.parametrize("name", ["wrapped", "languages"])
+def test_topics_of_tickets_give_the_answers_that_they_gave(name, tickets):
+    expected = json.loads((FIXTURES / "topics-v4" / "answers.json").read_bytes())[name]
+    pickled = pickle.loads((FIXTURES / "text-pickles-v3" / "objects.pickle").read_bytes())[name]
+    assert_public(pickled)
+    reals = expected.pop("reals")
+    for topics in (textflock.TextClusters.load(FIXTURES / "topics-v4" / f"{name}.model"), pickled):
+        found = ticket_topics.ask(topics, tickets.texts)
+        np.testing.assert_allclose(found.pop("reals"), reals, atol=1e-5)
+        assert found == expected
 
 
 @pytest.mark.filterwarnings("ignore:1 of 40 texts are empty")

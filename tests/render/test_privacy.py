@@ -15,6 +15,7 @@ import pytest
 
 import textflock
 from tests.cli.running import MEMORIES, TICKETS, read_table, run, write_table
+from tests.texts.planted import classes, planted
 from tests.texts.tiny_model import write_model
 from textflock._core.tokens.contacts import mask_texts
 
@@ -302,3 +303,11 @@ def test_no_part_of_an_address_in_a_files_name_shows(tmp_path, no_figures):
     path = shutil.copy(TICKETS, tmp_path / "bob@acme.com.tsv")
     run("compare", path, "--runs=1", "--method=kmeans", "--out", tmp_path / "out")
     assert "bob@acme" not in (tmp_path / "out" / "report.html").read_text("utf-8")
+
+
+def test_a_summary_holds_no_signature_that_it_does_not_show(tmp_path):
+    texts = [f"{text}\nRegards\nThe Lighthouse Keeper" for text in planted(classes(240))]
+    topics, path = textflock.cluster_texts(texts, 12), tmp_path / "report.html"
+    for form, is_there in (("masked", True), ("summary", False)):
+        textflock.write_report(topics, texts, path, form=form)
+        assert ("Lighthouse" in path.read_text("utf-8")) == is_there

@@ -113,11 +113,16 @@ def test_the_account_of_what_went():
 @pytest.mark.filterwarnings("ignore:.* texts are empty")
 @pytest.mark.parametrize("k", [4, None])
 def test_non_answers_leave_the_other_topics_as_they_were(tickets, k):
-    blanks = ["No comment", "n/a", "None.", "no comment!"] * 30
+    blanks = ["No comment", "n/a", "Nothing really.", "No comments, thanks"] * 30
     found = cluster_texts(blanks[:50] + tickets.texts + blanks[50:], k)
     assert (
         found.labels.tolist() == [-1] * 50 + [*cluster_texts(tickets.texts, k).labels] + [-1] * 70
     )
+
+
+def test_short_answers_stay():
+    texts = ["No", "Nothing works", "None of my cards work", "No response to my mail", "NASA"]
+    assert own_words(texts) == texts
 
 
 def test_boilerplate_counts_if_nothing_else_differs():
@@ -147,6 +152,7 @@ def test_quoted_replies_go(quote, gap):
     [
         "On the form my daughter wrote: no peanuts",
         "On 3 May I wrote: where is my refund? Nobody has answered",
+        "It broke. On 12/03 your agent wrote: wait a week. It has not come",
         "It broke. On 3 May I wrote: where is my refund?",
         "Subject: my invoice. From: the accounts office",
         "x must be\n>= 3",
@@ -155,6 +161,15 @@ def test_quoted_replies_go(quote, gap):
 )
 def test_what_only_looks_like_a_quotation_stays(text):
     assert without_quotes([text]) == [text]
+
+
+@pytest.mark.parametrize(
+    "above", ["", "FYI", "---- Forwarded message ----", "CAUTION: This mail came from outside."]
+)
+def test_a_forwarded_message_counts(above):
+    header = f"{above}\nFrom: Shop\nDate: Monday\nSubject: "
+    texts = [header * (row % 5 == 0) + text for row, text in enumerate(MESSAGES)]
+    assert own_words(texts) == MESSAGES
 
 
 def test_an_answer_below_the_quotation_stays():

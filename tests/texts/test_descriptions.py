@@ -13,9 +13,7 @@ ENDINGS = ["today", "again", "urgently", "somehow", "quickly", "tomorrow", "plea
 def test_a_name_is_a_whole_phrase_of_the_topic():
     phrases = ["Reset my password", "pay my latest bill", "lost card"]
     texts = [f"{end}: {phrase}" for phrase in phrases for end in ENDINGS]
-    assert sorted(cluster_texts(texts, 3).names) == sorted(
-        map(str.lower, phrases)
-    )
+    assert sorted(cluster_texts(texts, 3).names) == sorted(map(str.lower, phrases))
 
 
 def test_a_chinese_name_has_no_spaces():

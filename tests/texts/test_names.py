@@ -29,7 +29,7 @@ def among_others(openings, n=60):
         (["verify my identity", "my identity is to be verified"], "verify my identity"),
         (["I cannot top up", "top up"], "top up"),
         (["please help, invoice"], "invoice"),
-        (["a taxi", "a taxi", "an uber", "an uber", "a taxi"], "taxi and uber"),
+        (["a taxi", "a taxi", "an uber", "an uber", "a cab"], "taxi and uber"),
         (
             ["declined", "it declined", "declined", "card was declined"],
             "declined (e.g. card was declined)",

@@ -77,7 +77,7 @@ def contrasts(labels: Labels, names: list[str], details: Details) -> list[str]:
 def compared_with(batch: Assignment) -> str:
     if recent_rows(batch.earlier()[1], batch.days) is None:
         return f"the earlier {noun_of(batch.topics)}s"
-    return f"the {RECENT_WEEKS} weeks before"
+    return f"up to {RECENT_WEEKS} weeks before"
 
 
 def changes(batch: Assignment) -> list[str]:

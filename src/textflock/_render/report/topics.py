@@ -69,7 +69,7 @@ def _appendix(
     if (phrases := found.left_out["phrases"]) and not brief:
         note = "This wording decides no topic. To keep it, use --boilerplate keep."
         rows = ([clipped(phrase, 300), count] for phrase, count in phrases)
-        blocks.append(table("What was left out", {"Wording": None, "Texts": 0}, rows, note))
+        blocks.append(table("What was left out", {"Wording": None, "Times": 0}, rows, note))
     note = "The rows were compared by angle."
     if found.has_words:
         note = (
@@ -149,6 +149,8 @@ def _add_earlier_periods(block: Block, clustering: Clustering, batch: Assignment
     )
     _add_periods(block, [clustering], own)
     level = block["corpus"]["groupings"][0]
+    if (clustering.labels < 0).any():  # which come last
+        labels = labels % len(level["clusters"])
     level["earlierCounts"] = earlier.counts(labels[shown], len(level["clusters"]))
     return True
 
@@ -161,5 +163,7 @@ def _add_own_words(block: Block, source: TextTable, topics: TextClusters) -> Non
     places = np.unique(np.concatenate([*shown, block.get("map", {}).get("texts", [])])).astype(int)
     texts = [source.texts[row] for row in corpus["rows"][places] - 1]
     for place, text, own in zip(places.tolist(), texts, topics.own_words(texts), strict=True):
-        if own and own != text and topics.has_words:
+        if block["brief"] and topics.has_words:  # which must hold nothing that it does not show
+            corpus["texts"][place] = clipped(own, LONGEST_TEXT)
+        elif own and own != text and topics.has_words:
             corpus["own"][str(place)] = clipped(own, LONGEST_TEXT)

@@ -34,11 +34,13 @@ def find_phrases(texts: WordSequences) -> Phrases:
     read = np.arange(len(offsets) - 1) % (1 + len(ids) // _MOST_TOKENS) == 0
     lengths = np.diff(offsets) * read
     ids, offsets = ids[ranges(offsets[:-1], lengths)], offsets_of(lengths)
-    terms = texts.term_of_word[ids]
-    before, after = (
-        np.fromiter(map(listed.__contains__, words), bool, len(words))[ids]
-        for listed in (_BEFORE, _AFTER)
+    is_before, is_after, is_hyphen = (
+        np.fromiter(map(listed.__contains__, words), bool, len(words))
+        for listed in (_BEFORE, _AFTER, {"-"})
     )
+    joins = is_hyphen[ids] & np.roll(is_after[ids], -1)  # so that "top-up" is "top up"
+    ids, offsets = ids[~joins], np.searchsorted(np.flatnonzero(~joins), offsets)
+    terms, before, after = texts.term_of_word[ids], is_before[ids], is_after[ids]
     led = _takes_particle(terms[::-1], len(ids) - offsets, before[::-1])[::-1]
     starts, stops = _spans(terms, offsets, led, _takes_particle(terms, offsets, after))
     # A span's words, as the digits of a number that wraps around: a 64-bit hash.

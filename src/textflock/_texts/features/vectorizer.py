@@ -47,7 +47,7 @@ class TextVectorizer(Vectorizer, TransformerMixin, TextEstimator):  # type: igno
     ----------
     language_, languages_ : the commonest language, and a dictionary whose keys are all of them.
     left_out_ : how many `texts` lost boilerplate, or `quotes`, or were `non_answers`; and the
-        commonest `phrases`, each with its number of texts.
+        commonest `phrases`, each with its number of uses.
     boilerplate_, wrapping_, language_means_ : what new texts need, to be treated alike.
     vocabulary_ : each term's column in the TF-IDF matrix.
     idf_ : each column's inverse document frequency.

@@ -89,7 +89,8 @@ class _Wordsmith:
             if a.terms.keys() & b.terms.keys() or adds_little:
                 continue
             if cover >= _MOST:
-                whole.append(self._pair(a, b, cover))
+                # Beside a word that is true alone, a second one mostly reads as an oddity.
+                (whole if larger < _MOST else broad).append(self._pair(a, b, cover))
             elif min(a.purity, b.purity) >= 2 * _LEAST_PURITY and cover >= (
                 _SOME / 2 if is_unspaced(a.text[0]) else _MANY
             ):

@@ -7,7 +7,15 @@ import numpy as np
 
 from textflock._kernels.arrays import Floats, Int64s, Singles, offsets_of
 from textflock._kernels.stretches import choose_stretches, find_keys
-from textflock._texts.features.boilerplate.tokens import N_GAPS, WITHIN, Keys, Marks, Tokens, joined
+from textflock._texts.features.boilerplate.tokens import (
+    N_GAPS,
+    STOPS,
+    WITHIN,
+    Keys,
+    Marks,
+    Tokens,
+    joined,
+)
 
 _LEAST_USES = 4
 _UNKNOWN = np.uint64(2)  # the key of a rare word, or one more with a capital
@@ -70,7 +78,8 @@ def mark_messages(tokens: Tokens, odds: Odds) -> Marks:
         find_keys(known, starts, shift, keys, places := np.empty(len(keys), np.int64))
         return places
 
-    return _mark(tokens, _contexts(tokens, find), odds["scores"], odds["costs"])
+    kept = _mark(tokens, _contexts(tokens, find), odds["scores"], odds["costs"])
+    return kept & tokens.in_texts_with(kept & ~tokens.among(STOPS))  # a full stop is no message
 
 
 class Learner:

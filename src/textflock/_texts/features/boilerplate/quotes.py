@@ -29,17 +29,48 @@ _SENDER = re.compile(
     re.DOTALL,
 )
 # A person may tell what somebody wrote on some day, but gives no year, time or address.
-_BY_A_PROGRAM = re.compile(r"\d[:/.-]\d|\d{4}|@|:[\r\n]|: >")
+_BY_A_PROGRAM = re.compile(r"\d:\d|\d[/.-]\d+[/.-]\d|\d{4}|@|:[\r\n]|: >")
 _LONGEST = {"wrote": (_OPENING, 160), "header": (_SENDER, 400)}
 _QUOTED_LINE = re.compile(r"^[ \t]*+>(?!>> |=).*+\n?", re.MULTILINE)
+_QUOTE_SIGN, _DEEPEST = re.compile(r"^[ \t]*+> ?", re.MULTILINE), 5
 _QUOTED = re.compile(r"\n>")
 _SIGNED = re.compile(r"\n-- ?\r?\n")  # as RFC 3676 has it, or without its space
-_LETTER = re.compile(r"[^\W\d_]")
+_WORD = re.compile(r"[^\W\d_]+")
+# With no other word above it, what is quoted is the message.
+_PASSING_ON = frozenset(
+    [
+        "hi",
+        "hello",
+        "hey",
+        "dear",
+        "team",
+        "all",
+        "there",
+        "fyi",
+        "fw",
+        "fwd",
+        "forwarded",
+        "forwarding",
+        "begin",
+        "message",
+        "mail",
+        "email",
+        "please",
+        "see",
+        "below",
+        "thanks",
+        "weitergeleitete",
+        "nachricht",
+        "transféré",
+        "mensaje",
+        "reenviado",
+    ]
+)
 _SIGNS = {":": _END, " schrieb ": _WORD_FIRST, "--": _RULED, "\n-": _SIGNED, ">": _QUOTED}
 
 
 def without_quotes(texts: list[str]) -> list[str]:
-    """A text that is all quotation, as a forwarded one is, stays whole."""
+    """The very list, if none has a quotation."""
     whole = "\n".join(texts)
     marks = [mark for sign, mark in _SIGNS.items() if sign in whole]
     if not (places := [found.end() - 1 for mark in marks for found in mark.finditer(whole)]):
@@ -63,11 +94,23 @@ def _marks(text: str) -> Iterator[tuple[int, int]]:
             yield found.span()
 
 
-def _without_quotes(text: str) -> str:
+def _without_quotes(text: str, depth: int = _DEEPEST) -> str:
     start, end = min(_marks(text), default=(len(text), len(text)))
     own, rest = text[:start], text[end:].lstrip()
     if "\n" in rest and rest.startswith(">"):  # an answer may stand between or below such lines
         own += rest
     if "\n" in text:
         own = _QUOTED_LINE.sub("", own)
-    return own if len(own) < len(text) and _LETTER.search(own) else text
+    if len(own) == len(text):
+        return text
+    is_passed_on = all(word[0].lower() in _PASSING_ON for word in _WORD.finditer(own))
+    return quoted_part(text, depth - 1) if is_passed_on else own
+
+
+def quoted_part(text: str, depth: int = _DEEPEST) -> str:
+    """The message below the first mark, for a text that has none above it."""
+    _, end = min(_marks(text), default=(0, 0))
+    part = _QUOTE_SIGN.sub("", text[end:]).strip() if end else text
+    if len(part) == len(text) or not _WORD.search(part):
+        return text
+    return _without_quotes(part, depth) if depth > 0 else part

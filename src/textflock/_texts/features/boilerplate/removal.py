@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from itertools import compress
 from operator import is_not
 from typing import TypedDict
 
@@ -12,23 +13,28 @@ from textflock._core.tokens.contacts import mask_texts
 from textflock._kernels.text_lists import lengths_of
 from textflock._texts.features.boilerplate.learning import learn_wrapping
 from textflock._texts.features.boilerplate.odds import Odds, mark_messages
-from textflock._texts.features.boilerplate.quotes import without_quotes
+from textflock._texts.features.boilerplate.quotes import quoted_part, without_quotes
 from textflock._texts.features.boilerplate.seeds import LEAST_TEXTS
 from textflock._texts.features.boilerplate.tokens import Tokens
 
+_ALWAYS = 0.95
 _CHARACTERS_A_TASK = 1 << 18
 _LISTED, _LONGEST_LISTED, _MOST_COUNTED = 12, 160, 1200
 _SENTENCE_ENDS = re.compile(r"(?<=[.!?])\s+|\s*\n\s*")
 _DIGITS = re.compile(r"\d+")
 # "No" and "I don't know" are answers, and stay.
-_NON_ANSWERS = frozenset(
-    """n/a|n.a|na|none|nil|null|nothing|nothing to add|nothing to say|nothing else|no comment
-    |no comments|no further comment|no further comments|no answer|no response|no remarks
-    |not applicable|kein kommentar|keine angabe|k.a|sans commentaire|pas de commentaire
-    |rien à signaler|sin comentarios|nada|nessun commento|niente|sem comentários|geen commentaar
-    |n.v.t|без комментариев|无|特になし""".replace("\n    ", "").split("|")
+_NON_ANSWER = re.compile(
+    r"""[\W_]*+(?:(?:sorry|no|i\ have)\W++)?(?:
+        n[/.]?a | none | nil | null | nothing | not\ applicable
+        | no\ (?:further\ |more\ |other\ |additional\ )?(?:comment|answer|response|remark)s?
+        | kein\ kommentar | keine\ angabe | k\.a | (?:sans|pas\ de)\ commentaires?
+        | rien\ à\ signaler | s[ie][nm]\ coment[aá]rios? | nada | nessun\ commento | niente
+        | geen\ commentaar | n\.v\.t | без\ комментариев | 无 | 特になし
+    )(?:\W++(?:really|else|more|further|to|add|say|at|all|the|this|moment|time|for|right|now
+        |here|thanks|thank|you|sorry))*\W*+""",
+    re.VERBOSE | re.IGNORECASE,
 )
-_LONGEST_NON_ANSWER = 4 + max(map(len, _NON_ANSWERS))
+_LONGEST_NON_ANSWER = 48
 
 
 class LeftOut(TypedDict):
@@ -46,23 +52,47 @@ def nothing_left_out() -> LeftOut:
 
 def find_boilerplate(texts: list[str], n_threads: int) -> tuple[Odds | None, list[str], LeftOut]:
     """What `without_boilerplate` needs, and what it gives for these texts."""
-    unquoted = without_quotes(texts)
-    answers = _without_non_answers(unquoted)
-    odds = learn_wrapping(list(filter(None, answers)))
-    messages, cuts = _unwrap(answers, odds, n_threads)
+    answers = _without_non_answers(unquoted := without_quotes(texts))
+    odds = learn_wrapping(_lessons(texts, answers))
+    messages, cuts = _messages(texts, answers, odds, n_threads)
     own = messages if odds is None else _without_non_answers(messages)
-    n_blanked = _n_changed(unquoted, answers) + _n_changed(messages, own)
-    counts = _n_changed(texts, own), _n_changed(texts, unquoted), n_blanked
-    return (
-        odds,
-        own,
-        LeftOut(texts=counts[0], quotes=counts[1], non_answers=counts[2], phrases=_commonest(cuts)),
+    left_out = LeftOut(
+        texts=_n_changed(texts, own),
+        quotes=_n_changed(texts, unquoted),
+        non_answers=_n_changed(unquoted, answers) + _n_changed(messages, own),
+        phrases=_commonest(cuts),
     )
+    return odds, own, left_out
 
 
 def without_boilerplate(texts: list[str], odds: Odds | None, n_threads: int) -> list[str]:
     answers = _without_non_answers(without_quotes(texts))
-    return answers if odds is None else _without_non_answers(_unwrap(answers, odds, n_threads)[0])
+    if odds is None:
+        return answers
+    return _without_non_answers(_messages(texts, answers, odds, n_threads)[0])
+
+
+def _lessons(texts: list[str], answers: list[str]) -> list[str]:
+    """What always has a quotation below it may be a banner, which shows only beside its message."""
+    if answers is texts:
+        return list(filter(None, texts))
+    above, every = Counter(compress(answers, map(is_not, texts, answers))), Counter(answers)
+    banners = {x for x, n in above.items() if n >= max(LEAST_TEXTS, _ALWAYS * every[x])}
+    pairs = zip(texts, answers, strict=True)
+    return [f"{x}\n{quoted_part(text)}" if x in banners else x for text, x in pairs if x]
+
+
+def _messages(
+    texts: list[str], answers: list[str], odds: Odds | None, n_threads: int
+) -> tuple[list[str], list[str]]:
+    """`_unwrap`, but below a quotation's mark where there is only boilerplate above it."""
+    messages, cuts = _unwrap(answers, odds, n_threads)
+    if odds is not None and answers is not texts:
+        rows = [i for i, x in enumerate(answers) if x and not messages[i] and x is not texts[i]]
+        below = _unwrap([quoted_part(texts[row]) for row in rows], odds, n_threads)[0]
+        for row, message in zip(rows, below, strict=True):
+            messages[row] = message
+    return messages, cuts
 
 
 def _n_changed(before: list[str], after: list[str]) -> int:
@@ -72,7 +102,7 @@ def _n_changed(before: list[str], after: list[str]) -> int:
 
 def _without_non_answers(texts: list[str]) -> list[str]:
     short = np.flatnonzero(lengths_of(texts) <= _LONGEST_NON_ANSWER).tolist()
-    rows = [row for row in short if texts[row].lower().strip(" \t\r\n.!-()。") in _NON_ANSWERS]
+    rows = [row for row in short if _NON_ANSWER.fullmatch(texts[row])]
     if rows:
         texts = list(texts)
         for row in rows:
@@ -96,7 +126,7 @@ def _unwrap(texts: list[str], odds: Odds | None, n_threads: int) -> tuple[list[s
 
 
 def _commonest(cuts: list[str]) -> list[tuple[str, int]]:
-    """The lines and sentences that took most room, with # for numbers. Of many texts, a sample."""
+    """The lines and sentences that took most room in a sample, with # for numbers."""
     step, counts, examples = len(cuts) // _MOST_COUNTED + 1, Counter[str](), dict[str, str]()
     for cut, n in Counter(cuts[::step]).items():
         own = {_DIGITS.sub("#", phrase): phrase for phrase in _SENTENCE_ENDS.split(cut)}
@@ -104,7 +134,9 @@ def _commonest(cuts: list[str]) -> list[tuple[str, int]]:
         counts.update(dict.fromkeys(own, n))
     common = [x for x, n in counts.items() if n >= LEAST_TEXTS and any(map(str.isalpha, x))]
     common = sorted(common, key=lambda phrase: -counts[phrase] * len(phrase.split()))[:_LISTED]
-    common.sort(key=lambda phrase: -counts[phrase])
+    whole = "\n".join(cuts)
+    uses = {x: len(re.findall(re.escape(x).replace(r"\#", r"[\d#]+"), whole)) for x in common}
+    common.sort(key=lambda phrase: -uses[phrase])
     masked = (_DIGITS.sub("#", x) for x in mask_texts([examples[phrase] for phrase in common]))
     shown = (x[: _LONGEST_LISTED - 1] + "…" if x[_LONGEST_LISTED:] else x for x in masked)
-    return [(text, step * counts[phrase]) for text, phrase in zip(shown, common, strict=True)]
+    return [(text, uses[phrase]) for text, phrase in zip(shown, common, strict=True)]

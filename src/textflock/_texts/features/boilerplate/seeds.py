@@ -16,7 +16,7 @@ _FULL = 0.85  # of the terms that a text usually has, less some for chance
 # Mean cosines beyond the usual one: for a formula, and for any other phrase, which may also have
 # a share of the usual one. And what chance may take off it, over the number of texts.
 _FORMULAS_LIKENESS, _MOST_LIKENESS, _OF_USUAL, _CHANCE = 0.04, 0.006, 0.35, 0.15
-_AT_EDGE = 0.7  # of a word's uses
+_AT_EDGE, _SET = 0.7, 0.95  # of a word's uses
 
 
 class Idle(NamedTuple):
@@ -79,7 +79,10 @@ class Phrases:
         beside = content & ~(repeated := self._covered(~self._is_word))
         amounts = np.sqrt(np.bincount(self._tokens.owners[beside], minlength=self._tokens.n_texts))
         shortest = self._shortest
-        excess, usual = self._excess_likeness(content)
+        # Names and the words of set phrases may be other parts of one signature.
+        ids = self._tokens.ids
+        is_set = np.bincount(ids, repeated | self._tokens.is_capital) > _SET * np.bincount(ids)
+        excess, usual = self._excess_likeness(content & ~is_set[ids])
         most = np.where(shortest >= _FORMULA, _FORMULAS_LIKENESS, _MOST_LIKENESS)
         is_idle = excess + _CHANCE / sizes < most + _OF_USUAL * usual
         is_idle |= shortest >= _LONG_FORMULA
