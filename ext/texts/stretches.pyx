@@ -44,7 +44,7 @@ def find_keys(
     const uint64_t[::1] known, const int64_t[::1] starts, int shift, const uint64_t[::1] keys,
     int64_t[::1] places,
 ):
-    """Each key's place among the sorted `known`, or -1. `starts` indexes those by their top bits."""
+    """Each key's place among the sorted `known`, or -1. `starts` indexes those by top bits."""
     cdef Py_ssize_t i, at, place
     with nogil:
         for i in range(keys.shape[0]):

@@ -96,7 +96,7 @@ def test_a_batch_is_shown_after_the_earlier_weeks(opened, twelve_topics, tmp_pat
     topics, new = twelve_topics.remember(dates=["2026-03-03"] * 480), planted([0] * 30, 1)
     write_report(topics.assign(new), new, tmp_path / "report.html", dates=["2026-03-24"] * 30)
     page, name = opened(tmp_path), topics.names[topics.labels[0]]
-    assert f"Up on the 8 weeks before: “{name}”" in page.locator("body > header").inner_text()
+    assert f"Up on the weeks before: “{name}”" in page.locator("body > header").inner_text()
     assert table(page)[0][5].split() == ["8.3%", "▲", "up"]
     bars = (
         page.get_by_role("img", name=f"Texts by week: {name}").locator("title").all_text_contents()

@@ -120,6 +120,12 @@ def test_non_answers_leave_the_other_topics_as_they_were(tickets, k):
     )
 
 
+def test_a_rule_of_hashes_is_counted_like_any_line():
+    footer = f"{'#' * 60} Confidential notice {'#' * 60}"
+    fitted = TextVectorizer().fit([f"{text}\nKind regards,\n{footer}" for text in MESSAGES])
+    assert (footer, len(MESSAGES)) in fitted.left_out_["phrases"]
+
+
 def test_short_answers_stay():
     texts = ["No", "Nothing works", "None of my cards work", "No response to my mail", "NASA"]
     assert own_words(texts) == texts

@@ -41,7 +41,7 @@ def test_a_name_is_true_of_most_texts(openings, name):
 
 
 def test_a_name_admits_that_no_words_cover_most_texts(twelve_topics):
-    assert twelve_topics.at(1).names[0].endswith(", etc.")
+    assert twelve_topics.at(1).names[0].startswith("mixed (")
 
 
 def test_a_namer_sees_masked_examples_and_its_names_last(tmp_path):

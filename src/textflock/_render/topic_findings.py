@@ -12,7 +12,7 @@ from textflock._render.report.details import Details
 from textflock._render.report.texts import noun_of
 from textflock._texts.assignment import Assignment
 from textflock._texts.result import TextClusters
-from textflock._texts.trends import RECENT_WEEKS, Shift, recent_rows
+from textflock._texts.trends import Shift, recent_rows
 
 _LISTED, _COMPARED_VALUES = 3, 8
 BLANK = "(blank)"
@@ -77,7 +77,7 @@ def contrasts(labels: Labels, names: list[str], details: Details) -> list[str]:
 def compared_with(batch: Assignment) -> str:
     if recent_rows(batch.earlier()[1], batch.days) is None:
         return f"the earlier {noun_of(batch.topics)}s"
-    return f"up to {RECENT_WEEKS} weeks before"
+    return "the weeks before"
 
 
 def changes(batch: Assignment) -> list[str]:

@@ -34,9 +34,9 @@ def find_phrases(texts: WordSequences) -> Phrases:
     read = np.arange(len(offsets) - 1) % (1 + len(ids) // _MOST_TOKENS) == 0
     lengths = np.diff(offsets) * read
     ids, offsets = ids[ranges(offsets[:-1], lengths)], offsets_of(lengths)
-    is_before, is_after, is_hyphen = (
+    is_before, is_after, is_hyphen, is_article = (
         np.fromiter(map(listed.__contains__, words), bool, len(words))
-        for listed in (_BEFORE, _AFTER, {"-"})
+        for listed in (_BEFORE, _AFTER, {"-"}, {"a", "an", "my", "the"})
     )
     joins = is_hyphen[ids] & np.roll(is_after[ids], -1)  # so that "top-up" is "top up"
     ids, offsets = ids[~joins], np.searchsorted(np.flatnonzero(~joins), offsets)
@@ -56,7 +56,11 @@ def find_phrases(texts: WordSequences) -> Phrases:
     goes_on = np.append(terms >= 0, False)
     goes_on[offsets] = False
     cut_short = goes_on[stops] & (n_stop_words[stops] > n_stop_words[starts])
-    whole = np.bincount(numbers, cut_short) <= _MOST_CUT_SHORT * np.bincount(numbers)
+    # And "dependent from my plan" is only the end of one, after "remove a".
+    ends_one = np.roll(is_article[ids], 1)[starts] & (
+        n_stop_words[stops] > n_stop_words[starts] + 1
+    )
+    whole = np.bincount(numbers, cut_short | ends_one) <= _MOST_CUT_SHORT * np.bincount(numbers)
     kept = np.flatnonzero(whole & (document_frequencies(counts) >= _LEAST_TEXTS))
     spans = zip(starts[firsts[kept]].tolist(), stops[firsts[kept]].tolist(), strict=True)
     spellings = [_spell([words[i] for i in ids[a:b].tolist()]) for a, b in spans]

@@ -25,7 +25,7 @@ from textflock._texts.model.source import Source
 from textflock._vectors.pairwise.rows import Rows, nonzero_rows
 
 _MOST_CALIBRATING = 4000
-_UNHEARD_OF = 0.05  # the share of old texts that fit worse
+_UNHEARD_OF, _FAINT = 0.05, 0.2  # shares of old texts that fit worse
 
 
 @dataclass(eq=False)
@@ -111,7 +111,11 @@ class TopicModel:
         if len(kept.dropped):
             junk = replace(kept, counted=np.isin(np.arange(len(self.labels)), kept.dropped))
             likeness = confidences(junk, np.zeros_like(self.labels), texts, np.zeros_like(labels))
-            is_dropped |= (recalled < 0) & (likeness > found)
+            # One that is hardly like anything may be of a new topic.
+            least = (
+                np.quantile(self.usual_confidences, _FAINT) if len(self.usual_confidences) else 0
+            )
+            is_dropped |= (recalled < 0) & (likeness > np.maximum(found, least))
             labels[is_dropped] = -1
         return labels, np.where(labels < 0, 0, found), is_dropped
 

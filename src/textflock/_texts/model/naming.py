@@ -16,6 +16,7 @@ from textflock._texts.model.wordings import Wording, find_wordings
 
 # Shares of a topic's texts.
 _MOST, _NEARLY_MOST, _MANY, _SOME = 0.5, 0.4, 0.2, 0.07
+_NEARLY_ALL, _LEAST_IN_PART, _LEAST_AS_EXAMPLE = 0.75, 0.35, 0.08
 # Shares of a word's uses. Below the first it says little, and below the second too much.
 _LEAST_PURITY, _CLEAR_PURITY = 0.2, 0.55
 _TERM_BONUS, _PAIR_COST = 0.8, 0.7  # a phrase says more than a word, and a pair reads worse
@@ -78,7 +79,7 @@ class _Wordsmith:
         for x in filter(_is_true, wordings):
             (whole if x.purity >= _LEAST_PURITY else broad).append(self._alone(x, wordings))
         for x in filter(self._pairs_well, wordings):
-            if 1.5 * _MANY <= x.cover < _MOST:
+            if _LEAST_IN_PART <= x.cover < _MOST:
                 partial.append(
                     _Name(_merit(x.cover, x.purity), f"{x.text}, etc.", frozenset(x.terms))
                 )
@@ -90,11 +91,11 @@ class _Wordsmith:
                 continue
             if cover >= _MOST:
                 # Beside a word that is true alone, a second one mostly reads as an oddity.
-                (whole if larger < _MOST else broad).append(self._pair(a, b, cover))
+                (whole if larger < _MOST else broad).append(self._pair(a, b, cover, wordings))
             elif min(a.purity, b.purity) >= 2 * _LEAST_PURITY and cover >= (
-                _SOME / 2 if is_unspaced(a.text[0]) else _MANY
+                _SOME / 2 if is_unspaced(a.text[0]) else _LEAST_IN_PART
             ):
-                partial.append(self._pair(a, b, cover))
+                partial.append(self._pair(a, b, cover, wordings))
         for names in (whole, broad, partial):
             yield from sorted(names, key=attrgetter("merit"), reverse=True)
         for x in wordings:
@@ -108,6 +109,8 @@ class _Wordsmith:
         for x in sorted(found, key=_plainness):
             words = x.text.split()
             is_odd = len(x.text) < 2 or words[0].isdigit() or not COURTESIES.isdisjoint(words)
+            # "get a card" is not true of all that have "get" and "card".
+            is_odd |= not self.vague.isdisjoint(x.terms) and x.use < _MANY * x.cover**0.5
             if not is_odd and x.terms.keys() - self.vague and x.use >= self.least_use * x.cover > 0:
                 best.setdefault(frozenset(x.terms), x)
         return sorted(best.values(), key=lambda x: -_merit(x.cover, x.purity))
@@ -125,7 +128,7 @@ class _Wordsmith:
             if (
                 y.terms.keys() - self.vague > x.terms.keys()
                 and y.cover >= least
-                and y.use >= _SOME / 2
+                and y.use >= (_SOME / 2 if y.text.count(" ") > 1 else _LEAST_AS_EXAMPLE)
             ):
                 return _Name(merit, f"{x.text} ({self.words.such_as} {y.text})", frozenset(y.terms))
         return _Name(merit, x.text, frozenset(x.terms))
@@ -135,13 +138,17 @@ class _Wordsmith:
         is_plain = len(x.text.split()) <= len(x.terms) and self.vague.isdisjoint(x.terms)
         return is_plain and x.purity >= _LEAST_PURITY
 
-    def _pair(self, a: Wording, b: Wording, cover: float) -> _Name:
+    def _pair(self, a: Wording, b: Wording, cover: float, others: list[Wording]) -> _Name:
+        """It follows any word that nearly all the texts have, such as "card"."""
         purity = (a.cover + b.cover) / (a.cover / a.purity + b.cover / b.purity)
         merit = _PAIR_COST * _merit(cover, purity) * (1 + 0.12 * (a.is_phrase + b.is_phrase))
         if is_unspaced(a.text[0]) or is_unspaced(b.text[0]):
             text = f"{a.text}・{b.text}" + "…" * (cover < _MOST)
         else:
             text = f"{a.text} {self.words.both} {b.text}" + ", etc." * (cover < _MOST)
+            shared = (x for x in others if x.cover >= _NEARLY_ALL and len(x.terms) == 1)
+            if (noun := next(shared, None)) and noun.terms.keys().isdisjoint(a.terms | b.terms):
+                text = f"{noun.text}: {text}"
         return _Name(merit, text, frozenset(a.terms | b.terms))
 
 

@@ -135,7 +135,10 @@ def _commonest(cuts: list[str]) -> list[tuple[str, int]]:
     common = [x for x, n in counts.items() if n >= LEAST_TEXTS and any(map(str.isalpha, x))]
     common = sorted(common, key=lambda phrase: -counts[phrase] * len(phrase.split()))[:_LISTED]
     whole = "\n".join(cuts)
-    uses = {x: len(re.findall(re.escape(x).replace(r"\#", r"[\d#]+"), whole)) for x in common}
+    uses = {
+        x: len(re.findall(r"[\d#]++".join(map(re.escape, re.split("#+", x))), whole))
+        for x in common
+    }
     common.sort(key=lambda phrase: -uses[phrase])
     masked = (_DIGITS.sub("#", x) for x in mask_texts([examples[phrase] for phrase in common]))
     shown = (x[: _LONGEST_LISTED - 1] + "…" if x[_LONGEST_LISTED:] else x for x in masked)
