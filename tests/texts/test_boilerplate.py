@@ -126,6 +126,12 @@ def test_a_rule_of_hashes_is_counted_like_any_line():
     assert (footer, len(MESSAGES)) in fitted.left_out_["phrases"]
 
 
+@pytest.mark.parametrize("sign", "-=_*")
+def test_a_ruled_line_is_no_message(sign):
+    rule = sign * 70
+    assert own_words([f"{x}\n{rule}\n{DISCLAIMER}\n{rule}" for x in MESSAGES]) == MESSAGES
+
+
 def test_short_answers_stay():
     texts = ["No", "Nothing works", "None of my cards work", "No response to my mail", "NASA"]
     assert own_words(texts) == texts

@@ -25,7 +25,7 @@ from textflock._texts.model.source import Source
 from textflock._vectors.pairwise.rows import Rows, nonzero_rows
 
 _MOST_CALIBRATING = 4000
-_UNHEARD_OF, _FAINT = 0.05, 0.2  # shares of old texts that fit worse
+_UNHEARD_OF = 0.05  # the share of old texts that fit worse
 
 
 @dataclass(eq=False)
@@ -113,7 +113,9 @@ class TopicModel:
             likeness = confidences(junk, np.zeros_like(self.labels), texts, np.zeros_like(labels))
             # One that is hardly like anything may be of a new topic.
             least = (
-                np.quantile(self.usual_confidences, _FAINT) if len(self.usual_confidences) else 0
+                np.quantile(self.usual_confidences, _UNHEARD_OF)
+                if len(self.usual_confidences)
+                else 0
             )
             is_dropped |= (recalled < 0) & (likeness > np.maximum(found, least))
             labels[is_dropped] = -1

@@ -92,7 +92,7 @@ def _are_messages(tokens: Tokens, is_term: Marks, kept: Marks, is_polite: bool) 
 
 
 def _is_prose(tokens: Tokens, is_term: Marks, kept: Marks) -> bool:
-    is_word = np.fromiter(map(str.isalpha, tokens.words), bool)[tokens.ids] & kept
+    is_word = tokens.is_word & kept
     return bool((is_word & ~is_term).sum() >= _STOP_WORDS_IN_PROSE * is_word.sum())
 
 
@@ -137,8 +137,8 @@ def _first_scores(tokens: Tokens, is_term: Marks, idle: Idle) -> Floats:
     is_filled = np.bincount(clauses, is_own)[clauses] == 0
     capitals = is_term & tokens.is_capital
     is_name = capitals & (np.roll(capitals, 1) | np.roll(capitals, -1))
+    # Signs count for nothing, or a ruled line would outweigh a message.
+    others = np.where(idle.repeated, 0.1, 0.3) * tokens.is_word
     idly = np.where(is_filled | idle.in_formulas, -2, -0.1)
     scores = np.where(idle.covered, idly, np.where(is_name, 0.1, 1))
-    return np.where(
-        is_term, scores, np.where(idle.in_formulas, -0.2, np.where(idle.repeated, 0.1, 0.3))
-    )
+    return np.where(is_term, scores, np.where(idle.in_formulas, -0.2, others))

@@ -77,6 +77,10 @@ class Tokens:
         return np.where(self.is_number, _ODD, keys)[self.ids]
 
     @cached_property
+    def is_word(self) -> Marks:
+        return np.fromiter(map(str.isalpha, self.words), bool)[self.ids]
+
+    @cached_property
     def is_capital(self) -> Marks:
         firsts = self.codes[self.starts]
         return np.asarray(ENTRIES[firsts] & 0x1FFFFF != firsts)
