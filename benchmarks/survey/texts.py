@@ -323,7 +323,8 @@ def _topics(frame, X, folder):
     }
     for call, row in rows.items():
         method, _, way = call.partition(" ")
-        yield f"TextClusters.{method}", way, *row
+        also = ", TextVectorizer.own_words" * (method == "own_words")  # which it calls
+        yield f"TextClusters.{method}{also}", way, *row
     yield "Assignment.tables", "", lambda: dict(batch.tables()), *framing
     yield "Assignment.to_frame", "", batch.to_frame, *framing
     later = frame.date[n:]

@@ -70,6 +70,8 @@ def as_cells(values: Iterable[Any], n_texts: int, noun: str) -> list[str]:
     """A column's values as text. A missing one is blank."""
     if isinstance(values, str) or not isinstance(values, Iterable):
         raise ValueError(f"the {noun} must be a list with one for each text")
+    if hasattr(values, "iloc") and hasattr(values, "tolist"):  # pandas is slow to iterate
+        values = values.tolist()
     cells = [x if isinstance(x, str) else "" if str(x) in _MISSING else str(x) for x in values]
     if len(cells) != n_texts:
         raise ValueError(f"there are {len(cells):,} {noun}, but {n_texts:,} texts")
