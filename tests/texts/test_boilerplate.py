@@ -132,6 +132,12 @@ def test_a_ruled_line_is_no_message(sign):
     assert own_words([f"{x}\n{rule}\n{DISCLAIMER}\n{rule}" for x in MESSAGES]) == MESSAGES
 
 
+def test_channels_that_take_turns():
+    texts = planted(classes(4000))
+    mixed = [x for pair in zip(texts[::2], wrap(texts[1::2], "form"), strict=True) for x in pair]
+    assert own_words(mixed) == texts
+
+
 def test_short_answers_stay():
     texts = ["No", "Nothing works", "None of my cards work", "No response to my mail", "NASA"]
     assert own_words(texts) == texts

@@ -10,7 +10,7 @@ import numpy as np
 from textflock._core.tokens.language import Language
 from textflock._core.tokens.mixed import find_languages
 from textflock._core.tokens.numbering import NumberedTexts
-from textflock._kernels.arrays import Floats, Int32s, evenly
+from textflock._kernels.arrays import Floats, Int32s
 from textflock._kernels.text_lists import lengths_of
 from textflock._texts.features.boilerplate.courtesies import find_courtesies
 from textflock._texts.features.boilerplate.odds import Learner, Odds, best_marks
@@ -25,7 +25,7 @@ _HEAD, _TAIL = 1500, 3500  # characters. Of a longer text, only these are learne
 # Of a cut at each kind of gap. In the second row, only a long formula pays for one inside a clause.
 _FIRST_COSTS, _CLAUSE_COSTS = np.array([[0.5, 1, 1.5, 6, 12, 99], [0.5, 1, 1.5, 15, 30, 99]])
 _ROUNDS = 2
-_FREQUENT_SHARES, _LEFT_WITH_WORDS = (0.002, 0.03, 0.15, 2), 0.85  # of the texts
+_FREQUENT_SHARES, _LEFT_WITH_WORDS = (0.002, 0.03, 0.15, 2), 0.85  # of the texts; none reaches 2
 _POLITE, _FEWEST_KINDS, _STOP_WORDS_IN_PROSE, _COHESIVE = 0.2, 30, 0.15, 0.3
 _SHORT_CLAUSE = 4  # tokens. A longer one must be repeated word for word
 
@@ -98,10 +98,12 @@ def _is_prose(tokens: Tokens, is_term: Marks, kept: Marks) -> bool:
 
 def _sample(texts: list[str], most: int, most_characters: int) -> list[str]:
     """Equal texts count once, so that a message is not frequent for being sent again."""
-    some = list(dict.fromkeys(texts[row] for row in evenly(np.arange(len(texts)), most).tolist()))
+    # At random, since even steps could fall in with a file whose channels take turns.
+    rows = np.random.default_rng(0).choice(len(texts), min(most, len(texts)), replace=False)
+    some = list(dict.fromkeys(texts[row] for row in rows.tolist()))
     some = [f"{x[:_HEAD]}\n{x[-_TAIL:]}" if len(x) > _HEAD + _TAIL else x for x in some]
     fitting = len(some) * most_characters // max(1, int(lengths_of(some).sum()))
-    return [some[row] for row in evenly(np.arange(len(some)), max(fitting, 25)).tolist()]
+    return some[: max(fitting, 25)]
 
 
 def _repeat_clauses(texts: list[str], n_characters: float) -> bool:

@@ -37,35 +37,9 @@ _QUOTED = re.compile(r"\n>")
 _SIGNED = re.compile(r"\n-- ?\r?\n")  # as RFC 3676 has it, or without its space
 _WORD = re.compile(r"[^\W\d_]+")
 # With no other word above it, what is quoted is the message.
-_PASSING_ON = frozenset(
-    [
-        "hi",
-        "hello",
-        "hey",
-        "dear",
-        "team",
-        "all",
-        "there",
-        "fyi",
-        "fw",
-        "fwd",
-        "forwarded",
-        "forwarding",
-        "begin",
-        "message",
-        "mail",
-        "email",
-        "please",
-        "see",
-        "below",
-        "thanks",
-        "weitergeleitete",
-        "nachricht",
-        "transféré",
-        "mensaje",
-        "reenviado",
-    ]
-)
+_IDLE_WORDS = """hi hello hey dear team all there fyi fw fwd forwarded forwarding begin message mail
+    email please see below thanks weitergeleitete nachricht transféré mensaje reenviado"""
+_PASSING_ON = frozenset(_IDLE_WORDS.split())
 _SIGNS = {":": _END, " schrieb ": _WORD_FIRST, "--": _RULED, "\n-": _SIGNED, ">": _QUOTED}
 
 
