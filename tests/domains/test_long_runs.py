@@ -157,6 +157,7 @@ def test_dask_does_the_work_and_gives_the_same_bits(client, distance, monkeypatc
 
 def test_dask_shares_ward_on_tfidf_and_the_tree_outlives_its_client(client, monkeypatch):
     monkeypatch.setattr("textflock._domains.recipe._MOST_FOR_MATRIX", 0)
+    monkeypatch.setattr("textflock._vectors.linkage.engines._FEW_SPARSE_ROWS", 0)
     expected = cluster_domains(DOMAINS, "tfidf", "ward")
     with get_task_stream(client) as stream:
         tree = cluster_domains(DOMAINS, "tfidf", "ward", client=client.scheduler.address)

@@ -96,7 +96,7 @@ def alterations(header, stored):
         yield from ((header | {name: value}, stored) for value in ODD_FIELDS)
     for name, array in stored.items():
         yield header, {key: value for key, value in stored.items() if key != name}
-        floats = array.astype(float)
+        floats = array.astype(float) if array.size else np.arange(3.0)
         others = [array[::-1], np.roll(array, 1), np.concatenate([array, array])]
         others += [other for other in arrays.other_values(floats) if isinstance(other, np.ndarray)]
         if array.dtype.kind == "i":

@@ -157,7 +157,7 @@ def test_errors_name_their_cause():
         silhouette_curve(X[1:], tree, metric="cosine")
     with pytest.raises(ValueError, match="max_clusters must be a whole number of at least 1"):
         silhouette_curve(X, tree, metric="cosine", max_clusters=0)
-    with pytest.raises(ValueError, match="metric"):
+    with pytest.raises(ValueError, match=r"(?i)metric"):
         silhouette_curve(X, tree, metric="cosines")
     with pytest.raises(ValueError, match=r"between points \d+ and \d+ is -1"):
         silhouette_curve(X, tree, metric=lambda x, y: -1)

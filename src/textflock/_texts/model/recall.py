@@ -29,7 +29,7 @@ class Recall:
     def equals_of(self, rows: Labels) -> Labels:
         """These fitted texts, and those that cannot be told from them."""
         keys = _keys(self._bags, self._marks, exact=True)
-        return np.flatnonzero(np.isin(keys, keys[rows]))
+        return np.flatnonzero(np.isin(keys, keys[rows], kind="sort"))  # NumPy 2.0 overflows
 
     def find(self, texts: Bags, marks: NDArray[np.uint8]) -> Labels:
         """The first fitted text that each one is, or -1."""
