@@ -10,6 +10,7 @@ from functools import cache, partial
 from importlib import import_module
 from typing import Any, NamedTuple
 
+from textflock._core.execution.locks import locked
 from textflock._core.execution.threads import helpers_starting_with
 
 
@@ -23,7 +24,7 @@ def thread_pools(module: str) -> Any:
 
 
 class _BlasPools(NamedTuple):
-    shared: Any  # those that have one setting for the whole process
+    shared: list[Any]  # those that have one setting for the whole process
     own: list[Any]  # those that have one for each thread
     to_tell: list[Any]  # those that a new thread must limit again
 
@@ -42,8 +43,7 @@ def _blas_pools(module: str) -> _BlasPools:
         if pool.internal_api == "mkl" or getattr(pool, "threading_layer", "") == "openmp"
     ]
     own = list(filter(_is_set_by_thread, to_tell))
-    shared = [pool.filepath for pool in pools.lib_controllers if pool not in own]
-    return _BlasPools(pools.select(filepath=shared), own, to_tell)
+    return _BlasPools([pool for pool in pools.lib_controllers if pool not in own], own, to_tell)
 
 
 def _is_set_by_thread(pool: Any) -> bool:
@@ -56,31 +56,40 @@ def _is_set_by_thread(pool: Any) -> bool:
     return unmoved
 
 
+def _set_for_all(pool: Any, n_threads: int) -> None:
+    """Past threadpoolctl 3.8's guard on OpenBLAS, which heeds only the first thread that asks, and
+    has a lock that Ctrl-C can leave held."""
+    getattr(pool, "_real_set_num_threads", pool.set_num_threads)(n_threads)
+
+
 class _SharedLimit:
     """The first of overlapping users sets it, and the last lifts it."""
 
     def __init__(self) -> None:
         self.lock = threading.RLock()
         self._users: dict[object, int] = {}  # with their threads
-        self._limiters: dict[Any, Any] = {}  # by the pools, to which SciPy's may be added later
+        self._before: dict[str, tuple[Any, int]] = {}  # by file. SciPy's may be added later
 
     def enter(self, user: object) -> _BlasPools:
-        with self.lock:
-            if (pools := _loaded_pools()).shared not in self._limiters:
-                self._limiters[pools.shared] = pools.shared.limit(limits=1)
-                # threadpoolctl 3.8 ignores all other threads until this one has left a `with`. The
-                # last user, who lifts the limit, may be another thread.
-                with pools.shared.limit():
-                    pass
+        def limit() -> _BlasPools:
             self._users[user] = threading.get_ident()
+            for pool in (pools := _loaded_pools()).shared:
+                n_threads = pool.num_threads
+                self._before.setdefault(pool.filepath, (pool, n_threads))
+                if n_threads != 1:
+                    _set_for_all(pool, 1)
             return pools
 
+        return locked(self.lock, limit)
+
     def leave(self, user: object) -> None:
-        with self.lock:
+        def lift() -> None:
             self._users.pop(user, None)
-            while not self._users and self._limiters:
-                with self._limiters[last := list(self._limiters)[-1]]:  # leaving it lifts the limit
-                    del self._limiters[last]
+            for file in [] if self._users else list(self._before):
+                _set_for_all(*self._before[file])
+                del self._before[file]
+
+        locked(self.lock, lift)
 
     def after_fork(self) -> None:
         """Only the thread that forked lives on in the child, so the others will never leave."""

@@ -8,6 +8,8 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import TypeVar
 
+from textflock._core.execution.locks import locked
+
 Result = TypeVar("Result")
 
 # Python 3.11 uses the C stack for a call with many arguments, at about 600 bytes a level.
@@ -26,7 +28,8 @@ class _Settings:
 def with_deep_stack(function: Callable[[], Result], levels: int) -> Result:
     """Calls `function` on a thread on which it may recurse `levels` deeper than is usual."""
     levels = min(levels, _MOST_LEVELS)
-    with _Settings.lock:
+
+    def call() -> Result:
         limit = sys.getrecursionlimit()
         size = threading.stack_size((_SPARE_MIB + (levels * _BYTES_A_LEVEL >> 20)) << 20)
         _Settings.usual = limit, size
@@ -36,6 +39,8 @@ def with_deep_stack(function: Callable[[], Result], levels: int) -> Result:
                 return thread.submit(function).result()
         finally:
             _restore()
+
+    return locked(_Settings.lock, call)
 
 
 def _restore() -> None:

@@ -10,6 +10,8 @@ from contextvars import ContextVar
 from functools import cache
 from typing import Any
 
+from textflock._core.execution.locks import locked
+
 Advance = Callable[[int], None]
 
 _shown = ContextVar("textflock_progress", default=False)
@@ -57,23 +59,22 @@ def progress(label: str, total: int) -> Iterator[Advance]:
     if not _shown.get():
         yield lambda steps: None
         return
-    lock, started, unshown = threading.Lock(), time.time(), 0
+    lock, started, unshown = threading.RLock(), time.time(), 0
     bar: Any = None
 
     def advance(steps: int) -> None:
         nonlocal bar, unshown
-        with lock:
-            if bar is not None:
-                bar.update(steps)
-            elif time.time() - started < _QUIET_SECONDS:
-                unshown += steps
-            else:
-                bar = _open_bar(label, total, started)
-                bar.update(unshown + steps)
+        if bar is not None:
+            bar.update(steps)
+        elif time.time() - started < _QUIET_SECONDS:
+            unshown += steps
+        else:
+            bar = _open_bar(label, total, started)
+            bar.update(unshown + steps)
 
     try:
         with show_progress(False):
-            yield advance
+            yield lambda steps: locked(lock, lambda: advance(steps))
     finally:
         if bar is not None:
             bar.close()

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from textflock._core.checks.caching import cached_property
+from textflock._core.execution.locks import locked
 from textflock._core.execution.progress import progress, show_progress
 from textflock._kernels.arrays import Floats, Int32s, Int64s
 from textflock._vectors.neighbours.byte_screen import ByteScreen
@@ -35,7 +36,7 @@ class Scanner:
             else None
         )
         self._ranks: Int64s | None = None
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()
         self.work, self.budget = 0, np.inf  # so far and at most, in measured distances
 
     @cached_property
@@ -44,8 +45,10 @@ class Scanner:
         return NearLists.empty(len(self._clusters.weights), ROOM)
 
     def spend(self, n_gaps: int) -> None:
-        with self._lock:
+        def add() -> None:
             self.work += n_gaps
+
+        locked(self._lock, add)
         if self.work > self.budget:
             raise OverBudgetError
 
