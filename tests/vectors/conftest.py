@@ -1,6 +1,7 @@
 import pytest
 
-from textflock._vectors.neighbours import coder, scans, searches
+from textflock._vectors.linkage.screening import rounds
+from textflock._vectors.neighbours import approximation, cell_scans, coder, scans, searches
 
 
 @pytest.fixture(params=["direct", "bytes", "head", "tree", "sparse"])
@@ -19,3 +20,15 @@ def way(request, monkeypatch):
         monkeypatch.setattr(coder, "_PAIRS_FOR_AXES", 0)
         monkeypatch.setattr(coder, "head_width", lambda *_: 64)
     return name
+
+
+@pytest.fixture
+def small_cells(monkeypatch):
+    """Lets `exact=False` approximate among a few thousand rows."""
+    monkeypatch.setattr(cell_scans, "FEWEST_TARGETS", 1000)
+    monkeypatch.setattr(cell_scans, "_PLANNING", 1)
+    for module in (cell_scans, coder):
+        monkeypatch.setattr(module, "LEAST_CELL", 16)
+    monkeypatch.setattr(approximation, "_LEAST_SAMPLE", 400)
+    monkeypatch.setattr(rounds, "_TOP", 1000)
+    monkeypatch.setattr(rounds, "_WAITING", 256)

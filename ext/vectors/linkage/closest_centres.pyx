@@ -224,7 +224,7 @@ def link(
                 shifts += d
             move_centre(
                 forest.simd, forest.narrow, forest.centres[a], forest.centres[b], d,
-                0.5 if median else weights[b] / (weights[a] + weights[b]))
+                0.5 if median else weights[b] / (weights[a] + weights[b]), forest.centres[a].shift)
             weights[a] += weights[b]
             forest.slot_of[forest.nodes[a]] = forest.slot_of[forest.nodes[b]] = -1
             forest.nodes[a], forest.slot_of[n + done] = n + done, a

@@ -32,7 +32,7 @@ def read_lists(
     points.codes = NULL
     if coded is not None:
         points = view_codes(coded[0], coded[1])
-    cdef Clusters clusters = view_clusters(source, poll, owned)
+    cdef Clusters clusters = view_clusters(source, owned, poll)
     cdef Lists lists = view_lists(near_lists)
     cdef Near *entries
     cdef int64_t at, length
@@ -123,12 +123,12 @@ cdef inline double _from_bytes(
 
 
 def pair_up(
-    const int64_t[::1] alive, int32_t[::1] nearest, const double[::1] lows, uint8_t[::1] marks,
-    int64_t[:, ::1] pairs,
+    const int64_t[::1] alive, int32_t[::1] nearest, const double[::1] lows, double most,
+    uint8_t[::1] marks, int64_t[:, ::1] pairs,
 ):
     """Returns the number of pairs. Those that had one of them as their nearest become unread.
 
-    A cluster takes its nearest if that one is known to have nothing nearer.
+    A cluster takes its nearest if that one is known to have nothing nearer, and is within `most`.
     """
     cdef int64_t at, a, b, count = 0
     with nogil:
@@ -137,7 +137,7 @@ def pair_up(
         for at in range(alive.shape[0]):
             a = alive[at]
             b = nearest[a]
-            if b >= 0 and lows[a] <= lows[b] and not marks[a] and not marks[b]:
+            if b >= 0 and lows[a] <= min(lows[b], most) and not marks[a] and not marks[b]:
                 marks[a] = marks[b] = True
                 pairs[count, 0], pairs[count, 1] = a, b
                 count += 1
@@ -154,7 +154,7 @@ def join_lists(
 ):
     """Gives the first of each merged pair a list for both. `weights` are those before the merge."""
     cdef list owned = []
-    cdef Clusters clusters = view_clusters(source)
+    cdef Clusters clusters = view_clusters(source, None)
     cdef Lists lists = view_lists(near_lists)
     cdef Near *own = <Near *>scratch(owned, lists.room, sizeof(Near))
     cdef Near *other
@@ -217,7 +217,8 @@ cdef inline void _offer_joined(
 
 def measure_pairs(source, const int64_t[:, ::1] pairs, double[::1] values):
     """For dense clusters that go by their centres."""
-    cdef Clusters clusters = view_clusters(source)
+    cdef list owned = []
+    cdef Clusters clusters = view_clusters(source, owned)
     cdef int64_t at
     with nogil:
         for at in range(pairs.shape[0]):

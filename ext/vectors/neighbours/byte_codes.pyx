@@ -24,8 +24,7 @@ from libc.string cimport memcpy
 
 from core.scratch cimport reals, scratch
 from core.simd cimport Simd, chosen_simd
-from vectors.neighbours.point_clusters cimport Clusters, centre_of, view_clusters
-from vectors.pairwise.gap_loops cimport Centre, place_centre, row_product
+from vectors.neighbours.point_clusters cimport Clusters, place_slot, square_of, view_clusters
 
 
 cdef extern from "vectors/neighbours/code_loops.h" nogil:
@@ -69,7 +68,7 @@ def encode(
     """A base includes the cluster's spread, and a step the factor of the product. `rows` has each
     slot's row of `codes`."""
     cdef list owned = []
-    cdef Clusters clusters = view_clusters(source)
+    cdef Clusters clusters = view_clusters(source, owned)
     cdef Coder coder = _new_coder(owned, codes.shape[1])
     cdef double *along = reals(owned, axes.shape[0] + 1, 0)
     cdef int64_t at, f, slot
@@ -91,15 +90,14 @@ def quiet_parts(
 ):
     """What `encode` would round to bytes, its length, and the error of the loud coordinates."""
     cdef list owned = []
-    cdef Clusters clusters = view_clusters(source)
+    cdef Clusters clusters = view_clusters(source, owned)
     cdef double *row = reals(owned, clusters.d, 0)
     cdef double *along = reals(owned, axes.shape[0] + 1, 0)
-    cdef Centre quiet = Centre(row, 1, NULL)
     cdef int64_t at, f
     with nogil:
         for at in range(slots.shape[0]):
             errors[at] = _place(&clusters, slots[at], origin, axes, row, along)
-            lengths[at] = sqrt(row_product(clusters.simd, False, quiet, quiet, clusters.d))
+            lengths[at] = sqrt(square_of(&clusters, row))
             for f in range(clusters.d):
                 out[at, f] = row[f]
 
@@ -126,8 +124,7 @@ cdef double _place(
     """Splits a centre into coordinates `along` the axes, and the rest. Returns their error."""
     cdef int64_t f
     cdef double squares = 0
-    place_centre(
-        clusters.simd, clusters.narrow, centre_of(clusters, slot), &origin[0], clusters.d, row)
+    place_slot(clusters, slot, &origin[0], row)
     for f in range(axes.shape[0]):
         along[f] = take_axis(clusters.simd, &axes[f, 0], clusters.d, row)
         squares += along[f] * along[f]

@@ -26,6 +26,12 @@ typedef struct {
     int32_t tags[TF_PANEL];
 } tf_panel;
 
+/* The points that meet a panel together. */
+typedef struct {
+    int64_t places[TF_TILE];
+    int count;
+} tf_tile;
+
 /* Bit c is set if values[c] is at most mosts[c]. */
 TF_INLINE uint64_t where_within_baseline(const float *values, const float *mosts) {
     uint64_t bits = 0;
@@ -98,11 +104,11 @@ TF_LOOP void TF_NAME(load_panel)(const tf_coded *points, int64_t first, int64_t 
     }
 }
 
-TF_LOOP void TF_NAME(multiply_tile)(const tf_coded *points, int64_t first, int64_t stop,
-                                    const tf_panel *panel, tf_products products) {
+TF_LOOP void TF_NAME(multiply_tile)(const tf_coded *points, const tf_tile *tile, const tf_panel *panel,
+                                    tf_products products) {
     const uint8_t *rows[TF_TILE];
     for (int r = 0; r < TF_TILE; r++)
-        rows[r] = points->codes + points->members[first + r < stop ? first + r : stop - 1] * 4 * panel->bytes.fours;
+        rows[r] = points->codes + points->members[tile->places[r < tile->count ? r : 0]] * 4 * panel->bytes.fours;
     TF_NAME(byte_products)(rows, &panel->bytes, products);
 }
 
@@ -125,15 +131,16 @@ TF_PART void TF_NAME(row_bounds)(int simple, const tf_coded *points, int64_t i, 
     }
 }
 
-TF_PART void TF_NAME(mark_tile)(int simple, const tf_coded *points, int64_t first, int64_t stop,
+TF_PART void TF_NAME(mark_tile)(int simple, const tf_coded *points, const tf_tile *tile,
                                 const tf_panel *TF_RESTRICT panel, const float *limits,
                                 const float *TF_RESTRICT column_limits, tf_products products,
                                 float (*TF_RESTRICT bounds)[TF_PANEL], uint64_t *TF_RESTRICT marks) {
-    for (int r = 0; r < TF_TILE && first + r < stop; r++) {
-        const float half = points->halves[first + r], limit = limits[first + r];
-        const int32_t tag = points->tags[first + r];
+    for (int r = 0; r < tile->count; r++) {
+        const int64_t i = tile->places[r];
+        const float half = points->halves[i], limit = limits[i];
+        const int32_t tag = points->tags[i];
         float row[TF_PANEL], mosts[TF_PANEL];
-        TF_NAME(row_bounds)(simple, points, first + r, panel, products[r], row);
+        TF_NAME(row_bounds)(simple, points, i, panel, products[r], row);
         for (int c = 0; c < TF_PANEL; c++) {
             const float most = limit > column_limits[c] ? limit : column_limits[c];
             mosts[c] = simple ? most : tag == panel->tags[c] ? -INFINITY : most * (half + panel->halves[c]);
@@ -144,15 +151,15 @@ TF_PART void TF_NAME(mark_tile)(int simple, const tf_coded *points, int64_t firs
 }
 
 /* Marks the pairs that may be under the limit of either point, unless their tags are equal. */
-TF_LOOP void TF_NAME(screen_tile)(const tf_coded *points, int64_t first, int64_t stop, const tf_panel *panel,
+TF_LOOP void TF_NAME(screen_tile)(const tf_coded *points, const tf_tile *tile, const tf_panel *panel,
                                   const float *limits, const float *column_limits,
                                   float (*bounds)[TF_PANEL], uint64_t *marks) {
     tf_products products;
-    TF_NAME(multiply_tile)(points, first, stop, panel, products);
+    TF_NAME(multiply_tile)(points, tile, panel, products);
     if (points->simple)
-        TF_NAME(mark_tile)(1, points, first, stop, panel, limits, column_limits, products, bounds, marks);
+        TF_NAME(mark_tile)(1, points, tile, panel, limits, column_limits, products, bounds, marks);
     else
-        TF_NAME(mark_tile)(0, points, first, stop, panel, limits, column_limits, products, bounds, marks);
+        TF_NAME(mark_tile)(0, points, tile, panel, limits, column_limits, products, bounds, marks);
 }
 
 /* The bound that `screen_tile` would give. */

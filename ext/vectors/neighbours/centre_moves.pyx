@@ -1,19 +1,55 @@
-"""Merged centres: the first of each pair moves its share of the way to the second."""
+"""Centres: those of merged pairs, whose first moves its share of the way, and those of groups."""
 
-from libc.stdint cimport int64_t
+from libc.stdint cimport int32_t, int64_t
 
+from core.scratch cimport reals
 from vectors.pairwise.gap_loops cimport move_centre
-from vectors.neighbours.point_clusters cimport Clusters, centre_of, view_clusters
+from vectors.neighbours.point_clusters cimport (Clusters, centre_of, place_slot, square_of,
+                                                view_clusters)
 
 
-def move_dense(source, const int64_t[:, ::1] pairs, const double[::1] shares):
-    cdef Clusters clusters = view_clusters(source)
+def move_dense(
+    source, const int64_t[:, ::1] pairs, const double[::1] shares, const int32_t[::1] places,
+):
+    """The new shifts go to those `places`."""
+    cdef list owned = []
+    cdef Clusters clusters = view_clusters(source, owned)
     cdef int64_t step
     with nogil:
         for step in range(pairs.shape[0]):
             move_centre(
-                clusters.simd, clusters.narrow, centre_of(&clusters, pairs[step, 0]),
-                centre_of(&clusters, pairs[step, 1]), clusters.d, shares[step])
+                clusters.simd, clusters.kind, centre_of(&clusters, pairs[step, 0], 0),
+                centre_of(&clusters, pairs[step, 1], 1), clusters.d, shares[step],
+                clusters.shifts + places[step] * clusters.d)
+
+
+def average_groups(
+    source, const int64_t[::1] slots, const int64_t[::1] starts, double[:, ::1] means,
+    double[::1] spreads,
+):
+    """For each run of `slots`, the mean of the centres and their mean squared distance from it."""
+    cdef list owned = []
+    cdef Clusters clusters = view_clusters(source, owned)
+    cdef int64_t group, at, f, count, d = clusters.d
+    cdef double *zeros = reals(owned, 3 * d, 0)
+    cdef double *first = zeros + d
+    cdef double *row = zeros + 2 * d
+    cdef double *mean
+    cdef double squares
+    with nogil:
+        for group in range(means.shape[0]):
+            mean, squares, count = &means[group, 0], 0, starts[group + 1] - starts[group]
+            place_slot(&clusters, slots[starts[group]], zeros, first)
+            for f in range(d):
+                mean[f] = 0
+            for at in range(starts[group] + 1, starts[group + 1]):
+                place_slot(&clusters, slots[at], first, row)
+                squares += square_of(&clusters, row)
+                for f in range(d):
+                    mean[f] += row[f]
+            spreads[group] = max(0, squares - square_of(&clusters, mean) / count) / count
+            for f in range(d):
+                mean[f] = first[f] + mean[f] / count
 
 
 def move_sparse(

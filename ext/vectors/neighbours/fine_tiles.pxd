@@ -5,8 +5,7 @@ from libc.stdint cimport int64_t
 
 from core.scratch cimport reals, scratch, zeros
 from core.simd cimport Simd
-from vectors.neighbours.point_clusters cimport Clusters, centre_of
-from vectors.pairwise.gap_loops cimport Centre, place_centre, row_product
+from vectors.neighbours.point_clusters cimport Clusters, place_slot, square_of
 
 
 cdef extern from "vectors/neighbours/fine_loops.h" nogil:
@@ -38,33 +37,26 @@ cdef inline Fine *new_fine(list owned, int64_t d) except NULL:
     return fine
 
 
-cdef inline void _place(
-    const Clusters *clusters, int64_t slot, const double *origin, double *out,
-) noexcept nogil:
-    place_centre(clusters.simd, clusters.narrow, centre_of(clusters, slot), origin, clusters.d, out)
-
-
 cdef inline void load_columns(
     Fine *fine, const Clusters *clusters, const int64_t *slots, int64_t count,
 ) noexcept nogil:
-    cdef Centre row = Centre(fine.row, 1, NULL)
     cdef int64_t c, f
-    _place(clusters, slots[0], fine.zeros, fine.origin)
+    place_slot(clusters, slots[0], fine.zeros, fine.origin)
     for c in range(TF_PANEL):
-        _place(clusters, slots[min(c, count - 1)], fine.origin, fine.row)
-        fine.tile.errors[c] = 6.1e-8 * sqrt(row_product(clusters.simd, False, row, row, clusters.d))
+        place_slot(clusters, slots[min(c, count - 1)], fine.origin, fine.row)
+        fine.tile.errors[c] = 6.1e-8 * sqrt(square_of(clusters, fine.row))
         for f in range(clusters.d):
             fine.tile.columns[f * TF_PANEL + c] = fine.row[f]
 
 
 cdef inline void bound_rows(
-    Fine *fine, const Clusters *clusters, const int64_t *slots, int64_t count,
+    Fine *fine, const Clusters *clusters, const int64_t *slots, const int64_t *places, int count,
     float (*bounds)[TF_PANEL],
 ) noexcept nogil:
-    """On the squared distances between these centres and the columns."""
+    """On the squared distances between the centres at these places and the columns."""
     cdef int64_t r, f, d = clusters.d
     for r in range(count):
-        _place(clusters, slots[r], fine.origin, fine.row)
+        place_slot(clusters, slots[places[r]], fine.origin, fine.row)
         for f in range(d):
             fine.tile.rows[r * d + f] = fine.row[f]
     fine_bounds(clusters.simd, &fine.tile, bounds)

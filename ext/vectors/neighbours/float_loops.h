@@ -1,6 +1,8 @@
 /* Products in float32, for float_scan.pyx. See lanes.h for how this file is compiled. */
 #ifndef TF_NAME
 
+#include "core/stored.h"
+
 enum { TF_ROWS = 8, TF_QUERIES = 16 };
 
 #define TF_LOOPS "vectors/neighbours/float_loops.h"
@@ -10,12 +12,18 @@ enum { TF_ROWS = 8, TF_QUERIES = 16 };
 
 #else
 
+TF_PART void TF_NAME(narrow_values)(int kind, const void *row, double scale, const double *origin,
+                                    int64_t d, float *TF_RESTRICT out) {
+    for (int64_t f = 0; f < d; f++) out[f] = (float)(tf_stored(row, kind, f) * scale - origin[f]);
+}
+
 /* Sets `out` to the row times `scale`, less the origin, and returns the sum of its squares. */
-TF_LOOP float TF_NAME(narrow_row)(int narrow, const void *row, double scale, const double *origin,
+TF_LOOP float TF_NAME(narrow_row)(int kind, const void *row, double scale, const double *origin,
                                   int64_t d, float *TF_RESTRICT out) {
     float sums[16] = {0};
-    if (narrow) for (int64_t f = 0; f < d; f++) out[f] = (float)(tf_value(row, 1, f) * scale - origin[f]);
-    else for (int64_t f = 0; f < d; f++) out[f] = (float)(tf_value(row, 0, f) * scale - origin[f]);
+#define TF_CALL(kind) TF_NAME(narrow_values)(kind, row, scale, origin, d, out)
+    TF_BY_KIND(kind, TF_CALL);
+#undef TF_CALL
     for (int64_t f = 0; f < d; f += 16) { /* `out` is padded with zeros */
         TF_AS_LOOP
         for (int l = 0; l < 16; l++) sums[l] += out[f + l] * out[f + l];

@@ -10,7 +10,7 @@ from libc.stdint cimport int32_t, int64_t
 from core.scratch cimport zeros
 from core.simd cimport Simd
 from vectors.neighbours.near_lists cimport Lists, Near, pass_on, record, view_lists
-from vectors.neighbours.point_clusters cimport Clusters, centre_of, merge_value, view_clusters
+from vectors.neighbours.point_clusters cimport Clusters, point_of, merge_value, view_clusters
 from vectors.pairwise.gap_loops cimport Centre
 
 
@@ -19,7 +19,7 @@ cdef extern from "vectors/neighbours/float_loops.h" nogil:
         TF_ROWS, TF_QUERIES
 
     float narrow_row "tf_narrow_row"(
-        Simd simd, bint narrow, const void *row, double scale, const double *origin, int64_t d,
+        Simd simd, int kind, const void *row, double scale, const double *origin, int64_t d,
         float *out) noexcept
     int lower_bounds "tf_lower_bounds"(
         Simd simd, const float *rows, int64_t stride, const float *bases, const float *queries,
@@ -30,9 +30,9 @@ cdef inline float base_of(
     const Clusters *points, int64_t slot, const double *origin, float *row,
 ) noexcept nogil:
     """Fills the row too. A point that could overflow gets NaN, which rules nothing out."""
-    cdef Centre centre = centre_of(points, slot)
+    cdef Centre centre = point_of(points, slot)
     cdef double square = narrow_row(
-        points.simd, points.narrow, centre.row, centre.scale, origin, points.d, row)
+        points.simd, points.kind, centre.row, centre.scale, origin, points.d, row)
     return square * (1 - (points.d + 8.0) / (1 << 22)) if square < 1e36 else NAN
 
 
@@ -46,7 +46,7 @@ def scan(
 ):
     """Fills the queries' lists. Points whose tags are equal are not neighbours."""
     cdef list owned = []
-    cdef Clusters points = view_clusters(source, None, owned)
+    cdef Clusters points = view_clusters(source, owned)
     cdef Lists lists = view_lists(near_lists, owned)
     cdef int64_t d = points.d, stride = (d + 15) & ~15, n_queries = queries.shape[0]
     cdef int64_t n_bands = (n_queries + <int64_t>TF_QUERIES - 1) // <int64_t>TF_QUERIES

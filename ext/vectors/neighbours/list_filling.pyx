@@ -6,7 +6,7 @@ from libc.stdint cimport int32_t, int64_t, uint8_t
 from core.scratch cimport scratch
 from vectors.neighbours.near_lists cimport (Lists, Near, before, list_of, offer, pass_on, record,
                                             view_lists)
-from vectors.neighbours.point_clusters cimport (Clusters, centre_of, from_product, merge_value,
+from vectors.neighbours.point_clusters cimport (Clusters, point_of, from_product, merge_value,
                                                 view_clusters)
 from vectors.pairwise.gap_loops cimport Centre, point_gaps
 
@@ -17,20 +17,20 @@ def measure_block(
 ):
     """Between points. If the queries are the `same` as the targets, each pair is measured once."""
     cdef list owned = []
-    cdef Clusters clusters = view_clusters(source, None, owned)
+    cdef Clusters clusters = view_clusters(source, owned)
     cdef Centre *centres = <Centre *>scratch(owned, queries.shape[0], sizeof(Centre))
     cdef Centre own
     cdef int64_t i, j, count
     cdef bint plain = clusters.dense != NULL and clusters.floors == NULL
     with nogil:
         for i in range(queries.shape[0] if plain else 0):
-            centres[i] = centre_of(&clusters, queries[i])
+            centres[i] = point_of(&clusters, queries[i])
         for j in range(targets.shape[0]):
             count = j + 1 if same else queries.shape[0]
             if plain:
-                own = centre_of(&clusters, targets[j])
+                own = point_of(&clusters, targets[j])
                 point_gaps(
-                    clusters.simd, clusters.narrow, clusters.by_angle, &own, centres, count,
+                    clusters.simd, clusters.kind, clusters.by_angle, &own, centres, count,
                     clusters.d, &values[0, j], values.shape[1])
                 for i in range(count if clusters.by_angle else 0):
                     values[i, j] = from_product(&clusters, targets[j], queries[i], values[i, j])

@@ -4,17 +4,22 @@ from libc.math cimport sqrt
 from libc.stdint cimport int32_t, int64_t
 from libc.string cimport memset
 
-from core.distance_matrix cimport address_of
-from core.scratch cimport zeros
+from core.scratch cimport scratch, zeros
 from core.simd cimport Simd, chosen_simd
 from core.sparse_rows cimport view_rows
-from vectors.pairwise.gap_loops cimport Centre, dense_gap, row_product
-from vectors.neighbours.addresses cimport doubles_at, floats_at, int32s_at
+from core.stored cimport kind_of, start_of, stored_at
+from vectors.pairwise.gap_loops cimport Centre, dense_gap, move_centre, place_centre, row_product
+from vectors.neighbours.addresses cimport doubles_at, int32s_at
 from vectors.neighbours.sparse_gaps cimport SparseCentres, sparse_gap
 
 
 cdef enum Cost:
     WARD, MEAN_SQUARE, MEAN, FARTHEST, NEAREST
+
+# In place of a row of `shifts`. That of a pair of points is worked out whenever it is wanted.
+cdef enum:
+    LONE = -1
+    PAIR = -2
 
 ctypedef struct Clusters:
     Simd simd
@@ -23,12 +28,13 @@ ctypedef struct Clusters:
     const void *dense  # or NULL
     const void *added  # the rows from slot `n_dense` on
     int64_t n_dense
-    bint narrow
+    int kind
     bint by_angle
     const double *floors  # or NULL
     const double *scales
     double *shifts
     const int32_t *places
+    double *pair_shifts  # room for two
     SparseCentres sparse
     const double *weights
     const double *point_weights
@@ -47,8 +53,8 @@ cdef inline Cost cost_named(name) except *:
     }[name]
 
 
-cdef inline Clusters view_clusters(source, poll=None, list owned=None) except *:
-    """To measure distances it needs a `poll`, to call during long ones, and `owned` for scratch."""
+cdef inline Clusters view_clusters(source, list owned, poll=None) except *:
+    """For one thread. To measure it needs `owned` for scratch, and a `poll` if that takes long."""
     cdef Clusters out
     memset(&out, 0, sizeof(Clusters))
     centres = source.centres
@@ -64,29 +70,46 @@ cdef inline Clusters view_clusters(source, poll=None, list owned=None) except *:
         if owned is not None:
             out.sparse.spread = <double *>zeros(owned, centres.width, sizeof(double))
         return out
-    (out.n_dense, out.d), out.narrow = centres.points.shape, centres.points.itemsize == 4
-    out.dense, out.added = _start_of(centres.points), _start_of(centres.added)
+    (out.n_dense, out.d), out.kind = centres.points.shape, kind_of(centres.points)
+    out.dense, out.added = start_of(centres.points), start_of(centres.added)
+    if owned is not None:
+        out.pair_shifts = <double *>scratch(owned, 2 * out.d, sizeof(double))
     out.scales, out.places = doubles_at(centres.scales), int32s_at(centres.places)
     out.shifts = doubles_at(centres.shifts.reshape(-1))
     return out
 
 
-cdef inline const void *_start_of(rows) except? NULL:
-    flat = rows.reshape(-1)
-    return <void *>floats_at(flat) if flat.itemsize == 4 else <void *>doubles_at(flat)
+cdef inline Centre point_of(const Clusters *clusters, int64_t slot) noexcept nogil:
+    cdef const void *rows = clusters.dense if slot < clusters.n_dense else clusters.added
+    cdef int64_t row = slot if slot < clusters.n_dense else slot - clusters.n_dense
+    return Centre(stored_at(rows, clusters.kind, row * clusters.d), clusters.scales[slot], NULL)
 
 
-cdef inline Centre centre_of(const Clusters *clusters, int64_t slot) noexcept nogil:
-    cdef Centre centre
-    cdef int64_t place = clusters.places[slot]
-    if slot < clusters.n_dense:
-        centre.row = address_of(clusters.dense, clusters.narrow, slot * clusters.d)
-    else:
-        centre.row = address_of(
-            clusters.added, clusters.narrow, (slot - clusters.n_dense) * clusters.d)
-    centre.scale = clusters.scales[slot]
-    centre.shift = NULL if place < 0 else clusters.shifts + place * clusters.d
+cdef inline Centre centre_of(const Clusters *clusters, int64_t slot, int side) noexcept nogil:
+    """It holds until the next call for the same `side`, which is 0 or 1."""
+    cdef Centre centre = point_of(clusters, slot)
+    cdef int64_t other, place = clusters.places[slot]
+    cdef double *shift = clusters.pair_shifts + side * clusters.d
+    if place == PAIR:
+        other = clusters.next_members[slot]
+        move_centre(
+            clusters.simd, clusters.kind, centre, point_of(clusters, other), clusters.d,
+            clusters.point_weights[other] / clusters.weights[slot], shift)
+        centre.shift = shift
+    elif place != LONE:
+        centre.shift = clusters.shifts + place * clusters.d
     return centre
+
+
+cdef inline void place_slot(
+    const Clusters *clusters, int64_t slot, const double *origin, double *out,
+) noexcept nogil:
+    place_centre(
+        clusters.simd, clusters.kind, centre_of(clusters, slot, 0), origin, clusters.d, out)
+
+
+cdef inline double square_of(const Clusters *clusters, const double *row) noexcept nogil:
+    return row_product(clusters.simd, 0, Centre(row, 1, NULL), Centre(row, 1, NULL), clusters.d)
 
 
 cdef inline int32_t root_of(const Clusters *clusters, int32_t slot) noexcept nogil:
@@ -102,7 +125,8 @@ cdef inline double centre_gap(Clusters *clusters, int64_t a, int64_t b) noexcept
     if clusters.dense == NULL:
         return sparse_gap(&clusters.sparse, a, b)
     return dense_gap(
-        clusters.simd, clusters.narrow, centre_of(clusters, a), centre_of(clusters, b), clusters.d)
+        clusters.simd, clusters.kind, centre_of(clusters, a, 0), centre_of(clusters, b, 1),
+        clusters.d)
 
 
 cdef inline double merge_value(
@@ -129,8 +153,7 @@ cdef inline double _between_points(
             return floor
     if clusters.by_angle and clusters.dense != NULL:
         product = row_product(
-            clusters.simd, clusters.narrow, centre_of(clusters, a), centre_of(clusters, b),
-            clusters.d)
+            clusters.simd, clusters.kind, point_of(clusters, a), point_of(clusters, b), clusters.d)
     return max(from_product(clusters, a, b, product), floor)
 
 

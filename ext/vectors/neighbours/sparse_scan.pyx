@@ -67,7 +67,7 @@ def scan_rows(screen, near_lists, int64_t top, int64_t bottom, exact, poll):
     cdef Band *folded = <Band *>zeros(owned, 0 if starts == NULL else n_groups, sizeof(Band))
     cdef double *totals = reals(owned, 0 if starts == NULL else n_groups, 0)
     if exact is not None:
-        clusters = view_clusters(exact, poll, owned)
+        clusters = view_clusters(exact, owned, poll)
         scan.exact = &clusters
     with nogil:
         if starts == NULL:

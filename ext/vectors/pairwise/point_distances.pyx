@@ -10,7 +10,7 @@ from vectors.pairwise.point_loops cimport metric_named, point_at, point_rows
 
 
 cdef extern from "vectors/pairwise/magnitude_loops.h" nogil:
-    double tf_largest(Simd simd, const void *data, bint narrow, int64_t count) noexcept
+    double tf_largest(Simd simd, const void *data, int size, int64_t count) noexcept
 
 ctypedef fused real:
     float
@@ -20,12 +20,12 @@ cdef enum:
     WIDEST = 512
 
 
-def largest(const uint8_t[::1] raw, bint narrow):
-    """The largest magnitude among these doubles, or floats if `narrow`. NaN if one is."""
+def largest(const uint8_t[::1] raw, int size):
+    """The largest magnitude among these floats, of `size` bytes each. NaN if one is."""
     cdef Simd simd = chosen_simd()
     cdef double most
     with nogil:
-        most = tf_largest(simd, &raw[0], narrow, raw.shape[0] // (4 if narrow else 8))
+        most = tf_largest(simd, &raw[0], size, raw.shape[0] // size)
     return most
 
 

@@ -3,16 +3,16 @@
 from libc.stdint cimport int64_t, uint64_t
 from libc.string cimport memcmp, memcpy
 
-from core.distance_matrix cimport first_value, value_at
 from core.simd cimport prefetch
 from core.sparse_rows cimport SparseRows, view_rows
+from core.stored cimport kind_of, start_of, stored_value
 
 cdef enum:
     AHEAD = 16  # rows between the request for a slot and its use
 
 ctypedef struct Rows:
     const void *values
-    bint narrow
+    int kind
     int64_t width  # of dense rows
     const int64_t *starts  # of sparse rows, or NULL
     const int64_t *indices
@@ -22,13 +22,17 @@ cdef Rows view_either(X) except *:
     """A contiguous array, or a `SparseRows`."""
     cdef SparseRows sparse
     if not isinstance(X, tuple):
-        return Rows(first_value(X.ravel().view("u1")), X.itemsize == 4, X.shape[1], NULL, NULL)
+        return Rows(start_of(X), kind_of(X), X.shape[1], NULL, NULL)
     sparse = view_rows(X)
-    return Rows(sparse.values, False, 0, sparse.starts, sparse.indices)
+    return Rows(sparse.values, 0, 0, sparse.starts, sparse.indices)
 
 
-cdef inline int64_t start_of(const Rows *rows, int64_t i) noexcept nogil:
+cdef inline int64_t row_start(const Rows *rows, int64_t i) noexcept nogil:
     return rows.starts[i] if rows.starts else i * rows.width
+
+
+cdef inline double _value(const Rows *rows, int64_t at) noexcept nogil:
+    return stored_value(rows.values, rows.kind, at)
 
 
 cdef inline uint64_t mixed(uint64_t bits) noexcept nogil:
@@ -50,20 +54,20 @@ def hash_rows(X, int64_t start, int64_t stop, uint64_t[::1] hashes):
     cdef uint64_t total
     with nogil:
         for i in range(start, stop):
-            total, first = 0, start_of(&rows, i)
-            for at in range(first, start_of(&rows, i + 1)):
+            total, first = 0, row_start(&rows, i)
+            for at in range(first, row_start(&rows, i + 1)):
                 total += entry_hash(
-                    rows.indices[at] if rows.starts else at - first,
-                    value_at(rows.values, rows.narrow, at))
+                    rows.indices[at] if rows.starts else at - first, _value(&rows, at))
             hashes[i] = mixed(total)
 
 
 cdef inline bint equal(const Rows *rows, int64_t i, int64_t j) noexcept nogil:
-    cdef int64_t k, a = start_of(rows, i), b = start_of(rows, j), count = start_of(rows, i + 1) - a
-    if count != start_of(rows, j + 1) - b:
+    cdef int64_t k, a = row_start(rows, i), b = row_start(rows, j)
+    cdef int64_t count = row_start(rows, i + 1) - a
+    if count != row_start(rows, j + 1) - b:
         return False
     for k in range(count):
-        if value_at(rows.values, rows.narrow, a + k) != value_at(rows.values, rows.narrow, b + k):
+        if _value(rows, a + k) != _value(rows, b + k):
             return False
     return not rows.starts or memcmp(rows.indices + a, rows.indices + b, 8 * count) == 0
 

@@ -52,7 +52,8 @@ def fit_dense(
                 anchors[c, f] = points[members[first], f] * centre.scale
             for m in range(first + 1, stop):
                 point = member(points, &scales[0], &members[0], m, stop)
-                move_centre(simd, floating is float, centre, point, d, 1.0 / (m - first + 1))
+                move_centre(
+                    simd, floating is float, centre, point, d, 1.0 / (m - first + 1), centre.shift)
             for m in range(first, stop):
                 point = member(points, &scales[0], &members[0], m, stop)
                 gaps[m] = dense_gap(simd, floating is float, centre, point, d)

@@ -70,6 +70,7 @@ def _fit_hdbscan(self: Any, X: Any, y: Any = None) -> Any:
     if not isinstance(self.copy, bool):  # its default, of which each release warns in its own way
         PlainHDBSCAN(2, algorithm="kd_tree", copy=self.copy).fit([[0.0], [1.0]])
     _fit_as(HDBSCAN, self, X, "_single_linkage_tree_")
+    del self.recall_
     if self.labels_.min() < -1:  # its type, where some rows are not finite
         self.labels_ = self.labels_.astype(np.int32)
     return self

@@ -14,7 +14,9 @@ def read_lists(
     coded: object,
     poll: Poll,
 ) -> int: ...
-def pair_up(alive: Int64s, nearest: Int32s, lows: Floats, marks: Bytes, pairs: Int64s) -> int: ...
+def pair_up(
+    alive: Int64s, nearest: Int32s, lows: Floats, most: float, marks: Bytes, pairs: Int64s
+) -> int: ...
 def join_lists(
     source: object,
     near_lists: object,

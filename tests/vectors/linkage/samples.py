@@ -70,6 +70,13 @@ def hard_points(kind, n, d, rng):
     }[kind]
 
 
+def topical_points(n=6000, noise=0.6):
+    """Like embeddings: 60 topics that overlap, in 32 dimensions of falling spread."""
+    rng, spreads = np.random.default_rng(0), 2 / np.sqrt(1 + np.arange(32))
+    topics = rng.normal(size=(60, 32))[rng.integers(60, size=n)]
+    return spreads * (topics + noise * rng.normal(size=(n, 32)))
+
+
 def column(*values):
     return np.array(values, float)[:, None]
 

@@ -32,6 +32,12 @@ def real_number(
     raise ValueError(f"{name} must be a number{bounds}, not {value!r}")
 
 
+def truth(name: str, value: object) -> bool:
+    if isinstance(value, bool | np.bool_):
+        return bool(value)
+    raise ValueError(f"{name} must be True or False, not {value!r}")
+
+
 def one_of(name: str, value: object, choices: Collection[Name]) -> Name:
     if isinstance(value, str) and value in choices:
         return cast(Name, value)

@@ -8,27 +8,32 @@ from sklearn.metrics import DistanceMetric
 from sklearn.neighbors import BallTree, KDTree
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from textflock._core.checks.arguments import Seed
 from textflock._core.checks.arrays import MatrixLike, is_sparse, plain_doubles, stack_rows
 from textflock._core.execution.blas import serial_blas
 from textflock._core.execution.cluster import Scheduler, connect
 from textflock._core.execution.threads import spans, stop_if_cancelled, thread_count
 from textflock._core.public import public
 from textflock._kernels.arrays import Floats, Labels, members_of
+from textflock._migrations.vectors import upgrade_hdbscan_pickle
 from textflock._vectors.density.selection import DenseRegions, select_regions
 from textflock._vectors.density.spanning import reach_tree
 from textflock._vectors.linkage.single import link_in_order_met
+from textflock._vectors.neighbours.approximation import USUAL_RECALL, Approximation
 from textflock._vectors.neighbours.estimators import SharedClient, scipy_terms
 from textflock._vectors.neighbours.searches import open_search
 from textflock._vectors.pairwise.checks import require_distances
 from textflock._vectors.pairwise.chosen import distances_between
 from textflock._vectors.pairwise.condensed import MetricLike
 from textflock._vectors.pairwise.points import largest_magnitude
+from textflock._vectors.pairwise.reductions import VECTOR_METRICS
 from textflock._vectors.pairwise.rows import Rows, as_rows, dense
 
 _TREE = np.dtype(
     [("left_node", np.intp), ("right_node", np.intp), ("value", float), ("cluster_size", np.intp)]
 )
 _INFINITE, _MISSING = -2, -3
+_SMALL_TYPES = np.float16, np.int8  # which the screen reads where they lie
 
 
 @public
@@ -37,12 +42,14 @@ class HDBSCAN(SharedClient, PlainHDBSCAN):  # type: ignore[misc]
 
     It adds `predict`, and `client` for Dask. `n_jobs=None` means every core. The input is never
     changed, whatever `copy` is. `algorithm` and `leaf_size` are checked, but choose nothing.
+    `exact`, `recall` and `random_state` are those of `nearest_neighbors`. `predict` is exact.
 
     Attributes
     ----------
     labels_ : each row's cluster. -1 is noise, -2 a row with infinity, and -3 one with NaN.
     probabilities_ : from 0 to 1, how firmly each row belongs to its cluster.
     centroids_, medoids_ : a row for each cluster, if `store_centers` asks for them.
+    recall_ : the share of a sample's true neighbours that the search found. 1 if it was exact.
     """
 
     def __init__(
@@ -62,21 +69,29 @@ class HDBSCAN(SharedClient, PlainHDBSCAN):  # type: ignore[misc]
         store_centers: Literal["centroid", "medoid", "both"] | None = None,
         copy: bool = True,
         *,
+        exact: bool = True,
+        recall: float = USUAL_RECALL,
+        random_state: Seed = 0,
         client: Scheduler = None,
     ) -> None:
         given = dict(locals())
         super().__init__(**{name: given[name] for name in PlainHDBSCAN._get_param_names()})
+        self.exact, self.recall, self.random_state = exact, recall, random_state
         self.client = client
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(upgrade_hdbscan_pickle(state))
 
     def fit(self, X: MatrixLike, y: object = None) -> Self:
         """Clusters the rows of `X`: dense, sparse, or a square matrix of distances."""
         self._validate_params()
+        approximation = Approximation.of(self.exact, self.recall, self.random_state)
         for stale in ("centroids_", "medoids_", "_fitted"):
             self.__dict__.pop(stale, None)
         rows = self._check_rows(X, reset=True)
         if self._is_left_to_scikit_learn(rows):
             plain = {name: getattr(self, name) for name in PlainHDBSCAN._get_param_names()}
-            self.__dict__.update(vars(PlainHDBSCAN(**plain).fit(rows.copy())))
+            self.__dict__.update(vars(PlainHDBSCAN(**plain).fit(rows.copy())), recall_=1.0)
             return self
         labels = _flaws(rows)
         usable = np.flatnonzero(labels == 0)
@@ -94,8 +109,12 @@ class HDBSCAN(SharedClient, PlainHDBSCAN):  # type: ignore[misc]
         by_matrix |= self.metric not in {*KDTree.valid_metrics, *BallTree.valid_metrics}
         alpha, shrinking = (1, self.alpha) if by_matrix else (self.alpha, 1)
         with connect(self.client) as client:
-            search = open_search(points, metric, thread_count(self.n_jobs), client, None, arguments)
+            means = thread_count(self.n_jobs), client
+            search = open_search(points, metric, *means, None, arguments, None, approximation)
             edges, cores = reach_tree(search, min_samples, alpha, by_matrix)
+        self.recall_ = 1.0 if approximation is None else approximation.reached
+        if approximation is not None:
+            approximation.announce("HDBSCAN")
         edges[:, 2] /= shrinking
         # Its sort is not stable, and the order of ties can decide where a row on a border goes.
         tree = link_in_order_met(edges[np.argsort(edges[:, 2])])
@@ -152,11 +171,12 @@ class HDBSCAN(SharedClient, PlainHDBSCAN):  # type: ignore[misc]
         return labels
 
     def _check_rows(self, X: Any, reset: bool) -> Rows:
+        in_place = self.metric in VECTOR_METRICS and not is_sparse(X)
         rows = validate_data(
             self,
             X if is_sparse(X) else stack_rows(X),
             accept_sparse="csr",
-            dtype=[np.float64, np.float32],
+            dtype=[np.float64, np.float32, *(_SMALL_TYPES if in_place else ())],
             ensure_all_finite=False,
             reset=reset,
         )

@@ -17,6 +17,7 @@ from textflock._vectors.neighbours.scaling import scale_dense
 from textflock._vectors.neighbours.scans import OverBudgetError, Scanner
 from textflock._vectors.neighbours.screens import sample_of
 from textflock._vectors.pairwise.copies import DistinctRows
+from textflock._vectors.pairwise.matrix import contiguous_rows
 from textflock._vectors.pairwise.points import is_plain_scale, largest_magnitude, pack
 from textflock._vectors.pairwise.products import ProductRows
 from textflock._vectors.pairwise.rows import densify
@@ -42,7 +43,8 @@ def link_coded(job: TreeJob) -> Floats:
     Raises TieError if SciPy's ties are wanted and it meets one, and OverBudgetError if the codes
     tell too few rows apart.
     """
-    X, firsts, distinct = DistinctRows.of(densify(job.X, f"{job.method} linkage"), job.n_threads)
+    X = contiguous_rows(densify(job.X, f"{job.method} linkage"))
+    X, firsts, distinct = DistinctRows.of(X, job.n_threads)
     if (n := len(distinct)) <= closest_centres.LISTED:
         raise OverBudgetError
     merges, totals = merging.merge_copies(firsts, job.weights)

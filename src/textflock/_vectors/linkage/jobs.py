@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from textflock._core.execution.threads import thread_count
 from textflock._kernels.arrays import Floats
 from textflock._vectors.linkage.merging import EUCLIDEAN_METHODS
+from textflock._vectors.neighbours.approximation import Approximation
 from textflock._vectors.pairwise.condensed import SCIKIT_LEARNS_ALONE
 from textflock._vectors.pairwise.rows import Rows
 
@@ -27,6 +28,7 @@ class TreeJob(NamedTuple):
     metric_arguments: dict[str, Any] | None = None
     client: Any = None
     quiet: bool = False  # without warnings that the peer would not give
+    approximation: Approximation | None = None
 
     @property
     def n_threads(self) -> int:

@@ -14,12 +14,15 @@ from textflock._kernels.merge_trees import in_order_of_height, lay_out, name_clu
 from textflock._kernels.prim_replay import PrimReplay
 from textflock._vectors.linkage.jobs import TreeJob
 from textflock._vectors.linkage.merging import as_linkage
+from textflock._vectors.linkage.screening.approximate_edges import approximate_edges
 from textflock._vectors.linkage.screening.edges import EdgeSearch, lengths_of
 from textflock._vectors.linkage.spatial import spatial_edges
+from textflock._vectors.neighbours import cell_scans
 from textflock._vectors.neighbours.sparse_screen import sum_rounding
 from textflock._vectors.pairwise.checks import bad_entry
 from textflock._vectors.pairwise.condensed import blame, fit_arguments
 from textflock._vectors.pairwise.copies import DistinctRows
+from textflock._vectors.pairwise.matrix import contiguous_rows
 from textflock._vectors.pairwise.points import LARGEST_SQUARED, largest_magnitude
 from textflock._vectors.pairwise.rows import Rows, unit_rows
 
@@ -37,7 +40,10 @@ def link_edges(job: TreeJob, rows: DistinctRows, indexed: bool) -> Floats:
         squared = job.metric == "sqeuclidean"
         pairs, lengths = spatial_edges(rows.as_doubles(), job.n_threads, squared)
         pairs = pairs if len(distinct) == n else distinct[pairs]
+    elif job.approximation is not None and len(distinct) >= cell_scans.FEWEST_TARGETS:
+        pairs, lengths = approximate_edges(job, rows, job.approximation)
     else:
+        X = contiguous_rows(X)
         copied = np.unique(firsts[firsts != np.arange(n)])
         own[copied] = lengths_of(X, job.metric, np.column_stack([copied, copied]))
         pairs, lengths = EdgeSearch(X, distinct, job.metric, job.n_threads, job.client).run()

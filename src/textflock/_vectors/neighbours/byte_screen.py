@@ -7,10 +7,10 @@ import numpy as np
 
 from textflock._core.execution.threads import spans_by_cost, stop_if_cancelled
 from textflock._kernels import byte_scan
-from textflock._kernels.arrays import Bytes, Floats, Int32s, Int64s, Singles
+from textflock._kernels.arrays import Bytes, Floats, Int32s, Int64s, Singles, inverse_of
 from textflock._vectors.neighbours.clusters import MergeCost, PointClusters
 from textflock._vectors.neighbours.lists import NearLists
-from textflock._vectors.neighbours.screens import Meeting, Turns
+from textflock._vectors.neighbours.screens import Meeting, Turns, paired_off
 
 _BYTES_A_BLOCK = 3 << 18  # of codes, which stay in the second-level cache
 
@@ -46,13 +46,8 @@ class ByteScreen(NamedTuple):
         longest = int(np.clip(_BYTES_A_BLOCK // self.codes.codes.shape[1], 256, 2048))
         first = self.n_queries
         blocks = spans_by_cost(sizes[:first], np.clip(sizes[:first].sum() // 8, 192, longest))
-        count = len(blocks) * self.among
-        # Each pair of queries meets once: blocks i and j in the turn i xor j, so near ones early.
-        turns = [
-            [(*blocks[i], *blocks[j]) for i in range(count) if i <= (j := i ^ turn) < count]
-            for turn in range(1 << (count - 1).bit_length())
-        ]
-        near, far = turns[: (n_near := min(4, 1 + count // 16))], turns[n_near:]
+        turns = paired_off(blocks if self.among else [])
+        near, far = turns[: (n_near := min(4, 1 + len(blocks) * self.among // 16))], turns[n_near:]
         # Each block of queries first meets the others that have its range of ranks.
         ends, ranks = [first, len(sizes)], self.ranks
         if ranks is not None:
@@ -73,3 +68,17 @@ class ByteScreen(NamedTuple):
 
     def finish_bounds(self, lists: NearLists, slots: Int64s) -> None:
         byte_scan.unpack_keys(lists, slots)
+
+    def part(self, places: Int64s, n_queries: int) -> "ByteScreen":
+        """These places, whose slots are numbered from 0 in the order that they had."""
+        codes, rows, bases, steps = self.codes
+        slots = inverse_of(np.argsort(self.slots[places]))
+        return self._replace(
+            slots=slots,
+            n_queries=n_queries,
+            members=slots,
+            halves=self.halves[places],
+            codes=Codes(codes, rows[places], bases[places], steps[places]),
+            louds=self.louds[places],
+            tags=self.tags[places],
+        )

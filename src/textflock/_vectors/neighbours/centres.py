@@ -8,6 +8,7 @@ from textflock._kernels.arrays import Csr, Floats, Int64s, Reals, SparseRows, of
 from textflock._vectors.pairwise.products import ProductRows
 
 _FEATURES_A_TASK = 1 << 19
+_LONE, _PAIR = -1, -2  # as in point_clusters.pxd
 
 
 class DenseCentres:
@@ -20,25 +21,35 @@ class DenseCentres:
         self.points, self.scales = rows
         self.added = self.points[:0] if added is None else added
         n, d = len(self.scales), self.points.shape[1]
-        # At most half the points can each lead a merged cluster. Unused room takes no memory.
-        self.shifts = np.empty((n // 2 if moving else 0, d))
-        self.places = np.full(n, -1, np.int32)
-        self._free, self._n_free = np.arange(len(self.shifts), dtype=np.int32)[::-1], n // 2
+        # A pair needs no shift of its own, so at most a third of the points have one. Unused room
+        # takes no memory.
+        self.shifts = np.empty((n // 3 if moving else 0, d))
+        self.places = np.full(n, _LONE, np.int32)
+        self._free, self._n_free = np.arange(len(self.shifts), dtype=np.int32)[::-1], n // 3
+
+    def rows(self, slots: Int64s) -> ProductRows:
+        """A copy of these points, which ascend."""
+        own, added = np.split(slots, [np.searchsorted(slots, len(self.points))])
+        points = np.concatenate([self.points[own], self.added[added - len(self.points)]])
+        return ProductRows(points, self.scales[slots])
 
     def move(self, clusters: object, pairs: Int64s, shares: Floats, n_threads: int) -> None:
         """The first of each pair goes its share of the way to the second, which is no larger."""
+        is_lone = self.places[pairs[:, 0]] == _LONE
+        self.places[pairs[is_lone, 0]] = _PAIR
+        pairs, shares = pairs[~is_lone], shares[~is_lone]
         kept, gone = pairs.T
-        lone = kept[self.places[kept] < 0]
-        self._n_free -= len(lone)
-        self.places[lone] = self._free[self._n_free : self._n_free + len(lone)]
-        self.shifts[self.places[lone]] = 0
-        run_tasks(
-            lambda part: centre_moves.move_dense(
-                clusters, pairs[slice(*part)], shares[slice(*part)]
-            ),
-            spans(len(pairs), 1 + _FEATURES_A_TASK // self.points.shape[1]),
-            n_threads,
-        )
+        places = self.places[kept]
+        count = int(np.count_nonzero(is_new := places == _PAIR))
+        self._n_free -= count
+        places[is_new] = self._free[self._n_free : self._n_free + count]
+
+        def move(span: tuple[int, int]) -> None:
+            part = slice(*span)
+            centre_moves.move_dense(clusters, pairs[part], shares[part], places[part])
+
+        run_tasks(move, spans(len(pairs), 1 + _FEATURES_A_TASK // self.points.shape[1]), n_threads)
+        self.places[kept] = places
         freed = self.places[gone]
         freed = freed[freed >= 0]
         self._free[self._n_free : self._n_free + len(freed)] = freed

@@ -1,6 +1,6 @@
 """Clusters of points as they merge, in the arrays that point_clusters.pxd reads."""
 
-from typing import Literal
+from typing import Literal, cast
 
 import numpy as np
 
@@ -47,6 +47,16 @@ class PointClusters:
         self.heights = np.zeros(n)  # rounding must not put a merge below those that it rests on
         self.counts, self.parents = np.ones(n, np.int32), np.arange(n, dtype=np.int32)
         self.next_members, self._last_members = np.full(n, -1, np.int32), self.parents.copy()
+
+    def part(self, slots: Int64s) -> "PointClusters":
+        """A copy of these dense points, which ascend, numbered from 0."""
+        rows = cast(DenseCentres, self.centres).rows(slots)
+        part = PointClusters(rows, np.arange(len(slots)), self.weights[slots], self.cost)
+        part.by_angle, part.floors = (
+            self.by_angle,
+            None if self.floors is None else self.floors[slots],
+        )
+        return part
 
     def larger_first(self, pairs: Int64s) -> Int64s:
         swap = self.counts[pairs[:, 0]] < self.counts[pairs[:, 1]]

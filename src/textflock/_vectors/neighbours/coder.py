@@ -19,6 +19,7 @@ from textflock._vectors.neighbours.screens import ScanOrder, sample_of
 _FEATURES_A_TASK = 1 << 19
 _CLUMP_WIDTH = 1 / 4  # squared, as a share of the clump's squared distance from the middle
 _MOST_PIVOTS = 256
+LEAST_CELL = 128  # rows on average. The codes have spare rows for the centres of such cells
 _FEWEST_FOR_LOUD = 1200  # rows. Fewer are measured in about the time that finding axes takes
 # A head pays for its codes from so many pairs a row, and for its axes from so many times d^2.
 _FEWEST_FOR_HEAD, _PAIRS_FOR_AXES = 3000, 1000
@@ -34,7 +35,7 @@ class ByteCoder:
             self._loud = loud_axes(self._quiet(sample_of(clusters.alive, 96), self._middle)[0])
         self._main: Floats | None = None
         self._rows = np.arange(n)  # of the codes, for each slot
-        self._codes = np.empty((n, 4 * -(-self._d // 4)), np.uint8)
+        self._codes = np.empty((n + n // LEAST_CELL, 4 * -(-self._d // 4)), np.uint8)
         self._bases, self._steps = np.empty(n, np.float32), np.empty(n, np.float32)
         self._louds = np.empty((n, len(self._loud)), np.float32)
         self._coded_at = np.zeros(n, np.int32)  # the count of points, or 0 if the codes are void
@@ -58,6 +59,21 @@ class ByteCoder:
             among,
             None,
         )
+
+    def router(self, slots: Int64s, centres: PointClusters) -> ByteScreen:
+        """A screen of plain gaps from these queries to the centres. Its slots are its places."""
+        self._encode(slots, self._middle)
+        count, size = len(centres.alive), len(slots) + len(centres.alive)
+        rows, (bases, steps) = len(self._rows) + centres.alive, np.empty((2, count), np.float32)
+        louds = np.empty((count, len(self._loud)), np.float32)
+        coded = rows, self._codes, bases, steps, louds
+        byte_codes.encode(centres, centres.alive, self._middle, self._loud, *coded)
+        bases, steps = np.append(self._bases[slots], bases), np.append(self._steps[slots], steps)
+        codes = Codes(self._codes, np.append(self._rows[slots], rows), bases, steps)
+        places, halves = np.arange(size), np.full(size, 0.5, np.float32)
+        louds, tags = np.concatenate([self._louds[slots], louds]), places.astype(np.int32)
+        order = places, len(slots), places, None, None, halves
+        return ByteScreen("nearest", *order, codes, louds, tags, not len(self._loud), False, None)
 
     def by_slot(self, merged: Int64s) -> tuple[Codes, Singles]:
         """The codes and loud coordinates, once a scan has been made and these have `merged`."""

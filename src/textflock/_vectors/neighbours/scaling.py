@@ -22,9 +22,9 @@ def scale_dense(
 ) -> tuple[ProductRows, float]:
     """With no copy. Also the factor, which for the cosine is 1: there the rows get length 1."""
     if metric == "cosine":
-        return ProductRows.of(X, unit=True), 1
-    sizes = np.abs(X[:: 1 + len(X) // _SAMPLE]).max(axis=1, initial=0)
-    if X.itemsize == 4 and sizes.any():  # no scale of these overflows float64, so a sample will do
+        return ProductRows.on_sphere(X), 1
+    sizes = np.abs(X[:: 1 + len(X) // _SAMPLE], dtype=float).max(axis=1, initial=0)
+    if X.itemsize <= 4 and sizes.any():  # no scale of these overflows float64, so a sample will do
         largest = largest_magnitude(sizes)
     elif largest is None:
         largest = largest_magnitude(X)

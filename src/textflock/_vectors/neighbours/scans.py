@@ -13,6 +13,7 @@ from textflock._vectors.neighbours.byte_screen import ByteScreen
 from textflock._vectors.neighbours.centres import DenseCentres
 from textflock._vectors.neighbours.clusters import PointClusters
 from textflock._vectors.neighbours.coder import ByteCoder
+from textflock._vectors.neighbours.forecast import Forecast
 from textflock._vectors.neighbours.lists import ROOM, NearLists
 from textflock._vectors.neighbours.meetings import hold_meetings
 from textflock._vectors.neighbours.screens import ScanOrder, all_but, sample_of
@@ -21,6 +22,8 @@ from textflock._vectors.neighbours.sparse_screen import SparseScreen
 _PRODUCTS_A_GAP = 64  # about as many pairs are screened in the time that one is measured
 _FEWEST_REMOTE = 4096  # fewer queries are done here in the time that sending the screen would take
 _QUERIES_A_PIVOT, _FEWEST_PIVOTS, _MOST_PIVOTS = 32, 16, 1024
+# The time of a whole job on real embeddings, in first scans.
+_SCANS_A_JOB = {"nearest": 1.1, "ward": 1.5, "mean square": 1.3, "mean": 14, "farthest": 14}
 
 
 class OverBudgetError(Exception):
@@ -36,6 +39,7 @@ class Scanner:
             else None
         )
         self._ranks: Int64s | None = None
+        self._forecast: Forecast | None = Forecast(_SCANS_A_JOB[clusters.cost])
         self._lock = threading.RLock()
         self.work, self.budget = 0, np.inf  # so far and at most, in measured distances
 
@@ -51,6 +55,14 @@ class Scanner:
         locked(self._lock, add)
         if self.work > self.budget:
             raise OverBudgetError
+
+    @property
+    def is_approximate(self) -> bool:
+        """Whether a list may have missed a neighbour, since it last became exact."""
+        return False
+
+    def become_exact(self) -> None:
+        """For all later scans."""
 
     def scan(self, queries: Int64s, tags: Int32s | None = None, local: bool = False) -> None:
         """Lists the least lower bounds. Clusters whose `tags` are equal are not neighbours."""
@@ -100,7 +112,9 @@ class Scanner:
         remote = len(queries) >= min(_FEWEST_REMOTE, len(clusters.points) // 2)
         client = self._client if remote and (lists.of_points or not exact) else None
         means = self._n_threads, client, coder.with_head if coder else None
-        hold_meetings(screen, lists, clusters if exact else None, *means, self.spend)
+        hold_meetings(
+            screen, lists, clusters if exact else None, *means, self.spend, self._forecast
+        )
 
     def codes_after(self, merged: Int64s) -> object:
         """What `read_lists` takes as `coded`."""

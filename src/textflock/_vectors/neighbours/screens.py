@@ -60,6 +60,15 @@ class ScanOrder(NamedTuple):
         return cls(slots, len(queries), members, starts, shares, np.full(len(members), 0.5))
 
 
+def paired_off(blocks: list[tuple[int, int]]) -> Turns:
+    """Each two blocks meet once: i and j in the turn i xor j, so near ones early."""
+    count = len(blocks)
+    return [
+        [(*blocks[i], *blocks[j]) for i in range(count) if i <= (j := i ^ turn) < count]
+        for turn in range(1 << (count - 1).bit_length())
+    ]
+
+
 def sample_of(slots: Int64s, most: int) -> Int64s:
     """A fixed draw. Even steps could miss whole kinds of rows that take turns."""
     if len(slots) <= most:

@@ -73,6 +73,9 @@ class Search(ABC):
         """Whether a search costs less the nearer it may stop."""
         return False
 
+    def become_exact(self) -> None:  # noqa: B027
+        """For all later searches."""
+
     def stand_ins(self, k: int) -> Int64s:
         """For each row of X itself, unless k + 1 copies precede it: then the last of those.
 

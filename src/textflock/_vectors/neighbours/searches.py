@@ -1,6 +1,6 @@
 """Rows under a metric, ready to be searched. This is the one place that chooses how.
 
-Every way is exact, so the choice is one of time.
+Every way is exact, so the choice is one of time. Only the screen of bytes can approximate instead.
 """
 
 from functools import partial
@@ -15,9 +15,12 @@ from textflock._kernels.arrays import (
     Int32s,
     Int64s,
 )
+from textflock._vectors.neighbours.approximation import Approximation
+from textflock._vectors.neighbours.cell_scans import open_scanner
 from textflock._vectors.neighbours.centres import DenseCentres, SparseCentres
 from textflock._vectors.neighbours.clusters import PointClusters
 from textflock._vectors.neighbours.few_queries import fill_few
+from textflock._vectors.neighbours.forecast import Forecast
 from textflock._vectors.neighbours.kd_trees import TreeIndex, suits_tree
 from textflock._vectors.neighbours.lists import NearLists
 from textflock._vectors.neighbours.meetings import hold_meetings
@@ -33,7 +36,7 @@ from textflock._vectors.pairwise.condensed import (
     fit_arguments,
 )
 from textflock._vectors.pairwise.copies import first_copies
-from textflock._vectors.pairwise.matrix import contiguous_rows
+from textflock._vectors.pairwise.matrix import stored_rows
 from textflock._vectors.pairwise.points import largest_magnitude
 from textflock._vectors.pairwise.products import ProductRows
 from textflock._vectors.pairwise.reductions import VECTOR_METRICS, reduce_metric
@@ -61,12 +64,14 @@ class _SquareSearch(Search):
         n_threads: int,
         client: Any,
         largest: float | None = None,
+        approximation: Approximation | None = None,
     ) -> None:
         """`X` holds the first `n` rows, and the queries unless those are `added`."""
         super().__init__(
             n, X.shape[0] - n + (0 if added is None else len(added)), n_threads, client
         )
         self._metric, self._divisor, self._X = metric, divisor, X
+        self._approximation = approximation
         rows: ScaledRows
         if is_sparse(X):
             rows, self._scale = scale_sparse(X, metric)
@@ -93,7 +98,11 @@ class _SquareSearch(Search):
             points = np.concatenate([centres.points, centres.added]) * centres.scales[:, None]
             if suits_tree(points, slots, _MOST_CROWD):
                 return TreeIndex(points, slots, self.n_threads)
-        return Scanner(self._points, self.n_threads, self._client)
+        return open_scanner(self._points, self.n_threads, self._client, self._approximation)
+
+    def become_exact(self) -> None:
+        if isinstance(self._index, Scanner):
+            self._index.become_exact()
 
     @property
     def is_local(self) -> bool:
@@ -153,7 +162,11 @@ def _scale_both(
     rows, scale = scale_dense(X, metric, 0 if added is None else largest_magnitude(added), largest)
     if added is None:
         return rows, None, scale
-    more = ProductRows.of(added, unit=metric == "cosine")
+    more = (
+        ProductRows.on_sphere(added)
+        if metric == "cosine"
+        else ProductRows(added, np.ones(len(added)))
+    )
     if more.points.dtype != rows.points.dtype:
         return _scale_both(np.concatenate([X, added]), None, metric)
     scales = np.concatenate([rows.scales, more.scales * scale])
@@ -166,6 +179,7 @@ class _BlockSearch(Search):
     def __init__(self, between: Between, n: int, *means: Any) -> None:
         super().__init__(n, *means)
         self._between, self.firsts = between, np.arange(n)
+        self._forecast = Forecast()
         self.blocks = between if self._client is None else None
 
     def fill(
@@ -178,7 +192,7 @@ class _BlockSearch(Search):
     ) -> None:
         slots, tags = np.concatenate([queries, targets]), self._own_tags if tags is None else tags
         screen = PlainScreen(slots, len(queries), tags, self._between, floors)
-        hold_meetings(screen, lists, None, self.n_threads, self._client)
+        hold_meetings(screen, lists, None, self.n_threads, self._client, forecast=self._forecast)
 
 
 def open_search(
@@ -189,6 +203,7 @@ def open_search(
     queries: Rows = None,
     arguments: dict[str, Any] | None = None,
     largest: float | None = None,
+    approximation: Approximation | None = None,
 ) -> Search:
     """For finite rows of one width, or "precomputed" distances to the rows of X.
 
@@ -197,17 +212,17 @@ def open_search(
     n, arguments = X.shape[0], arguments or {}
     X = X.astype(np.float64, copy=False) if is_sparse(X) else X
     if metric in VECTOR_METRICS and not arguments and not is_sparse(X):
-        X = contiguous_rows(X)
-        added = None if queries is None else contiguous_rows(densify(queries, "the queries"))
+        X = stored_rows(X)
+        added = None if queries is None else stored_rows(densify(queries, "the queries"))
         if added is not None and added.dtype != X.dtype:
-            with np.errstate(over="ignore"):
+            with np.errstate(over="ignore", invalid="ignore"):
                 converted = added.astype(X.dtype)
             added = converted if (converted == added).all() else added
-        return _SquareSearch(X, added, n, metric, 1, n_threads, client, largest)
+        return _SquareSearch(X, added, n, metric, 1, n_threads, client, largest, approximation)
     rows = X if queries is None else stacked(X, queries)
     if (reduced := reduce_metric(rows, metric, arguments, n_threads, n)) is not None:
-        points = reduced.rows if is_sparse(reduced.rows) else contiguous_rows(reduced.rows)
-        return _SquareSearch(points, None, n, *reduced[1:], n_threads, client)
+        points = reduced.rows if is_sparse(reduced.rows) else stored_rows(reduced.rows)
+        return _SquareSearch(points, None, n, *reduced[1:], n_threads, client, None, approximation)
     if metric in ("seuclidean", "mahalanobis") and not arguments:
         others = "" if metric == "seuclidean" else ", or follows from the others"
         raise ValueError(

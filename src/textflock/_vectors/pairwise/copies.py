@@ -8,7 +8,7 @@ from textflock._core.checks.arrays import is_sparse
 from textflock._core.execution.threads import run_tasks, spans, spans_by_cost
 from textflock._kernels import row_copies
 from textflock._kernels.arrays import Floats, Int64s, SparseRows
-from textflock._vectors.pairwise.matrix import contiguous_rows
+from textflock._vectors.pairwise.matrix import stored_rows
 from textflock._vectors.pairwise.rows import Rows
 
 _ENTRIES_A_TASK = 1 << 21
@@ -18,7 +18,7 @@ _ENTRIES_A_ROW = 8  # what a row costs besides its own
 def first_copies(X: Rows, n_threads: int) -> Int64s:
     """For each row, the number of the first row that equals it: its own, if none before does.
 
-    `X` is finite: C-contiguous float32 or float64, or canonical CSR with no stored zeros.
+    `X` is finite: from `stored_rows`, or canonical CSR with no stored zeros.
     """
     n, width = X.shape
     firsts = np.zeros(n, np.int64)
@@ -42,7 +42,7 @@ class DistinctRows(NamedTuple):
 
     @classmethod
     def of(cls, X: Rows, n_threads: int) -> "DistinctRows":
-        X = X if is_sparse(X) else contiguous_rows(X)
+        X = X if is_sparse(X) else stored_rows(X)
         firsts = first_copies(X, n_threads)
         return cls(X, firsts, np.flatnonzero(firsts == np.arange(len(firsts))))
 

@@ -107,6 +107,18 @@ def contiguous_rows(array: NDArray[Any]) -> Reals:
     return convert_array(array, np.float32 if np.can_cast(array.dtype, np.float32) else np.float64)
 
 
+def is_stored(array: NDArray[Any]) -> bool:
+    """Whether the search for neighbours reads it where it lies: see stored.h."""
+    flags = array.flags
+    return (
+        array.dtype.char in "dfeb" and array.dtype.isnative and flags.aligned and flags.c_contiguous
+    )
+
+
+def stored_rows(array: NDArray[Any]) -> NDArray[Any]:
+    return array if is_stored(array) else contiguous_rows(array)
+
+
 def points_in_condensed(size: int) -> int:
     n = (1 + math.isqrt(1 + 8 * size)) // 2
     if size == 0:

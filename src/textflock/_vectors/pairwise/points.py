@@ -122,14 +122,13 @@ def is_plain_scale(largest: float) -> bool:
 
 def largest_magnitude(values: NDArray[Any]) -> float:
     """NaN or infinity if any value is."""
-    if values.size and is_native(values) and values.flags.forc:
-        raw, narrow = np.asarray(values).ravel("K").view(np.uint8), values.itemsize == 4
+    is_plain = is_native(values) or (values.dtype == np.float16 and values.flags.aligned)
+    if values.size and is_plain and values.flags.forc:
+        raw, size = np.asarray(values).ravel("K").view(np.uint8), values.itemsize
         if len(raw) <= _BYTES_A_TASK:
-            return point_distances.largest(raw, narrow)
+            return point_distances.largest(raw, size)
         parts = [raw[start:stop] for start, stop in spans(len(raw), _BYTES_A_TASK)]
-        return float(
-            np.max(run_tasks(lambda part: point_distances.largest(part, narrow), parts, 1))
-        )
+        return float(np.max(run_tasks(lambda part: point_distances.largest(part, size), parts, 1)))
     return max(float(values.max(initial=0)), -float(values.min(initial=0)))
 
 

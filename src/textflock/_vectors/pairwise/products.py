@@ -36,8 +36,11 @@ class ProductRows(NamedTuple):
         points = np.asarray(X)
         if not is_native(points) or points.strides[1] != points.itemsize:
             points = contiguous_rows(points)
-        if not unit:
-            return cls(points, np.ones(len(points)))
+        return cls.on_sphere(points) if unit else cls(points, np.ones(len(points)))
+
+    @classmethod
+    def on_sphere(cls, points: NDArray[Any]) -> "ProductRows":
+        """Of rows of any type, which stays. `distances` takes only float32 and float64."""
         squares = np.einsum("ij,ij->i", points, points, dtype=np.float64)
         extreme = (squares < 1e-280) | (squares > 1e280)
         if points[extreme].any():

@@ -9,7 +9,7 @@ from numpy.typing import DTypeLike, NDArray
 from textflock._core.checks.arguments import one_of
 from textflock._core.checks.arrays import as_numbers, is_sparse, plain_doubles, stack_rows
 from textflock._core.checks.ram import require_ram
-from textflock._core.execution.threads import spans
+from textflock._core.execution.threads import run_tasks, spans
 from textflock._kernels.arrays import Floats, Labels
 from textflock._vectors.pairwise.checks import require_distances
 from textflock._vectors.pairwise.matrix import is_native
@@ -115,7 +115,12 @@ def check_and_measure(
 
 
 def unit_rows(
-    X: Rows, dtype: type = np.float64, *, in_place: bool = False, noise: float = 0
+    X: Rows,
+    dtype: type = np.float64,
+    *,
+    in_place: bool = False,
+    noise: float = 0,
+    n_threads: int = 1,
 ) -> Rows:
     """A copy of `X` as `dtype`, with rows of length 1. All-zero rows stay as they are.
 
@@ -134,12 +139,16 @@ def unit_rows(
         X.data /= np.repeat(_or_one(np.sqrt(np.add.reduceat(X.data**2, firsts))), counts)
         return X if in_place else X.astype(dtype, copy=False)
     units = X if in_place else np.empty(X.shape, dtype)
-    for start, stop in spans(len(X), 4096):
-        rows = X[start:stop]
+
+    def scale(span: tuple[int, int]) -> None:
+        rows = X[part := slice(*span)]
         if not in_place:
+            rows = rows.astype(np.promote_types(dtype, np.float32)) if rows.itemsize < 4 else rows
             rows = rows / _or_one(np.abs(rows).max(axis=1))[:, None]
         lengths = np.sqrt(np.einsum("ij,ij->i", rows, rows))
-        np.divide(rows, np.where(lengths > noise, lengths, np.inf)[:, None], out=units[start:stop])
+        np.divide(rows, np.where(lengths > noise, lengths, np.inf)[:, None], out=units[part])
+
+    run_tasks(scale, spans(len(X), 4096 if in_place else 512), n_threads)
     return units
 
 
@@ -166,6 +175,8 @@ def _or_one(values: Floats) -> Floats:
 def nonzero_rows(X: Rows) -> NDArray[np.bool_]:
     if is_sparse(X) and X.format == "csr" and X.has_canonical_format and X.data.all():
         return np.asarray(X.indptr[1:] > X.indptr[:-1])
+    if not is_sparse(X) and X.dtype == np.float16:  # whose own arithmetic is slow
+        return np.asarray(np.bitwise_or.reduce(X.view(np.uint16), axis=1) << 1 != 0)
     return np.asarray((X != 0).sum(axis=1) > 0 if is_sparse(X) else X.any(axis=1))
 
 

@@ -17,7 +17,7 @@ from textflock._vectors.linkage import merging
 from textflock._vectors.linkage.ties import TieWatch
 from textflock._vectors.neighbours.clusters import PointClusters
 from textflock._vectors.neighbours.scaling import ScaledRows
-from textflock._vectors.pairwise.matrix import DistanceMatrix
+from textflock._vectors.pairwise.matrix import DistanceMatrix, contiguous_rows
 from textflock._vectors.pairwise.points import SparsePoints
 from textflock._vectors.pairwise.products import ProductRows
 
@@ -45,12 +45,16 @@ def merge_remainder(
     n_threads: int,
     client: Any,
 ) -> Floats:
-    """Rows (point, point, value, _)."""
+    """Rows (point, point, height, value)."""
     slots, mean = clusters.alive, clusters.cost != "farthest"
     members, starts, shares = clusters.members(slots)
     owners = np.repeat(np.arange(len(slots)), np.diff(starts))
     matrix = DistanceMatrix.empty(len(slots), np.float64)
-    points = rows if isinstance(rows, ProductRows) else SparsePoints.of(rows[members])
+    points = (
+        rows._replace(points=contiguous_rows(rows.points))
+        if isinstance(rows, ProductRows)
+        else SparsePoints.of(rows[members])
+    )
     layout = _Layout(
         points, members, starts, owners, shares, mean, clusters.cost != "mean", matrix.offsets
     )
@@ -91,6 +95,7 @@ def merge_matrix(
     made = merges[:, 2] <= most
     if watch is not None:
         watch.compare(values[made], np.minimum(merges[made, 3], most))
+    merges[:, 3] = values
     return merges[made]
 
 

@@ -17,26 +17,34 @@ from textflock._kernels.arrays import Floats, Int64s
 from textflock._kernels.reciprocal_pairs import SPENT, UNREAD
 from textflock._vectors.linkage.screening.window import merge_window
 from textflock._vectors.linkage.ties import CLOSENESS, TieWatch
+from textflock._vectors.neighbours.approximation import Approximation
+from textflock._vectors.neighbours.cell_scans import open_scanner
 from textflock._vectors.neighbours.centres import SparseCentres
 from textflock._vectors.neighbours.clusters import PointClusters
-from textflock._vectors.neighbours.scans import Scanner
 
 _SPENT_SHARE = 0.4
 _FEATURES_A_TASK = 1 << 16
 _GAPS_A_ROUND = 2000  # could be measured in the time that Python takes over one
 _PAIRS_A_TASK = 512
 _ROUNDS_JUDGED = 24
+# An approximate tree is exact from so many clusters on, and keeps some for that from the start.
+_TOP, _WAITING, _CEILING_STEP = 16_000, 4096, 8
 _WINDOW, _POOR_ROUNDS = 384, 6
 _GOOD_ROUND, _GOOD_WINDOW = 4, 100  # merges, fewer of which do not repay the work
 
 
 class Rounds:
     def __init__(
-        self, clusters: PointClusters, watch: TieWatch | None, n_threads: int, client: Any
+        self,
+        clusters: PointClusters,
+        watch: TieWatch | None,
+        n_threads: int,
+        client: Any,
+        approximation: Approximation | None,
     ) -> None:
         n = len(clusters.weights)
         self._clusters, self._watch, self._n_threads = clusters, watch, n_threads
-        self._scanner = Scanner(clusters, n_threads, client)
+        self._scanner = open_scanner(clusters, n_threads, client, approximation)
         self._nearest = np.full(n, SPENT, np.int32)
         self._lows, self._seconds = np.zeros((2, n))
         self._hard = np.zeros(n, bool)  # bounds alone could not tell these their nearest
@@ -45,7 +53,8 @@ class Rounds:
         self._work = 0.0
         has_window = clusters.by_centres and not isinstance(clusters.centres, SparseCentres)
         self._poor_enough = _POOR_ROUNDS if has_window else np.inf  # in a row, to try the window
-        self.merges: list[Floats] = []  # of rows (point, point, value, _)
+        self.merges: list[Floats] = []  # of rows (point, point, height, value)
+        self.n_approximate = 0  # the first so many of those may have missed a nearer cluster
         self._scan(clusters.alive)
 
     def run(self, enough: int, patience: float, advance: Callable[[int], None]) -> bool:
@@ -58,6 +67,8 @@ class Rounds:
         past = deque[tuple[float, int]](maxlen=_ROUNDS_JUDGED)
         while len(alive := self._clusters.alive) > max(1, enough // 2):
             stop_if_cancelled()
+            if self._scanner.is_approximate and len(alive) < _TOP:
+                self._begin_top()
             self._work += _GAPS_A_ROUND + len(alive) / 8
             past.append((work := self._work + self._scanner.work, len(alive)))
             pace = (work - past[0][0]) / max(1, past[0][1] - len(alive))
@@ -87,8 +98,25 @@ class Rounds:
             advance(n_merged)
         return True
 
+    def _begin_top(self) -> None:
+        """Forgets all that the lists have said, so that the rest of the tree is exact."""
+        self.n_approximate, alive = len(self.merges), self._clusters.alive
+        self._scanner.become_exact()
+        self._lows[alive] = 0
+        self._scan(alive)
+
+    def _ceiling(self) -> float:
+        """While lists may be wrong, those that would merge highest wait for the exact top."""
+        if not self._scanner.is_approximate:
+            return np.inf
+        lows = self._lows[self._clusters.alive[::_CEILING_STEP]]
+        rank = max(0, len(lows) - _WAITING // _CEILING_STEP)
+        return float(np.partition(lows, rank)[rank])
+
     def leave_in_order(self) -> None:
         """With near clusters together, whose products then cancel less."""
+        if self._scanner.is_approximate:
+            self.n_approximate = len(self.merges)
         self._clusters.alive = self._scanner.near_together(self._clusters.alive)
 
     def _most_urgent(self, state: int, most: int) -> Int64s:
@@ -169,7 +197,7 @@ class Rounds:
     def _merge(self) -> int:
         clusters, lows = self._clusters, self._lows
         count = reciprocal_pairs.pair_up(
-            clusters.alive, self._nearest, lows, self._marks, self._pairs
+            clusters.alive, self._nearest, lows, self._ceiling(), self._marks, self._pairs
         )
         values = lows[self._pairs[:count, 0]]
         pairs = clusters.larger_first(self._pairs[:count])

@@ -8,11 +8,14 @@ import numpy as np
 from textflock._core.checks.arrays import is_sparse
 from textflock._core.checks.ram import fits_in_ram, fits_when_idle
 from textflock._core.execution.progress import progress
+from textflock._core.execution.threads import stop_if_cancelled
+from textflock._kernels import inversions, merge_trees
 from textflock._kernels.arrays import Floats, Int64s
 from textflock._vectors.linkage.jobs import TreeJob, warn_of_ties
 from textflock._vectors.linkage.screening.remainder import merge_remainder
 from textflock._vectors.linkage.screening.rounds import Rounds
 from textflock._vectors.linkage.ties import MatrixWantedError, TieWatch
+from textflock._vectors.neighbours.approximation import Approximation
 from textflock._vectors.neighbours.clusters import MergeCost, PointClusters
 from textflock._vectors.neighbours.scaling import scale_dense, scale_sparse
 from textflock._vectors.pairwise.rows import Rows
@@ -38,10 +41,18 @@ def screen_merges(job: TreeJob, X: Rows, distinct: Int64s, weights: Floats) -> F
     watch = TieWatch(_COSINE_ROUNDING if metric == "cosine" else 0) if job.scipys_ties else None
     n, means = len(distinct), (watch, job.n_threads, job.client)
     enough = 1 if clusters.by_centres else min(_MOST_LEFT, math.isqrt(2 * _ENTRIES_A_POINT * n))
-    parts = _merge_in_rounds(clusters, enough, *means) if n > enough else []
+    parts, n_approximate = (
+        _merge_in_rounds(clusters, enough, *means, job.approximation) if n > enough else ([], 0)
+    )
     if len(clusters.alive) > 1:
         parts.append(merge_remainder(rows, clusters, *means))
     merges = np.concatenate(parts)
+    if job.approximation is not None and n_approximate:
+        highest = max(part[:, 3].max(initial=0) for part in parts[:n_approximate])
+        del parts
+        merges, highest_mended = _mended(clusters, merges)
+        n_above = np.count_nonzero(merges[:, 2] > max(highest, highest_mended))
+        job.approximation.n_exact_merges = int(n_above)
     values = merges[:, 2]
     if watch is not None:
         watch.compare_heights(values)
@@ -55,10 +66,15 @@ def screen_merges(job: TreeJob, X: Rows, distinct: Int64s, weights: Floats) -> F
 
 
 def _merge_in_rounds(
-    clusters: PointClusters, enough: int, watch: TieWatch | None, n_threads: int, client: Any
-) -> list[Floats]:
+    clusters: PointClusters,
+    enough: int,
+    watch: TieWatch | None,
+    n_threads: int,
+    client: Any,
+    approximation: Approximation | None,
+) -> tuple[list[Floats], int]:
     """Rounds are slow where one cluster takes in the rest one by one. A matrix is not."""
-    n, rounds = len(clusters.alive), Rounds(clusters, watch, n_threads, client)
+    n, rounds = len(clusters.alive), Rounds(clusters, watch, n_threads, client, approximation)
     patience = _PATIENCE * n * n + _GAPS_A_POINT * n
     with progress("Merging", n - 1) as advance:
         while not rounds.run(enough, patience, advance):
@@ -71,4 +87,17 @@ def _merge_in_rounds(
             if watch is not None:
                 raise MatrixWantedError
             patience *= 2
-    return rounds.merges
+    return rounds.merges, rounds.n_approximate
+
+
+def _mended(clusters: PointClusters, merges: Floats) -> tuple[Floats, float]:
+    """With true values for heights, none below one that it rests on. Also the top that moved."""
+    slots, numbers = clusters.points, np.empty(len(clusters.weights))
+    numbers[slots] = np.arange(len(slots))
+    merges[:, :2], merges[:, 2] = numbers[merges[:, :2].astype(np.int64)], merges[:, 3]
+    merge_trees.name_clusters(merges)
+    highest = inversions.mend(clusters, slots, merges, stop_if_cancelled)
+    # Smaller clusters first, and so each after its parts. Any point of a part can name it.
+    order = np.argsort(merges[:, 3], kind="stable")
+    inversions.name_by_points(merges, order, slots)
+    return merges[order], highest

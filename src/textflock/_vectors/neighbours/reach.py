@@ -1,0 +1,81 @@
+"""How far queries must reach, for a sample of them to meet enough of their true neighbours."""
+
+from bisect import bisect_left
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from textflock._kernels import cell_scan
+from textflock._kernels.arrays import Floats, Int64s, Singles, evenly
+from textflock._vectors.neighbours.cell_screen import CellScreen
+
+_STANDARD_ERRORS = 2  # by which the sample must be above the recall that is wanted
+_COSTED = 256
+
+
+def least_reach(screen: CellScreen, pairs: Int64s, wanted: float) -> tuple[float, float]:
+    """That reach, and the recall of these true `pairs` of places: a query, and its neighbour.
+
+    The screen's reaches are the queries' units. Both the share of all pairs and the mean of each
+    query's own share must be enough, so that neither crowds nor lone rows are passed over.
+    """
+    owners, others = pairs.T
+    needs = _needs(screen, owners, others)
+    back = (others < screen.n_queries) & screen.points.among
+    needs[back] = np.minimum(needs[back], _needs(screen, others[back], owners[back]))
+    _, owners, counts = np.unique(owners, return_inverse=True, return_counts=True)
+
+    def is_enough(reach: float) -> bool:
+        found = np.bincount(owners, needs <= reach)
+        return min(_surely(found, counts), _surely(found / counts, np.ones(len(found)))) >= wanted
+
+    steps = np.unique(needs).tolist()
+    reach = steps[bisect_left(steps, True, key=is_enough)]
+    return reach, float(np.mean(needs <= reach))
+
+
+def share_met(screen: CellScreen, reach: float) -> float:
+    """About how much of the targets a query would meet."""
+    needs, shares = _visits(screen)
+    return float(shares[needs <= reach].sum())
+
+
+def reach_for(screen: CellScreen, share: float) -> float:
+    """Undoes `share_met`."""
+    needs, shares = _visits(screen)
+    order = np.argsort(needs, kind="stable")
+    return float(needs[order[np.searchsorted(np.cumsum(shares[order])[:-1], share)]])
+
+
+def _visits(screen: CellScreen) -> tuple[Singles, Floats]:
+    """Those of some queries to every cell: the reach that each needs, and its share of pairs."""
+    sizes = np.diff(screen.starts)[0 if screen.points.among else 1 :].sum(axis=0)
+    sample = evenly(np.arange(screen.n_queries), _COSTED)
+    cells = np.arange(len(sizes)).repeat(len(sample))
+    needs = _to_cells(screen, np.tile(sample, len(sizes)), cells)
+    return needs, sizes[cells] / (sizes.sum() * len(sample))
+
+
+def _surely(found: NDArray[Any], counts: NDArray[Any]) -> float:
+    """A low estimate of the whole's share. A query's misses go together, so they count as one."""
+    share = found.sum() / counts.sum()
+    error = np.sqrt(np.square(found - share * counts).sum()) / counts.sum()
+    return float(share - _STANDARD_ERRORS * error)
+
+
+def _needs(screen: CellScreen, queries: Int64s, others: Int64s) -> Singles:
+    starts = screen.starts.ravel()
+    cells = (np.searchsorted(starts, others, "right") - 1) % screen.starts.shape[1]
+    return _to_cells(screen, queries, cells)
+
+
+def _to_cells(screen: CellScreen, queries: Int64s, cells: Int64s) -> Singles:
+    """The reach at which each of these queries meets that cell."""
+    gaps = np.empty(len(queries), np.float32)
+    cell_scan.pair_bounds(
+        screen.router, np.ascontiguousarray(queries), screen.n_queries + cells, gaps
+    )
+    is_met = (gaps <= 0) | (screen.homes[queries] == cells)
+    with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
+        return np.where(is_met, 0, gaps / screen.reaches[queries])
