@@ -36,6 +36,13 @@ def test_it_gives_the_functions_labels_and_a_model_for_tomorrow(tmp_path):
     assert "must be a .npy or .parquet" in run("assign", tmp_path / "a", TICKETS, code=1).stderr
 
 
+def test_approximate_is_the_functions_exact_false(tmp_path):
+    np.save(tmp_path / "halves.npy", halves := X.astype(np.float16))
+    found = strict(run("vectors", tmp_path / "halves.npy", "--approximate", "--json").stdout)
+    assert found["score"] == cluster_vectors(halves, exact=False).score
+    assert found["score"] != cluster_vectors(halves).score
+
+
 def test_a_repeated_column_name_is_refused_and_not_lost(tmp_path):
     arrow = pytest.importorskip("pyarrow")
     table = arrow.table([list(X[:2]), ["a", "b"], ["c", "d"]], ["v", "id", "id"])

@@ -8,6 +8,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from textflock import TextClusters, cluster_texts, cluster_vectors, metrics, write_report
+from textflock._texts.features import latent
 
 FIXTURE = Path(__file__).parents[1] / "fixtures" / "topics-v3" / "vectors.model"
 
@@ -31,6 +32,22 @@ def test_it_chooses_k_and_has_levels_typical_rows_and_outliers(groups):
     assert [set(groups.labels[rows]) for rows in groups.typical] == [{k} for k in range(6)]
     assert sorted(groups.outliers(3 / 900)) == [0, 1, 2]
     assert groups.at(3).n_clusters == 3
+
+
+@pytest.mark.parametrize("kind", [np.float64, np.float16, np.int8])
+def test_an_approximate_fit_finds_the_same_clusters_and_lasts(kind, monkeypatch, tmp_path):
+    monkeypatch.setattr(latent, "_SAMPLE", 300)
+    X, truth = embeddings(900, d=47)
+    X = (20 * X).clip(-128, 127).astype(kind)
+    X[0], X[1] = -0.0, X[7]
+    with pytest.warns(UserWarning, match="1 of 900 rows have no direction") as caught:
+        found = cluster_vectors(X, exact=False)
+    assert caught[0].filename == __file__
+    assert found.labels[0] == -1
+    assert metrics.accuracy(truth[1:], found.labels[1:]) == 1
+    found.save(tmp_path / "model")
+    assert_array_equal(TextClusters.load(tmp_path / "model").predict(embeddings=X), found.labels)
+    assert found.update(embeddings=embeddings(60, 5, d=47)[0]).n_clusters == 6
 
 
 def test_a_saved_or_pickled_model_labels_and_rejects_new_rows(groups, tmp_path):

@@ -15,6 +15,11 @@ from textflock._cli.record import RecordedCommand
 @options.clusters(POSITIVE, "Number of clusters.  [default: chosen from the vectors]")
 @option("--max-clusters K", POSITIVE, "The most clusters to choose.  [default: 200]")
 @option("--min-cluster-size N", POSITIVE, "The fewest rows in a cluster.")
+@click.option(
+    "--exact/--approximate",
+    default=True,
+    help="--approximate saves memory and time on millions of rows.  [default: exact]",
+)
 @topic_options.vector_column
 @option("--text-column NAME", str, "Column of a Parquet file that is shown for each row.")
 @topic_options.splits

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from textflock._core.tokens.terms import document_frequencies
 from textflock._kernels.arrays import Labels, by_first_use
-from textflock._vectors.pairwise.rows import Rows
+from textflock._vectors.pairwise.rows import Rows, nonzero_rows
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ def text_keys(counts: Rows, embedded: NDArray[np.float32] | None = None) -> NDAr
     keys: NDArray[np.uint64] = np.diff(running[counts.indptr])
     if embedded is not None:
         salts = rng.integers(2**63, size=embedded.shape[1], dtype=np.uint64) * 2 + 1
-        keys += np.einsum("ij,j->i", embedded.view(np.uint32), salts, dtype=np.uint64)
+        keys += np.einsum("ij,j->i", embedded.view(f"u{embedded.itemsize}"), salts, dtype=np.uint64)
     return keys
 
 
@@ -52,7 +52,7 @@ def distinct_texts(counts: Rows, embedded: NDArray[np.float32] | None = None) ->
     """Texts are equal if their terms and embeddings are, which their keys decide."""
     keys, usable = text_keys(counts, embedded), np.diff(counts.indptr) > 0
     if embedded is not None:
-        usable |= embedded.any(axis=1)
+        usable |= nonzero_rows(embedded)
     rows = np.flatnonzero(usable)
     places = np.full(len(keys), -1, np.int64)
     places[rows], firsts = by_first_use(keys[rows])

@@ -3,11 +3,10 @@
 import warnings
 from collections.abc import Collection
 from copy import copy
-from dataclasses import replace
 
 import numpy as np
 
-from textflock._core.checks.arguments import Seed, Whole, generator, one_of, whole_number
+from textflock._core.checks.arguments import Seed, Whole, generator, one_of, truth, whole_number
 from textflock._core.checks.arrays import MatrixLike, stack_rows
 from textflock._core.checks.inputs import TextsLike, as_texts
 from textflock._core.execution.blas import serial_blas
@@ -75,14 +74,6 @@ def cluster_texts(
     """
     rows, texts = RowNames.of(texts), as_texts(texts)
     usual = METHODS[one_of("method", method, METHODS)].representation
-    k = None if n_clusters is None or not texts else cluster_count(n_clusters, len(texts))
-    has_words = (
-        any(texts) or embeddings is None or can_encode(embeddings) or representation == "embeddings"
-    )
-    limits = _limits(
-        k, max_clusters, min_cluster_size, len(texts), "texts" if has_words else "rows"
-    )
-    generator(random_state)  # refuses a bad seed before any slow work
     check_namer(namer)
     vectorizer = Vectorizer(
         representation or (usual if embeddings is None else "latent"),
@@ -92,7 +83,33 @@ def cluster_texts(
         boilerplate=boilerplate,
         n_jobs=n_jobs,
     )
-    read = vectorizer.read(texts, k or 1)
+    sizes = n_clusters, max_clusters, min_cluster_size
+    topics = _fit(texts, rows, vectorizer, representation, method, sizes, random_state)
+    return named_by(namer, topics, texts)
+
+
+def _fit(
+    texts: list[str],
+    rows: RowNames | None,
+    vectorizer: Vectorizer,
+    representation: Representation | None,
+    method: MethodName,
+    sizes: tuple[Whole | None, Whole | None, Whole | None],
+    random_state: Seed,
+    dtype: type = np.float32,
+) -> TextClusters:
+    """`representation` is the one that the user chose, and `dtype` that of the embeddings."""
+    n_clusters, max_clusters, min_cluster_size = sizes
+    embeddings, n_jobs = vectorizer.embeddings, vectorizer.n_jobs
+    k = None if n_clusters is None or not texts else cluster_count(n_clusters, len(texts))
+    has_words = (
+        any(texts) or embeddings is None or can_encode(embeddings) or representation == "embeddings"
+    )
+    limits = _limits(
+        k, max_clusters, min_cluster_size, len(texts), "texts" if has_words else "rows"
+    )
+    generator(random_state)  # refuses a bad seed before any slow work
+    read = vectorizer.read(texts, k or 1, dtype)
     terms, embedded, sequences, distinct = read.terms, read.embedded, read.sequences, read.distinct
     if not len(distinct.rows):
         raise ValueError(
@@ -114,7 +131,7 @@ def cluster_texts(
             vectors = None
     vectorizer.n_clusters = k
     vectors = vectorizer.learn(terms, embedded, has_words) if vectors is None else vectors
-    vectors = vectors[distinct.rows]
+    vectors = vectors if len(distinct.rows) == len(texts) else vectors[distinct.rows]
     n_kinds = kinds_by_shared_terms(terms.counts[distinct.rows]) if embedded is None else len(texts)
     counted = np.zeros(len(texts), bool)
     kept = KeptTexts.of(vectorizer, terms, embedded, counted, sequences)
@@ -129,7 +146,7 @@ def cluster_texts(
             f"nothing tells {'these' if n_kinds < 2 else 'most of these'} texts apart but words "
             f"that no other text has, such as numbers: without those, only {n_kinds} would "
             "differ, so any further clusters are arbitrary",
-            stacklevel=2,
+            stacklevel=3,
         )
     if not has_words and len(distinct.rows) > 1 and not vectors.any():
         warnings.warn("the rows all point the same way: subtract their mean first", stacklevel=3)
@@ -137,13 +154,13 @@ def cluster_texts(
     if len(empty) and not has_words:
         warnings.warn(
             f"{len(empty):,} of {len(texts):,} rows have no direction, like zeros; they get -1",
-            stacklevel=2,
+            stacklevel=3,
         )
     elif len(empty):
         warnings.warn(
             f"{len(empty):,} of {len(texts):,} texts are empty, or hold only stop words, symbols, "
             "links and words that no other text has; they get -1",
-            stacklevel=2,
+            stacklevel=3,
         )
     labels = number_by_size(found)
     blank = int(np.argmax(labels == 0))
@@ -153,8 +170,7 @@ def cluster_texts(
         texts if has_words else marks_of(np.asarray(stack_rows(embeddings))), is_update=False
     )
     model = TopicModel(kept, labels, regions, limits, seed, learned=learned)
-    topics = TextClusters(*describe(model, vectors, empty), curve, method, model, rows)
-    return named_by(namer, topics, texts)
+    return TextClusters(*describe(model, vectors, empty), curve, method, model, rows)
 
 
 @public
@@ -164,6 +180,7 @@ def cluster_vectors(
     *,
     max_clusters: Whole | None = None,
     min_cluster_size: Whole | None = None,
+    exact: bool = True,
     random_state: Seed = 0,
     n_jobs: int | None = None,
 ) -> TextClusters:
@@ -171,24 +188,20 @@ def cluster_vectors(
 
     It scales the rows to length 1, and compares them by angle along their main axes.
     The result has levels, typical rows and outliers, and can be saved. Give it new rows as
-    `predict(embeddings=rows)`. Equal rows count once, and a row of zeros gets -1. The other
-    arguments are those of `cluster_texts`.
+    `predict(embeddings=rows)`. Equal rows count once, and a row of zeros gets -1.
+
+    It is a heuristic, and compares no pairs of rows. `exact=False` is for millions of them: it
+    works on a float16 copy, and learns the axes from a sample. The other arguments are those of
+    `cluster_texts`.
     """
+    dtype = np.float32 if truth("exact", exact) else np.float16
     if not (rows := dense_vectors(X, "X")).any():
         raise ValueError("there is nothing to cluster by: X has no row that is not all zeros")
-    found = cluster_texts(
-        [""] * len(rows),
-        n_clusters,
-        language="none",
-        boilerplate="keep",
-        embeddings=rows,
-        max_clusters=max_clusters,
-        min_cluster_size=min_cluster_size,
-        random_state=random_state,
-        n_jobs=n_jobs,
-    )
+    vectorizer = Vectorizer(language="none", embeddings=rows, boilerplate="keep", n_jobs=n_jobs)
+    texts, sizes = [""] * len(rows), (n_clusters, max_clusters, min_cluster_size)
+    found = _fit(texts, RowNames.of(X), vectorizer, None, "swarm", sizes, random_state, dtype)
     found._model.kept.vectorizer.embeddings = None  # the model has its own copy
-    return replace(found, _rows=RowNames.of(X))
+    return found
 
 
 def _limits(
@@ -212,6 +225,7 @@ def _trace_curve(
     vectors: Rows, distinct: Distinct, limits: Limits, random_state: Seed, n_jobs: int | None
 ) -> dict[int, float]:
     shaping = nonzero_rows(vectors)[distinct.rows]
-    space = Space.of_vectors(vectors[distinct.rows[shaping]], n_jobs)
+    rows = distinct.rows[shaping]
+    space = Space.of_vectors(vectors if len(rows) == vectors.shape[0] else vectors[rows], n_jobs)
     with serial_blas():
         return trace_merits(space, distinct.copies[shaping], limits, random_state)

@@ -16,8 +16,10 @@ from textflock._core.execution.threads import run_tasks, spans
 from textflock._kernels.arrays import Singles
 from textflock._vectors.axes import principal_axes
 from textflock._vectors.multiplying import times
+from textflock._vectors.neighbours.screens import sample_of
 from textflock._vectors.pairwise.rows import Rows, nonzero_rows, unit_rows
 
+_SAMPLE = 50_000
 _BLOCK = 2560  # rows, which stay in the cache
 # Mean numbers of terms in a text.
 _SHORT, _LONG = 20, 60
@@ -116,6 +118,8 @@ def embedding_view(embedded: Singles, count: int) -> View:
     The first would hide close clusters, so they are evened out; but not very many, whose last are
     mostly noise. That also cuts large clusters in two, and pays only with ample rows or clusters.
     """
+    if embedded.dtype == np.float16:  # those of an approximate fit
+        embedded = embedded[sample_of(np.arange(len(embedded)), _SAMPLE)].astype(np.float32)
     mean = embedded.mean(axis=0, dtype=np.float64)
     variances, axes = np.linalg.eigh(embedded.T @ embedded / len(embedded) - np.outer(mean, mean))
     shares = np.maximum(variances / max(variances[-1], _NOISE**2), 0.01)

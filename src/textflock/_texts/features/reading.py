@@ -74,8 +74,11 @@ class Reader:
         bare = not self.vocabulary_ and len(self.views_) == 1 and self.embedding_width_ is not None
         return not bare or can_encode(self.embeddings)
 
-    def read(self, texts: list[str], n_distinct: int = 0) -> ReadTexts:
-        """The first half of `fit`, by the first rules under which `n_distinct` texts differ."""
+    def read(self, texts: list[str], n_distinct: int = 0, dtype: type = np.float32) -> ReadTexts:
+        """The first half of `fit`, by the first rules under which `n_distinct` texts differ.
+
+        Embeddings are held as `dtype`.
+        """
         one_of("representation", self.representation, REPRESENTATIONS)
         if not texts:
             raise ValueError("there are no texts")
@@ -95,19 +98,19 @@ class Reader:
         if self.left_out_["texts"] and has_few:
             warnings.warn(
                 f"too few texts differ for {n_distinct} clusters, so boilerplate counts too",
-                stacklevel=3,
+                stacklevel=4,
             )
             self.boilerplate_, self.wrapping_, self.left_out_ = "keep", None, nothing_left_out()
             read = self._read_all(texts, n_distinct)
         self.languages_ = read.sequences.languages
         if self.embeddings is None:
             return read
-        embedded = self._embed(own, self.embeddings, any(texts))
+        embedded = self._embed(own, self.embeddings, any(texts), dtype)
         if self.wrapping_ and not can_encode(self.embeddings):
             warnings.warn(
                 "these texts have boilerplate, which the embeddings that you gave may hold too: "
                 "give the model in their place, so that it sees the messages alone",
-                stacklevel=3,
+                stacklevel=4,
             )
         if (spoken := read.sequences.spoken) is not None and embedded is not None:
             self.language_means_ = _language_means(embedded, spoken, len(self.languages_))
@@ -136,7 +139,7 @@ class Reader:
         warnings.warn(
             f"too few texts differ for {n_distinct} clusters, so links, markup and placeholders "
             "count too, and long numbers",
-            stacklevel=4,
+            stacklevel=5,
         )
         return with_codes
 
@@ -169,10 +172,12 @@ class Reader:
             embedded = unit_rows(embedded - shifts, np.float32)
         return replace(read, embedded=embedded)
 
-    def _embed(self, texts: list[str], embeddings: Embeddings, has_words: bool) -> Singles | None:
+    def _embed(
+        self, texts: list[str], embeddings: Embeddings, has_words: bool, dtype: type = np.float32
+    ) -> Singles | None:
         """A blank text gets zeros, unless rows that the user gave are all that counts."""
         embedded = embed_texts(
-            texts, embeddings, self.n_jobs, self.embedding_is_basic_, self.embedding_record_
+            texts, embeddings, self.n_jobs, self.embedding_is_basic_, self.embedding_record_, dtype
         )
         by_words = has_words and self.representation != "embeddings"
         if embedded is not None and (by_words or can_encode(embeddings)):

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from textflock._core.checks.caching import cached_property
+from textflock._core.execution.threads import run_tasks, spans, thread_count
 from textflock._core.tokens.counting import Terms, WordSequences
 from textflock._kernels.arrays import Int32s, Labels, Reals, Singles
 from textflock._texts.distinct import distinct_texts
@@ -44,6 +45,14 @@ class Bags:
         return vectorizer.transform_counts(self.counts, embedded)
 
 
+def _halved(rows: Reals, n_threads: int) -> Reals:
+    if rows.dtype == np.float16:
+        return rows
+    halves, blocks = np.empty(rows.shape, np.float16), spans(len(rows), 4096)
+    run_tasks(lambda span: np.copyto(halves[slice(*span)], rows[slice(*span)]), blocks, n_threads)
+    return halves
+
+
 @dataclass(eq=False)
 class KeptTexts:
     """`counted` marks the first of each set of equal texts, unless they are empty.
@@ -69,7 +78,7 @@ class KeptTexts:
         phrases: Phrases | WordSequences,
     ) -> "KeptTexts":
         """From the terms and embeddings that `vectorizer` has just learned."""
-        halved = None if embedded is None else embedded.astype(np.float16)
+        halved = None if embedded is None else _halved(embedded, thread_count(vectorizer.n_jobs))
         known = vectorizer.vocabulary_
         spellings = list(compress(terms.spellings, map(known.__contains__, terms.names)))
         return cls(vectorizer, Bags.of(terms, halved, vectorizer), spellings, counted, phrases)

@@ -13,6 +13,7 @@ from textflock._core.files.ledger import StrPath
 from textflock._kernels.arrays import Singles
 from textflock._texts.features.embeddings.files import first_line
 from textflock._texts.features.embeddings.records import ModelRecord, load_recorded
+from textflock._vectors.pairwise.points import largest_magnitude
 from textflock._vectors.pairwise.rows import unit_rows
 
 
@@ -37,6 +38,7 @@ def embed_texts(
     n_jobs: int | None,
     basic: bool = False,
     record: ModelRecord | None = None,
+    dtype: type = np.float32,
 ) -> Singles | None:
     """A row of length 1 for each text. A name or folder must give the model of any `record`."""
     if embeddings is None:
@@ -50,15 +52,15 @@ def embed_texts(
         vectors = _check_array(encode(list(texts)), len(texts), "what the encoder returns")
     else:
         vectors = _check_array(embeddings, len(texts), "embeddings")
-    units: Singles = unit_rows(vectors, np.float32)
+    units: Singles = unit_rows(vectors, dtype, n_threads=thread_count(n_jobs))
     return units
 
 
 def _check_array(embeddings: Any, n_texts: int, name: str) -> Any:
     try:
         array = stack_rows(embeddings)
-        is_floats = type(array) is np.ndarray and array.dtype in (np.float32, np.float64)
-        if not (is_floats and array.ndim == 2 and array.size and np.isfinite(array).all()):
+        is_plain = type(array) is np.ndarray and array.dtype.char in "dfeb" and array.ndim == 2
+        if not (is_plain and array.size and np.isfinite(largest_magnitude(array))):
             from sklearn.utils import check_array
 
             array = check_array(array, dtype=[np.float32, np.float64], ensure_min_samples=0)
