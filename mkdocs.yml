@@ -17,7 +17,7 @@ nav:
   - Home: index.md
   - glossary.md
   - platforms.md
-  - Vectors: [clustering-embeddings.md, neighbours.md, vectors.md, agglomerative.md, switching.md, accelerate.md]
+  - Vectors: [clustering-embeddings.md, neighbours.md, vectors.md, approximate.md, agglomerative.md, switching.md, accelerate.md]
   - Short texts: [topics-from-tickets.md, topics.md, tickets.md, short-texts.md, embeddings.md, dates.md]
   - Translation memories: [deploying.md, preparing.md, domains.md, evaluation.md]
   - Language models: [scoring-text.md, language-models.md]
@@ -29,6 +29,7 @@ nav:
       - benchmarks/accelerate.md
       - benchmarks/neighbours.md
       - benchmarks/vectors.md
+      - benchmarks/approximate.md
       - benchmarks/hierarchy.md
       - benchmarks/texts.md
       - benchmarks/tickets.md
