@@ -39,8 +39,8 @@ def test_it_gives_the_functions_labels_and_a_model_for_tomorrow(tmp_path):
 def test_approximate_is_the_functions_exact_false(tmp_path):
     np.save(tmp_path / "halves.npy", halves := X.astype(np.float16))
     found = strict(run("vectors", tmp_path / "halves.npy", "--approximate", "--json").stdout)
-    assert found["score"] == cluster_vectors(halves, exact=False).score
-    assert found["score"] != cluster_vectors(halves).score
+    assert found["silhouette"] == cluster_vectors(halves, exact=False).score
+    assert found["silhouette"] != cluster_vectors(halves).score
 
 
 def test_a_repeated_column_name_is_refused_and_not_lost(tmp_path):
