@@ -27,6 +27,7 @@ def small_cells(monkeypatch):
     """Lets `exact=False` approximate among a few thousand rows."""
     monkeypatch.setattr(cell_scans, "FEWEST_TARGETS", 1000)
     monkeypatch.setattr(cell_scans, "_PLANNING", 1)
+    monkeypatch.setattr(cell_scans, "_LEAST_VISITS", 0)
     for module in (cell_scans, coder):
         monkeypatch.setattr(module, "LEAST_CELL", 16)
     monkeypatch.setattr(approximation, "_LEAST_SAMPLE", 400)

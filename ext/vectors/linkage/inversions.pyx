@@ -133,7 +133,7 @@ cdef Part _part(Tree *tree, int64_t node, int room) noexcept nogil:
             tree.unseen[depth - 1] = <int64_t>_row(tree, node)[1]
             tree.unseen[depth], depth = <int64_t>_row(tree, node)[0], depth + 1
             continue
-        point, depth = point_of(clusters, tree.slots[node]), depth - 1
+        point, depth = point_of(clusters, tree.slots[node], 0), depth - 1
         weight, tree.n_added = clusters.point_weights[tree.slots[node]], tree.n_added + 1
         share, part.weight = weight / (part.weight + weight), part.weight + weight
         if share == 1:

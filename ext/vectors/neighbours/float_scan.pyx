@@ -30,7 +30,7 @@ cdef inline float base_of(
     const Clusters *points, int64_t slot, const double *origin, float *row,
 ) noexcept nogil:
     """Fills the row too. A point that could overflow gets NaN, which rules nothing out."""
-    cdef Centre centre = point_of(points, slot)
+    cdef Centre centre = point_of(points, slot, 0)
     cdef double square = narrow_row(
         points.simd, points.kind, centre.row, centre.scale, origin, points.d, row)
     return square * (1 - (points.d + 8.0) / (1 << 22)) if square < 1e36 else NAN

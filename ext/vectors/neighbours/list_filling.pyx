@@ -15,7 +15,10 @@ def measure_block(
     source, const int64_t[::1] queries, const int64_t[::1] targets, bint same,
     double[:, ::1] values,
 ):
-    """Between points. If the queries are the `same` as the targets, each pair is measured once."""
+    """Between points. If the queries are the `same` as the targets, each pair is measured once.
+
+    If any rows were added, the queries are among those.
+    """
     cdef list owned = []
     cdef Clusters clusters = view_clusters(source, owned)
     cdef Centre *centres = <Centre *>scratch(owned, queries.shape[0], sizeof(Centre))
@@ -24,11 +27,11 @@ def measure_block(
     cdef bint plain = clusters.dense != NULL and clusters.floors == NULL
     with nogil:
         for i in range(queries.shape[0] if plain else 0):
-            centres[i] = point_of(&clusters, queries[i])
+            centres[i] = point_of(&clusters, queries[i], 0)
         for j in range(targets.shape[0]):
             count = j + 1 if same else queries.shape[0]
             if plain:
-                own = point_of(&clusters, targets[j])
+                own = point_of(&clusters, targets[j], 1)
                 point_gaps(
                     clusters.simd, clusters.kind, clusters.by_angle, &own, centres, count,
                     clusters.d, &values[0, j], values.shape[1])

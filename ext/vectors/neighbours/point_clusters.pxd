@@ -4,7 +4,7 @@ from libc.math cimport sqrt
 from libc.stdint cimport int32_t, int64_t
 from libc.string cimport memset
 
-from core.scratch cimport scratch, zeros
+from core.scratch cimport zeros
 from core.simd cimport Simd, chosen_simd
 from core.sparse_rows cimport view_rows
 from core.stored cimport kind_of, start_of, stored_at
@@ -28,13 +28,14 @@ ctypedef struct Clusters:
     const void *dense  # or NULL
     const void *added  # the rows from slot `n_dense` on
     int64_t n_dense
-    int kind
+    int dense_kind
+    int kind  # of `added`: the same, or else doubles, to which points are widened as they are read
     bint by_angle
     const double *floors  # or NULL
     const double *scales
     double *shifts
     const int32_t *places
-    double *pair_shifts  # room for two
+    double *spare  # two rows, for pairs' shifts or for widened points, and one of zeros
     SparseCentres sparse
     const double *weights
     const double *point_weights
@@ -70,30 +71,41 @@ cdef inline Clusters view_clusters(source, list owned, poll=None) except *:
         if owned is not None:
             out.sparse.spread = <double *>zeros(owned, centres.width, sizeof(double))
         return out
-    (out.n_dense, out.d), out.kind = centres.points.shape, kind_of(centres.points)
+    out.n_dense, out.d = centres.points.shape
+    out.dense_kind, out.kind = kind_of(centres.points), kind_of(centres.added)
     out.dense, out.added = start_of(centres.points), start_of(centres.added)
     if owned is not None:
-        out.pair_shifts = <double *>scratch(owned, 2 * out.d, sizeof(double))
+        out.spare = <double *>zeros(owned, 3 * out.d, sizeof(double))
     out.scales, out.places = doubles_at(centres.scales), int32s_at(centres.places)
     out.shifts = doubles_at(centres.shifts.reshape(-1))
     return out
 
 
-cdef inline Centre point_of(const Clusters *clusters, int64_t slot) noexcept nogil:
-    cdef const void *rows = clusters.dense if slot < clusters.n_dense else clusters.added
-    cdef int64_t row = slot if slot < clusters.n_dense else slot - clusters.n_dense
-    return Centre(stored_at(rows, clusters.kind, row * clusters.d), clusters.scales[slot], NULL)
+cdef inline Centre point_of(const Clusters *clusters, int64_t slot, int side) noexcept nogil:
+    """It holds until the next call for the same `side`, which is 0 or 1."""
+    cdef int64_t d = clusters.d
+    cdef const void *row
+    if slot >= clusters.n_dense:
+        row = stored_at(clusters.added, clusters.kind, (slot - clusters.n_dense) * d)
+    else:
+        row = stored_at(clusters.dense, clusters.dense_kind, slot * d)
+        if clusters.dense_kind != clusters.kind:
+            place_centre(
+                clusters.simd, clusters.dense_kind, Centre(row, 1, NULL), clusters.spare + 2 * d, d,
+                clusters.spare + side * d)
+            row = clusters.spare + side * d
+    return Centre(row, clusters.scales[slot], NULL)
 
 
 cdef inline Centre centre_of(const Clusters *clusters, int64_t slot, int side) noexcept nogil:
-    """It holds until the next call for the same `side`, which is 0 or 1."""
-    cdef Centre centre = point_of(clusters, slot)
+    """It holds as long as a point does."""
+    cdef Centre centre = point_of(clusters, slot, side)
     cdef int64_t other, place = clusters.places[slot]
-    cdef double *shift = clusters.pair_shifts + side * clusters.d
+    cdef double *shift = clusters.spare + side * clusters.d
     if place == PAIR:
         other = clusters.next_members[slot]
         move_centre(
-            clusters.simd, clusters.kind, centre, point_of(clusters, other), clusters.d,
+            clusters.simd, clusters.kind, centre, point_of(clusters, other, side), clusters.d,
             clusters.point_weights[other] / clusters.weights[slot], shift)
         centre.shift = shift
     elif place != LONE:
@@ -153,7 +165,8 @@ cdef inline double _between_points(
             return floor
     if clusters.by_angle and clusters.dense != NULL:
         product = row_product(
-            clusters.simd, clusters.kind, point_of(clusters, a), point_of(clusters, b), clusters.d)
+            clusters.simd, clusters.kind, point_of(clusters, a, 0), point_of(clusters, b, 1),
+            clusters.d)
     return max(from_product(clusters, a, b, product), floor)
 
 

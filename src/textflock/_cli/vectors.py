@@ -18,7 +18,7 @@ from textflock._cli.record import RecordedCommand
 @click.option(
     "--exact/--approximate",
     default=True,
-    help="--approximate saves memory and time on millions of rows.  [default: exact]",
+    help="--approximate saves memory and time on millions of rows.",
 )
 @topic_options.vector_column
 @option("--text-column NAME", str, "Column of a Parquet file that is shown for each row.")

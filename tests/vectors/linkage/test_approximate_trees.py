@@ -10,6 +10,7 @@ from scipy.spatial.distance import cdist, squareform
 
 from tests.vectors.linkage.samples import HARD_KINDS, hard_points, topical_points
 from textflock import cut, linkage_vector
+from textflock._vectors.linkage import merging
 from textflock._vectors.linkage.screening import trees
 from textflock._vectors.pairwise.rows import membership
 
@@ -60,13 +61,15 @@ def test_heights_are_true_and_the_top_exact(method, metric, weighted, recall, ca
     assert_allclose(Z[-top:, 2], expected, rtol=1e-8)
 
 
-def test_wards_clusters_are_as_tight_as_the_exact_ones():
-    X = topical_points()
+@pytest.mark.parametrize("copies", [1, 2, 4])  # near copies are easy to find, and the rest is not
+def test_wards_clusters_are_as_tight_as_the_exact_ones(copies):
+    X = topical_points(8000 // copies).repeat(copies, axis=0)
+    X += np.random.default_rng(1).normal(size=X.shape) / 100
     true, found = (
         linkage_vector(X, "ward", exact=x, recall=0.95)[:, 2] ** 2 for x in (True, False)
     )
     assert not np.array_equal(true, found)
-    for k in (10, 100, 1000):
+    for k in (10, 100, 1000, 1500):
         assert found[: 1 - k].sum() < 1.02 * true[: 1 - k].sum()
 
 
@@ -90,6 +93,34 @@ def test_single_linkage_has_real_edges_and_an_exact_top(noise, caplog):
     starts = np.searchsorted(labels[order], np.arange(top + 1))
     least = np.minimum.reduceat(np.minimum.reduceat(distances[order], starts)[:, order], starts, 1)
     assert_allclose(Z[-top:, 2], linkage(squareform(least, checks=False))[:, 2], rtol=1e-11)
+
+
+@pytest.mark.parametrize("kind", ["walk", "outlier", "clumps", "wide weights"])
+@pytest.mark.parametrize(("method", "metric"), [("ward", "euclidean"), ("average", "cosine")])
+def test_rows_that_bounds_cannot_settle_get_true_heights(kind, method, metric):
+    X, rng = topical_points(), np.random.default_rng(2)
+    weights = 10 ** rng.uniform(-3, 3, len(X)) if kind == "wide weights" else np.ones(len(X))
+    if kind == "walk":
+        X = np.cumsum(rng.normal(size=X.shape), axis=0)
+    elif kind == "outlier":
+        X[5] = 1e6
+    elif kind == "clumps":
+        X[:900] = X[rng.integers(3, size=900)] + 1e-3 * rng.normal(size=(900, 32))
+    Z = linkage_vector(X, method, metric, sample_weight=weights, exact=False, recall=0.9)
+    assert_allclose(Z[:, 2], true_heights(X, Z, method, weights), rtol=1e-8, atol=1e-13)
+
+
+def test_a_tie_does_not_undo_an_approximate_tree(monkeypatch):
+    X = topical_points()
+    X[-2:] = X[:2]
+    monkeypatch.delattr(merging, "prims_merges")
+    assert is_valid_linkage(linkage_vector(X, "single", "correlation", exact=False, recall=0.8))
+
+
+def test_single_linkage_tells_how_well_it_joined_groups(caplog):
+    X = topical_points(400).repeat(16, axis=0)
+    linkage_vector(X + np.random.default_rng(1).normal(size=X.shape) / 100, exact=False, recall=0.8)
+    assert 0.8 <= float(re.search(r"and of ([\d.]+) between groups", caplog.text)[1]) < 1
 
 
 @pytest.mark.parametrize("kind", sorted(set(HARD_KINDS) - {"all tied", "all scales", "one vast"}))

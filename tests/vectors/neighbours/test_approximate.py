@@ -13,7 +13,7 @@ from sklearn.metrics import adjusted_rand_score
 import textflock
 from tests.vectors.linkage.samples import HARD_KINDS, hard_points, peak_bytes, topical_points
 from textflock import HDBSCAN, deduplicate, nearest_neighbors, radius_neighbors
-from textflock._vectors.neighbours import forecast, meetings
+from textflock._vectors.neighbours import cell_screen, forecast, remote
 
 pytestmark = pytest.mark.usefixtures("small_cells")
 ROUGH = {"exact": False, "recall": 0.9}
@@ -118,8 +118,10 @@ CALLS = {
 
 
 @pytest.mark.parametrize("name", CALLS)
-def test_a_seed_gives_one_result_on_any_threads(name, threaded):
+def test_a_seed_gives_one_result_on_any_threads(name, threaded, monkeypatch):
     X, call = topical_points(), CALLS[name]
+    monkeypatch.setattr(cell_screen, "_LEAST_BLOCKS", 1)  # so that the threads change the schedule
+    monkeypatch.setattr(cell_screen, "_BLOCKS_A_THREAD", 1)
     expected = call(X, n_jobs=1, **ROUGH)
     with threaded("hold_meetings"):
         assert_array_equal(call(X, n_jobs=3, **ROUGH), expected)
@@ -136,16 +138,25 @@ def test_every_instruction_set_gives_one_result(simd, monkeypatch):
 @pytest.mark.unsanitized
 @pytest.mark.parametrize("name", CALLS)
 def test_workers_give_the_same_from_a_part_of_the_rows_each(name, client, monkeypatch):
-    X, sent, share_out = topical_points(), [], meetings.share_out
+    X, sent, usual = topical_points(), [], remote.map_on_cluster
 
-    def noting(function, shared, items, *rest):
+    def noting(client, function, shared, items, **options):
         assert shared is None
         sent.extend(len(item.screen.points.codes.codes) for item, _ in items)
-        share_out(function, shared, items, *rest)
+        return usual(client, function, shared, items, **options)
 
-    monkeypatch.setattr(meetings, "share_out", noting)
+    monkeypatch.setattr(remote, "map_on_cluster", noting)
+    monkeypatch.delattr(remote, "_meet_in_batches")
     assert_array_equal(CALLS[name](X, client=client, **ROUGH), CALLS[name](X, **ROUGH))
     assert 0 < max(sent) < 0.7 * len(X)
+
+
+@pytest.mark.unsanitized
+@pytest.mark.parametrize("name", ["nearest", "ward"])
+def test_workers_share_an_exact_scan_by_parts_too(name, client, monkeypatch):
+    X = np.random.default_rng(0).normal(size=(3000, 200))
+    monkeypatch.delattr(remote, "_meet_in_batches")
+    assert_array_equal(CALLS[name](X, client=client, **ROUGH), CALLS[name](X))
 
 
 @pytest.mark.parametrize("name", CALLS)
@@ -171,6 +182,20 @@ def test_small_types_are_read_where_they_lie_in_memory(kind, tmp_path):
         assert small < usual + X.size
 
 
+@pytest.mark.parametrize("kind", [np.float16, np.int8])
+@pytest.mark.parametrize("metric", ["euclidean", "cosine"])
+@pytest.mark.parametrize(("n", "n_queries"), [(30, 40), (3000, 5), (3000, 3000)])
+def test_finer_queries_make_no_copy_of_small_types(kind, metric, n, n_queries):
+    X, queries = np.split(np.tile(9 * topical_points(n + n_queries), 20).astype(np.float32), [n])
+    X = X.astype(kind)
+    found = nearest_neighbors(X, 3, metric, queries=queries, **ROUGH)
+    assert_array_equal(
+        found, nearest_neighbors(X.astype(float), 3, metric, queries=queries, **ROUGH)
+    )
+    if n > 100 * n_queries:
+        assert peak_bytes(lambda: nearest_neighbors(X, 3, metric, queries=queries)) < 2 * X.size
+
+
 def test_a_half_that_is_not_finite_is_named():
     for value, word in [(np.inf, "infinity"), (-np.inf, "infinity"), (np.nan, "NaN")]:
         X = np.ones((9, 40), np.float16)
@@ -185,6 +210,13 @@ def test_hdbscan_finds_the_same_clusters(caplog):
     assert adjusted_rand_score(true.labels_, found.labels_) > 0.95
     assert true.recall_ == 1 > found.recall_ == told(caplog) >= 0.95
     assert_array_equal(found.predict(X[:50]), found.labels_[:50])
+
+
+def test_hdbscan_does_not_cut_a_curve_at_the_borders_of_cells(monkeypatch):
+    monkeypatch.undo()
+    X = np.cumsum(np.random.default_rng(0).normal(size=(17_000, 32)), axis=0)
+    true, found = HDBSCAN(15).fit(X), HDBSCAN(15, exact=False).fit(X)
+    assert adjusted_rand_score(true.labels_, found.labels_) > 0.95
 
 
 def test_an_older_hdbscan_is_exact():
@@ -209,14 +241,29 @@ def test_a_bad_argument_is_named(name, bad):
         CALLS[name](np.eye(20), **ROUGH | bad)
 
 
-@pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("name", ["nearest", "ward", "single"])
-def test_a_long_exact_run_says_so_once(name, monkeypatch):
+def test_a_long_exact_run_says_so_once(name, monkeypatch, caplog):
     X = topical_points()
     monkeypatch.setattr(forecast, "_TRIAL_SECONDS", 0)
     CALLS[name](X)
     monkeypatch.setattr(forecast, "_LONG_SECONDS", 0)
-    with pytest.warns(UserWarning, match="will take about .* exact=False") as caught:
-        CALLS[name](X)
-    assert len(caught) == 1
-    CALLS[name](X, **ROUGH)
+    CALLS[name](X)
+    (said,) = caplog.messages
+    assert "will take about" in said
+    assert "exact=False" in said
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda X: textflock.linkage_vector(X, "complete"),
+        lambda X: nearest_neighbors(X[:2000], 3, "cityblock"),
+        lambda X: nearest_neighbors(X, 3, **ROUGH),
+    ],
+)
+def test_a_long_run_gets_no_advice_that_it_cannot_take(call, monkeypatch, caplog):
+    monkeypatch.setattr(forecast, "_TRIAL_SECONDS", 0)
+    monkeypatch.setattr(forecast, "_LONG_SECONDS", 0)
+    call(np.random.default_rng(0).normal(size=(4000, 100)))
+    assert "will take about" in caplog.messages[0]
+    assert "exact=False" not in caplog.text

@@ -102,12 +102,17 @@ def _await_worker(client: Any, distributed: Any) -> Any:
 
 
 def map_on_cluster(
-    client: Any, function: Callable[[Shared, Item], Result], shared: Shared, items: Sequence[Item]
+    client: Any,
+    function: Callable[[Shared, Item], Result],
+    shared: Shared,
+    items: Sequence[Item],
+    *,
+    are_large: bool = False,
 ) -> Iterator[tuple[int, Result]]:
     """Yields (index, function(shared, items[index])) in order of completion.
 
     `shared` goes to each worker once. Dask reruns the tasks of a worker that dies; if every copy
-    of `shared` died too, it is sent again.
+    of `shared` died too, it is sent again. Items that `are_large` go straight to a worker each.
     """
     distributed = require("distributed", "dask")
     pending = set(range(len(items)))
@@ -117,11 +122,13 @@ def map_on_cluster(
         first_task = _await_worker(client, distributed)
         try:
             [parcel] = client.scatter([_Parcel(shared)], broadcast=True, hash=False, timeout=60)
+            sent = [_Parcel(items[index]) for index in sorted(pending)]
+            sent = client.scatter(sent, hash=False, timeout=60) if are_large else sent
         except distributed.comm.CommClosedError:  # a worker is dead, but still listed
             continue
         futures = {
-            client.submit(_run, function, parcel, _Parcel(items[index]), pure=False): index
-            for index in sorted(pending)
+            client.submit(_run, function, parcel, item, pure=False): index
+            for index, item in zip(sorted(pending), sent, strict=True)
         }
         try:
             for future in distributed.as_completed(futures, loop=client.loop):
@@ -133,6 +140,6 @@ def map_on_cluster(
                 pending.remove(index)
                 yield index, result
         finally:
-            client.cancel([*futures, parcel, first_task])
+            client.cancel([*futures, parcel, first_task, *(sent if are_large else ())])
     if pending:
         raise OSError(f"the Dask cluster lost its workers {_ATTEMPTS} times; see their logs")

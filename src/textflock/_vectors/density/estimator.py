@@ -25,6 +25,7 @@ from textflock._vectors.neighbours.searches import open_search
 from textflock._vectors.pairwise.checks import require_distances
 from textflock._vectors.pairwise.chosen import distances_between
 from textflock._vectors.pairwise.condensed import MetricLike
+from textflock._vectors.pairwise.matrix import STORED_TYPES
 from textflock._vectors.pairwise.points import largest_magnitude
 from textflock._vectors.pairwise.reductions import VECTOR_METRICS
 from textflock._vectors.pairwise.rows import Rows, as_rows, dense
@@ -33,7 +34,6 @@ _TREE = np.dtype(
     [("left_node", np.intp), ("right_node", np.intp), ("value", float), ("cluster_size", np.intp)]
 )
 _INFINITE, _MISSING = -2, -3
-_SMALL_TYPES = np.float16, np.int8  # which the screen reads where they lie
 
 
 @public
@@ -176,7 +176,7 @@ class HDBSCAN(SharedClient, PlainHDBSCAN):  # type: ignore[misc]
             self,
             X if is_sparse(X) else stack_rows(X),
             accept_sparse="csr",
-            dtype=[np.float64, np.float32, *(_SMALL_TYPES if in_place else ())],
+            dtype=[np.dtype(kind) for kind in (STORED_TYPES if in_place else "df")],
             ensure_all_finite=False,
             reset=reset,
         )

@@ -154,7 +154,8 @@ def _link_reduced(job: TreeJob) -> Floats | None:
     plain = job._replace(X=reduced.rows, metric=reduced.metric, metric_arguments=None)
     try:
         tree = _link_by_search(plain) if roomy else make_tree(plain)
-        if method == "single":  # whose ties would turn on SciPy's own rounding
+        is_approximate = job.approximation is not None and job.approximation.was_used
+        if method == "single" and not is_approximate:  # its ties would turn on SciPy's own rounding
             TieWatch().compare_heights(tree[:, 2])
     except (MatrixWantedError, OverBudgetError):
         return None

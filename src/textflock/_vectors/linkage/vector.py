@@ -53,8 +53,8 @@ def linkage_vector(
         extraarg: p for "minkowski", V for "seuclidean" and VI for "mahalanobis".
         sample_weight: A positive number for each row, which then counts as that many copies.
         exact: False may miss a nearer cluster, to save time on many dense rows. It is for Ward,
-            single, and average linkage under the cosine. Heights stay true, and the top of the
-            tree is exact. It logs the recall that it reached: see docs/approximate.md.
+            single, and average linkage under the cosine. Heights are measured, not estimated,
+            and the top of the tree is exact. It logs its recall: see docs/approximate.md.
         recall: The share of the true neighbours that it must then find, judged on a sample.
         random_state: The seed of that search.
         n_jobs: The most threads to use. The result does not depend on it.

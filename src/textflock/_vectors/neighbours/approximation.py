@@ -15,6 +15,7 @@ class Approximation:
     wanted: float
     seed: int
     reached: float = 1  # the least that a sample has shown
+    joined: float = 1  # the same, of the edges that join the parts of a spanning tree
     was_used: bool = False
     n_exact_merges: int | None = None  # at the top of a tree
 
@@ -39,12 +40,14 @@ class Approximation:
     def announce(self, call: str) -> None:
         """To standard error, unless the user has set up logging."""
         if self.was_used:
-            shown = math.floor(self.reached * 1e4) / 1e4
-            said = f"is approximate, with a recall of {shown:g} on a sample of rows"
+            reached, joined = (math.floor(x * 1e4) / 1e4 for x in (self.reached, self.joined))
+            said = f"is approximate, with a recall of {reached:g} on a sample of rows"
+            if joined < 1:
+                said += f", and of {joined:g} between groups that no near neighbours join"
             if self.n_exact_merges is not None:
                 said += (
                     f". The top {self.n_exact_merges:,} merges are exact, given the clusters below"
                 )
         else:
-            said = "is exact, with a recall of 1, since approximating would not have been quicker"
+            said = "is exact, with a recall of 1, since it has no quicker way for these rows"
         logging.getLogger("textflock").warning("%s %s", call, said, extra={"recall": self.reached})

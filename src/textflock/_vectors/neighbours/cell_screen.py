@@ -4,12 +4,12 @@ A meeting fills the lists of both sides. So two clusters are compared if either 
 cell, and then just once. Which pairs those are does not depend on how the work is shared out.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from textflock._core.execution.threads import spans, stop_if_cancelled
+from textflock._core.execution.threads import spans, spans_by_cost, stop_if_cancelled
 from textflock._kernels import cell_scan
 from textflock._kernels.arrays import Int32s, Int64s, Singles, offsets_of, ranges
 from textflock._vectors.neighbours.byte_screen import ByteScreen
@@ -17,8 +17,9 @@ from textflock._vectors.neighbours.clusters import PointClusters
 from textflock._vectors.neighbours.lists import NearLists
 from textflock._vectors.neighbours.screens import Meeting, Turns, paired_off
 
-CELLS_A_WORD = 64
-_HOMES_A_MEETING = 16
+_CELLS_A_WORD = 64
+_LEAST_BLOCKS, _BLOCKS_A_THREAD = 16, 8
+_FEATURES_A_REMOTE_BLOCK = 1 << 26
 
 
 class _Visits(NamedTuple):
@@ -48,9 +49,27 @@ class CellScreen(NamedTuple):
     def n_queries(self) -> int:
         return self.points.n_queries
 
+    def reaching(self, reach: float) -> "CellScreen":
+        """So many times as far. Raised past rounding, to meet every pair that a sample counted."""
+        if reach > 1e38:
+            return self._replace(reaches=np.full_like(self.reaches, np.inf))
+        with np.errstate(over="ignore"):
+            return self._replace(reaches=self.reaches * np.float32(reach * (1 + 1e-6)))
+
+    def in_blocks(self, n_threads: int, client: Any) -> "CellScreen":
+        """For workers they are few, since each is sent once for each of the others."""
+        sizes = np.diff(self.starts).sum(axis=0)
+        if client is None:
+            count = max(_LEAST_BLOCKS, _BLOCKS_A_THREAD * n_threads)
+            words = -(-len(sizes) // (_CELLS_A_WORD * count))
+            return self._replace(blocks=spans(len(sizes), _CELLS_A_WORD * words))
+        even = sizes.sum() / max(4, 2 * sum(client.nthreads().values()))
+        most = _FEATURES_A_REMOTE_BLOCK / self.points.codes.codes.shape[1]
+        return self._replace(blocks=spans_by_cost(sizes, min(even, most)))
+
     def turns(self) -> tuple[Turns, Turns]:
-        n_cells = self.starts.shape[1] - 1
-        at_home = [(*cells, 0, 0) for cells in spans(n_cells, _HOMES_A_MEETING)]
+        n_cells, n_parts = self.starts.shape[1] - 1, max(_LEAST_BLOCKS, len(self.blocks))
+        at_home = [(*cells, 0, 0) for cells in spans(n_cells, 1 + n_cells // n_parts)]
         return [at_home], paired_off(self.blocks)
 
     def meet(
@@ -65,7 +84,7 @@ class CellScreen(NamedTuple):
         for (words, top, cell), back in zip(ways, ways[::-1], strict=True):
             for at, row in enumerate(words):
                 stop_if_cancelled()
-                paid = row, top, cell + at * CELLS_A_WORD, back
+                paid = row, top, cell + at * _CELLS_A_WORD, back
                 n_gaps += cell_scan.pay_visits(self, lists, limits, *paid, exact, stop_if_cancelled)
         return n_gaps
 
@@ -112,7 +131,7 @@ class CellScreen(NamedTuple):
 
     def _visits(self, guests: tuple[int, int], hosts: tuple[int, int]) -> _Visits:
         top, bottom = self.starts[0, list(guests)].tolist()
-        runs = hosts[0] + np.array(spans(hosts[1] - hosts[0], CELLS_A_WORD))
+        runs = hosts[0] + np.array(spans(hosts[1] - hosts[0], _CELLS_A_WORD))
         words = np.empty((len(runs), bottom - top), np.uint64)
         for row, (first, stop) in zip(words, runs.tolist(), strict=True):
             stop_if_cancelled()

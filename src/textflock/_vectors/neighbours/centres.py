@@ -14,7 +14,8 @@ _LONE, _PAIR = -1, -2  # as in point_clusters.pxd
 class DenseCentres:
     """The input stays where it is. A merged cluster adds a shift: see gap_loops.h.
 
-    The slots of any `added` rows, of the same type, follow the others. The scales are for all.
+    The slots of any `added` rows follow the others, and the scales are for all. Those rows are of
+    the same type, or float64 beside float16 or int8. Then none may move.
     """
 
     def __init__(self, rows: ProductRows, added: Reals | None, *, moving: bool) -> None:

@@ -1,42 +1,46 @@
-"""Tells the user early that comparing all pairs will take long."""
+"""Tells the user early that a search will take long."""
 
+import logging
 import time
-import warnings
+
+from textflock._core.execution.progress import Advance
 
 _LONG_SECONDS, _TRIAL_SECONDS = 600, 2
+_ADVICE = (
+    ". With exact=False, nearest_neighbors, radius_neighbors, deduplicate, HDBSCAN and "
+    "linkage_vector approximate it, and are mostly far quicker"
+)
 
 
 class Forecast:
-    """It judges by the pace of the first search that lasts. A whole job takes `times` as long."""
+    """It judges once, by the pace of the first search that lasts. A job takes `times` as long."""
 
-    def __init__(self, times: float = 1) -> None:
-        self._times, self._verdicts = times, [True]
-        self.start(0)
+    def __init__(self, times: float = 1, *, could_approximate: bool = False) -> None:
+        self._times, self._unsaid = times, [_ADVICE * could_approximate]
 
-    def start(self, n_steps: int) -> None:
-        self._n_steps, self._steps, self._began = n_steps, list[int](), 0.0
+    def watch(self, advance: Advance, n_steps: int) -> Advance:
+        """The same, for any thread. The clock starts at its first call, after any setting up."""
+        starts, done = list[float](), list[int]()
 
-    def advance(self, steps: int) -> None:
-        """From any thread. The clock starts at the first call, and so after any setting up."""
-        if not self._verdicts:
-            return
-        if not self._began:
-            self._began = time.monotonic()
-            return
-        self._steps.append(steps)
-        if (seconds := time.monotonic() - self._began) < _TRIAL_SECONDS:
-            return
+        def timed(steps: int) -> None:
+            advance(steps)
+            if not starts:
+                starts.append(time.monotonic())
+            elif self._unsaid:
+                done.append(steps)
+                if (seconds := time.monotonic() - starts[0]) >= _TRIAL_SECONDS:
+                    self._judge(seconds * self._times * n_steps / sum(done))
+
+        return timed
+
+    def _judge(self, seconds: float) -> None:
         try:
-            self._verdicts.pop()
+            advice = self._unsaid.pop()
         except IndexError:  # another thread has judged
             return
-        if (seconds := seconds * self._times * self._n_steps / sum(self._steps)) > _LONG_SECONDS:
+        if seconds > _LONG_SECONDS:
             span = (
                 f"{seconds / 60:.0f} minutes" if seconds < 7200 else f"{seconds / 3600:.0f} hours"
             )
-            warnings.warn(
-                f"comparing all pairs exactly will take about {span}. For dense rows, exact=False "
-                "is far quicker and approximate: nearest_neighbors, radius_neighbors, deduplicate, "
-                "HDBSCAN and linkage_vector take it",
-                stacklevel=1,
-            )
+            said = "comparing these rows will take about %s%s"
+            logging.getLogger("textflock").warning(said, span, advice)

@@ -1,32 +1,17 @@
 """Holds the meetings of a screen, on threads or on Dask."""
 
-from collections import defaultdict
 from collections.abc import Callable
-from copy import deepcopy
-from typing import Any, NamedTuple
+from functools import partial
+from typing import Any
 
-import numpy as np
-
-from textflock._core.execution.cluster import share_out
-from textflock._core.execution.progress import progress
+from textflock._core.execution.progress import Advance, progress
 from textflock._core.execution.threads import run_tasks
-from textflock._kernels import list_filling
-from textflock._kernels.arrays import Floats, Int64s, Singles
-from textflock._vectors.neighbours.cell_screen import CellScreen
+from textflock._kernels.arrays import Singles
 from textflock._vectors.neighbours.clusters import PointClusters
 from textflock._vectors.neighbours.forecast import Forecast
-from textflock._vectors.neighbours.lists import Catch, NearLists
-from textflock._vectors.neighbours.screens import Meeting, Screen, Turns
-
-_REMOTE_SIDE = 1 << 15
-
-
-class _Shared(NamedTuple):
-    screen: Screen
-    limits: Singles
-    exact: PointClusters | None
-    bounds: Floats
-    like: NearLists  # with no rows
+from textflock._vectors.neighbours.lists import NearLists
+from textflock._vectors.neighbours.remote import meet_remotely
+from textflock._vectors.neighbours.screens import Meeting, Screen, limits_of
 
 
 def hold_meetings(
@@ -44,122 +29,22 @@ def hold_meetings(
     Once the near meetings have lowered the limits, `hasten` may give a quicker screen for the rest.
     """
     queries, (near, far) = screen.slots[: screen.n_queries], screen.turns()
-    limits = _limits_of(screen, lists.bounds[queries], exact)
-    with progress("Finding neighbours", sum(map(len, near + far))) as show:
-        is_timed = False
+    limits = limits_of(screen, lists.bounds[queries], exact)
 
-        def advance(steps: int) -> None:
-            show(steps)
-            if forecast is not None and is_timed:
-                forecast.advance(steps)
+    def meet(advance: Advance, meeting: Meeting) -> None:
+        spend(screen.meet(meeting, lists, limits, exact))
+        advance(1)
 
-        def meet(meeting: Meeting) -> None:
-            spend(screen.meet(meeting, lists, limits, exact))
-            advance(1)
-
+    with progress("Finding neighbours", sum(map(len, near + far))) as advance:
         for turn in near:
-            run_tasks(meet, turn, n_threads)
+            run_tasks(partial(meet, advance), turn, n_threads)
         if hasten is not None:
             screen = hasten(screen, limits)
         if forecast is not None:
-            forecast.start(sum(map(len, far)))
-            is_timed = True
+            advance = forecast.watch(advance, sum(map(len, far)))
         for turn in far if client is None else ():
-            run_tasks(meet, turn, n_threads)
+            run_tasks(partial(meet, advance), turn, n_threads)
         if exact is None:
             screen.finish_bounds(lists, queries)
-        if client is not None and isinstance(screen, CellScreen):
-            _meet_in_parts(screen, lists, exact, client, advance)
-        elif client is not None:
-            shared = _Shared(screen, limits, exact, lists.bounds.copy(), _like(lists, lists.first))
-            _meet_remotely(shared, far, lists, client, advance)
-
-
-def _limits_of(screen: Screen, bounds: Floats, exact: PointClusters | None) -> Singles:
-    limits = np.full(len(screen.slots), -np.inf, np.float32)
-    squares = bounds * bounds if exact is not None and exact.cost == "mean" else bounds
-    limits[: len(bounds)] = np.where(squares < 1e38, squares * (1 + 1e-6) + 1e-30, np.inf)
-    return limits
-
-
-def _like(lists: NearLists, first: int) -> NearLists:
-    catch = lists.catch and Catch(lists.catch.most)
-    return lists.of(np.empty(0, np.int64))._replace(catch=catch, first=first)
-
-
-def _meet_remotely(
-    shared: _Shared, turns: Turns, lists: NearLists, client: Any, advance: Callable[[int], None]
-) -> None:
-    """The same meetings, in batches that each touch few lists."""
-    n_queries, batches = shared.screen.n_queries, defaultdict(list)
-    side = min(_REMOTE_SIDE, 1 + n_queries // 8)
-    for top, bottom, left, right in (meeting for turn in turns for meeting in turn):
-        columns = left // side if left < n_queries else -1
-        batches[top // side, columns].append((top, bottom, left, right))
-    items = list(batches.values())
-
-    def keep(index: int, found: tuple[Int64s, NearLists]) -> None:
-        _absorb(lists, found, None)
-        advance(len(items[index]))
-
-    share_out(_meet_batch, shared, items, keep, 1, client)
-
-
-def _meet_in_parts(
-    screen: CellScreen,
-    lists: NearLists,
-    exact: PointClusters | None,
-    client: Any,
-    advance: Callable[[int], None],
-) -> None:
-    """Each task takes along the two blocks that meet, and a turn's tasks hold each block once."""
-
-    def send(turn: list[Meeting]) -> None:
-        items, names = [], []
-        for meeting in turn:
-            part, places, there = screen.part(meeting)
-            names.append(slots := np.sort(screen.slots[places]))
-            queries, bounds = part.slots[: part.n_queries], np.zeros(len(slots))
-            bounds[queries] = lists.bounds[slots[queries]]
-            limits, points = _limits_of(part, bounds[queries], exact), exact and exact.part(slots)
-            items.append((_Shared(part, limits, points, bounds, _like(lists, 0)), there))
-
-        def keep(index: int, found: tuple[Int64s, NearLists]) -> None:
-            _absorb(lists, found, names[index])
-            advance(1)
-
-        share_out(_meet_part, None, items, keep, 1, client)
-
-    for turn in screen.turns()[1]:
-        send(turn)
-
-
-def _absorb(lists: NearLists, found: tuple[Int64s, NearLists], names: Int64s | None) -> None:
-    """`names` has the slots that the worker's numbers stand for, if those differ."""
-    slots, parts = deepcopy(found)  # Dask may hand over read-only arrays, at any address
-    entries = parts.catch.entries().copy() if parts.catch else parts.entries
-    if names is not None:
-        slots = names[slots]
-        for field in ("slot", "stamp") if lists.of_points else ("slot",):
-            entries[field] = names.take(entries[field], mode="clip")  # unused ones hold anything
-    if lists.catch:
-        lists.catch(entries.tobytes())
-    elif len(slots):
-        list_filling.absorb(lists, slots, parts)
-
-
-def _meet_part(_: None, item: tuple[_Shared, Meeting]) -> tuple[Int64s, NearLists]:
-    return _meet_batch(item[0], [item[1]])
-
-
-def _meet_batch(shared: _Shared, meetings: list[Meeting]) -> tuple[Int64s, NearLists]:
-    screen, limits, exact, bounds, like = shared
-    catch, limits = like.catch and Catch(like.catch.most), limits.copy()
-    lists = NearLists.empty(len(bounds), like.entries.shape[1], like.of_points, catch, like.first)
-    lists.bounds[:] = bounds
-    for meeting in meetings:
-        screen.meet(meeting, lists, limits, exact)
-    slots = np.flatnonzero(lists.lengths)
-    if exact is None:
-        screen.finish_bounds(lists, slots)
-    return slots, lists.of(slots)
+        if client is not None:
+            meet_remotely(screen, far, lists, limits, exact, client, advance)

@@ -14,25 +14,32 @@ _STANDARD_ERRORS = 2  # by which the sample must be above the recall that is wan
 _COSTED = 256
 
 
-def least_reach(screen: CellScreen, pairs: Int64s, wanted: float) -> tuple[float, float]:
-    """That reach, and the recall of these true `pairs` of places: a query, and its neighbour.
+class Trial:
+    """Of some true pairs of slots, on a screen whose reaches are the queries' units."""
 
-    The screen's reaches are the queries' units. Both the share of all pairs and the mean of each
-    query's own share must be enough, so that neither crowds nor lone rows are passed over.
-    """
-    owners, others = pairs.T
-    needs = _needs(screen, owners, others)
-    back = (others < screen.n_queries) & screen.points.among
-    needs[back] = np.minimum(needs[back], _needs(screen, others[back], owners[back]))
-    _, owners, counts = np.unique(owners, return_inverse=True, return_counts=True)
+    def __init__(self, screen: CellScreen, pairs: Int64s) -> None:
+        places = np.empty(screen.slots.max() + 1, np.int64)
+        places[screen.slots] = np.arange(len(screen.slots))
+        owners, others = places[pairs].T
+        self._needs = needs = _needs(screen, owners, others)
+        back = (others < screen.n_queries) & screen.points.among
+        needs[back] = np.minimum(needs[back], _needs(screen, others[back], owners[back]))
+        _, self._owners, self._counts = np.unique(owners, return_inverse=True, return_counts=True)
 
-    def is_enough(reach: float) -> bool:
-        found = np.bincount(owners, needs <= reach)
-        return min(_surely(found, counts), _surely(found / counts, np.ones(len(found)))) >= wanted
+    def recall(self, reach: float) -> float:
+        return float(np.mean(self._needs <= reach))
 
-    steps = np.unique(needs).tolist()
-    reach = steps[bisect_left(steps, True, key=is_enough)]
-    return reach, float(np.mean(needs <= reach))
+    def least_reach(self, wanted: float) -> float:
+        """Both the share of all pairs and the mean of each query's own share must be enough, so
+        that neither crowds nor lone rows are passed over."""
+
+        def is_enough(reach: float) -> bool:
+            found, counts = np.bincount(self._owners, self._needs <= reach), self._counts
+            by_queries = _surely(found / counts, np.ones(len(found)))
+            return min(_surely(found, counts), by_queries) >= wanted
+
+        steps: list[float] = np.unique(self._needs).tolist()
+        return steps[bisect_left(steps, True, key=is_enough)]
 
 
 def share_met(screen: CellScreen, reach: float) -> float:

@@ -39,7 +39,8 @@ class Scanner:
             else None
         )
         self._ranks: Int64s | None = None
-        self._forecast: Forecast | None = Forecast(_SCANS_A_JOB[clusters.cost])
+        has_cells = self._coder is not None and clusters.cost not in ("mean", "farthest")
+        self._forecast = Forecast(_SCANS_A_JOB[clusters.cost], could_approximate=has_cells)
         self._lock = threading.RLock()
         self.work, self.budget = 0, np.inf  # so far and at most, in measured distances
 

@@ -60,6 +60,13 @@ class ScanOrder(NamedTuple):
         return cls(slots, len(queries), members, starts, shares, np.full(len(members), 0.5))
 
 
+def limits_of(screen: Screen, bounds: Floats, exact: PointClusters | None) -> Singles:
+    limits = np.full(len(screen.slots), -np.inf, np.float32)
+    squares = bounds * bounds if exact is not None and exact.cost == "mean" else bounds
+    limits[: len(bounds)] = np.where(squares < 1e38, squares * (1 + 1e-6) + 1e-30, np.inf)
+    return limits
+
+
 def paired_off(blocks: list[tuple[int, int]]) -> Turns:
     """Each two blocks meet once: i and j in the turn i xor j, so near ones early."""
     count = len(blocks)

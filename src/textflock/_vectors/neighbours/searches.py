@@ -167,7 +167,9 @@ def _scale_both(
         if metric == "cosine"
         else ProductRows(added, np.ones(len(added)))
     )
-    if more.points.dtype != rows.points.dtype:
+    if more.points.dtype != rows.points.dtype and rows.points.itemsize < 4:
+        more = more._replace(points=more.points.astype(np.float64, copy=False))
+    elif more.points.dtype != rows.points.dtype:
         return _scale_both(np.concatenate([X, added]), None, metric)
     scales = np.concatenate([rows.scales, more.scales * scale])
     return ProductRows(rows.points, scales), more.points, scale

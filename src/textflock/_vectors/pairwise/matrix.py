@@ -12,6 +12,8 @@ from numpy.typing import DTypeLike, NDArray
 from textflock._core.checks.ram import require_ram
 from textflock._kernels.arrays import Int64s, Reals
 
+STORED_TYPES = "dfeb"  # NumPy's letters, in the order of stored.h
+
 
 @dataclass(frozen=True)
 class DistanceMatrix:
@@ -108,10 +110,13 @@ def contiguous_rows(array: NDArray[Any]) -> Reals:
 
 
 def is_stored(array: NDArray[Any]) -> bool:
-    """Whether the search for neighbours reads it where it lies: see stored.h."""
+    """Whether the search for neighbours reads it where it lies."""
     flags = array.flags
     return (
-        array.dtype.char in "dfeb" and array.dtype.isnative and flags.aligned and flags.c_contiguous
+        array.dtype.char in STORED_TYPES
+        and array.dtype.isnative
+        and flags.aligned
+        and flags.c_contiguous
     )
 
 

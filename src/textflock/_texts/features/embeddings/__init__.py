@@ -13,6 +13,7 @@ from textflock._core.files.ledger import StrPath
 from textflock._kernels.arrays import Singles
 from textflock._texts.features.embeddings.files import first_line
 from textflock._texts.features.embeddings.records import ModelRecord, load_recorded
+from textflock._vectors.pairwise.matrix import STORED_TYPES
 from textflock._vectors.pairwise.points import largest_magnitude
 from textflock._vectors.pairwise.rows import unit_rows
 
@@ -59,7 +60,9 @@ def embed_texts(
 def _check_array(embeddings: Any, n_texts: int, name: str) -> Any:
     try:
         array = stack_rows(embeddings)
-        is_plain = type(array) is np.ndarray and array.dtype.char in "dfeb" and array.ndim == 2
+        is_plain = (
+            type(array) is np.ndarray and array.dtype.char in STORED_TYPES and array.ndim == 2
+        )
         if not (is_plain and array.size and np.isfinite(largest_magnitude(array))):
             from sklearn.utils import check_array
 

@@ -15,7 +15,7 @@ from textflock._core.execution.threads import run_tasks, spans, spans_by_cost, s
 from textflock._kernels import reciprocal_pairs
 from textflock._kernels.arrays import Floats, Int64s
 from textflock._kernels.reciprocal_pairs import SPENT, UNREAD
-from textflock._vectors.linkage.screening.window import merge_window
+from textflock._vectors.linkage.screening.window import measured_values, merge_window
 from textflock._vectors.linkage.ties import CLOSENESS, TieWatch
 from textflock._vectors.neighbours.approximation import Approximation
 from textflock._vectors.neighbours.cell_scans import open_scanner
@@ -102,7 +102,7 @@ class Rounds:
         """Forgets all that the lists have said, so that the rest of the tree is exact."""
         self.n_approximate, alive = len(self.merges), self._clusters.alive
         self._scanner.become_exact()
-        self._lows[alive] = 0
+        self._lows[alive], self._nearest[alive] = 0, SPENT
         self._scan(alive)
 
     def _ceiling(self) -> float:
@@ -201,6 +201,8 @@ class Rounds:
         )
         values = lows[self._pairs[:count, 0]]
         pairs = clusters.larger_first(self._pairs[:count])
+        if self._scanner.is_approximate:  # a low may then have been raised past the true value
+            values = measured_values(clusters, pairs, self._n_threads)
         if self._watch is not None:
             self._watch.compare(values, self._seconds[pairs].min(axis=1))
         weights = clusters.weights[pairs]

@@ -22,7 +22,7 @@ def merge_window(
 ) -> tuple[Floats, Int64s]:
     """Makes the merges among `slots` up to `most`. Returns them, and the clusters that grew."""
     matrix = DistanceMatrix.empty(len(slots), np.float64)
-    matrix.values[:] = _values(
+    matrix.values[:] = measured_values(
         clusters, slots[np.column_stack(np.triu_indices(len(slots), 1))], n_threads
     )
     merges = merge_matrix(matrix, clusters, slots, watch, n_threads, most)
@@ -36,13 +36,13 @@ def merge_window(
         starts = offsets_of(np.bincount(groups[members]))[groups[members[:-1]]]
         firsts = np.flatnonzero(same & ((np.arange(len(same)) - starts) % 2 == 0))
         pairs = clusters.larger_first(slots[members[firsts[:, None] + np.arange(2)]])
-        clusters.merge(pairs, _values(clusters, pairs, n_threads), n_threads)
+        clusters.merge(pairs, measured_values(clusters, pairs, n_threads), n_threads)
         members = members[clusters.parents[slots[members]] == slots[members]]
     clusters.heights[slots[members]] = heights[groups[members]]
     return merges, slots[members]
 
 
-def _values(clusters: PointClusters, pairs: Int64s, n_threads: int) -> Floats:
+def measured_values(clusters: PointClusters, pairs: Int64s, n_threads: int) -> Floats:
     values = np.empty(len(pairs))
 
     def measure(span: tuple[int, int]) -> None:
