@@ -131,11 +131,10 @@ def by_descent(ladder, judge, wanted):
     return f"n_neighbors={size}", seconds, recall
 
 
-PROBES = 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128, 192, 256, 384
+PROBES = 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128, 192, 256, 384, 512, 768
 NEAREST_PEERS = {
-    "faiss, cells": partial(by_faiss, "IVF2048,Flat", [f"nprobe={n}" for n in PROBES]),
-    "faiss, cells of 4-bit codes": partial(
-        by_faiss, "IVF2048,PQ192x4fs,RFlat", [f"nprobe={n},k_factor_rf=4" for n in PROBES]
+    "faiss": partial(
+        by_faiss, "IVF2048,PQ192x4fs,RFlat", [f"nprobe={n},k_factor_rf=6" for n in PROBES]
     ),
     "pynndescent": partial(by_descent, (20, 30, 40)),
 }

@@ -120,7 +120,7 @@ def test_a_tie_does_not_undo_an_approximate_tree(monkeypatch):
 def test_single_linkage_tells_how_well_it_joined_groups(caplog):
     X = topical_points(400).repeat(16, axis=0)
     linkage_vector(X + np.random.default_rng(1).normal(size=X.shape) / 100, exact=False, recall=0.8)
-    assert 0.8 <= float(re.search(r"and of ([\d.]+) between groups", caplog.text)[1]) < 1
+    assert 0.8 <= float(re.search(r"and of ([\d.]+) in later searches", caplog.text)[1]) < 1
 
 
 @pytest.mark.parametrize("kind", sorted(set(HARD_KINDS) - {"all tied", "all scales", "one vast"}))

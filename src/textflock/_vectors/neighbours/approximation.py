@@ -15,7 +15,7 @@ class Approximation:
     wanted: float
     seed: int
     reached: float = 1  # the least that a sample has shown
-    joined: float = 1  # the same, of the edges that join the parts of a spanning tree
+    later: float = 1  # the same, in a tree's later searches, which are between groups of rows
     was_used: bool = False
     n_exact_merges: int | None = None  # at the top of a tree
 
@@ -34,16 +34,20 @@ class Approximation:
             return math.inf
         return max(_LEAST_SAMPLE, round(_MISSES_A_SAMPLE / (1 - self.wanted)))
 
-    def note(self, recall: float) -> None:
-        self.reached, self.was_used = min(self.reached, recall), True
+    def note(self, recall: float, *, is_later: bool) -> None:
+        self.was_used = True
+        if is_later:
+            self.later = min(self.later, recall)
+        else:
+            self.reached = min(self.reached, recall)
 
     def announce(self, call: str) -> None:
         """To standard error, unless the user has set up logging."""
         if self.was_used:
-            reached, joined = (math.floor(x * 1e4) / 1e4 for x in (self.reached, self.joined))
+            reached, later = (math.floor(x * 1e4) / 1e4 for x in (self.reached, self.later))
             said = f"is approximate, with a recall of {reached:g} on a sample of rows"
-            if joined < 1:
-                said += f", and of {joined:g} between groups that no near neighbours join"
+            if later < 1:
+                said += f", and of {later:g} in later searches between groups"
             if self.n_exact_merges is not None:
                 said += (
                     f". The top {self.n_exact_merges:,} merges are exact, given the clusters below"

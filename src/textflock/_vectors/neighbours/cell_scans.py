@@ -33,7 +33,10 @@ _LEAST_VISITS = 5
 _JOINING_VISITS = 32  # cells on average, unless the search for neighbours took more
 _ROOM = 16  # of the lists of clusters that merge
 _DEEPER_MISSES = 5  # times as many may be missed of such a list as of its first entries
-_LEEWAY = {"ward": 1, "mean square": 0.1}
+# And so many once clusters have merged. A heavy one's nearest is often some far, lone row, which
+# would take all pairs to find, and which has a list of its own.
+_LATER_MISSES = 20
+_LEEWAY = {"ward": 1.25, "mean square": 0.1}
 
 
 def open_scanner(
@@ -57,7 +60,7 @@ class _CellScanner(Scanner):
         self._cells: Cells | None = None
         self._n_in_cells = 0  # the clusters that were alive when those were found
         self._share = 0.0  # of the targets, that a query met in the last scan
-        self._is_futile = False  # the first scan showed too little structure
+        self._is_futile = False  # a scan showed too little structure. Later ones are smaller
 
     @property
     def is_approximate(self) -> bool:
@@ -115,7 +118,10 @@ class _CellScanner(Scanner):
             return None
         if len(queries) < _PLANNING * (approximation.sample_size + n_cells):
             return None
-        if self._is_futile and self._cells_client is None:
+        # Workers can share an exact scan by its cells too. But the bounds would not be those of an
+        # exact screen, and an approximate tree turns on them.
+        is_shared = self._cells_client is not None and (exact or not approximation.was_used)
+        if self._is_futile and not is_shared:
             return None
         cells = self._find_cells(coder, queries, targets, n_cells)
         screen = cells.screen(coder, self._clusters, queries, targets, tags)
@@ -126,10 +132,7 @@ class _CellScanner(Scanner):
                 reach = self._reach(screen, lists, sample, tags, approximation)
             if reach is not None:
                 return screen.reaching(reach)
-            self._is_futile = not approximation.was_used
-        # Workers can share an exact scan by its cells too. But the bounds would not be those of an
-        # exact screen, and an approximate tree turns on them.
-        is_shared = self._cells_client is not None and (exact or self._is_futile)
+            self._is_futile = True
         return screen.reaching(math.inf) if is_shared else None
 
     def _reach(
@@ -147,22 +150,24 @@ class _CellScanner(Scanner):
             trial = Trial(screen, sample.shortest_exits(tags))
             share = max(self._share, _JOINING_VISITS * a_cell)
             reach = min(trial.least_reach(wanted), reach_for(screen, share))
-            approximation.joined = min(approximation.joined, trial.recall(reach))
+            approximation.note(trial.recall(reach), is_later=True)
             return reach
+        if is_later := len(self._clusters.alive) < len(self._clusters.points):
+            wanted **= _LATER_MISSES
         least = reach_for(screen, _LEAST_VISITS * a_cell)
         if lists.catch:
             pairs = sample.within(lists.bounds, lists.catch.most)
         else:
-            pairs = sample.nearest(room := lists.entries.shape[1])
+            pairs = sample.nearest(lists)
             if not lists.of_points:  # a cluster merges with its nearest, and then needs the others
                 least = max(least, Trial(screen, pairs).least_reach(wanted**_DEEPER_MISSES))
-                pairs = pairs[::room]
+                pairs = pairs[:: lists.entries.shape[1]]
         trial = Trial(screen, pairs)
         self._share = share_met(screen, reach := max(least, trial.least_reach(wanted)))
         halved = screen.points.among * screen.n_queries / len(sample.targets) / 2
         if self._share > _MOST_SHARE * (1 - halved):
             return None
-        approximation.note(trial.recall(reach))
+        approximation.note(trial.recall(reach), is_later=is_later)
         return reach
 
     def _find_cells(self, coder: ByteCoder, queries: Int64s, targets: Int64s, count: int) -> Cells:

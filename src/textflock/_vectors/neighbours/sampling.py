@@ -18,26 +18,28 @@ class Sample(NamedTuple):
     targets: Int64s
     fill: Callable[[NearLists, Int64s, Int64s, Int32s | None], None]  # exactly
 
-    def nearest(self, k: int) -> Int64s:
-        """In order of the queries, and the nearest first."""
-        entries = self._lists(k).listed(self.queries)
+    def nearest(self, empty: NearLists) -> Int64s:
+        """As many as those lists hold, which it borrows. By their queries, the nearest first."""
+        self.fill(lists := empty._replace(of_points=True), self.queries, self.targets, None)
+        entries = lists.listed(self.queries)
+        lists.clear(self.queries)
         return _pairs(entries[np.lexsort((entries["slot"], entries["value"], entries["stamp"]))])
 
     def shortest_exits(self, tags: Int32s) -> Int64s:
         """To the nearest with another tag, for the quarter that have the least way to go."""
-        entries = self._lists(1, tags).listed(self.queries)
+        entries = self._nearest_one(tags).listed(self.queries)
         return _pairs(entries[np.argsort(entries["value"], kind="stable")[: len(entries) // 4]])
 
     def within(self, bounds: Floats, most: float) -> Int64s:
         """If too few have any, it takes those within a wider bound, which are no easier to find."""
         caught = self._caught(bounds, most)
         if len(np.unique(caught["stamp"])) < (enough := len(self.queries) // 4):
-            wider = np.sort(self._lists(1).bounds[self.queries])[enough]
+            wider = np.sort(self._nearest_one(None).bounds[self.queries])[enough]
             caught = self._caught(np.full(len(bounds), wider), np.inf)
         return _pairs(caught[evenly(np.lexsort((caught["slot"], caught["stamp"])), _MOST_PAIRS)])
 
-    def _lists(self, room: int, tags: Int32s | None = None) -> NearLists:
-        lists = NearLists.empty(int(self.queries[-1]) + 1, room, True, None, int(self.queries[0]))
+    def _nearest_one(self, tags: Int32s | None) -> NearLists:
+        lists = NearLists.empty(int(self.queries[-1]) + 1, 1, True, None, int(self.queries[0]))
         self.fill(lists, self.queries, self.targets, tags)
         return lists
 
