@@ -101,7 +101,7 @@ def by_faiss(recipe, ladder, judge, wanted):
     X, start = judge.X, time.perf_counter()
     index = faiss.index_factory(X.shape[1], recipe, faiss.METRIC_INNER_PRODUCT)
     cells = faiss.extract_index_ivf(index)
-    cells.cp.niter = 4
+    cells.cp.niter = 8
     index.train(X[: 40 * cells.nlist])
     index.add(X)
     seconds = time.perf_counter() - start
@@ -131,12 +131,11 @@ def by_descent(ladder, judge, wanted):
     return f"n_neighbors={size}", seconds, recall
 
 
-PROBES = 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128, 192, 256, 384, 512, 768
-NEAREST_PEERS = {
-    "faiss": partial(
-        by_faiss, "IVF2048,PQ192x4fs,RFlat", [f"nprobe={n},k_factor_rf=6" for n in PROBES]
-    ),
-    "pynndescent": partial(by_descent, (20, 30, 40)),
+PROBES = 1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128, 192, 256, 384, 512, 768
+# Codes of 4 bits cannot tell apart the rows of one synthetic topic.
+FAISS = {
+    "real": ("IVF2048,PQ192x4fs,RFlat", [f"nprobe={n},k_factor_rf=6" for n in PROBES]),
+    "synthetic": ("IVF4096,Flat", [f"nprobe={n}" for n in PROBES[:10]]),
 }
 
 
@@ -145,7 +144,8 @@ def test_nearest(kind, rows, table):
     judge = Judge(rows(kind))
     own = measured(partial(nearest_neighbors, k=K, exact=False), judge.X)
     reached = judge.recall(own.result[1][judge.rows])
-    for name, peer in {"textflock": None, **NEAREST_PEERS}.items():
+    peers = {"faiss": partial(by_faiss, *FAISS[kind]), "pynndescent": partial(by_descent, (30, 40))}
+    for name, peer in {"textflock": None, **peers}.items():
         found = "", own.seconds, reached
         setting, seconds, recall = (
             isolated(partial(peer, judge, reached - 0.002)).result if peer else found
@@ -164,8 +164,8 @@ def by_evoc(X):
     return EVoC().fit_predict(X)
 
 
-def by_swarm(X, exact):
-    return cluster_vectors(X, exact=exact).labels
+def by_swarm(X, exact, k=None):
+    return cluster_vectors(X, k, exact=exact).labels
 
 
 def by_ward(X):
@@ -180,6 +180,7 @@ CLUSTERERS = {
     "EVoC": by_evoc,
     "`cluster_vectors`, `exact=False`": partial(by_swarm, exact=False),
     "`cluster_vectors`": partial(by_swarm, exact=True),
+    "`cluster_vectors`, `exact=False`, k = 2,000": partial(by_swarm, exact=False, k=2000),
     "Ward, `exact=False`, cut at 2,000": by_ward,
     "`HDBSCAN`, `exact=False`": by_hdbscan,
 }

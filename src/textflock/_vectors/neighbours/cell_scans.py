@@ -163,7 +163,9 @@ class _CellScanner(Scanner):
                 least = max(least, Trial(screen, pairs).least_reach(wanted**_DEEPER_MISSES))
                 pairs = pairs[:: lists.entries.shape[1]]
         trial = Trial(screen, pairs)
-        self._share = share_met(screen, reach := max(least, trial.least_reach(wanted)))
+        # A few rows miss most of their neighbours, and a sample may lack them.
+        reach = max(least, trial.least_reach(wanted, n_errors=3 if lists.of_points else 2))
+        self._share = share_met(screen, reach)
         halved = screen.points.among * screen.n_queries / len(sample.targets) / 2
         if self._share > _MOST_SHARE * (1 - halved):
             return None

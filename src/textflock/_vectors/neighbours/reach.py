@@ -10,7 +10,6 @@ from textflock._kernels import cell_scan
 from textflock._kernels.arrays import Floats, Int64s, Singles, evenly
 from textflock._vectors.neighbours.cell_screen import CellScreen
 
-_STANDARD_ERRORS = 2  # by which the sample must be above the recall that is wanted
 _COSTED = 256
 
 
@@ -29,14 +28,17 @@ class Trial:
     def recall(self, reach: float) -> float:
         return float(np.mean(self._needs <= reach))
 
-    def least_reach(self, wanted: float) -> float:
-        """Both the share of all pairs and the mean of each query's own share must be enough, so
-        that neither crowds nor lone rows are passed over."""
+    def least_reach(self, wanted: float, n_errors: float = 2) -> float:
+        """That at which the sample is so many standard errors above the recall that is wanted.
+
+        It holds for the share of all pairs and for the mean of each query's own share, so that
+        neither crowds nor lone rows are passed over.
+        """
 
         def is_enough(reach: float) -> bool:
             found, counts = np.bincount(self._owners, self._needs <= reach), self._counts
-            by_queries = _surely(found / counts, np.ones(len(found)))
-            return min(_surely(found, counts), by_queries) >= wanted
+            by_queries = _surely(found / counts, np.ones(len(found)), n_errors)
+            return min(_surely(found, counts, n_errors), by_queries) >= wanted
 
         steps: list[float] = np.unique(self._needs).tolist()
         return steps[bisect_left(steps, True, key=is_enough)]
@@ -64,11 +66,11 @@ def _visits(screen: CellScreen) -> tuple[Singles, Floats]:
     return needs, sizes[cells] / (sizes.sum() * len(sample))
 
 
-def _surely(found: NDArray[Any], counts: NDArray[Any]) -> float:
+def _surely(found: NDArray[Any], counts: NDArray[Any], n_errors: float) -> float:
     """A low estimate of the whole's share. A query's misses go together, so they count as one."""
     share = found.sum() / counts.sum()
     error = np.sqrt(np.square(found - share * counts).sum()) / counts.sum()
-    return float(share - _STANDARD_ERRORS * error)
+    return float(share - n_errors * error)
 
 
 def _needs(screen: CellScreen, queries: Int64s, others: Int64s) -> Singles:
