@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import pairwise
+from itertools import pairwise, starmap
 from typing import IO, Any, Literal, TypeVar
 
 import numpy as np
@@ -26,8 +26,9 @@ from textflock._lm.backoff.arpa_reading import read_arpa
 from textflock._lm.backoff.arpa_sections import KENLM_MAGIC
 from textflock._lm.backoff.arpa_words import last_marker, warn_of_marker
 from textflock._lm.backoff.arpa_writing import stream_arpa, write_arpa
+from textflock._lm.backoff.interpolation import Interpolation
 from textflock._lm.backoff.lexicon import Lexicon
-from textflock._lm.backoff.one_by_one import scorer_of
+from textflock._lm.backoff.one_by_one import MixtureScorer, TokenScore, TokenScorer, scorer_of
 from textflock._lm.backoff.scoring import RunningScore, ScoredBatch, perplexity_of
 from textflock._lm.backoff.sentences import (
     ModelTokenizer,
@@ -45,7 +46,7 @@ from textflock._lm.outside import (
     AnyModel,
     KenlmBinary,
     KenlmScorer,
-    TokenScore,
+    as_one,
     score_with,
     with_ngrams,
 )
@@ -76,7 +77,7 @@ class TextScore:
 
 @public
 class NgramModel:
-    """An n-gram language model. Make one with `fit`, `from_arpa` or `load`."""
+    """An n-gram language model. Make one with `fit`, `from_arpa`, `load` or `Router.model`."""
 
     def __init__(self, model: AnyModel, tokenizer: Tokenizer) -> None:
         self._model, self._tokenizer = model, tokenizer
@@ -177,7 +178,8 @@ class NgramModel:
     @property
     def order(self) -> int:
         """The number of words in its longest n-grams."""
-        return self._model.order if isinstance(self._model, KenlmBinary) else self._model.trie.order
+        model = self._model
+        return model.order if isinstance(model, KenlmBinary) else with_ngrams(model).trie.order
 
     @property
     def vocabulary_size(self) -> int:
@@ -241,7 +243,7 @@ class NgramModel:
         if isinstance(self._model, KenlmBinary) or (few := few_sentences(sentences)) is None:
             return None
         scorer = self._scorer
-        return None if isinstance(scorer, KenlmScorer) else scorer.totals(few, bos, eos)
+        return None if isinstance(scorer, TokenScorer) else scorer.totals(few, bos, eos)
 
     def sentence_score(self, sentence: str, bos: bool = True, eos: bool = True) -> float:
         """The log10 probability of one sentence, as `kenlm.Model.score` gives it."""
@@ -258,9 +260,11 @@ class NgramModel:
         return self._scorer.each_token(sentence, bos, eos)
 
     @cached_property
-    def _scorer(self) -> SentenceScorer | KenlmScorer:
+    def _scorer(self) -> SentenceScorer | TokenScorer:
         if isinstance(self._model, KenlmBinary):
             return KenlmScorer(self._model, self._tokenizer)
+        if isinstance(self._model, Interpolation):
+            return MixtureScorer(self._model, self._tokenizer)
         return scorer_of(self._model, self._tokenizer)
 
     def word_scores(
@@ -287,7 +291,8 @@ class NgramModel:
 
         `path` may also be a file that is open in binary mode.
         """
-        what = with_ngrams(self._model), self._tokenizer, thread_count(n_jobs)
+        n_threads = thread_count(n_jobs)
+        what = as_one(self._model, n_threads), self._tokenizer, n_threads
         if hasattr(path, "writelines"):
             stream_arpa(path.writelines, *what)
         else:
@@ -295,7 +300,7 @@ class NgramModel:
 
     def save(self, path: StrPath) -> None:
         """Writes the binary model that `load` maps, atomically."""
-        storage.save_model(path, with_ngrams(self._model), self._tokenizer)
+        storage.save_model(path, as_one(self._model, thread_count(None)), self._tokenizer)
 
     def __getstate__(self) -> dict[str, Any]:
         header, arrays = storage.parts_of(with_ngrams(self._model))
@@ -303,19 +308,26 @@ class NgramModel:
         stamp = {"format": storage.KIND, "version": storage.VERSION, "tokenizer": tokenizer}
         ours = "_model", "_tokenizer", "_scorer"
         own = {key: x for key, x in vars(self).items() if key not in ours}
+        if isinstance(mixture := self._model, Interpolation):
+            own["_mixed"] = list(map(storage.parts_of, mixture.models[:-1])), list(mixture.weights)
         return own | {"_stored": (stamp | header, arrays)}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         own = upgrade_model_pickle(dict(state), lambda words: Lexicon.of_tokens(words)._asdict())
         header, arrays = own.pop("_stored")
         check_stamp(header, storage.KIND, storage.VERSION)
+        self._model = widest = storage.from_parts(header, arrays)
+        if "_mixed" in own:
+            others, weights = own.pop("_mixed")
+            self._model = Interpolation([*starmap(storage.from_parts, others), widest], weights)
         vars(self).update(own)
-        self._model = storage.from_parts(header, arrays)
         self._tokenizer = resolve_tokenizer(header["tokenizer"])
 
     def __repr__(self) -> str:
         if isinstance(self._model, KenlmBinary):
             return f"<NgramModel of order {self.order}, from a KenLM binary>"
+        if isinstance(self._model, Interpolation):
+            return f"<NgramModel of order {self.order}, a mixture of {len(self._model.models):,}>"
         return f"<NgramModel of order {self.order}, vocabulary size {self.vocabulary_size:,}>"
 
 

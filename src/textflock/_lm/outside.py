@@ -3,9 +3,7 @@
 import math
 import os
 from collections.abc import Iterator
-from functools import reduce
 from itertools import chain, pairwise, repeat
-from operator import add, itemgetter
 from typing import Any
 
 import numpy as np
@@ -17,13 +15,12 @@ from textflock._core.tokens.numbering import NumberedTexts, Tokenizer, tokenize,
 from textflock._kernels.arrays import Floats
 from textflock._lm.backoff.arpa_sections import KENLM_MAGIC
 from textflock._lm.backoff.arpa_words import arpa_word, warn_of_markers
+from textflock._lm.backoff.interpolation import Interpolation
 from textflock._lm.backoff.lexicon import Words, as_bytes
-from textflock._lm.backoff.one_by_one import as_sentence
+from textflock._lm.backoff.one_by_one import TokenScore, TokenScorer, as_sentence
 from textflock._lm.backoff.scoring import ScoredBatch, score_batch
 from textflock._lm.backoff.sentences import TokenBatch
 from textflock._lm.backoff.trie import BackoffModel
-
-TokenScore = tuple[float, int, bool]
 
 
 def kenlm_lines(texts: NumberedTexts | TokenBatch) -> list[bytes]:
@@ -84,9 +81,7 @@ class KenlmBinary:
         return ScoredBatch.of(texts, eos, log10.copy(), ids, matched.astype(np.uint8))
 
 
-class KenlmScorer:
-    """The kernel's `SentenceScorer` for a KenLM binary, with the sums that a batch would have."""
-
+class KenlmScorer(TokenScorer):
     def __init__(self, binary: KenlmBinary, tokenizer: Tokenizer) -> None:
         named = str.split if tokenizer == "whitespace" else tokenizer
         self._binary, self._split = binary, named if callable(named) else tokenize
@@ -97,27 +92,26 @@ class KenlmScorer:
             warn_of_markers(Words.of(tokens))
         return list(self._binary.full_scores(b" ".join(map(arpa_word, tokens)), bos, eos))
 
-    def total(self, sentence: str, bos: bool, eos: bool) -> float:
-        # Not `sum`, which from Python 3.12 on rounds in another way than the kernels do.
-        return reduce(add, map(itemgetter(0), self.each_token(sentence, bos, eos)), 0.0)
 
-    def total_with_markers(self, sentence: str) -> float:
-        return self.total(sentence, True, True)
-
-
-AnyModel = BackoffModel | KenlmBinary
+AnyModel = BackoffModel | Interpolation | KenlmBinary
 
 
 def score_with(model: AnyModel, texts: TokenBatch, bos: bool, eos: bool) -> ScoredBatch:
-    if isinstance(model, KenlmBinary):
-        return model.score(texts, bos, eos)
-    return score_batch(model, texts, bos, eos)
+    if isinstance(model, BackoffModel):
+        return score_batch(model, texts, bos, eos)
+    return model.score(texts, bos, eos)
 
 
 def with_ngrams(model: AnyModel) -> BackoffModel:
+    """Of a mixture, that which has all its n-grams."""
     if isinstance(model, KenlmBinary):
         raise ValueError(
             f"{model.path} is a KenLM binary, which can only score text: to count, convert, save "
             "or pickle its n-grams, open the ARPA file that it was built from"
         )
-    return model
+    return model.widest if isinstance(model, Interpolation) else model
+
+
+def as_one(model: AnyModel, n_threads: int) -> BackoffModel:
+    """What a file can hold."""
+    return model.merged(n_threads) if isinstance(model, Interpolation) else with_ngrams(model)
