@@ -13,7 +13,7 @@ from benchmarks.lm import lmplz
 from benchmarks.tables import duration, ratio
 from tests.domains.evaluation.rivals import Copying, NearestSegment
 from textflock import PhraseEngine, cluster_domains, evaluate, hold_out
-from textflock._domains.evaluation.recommendation import spread_cuts
+from textflock._domains.evaluation.recommending import spread_cuts
 from textflock._domains.labels import clusters_of
 
 STRATA = 6  # of clusters by size, each of which gives a sample

@@ -24,7 +24,8 @@ from ._domains.evaluation.evaluator import evaluate as evaluate
 from ._domains.evaluation.holding_out import Overlap as Overlap
 from ._domains.evaluation.holding_out import hold_out as hold_out
 from ._domains.evaluation.recommendation import Recommendation as Recommendation
-from ._domains.evaluation.recommendation import recommend_grouping as recommend_grouping
+from ._domains.evaluation.recommending import recommend_grouping as recommend_grouping
+from ._domains.evaluation.result import BleuGain as BleuGain
 from ._domains.evaluation.result import Change as Change
 from ._domains.evaluation.result import Evaluation as Evaluation
 from ._domains.evaluation.result import Loser as Loser
@@ -37,6 +38,9 @@ from ._domains.export.router import Route as Route
 from ._domains.export.router import Router as Router
 from ._domains.export.writing import export_grouping as export_grouping
 from ._domains.grouping import group_domains as group_domains
+from ._domains.months.updating import Drift as Drift
+from ._domains.months.updating import GroupingUpdate as GroupingUpdate
+from ._domains.months.updating import update_grouping as update_grouping
 from ._domains.selection import select as select
 from ._domains.splitting import split_domains as split_domains
 from ._domains.terminology import TermConflict as TermConflict

@@ -3,6 +3,7 @@
 from itertools import cycle
 
 import pytest
+from sklearn.metrics import adjusted_rand_score
 
 from tests.cli.running import MEMORIES, read_table, run, strict, write_table
 from tests.domains import plain
@@ -62,8 +63,10 @@ def test_evaluate_judges_that_method_on_its_training_text(hard, tmp_path):
     shown = strict(run("domains", train, "-k", 7, "--json").stdout)
     judged = strict(run("evaluate", hard, "--test-every", 4, "-k", 7, "--refined", "--json").stdout)
     labels = shown["groupings"]["refined"]["labels"]
-    assert judged["decision"]["labels"] == judged["groupings"]["refined"]["labels"] == labels
-    assert judged["decision"]["firmness"] == shown["firmness"]["firmness"]
+    assert adjusted_rand_score(judged["groupings"]["refined"]["labels"], labels) == 1
+    whole = strict(run("domains", hard, "-k", 7, "--json").stdout)
+    assert judged["decision"]["labels"] == whole["groupings"]["refined"]["labels"]
+    assert judged["decision"]["firmness"] == whole["firmness"]["firmness"]
 
 
 @pytest.mark.parametrize(

@@ -84,10 +84,9 @@ def test_parts_are_exported_with_their_text_unchanged(tmp_path):
     out, export = tmp_path / "out", tmp_path / "export"
     run(folder, "--split", 2, "-k", 2, "--out", out)
     options = "--grouping", out, "--out", export
-    for memories in (out / "parts.jsonl", out / "parts.csv"):
+    for memories in (out / "parts.jsonl", out / "parts.csv", folder):
         running.run("export", memories, *options)
-        assert (export / "cluster-0.target").read_text().splitlines() == flags * 2
-    assert f"give {out / 'parts.jsonl'}" in running.run("export", folder, *options, code=1).stderr
+        assert next(export.glob("cluster-0.t*")).read_text().splitlines() == flags * 2
     (only := tmp_path / "only.txt").write_text("flags\nlaws\n")
     some = running.run("export", out / "parts.jsonl", "--only", only, *options, code=1)
     assert "'both#1' that is not in the training text" in some.stderr

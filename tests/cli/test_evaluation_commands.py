@@ -7,7 +7,7 @@ import pytest
 from tests.cli.running import read_table, run
 from textflock import Router, evaluate
 from textflock._core.files.spreadsheets import write_csv
-from textflock._domains.evaluation.recommendation import spread_cuts
+from textflock._domains.evaluation.recommending import spread_cuts
 
 
 def write_memories(path, domains):

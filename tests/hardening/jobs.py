@@ -84,6 +84,9 @@ def jobs(scale, n_jobs):
         "sentence_score": lambda: tf.NgramModel.fit(texts[:99]).sentence_score(" ".join(texts)),
         **{distance: partial(cluster_domains, distance) for distance in distances},
         "group_domains": partial(tf.group_domains, domains, 2, **seeded),
+        "group_domains, previous": partial(
+            tf.group_domains, domains, previous={"d0": 0, "d1": 1}, **seeded
+        ),
         "evaluate": lambda: tf.evaluate(grown, domains, domains, n_jobs=n_jobs).perplexity,
         "split_domains": lambda: list(
             map(

@@ -69,6 +69,11 @@ grouping = option(
     click.Path(exists=True, path_type=Path),
     "A table of domains and their labels, or the --out folder of domains or evaluate.",
 )
+previous = option(
+    "--previous DIR",
+    click.Path(exists=True, path_type=Path),
+    "An earlier --out of domains, evaluate or export. Its memories keep their clusters' ids.",
+)
 grouping_column = option(
     "--grouping-column NAME",
     str,

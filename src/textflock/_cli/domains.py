@@ -17,6 +17,7 @@ from textflock._render.domains import DomainsOutcome
 @click.command("domains", cls=RecordedCommand)
 @options.paths("PATH...")
 @domain_options.clusters("Group into K clusters; 'auto' chooses K on validation text.")
+@domain_options.previous
 @domain_options.distance
 @domain_options.linkage
 @click.option("--paper", is_flag=True, help="Run the paper's five distances side by side.")

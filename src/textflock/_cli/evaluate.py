@@ -16,7 +16,7 @@ from textflock._domains.engine.protocol import Engine
 from textflock._domains.evaluation.command_engine import DEFAULT_TIMEOUT, CommandEngine
 from textflock._domains.evaluation.evaluator import DEFAULT_SAMPLE
 from textflock._domains.evaluation.holding_out import DEFAULT_SHARE
-from textflock._domains.evaluation.recommendation import (
+from textflock._domains.evaluation.recommending import (
     EVERY_CUT_UP_TO,
     SPREAD_CUTS,
     recommend_grouping,
@@ -57,6 +57,7 @@ _RANGE = re.compile(r"\s*([0-9]{1,9})(?:-([0-9]{1,9}))?\s*")
 @option("--tree FILE", FILE, "Judge a saved tree. May be repeated.", "trees", multiple=True)
 @domain_options.grouping
 @domain_options.grouping_column
+@domain_options.previous
 @option(
     "--test PATH",
     PATH,
@@ -130,8 +131,8 @@ def command(
 
     Clusters the training text as `domains` and `export` do, and recommends a number of clusters.
     It also tells how few models keep the quality of one per domain, and which domains gain or lose.
-    --out writes report.html, decision.csv, terms.csv, curves.csv, domains.csv, the trees and the
-    figures.
+    --out writes report.html, decision.csv, terms.csv, curves.csv, domains.csv, the trees, the
+    figures and any translations.
     """
     reading = take_reading(given)
     translator = _engine(bleu, engine, timeout, given["order"], given["n_jobs"])

@@ -10,12 +10,14 @@ from textflock._cli.options import FILE, PATH, option
 from textflock._cli.output import show
 from textflock._cli.reading import domain_reading, read_memories, take_reading
 from textflock._cli.record import RecordedCommand
+from textflock._core.files.earlier import MANIFEST
 from textflock._domains.corpus import SIDES, Side
 from textflock._domains.export.corpora import FORMATS
 from textflock._domains.export.grouping_files import read_grouping
 from textflock._domains.export.writing import export_grouping, require_replaceable
 from textflock._domains.grouping import group_domains
 from textflock._domains.labels import Grouping
+from textflock._domains.months.updating import update_grouping
 from textflock._domains.tree import DomainTree
 from textflock._render.deployment import ExportOutcome
 
@@ -30,6 +32,7 @@ from textflock._render.deployment import ExportOutcome
 @option("--tree FILE", FILE, "A saved tree.")
 @domain_options.grouping
 @domain_options.grouping_column
+@domain_options.previous
 @click.option(
     "--corpus-format",
     type=click.Choice(FORMATS),
@@ -53,15 +56,19 @@ def command(
     tree: Path | None,
     grouping: Path | None,
     grouping_column: str | None,
+    previous: Path | None,
     as_json: bool,
     **given: Any,
 ) -> None:
     """Export a grouping of domains, for an engine and for `textflock route`.
 
     Writes each cluster's joined text and ARPA model, the background model, and what routing needs.
+    A cluster that is as it was in an earlier export, in --previous or --out, keeps its files.
     """
-    if (grouping is None) == (n_clusters is None) or (grouping and tree):
-        raise click.UsageError("give -k, or --tree with -k, or --grouping")
+    if previous and tree:
+        raise click.UsageError("give either --previous or --tree")
+    if not previous and ((grouping is None) == (n_clusters is None) or (grouping and tree)):
+        raise click.UsageError("give -k, or --tree with -k, or --grouping, or --previous")
     if n_clusters == 0 or (tree and n_clusters == "auto"):
         raise click.UsageError("-k must be at least 1, and a number if it cuts --tree")
     k = n_clusters if isinstance(n_clusters, int) else None
@@ -69,16 +76,20 @@ def command(
     reading = take_reading(given)
     domains = read_memories(paths, **reading)
     labels: Grouping
-    if grouping is not None:
+    shared = {name: given[name] for name in ("order", "tokenizer", "n_jobs")}
+    shared |= {"random_state": seed, "tolerance": tolerance, "side": side}
+    update = None
+    if previous is not None:
+        update = update_grouping(domains, grouping or previous, k, column=grouping_column, **shared)
+        domains, labels = update.domains, update.labels
+        given["previous"] = previous if (previous / MANIFEST).is_file() else None
+    elif grouping is not None:
         domains, labels = read_grouping(grouping, domains, column=grouping_column)
     elif tree is not None:
         saved = DomainTree.load(tree)
         labels = dict(zip(saved.names, saved.cut(cast(int, k)).tolist(), strict=True))
     else:
-        shared = {name: given[name] for name in ("order", "tokenizer", "n_jobs")}
-        labels = group_domains(
-            domains, k, random_state=seed, tolerance=tolerance, side=side, **shared
-        )
+        labels = group_domains(domains, k, **shared)
     languages = {name: reading[name] for name in ("source_lang", "target_lang")}
     clusters = export_grouping(domains, labels, out, **languages, **given)
-    show(ExportOutcome(domains, clusters), as_json)
+    show(ExportOutcome(domains, clusters, update), as_json)

@@ -29,14 +29,18 @@ from textflock._domains.grouping import (
     REFINED,
     Grouper,
     as_good,
-    measure_firmness,
+    given_k,
     validate_k,
 )
 from textflock._domains.keywords import Keywords
+from textflock._domains.labels import Label, members_by_label
+from textflock._domains.months.previous import PreviousLike, read_previous
+from textflock._domains.months.updating import GroupingUpdate, update_corpus
+from textflock._domains.moves import measure_firmness
 from textflock._domains.recipe import PAPER_METHODS, DistanceName, DomainLinkage, Recipe
 from textflock._domains.splitting import split_domains
 from textflock._domains.tree import DomainTree
-from textflock._kernels.arrays import Floats, members_of
+from textflock._kernels.arrays import Floats
 from textflock._lm.counts import DEFAULT_ORDER
 
 # In large collections the silhouette peaks at pairs of near-duplicates, which gives no overview.
@@ -55,17 +59,20 @@ class DomainClusters:
     firmness, next_best: how much better each domain fits the rest of its cluster in `labels`
         than the next best cluster, and which that is.
     validation: with n_clusters="auto", the held-out perplexity of each k that was tried.
-    settings: n_clusters, tolerance, split, side, language and n_jobs, as they were given.
+    settings: n_clusters, tolerance, split, side, language and n_jobs, as they were given, and
+        whether the domains may be parts of memories, as "has_parts".
+    update: with `previous`, what has changed since.
     """
 
     domains: Domains
     trees: dict[str, DomainTree]
     silhouettes: dict[str, Floats]
-    groupings: dict[str, NDArray[np.integer]]
+    groupings: dict[str, NDArray[Any]]
     firmness: list[float]
-    next_best: list[int | None]
+    next_best: list[Label | None]
     validation: dict[int, float]
     settings: dict[str, Any]
+    update: GroupingUpdate | None = None
 
     @property
     def names(self) -> list[str]:
@@ -78,7 +85,7 @@ class DomainClusters:
         return _best_of(self.groupings)
 
     @property
-    def labels(self) -> NDArray[np.integer]:
+    def labels(self) -> NDArray[Any]:
         """Each domain's cluster in that grouping."""
         return self.groupings[self.method]
 
@@ -119,7 +126,7 @@ class DomainClusters:
                 "members": [names[d] for d in members],
             }
             for method, labels in self.groupings.items()
-            for label, members in enumerate(members_of(labels))
+            for label, members in members_by_label(labels).items()
         )
 
     def _list_methods(self) -> Columns:
@@ -158,6 +165,7 @@ def analyse_domains(
     domains: DomainsLike,
     n_clusters: Whole | Literal["auto"] | None = None,
     *,
+    previous: PreviousLike | None = None,
     distance: DistanceName | DomainDistance | None = None,
     linkage: DomainLinkage | None = None,
     paper: bool = False,
@@ -179,6 +187,7 @@ def analyse_domains(
     """Builds a tree, cuts it and describes the clusters, as `textflock domains` does.
 
     n_clusters: None cuts where the silhouette peaks. "auto" chooses as `group_domains` does.
+    previous: an earlier grouping. The refined one is then that of `update_grouping`.
     paper: build the paper's five trees, in place of one `distance` and `linkage`.
     tree: a tree of these domains, to use in place of building one.
     refine: with `n_clusters`, also give the labels of `group_domains`, as "refined".
@@ -193,10 +202,19 @@ def analyse_domains(
             "give only one of paper, tree, and a distance with its linkage or models"
             + ": --paper takes neither --distance, --linkage nor --models" * bool(paper)
         )
+    earlier = None
+    if previous is not None:
+        if not refine:
+            raise ValueError("previous gives the refined grouping, so it cannot go without refine")
+        domains, earlier = read_previous(previous, domains)
     if split is not None:
-        domains = split_domains(
-            domains, split, random_state=random_state, tokenizer=tokenizer, n_jobs=n_jobs
-        )
+        whole = as_domains(domains)
+        # Other parts of an old memory would lose their ids.
+        old = {name: own for name, own in whole.items() if earlier and name in earlier.labels}
+        if new := {name: own for name, own in whole.items() if name not in old}:
+            domains = old | split_domains(
+                new, split, random_state=random_state, tokenizer=tokenizer, n_jobs=n_jobs
+            )
     if tree is not None:
         domains = as_domains(domains)
         if missing := [name for name in tree.names if name not in domains]:
@@ -212,8 +230,12 @@ def analyse_domains(
         corpus.number_side(one)  # a missing side should show before any long work
     if checkpoint is not None:
         try_folder(checkpoint := Path(checkpoint))
-    k, validation = None, {}
-    if isinstance(n_clusters, str) and n_clusters == "auto":
+    k, validation, update = None, {}, None
+    if earlier is not None:
+        wanted = given_k(n_clusters)
+        update = update_corpus(corpus, main_side, earlier, wanted, tolerance, random_state)
+        k = len(set(update.labels.tolist()))
+    elif isinstance(n_clusters, str) and n_clusters == "auto":
         validation = validate_k(corpus, main_side, tolerance, random_state)
         k = as_good(validation, tolerance)[0]
     elif n_clusters is not None:
@@ -223,8 +245,11 @@ def analyse_domains(
     curves = {method: one.silhouettes() for method, one in trees.items()}
     groupings = {method: trees[method].cut(k or _overview_k(x)) for method, x in curves.items()}
     if refine and k is not None:
-        groupings[REFINED] = Grouper(corpus, main_side).labels(k)
+        groupings[REFINED] = update.labels if update else Grouper(corpus, main_side).labels(k)
     firmness = measure_firmness(corpus, main_side, groupings[_best_of(groupings)])
     settings: dict[str, Any] = {"n_clusters": n_clusters, "tolerance": tolerance, "split": split}
     settings |= {"side": side, "language": language, "n_jobs": n_jobs}
-    return DomainClusters(corpus.domains, trees, curves, groupings, *firmness, validation, settings)
+    settings["has_parts"] = split is not None or bool(earlier and earlier.has_parts)
+    return DomainClusters(
+        corpus.domains, trees, curves, groupings, *firmness, validation, settings, update
+    )

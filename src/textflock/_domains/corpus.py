@@ -9,6 +9,7 @@ from itertools import chain, compress
 from typing import Literal, get_args
 
 import numpy as np
+import xxhash
 from numpy.typing import NDArray
 
 from textflock._core.checks.arguments import one_of
@@ -51,6 +52,16 @@ def take_segments(domains: Domains, chosen: NDArray[np.bool_]) -> Domains:
     """`chosen` has an entry for each segment of each domain in turn."""
     marks = iter(chosen.tolist())
     return {name: with_origins_of(own, list(compress(own, marks))) for name, own in domains.items()}
+
+
+def digests_of(domains: Domains) -> dict[str, str]:
+    """For each domain, what changes whenever its text does. Results and exports store these."""
+
+    def digest(segments: list[Segment]) -> str:
+        joined = "\0".join([*side_of(segments, "source"), *side_of(segments, "target")])
+        return xxhash.xxh3_64_hexdigest(joined.encode(errors="surrogatepass"))
+
+    return {name: digest(segments) for name, segments in domains.items()}
 
 
 def has_pairs(domains: Domains) -> bool:

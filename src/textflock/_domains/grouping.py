@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping
-from typing import Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,58 +10,24 @@ from numpy.typing import NDArray
 from textflock._core.checks.arguments import Seed, Whole, generator, real_number, whole_number
 from textflock._core.checks.inputs import DomainsLike
 from textflock._core.execution.progress import progress
-from textflock._core.execution.threads import run_tasks, spans_by_cost
+from textflock._core.execution.threads import run_tasks
 from textflock._core.tokens.numbering import Tokenizer
 from textflock._domains.clustering import build_tree
 from textflock._domains.corpus import Corpus, Side
-from textflock._domains.distances.bags import WORD_COST
 from textflock._domains.held_out import HeldOut, split_off
+from textflock._domains.labels import label_array
+from textflock._domains.months.newcomers import place_newcomers
+from textflock._domains.months.previous import PreviousLike, read_previous
+from textflock._domains.moves import regroup
 from textflock._domains.recipe import Recipe
 from textflock._domains.tree import DomainTree
-from textflock._kernels.arrays import Csr, Int64s, Labels, by_first_use
-from textflock._kernels.regroup import Regrouper
+from textflock._kernels.arrays import Int64s, by_first_use
 from textflock._lm.counts import DEFAULT_ORDER
 
 DEFAULT_TOLERANCE = 0.02
 REFINED = "refined"  # the name of a `Grouper`'s labels, beside the cuts of trees
-_MOST_SWEEPS = 30
-_SETTLED_SHARE = 0.005  # the last few moves cost whole sweeps and gain next to nothing
-_ENTRIES_PER_CALL = 50_000
 _VALIDATION_SHARE = 0.1
 _K_GROWTH = 1.3
-
-
-def _regrouper(counts: Csr, labels: Labels) -> tuple[Regrouper, list[tuple[int, int]]]:
-    """With the runs of domains to give it at a time."""
-    starts, k = counts.indptr.astype(np.int64), int(labels.max()) + 1
-    words = counts.indices.astype(np.int32, copy=False)
-    regrouper = Regrouper(starts, words, counts.data.astype(np.int32), labels, k, WORD_COST)
-    return regrouper, spans_by_cost(np.diff(starts) + k, _ENTRIES_PER_CALL)
-
-
-def measure_firmness(
-    corpus: Corpus, side: Side, labels: NDArray[np.integer]
-) -> tuple[list[float], list[int | None]]:
-    """How much better each domain fits the rest of its cluster than the next best, and that one.
-
-    It is in nats for each of the domain's distinct bigrams, by the score that `Grouper` raises.
-    With one cluster it is NaN.
-    """
-    lead, rival = np.full(len(labels), np.nan), np.full(len(labels), -1)
-    if labels.max() > 0:
-        regrouper, blocks = _regrouper(corpus.continuations(side), labels.astype(np.int64))
-        run_tasks(lambda x: regrouper.margins(x[0], lead[slice(*x)], rival[slice(*x)]), blocks, 1)
-    return lead.tolist(), [None if other < 0 else other for other in rival.tolist()]
-
-
-def _regroup(counts: Csr, labels: Labels) -> float:
-    """Changes `labels` in place until a sweep makes few moves. Returns the score."""
-    regrouper, blocks = _regrouper(counts, labels)
-    settled = _SETTLED_SHARE * len(labels)
-    for _ in range(_MOST_SWEEPS):
-        if sum(run_tasks(lambda block: regrouper.sweep(*block), blocks, 1)) <= settled:
-            break
-    return regrouper.score()
 
 
 class Grouper:
@@ -82,7 +48,7 @@ class Grouper:
 
     def _refine(self, tree: DomainTree, k: int) -> tuple[float, Int64s]:
         labels = tree.cut(k).astype(np.int64)
-        return _regroup(self._counts, labels), labels
+        return regroup(self._counts, labels)[0], labels
 
 
 def as_good(perplexities: Mapping[int, float], tolerance: float) -> list[int]:
@@ -116,28 +82,52 @@ def search_k(
         tried[(good + bad) // 2] = perplexity((good + bad) // 2)
 
 
+class Validation(NamedTuple):
+    """Groupings of nine tenths of the text, and the other tenth to judge them by."""
+
+    train: Corpus
+    grouper: Grouper
+    held_out: HeldOut
+
+    @classmethod
+    def of(cls, corpus: Corpus, side: Side, random_state: Seed) -> "Validation | None":
+        """None if no text can be spared."""
+        corpus.number_side(side)  # so that a domain without text is named as the user gave it
+        kept, held = split_off(corpus.domains, _VALIDATION_SHARE, generator(random_state))
+        if not any(held.values()):
+            return None
+        train = Corpus(kept, corpus.order, corpus.tokenizer, corpus.n_threads)
+        found = cls(train, Grouper(train, side), HeldOut(train, held, side))
+        found.held_out.models()  # now, and not later by several threads at once
+        return found
+
+    def at(self, k: int) -> float:
+        return self.held_out.perplexity(self.grouper.labels(k))
+
+    def search(self, tolerance: float) -> dict[int, float]:
+        return search_k(self.at, len(self.train), tolerance, self.train.n_threads)
+
+
 def validate_k(
     corpus: Corpus, side: Side, tolerance: float, random_state: Seed
 ) -> dict[int, float]:
     """`search_k` by the perplexity of a tenth that is split off."""
     tolerance = real_number("tolerance", tolerance, 0)
-    corpus.number_side(side)  # so that a domain without text is named as the user gave it
-    kept, held = split_off(corpus.domains, _VALIDATION_SHARE, generator(random_state))
-    if not any(held.values()):
+    if (validation := Validation.of(corpus, side, random_state)) is None:
         raise ValueError("there is too little text to choose the number of clusters: name one")
-    train = Corpus(kept, corpus.order, corpus.tokenizer, corpus.n_threads)
-    grouper = Grouper(train, side)
-    validation = HeldOut(train, held, side)
-    validation.models()  # now, and not later by several threads at once
-    return search_k(
-        lambda k: validation.perplexity(grouper.labels(k)), len(corpus), tolerance, corpus.n_threads
-    )
+    return validation.search(tolerance)
+
+
+def given_k(n_clusters: Any) -> Any:
+    """None if the choice is ours."""
+    return None if isinstance(n_clusters, str) and n_clusters == "auto" else n_clusters
 
 
 def group_domains(
     domains: DomainsLike,
     n_clusters: Whole | Literal["auto"] | None = None,
     *,
+    previous: PreviousLike | None = None,
     random_state: Seed = 0,
     tolerance: float = DEFAULT_TOLERANCE,
     tree: DomainTree | None = None,
@@ -145,15 +135,28 @@ def group_domains(
     order: int = DEFAULT_ORDER,
     tokenizer: Tokenizer = None,
     n_jobs: int | None = None,
-) -> Int64s:
+) -> NDArray[Any]:
     """Our best flat grouping: one label for each domain, with exactly `n_clusters` in use.
 
     With None or "auto", a tenth of the input is split off with `random_state`, and k is the
     smallest whose models of `order` predict it within `tolerance` (a fraction) of the best
     perplexity. With k given, nothing is random. The cut of `tree` is tried as a second start.
+
+    previous: earlier labels by name, or the folder of `textflock domains`, `evaluate` or `export`.
+        Those domains keep their labels. Each other joins a cluster, or founds one if it fits
+        none. `update_grouping` also tells what changed.
     """
-    corpus = Corpus(domains, order, tokenizer, n_jobs)
-    if n_clusters is None or (isinstance(n_clusters, str) and n_clusters == "auto"):
-        n_clusters = as_good(validate_k(corpus, side, tolerance, random_state), tolerance)[0]
-    n_clusters = whole_number("n_clusters", n_clusters, 1, len(corpus))
-    return Grouper(corpus, side, tree).labels(n_clusters)
+    corpus, k = (
+        Corpus(domains, order, tokenizer, n_jobs, least=1 + (previous is None)),
+        given_k(n_clusters),
+    )
+    if previous is not None:
+        if tree is not None:
+            raise ValueError("give either previous or tree")
+        grouped, earlier = read_previous(previous, corpus.domains)
+        if list(grouped) != corpus.names:
+            raise ValueError("previous groups parts of memories: use update_grouping")
+        return label_array(place_newcomers(corpus, side, earlier.labels, k))
+    if k is None:
+        k = as_good(validate_k(corpus, side, tolerance, random_state), tolerance)[0]
+    return Grouper(corpus, side, tree).labels(whole_number("n_clusters", k, 1, len(corpus)))

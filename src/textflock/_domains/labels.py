@@ -5,10 +5,11 @@ from numbers import Integral
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from textflock._core.checks.arguments import Whole, whole_number
 from textflock._domains.tree import DomainTree
-from textflock._kernels.arrays import Int64s, labels_of
+from textflock._kernels.arrays import Int64s, labels_of, members_of
 
 Label = int | str
 Members = tuple[int, ...]  # a cluster, as its domains in rising order
@@ -22,6 +23,35 @@ def clusters_of(labels: Iterable[Label]) -> dict[Label, Members]:
     for domain, label in enumerate(labels):
         clusters.setdefault(label, []).append(domain)
     return {label: tuple(members) for label, members in clusters.items()}
+
+
+def number_labels(labels: Sequence[Label]) -> tuple[list[Label], Int64s]:
+    """The distinct labels, numbers rising and then strings, and each label's place among them."""
+    ids = sorted(set(labels), key=lambda x: (isinstance(x, str), x))
+    place = {label: number for number, label in enumerate(ids)}
+    return ids, np.array([place[label] for label in labels], np.int64)
+
+
+def members_by_label(labels: NDArray[Any]) -> dict[Label, Int64s]:
+    """In the order of `number_labels`."""
+    ids, places = number_labels(labels.tolist())
+    return dict(zip(ids, members_of(places), strict=True))
+
+
+def named_like(labels: NDArray[Any], model: NDArray[Any]) -> NDArray[Any]:
+    """The same clusters under the labels of a `model` with as many, so that most domains agree."""
+    from scipy.optimize import linear_sum_assignment
+
+    (_, own), (ids, theirs) = number_labels(labels.tolist()), number_labels(model.tolist())
+    shared = np.zeros((len(ids), len(ids)))
+    np.add.at(shared, (own, theirs), 1)
+    return label_array(ids).take(linear_sum_assignment(shared, maximize=True)[1][own])
+
+
+def label_array(labels: Sequence[Label]) -> NDArray[Any]:
+    """Of objects, unless all fit in 64 bits."""
+    fits = all(isinstance(x, int) and x.bit_length() < 64 for x in labels)
+    return np.array(labels, np.int64 if fits else object)
 
 
 def check_labels(labels: Any, names: Sequence[str]) -> list[Label]:

@@ -8,9 +8,11 @@ from textflock._core.checks.inputs import Domains
 from textflock._core.files.escaping import printable
 from textflock._domains.export.layout import ExportedCluster
 from textflock._domains.export.router import Mixture, Route, Router
-from textflock._domains.labels import Label
-from textflock._render.naming import describe_members
+from textflock._domains.labels import Label, number_labels
+from textflock._domains.months.updating import GroupingUpdate
+from textflock._render.naming import describe_members, wrapped
 from textflock._render.outcome import Outcome, strings_of
+from textflock._render.updates import describe_update, training_in_words, update_record
 
 _LEAST_SHOWN = 0.005
 
@@ -19,23 +21,35 @@ _LEAST_SHOWN = 0.005
 class ExportOutcome(Outcome):
     domains: Domains
     clusters: dict[Label, ExportedCluster]
+    update: GroupingUpdate | None = None
 
     def read(self) -> Iterable[Iterable[str]]:
         return strings_of(self.domains)
 
+    def _written(self) -> list[Label]:
+        written = [label for label, one in self.clusters.items() if not one.kept]
+        return number_labels(written)[0]
+
     def summary(self) -> list[str]:
-        return [
-            printable(f"{cluster.model}: cluster {label}, {cluster.segments:,} segments of ")
-            + describe_members(cluster.domains, width=60)
-            for label, cluster in self.clusters.items()
+        lines = [
+            printable(f"{one.model}{' (kept)' * one.kept}: cluster {label}, ")
+            + f"{one.segments:,} segments of {describe_members(one.domains, width=60)}"
+            for label, one in self.clusters.items()
         ]
+        if self.update is not None:
+            lines += ["", *describe_update(self.update, self._written())]
+        elif len(self._written()) < len(self.clusters):
+            lines += ["", *wrapped([training_in_words(self._written(), len(self.clusters))])]
+        return lines
 
     def document(self) -> dict[str, Any]:
         clusters = [
-            {"cluster": label, "model": one.model, "segments": one.segments, "domains": one.domains}
+            {"cluster": label, "model": one.model, "segments": one.segments}
+            | {"domains": one.domains, "kept": one.kept}
             for label, one in self.clusters.items()
         ]
-        return {"clusters": clusters}
+        update = self.update and update_record(self.update) | {"to_train": self._written()}
+        return {"clusters": clusters, "update": update}
 
 
 def _list_weights(weights: dict[Label, float]) -> list[dict[str, Any]]:

@@ -4,12 +4,17 @@ import numpy as np
 
 from textflock._domains.analysis import HIGHEST_USEFUL_PEAK, OVERVIEW, DomainClusters
 from textflock._domains.evaluation.recommendation import Recommendation
-from textflock._domains.evaluation.result import TRANSLATION_MEASURES, Evaluation
+from textflock._domains.evaluation.result import TRANSLATION_MEASURES, BleuGain, Evaluation
 from textflock._domains.grouping import REFINED, as_good
 from textflock._domains.recipe import PAPER_METHODS
 from textflock._domains.tree import DomainTree
 
 _CHAINED_SHARE, _LEAST_CHAINED_K = 0.8, 5
+_BLEU_VERDICTS = {
+    "gain": "BLEU agrees that clusters pay",
+    "enough": "By BLEU, one model is enough",
+    "unclear": "BLEU cannot tell on this test text whether clusters pay",
+}
 
 
 def title_of(tree: DomainTree) -> str:
@@ -19,7 +24,7 @@ def title_of(tree: DomainTree) -> str:
 
 
 def cut_of(found: DomainClusters, method: str) -> int:
-    return int(found.groupings[method].max()) + 1
+    return len(set(found.groupings[method].tolist()))
 
 
 def range_in_words(fewest: int, most: int, tolerance: float) -> str:
@@ -48,7 +53,7 @@ def explain_clusters(found: DomainClusters) -> list[str]:
         sentences.append(f"Chose k = {good[0]}: validation perplexity {gain}. {others}")
         if found.method != REFINED:
             sentences.append("Those figures are the refined grouping's, not the plain cut's.")
-    elif found.settings["n_clusters"] is None:
+    elif found.settings["n_clusters"] is None and found.update is None:
         how, methods = "Cut where the silhouette peaks", found.tables()["methods"]
         if methods["k"] != methods["best_k"]:
             how = f"A tree whose silhouette peaks beyond k = {HIGHEST_USEFUL_PEAK} "
@@ -74,17 +79,32 @@ def _chains(tree: DomainTree, k: int) -> bool:
     return bool(np.bincount(tree.cut(min(n, max(k, _LEAST_CHAINED_K)))).max() > _CHAINED_SHARE * n)
 
 
-def explain_recommendation(found: Recommendation) -> list[str]:
+def _weigh_bleu(gain: BleuGain, k: int, tolerance: float) -> str:
+    verdict = _BLEU_VERDICTS[gain.verdict(tolerance)]
+    return (
+        f"{verdict}: it is {gain.one_model:.2f} with one model, and {gain.clustered:.2f} at "
+        f"k = {k} ({gain.clustered - gain.one_model:+.2f}; "
+        f"95% interval {gain.low:+.2f} to {gain.high:+.2f})."
+    )
+
+
+def explain_recommendation(found: Recommendation, bleu_tolerance: float) -> list[str]:
+    """Doubts from BLEU come before any promise from perplexity."""
     scores, losers, one_model = found.scores, found.losers, found.scores["one_model"]
     chosen = f"k = {found.n_clusters} ({found.method})"
+    gain = found.bleu_gain if found.n_clusters > 1 else None
+    in_doubt = gain is not None and gain.verdict(bleu_tolerance) != "gain"
+    opening = "By perplexity alone" if in_doubt else "Recommended"
     own, mixed = (gain_in_words(scores[x], one_model) for x in ("perplexity", "adapted_perplexity"))
     sentences = [
-        f"Recommended: {chosen}. {range_in_words(*found.good_range, found.tolerance)}"
+        f"{opening}: {chosen}. {range_in_words(*found.good_range, found.tolerance)}"
         if len(found.evaluation.n_clusters) > 1
         else f"Only {chosen} was judged.",
         f"Against {one_model:.2f} with one model, perplexity is {mixed} with fitted mixtures, "
         f"and {own} with each domain's own cluster.",
     ]
+    if gain is not None:
+        sentences.insert(0 if in_doubt else 1, _weigh_bleu(gain, found.n_clusters, bleu_tolerance))
     if scores["outvoted_in_one_cluster"]:
         sentences.append(
             f"{scores['outvoted_share']:.1%} of the uses of shared terms are outvoted in their "

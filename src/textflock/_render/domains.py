@@ -1,6 +1,5 @@
 """What `textflock domains` prints and writes."""
 
-import textwrap
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,16 +12,17 @@ from textflock._core.files.escaping import printable
 from textflock._core.files.spreadsheets import write_columns, write_texts
 from textflock._core.tables import Tables, list_records, pick_columns
 from textflock._domains.analysis import DomainClusters
-from textflock._domains.corpus import SIDES, as_pair
+from textflock._domains.corpus import SIDES, as_pair, digests_of
 from textflock._domains.grouping import REFINED
 from textflock._render.domain_findings import cut_of, explain_clusters, title_of
-from textflock._render.naming import describe_members, shorten, width_of
+from textflock._render.naming import WIDTH, describe_members, shorten, width_of, wrapped
 from textflock._render.outcome import ReportedOutcome, strings_of
 from textflock._render.plots.domains import plot_dendrograms, plot_silhouettes
 from textflock._render.report.blocks import Page
 from textflock._render.report.domains import domains_page
+from textflock._render.updates import describe_update, update_record, write_update
 
-_SHOWN_CLUSTERS, _WIDTH, _INDENT = 25, 100, 14
+_SHOWN_CLUSTERS, _INDENT = 25, 14
 _SHOWN_LOOSE = 3
 _MOST_LINES = 3  # of names for one cluster; more names are summed up in one line
 # The paper's figures, and then the dendrogram that it leaves out.
@@ -67,14 +67,14 @@ class DomainsOutcome(ReportedOutcome):
             else:
                 lines += [
                     "",
-                    f"{heading}, k = {labels.max() + 1}:",
+                    f"{heading}, k = {cut_of(found, key)}:",
                     *_format_clusters(self._clusters(key)),
                 ]
         if loose := self._loosest():
             lines += ["", "Least firmly placed, with the next best cluster:", *loose]
         for finding in explain_clusters(found):
-            lines += ["", *textwrap.wrap(finding, _WIDTH, break_on_hyphens=False)]
-        return lines
+            lines += ["", *wrapped([finding])]
+        return lines + (["", *describe_update(found.update)] if found.update else [])
 
     def _titles(self) -> dict[str, str]:
         return {key: title_of(tree) for key, tree in self.found.trees.items()}
@@ -82,7 +82,7 @@ class DomainsOutcome(ReportedOutcome):
     def _loosest(self) -> list[str]:
         rows = [x for x in zip(*self._tables["firmness"].values(), strict=True) if x[3] is not None]
         return [
-            f"  {lead:6.2f}  {shorten(printable(name), 60)}: in {own}, or {other}"
+            printable(f"  {lead:6.2f}  {shorten(printable(name), 60)}: in {own}, or {other}")
             for name, own, lead, other in sorted(rows, key=lambda row: row[2])[:_SHOWN_LOOSE]
         ]
 
@@ -95,6 +95,8 @@ class DomainsOutcome(ReportedOutcome):
         return {
             "domains": found.names,
             "segments": list(map(len, found.domains.values())),
+            "digests": digests_of(found.domains),
+            "update": found.update and update_record(found.update),
             "trees": {
                 key: {
                     "settings": tree.settings,
@@ -124,7 +126,8 @@ class DomainsOutcome(ReportedOutcome):
         clusters = pick_columns(tables["clusters"], "grouping", "cluster", "size", "segments")
         clusters["keywords"] = map(" ".join, tables["clusters"]["keywords"])
         write_columns(folder / "clusters.csv", clusters)
-        if found.settings["split"] is not None:
+        write_update(folder, found.update)
+        if found.settings["has_parts"]:
             rows = [(name, *as_pair(x)) for name, own in found.domains.items() for x in own]
             write_texts(folder / "parts", ["domain", *SIDES], rows)
 
@@ -143,9 +146,9 @@ def _format_clusters(clusters: list[dict[str, Any]]) -> list[str]:
     clusters, lines = sorted(clusters, key=lambda row: -row["size"]), []
     for row in clusters[:_SHOWN_CLUSTERS]:
         listed = _wrap(names := row["members"])
-        if len(listed) > _MOST_LINES or max(map(width_of, listed)) > _WIDTH - _INDENT:
-            listed = [describe_members(names, width=_WIDTH - _INDENT)]
-        lines.append(f"{row['cluster']:4} {f'({len(names):,})':>7}  {listed[0]}")
+        if len(listed) > _MOST_LINES or max(map(width_of, listed)) > WIDTH - _INDENT:
+            listed = [describe_members(names, width=WIDTH - _INDENT)]
+        lines.append(f"{printable(str(row['cluster'])):>4} {f'({len(names):,})':>7}  {listed[0]}")
         lines += [" " * _INDENT + line for line in listed[1:]]
         if words := row["keywords"]:
             lines.append(f"{'':{_INDENT}}about: {_wrap(words, 8)[0].removesuffix(',')}")
@@ -159,7 +162,7 @@ def _wrap(names: list[str], margin: int = 1) -> list[str]:
     """Lines break between names, never inside one."""
     lines: list[str] = []
     for name in map(printable, names):
-        if lines and width_of(longer := f"{lines[-1]} {name}") <= _WIDTH - _INDENT - margin:
+        if lines and width_of(longer := f"{lines[-1]} {name}") <= WIDTH - _INDENT - margin:
             lines[-1] = f"{longer},"
         else:
             lines.append(f"{name},")

@@ -1,6 +1,5 @@
 """What `textflock evaluate` prints and writes."""
 
-import textwrap
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass, replace
 from itertools import chain
@@ -10,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from textflock._core.files.escaping import printable, safe_file_name
-from textflock._core.files.spreadsheets import write_columns
+from textflock._core.files.spreadsheets import write_columns, write_texts
 from textflock._domains.evaluation.recommendation import Recommendation
 from textflock._domains.evaluation.result import (
     MEASURES,
@@ -21,13 +20,14 @@ from textflock._domains.evaluation.result import (
 )
 from textflock._domains.keywords import Keywords
 from textflock._render.domain_findings import cut_to_show, explain_recommendation, margin_in_words
-from textflock._render.naming import shorten
+from textflock._render.naming import shorten, wrapped
 from textflock._render.outcome import ReportedOutcome, strings_of
 from textflock._render.plots.evaluation import plot_curves, plot_tree
 from textflock._render.report.blocks import Page
 from textflock._render.report.evaluation import evaluation_page
+from textflock._render.updates import describe_update, update_record, with_update, write_update
 
-_SHOWN_CUTS, _SHOWN_DOMAINS, _WIDTH = 12, 5, 100
+_SHOWN_CUTS, _SHOWN_DOMAINS = 12, 5
 _PAPER_FIGURES = {"delta": "figure-4-delta", "perplexity": "figure-5-perplexity"}
 
 
@@ -53,12 +53,13 @@ class EvaluateOutcome(ReportedOutcome):
         return {"groupings": list(self.found.evaluations), "test_text": self.split}
 
     def summary(self) -> list[str]:
-        sentences = map(printable, explain_recommendation(self.found))
-        lines = [line for sentence in sentences for line in textwrap.wrap(sentence, _WIDTH)]
+        lines = wrapped(explain_recommendation(self.found, self.bleu_tolerance))
         for loser in self.found.losers[:_SHOWN_DOMAINS]:
             change = f"{loser.one_model:.1f} to {loser.cluster:.1f}, or {loser.adapted:.1f} mixed"
             name = shorten(printable(loser.name), 40)
             lines.append(f"  {name}: {change}, on {loser.test_tokens:,} test tokens")
+        if self.found.update is not None:
+            lines += ["", *describe_update(self.found.update)]
         lines += ["", "The evidence, and the paper's questions for each tree:", *self._conditions()]
         for title, evaluation in self.found.evaluations.items():
             lines += ["", printable(title), *_table(evaluation), ""]
@@ -95,7 +96,8 @@ class EvaluateOutcome(ReportedOutcome):
         page = evaluation_page(
             self.found, keywords, built | given, self.tolerances, self._conditions()
         )
-        return replace(page, blocks=page.blocks[:1]) if brief else page
+        page = replace(page, blocks=page.blocks[:1]) if brief else page
+        return with_update(page, self.found.update, brief)
 
     def document(self) -> dict[str, Any]:
         first = next(iter(self.found.evaluations.values()))
@@ -109,15 +111,21 @@ class EvaluateOutcome(ReportedOutcome):
                 title: self._describe(one) for title, one in self.found.evaluations.items()
             },
             "decision": self._describe_choice(),
+            "digests": self.found.digests,
+            "update": self.found.update and update_record(self.found.update),
         }
 
     def _describe_choice(self) -> dict[str, Any]:
-        found = self.found
+        found, bleu = self.found, None
+        if (gain := found.bleu_gain) is not None:
+            bleu = {name: getattr(gain, name) for name in ("one_model", "clustered", "low", "high")}
+            bleu["verdict"] = gain.verdict(self.bleu_tolerance)
         return {
             "method": found.method,
             "recommended_k": found.n_clusters,
             "good_range": found.good_range,
             **found.scores,
+            "bleu": bleu,
             "labels": found.labels,
             "firmness": found.firmness,
             "next_best": found.next_best,
@@ -142,7 +150,11 @@ class EvaluateOutcome(ReportedOutcome):
         for title, tree in self.found.trees.items():
             tree.save(folder / f"{title}.tree")
         for name, columns in self.found.tables().items():
-            write_columns(folder / f"{name}.csv", columns)
+            if name == "translations":
+                write_texts(folder / name, [*columns], [*zip(*columns.values(), strict=True)])
+            else:
+                write_columns(folder / f"{name}.csv", columns)
+        write_update(folder, self.found.update)
 
     def draw(self, folder: Path) -> None:
         plot_curves(folder / "curves.png", self.found.evaluations)

@@ -1,9 +1,20 @@
-"""Short descriptions of groups of domains."""
+"""Names, groups of domains and sentences, fitted to a terminal."""
 
+import textwrap
 import unicodedata
 from collections import Counter
+from collections.abc import Iterable
+from functools import partial
 
 from textflock._core.files.escaping import printable
+
+WIDTH = 100
+
+
+def wrapped(sentences: Iterable[str]) -> list[str]:
+    """Each from the start of a line, for a terminal."""
+    wrap = partial(textwrap.wrap, width=WIDTH, break_on_hyphens=False)
+    return [line for sentence in sentences for line in wrap(printable(sentence))]
 
 
 def width_of(text: str) -> int:

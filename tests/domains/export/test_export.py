@@ -109,7 +109,9 @@ def test_a_failed_export_leaves_the_earlier_one_whole(
             raise error
         return rename(path, target)
 
-    monkeypatch.setattr(*((layout, "save") if stage == "writing" else (Path, "rename")), fail)
+    monkeypatch.setattr(
+        *((layout, "save_manifest") if stage == "writing" else (Path, "rename")), fail
+    )
     with pytest.raises(type(error)):
         export_grouping(memories, [0] * 9, tmp_path / "g")
     assert contents(tmp_path) == before

@@ -46,6 +46,9 @@ def _drafts_in(folder: Path, asked_for: StrPath | None = None) -> Iterator[Path]
 def _sync(drafts: Path) -> list[Path]:
     files = sorted(drafts.iterdir())
     for draft in files:
+        if draft.is_dir():
+            _sync(draft)
+            continue
         with draft.open("r+b") as file:
             os.fsync(file.fileno())
     return files

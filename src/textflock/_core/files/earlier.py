@@ -8,11 +8,14 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from textflock._core.execution.threads import run_tasks, thread_count
 from textflock._core.files.strict_json import to_json
 
 RESULTS = "results.json"
 MANIFEST, INDEX, BACKGROUND = "grouping.json", "context.index", "background.arpa"  # of an export
 SOURCES = "source.models"
+CHANGES, CLEANED = "changes.csv", "cleaned.json"  # beside cleaned memories
+CLEANED_FORMAT = "textflock cleaned memories"
 
 _NOT_OURS = OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError
 
@@ -20,6 +23,13 @@ _NOT_OURS = OSError, ValueError, LookupError, TypeError, AttributeError, Recursi
 def checksum(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def checksums_of(folder: Path, names: list[str], n_threads: int) -> dict[str, str]:
+    ranked = sorted(names, key=lambda name: -(folder / name).stat().st_size)
+    return dict(
+        zip(ranked, run_tasks(lambda x: checksum(folder / x), ranked, n_threads), strict=True)
+    )
 
 
 def manifest_checksum(manifest: Mapping[str, Any]) -> str:
@@ -82,6 +92,14 @@ def earlier_export(folder: Path) -> set[str]:
     return set()
 
 
+def earlier_cleaning(folder: Path) -> set[str]:
+    """The names in `folder` that tell how its memories were cleaned."""
+    with suppress(*_NOT_OURS):
+        if json.loads((folder / CLEANED).read_bytes())["format"] == CLEANED_FORMAT:
+            return {CHANGES, CLEANED}
+    return set()
+
+
 def edited_in_export(folder: Path) -> list[str] | None:
     """None for an export that has no checksums to tell by."""
     if not (names := sorted(earlier_export(folder))):
@@ -89,6 +107,6 @@ def edited_in_export(folder: Path) -> list[str] | None:
     manifest = json.loads((folder / MANIFEST).read_bytes())
     if not isinstance(sums := manifest.get("checksums"), dict):
         return None
-    found = {name: checksum(folder / name) for name in names}
+    found = checksums_of(folder, names, thread_count(None))
     found[MANIFEST] = manifest_checksum(manifest)
     return [name for name in names if sums.get(name) != found[name]]

@@ -14,6 +14,7 @@ from textflock._core.files.ledger import StrPath
 _FORMULA = re.compile(r"'*\s*[=+\-@＝＋－＠]")
 _NUMBER = re.compile(r"[+-][0-9]+([.,][0-9]+)?([eE][+-]?[0-9]+)?")
 _BREAKS = re.compile("\r\n|[\0\n\r\v\f\x1c-\x1e\x85\u2028\u2029]")
+_LINES_AT_ONCE = 4096
 SURROGATES = re.compile("[\ud800-\udfff]")
 
 
@@ -22,9 +23,10 @@ def one_line(text: str) -> str:
     return text if text.isprintable() else SURROGATES.sub("\ufffd", _BREAKS.sub(" ", text))
 
 
-def write_lines(path: StrPath, texts: Iterable[str]) -> None:
+def write_lines(path: StrPath, texts: Sequence[str]) -> None:
     with open(path, "w", encoding="utf-8", newline="") as file:
-        file.writelines(one_line(text) + "\n" for text in texts)
+        for start in range(0, len(texts), _LINES_AT_ONCE):
+            file.write("\n".join(map(one_line, texts[start : start + _LINES_AT_ONCE])) + "\n")
 
 
 def write_csv(path: StrPath, header: Iterable[str], rows: Iterable[Iterable[object]]) -> None:
@@ -43,8 +45,13 @@ def write_columns(path: StrPath, *parts: Mapping[str, Iterable[object]]) -> None
 def write_texts(stem: Path, header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
     """As a table to look at, which guards formulas, and as JSON Lines, which change nothing."""
     write_csv(stem.with_suffix(".csv"), header, rows)
-    with atomic_file(stem.with_suffix(".jsonl"), text=True) as file:
-        file.writelines(json.dumps(dict(zip(header, row, strict=True))) + "\n" for row in rows)
+    write_records(stem.with_suffix(".jsonl"), (dict(zip(header, x, strict=True)) for x in rows))
+
+
+def write_records(path: Path, records: Iterable[object]) -> None:
+    """As JSON Lines."""
+    with atomic_file(path, text=True) as file:
+        file.writelines(json.dumps(record) + "\n" for record in records)
 
 
 def inert(cell: object) -> object:

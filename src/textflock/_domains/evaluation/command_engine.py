@@ -55,7 +55,7 @@ class CommandEngine:
         for number, (name, pairs) in enumerate(domains.items()):
             files = {side: str(folder / f"{number}.{side}") for side in SIDES}
             for side, path in enumerate(files.values()):
-                write_lines(path, (pair[side] for pair in pairs))
+                write_lines(path, [pair[side] for pair in pairs])
             self._training[name] = files
 
     def translate(

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from textflock._core.checks.arguments import Whole, one_of, whole_number
 from textflock._core.checks.inputs import DomainsLike, as_domains
@@ -20,6 +21,7 @@ from textflock._domains.evaluation.perplexity import Losses
 from textflock._domains.evaluation.result import (
     PERPLEXITIES,
     TRANSLATION_MEASURES,
+    BleuGain,
     Evaluation,
     Translations,
 )
@@ -108,6 +110,23 @@ class Evaluator:
         """Each domain under its own cluster's model alone, which is quick to find."""
         return self._held_out.perplexity(labels)
 
+    def _cut(self, labels: NDArray[Any]) -> Cut:
+        return self._documents.cut(list(clusters_of(labels.tolist()).values()))
+
+    def bleu_gain(self, labels: NDArray[Any]) -> BleuGain | None:
+        """None without an engine."""
+        if (translator := self._translator) is None:
+            return None
+        rows = {"one_per_domain": np.arange(len(labels)), "clustered": labels}
+        rows["one_model"] = np.zeros(len(labels), np.int64)
+        lines = {name: translator.at(self._cut(row)) for name, row in rows.items()}
+        bleu = self._bootstraps[0]
+        found = bleu.compare([lines["clustered"]], lines["one_model"])
+        columns = {"domain": translator.domains, "source": translator.sources}
+        columns |= {"reference": translator.references, **dict(reversed(lines.items()))}
+        score, low, high = (float(x[0]) for x in (found.score, found.low, found.high))
+        return BleuGain(bleu.score(lines["one_model"]), score, low, high, columns)
+
     def run(self, labels: Int64s, *, translate: bool = True) -> Evaluation:
         """`labels` has a row for each cut, which numbers its clusters from 0."""
         n = len(self._corpus)
@@ -119,7 +138,7 @@ class Evaluator:
         def cuts() -> Iterator[Cut]:
             with progress("Evaluating cuts", len(rows)) as advance:
                 for k in sorted(rows, reverse=True):
-                    cut = self._documents.cut(list(clusters_of(rows[k].tolist()).values()))
+                    cut = self._cut(rows[k])
                     if translator is not None:
                         lines[k] = translator.at(cut)
                     yield cut

@@ -1,9 +1,10 @@
 """The result of an evaluation, and the paper's two questions."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 import numpy as np
+from numpy.typing import NDArray
 
 from textflock._core.checks.arguments import Whole, one_of, real_number
 from textflock._core.frames import DataFrame, chosen_frame
@@ -12,6 +13,7 @@ from textflock._core.tables import Tables
 from textflock._domains.evaluation.holding_out import Overlap
 from textflock._domains.evaluation.scoring import Scores
 from textflock._domains.grouping import DEFAULT_TOLERANCE, as_good
+from textflock._domains.labels import number_labels
 from textflock._kernels.arrays import Floats, Int64s
 
 MEASURES = {
@@ -65,6 +67,31 @@ class Translations:
 
 
 @public
+@dataclass(frozen=True, eq=False)
+class BleuGain:
+    """BLEU with one model of all the text, and with a grouping's clusters.
+
+    low, high: the central 95% of their difference, over 1,000 resamples of the segments.
+    translations: columns with each sampled segment's domain, source and reference, and what was
+        made of it with "one_model", when "clustered" and with "one_per_domain".
+    """
+
+    one_model: float
+    clustered: float
+    low: float
+    high: float
+    translations: dict[str, list[str]] = field(repr=False)
+
+    def verdict(
+        self, tolerance: float = TOLERANCES["bleu"]
+    ) -> Literal["gain", "enough", "unclear"]:
+        """One model is "enough" if it loses at most `tolerance` points. More may be chance."""
+        if self.clustered - self.one_model <= real_number("tolerance", tolerance, 0):
+            return "enough"
+        return "gain" if self.low > 0 else "unclear"
+
+
+@public
 @dataclass(frozen=True, eq=False, repr=False)
 class Evaluation:
     """Held-out scores. Every curve has one value for each entry of `n_clusters`.
@@ -83,7 +110,7 @@ class Evaluation:
 
     names: list[str]
     n_clusters: Int64s
-    labels: Int64s
+    labels: NDArray[Any]
     perplexity: Floats
     mixture_perplexity: Floats
     translations: Translations | None
@@ -168,7 +195,8 @@ class Evaluation:
         if most_tokens is None:
             most_tokens = float(np.median(self.training_tokens))
         small = self.training_tokens <= real_number("most_tokens", most_tokens, 0)
-        merged = np.bincount(self.labels[row])[self.labels[row]] > 1
+        places = number_labels(self.labels[row].tolist())[1]
+        merged = np.bincount(places)[places] > 1
         changes = [
             Change(
                 self.names[d],

@@ -13,7 +13,7 @@ from textflock._domains.evaluation.contexts import Cut, Documents
 
 
 class Translator:
-    """`sources` and `references` are the sampled test segments, in their order."""
+    """`domains`, `sources` and `references` are of the sampled test segments, in their order."""
 
     def __init__(
         self, engine: Engine, corpus: Corpus, documents: Documents, sample: int | None, seed: int
@@ -24,6 +24,8 @@ class Translator:
         self.sources, self.references = side_of(segments, "source"), side_of(segments, "target")
         parts = pairwise(np.searchsorted(chosen, documents.bounds).tolist())
         self._sampled = {i: self.sources[a:b] for i, (a, b) in enumerate(parts) if a < b}
+        owners = {i: self._names[documents.domain[i]] for i in self._sampled}
+        self.domains = [owners[i] for i, lines in self._sampled.items() for _ in lines]
         self._done: dict[tuple[int, ...], list[str]] = {}
         engine.train(cast(Memories, corpus.domains))
 

@@ -1,16 +1,16 @@
 """Tables that give a grouping of domains, as the commands write them and users edit them."""
 
-import os
-from collections import Counter, defaultdict
+from collections import defaultdict
 from pathlib import Path
 
 from textflock._core.checks.inputs import Domains, DomainsLike, as_domains
 from textflock._core.checks.origins import Segment, with_origins_of
 from textflock._core.files.ledger import StrPath
 from textflock._core.files.spreadsheets import inert, unguarded
+from textflock._domains.corpus import as_pair
 from textflock._domains.labels import Label, check_labels
 from textflock._readers.domains import read_domains
-from textflock._readers.texts import TextTable, read_texts
+from textflock._readers.texts import read_texts
 
 _PARTS = "parts.jsonl"
 USUAL_COLUMNS = ("cluster", "label", "refined")
@@ -26,13 +26,71 @@ def read_grouping(
     path: a table with a column "domain", or the folder of `textflock domains` or `evaluate`.
     column: that of the labels. By default the only one, or cluster, label or refined.
     """
-    file = _table_in(Path(path)) if os.path.isdir(path) else Path(path)
-    try:
-        table = read_texts(file, text_column="domain", header=True)
-    except ValueError as error:
-        raise ValueError(f"a grouping is a table with a 'domain' column: {error}") from error
-    grouped = _divide_as_stored(as_domains(domains), table, file.with_name(_PARTS))
-    return grouped, _labels_in(table, file, column, list(grouped))
+    table, whole = GroupingFile(Path(path)), as_domains(domains)
+    grouped = table.divide(whole)
+    labels = table.labels(column, list(grouped))
+    if parted := [x for x in grouped if x not in labels and f"{x}#1" in labels]:
+        raise ValueError(
+            f"{table.path} groups parts of memories, such as {parted[0]!r}: "
+            f"give the {_PARTS} that `domains --split` writes as the input"
+        )
+    if labels.keys() & grouped.keys() and (new := grouped.keys() - labels.keys()):
+        raise ValueError(
+            f"the grouping lacks the domain {min(new)!r}: to place new memories in it, "
+            "give it as --previous (previous=)"
+        )
+    return grouped, check_labels(labels, list(grouped))
+
+
+class GroupingFile:
+    """From a table, or from a folder of results."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = _table_in(path) if path.is_dir() else path
+        try:
+            self._table = read_texts(self.path, text_column="domain", header=True)
+        except ValueError as error:
+            raise ValueError(f"a grouping is a table with a 'domain' column: {error}") from error
+
+    def divide(self, domains: Domains) -> Domains:
+        """The memories as `domains --split` divided them, if the table lists parts."""
+        listed, stored = set(map(unguarded, self._table.texts)), self.path.with_name(_PARTS)
+        parted = {name for name in domains if name not in listed and f"{name}#1" in listed}
+        if not parted or not stored.is_file():
+            return domains
+        parts = defaultdict[str, Domains](dict)
+        for name, segments in read_domains(stored).items():
+            parts[name.rpartition("#")[0]][name] = segments
+        divided: Domains = {}
+        for name, own in domains.items():
+            divided |= _as_parts(name, own, parts[name]) if name in parted else {name: own}
+        return divided
+
+    def labels(self, column: str | None, names: list[str]) -> dict[str, Label]:
+        """By name, for all that it lists. Labels are numbers if they all spell one."""
+        table, path = self._table, self.path
+        if column is None:
+            usual = [name for name in USUAL_COLUMNS if name in table.columns]
+            column = next(iter(usual if len(table.columns) > 1 else table.columns), None)
+        if column not in table.columns:
+            found = ", ".join(table.columns) or "it has none besides 'domain'"
+            raise ValueError(
+                f"choose the column of labels in {path} with --grouping-column or column=, "
+                f"or call it 'cluster': {found}"
+            )
+        # A copy of one of our tables still guards the names that look like formulas.
+        guarded = {inert(name): name for name in names}
+        known = guarded | {name: name for name in names}
+        if all(text in guarded for text in table.texts):
+            known |= guarded
+        cells: dict[str, str] = {}
+        for text, cell in zip(table.texts, map(str.strip, table.columns[column]), strict=True):
+            name = known.get(text, text.strip())
+            if not cell or cells.setdefault(name, cell) != cell:
+                given = "two labels" if cell else "none"
+                raise ValueError(f"{path} gives the domain {name!r} {given}")
+        numbered = all(cell.isdecimal() and str(int(cell)) == cell for cell in cells.values())
+        return {name: int(cell) if numbered else cell for name, cell in cells.items()}
 
 
 def _table_in(folder: Path) -> Path:
@@ -44,47 +102,15 @@ def _table_in(folder: Path) -> Path:
     return folder / tables[0]
 
 
-def _divide_as_stored(domains: Domains, table: TextTable, stored: Path) -> Domains:
-    """The memories as `domains --split` divided them, if the `table` lists parts."""
-    if not stored.is_file():
-        return domains
-    listed = set(map(unguarded, table.texts))
-    if not any(name not in listed and f"{name}#1" in listed for name in domains):
-        return domains
-    parts, joined = {}, defaultdict[str, list[Segment]](list)
-    for name, segments in read_domains(stored).items():
-        whole = name if name in domains else name.rpartition("#")[0]
-        joined[whole] += segments
-        parts[name] = with_origins_of(domains.get(whole), segments)
-    same = domains.keys() == joined.keys() and all(
-        Counter(own) == Counter(joined[name]) for name, own in domains.items()
-    )
-    return parts if same else domains
-
-
-def _labels_in(table: TextTable, path: Path, column: str | None, names: list[str]) -> list[Label]:
-    """A label for each of `names`. Labels are numbers if they all spell one."""
-    if column is None:
-        usual = [name for name in USUAL_COLUMNS if name in table.columns]
-        column = next(iter(usual if len(table.columns) > 1 else table.columns), None)
-    if column not in table.columns:
-        found = ", ".join(table.columns) or "it has none besides 'domain'"
-        raise ValueError(
-            f"choose the column of labels in {path} with --grouping-column or column=: {found}"
-        )
-    # A copy of one of our tables still guards the names that look like formulas.
-    guarded = {inert(name): name for name in names}
-    known = guarded | {name: name for name in names}
-    if all(text in guarded for text in table.texts):
-        known |= guarded
-    cells: dict[str, str] = {}
-    for text, cell in zip(table.texts, map(str.strip, table.columns[column]), strict=True):
-        name = known.get(text, text.strip())
-        if not cell or cells.setdefault(name, cell) != cell:
-            raise ValueError(f"{path} gives the domain {name!r} {'two labels' if cell else 'none'}")
-    numbered = all(cell.isdecimal() and str(int(cell)) == cell for cell in cells.values())
-    if any(name not in cells and f"{name}#1" in cells for name in names):
-        parts = path.with_name(_PARTS)
-        advice = parts if parts.is_file() else f"the {parts.name} that `domains --split` writes"
-        raise ValueError(f"{path} groups parts of memories: give {advice} as the input")
-    return check_labels({n: int(c) if numbered else c for n, c in cells.items()}, names)
+def _as_parts(name: str, segments: list[Segment], stored: Domains) -> Domains:
+    """Segments that none of the `stored` parts has make one more."""
+    homes = defaultdict[Segment, list[str]](list)
+    for part, own in stored.items():
+        for segment in own:
+            homes[segment].append(part)
+    numbers = (part.rpartition("#")[2] for part in stored)
+    rest = f"{name}#{max(map(int, filter(str.isdecimal, numbers)), default=0) + 1}"
+    parts: Domains = {part: [] for part in (*stored, rest)}
+    for segment in segments:
+        parts[(homes.get(as_pair(segment)) or [rest]).pop(0)].append(segment)
+    return {part: with_origins_of(segments, own) for part, own in parts.items() if own}

@@ -2,12 +2,12 @@
 
 import hashlib
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from textflock._core.files.archives import check_stamp, load_archive, save_archive
-from textflock._core.files.earlier import INDEX, MANIFEST, checksum, manifest_checksum
+from textflock._core.files.earlier import INDEX, MANIFEST, manifest_checksum
 from textflock._core.public import public
 from textflock._core.tokens.numbering import TOKENIZER_NAMES
 from textflock._domains.context_analyser import (
@@ -23,19 +23,37 @@ _KIND, _VERSION = "textflock grouping", 2
 @public
 @dataclass(frozen=True)
 class ExportedCluster:
-    """`model` is the cluster's ARPA file, and `corpus` the one or two files of its text."""
+    """`model` is the cluster's ARPA file, and `corpus` the one or two files of its text.
+
+    `export_grouping` sets `kept` if it left those as an earlier export had them.
+    """
 
     label: Label
     domains: list[str]
     segments: int
     model: Path
     corpus: list[Path]
+    kept: bool = field(default=False, compare=False)
 
 
-def save(
-    folder: Path, clusters: list[ExportedCluster], index: ContextIndex, settings: dict[str, Any]
-) -> None:
-    """The export's last files. The manifest has the checksums of all."""
+class Manifest(NamedTuple):
+    """`digests` are by domain. The others are by file: a kept model may have an older size."""
+
+    clusters: list[ExportedCluster]
+    settings: dict[str, Any]
+    digests: dict[str, str]
+    vocabulary_sizes: dict[str, int]
+    checksums: dict[str, str]
+
+
+def save_index(folder: Path, clusters: list[ExportedCluster], index: ContextIndex) -> None:
+    header, arrays = index.to_parts()
+    header["grouping"] = digest(clusters)
+    save_archive(folder / INDEX, INDEX_KIND, INDEX_VERSION, header, arrays)
+
+
+def save_manifest(folder: Path, manifest: Manifest) -> None:
+    """The export's last file."""
     described = [
         {
             "label": cluster.label,
@@ -44,15 +62,12 @@ def save(
             "model": cluster.model.relative_to(folder).as_posix(),
             "corpus": [path.relative_to(folder).as_posix() for path in cluster.corpus],
         }
-        for cluster in clusters
+        for cluster in manifest.clusters
     ]
-    header, arrays = index.to_parts()
-    header["grouping"] = digest(clusters)
-    save_archive(folder / INDEX, INDEX_KIND, INDEX_VERSION, header, arrays)
-    manifest = {"format": _KIND, "version": _VERSION, "settings": settings, "clusters": described}
-    sums = {path.name: checksum(path) for path in sorted(folder.iterdir())}
-    manifest["checksums"] = sums | {MANIFEST: manifest_checksum(manifest)}
-    (folder / MANIFEST).write_bytes(json.dumps(manifest, indent=1).encode() + b"\n")
+    stored = {"format": _KIND, "version": _VERSION, **manifest._asdict(), "clusters": described}
+    stored["checksums"] = dict(sorted(manifest.checksums.items()))
+    stored["checksums"][MANIFEST] = manifest_checksum(stored)
+    (folder / MANIFEST).write_bytes(json.dumps(stored, indent=1).encode() + b"\n")
 
 
 def digest(clusters: list[ExportedCluster]) -> str:
@@ -62,8 +77,7 @@ def digest(clusters: list[ExportedCluster]) -> str:
     ).hexdigest()
 
 
-def load_manifest(folder: Path) -> tuple[list[ExportedCluster], dict[str, Any]]:
-    """The clusters and the settings."""
+def load_manifest(folder: Path) -> Manifest:
     folder.stat()
     if not (folder / MANIFEST).is_file():
         raise ValueError(f"{folder} is not an exported grouping: it has no {MANIFEST}")
@@ -84,7 +98,10 @@ def load_manifest(folder: Path) -> tuple[list[ExportedCluster], dict[str, Any]]:
             raise ValueError("two clusters have one label")
         if manifest["settings"]["tokenizer"] not in TOKENIZER_NAMES:
             raise ValueError("its tokenizer is unknown")
-        return clusters, manifest["settings"]
+        records = (manifest.get(name) for name in Manifest._fields[2:])
+        return Manifest(
+            clusters, manifest["settings"], *(x if isinstance(x, dict) else {} for x in records)
+        )
     except (KeyError, TypeError, RecursionError, json.JSONDecodeError, UnicodeError) as error:
         raise ValueError(f"{folder / MANIFEST} is damaged") from error
     except ValueError as error:

@@ -2,7 +2,7 @@
 
 import math
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -10,7 +10,9 @@ from typing import Any
 
 import numpy as np
 
+from textflock._core.checks.arguments import real_number
 from textflock._core.checks.inputs import DomainsLike, as_domains, as_texts
+from textflock._core.execution.threads import thread_count
 from textflock._core.files.earlier import BACKGROUND, SOURCES
 from textflock._core.files.ledger import StrPath
 from textflock._core.public import public
@@ -25,14 +27,19 @@ from textflock._domains.corpus import side_of
 from textflock._domains.export import layout
 from textflock._domains.export.sources import SourceModels, load_sources
 from textflock._domains.labels import Label
-from textflock._domains.mixtures import pick_tokens
+from textflock._domains.mixtures import BACKGROUND_SHARE, pick_tokens
 from textflock._kernels.mixing import fitted_weights
+from textflock._lm.backoff.arpa_reading import read_arpa
+from textflock._lm.backoff.interpolation import Interpolation
 from textflock._lm.backoff.lexicon import UNKNOWN
 from textflock._lm.backoff.scoring import score_batch
 from textflock._lm.backoff.sentences import TokenBatch
+from textflock._lm.backoff.trie import BackoffModel
+from textflock._lm.model import NgramModel
 from textflock._migrations.domains import upgrade_router_pickle
 
 _MOST_CANDIDATES = 32  # clusters whose likelihood is computed for one assignment
+_ROUNDED_WEIGHTS = 0.02  # by which those that a person has copied may miss 1
 
 
 @public
@@ -91,7 +98,7 @@ class _Evidence:
 
 @public
 class Router:
-    """Opens the folder that `export_grouping` wrote. It reads no corpus and no ARPA file.
+    """Opens the folder that `export_grouping` wrote. It reads no corpus, and ARPA only for `model`.
 
     clusters: each one's `label`, `domains`, `segments`, ARPA `model` and `corpus` files.
     background: the ARPA file of the model of all the text.
@@ -100,11 +107,12 @@ class Router:
 
     def __init__(self, folder: StrPath, *, tokenizer: Tokenizer = None) -> None:
         check_tokenizer(tokenizer)
-        clusters, self.settings = layout.load_manifest(Path(folder))
+        clusters, self.settings, *_ = layout.load_manifest(Path(folder))
         self._index = layout.load_index(Path(folder), clusters)
         self._tokenizer = tokenizer_named(self.settings["tokenizer"], tokenizer, str(folder))
         self.clusters = {cluster.label: cluster for cluster in clusters}
         self.background = Path(folder, BACKGROUND)
+        self._targets: dict[Path, BackoffModel] = {}
         self._sources = None
         if (path := Path(folder, SOURCES)).exists():
             self._sources = load_sources(path, len(clusters), layout.digest(clusters))
@@ -128,6 +136,56 @@ class Router:
         shares = self._index.distribution_of(lines, self._tokenizer)
         evidence = _Evidence(lines, self._sources, self._tokenizer)
         return evidence.fit_mixture(shares, list(self.clusters))
+
+    def model(
+        self, mixture: Mixture | Mapping[Label, float], *, n_jobs: int | None = None
+    ) -> NgramModel:
+        """The target side's models, mixed linearly into one. Each is read once, and then kept.
+
+        Its scores are exactly the mixture's. What `to_arpa` and `save` write is approximate for
+        n-grams that the text lacks, since a file has one back-off weight for each context.
+
+        mixture: a `Mixture`, or the weights of `distribution`. As in the paper, those share half
+            of the whole, and the background model has the rest.
+        """
+        weights, n_threads = self._weights_by_file(mixture), thread_count(n_jobs)
+        if unread := [path for path in weights if path not in self._targets]:
+            folder = self.background.parent
+            if layout.digest(layout.load_manifest(folder).clusters) != layout.digest(
+                [*self.clusters.values()]
+            ):
+                raise ValueError(f"{folder} has been exported again: open it with a new Router")
+            for path in unread:
+                self._targets[path] = read_arpa(
+                    path, n_threads, default_tokens=self._tokenizer is None
+                )[0]
+        models = [self._targets[path] for path in weights]
+        return NgramModel(Interpolation(models, [*weights.values()]), self._tokenizer)
+
+    def _weights_by_file(self, mixture: Mixture | Mapping[Label, float]) -> dict[Path, float]:
+        """With the background last."""
+        if isinstance(mixture, Mapping):
+            half = {
+                x: (1 - BACKGROUND_SHARE) * real_number("a weight", w, 0)
+                for x, w in mixture.items()
+            }
+            mixture = Mixture(half, BACKGROUND_SHARE if half else 1, math.nan)
+        if not isinstance(mixture, Mixture):
+            raise ValueError(
+                f"model takes what `mixture` or `distribution` gives, not {mixture!r:.60}"
+            )
+        if others := [label for label in mixture.weights if label not in self.clusters]:
+            raise ValueError(f"the mixture has a cluster {others[0]!r}, but this export does not")
+        by_file = {
+            self.clusters[x].model: weight for x, weight in mixture.weights.items() if weight
+        }
+        by_file[self.background] = mixture.background
+        weights = {path: real_number("a weight", weight, 0) for path, weight in by_file.items()}
+        if abs((total := math.fsum(weights.values())) - 1) > _ROUNDED_WEIGHTS:
+            raise ValueError(
+                f"with the background's, the weights must sum to 1, and not to {total:g}"
+            )
+        return {path: weight / total for path, weight in weights.items()}
 
     def assign(self, domains: DomainsLike) -> dict[str, Label | None]:
         """For each new domain, the cluster under which its source side is likeliest.
@@ -163,10 +221,12 @@ class Router:
 
     def __getstate__(self) -> dict[str, Any]:
         sources = self._sources and self._sources.parts
-        return vars(self) | {"_index": self._index.to_parts(), "_sources": sources}
+        own = {name: value for name, value in vars(self).items() if name != "_targets"}
+        return own | {"_index": self._index.to_parts(), "_sources": sources}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state := upgrade_router_pickle(state))
+        self._targets = {}
         self._index = ContextIndex.from_parts(*state["_index"])
         self._sources = state["_sources"] and SourceModels(*state["_sources"])
 

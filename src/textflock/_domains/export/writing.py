@@ -8,11 +8,13 @@ from pathlib import Path
 from textflock import __version__
 from textflock._core.checks.inputs import DomainsLike
 from textflock._core.execution.progress import progress
+from textflock._core.execution.threads import run_tasks
 from textflock._core.files.drafts import stage_folder
 from textflock._core.files.earlier import (
     BACKGROUND,
     MANIFEST,
     SOURCES,
+    checksums_of,
     earlier_export,
     edited_in_export,
 )
@@ -26,9 +28,10 @@ from textflock._domains.context_analyser import (
     check_top,
     pool_bags,
 )
-from textflock._domains.corpus import Corpus, Side
+from textflock._domains.corpus import Corpus, Side, digests_of
 from textflock._domains.export import layout
 from textflock._domains.export.corpora import CorpusFormat, CorpusWriter
+from textflock._domains.export.keeping import EarlierExport
 from textflock._domains.export.sources import save_sources
 from textflock._domains.labels import Grouping, Label, Members, check_labels, clusters_of
 from textflock._domains.mixtures import BACKGROUND_SHARE
@@ -45,6 +48,7 @@ def export_grouping(
     labels: Grouping,
     folder: StrPath,
     *,
+    previous: StrPath | None = None,
     corpus_format: CorpusFormat = "text",
     source_lang: str | None = None,
     target_lang: str | None = None,
@@ -61,6 +65,8 @@ def export_grouping(
 
     labels: a whole number or a string for each domain, in order or as a mapping from the names.
     folder: new, empty, or an unedited export, which is replaced only once the new one is whole.
+    previous: an earlier export, by default that in `folder`. A cluster whose text is as it was
+        there keeps its files, and is marked as `kept`.
     corpus_format: "text" for parallel files, or "tmx". There, what `read_domains` read goes out
         whole, with its codes, ids, notes and other languages.
     source_lang, target_lang: tags, which name the parallel files. TMX needs them only if the
@@ -73,48 +79,69 @@ def export_grouping(
     clusters = clusters_of(check_labels(labels, corpus.names))
     writer = CorpusWriter(corpus.domains, corpus_format, source_lang, target_lang)
     require_replaceable(Path(folder))
+    earlier = EarlierExport(None if previous is None else Path(previous), Path(folder))
+    source, target = corpus.number_side("source"), corpus.number_side("target")
+    size = pad_size(vocabulary_size, len(target.words) + 2)
+    warn_of_markers(TokenBatch.of(target).words)
     terms, bags = ContextTerms.learn(corpus, "source", language)
     index = ContextIndex(terms, pool_bags(bags, list(clusters.values())), top)
-    size = pad_size(vocabulary_size, len(corpus.number_side("target").words) + 2)
-    tokens = corpus.tokens("target")
-    warn_of_markers(TokenBatch.of(corpus.number_side("target")).words)
+    digests, tokens = digests_of(corpus.domains), corpus.tokens("target")
+    settings = {
+        "textflock": __version__,
+        "order": corpus.order,
+        "tokenizer": corpus.tokenizer_name,
+        "vocabulary_size": size,
+        "background": BACKGROUND,
+        "background_share": BACKGROUND_SHARE,
+    }
+    stems = dict(zip(clusters, earlier.stems(list(clusters)), strict=True))
+    names = {label: [corpus.names[d] for d in members] for label, members in clusters.items()}
+    files: dict[Label, list[Path]] = {}
 
     with (
         stage_folder(folder, partial(require_replaceable, Path(folder)), MANIFEST) as draft,
         progress("Exporting", 2 * int(tokens.sum())) as advance,
     ):
 
-        def model_of(members: Members, side: Side, size: int) -> BackoffModel:
-            text = TokenBatch.of(corpus.text_of(members, side))
-            return train([text], [0] * corpus.order, lambda _: size, corpus.n_threads)
-
-        def write_model(path: Path, members: Members) -> Path:
-            write_arpa(path, model_of(members, "target", size), corpus.tokenizer, corpus.n_threads)
+        def make_models(path: Path, members: Members, is_kept: bool = False) -> BackoffModel:
+            """Writes that of the target side, and returns that of the source side."""
+            if not is_kept:
+                model = _model_of(corpus, members, "target", size)
+                write_arpa(path, model, corpus.tokenizer, corpus.n_threads)
             advance(int(tokens[list(members)].sum()))
-            return path
+            return _model_of(corpus, members, "source", len(source.words) + 2)
 
-        write_model(draft / BACKGROUND, tuple(range(len(corpus))))
-        exported = []
-        # Other labels are users' text, which stays out of file names.
-        numbered = all(isinstance(label, int) for label in clusters)
-        for number, (label, members) in enumerate(clusters.items()):
-            stem = draft / f"cluster-{label if numbered else number}"
-            own = {corpus.names[d]: corpus.domains[corpus.names[d]] for d in members}
-            model, files = write_model(stem.with_suffix(".arpa"), members), writer.write(stem, own)
-            segments = sum(map(len, own.values()))
-            exported.append(layout.ExportedCluster(label, list(own), segments, model, files))
-        settings = {
-            "textflock": __version__,
-            "order": corpus.order,
-            "tokenizer": corpus.tokenizer_name,
-            "vocabulary_size": size,
-            "background": BACKGROUND,
-            "background_share": BACKGROUND_SHARE,
-        }
-        source, sets = corpus.number_side("source"), [*clusters.values(), tuple(range(len(corpus)))]
-        models = [model_of(members, "source", len(source.words) + 2) for members in sets]
+        def models_of(label: Label) -> tuple[int | None, BackoffModel]:
+            path, own = draft / f"{stems[label]}.arpa", {x: digests[x] for x in names[label]}
+            kept = earlier.keep_model(path, label, own, settings, vocabulary_size is not None)
+            return kept, make_models(path, clusters[label], kept is not None)
+
+        def write_corpora() -> None:
+            for label, own in names.items():
+                files[label] = writer.write(
+                    draft / stems[label], {x: corpus.domains[x] for x in own}
+                )
+
+        background = make_models(draft / BACKGROUND, tuple(range(len(corpus))))
+        made = run_tasks(models_of, list(clusters), corpus.n_threads, write_corpora)
+        exported, sizes = [], {}
+        for (label, own), (kept, _) in zip(names.items(), made, strict=True):
+            same = [earlier.keep_if_equal(path) for path in files[label]]
+            model, segments = (
+                draft / f"{stems[label]}.arpa",
+                sum(len(corpus.domains[x]) for x in own),
+            )
+            sizes[model.name] = kept or size
+            exported.append(
+                layout.ExportedCluster(
+                    label, own, segments, model, files[label], all([kept, *same])
+                )
+            )
+        models = [*(model for _, model in made), background]
         save_sources(draft / SOURCES, models, source, layout.digest(exported))
-        layout.save(draft, exported, index, settings)
+        layout.save_index(draft, exported, index)
+        sums = checksums_of(draft, os.listdir(draft), corpus.n_threads)
+        layout.save_manifest(draft, layout.Manifest(exported, settings, digests, sizes, sums))
     return {
         one.label: replace(
             one,
@@ -123,6 +150,11 @@ def export_grouping(
         )
         for one in exported
     }
+
+
+def _model_of(corpus: Corpus, members: Members, side: Side, size: int) -> BackoffModel:
+    text = TokenBatch.of(corpus.text_of(members, side))
+    return train([text], [0] * corpus.order, lambda _: size, corpus.n_threads)
 
 
 def require_replaceable(folder: Path) -> bool:

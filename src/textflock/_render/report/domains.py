@@ -1,8 +1,8 @@
 """The report on a tree of domains."""
 
 from collections.abc import Iterable, Mapping
+from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
 
 from textflock._core.checks.inputs import Domains
@@ -10,10 +10,12 @@ from textflock._core.tables import Columns, list_records
 from textflock._domains.analysis import DomainClusters
 from textflock._domains.grouping import REFINED
 from textflock._domains.keywords import Keywords
+from textflock._domains.labels import members_by_label
 from textflock._domains.tree import DomainTree
-from textflock._kernels.arrays import members_of
+from textflock._kernels.arrays import labels_of
 from textflock._render.domain_findings import cut_of, explain_clusters, gain_in_words, title_of
 from textflock._render.report.blocks import Block, Page, curves, table
+from textflock._render.updates import with_update
 
 
 def explorer(
@@ -21,9 +23,10 @@ def explorer(
     keywords: Keywords,
     trees: Mapping[str, tuple[DomainTree, int]],
     charts: list[Block],
-    refined: NDArray[np.integer] | None = None,
+    refined: NDArray[Any] | None = None,
 ) -> Block:
     """Trees by title, each with the k to open at, under a slider that the `charts` follow."""
+    clusters = {} if refined is None else members_by_label(refined)
     return {
         "type": "tree",
         "names": list(domains),
@@ -41,7 +44,11 @@ def explorer(
         "charts": charts,
         "refined": None
         if refined is None
-        else {"labels": refined, "keywords": _join_each(map(keywords.of, members_of(refined)))},
+        else {
+            "labels": labels_of(list(clusters.values())),
+            "ids": list(clusters),
+            "keywords": _join_each(map(keywords.of, clusters.values())),
+        },
     }
 
 
@@ -80,7 +87,7 @@ def domains_page(found: DomainClusters, brief: bool) -> Page:
     silhouettes = {titles[key]: dict(enumerate(x, 1)) for key, x in found.silhouettes.items()}
     charts = [curves("Silhouette", silhouettes, "Higher means better separated clusters.")]
     facts, k = {}, cut_of(found, found.method)
-    if found.settings["n_clusters"] is not None or len(titles) == 1:
+    if found.settings["n_clusters"] is not None or found.update or len(titles) == 1:
         facts["clusters in assignments.csv"] = f"{k:,}"
     if tried := found.validation:
         note = "Of refined groupings, on text that was held out. Lower is better."
@@ -100,4 +107,5 @@ def domains_page(found: DomainClusters, brief: bool) -> Page:
         blocks.insert(0, table("Methods", columns, rows))
     if brief:
         blocks = [_clusters_table(found)]
-    return Page("Clusters of domains", facts, explain_clusters(found), blocks, found.names)
+    page = Page("Clusters of domains", facts, explain_clusters(found), blocks, found.names)
+    return with_update(page, found.update, brief)

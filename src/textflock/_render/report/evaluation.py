@@ -6,8 +6,8 @@ from dataclasses import astuple
 from textflock._domains.evaluation.recommendation import Recommendation
 from textflock._domains.evaluation.result import MEASURES, TRANSLATION_MEASURES, Evaluation
 from textflock._domains.keywords import Keywords
+from textflock._domains.labels import members_by_label
 from textflock._domains.tree import DomainTree
-from textflock._kernels.arrays import members_of
 from textflock._render.domain_findings import (
     cut_to_show,
     explain_recommendation,
@@ -42,8 +42,12 @@ def evaluation_page(
     if flat := {title: one for title, one in evaluations.items() if title not in trees}:
         blocks.append(_members(flat, ks, keywords))
     scores = found.scores
-    facts = {
-        "clusters recommended": f"{found.n_clusters:,}",
+    facts = {"clusters recommended": f"{found.n_clusters:,}"}
+    if (gain := found.bleu_gain) is not None and found.n_clusters > 1:
+        if gain.verdict(tolerances["bleu"]) != "gain":
+            facts = {"clusters, by perplexity alone": f"{found.n_clusters:,}"}
+        facts["BLEU with those"] = f"{gain.clustered:.2f} ({gain.clustered - gain.one_model:+.2f})"
+    facts |= {
         "perplexity with mixtures": gain_in_words(
             scores["adapted_perplexity"], scores["one_model"]
         ),
@@ -53,7 +57,7 @@ def evaluation_page(
         **{f"{MEASURES[m]}, one model per domain": f"{x:.2f}" for m, x in first.baseline.items()},
     }
     blocks = [*_evidence(found), *blocks, _cuts(evaluations)]
-    findings = explain_recommendation(found) + findings
+    findings = explain_recommendation(found, tolerances["bleu"]) + findings
     return Page(
         "How few models are enough?", facts, findings, blocks, first.names, titles=[*evaluations]
     )
@@ -123,7 +127,7 @@ def _members(evaluations: Evaluations, ks: Mapping[str, int], keywords: Keywords
     rows = []
     for title, one in evaluations.items():
         labels = one.labels[one.n_clusters.tolist().index(ks[title])]
-        for number, members in enumerate(members_of(labels)):
+        for number, members in members_by_label(labels).items():
             words = ", ".join(keywords.of(members.tolist()))
             rows += [[title, ks[title], number, words, one.names[d]] for d in members]
     columns = {"Grouping": None, "k": 0, "Cluster": 0, "Key words": None, "Domain": None}

@@ -28,9 +28,9 @@ function treeExplorer(block) {
 
   function update(changes) {
     const { k, tree, query } = Object.assign(state, changes);
-    const top = tree.tops(k), { labels, keywords, shades } = grouping(top);
+    const top = tree.tops(k), { labels, ids, keywords, shades } = grouping(top);
     const clusters = membersOf(labels, k, bySize).map((members, number) => ({
-      number,
+      number: ids ? ids[number] : number,
       members,
       size: members.length,
       colour: colour(shades[number]),

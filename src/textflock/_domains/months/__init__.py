@@ -1,0 +1,1 @@
+"""A grouping that lasts while memories come, grow and go."""
