@@ -22,6 +22,10 @@ def found(domains):
     return [(finding.kind, *finding.domains) for finding in audit(domains)]
 
 
+def shifted(pairs, step):
+    return [(s, pairs[(i - step) % len(pairs)][1]) for i, (s, _) in enumerate(pairs)]
+
+
 def test_clean_memories_have_no_finding(memories):
     assert audit(memories) == []
     assert audit({"one": [("a", "b")], "blank": [("", " x")]}) == []
@@ -86,6 +90,25 @@ def test_faults_planted_in_real_memories(twelve):
     assert [x for x in found(twelve | planted) if x not in before] == expected
 
 
+@pytest.mark.parametrize("step", [1, -1, 3, -10])
+@pytest.mark.parametrize("start", [0, 40])
+def test_shifted_targets_are_found_with_their_place(twelve, step, start):
+    given = {name: own[:start] + shifted(own[start:100], step) for name, own in twelve.items()}
+    long = [name for name, own in given.items() if len(own) == 100]
+    details = {x.domains[0]: x.detail for x in audit(given) if x.kind == "misaligned"}
+    assert len(long) >= 6
+    assert all(f"{abs(step)} {'later' if step > 0 else 'earlier'}" in details[x] for x in long)
+    assert all(abs(int(details[x].split()[2]) - start) <= 13 for x in long)
+    assert "misaligned" not in {x.kind for x in audit(twelve)}
+
+
+def test_a_lost_line_is_found_in_a_short_memory(memories):
+    own = memories["health/cream"] + memories["shop/returns"]
+    targets = [target for _, target in own[:5] + own[6:]]
+    [finding] = audit({"lost": list(zip((s for s, _ in own), targets, strict=False))})
+    assert (finding.kind, finding.share) == ("misaligned", pytest.approx(0.8, abs=0.1))
+
+
 def plain_overlaps(sets):
     """Every pair is compared."""
     names = list(sets)
@@ -98,7 +121,8 @@ def plain_overlaps(sets):
     for name in names:
         members = tuple(x for x in names if x in group[name])
         if len(members) > 1 and name == members[0]:
-            yield "copy", members, min(share[a, b] for a, b in mutual if a in members)
+            ranked = tuple(sorted(members, key=lambda x: -len(sets[x])))
+            yield "copy", ranked, min(share[a, b] for a, b in mutual if a in members)
     for a in names:
         others = [b for b in names if (a, b) in inside and b not in group[a]]
         if others and len(sets[a]) >= 5:

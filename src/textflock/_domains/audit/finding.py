@@ -5,7 +5,7 @@ from typing import Literal, get_args
 
 from textflock._core.public import public
 
-FindingKind = Literal["copy", "contained", "swapped", "language", "untranslated"]
+FindingKind = Literal["copy", "contained", "swapped", "language", "untranslated", "misaligned"]
 KINDS: tuple[FindingKind, ...] = get_args(FindingKind)
 
 
@@ -14,8 +14,8 @@ KINDS: tuple[FindingKind, ...] = get_args(FindingKind)
 class Finding:
     """A likely fault.
 
-    domains: the one at fault. For "copy", all that are alike; for "contained", the smaller one and
-        then those that hold it.
+    domains: the one at fault. For "copy", all that are alike, the largest first; for "contained",
+        the smaller one and then those that hold it.
     share: how much of the domain's text shows the fault, of that which was looked at.
     detail: the same in words.
     """

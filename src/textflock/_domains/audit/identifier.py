@@ -65,6 +65,17 @@ class Identifier:
 
         return _in_parts(lead, pieces)
 
+    def odds(self, pieces: list[str], language: str, other: str) -> list[float]:
+        """By how many nats each one's letters favour this language over the other."""
+        a, b = map(self._languages.index, (language, other))
+
+        def lead(some: list[str]) -> list[float]:
+            scores = self.scores(some)
+            nats = scores[:, a] - scores[:, b] - (self._priors[a] - self._priors[b])
+            return list(np.where(scores[:, a] == scores[:, b], 0, nats))
+
+        return _in_parts(lead, pieces)
+
 
 def _in_parts(task: Callable[[list[str]], list[Result]], pieces: list[str]) -> list[Result]:
     parts = [pieces[start:stop] for start, stop in spans(len(pieces), _PIECES_AT_ONCE)]

@@ -11,7 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from textflock._core.checks.inputs import Domains
-from textflock._core.checks.origins import Segment
+from textflock._core.checks.languages import primary
+from textflock._core.checks.origins import Segment, origins_of
 from textflock._core.execution.progress import progress
 from textflock._core.execution.threads import run_tasks, thread_count
 from textflock._domains.audit.finding import Finding
@@ -47,12 +48,16 @@ def _words_of(text: str) -> str:
     return _NO_LANGUAGE.sub("", text) if _MAY_BE_NO_LANGUAGE.search(text) else text
 
 
+def plain_words(text: str) -> str:
+    return " ".join(_words_of(text).lower().split()) + " "
+
+
 def _pieces(texts: list[str]) -> Iterator[str]:
     """Runs of plain words, from segments all through a memory."""
     count, piece = min(len(texts), _MOST_PIECES), ""
     for part in range(count):
         for text in texts[part * len(texts) // count : (part + 1) * len(texts) // count]:
-            piece += " ".join(_words_of(text).lower().split()) + " "
+            piece += plain_words(text)
             if len(piece) >= _PIECE_BYTES or _size(piece) >= _PIECE_BYTES:
                 yield piece
                 piece = ""
@@ -103,40 +108,60 @@ def _size(piece: str) -> int:
     return len(piece.encode(errors="replace"))
 
 
-def find_wrong_languages(domains: Domains, untranslated: list[NDArray[np.bool_]]) -> list[Finding]:
-    """What most memories have is taken to be right. `untranslated` marks each one's segments."""
-    paired = has_pairs(domains)
-    translated = [
-        list(compress(segments, (~marks).tolist()))
-        for segments, marks in zip(domains.values(), untranslated, strict=True)
-    ]
-    samples = _samples(translated, SIDES[: 1 + paired])
-    votes = Counter(
-        tuple(Counter(side.guesses).most_common(1)[0][0] for side in own)
-        for own in samples
-        if all(side.guesses for side in own)
-    )
-    expected = votes.most_common(1)[0][0] if votes else ()
-    foreign = [_foreign([own[side] for own in samples], code) for side, code in enumerate(expected)]
+class Languages:
+    """What most memories have is taken to be right. `untranslated` marks each one's segments.
 
-    found = []
-    for place, (name, segments) in enumerate(domains.items()):
-        others = [side[place] for side in foreign]
-        wrong = [(side, *other) for side, other in enumerate(others) if other[1] >= _LEAST_SHARE]
-        if wrong and paired and (others[1][0], others[0][0]) == expected:
-            tied = votes[expected[::-1]] == votes[expected]
-            others_go = "as many go each way, so check which is right" if tied else "most do not"
-            detail = f"it goes from {expected[1]} to {expected[0]}, and {others_go}"
-            found.append(Finding("swapped", (name,), min(share for _, share in others), detail))
-            continue
-        for side, language, share in wrong:
-            what = f"{SIDES[side]} side" if paired else "text"
-            detail = f"{share:.0%} of its {what} reads as {language}, and not {expected[side]}"
-            found.append(Finding("language", (name,), share, detail))
-        if paired and (not expected or expected[0] != expected[1]):
-            same = list(compress(segments, untranslated[place].tolist()))
-            found += _find_untranslated(name, same, translated[place])
-    return found
+    usual: the language of each side, or nothing if there is too little text to tell.
+    is_tied: as many memories go the other way.
+    """
+
+    def __init__(self, domains: Domains, untranslated: list[NDArray[np.bool_]]) -> None:
+        self._domains, self._untranslated = domains, untranslated
+        self._paired = has_pairs(domains)
+        self._translated = [
+            list(compress(segments, (~marks).tolist()))
+            for segments, marks in zip(domains.values(), untranslated, strict=True)
+        ]
+        samples = _samples(self._translated, SIDES[: 1 + self._paired])
+        votes = Counter(
+            tuple(Counter(side.guesses).most_common(1)[0][0] for side in own)
+            for own in samples
+            if all(side.guesses for side in own)
+        )
+        # A memory's own tags settle a tie.
+        declared = Counter[tuple[str, ...]](
+            (primary(origin.source_lang or ""), primary(origin.target_lang or ""))
+            for own in domains.values()
+            for origin in origins_of(own)[:1]
+        )
+        merits = {pair: (count, declared[pair]) for pair, count in votes.items()}
+        self.usual = usual = max(merits, key=merits.__getitem__, default=())
+        self.is_tied = merits.get(usual[::-1]) == merits.get(usual)
+        foreign = [_foreign([own[side] for own in samples], x) for side, x in enumerate(usual)]
+        self._others = {name: [side[i] for side in foreign] for i, name in enumerate(domains)}
+
+    def others_in(self, name: str) -> list[tuple[int, str, float]]:
+        """Each side of a memory that has much of another language, that language, and its share."""
+        others = enumerate(self._others[name])
+        return [(side, code, share) for side, (code, share) in others if share >= _LEAST_SHARE]
+
+    def findings(self) -> Iterator[Finding]:
+        usual, paired = self.usual, self._paired
+        for place, (name, segments) in enumerate(self._domains.items()):
+            others, wrong = self._others[name], self.others_in(name)
+            if wrong and paired and (others[1][0], others[0][0]) == usual:
+                tie = "as many go each way, so check which is right"
+                detail = f"it goes from {usual[1]} to {usual[0]}, and "
+                detail += tie if self.is_tied else "most do not"
+                yield Finding("swapped", (name,), min(share for _, share in others), detail)
+                continue
+            for side, language, share in wrong:
+                what = f"{SIDES[side]} side" if paired else "text"
+                detail = f"{share:.0%} of its {what} reads as {language}, and not {usual[side]}"
+                yield Finding("language", (name,), share, detail)
+            if paired and (not usual or usual[0] != usual[1]):
+                same = list(compress(segments, self._untranslated[place].tolist()))
+                yield from _find_untranslated(name, same, self._translated[place])
 
 
 def _find_untranslated(name: str, same: list[Segment], rest: list[Segment]) -> list[Finding]:
@@ -145,17 +170,17 @@ def _find_untranslated(name: str, same: list[Segment], rest: list[Segment]) -> l
         return []
     count = total = len(same)
     if pairs := [x for x in rest if not isinstance(x, str)]:
-        count = total = sum(map(_is_phrase, same))
+        count = total = sum(map(is_phrase, same))
         if count <= 2:
             return []
-        for _ in filter(_is_phrase, pairs):
+        for _ in filter(is_phrase, pairs):
             total += 1
             if count / total < _LEAST_UNTRANSLATED:
                 return []
-    example = f"{max(same, key=_is_phrase)[0]!r:.60}"
+    example = f"{max(same, key=is_phrase)[0]!r:.60}"
     detail = f"{count:,} of {total:,} phrases are not translated, such as {example}"
     return [Finding("untranslated", (name,), count / total, detail)]
 
 
-def _is_phrase(pair: Segment) -> bool:
+def is_phrase(pair: Segment) -> bool:
     return len(_WORD.findall(_words_of(pair[0]))) > 1

@@ -72,6 +72,7 @@ def find_overlaps(names: list[str], numbers: list[Int64s]) -> list[Finding]:
     for members in members_of(by_first_use(overlaps.groups()[place])[0]):
         if len(members) > 1:
             share = _least_share(sets, place[members])
+            members = members[np.argsort(-sizes[members], kind="stable")]
             detail = f"{len(members):,} memories share {share:.0%} of their segments"
             found.append(Finding("copy", tuple(names[d] for d in members), share, detail))
     names_by_size = [names[d] for d in by_size]
