@@ -1,9 +1,12 @@
 from collections import Counter, defaultdict
+from pathlib import Path
 
 import numpy as np
 import pytest
 
-from textflock import evaluate, term_conflicts
+from tests.readers import documents
+from textflock import evaluate, read_domains, term_conflicts
+from textflock._domains.terminology import list_conflicts
 
 DOMAINS = {
     "a": [("_Open...", "_Apri…"), ("Folder", "Cartella"), ("Save", "Salva"), ("100", "100")],
@@ -61,3 +64,17 @@ def test_the_underscores_of_a_name_are_no_shortcut_marks():
     sources = ["user_name", "username", "MAX_SIZE", "MAXSIZE", "Sa_ve", "Save", "_open", "open"]
     found = term_conflicts({"a": [(source, f"t{i}") for i, source in enumerate(sources)]})
     assert {conflict.term for conflict in found} == {"Save", "open"}
+
+
+def test_a_conflict_names_its_files_and_units(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    pairs = [("Lone", ""), ("Open", "Apri"), ("A long line of text", "x"), ("_Open", "Apri")]
+    Path("a.tmx").write_text(documents.tmx(pairs))
+    Path("b.csv").write_text("source,target\n\nClose,Chiudi\nOpen,Aperto\n")
+    with pytest.warns(UserWarning, match="a side is missing"):
+        domains = read_domains(".")
+    [conflict] = term_conflicts(domains | {"typed": [("Open", "Apri")]})
+    assert conflict.units == (("Apri", "a.tmx", 2), ("Apri", "a.tmx", 4), ("Aperto", "b.csv", 4))
+    assert list_conflicts([conflict])["units"] == ["a.tmx: 2, 4", "b.csv: 4"]
+    del domains["a"][:2]
+    assert term_conflicts(domains)[0].units[0] == ("Apri", "a.tmx", 4)

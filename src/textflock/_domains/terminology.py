@@ -2,13 +2,15 @@
 
 import re
 from collections import Counter, defaultdict
-from dataclasses import dataclass
-from itertools import chain, repeat
+from dataclasses import dataclass, field
+from itertools import chain, groupby, repeat
+from operator import itemgetter
 
 import numpy as np
 from numpy.typing import NDArray
 
 from textflock._core.checks.inputs import Domains, DomainsLike, as_domains
+from textflock._core.checks.origins import locate
 from textflock._core.checks.unicode import normalize
 from textflock._core.public import public
 from textflock._core.tables import Columns
@@ -32,11 +34,14 @@ class TermConflict:
     """A term, and its translations from the commonest down, each with its uses by domain.
 
     `cluster` is the label of the cluster in which they meet, or None if no labels were given.
+    `units` has each use that was read from a file: its translation, the file, and its line or row
+    there, or else its place among the file's units from 1.
     """
 
     term: str
     translations: dict[str, dict[str, int]]
     cluster: int | str | None = None
+    units: tuple[tuple[str, str, int], ...] = field(default=(), compare=False, repr=False)
 
     @property
     def domains(self) -> list[str]:
@@ -63,7 +68,18 @@ def list_conflicts(conflicts: list[TermConflict]) -> Columns:
         "translation": [translation for _, translation, _ in rows],
         "uses": [sum(users.values()) for _, _, users in rows],
         "domains": ["; ".join(users) for _, _, users in rows],
+        "units": [cell for x in conflicts for cell in _spell_units(x)],
     }
+
+
+def _spell_units(conflict: TermConflict) -> list[str]:
+    """For each translation, as in "a.tmx: 3, 17; b.tmx: 5"."""
+    numbers = {text: defaultdict[str, list[str]](list) for text in conflict.translations}
+    for translation, file, number in conflict.units:
+        numbers[translation][file].append(str(number))
+    return [
+        "; ".join(f"{file}: {', '.join(x)}" for file, x in own.items()) for own in numbers.values()
+    ]
 
 
 def _without_mark(mark: re.Match[str]) -> str:
@@ -101,19 +117,21 @@ class TermUses:
     """Every use of a term that is used more than once. A term is a whole source of a few words."""
 
     def __init__(self, domains: Domains) -> None:
-        self._names = list(domains)
+        self._domains, self._names = domains, list(domains)
         short = [
             [
-                x
-                for x in own
+                place
+                for place, x in enumerate(own)
                 if type(x) is tuple
                 and len(x[0]) <= _MOST_CHARACTERS
                 and x[0].count(" ") <= MOST_WORDS
             ]
             for own in domains.values()
         ]
-        pairs = list(chain.from_iterable(short))
-        sources = _strip_marks([source for source, _ in pairs])
+        pairs = [
+            own[i] for own, places in zip(domains.values(), short, strict=True) for i in places
+        ]
+        sources = _strip_marks([pair[0] for pair in pairs])
         term = _number_by_case(sources)
         is_term = np.bincount(term, minlength=len(term)) > 1
         repeated = [sources[t] for t in np.flatnonzero(is_term).tolist()]
@@ -128,6 +146,7 @@ class TermUses:
             list(filter(None, targets)),
         )
         self._domain = np.repeat(np.arange(len(short)), list(map(len, short)))[kept]
+        self._place = np.fromiter(chain.from_iterable(short), np.int64, len(pairs))[kept]
         self._term = term[kept]
         # A variant is a term with one of its translations. Those of a term are numbered together.
         keys, self._variant = np.unique(
@@ -155,18 +174,32 @@ class TermUses:
         ballots: dict[tuple[int, int | str | None], dict[int, list[int]]] = defaultdict(dict)
         for use in np.flatnonzero(self._disputed).tolist():
             ballots[terms[use], labels[domains[use]]].setdefault(variants[use], []).append(use)
-        found = []
+        found, units = [], self._units()
         for (_, label), votes in ballots.items():
             if len(votes) > 1:
+                ranked = sorted(votes.values(), key=len, reverse=True)
+                spelled = {_commonest(self._targets, uses): uses for uses in ranked}
                 translations = {
-                    _commonest(self._targets, uses): dict(
-                        Counter(self._names[domains[u]] for u in uses)
-                    )
-                    for uses in sorted(votes.values(), key=len, reverse=True)
+                    text: dict(Counter(self._names[domains[u]] for u in uses))
+                    for text, uses in spelled.items()
                 }
+                own = [
+                    (text, *units[u]) for text, uses in spelled.items() for u in uses if u in units
+                ]
                 term = _commonest(self._sources, list(chain.from_iterable(votes.values())))
-                found.append(TermConflict(term, translations, label))
+                found.append(TermConflict(term, translations, label, tuple(own)))
         return sorted(found, key=lambda conflict: (-conflict.outvoted, conflict.term))
+
+    def _units(self) -> dict[int, tuple[str, int]]:
+        """The file and the number of each disputed use that has them."""
+        uses, found = np.flatnonzero(self._disputed), dict[int, tuple[str, int]]()
+        rows = zip(
+            *(x.tolist() for x in (self._domain[uses], uses, self._place[uses])), strict=True
+        )
+        for domain, own in groupby(rows, itemgetter(0)):
+            places = locate(self._names[domain], self._domains[self._names[domain]])
+            found |= {use: (x[0].label, x[1]) for _, use, at in own if (x := places[at])}
+        return found
 
 
 def term_conflicts(domains: DomainsLike, labels: Grouping | None = None) -> list[TermConflict]:

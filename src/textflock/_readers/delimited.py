@@ -81,7 +81,9 @@ def parse_delimited(data: bytes, path: Path, recognise: Recogniser, settings: Se
         columns, lines = body.parse_quoted()
     else:
         columns, lines = body.parse_either(settings.report)
-    return make_table(path, head[:count], columns, lines, recognise, settings)
+    table = make_table(path, head[:count], columns, lines, recognise, settings)
+    table.delimiter = delimiter
+    return table
 
 
 def _choose_delimiter(

@@ -1,5 +1,6 @@
 """Files and folders in, a dictionary of domains out."""
 
+from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
@@ -8,7 +9,7 @@ from typing import NamedTuple
 
 from textflock._core.checks.inputs import Domains, as_texts
 from textflock._core.checks.languages import check_tag
-from textflock._core.checks.origins import Origin, ReadSegments
+from textflock._core.checks.origins import ReadSegments
 from textflock._core.public import public
 from textflock._kernels.cell_lists import runs_of, usable_segments
 from textflock._readers.cleaning import clean_name, note_lookalikes
@@ -31,9 +32,9 @@ from textflock._readers.languages import (
 )
 from textflock._readers.parallel_files import ParallelFiles, join_parallel
 from textflock._readers.reporting import Report, file_progress, option, some
-from textflock._readers.rereading import Reading, read_memory, recompose_sides
+from textflock._readers.rereading import ReadFile, Reading, read_memory, recompose_sides
 from textflock._readers.settings import Settings
-from textflock._readers.spellings import Requested, are_spellings_the_pair, unify_spellings
+from textflock._readers.spellings import are_spellings_the_pair, unify_spellings
 from textflock._readers.table_units import WantedColumns
 from textflock._readers.tables import read_table_or_lines
 
@@ -99,7 +100,7 @@ def read_domains(
                 advance(1)
         if wanted is not None:
             memories = _select(memories, wanted, names)
-        domains = _gather(memories, languages, settings)
+        domains = _gather(memories, columns, settings, wanted is not None)
         if not domains and (tables := [x.path for x in files if x.format in TABLE_FORMATS]):
             raise ValueError(f"found no usable segment in {some(tables, 3)}")
         if wanted is not None and (empty := wanted - domains.keys()):
@@ -118,7 +119,10 @@ def _read(file: File, columns: WantedColumns, settings: Settings) -> list[Units]
     elif isinstance(content := read_table_or_lines(file, columns.recognise, settings), Table):
         found = columns.units(content)
     else:
-        found = [Units(file.path, {ONLY_SIDE: list(filter(str.strip, content))})]
+        texts, numbers = list(filter(str.strip, content)), range(1, len(content) + 1)
+        found = [Units(file.path, {ONLY_SIDE: texts}, numbers=numbers)]
+        if len(texts) < len(content):
+            found[0].numbers = array("q", compress(numbers, map(str.strip, content)))
     return list(map(recompose_sides, found))
 
 
@@ -130,6 +134,7 @@ def _select(memories: list[_Memory], wanted: set[str], file_names: list[str]) ->
             known.update(units.domains)
             keep = list(map(wanted.__contains__, units.domains))
             units.domains = list(compress(units.domains, keep))
+            units.numbers = list(compress(units.numbers, keep))
             units.sides = {tag: list(compress(texts, keep)) for tag, texts in units.sides.items()}
         if units.domains or (units.domains is None and name in wanted):
             selected.append(_Memory(name, file, units))
@@ -143,22 +148,26 @@ def _select(memories: list[_Memory], wanted: set[str], file_names: list[str]) ->
     return selected
 
 
-def _gather(memories: list[_Memory], requested: Requested, settings: Settings) -> Domains:
+def _gather(
+    memories: list[_Memory], columns: WantedColumns, settings: Settings, is_of_some: bool
+) -> Domains:
+    requested = columns.languages
     all_units, report = [memory.units for memory in memories], settings.report
     unified = not are_spellings_the_pair(all_units, requested)
     tags = unify_spellings(all_units, requested) if unified else requested
     source, target = infer_languages(all_units, *tags)
-    reading = Reading(settings, requested, unified, source, target)
+    reading = Reading(settings, columns, is_of_some, unified, source, target)
     note_varieties(all_units, target, report)
     domains: dict[str, ReadSegments] = defaultdict(ReadSegments)
-    lacking = []
+    lacking, files = [], dict[str, ReadFile]()
     for name, file, units in memories:
         with report.reading(among_others=len(memories) > 1):
-            origin = reading.origin_of(file, units)
+            if name not in files:
+                files[name] = reading.note(name, file)
             if ONLY_SIDE in units.sides:
-                _add(domains, name, units, [units.sides[ONLY_SIDE]], origin, report)
+                _add(domains, files[name], units, [units.sides[ONLY_SIDE]], report)
             elif sides := choose_sides(units, source, target, report):
-                _add(domains, name, units, sides, origin, report)
+                _add(domains, files[name], units, sides, report)
             else:
                 lacking.append(units)
     pair = f"{source or 'a source'} and {target or 'a target'}"
@@ -182,31 +191,31 @@ def _gather(memories: list[_Memory], requested: Requested, settings: Settings) -
 
 def _add(
     domains: dict[str, ReadSegments],
-    name: str,
+    file: ReadFile,
     units: Units,
     sides: Sequence[list[str]],
-    origin: Origin,
     report: Report,
 ) -> None:
     """Adds the usable units to their domains."""
     segments, left_out = usable_segments(*sides)
-    names = units.domains
+    names, numbers = units.domains, units.numbers
     report.skip_units(units.path, len(left_out), "a side is missing or empty")
-    if names and left_out:
-        usable = [True] * len(names)
+    if left_out:
+        usable = [True] * len(numbers)
         for place in left_out:
             usable[place] = False
-        kept = list(compress(names, usable))
-        if lost := {names[place] for place in left_out}.difference(kept, [""]):
-            report.lose_domains(units.path, sorted(lost))
-        names = kept
+        numbers = array("q", compress(numbers, usable))
+        if names:
+            kept = list(compress(names, usable))
+            if lost := {names[place] for place in left_out}.difference(kept, [""]):
+                report.lose_domains(units.path, sorted(lost))
+            names = kept
     if not segments:
         report.skip_file(units.path, "no usable segment")
         return
-    if origin.units is not None:
-        origin.read.extend(segments)
-    start = 0
-    for domain, count in [(name, len(segments))] if names is None else runs_of(names):
+    runs = [(file.name, len(segments))] if names is None else runs_of(names)
+    origin, start = file.origin_of(units, segments, numbers, runs), 0
+    for domain, count in runs:
         own = domains[domain]
         list.extend(own, segments[start : start + count])
         if own.origins[-1:] != (origin,):

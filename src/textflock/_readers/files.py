@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from textflock._core.files.earlier import earlier_export, earlier_results
+from textflock._core.files.earlier import earlier_cleaning, earlier_export, earlier_results
 from textflock._core.files.ledger import StrPath, is_output
 from textflock._core.files.streams import COMPRESSED_SUFFIXES
 from textflock._readers.cleaning import clean_name
@@ -112,7 +112,7 @@ def _our_files(parent: Path, given: Path, report: Report) -> set[str]:
         reported = {name for name in earlier.names if not earlier.is_unchanged(name)}
     for name in sorted(reported):
         report.skip_file(parent / name, "written by an earlier run")
-    return ours
+    return ours | earlier_cleaning(parent)
 
 
 def name_files(files: list[File]) -> list[str]:

@@ -30,6 +30,13 @@ class Table:
     sure_of_header: bool = True
     # For a column with a formula that was never calculated, the line of the first.
     uncalculated: dict[str, int] = field(default_factory=dict)
+    delimiter: str = ""  # if it is text with one
+    positions: dict[str, int] = field(default_factory=dict)  # of the columns, from 0
+    are_records: bool = False  # of JSON, which may share a line
+
+    @property
+    def numbers(self) -> Sequence[int]:
+        return range(1, len(self.lines) + 1) if self.are_records else self.lines
 
     @cached_property
     def keys(self) -> dict[str, str]:

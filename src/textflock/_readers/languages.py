@@ -24,6 +24,7 @@ class Units:
     presumed: str | None = None  # the language that the format's custom gives an untagged source
     one_language: bool = False  # the file gives its source's tag to TARGET too
     whole: list[WholeUnit] = field(default_factory=list)  # only if `Settings.whole` asks
+    numbers: Sequence[int] = ()  # in the file, as a `Place` has them
 
     def languages(self) -> list[str]:
         return [tag for tag in self.sides if tag not in (SOURCE, TARGET, ONLY_SIDE)]
@@ -89,8 +90,16 @@ def note_varieties(memories: Sequence[Units], target: str | None, report: Report
 
 def choose_sides(
     units: Units, source: str | None, target: str | None, report: Report
-) -> tuple[list[str], list[str]] | None:
-    """The source and target texts, or None if the file lacks one of the languages."""
+) -> list[list[str]]:
+    """The source and target texts, or nothing if the file lacks one of the languages."""
+    chosen = zip(choose_tags(units, source, target, report), ("source", "target"), strict=False)
+    return [_merge(units, tags, wanted, side) for (tags, wanted), side in chosen]
+
+
+def choose_tags(
+    units: Units, source: str | None, target: str | None, report: Report
+) -> list[tuple[list[str], str | None]]:
+    """For each of those sides, the tags that can stand for it and the one that is wanted."""
     tags = units.languages()
     # With no second language, the pair is two varieties of one: en-US and en-GB.
     if source is None and target and units.source in tags:
@@ -120,9 +129,7 @@ def choose_sides(
         targets = [TARGET]
     elif not targets and sources != [SOURCE] and units.presumed == primary(target or "en"):
         targets = [SOURCE]
-    if not sources or not targets:
-        return None
-    return _merge(units, sources, source, "source"), _merge(units, targets, target, "target")
+    return [(sources, source), (targets, target)] if sources and targets else []
 
 
 def _matching(tags: list[str], wanted: str | None, besides: Collection[str | None]) -> list[str]:

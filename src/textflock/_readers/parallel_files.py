@@ -53,7 +53,8 @@ class ParallelFiles(File):
             raise broken(self.path, f"parallel files must be equally long, but {sizes}")
         for lines in sides.values():
             lines += [""] * (max(filled) - len(lines))
-        return Units(self.path, sides, self.source or self._declared_source())
+        source = self.source or self._declared_source()
+        return Units(self.path, sides, source, numbers=range(1, max(filled) + 1))
 
     def _declared_source(self) -> str | None:
         if SOURCE in self.sides:

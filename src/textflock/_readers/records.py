@@ -33,7 +33,7 @@ def parse_records(data: bytes, file: File, recognise: Recogniser, report: Report
         if halves:  # a text that was cut in the middle of an emoji could not be written out
             cells[:] = [x if x.isascii() else SURROGATES.sub("\ufffd", x) for x in cells]
         cells += [""] * (len(lines) - len(cells))
-    return Table(path, columns, lines)
+    return Table(path, columns, lines, are_records=True)
 
 
 def _even_columns(data: bytes, path: Path) -> _Found | None:
@@ -62,7 +62,7 @@ def _any_columns(text: str, file: File, recognise: Recogniser, report: Report) -
     lines: list[int] = []
     stored = 0
     spellings: dict[str, list[str]] = {}
-    for line, record in _records(text, file, recognise, report):
+    for line, record in read_records(text, file, recognise, report):
         if isinstance(record, str):
             record = {"text": record}
         for name, cell in _cells(record, "", 1, path, line):
@@ -89,7 +89,7 @@ def _any_columns(text: str, file: File, recognise: Recogniser, report: Report) -
     return columns, lines
 
 
-def _records(
+def read_records(
     text: str, file: File, recognise: Recogniser, report: Report
 ) -> Iterable[tuple[int, Any]]:
     """The file's values, unless they only wrap the records, or pages of them."""

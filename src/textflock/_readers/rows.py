@@ -105,10 +105,12 @@ def make_table(
         message = "this row has no numbers where the others do; if it is more header, delete it"
         settings.report.note(message, f"{path}, line {lines[0]}")
 
-    named = zip(column_names(header), header, columns, strict=True)
+    names = column_names(header)
+    named = zip(names, header, columns, strict=True)
     return Table(
         path,
         {name: cells for name, title, cells in named if title.strip() or not is_blank(cells)},
         lines,
         sure_of_header=settings.header is not None or recognise(header) > 0 or n_extra > 0,
+        positions={name: position for position, name in enumerate(names)},
     )

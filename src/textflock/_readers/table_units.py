@@ -66,7 +66,8 @@ class WantedColumns:
         return found
 
     def units(self, table: Table) -> list[Units]:
-        units = self._sides(table)
+        units = self.sides(table)
+        units.numbers = table.numbers
         if domain := table.column("domain", self.domain, _DOMAIN):
             units.domains = clean_names(table.cells(domain))
             if "" in units.domains:
@@ -96,7 +97,8 @@ class WantedColumns:
         )
         return both if all(both) else (source, target)
 
-    def _sides(self, table: Table) -> Units:
+    def sides(self, table: Table) -> Units:
+        """Its texts are the very lists of the table's columns."""
         path, cells = table.path, table.cells
         source, target = self._side_columns(table)
         if source and target and source != target:
@@ -143,4 +145,5 @@ def _by_language(units: Units, source_tags: list[str], target_tags: list[str]) -
         sources, targets = ([side[row] for row in rows] for side in units.sides.values())
         split.append(bilingual(units.path, source, target, sources, targets))
         split[-1].domains = units.domains and [units.domains[row] for row in rows]
+        split[-1].numbers = [units.numbers[row] for row in rows]
     return split

@@ -3,9 +3,14 @@
 Reading keeps only the text. Whoever wants the rest asks an `Origin`, which reads its file again.
 """
 
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import repeat
+from operator import is_
 from typing import Any, NamedTuple, Self
+
+from textflock._core.checks.caching import cached_property
 
 Segment = str | tuple[str, str]
 
@@ -24,16 +29,38 @@ class WholeUnit(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
+class UnitFile:
+    """A file that was read, with its path as that was given."""
+
+    label: str
+
+
+# A unit's number is its line or row, or else its place among the file's units, from 1.
+Place = tuple[UnitFile, int]
+
+
+@dataclass(frozen=True, eq=False)
 class Origin:
     """`units` gives each segment with its unit. A file that holds only text has none.
 
-    `read` has the very objects that were read from such units, which tells equal texts apart.
+    `read` has the very objects that were read, which tells equal texts apart. `numbers` has the
+    number of each, and `runs` says how many in turn went to which domain.
     """
 
     source_lang: str | None
     target_lang: str | None
-    units: Callable[[], Iterable[tuple[Segment, WholeUnit]]] | None = None
-    read: list[Segment] = field(default_factory=list)
+    units: Callable[[], Iterable[tuple[Segment, WholeUnit]]] | None
+    file: UnitFile
+    read: list[Segment]
+    numbers: Sequence[int]
+    runs: Sequence[tuple[str, int]]
+
+    @cached_property
+    def spans(self) -> Mapping[str, list[slice]]:
+        found, start = defaultdict(list), 0
+        for domain, count in self.runs:
+            found[domain].append(slice(start, start := start + count))
+        return dict(found)
 
 
 class ReadSegments(list[Segment]):
@@ -85,3 +112,19 @@ def with_origins_of(whole: object, part: list[Segment]) -> list[Segment]:
     taken = ReadSegments(part)
     taken.origins = whole.origins
     return taken
+
+
+def locate(domain: str, segments: list[Segment]) -> Sequence[Place | None]:
+    """Where each segment stands, if it was read for this domain."""
+    read: list[Segment] = []
+    places: list[Place] = []
+    for origin in origins_of(segments):
+        for span in origin.spans.get(domain, ()):
+            read += origin.read[span]
+            places += zip(repeat(origin.file), origin.numbers[span])
+    if len(read) == len(segments) and all(map(is_, read, segments)):
+        return places
+    waiting = defaultdict(list)  # Python has one object for equal strings of one letter
+    for segment, place in zip(reversed(read), reversed(places), strict=True):
+        waiting[id(segment)].append(place)
+    return [own.pop() if (own := waiting.get(id(x))) else None for x in segments]

@@ -67,7 +67,7 @@ class CorpusWriter:
             for segment, unit in origin.units() if origin.units else ():
                 whole[segment].append(with_languages(unit, tags))
         turns, ranks = Counter[Segment](), {}
-        for segment in chain.from_iterable(origin.read for origin in origins):
+        for segment in chain.from_iterable(origin.read for origin in origins if origin.units):
             ranks[id(segment)] = turns[segment]
             turns[segment] += 1
         written = self._written[origins]  # the parts of a split memory share theirs

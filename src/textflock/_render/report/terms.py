@@ -13,7 +13,7 @@ def conflicts_table(conflicts: list[TermConflict]) -> Block:
         for x in conflicts[:_MOST_ROWS]
     ]
     columns = {"Cluster": None} if clustered else dict[str, int | None]()
-    note = "terms.csv has them all, with the domains that use each translation."
+    note = "terms.csv has them all, with the domains, files and units that use each translation."
     title = "Terms that are translated in more than one way"
     return table(
         title, {**columns, "Term": None, "Outvoted uses": 0, "Translations": None}, rows, note
