@@ -12,6 +12,9 @@ from ._domains.analysis import DomainClusters as DomainClusters
 from ._domains.analysis import analyse_domains as analyse_domains
 from ._domains.audit.auditing import audit as audit
 from ._domains.audit.finding import Finding as Finding
+from ._domains.cleaning.mending import clean as clean
+from ._domains.cleaning.result import Cleaning as Cleaning
+from ._domains.cleaning.result import Edit as Edit
 from ._domains.clustering import cluster_domains as cluster_domains
 from ._domains.clustering import domain_distances as domain_distances
 from ._domains.context_analyser import ContextAnalyser as ContextAnalyser

@@ -40,7 +40,10 @@ def test_a_new_pickle_names_nothing_private(tmp_path, monkeypatch):
         objects["router"].route(TEST),
         textflock.NgramModel.fit(TEXT, tokenizer="lmplz"),
         textflock.NgramModel.fit(TEXT).score(pd.Series(TEXT, ["a", "b"])),
+        textflock.clean(DOMAINS | {"copy": DOMAINS["shop"]}),
         textflock.audit(DOMAINS | {"copy": DOMAINS["shop"]}),
+        textflock.update_grouping(DOMAINS, {"shop": 0}),
+        objects["router"].model({0: 1}),
     ]
     words = {x for _, x, _ in pickletools.genops(pickle.dumps([objects, more])) if type(x) is str}
     assert "textflock" in words

@@ -32,6 +32,7 @@ _COMMANDS = {
     "route": "Route documents among the clusters of an export.",
     "select": "Choose the segments of memories that best suit a sample.",
     "audit": "Find copies, swapped sides and other faults in memories.",
+    "clean": "Write memories anew, without the faults that `audit` finds.",
     "lm": "Train n-gram language models, and score text with them.",
     "run": "Run a Python script, with textflock behind its clustering.",
 }

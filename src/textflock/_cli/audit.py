@@ -16,10 +16,10 @@ from textflock._cli.record import RecordedCommand
 @options.json
 @domain_reading
 def command(paths: tuple[Path, ...], out: Path | None, as_json: bool, **reading: Any) -> None:
-    """Find copies, memories inside others, swapped sides, wrong languages and untranslated text.
+    """Find copies, swapped or shifted sides, wrong languages and untranslated text.
 
-    --out writes report.html, findings.csv, and terms.csv with the terms that are translated in more
-    than one way.
+    --out writes report.html, findings.csv for `textflock clean`, and terms.csv with the terms that
+    are translated in more than one way.
     """
     # Here, so that --help needs none of them.
     from textflock._cli.output import deliver, prepare

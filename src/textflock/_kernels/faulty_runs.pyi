@@ -1,0 +1,3 @@
+from textflock._kernels.arrays import Floats
+
+def chances_of_fault(odds: Floats) -> Floats: ...
