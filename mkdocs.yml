@@ -19,7 +19,7 @@ nav:
   - platforms.md
   - Vectors: [clustering-embeddings.md, neighbours.md, vectors.md, approximate.md, agglomerative.md, switching.md, accelerate.md]
   - Short texts: [topics-from-tickets.md, topics.md, tickets.md, short-texts.md, embeddings.md, dates.md]
-  - Translation memories: [deploying.md, preparing.md, domains.md, evaluation.md]
+  - Translation memories: [deploying.md, preparing.md, domains.md, evaluation.md, months.md]
   - Language models: [scoring-text.md, language-models.md]
   - Files: [formats.md, reports.md, older-files.md]
   - Reference: [reference/python.md, reference/commands.md]
@@ -38,6 +38,7 @@ nav:
       - benchmarks/language_models.md
       - benchmarks/evaluation.md
       - benchmarks/decisions.md
+      - benchmarks/months.md
       - benchmarks/readers.md
       - benchmarks/reports.md
       - benchmarks/abi3.md

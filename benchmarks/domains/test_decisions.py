@@ -1,6 +1,6 @@
 """How well mixtures, routing, selection, the audit and splitting do on the real memories."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from functools import partial
 from itertools import chain
 
@@ -194,21 +194,46 @@ def planted(data, rng):
             own = domains[name := next(name for name in names if len(domains[name]) >= 50)]
             domains[name] = own[: len(own) // 2] + list(map(change, own[len(own) // 2 :]))
             faults.append((f"{fault}, in half", kind, {name}))
+        for (fault, kind), change in changed.items():
+            own = domains[name := next(name for name in names if len(domains[name]) >= 50)]
+            domains[name] = [change(x) if rng.random() < 0.5 else x for x in own]
+            faults.append((f"{fault}, in a random half", kind, {name}))
+        for fault, start in {"targets shifted": 0, "targets shifted, in half": 0.5}.items():
+            own = domains[name := next(names)]
+            first, step = int(start * len(own)), rng.choice([-3, -2, -1, 1, 1, 2, 3])
+            moved = np.roll(np.array(targets(own[first:]), object), step)
+            domains[name] = own[:first] + list(zip(sources(own[first:]), moved, strict=True))
+            faults.append((fault, "misaligned", {name}))
     return domains, faults
 
 
-@pytest.mark.long
-def test_audit(benchmark, data, table):
-    domains, faults = planted(data, np.random.default_rng(0))
-    findings = benchmark.pedantic(tf.audit, (domains,))
-    counts = Counter(fault for fault, _, _ in faults)
-    found = Counter(
+def still_found(faults, findings):
+    return Counter(
         fault
         for fault, kind, names in faults
         if any(x.kind == kind and names <= set(x.domains) for x in findings)
     )
-    for fault, count in counts.items():
-        table("audit", {"planted fault": fault, "found": f"{found[fault]} of {count}"})
+
+
+@pytest.mark.long
+def test_audit(benchmark, data, table):
+    every, (domains, faults) = real(data, 2150), planted(data, np.random.default_rng(0))
+    found = still_found(faults, tf.audit(domains))
+    cleaning = benchmark.pedantic(tf.clean, (domains,))
+    left = still_found(faults, tf.audit(cleaning.domains))
+    edited, units = {(x.domain, x.place) for x in cleaning.edits}, defaultdict(Counter)
+    for fault, kind, names in faults:
+        for name in names if kind not in ("copy", "contained") else ():
+            for place, (was, now) in enumerate(zip(every[name], domains[name], strict=True)):
+                if was[0].casefold() != was[1].casefold():  # which is neither
+                    units[fault, was != now][(name, place) in edited] += 1
+    for fault, count in Counter(fault for fault, _, _ in faults).items():
+        row = {"planted fault": fault, "found": f"{found[fault]} of {count}"}
+        row |= {"found after `clean`": left[fault]}
+        for name, is_faulty in {"faulty units changed": True, "sound ones changed": False}.items():
+            own = units[fault, is_faulty]
+            row[name] = f"{own[True] / own.total():.1%}" if own.total() >= 300 else ""
+        table("audit", row)
 
 
 @pytest.mark.long

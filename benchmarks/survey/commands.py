@@ -47,7 +47,7 @@ words = TfidfVectorizer(stop_words="english", sublinear_tf=True).fit_transform(f
 print([nmi(frame.label, KMeans(20, n_init=1).fit_predict(words)) for _ in range(3)])
 """
 COUNT = "import numpy, collections; collections.Counter(open('{}', 'rb').read().split())"
-SUBCOMMANDS = "domains texts vectors assign compare evaluate export route select audit lm"
+SUBCOMMANDS = "domains texts vectors assign compare evaluate export route select audit clean lm"
 
 
 def races(large, data, folder):
@@ -89,6 +89,7 @@ def races(large, data, folder):
         "route deployed memories.tsv": counting,
         "select memories.tsv --sample sample.txt": counting,
         "audit memories.tsv": counting,
+        "clean memories.tsv --out cleaned": counting,
         "lm train lines.txt --arpa m.arpa": kenlm("lmplz", *training, "--arpa", "kenlm.arpa"),
         "lm convert m.arpa --binary m.lm": kenlm("build_binary", "m.arpa", "kenlm.binary"),
         "lm score m.lm lines.txt": kenlm("query", "-vsentence", "kenlm.binary", stdin="lines.txt"),

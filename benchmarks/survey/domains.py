@@ -4,6 +4,7 @@ import csv
 import json
 import lzma
 import pickle
+import shutil
 import subprocess
 import sys
 from collections import defaultdict
@@ -46,6 +47,7 @@ def races(large, data, folder):
         (_clustering(domains, k), domains),
         (_trees(domains, k, folder), domains),
         (_preparing(domains), domains),
+        (_cleaning(domains, folder), domains),
         (_judging(domains, k), domains),
         (_deploying(domains, k, folder), domains),
         (_translating(fewer), fewer),
@@ -191,6 +193,18 @@ def _clustering(domains, k):
     yield "cluster_domains", "of a frame", partial(tf.cluster_domains, frame), PIPELINE, from_frame
     yield "group_domains", "with k", partial(tf.group_domains, domains, k), PIPELINE, cut
     yield "group_domains", "without k", partial(tf.group_domains, domains), *_ngrams(domains)
+    previous = dict(
+        islice(
+            zip(domains, tf.group_domains(domains, k).tolist(), strict=True),
+            1 + len(domains) // 100,
+            None,
+        )
+    )
+    ours = partial(tf.group_domains, domains, previous=previous)
+    yield "group_domains", "with 1% new", ours, PIPELINE, cut
+    ours = partial(tf.update_grouping, domains, previous)
+    yield "update_grouping", "with 1% new", ours, *_ngrams(domains)
+    yield from _tables("GroupingUpdate", ours())
     ours = partial(tf.analyse_domains, domains, k)
     yield "analyse_domains", "with k", ours, *_ngrams(domains)
     yield "analyse_domains", "without k", partial(tf.analyse_domains, domains), *_ngrams(domains)
@@ -258,6 +272,25 @@ def _preparing(domains):
     yield "hold_out", "every tenth", partial(ours, every=10), "least: slicing", sliced
 
 
+def _cleaning(domains, folder):
+    """Of TMX files, a tenth of which are swapped."""
+    (folder / "faulty").mkdir()
+    for number, own in enumerate(domains.values()):
+        pairs = [x[:: 1 if number % 10 else -1] for x in own if "".join(x).isprintable()]
+        (folder / "faulty" / f"{number}.tmx").write_text(documents.tmx(pairs), "utf-8")
+    faulty, out = tf.read_domains(folder / "faulty"), folder / "cleaned"
+    yield "clean", "", partial(tf.clean, faulty), "least: one audit", partial(tf.audit, faulty)
+    cleaning = tf.clean(faulty)
+
+    def anew(write):
+        shutil.rmtree(out, ignore_errors=True)
+        write(out)
+
+    floor = partial(anew, partial(shutil.copytree, folder / "faulty"))
+    yield "Cleaning.save", "", partial(anew, cleaning.save), "least: copying the files", floor
+    yield from _tables("Cleaning", cleaning)
+
+
 def _judging(domains, k):
     train, test = tf.hold_out(domains)
     tree = tf.cluster_domains(train)
@@ -268,6 +301,7 @@ def _judging(domains, k):
     floor = "least: a pass over a curve", partial(list, result.perplexity)
     for name in ("curves", "good_range", "losers", "smallest_k"):
         yield f"Evaluation.{name}", "", getattr(result, name), *floor
+    yield "BleuGain.verdict", "", tf.BleuGain(30, 31, 0.5, 1.5, {}).verdict, *floor
     yield "Evaluation.small_domains", "", partial(result.small_domains, k), *floor
     yield from _tables("Evaluation", result)
     yield figure("evaluation_curve", (result,), lambda axes: axes.plot(result.perplexity))
@@ -282,7 +316,11 @@ def _deploying(domains, k, folder):
     table.to_csv(path := folder / "grouping.csv", index=False)
     ours = partial(tf.read_grouping, path, domains)
     yield "read_grouping", "", ours, "least: pandas, the table alone", partial(pd.read_csv, path)
-    export = partial(tf.export_grouping, domains, labels, out, source_lang="en", target_lang="it")
+
+    def export(**options):
+        shutil.rmtree(out, ignore_errors=True)  # or its clusters would be kept
+        tf.export_grouping(domains, labels, out, source_lang="en", target_lang="it", **options)
+
     yield "export_grouping", "as text", export, *_ngrams(domains)
     yield "export_grouping", "as TMX", partial(export, corpus_format="tmx"), *_ngrams(domains)
     export()
@@ -307,6 +345,14 @@ def _deploying(domains, k, folder):
             ours = partial(one.distribution, lines)
             yield f"{name}.distribution", way, ours, "scikit-learn", theirs
         yield "Router.mixture", way, partial(router.mixture, lines), "least: TF-IDF alone", theirs
+    mixture, floor = router.mixture(document), partial(tf.NgramModel.from_arpa, router.background)
+    yield (
+        "Router.model",
+        "with opening",
+        lambda: tf.Router(out).model(mixture),
+        "least: reading the background model",
+        floor,
+    )
     for name in ("assign", "route"):
         ours, floor = partial(getattr(router, name), new), lambda: list(map(cosines, new.values()))
         yield f"Router.{name}", "of a tenth", ours, "least: TF-IDF alone", floor
