@@ -3,8 +3,10 @@
 import hashlib
 import json
 import os
+import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -17,10 +19,21 @@ SOURCES = "source.models"
 CHANGES, CLEANED = "changes.csv", "cleaned.json"  # beside cleaned memories
 CLEANED_FORMAT = "textflock cleaned memories"
 
+_CLOCK_TICK = 2  # seconds, in which a file system may give two changes one date
 _NOT_OURS = OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError
 
 
 def checksum(path: Path) -> str:
+    """An export is checked several times in a run. A file that stands as it did is read once."""
+    status = path.stat()
+    if time.time() - max(status.st_mtime, status.st_ctime) < _CLOCK_TICK:
+        return _checksum.__wrapped__(path, None)
+    stamp = status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+    return _checksum(path, stamp)
+
+
+@lru_cache(4096)
+def _checksum(path: Path, stamp: object) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 

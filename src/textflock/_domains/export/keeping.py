@@ -26,6 +26,7 @@ class EarlierExport:
         if previous or (folder / MANIFEST).exists():
             self._manifest = layout.load_manifest(self._folder)
         self._in_place = folder.exists() and folder.samefile(self._folder)
+        self.checksums: dict[str, str] = {}  # of the drafts that are known already
         self._clusters = {str(one.label): one for one in self._manifest.clusters}
 
     def stems(self, labels: Sequence[Label]) -> list[str]:
@@ -67,7 +68,8 @@ class EarlierExport:
 
     def keep_if_equal(self, draft: Path) -> bool:
         """Puts the earlier file in place of one that has come out the same."""
-        return self._manifest.checksums.get(draft.name) == checksum(draft) and self._take(draft)
+        self.checksums[draft.name] = own = checksum(draft)
+        return self._manifest.checksums.get(draft.name) == own and self._take(draft)
 
     def _take(self, draft: Path) -> bool:
         """With its date. Only a file that is about to go is linked: an edit would change both."""
@@ -79,4 +81,5 @@ class EarlierExport:
             (os.link if self._in_place else shutil.copy2)(old, draft)
         except OSError:  # some file systems have no links
             shutil.copy2(old, draft)
+        self.checksums[draft.name] = self._manifest.checksums[draft.name]
         return True

@@ -140,7 +140,8 @@ def export_grouping(
         models = [*(model for _, model in made), background]
         save_sources(draft / SOURCES, models, source, layout.digest(exported))
         layout.save_index(draft, exported, index)
-        sums = checksums_of(draft, os.listdir(draft), corpus.n_threads)
+        others = [name for name in os.listdir(draft) if name not in earlier.checksums]
+        sums = earlier.checksums | checksums_of(draft, others, corpus.n_threads)
         layout.save_manifest(draft, layout.Manifest(exported, settings, digests, sizes, sums))
     return {
         one.label: replace(

@@ -116,9 +116,10 @@ def _subjects(unknown: Csr) -> NDArray[np.integer]:
     """Numbers the groups of domains that share the words which no old one has."""
     from scipy.sparse.csgraph import connected_components
 
-    sizes, has = np.asarray(unknown.sum(axis=1)), (unknown > 0).astype(float)
+    sizes = np.asarray(unknown.sum(axis=1), float)
     known_to_itself = (unknown * (unknown > 1)).sum(axis=1) / sizes
-    covered = (unknown @ has.T).toarray() / sizes[:, None] >= _KINDRED_SHARE * known_to_itself
+    shared = csr_array(unknown @ (unknown > 0).astype(float).T).toarray()
+    covered = shared / sizes[:, None] >= _KINDRED_SHARE * known_to_itself
     return np.asarray(connected_components(covered & covered.T)[1])
 
 
