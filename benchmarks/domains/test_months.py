@@ -1,9 +1,13 @@
 """How well a grouping lasts, what an update costs, and how true a mixture's ARPA file is."""
 
+import compileall
+import os
 import shutil
 import subprocess
 import sys
+import time
 from itertools import islice
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -104,8 +108,11 @@ def test_time(data, table, tmp_path):
         shutil.rmtree(tmp_path / "out", ignore_errors=True)
         if "--previous out" in line:
             shutil.copytree(tmp_path / "old", tmp_path / "out")
+        os.sync()
+        time.sleep(2)  # last month's files are neither new nor still on their way to the disk
         return best_time(export, f"all.tsv {line} --out out", rounds=1)
 
+    compileall.compile_dir(Path(tf.__file__).parent, quiet=1)  # as pip does
     export("old.tsv -k auto --out old")
     k = len(tf.Router(tmp_path / "old").clusters)
     lines = {
