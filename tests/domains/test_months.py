@@ -84,6 +84,19 @@ def test_an_analysis_names_clusters_by_their_old_ids(memories):
 
 
 @pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Reviewed in May;\n;\nDomain;Cluster\nb;3\na;7\n", [7, 3]),
+        ("domain,cluster\na,7.0\nb,3.0\n", [7, 3]),
+        ("domain,cluster\na,2.0\nb,2.1\n", ["2.0", "2.1"]),
+    ],
+)
+def test_a_table_is_read_as_people_save_it(tmp_path, text, expected):
+    (path := tmp_path / "groups.csv").write_text(text)
+    assert group_domains({"a": ["x y"], "b": ["y z"]}, previous=path).tolist() == expected
+
+
+@pytest.mark.parametrize(
     ("previous", "message"),
     [
         ([0] * 9, "must map the names"),

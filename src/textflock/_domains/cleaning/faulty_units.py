@@ -86,9 +86,8 @@ class Collection:
         for place in np.flatnonzero(same).tolist():
             source, target = as_pair(segments[place])
             if target.strip() and not is_phrase(segments[place]):
-                nats[place] = _MOST_NATS * np.sign(
-                    self._translated[source.casefold()] + 1
-                )  # not its own vote
+                votes = self._translated[source.casefold()] + 1  # without its own
+                nats[place] = _MOST_NATS * np.sign(votes)
         return same if same.all() else same & ((nats > 0) | (nats == 0) & _likely(nats))
 
     @cached_property

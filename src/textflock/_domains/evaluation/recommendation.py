@@ -11,9 +11,7 @@ from textflock._core.frames import DataFrame, chosen_frame
 from textflock._core.public import public
 from textflock._core.tables import Columns, Tables
 from textflock._domains.evaluation.result import BleuGain, Evaluation, Loser
-from textflock._domains.labels import (
-    Label,
-)
+from textflock._domains.labels import Label
 from textflock._domains.months.updating import GroupingUpdate
 from textflock._domains.terminology import TermConflict, list_conflicts
 from textflock._domains.tree import DomainTree

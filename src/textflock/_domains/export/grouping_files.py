@@ -1,5 +1,6 @@
 """Tables that give a grouping of domains, as the commands write them and users edit them."""
 
+import re
 from collections import defaultdict
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from textflock._readers.domains import read_domains
 from textflock._readers.texts import read_texts
 
 _PARTS = "parts.jsonl"
+_WHOLE = re.compile(r"(0|[1-9][0-9]*)(?:[.,]0+)?")  # pandas writes 3.0 once a column had a gap
 USUAL_COLUMNS = ("cluster", "label", "refined")
 
 
@@ -48,7 +50,7 @@ class GroupingFile:
     def __init__(self, path: Path) -> None:
         self.path = _table_in(path) if path.is_dir() else path
         try:
-            self._table = read_texts(self.path, text_column="domain", header=True)
+            self._table = read_texts(self.path, text_column="domain")
         except ValueError as error:
             raise ValueError(f"a grouping is a table with a 'domain' column: {error}") from error
 
@@ -89,8 +91,10 @@ class GroupingFile:
             if not cell or cells.setdefault(name, cell) != cell:
                 given = "two labels" if cell else "none"
                 raise ValueError(f"{path} gives the domain {name!r} {given}")
-        numbered = all(cell.isdecimal() and str(int(cell)) == cell for cell in cells.values())
-        return {name: int(cell) if numbered else cell for name, cell in cells.items()}
+        numbers = {
+            x: int(whole[1]) for x, cell in cells.items() if (whole := _WHOLE.fullmatch(cell))
+        }
+        return {**(numbers if len(numbers) == len(cells) else cells)}
 
 
 def _table_in(folder: Path) -> Path:
