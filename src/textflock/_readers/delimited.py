@@ -74,7 +74,7 @@ def parse_delimited(data: bytes, path: Path, recognise: Recogniser, settings: Se
     first_line = header_line + sum(cell.count("\n") for cell in header) + bool(count)
     above = list(islice(lines_of(data), first_line - 1))
     start, quoted = len(as_bytes("".join(above))), settings.quoted
-    body = _Body(data, start, first_line, delimiter, header, path)
+    body = _Body(data, start, first_line, delimiter, header, path, settings.ragged)
     if quoted is not None or data.find(b'"', start) < 0:
         columns, lines = body.parse_quoted() if quoted else body.parse_literal()
     elif count and above[header_line - 1].startswith('"'):
@@ -144,6 +144,10 @@ class _Body:
     delimiter: str
     header: Row
     path: Path
+    ragged: bool = False
+
+    def _columns_of(self, rows: Iterable[NumberedRow]) -> tuple[list[list[str]], list[int]]:
+        return columns_of(rows, self.header, self.path, ragged=self.ragged)
 
     def parse_either(self, report: Report) -> Body:
         """In the likelier way or, if the rows do not fit that, in the other."""
@@ -171,7 +175,7 @@ class _Body:
             shape = ord(self.delimiter), len(self.header), limits.SEGMENT_CHARACTERS
             if even := even_quoted_rows(self.data, self.start, self.first_line, *shape):
                 return even
-        return columns_of(self._quoted_rows(), self.header, self.path)
+        return self._columns_of(self._quoted_rows())
 
     def _quoted_rows(self) -> Iterator[NumberedRow]:
         reader = row_reader(self.data, self.start, self.delimiter, strict=True)
@@ -195,9 +199,9 @@ class _Body:
                 if line and not is_blank(row := line.split(delimiter)):
                     yield number, row
 
-        if 0 < extent(self.header) < len(self.header):  # rows may stop short, up to one limit
+        if self.ragged or 0 < extent(self.header) < len(self.header):  # short rows have one limit
             lines = (line[:-1] for line in lines_of(data, self.start))
-            return columns_of(filled_rows(lines, self.first_line), self.header, self.path)
+            return self._columns_of(filled_rows(lines, self.first_line))
         columns: list[list[str]] = [[] for _ in self.header]
         numbers: list[Sequence[int]] = []
         first, start, (byte,) = self.first_line, self.start, as_bytes(delimiter)
@@ -207,7 +211,7 @@ class _Body:
             if start < len(data):
                 stop = data.find(b"\n", start + _UNEVEN_BYTES) + 1 or len(data)
                 uneven = lines_in(data[start:stop])
-                parts, own = columns_of(filled_rows(uneven, first), self.header, self.path)
+                parts, own = self._columns_of(filled_rows(uneven, first))
                 numbers.append(own)
                 for column, part in zip(columns, parts, strict=True):
                     column += part

@@ -6,7 +6,13 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from textflock._core.files.earlier import earlier_cleaning, earlier_export, earlier_results
+from textflock._core.files.earlier import (
+    CLEANED,
+    earlier_cleaning,
+    earlier_export,
+    earlier_results,
+    is_cleaned_from,
+)
 from textflock._core.files.ledger import StrPath, is_output
 from textflock._core.files.streams import COMPRESSED_SUFFIXES
 from textflock._readers.cleaning import clean_name
@@ -86,6 +92,10 @@ def _walk(folder: Path, report: Report) -> Iterator[File]:
             subfolders.clear()
             continue
         visited.add(real)
+        if CLEANED in names and Path(parent) != folder and is_cleaned_from(Path(parent), folder):
+            report.skip_file(Path(parent), "a folder that was cleaned from others here")
+            subfolders.clear()
+            continue
         hidden = {name for name in subfolders + names if name.startswith((".", "~$", "__MACOSX"))}
         for name in sorted(hidden):
             report.skip_file(Path(parent, name), "hidden")

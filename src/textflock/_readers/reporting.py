@@ -9,6 +9,7 @@ from pathlib import Path
 
 from textflock._core.checks.broken_files import BrokenFileError
 from textflock._core.execution.progress import progress
+from textflock._core.files.earlier import earlier_cleaning
 
 
 def option(name: str) -> str:
@@ -53,7 +54,8 @@ class Report:
         """A table named these domains on purpose, so by default they may not just drop out."""
         problem = f"in {path}, every segment of these domains lacks a side or is empty"
         listed = some([repr(name) for name in names])
-        if not self._skip_broken:
+        # Cleaning may have left a domain only the rows that were never usable.
+        if not (self._skip_broken or any(map(earlier_cleaning, path.absolute().parents))):
             hint = f"To go on without them, use {option('skip_broken')}"
             raise ValueError(f"{problem}: {listed}. {hint}")
         self.note(problem, listed)

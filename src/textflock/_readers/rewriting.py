@@ -28,6 +28,7 @@ from textflock._readers.tables import read_table_or_lines
 
 # As `start_tag` spells it, among markup that has no other < than those of tags.
 _VARIANT = re.compile(r'(<tuv\b[^>]*? xml:lang=")([^"]*)(".*?</tuv>)', re.DOTALL)
+_NO_TEXT = re.compile(r"<seg\b[^>]*(/>|>\s*</seg>)")
 
 
 class Changes(NamedTuple):
@@ -39,7 +40,10 @@ class Changes(NamedTuple):
 
 
 def rewrite_file(read: ReadFile, changes: Changes, folder: Path) -> None:
-    """Under a name that gives the same domain. Units that are not usable stay as they are."""
+    """Under a name that gives the same domain. Units that are not usable stay as they are.
+
+    A file of which nothing stays is not written.
+    """
     _Rewriter(read, changes, folder).write()
 
 
@@ -61,7 +65,7 @@ class _Rewriter:
             found := read_table_or_lines(file, columns.recognise, self._settings), Table
         ):
             self._write_table(found)
-        else:
+        elif self._has_more(found):
             self._write_lines(file.suffix, found)
 
     def _may_be_copied(self) -> bool:
@@ -96,12 +100,17 @@ class _Rewriter:
             if number in turned
         }
 
+    def _has_more(self, lines: list[str]) -> bool:
+        return any(x.strip() for n, x in enumerate(lines, 1) if n not in self._changes.gone)
+
     def _write_lines(self, suffix: str, lines: list[str]) -> None:
         staying = (f"{x}\n" for n, x in enumerate(lines, 1) if n not in self._changes.gone)
         self._claim(suffix).write_text("".join(staying), "utf-8", newline="")
 
     def _write_parallel(self, file: ParallelFiles) -> None:
         units = file.read(self._settings)
+        if not any(map(self._has_more, units.sides.values())):
+            return
         for number, (a, b) in self._turns(units).items():
             first, second, at = units.sides[a], units.sides[b], number - 1
             first[at], second[at] = second[at], first[at]
@@ -113,14 +122,17 @@ class _Rewriter:
     def _write_tmx(self, found: list[Units]) -> None:
         staying, source = list[WholeUnit](), None
         for units in found:
+            if self._changes.gone.issuperset(units.numbers):
+                continue
             turns, tags = self._turns(units), self._tags(units)
             source = source or (tags[0] if units.whole and units.whole[0].sides else None)
             for number, unit in zip(units.numbers, units.whole, strict=False):
                 if number not in self._changes.gone:
                     turned = _turned_unit(unit, turns[number]) if number in turns else unit
                     staying.append(with_languages(turned, tags))
-        source = source or staying[0].inherited.get("srclang") or "*all*"
-        write_tmx(self._claim(".tmx"), source, staying)
+        if staying:
+            source = source or staying[0].inherited.get("srclang") or "*all*"
+            write_tmx(self._claim(".tmx"), source, staying)
 
     def _tags(self, units: Units) -> list[str]:
         """For the sides of XLIFF or a catalogue, which may not name them."""
@@ -132,7 +144,7 @@ class _Rewriter:
         known = {own[0]: tag for (own, _), tag in zip(chosen, reading.tags_of(one), strict=False)}
         tags = [x if x in units.languages() else known.get(x) for x in units.sides]
         if chosen and not all(tags):
-            cause = "it is written as TMX, which names its languages, and it does not"
+            cause = "it does not name both its languages, which the TMX that it becomes needs"
             raise broken(units.path, f"{cause}: give --source-lang and --target-lang")
         return [spell_tag(tag or "und") for tag in tags]
 
@@ -148,6 +160,8 @@ class _Rewriter:
             own = dict(zip(units.sides, names.values(), strict=True))
             if len(own) > 1:
                 turns |= {n: [own[x] for x in tags] for n, tags in self._turns(units).items()}
+        if gone.issuperset(table.numbers):
+            return
         if table.delimiter:
             self._write_delimited(table, gone, turns)
             return
@@ -190,7 +204,8 @@ def _turned_unit(unit: WholeUnit, tags: list[str]) -> WholeUnit:
     if unit.sides:
         return unit._replace(sides=unit.sides[::-1])
     pieces = _VARIANT.split(unit.content)
-    languages = list(map(normal_tag, pieces[2::4]))
+    variants = zip(pieces[2::4], pieces[3::4], strict=True)
+    languages = [None if _NO_TEXT.search(rest) else normal_tag(tag) for tag, rest in variants]
     a, b = (4 * languages.index(tag) + 2 for tag in tags)
     for step in (-1, 1):
         pieces[a + step], pieces[b + step] = pieces[b + step], pieces[a + step]

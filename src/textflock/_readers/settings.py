@@ -17,6 +17,7 @@ class Settings:
     sheet: str | None = None
     report: Report = field(default_factory=Report)
     whole: bool = False  # keep all that each unit holds, and not only its text
+    ragged: bool = False  # a row may stop short, as one that is typed by hand does
 
     def __post_init__(self) -> None:
         if self.encoding is not None:

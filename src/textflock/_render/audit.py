@@ -101,10 +101,10 @@ class CleanOutcome(Outcome):
 
     def summary(self) -> list[str]:
         cleaning, counts = self.cleaning, self.cleaning.tables()["counts"]
-        changed = len(cleaning.domains.keys() & set(counts["domain"]))
+        changed = len(set(counts["domain"]))
         lines = [
-            f"Wrote {phrase_count(len(cleaning.domains), 'domain')} to {self.folder}, "
-            f"{changed:,} of them changed. {CHANGES} lists every change."
+            f"Changed {changed:,} of {phrase_count(len(cleaning.before), 'domain')}, and wrote "
+            f"{len(cleaning.domains):,} to {self.folder}. {CHANGES} lists every change."
         ]
         rows = list(zip(counts["domain"], counts["kind"], counts["changed"], strict=True))
         for kind, change in _CHANGES.items():

@@ -69,6 +69,33 @@ def test_with_no_majority_nothing_is_turned_unless_a_person_says_so(memories):
     assert told.domains == {"a": memories[NAME], "b": two["b"]}
 
 
+@pytest.mark.parametrize("n_german", [1, 2])
+def test_with_no_majority_no_language_is_left_out(memories, n_german):
+    own = list(memories[NAME])
+    german = [(s, f"{GERMAN[i % 4]} {i}") for i, (s, _) in enumerate(own)]
+    given = {"a": own, "b": german} if n_german == 1 else {"a": own + german[:8]}
+    cleaning = clean(given)
+    assert (cleaning.edits, [x.kind for x in cleaning.unmended]) == ([], ["language"])
+    assert clean(given, cleaning.unmended).edits
+
+
+def test_a_finding_of_language_is_about_its_own_side(memories):
+    own, german = memories[NAME], [f"{GERMAN[i % 4]} {i}" for i in range(12)]
+    mixed = [(german[i], t) if i < 6 else (s, german[i]) for i, (s, t) in enumerate(own)]
+    faulty = memories | {NAME: mixed}
+    source, target = (x for x in audit(faulty) if x.kind == "language")
+    assert places(clean(faulty, [source]), "language") == list(range(6))
+    assert places(cleaning := clean(faulty, [target]), "language") == list(range(6, len(own)))
+    assert [(x.kind, x.share) for x in cleaning.unmended] == [("language", 1)]
+
+
+def test_a_person_may_turn_a_memory_of_which_one_unit_looks_swapped(memories):
+    own = [*memories[NAME], ("Il rimborso arriva entro una settimana.", "It comes in a week.")]
+    cleaning = clean(memories | {NAME: own}, [Finding("swapped", (NAME,), math.nan, "")])
+    assert cleaning.domains[NAME] == [pair[::-1] for pair in own]
+    assert [(x.kind, x.domains) for x in cleaning.unmended] == [("swapped", (NAME,))]
+
+
 def test_only_given_findings_are_acted_on(memories):
     faulty = memories | {"again": memories[NAME], "same": [(s, s) for s, _ in memories[NAME]]}
     copy, _ = audit(faulty)
@@ -102,11 +129,13 @@ def test_a_shifted_run_is_left_out_of_a_real_memory(twelve):
     assert len(cleaning.domains[name]) >= 98
 
 
-def test_a_list_of_names_is_not_taken_out_as_foreign(data):
-    names = "mozilla/firefox/toolkit/toolkit/intl/languageNames"
+@pytest.mark.parametrize("ending", ["intl/languageNames", "iso_639-5", "payment_worldline"])
+def test_a_list_of_names_is_not_taken_out_as_foreign(data, ending):
+    every = read_domains(data / "memories" / "en-it.tsv.xz")
+    [names] = [name for name in every if name.endswith(ending)]
     others = (data / "memories" / "en-it-12.txt").read_text().split()
-    cleaning = clean(read_domains(data / "memories" / "en-it.tsv.xz", only=[names, *others]))
-    assert [x for x in cleaning.edits if x.domain == names] == []
+    cleaning = clean({name: every[name] for name in [names, *others]})
+    assert [x for x in cleaning.edits if (x.domain, x.kind) == (names, "language")] == []
     assert ("language", (names,)) in [(x.kind, x.domains) for x in cleaning.unmended]
 
 

@@ -3,6 +3,7 @@
 import gzip
 import json
 import math
+import re
 import shutil
 import warnings
 from pathlib import Path
@@ -11,6 +12,7 @@ from xml.etree import ElementTree
 import pytest
 
 from tests.cli.running import read_table, run, strict, write_table
+from tests.domains.test_audit import GERMAN, shifted
 from tests.readers import documents
 from textflock import Finding, audit, clean, read_domains
 
@@ -89,6 +91,60 @@ def test_what_is_written_reads_as_what_was_cleaned(memories, others, tmp_path, k
     assert sorted((x["source"], x["target"]) for x in changes) == sorted(set(given) - set(own))
 
 
+def test_the_tags_tell_the_direction_against_any_majority(memories, tmp_path):
+    files = {
+        f"{name}.tmx": documents.tmx(own if name == NAME else [x[::-1] for x in own])
+        for name, own in memories.items()
+    }
+    given = read_domains(write(tmp_path, files))
+    assert all("the tags say otherwise" in x.detail for x in audit(given))
+    assert clean(given).domains == memories
+
+
+def test_text_in_the_language_of_its_tag_is_never_foreign(memories, tmp_path):
+    files = {
+        f"{name}.tmx": documents.tmx(
+            own if name == NAME else [(s, f"{GERMAN[i % 4]} {i}") for i, (s, _) in enumerate(own)]
+        )
+        for name, own in memories.items()
+    }
+    cleaning = clean(given := read_domains(write(tmp_path, files)))
+    assert (cleaning.edits, [x.domains for x in cleaning.unmended]) == ([], [(NAME,)])
+    with pytest.warns(UserWarning, match="no segment with the fault"):
+        assert clean(given, cleaning.unmended).edits == []
+
+
+@pytest.mark.parametrize("kind", WRITERS)
+def test_a_file_of_which_nothing_stays_is_not_written(memories, others, tmp_path, kind):
+    write(others, WRITERS[kind](memories["health/cream"][:6]))
+    clean(read(others)).save(out := tmp_path / "out")
+    assert sorted(x.name for x in out.iterdir()) == ["changes.csv", "cleaned.json", "sub"]
+
+
+@pytest.mark.filterwarnings("ignore:skipped")
+def test_what_was_not_usable_outlives_the_last_usable_unit(memories, others, tmp_path):
+    copied = memories["health/cream"][:6]
+    units = [documents.tu(("en", s), ("it", t)) for s, t in copied]
+    rows = [("domain", "source", "target"), *(("n", *x) for x in copied), ("n", "Alone", "")]
+    files = {"m.tmx": documents.tmx_of(*units, documents.tu(("en", "Yes"), ("de", "Ja")))}
+    write(others, files | {"t.csv": documents.delimited(rows)})
+    (cleaning := clean(read(others))).save(out := tmp_path / "out")
+    assert read(out / "m.tmx", target_lang="de") == {"m": [("Yes", "Ja")]}
+    assert (out / "t.csv").read_text().split() == ["domain,source,target", "n,Alone,"]
+    with pytest.warns(UserWarning, match="every segment of these domains lacks a side"):
+        assert read(out) == cleaning.domains
+
+
+def test_the_originals_and_their_cleaned_folder_are_not_read_together(others, tmp_path):
+    clean(given := read(others)).save(others / "cleaned")
+    with pytest.warns(UserWarning, match="cleaned from others here"):
+        assert read(others) == given
+    assert read(others / "cleaned") == given
+    (tmp_path / "moved").mkdir()
+    (others / "cleaned").rename(tmp_path / "moved" / "cleaned")
+    assert list(read(tmp_path / "moved").values()) == list(given.values())
+
+
 def turned(path, out, name="m", **options):
     """With the one memory turned round whole."""
     with warnings.catch_warnings():
@@ -115,6 +171,20 @@ def test_a_unit_of_tmx_keeps_its_codes_notes_and_other_languages(tmp_path):
     variants = [(*x.attrib.values(), "".join(x.itertext())) for x in first.iter("tuv")]
     assert variants == [("de", "Ja"), ("en", "b", "Yes"), ("it", "a", "Sì <br/>")]
     assert first.find("*/seg/ph").get("x") == "1"
+
+
+def test_an_empty_variant_is_not_the_one_that_is_turned(tmp_path):
+    text = documents.tmx_of(documents.tu(("en", " "), ("en", "Sì"), ("it", "Yes")))
+    out = turned(write(tmp_path / "in", {"m.tmx": text}), tmp_path / "out")
+    assert [x.text for x in ElementTree.parse(out / "m.tmx").iter("seg")] == [" ", "Yes", "Sì"]
+
+
+def test_a_shift_is_told_by_the_lines_of_its_file(twelve, tmp_path):
+    own = shifted(max(twelve.values(), key=len)[:100], 1)
+    path = write(tmp_path, {"m.csv": documents.delimited(with_header(own))}) / "m.csv"
+    [in_file], [in_list] = audit(read(path)), audit({"m": own})
+    numbers = [list(map(int, re.findall(r"\d+", x.detail)[:2])) for x in (in_file, in_list)]
+    assert numbers[0] == [number + 1 for number in numbers[1]]
 
 
 def test_a_table_keeps_its_title_its_other_cells_and_its_way_of_saving(tmp_path):
@@ -219,6 +289,9 @@ def test_the_command_follows_edited_findings(faulty, tmp_path):
     assert cleaned(write_table(table, header, [])) == []
     assert "line 2" in cleaned(write_table(table, header, [["ok", "a", ""]]), code=1)
     assert "'z' is not in the input" in cleaned(write_table(table, header, [["copy", "a", "z"]]), 1)
+    assert "swap the two names" in cleaned(write_table(table, header, [["copy", "a", "a"]]), 1)
+    table.write_text("kind,domain,others,share,detail\nswapped,=turned\n")
+    assert cleaned(table) == ["=turned"]
     assert "columns 'kind' and 'domain'" in cleaned(write_table(table, ["x", "y"], [[1, 2]]), 1)
 
 

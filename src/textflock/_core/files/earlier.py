@@ -95,6 +95,12 @@ def earlier_results(folder: Path) -> EarlierRun:
     return EarlierRun(folder)
 
 
+def export_at(path: Path) -> Path | None:
+    """The folder of the export, if the path is that or its manifest."""
+    folder = path.parent if path.name == MANIFEST else path
+    return folder if (folder / MANIFEST).is_file() else None
+
+
 def earlier_export(folder: Path) -> set[str]:
     """The names in `folder` that belong to an exported grouping."""
     with suppress(*_NOT_OURS):
@@ -111,6 +117,15 @@ def earlier_cleaning(folder: Path) -> set[str]:
         if json.loads((folder / CLEANED).read_bytes())["format"] == CLEANED_FORMAT:
             return {CHANGES, CLEANED}
     return set()
+
+
+def is_cleaned_from(folder: Path, outer: Path) -> bool:
+    """Whether `outer` also holds the memories that those in `folder` were made from."""
+    with suppress(*_NOT_OURS):
+        way: str = json.loads((folder / CLEANED).read_bytes())["original"]
+        original = (folder / way).resolve()
+        return original.is_file() and original.is_relative_to(outer.resolve())
+    return False
 
 
 def edited_in_export(folder: Path) -> list[str] | None:

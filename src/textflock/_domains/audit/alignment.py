@@ -6,7 +6,7 @@ from typing import NamedTuple, cast
 import numpy as np
 
 from textflock._core.checks.inputs import Domains
-from textflock._core.checks.origins import Segment
+from textflock._core.checks.origins import Segment, locate
 from textflock._domains.audit.finding import Finding
 from textflock._kernels.shifts import best_shifts
 from textflock._kernels.text_lists import are_pairs
@@ -41,8 +41,10 @@ def find_misaligned(domains: Domains) -> list[Finding]:
     for name, segments in domains.items():
         if runs := shifted_runs(segments):
             start, stop, shift = max(runs, key=lambda run: run.stop - run.start)
+            places = locate(name, segments)
+            first, last = (x[1] if (x := places[at]) else at + 1 for at in (start, stop - 1))
             detail = (
-                f"from segment {start + 1:,} to {stop:,}, each source's translation stands "
+                f"from unit {first:,} to {last:,}, each source's translation stands "
                 f"{abs(shift)} {'later' if shift > 0 else 'earlier'}"
             )
             detail += f"; in all, {len(runs):,} runs are shifted" * (len(runs) > 1)

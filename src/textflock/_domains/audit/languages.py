@@ -112,7 +112,7 @@ class Languages:
     """What most memories have is taken to be right. `untranslated` marks each one's segments.
 
     usual: the language of each side, or nothing if there is too little text to tell.
-    is_tied: as many memories go the other way.
+    is_tied: as many memories go the other way, and their tags do not tell.
     """
 
     def __init__(self, domains: Domains, untranslated: list[NDArray[np.bool_]]) -> None:
@@ -123,20 +123,21 @@ class Languages:
             for segments, marks in zip(domains.values(), untranslated, strict=True)
         ]
         samples = _samples(self._translated, SIDES[: 1 + self._paired])
-        votes = Counter(
+        self._votes = votes = Counter(
             tuple(Counter(side.guesses).most_common(1)[0][0] for side in own)
             for own in samples
             if all(side.guesses for side in own)
         )
-        # A memory's own tags settle a tie.
-        declared = Counter[tuple[str, ...]](
-            (primary(origin.source_lang or ""), primary(origin.target_lang or ""))
-            for own in domains.values()
-            for origin in origins_of(own)[:1]
-        )
-        merits = {pair: (count, declared[pair]) for pair, count in votes.items()}
-        self.usual = usual = max(merits, key=merits.__getitem__, default=())
-        self.is_tied = merits.get(usual[::-1]) == merits.get(usual)
+        self.tags = {name: _tags_of(segments) for name, segments in domains.items()}
+        tagged = Counter(side for own in self.tags.values() for side in enumerate(own))
+
+        def backing(pair: tuple[str, ...]) -> int:
+            return sum(tagged[side] for side in enumerate(pair))
+
+        # Tags settle a tie between languages, and tell the direction against any majority.
+        most = max(votes, key=lambda pair: (votes[pair], backing(pair)), default=())
+        self.usual = usual = max(most, most[::-1], key=backing)
+        self.is_tied = len({(votes[x], backing(x)) for x in (usual, usual[::-1])}) == 1
         foreign = [_foreign([own[side] for own in samples], x) for side, x in enumerate(usual)]
         self._others = {name: [side[i] for side in foreign] for i, name in enumerate(domains)}
 
@@ -145,14 +146,19 @@ class Languages:
         others = enumerate(self._others[name])
         return [(side, code, share) for side, (code, share) in others if share >= _LEAST_SHARE]
 
+    def is_sure(self, name: str, side: int) -> bool:
+        """Whether this side of a memory ought to be in the usual language."""
+        if tag := self.tags[name][side]:
+            return tag == self.usual[side]
+        votes = Counter(pair[side] for pair in self._votes.elements())
+        return votes.pop(self.usual[side], 0) > max([1, *votes.values()])
+
     def findings(self) -> Iterator[Finding]:
         usual, paired = self.usual, self._paired
         for place, (name, segments) in enumerate(self._domains.items()):
             others, wrong = self._others[name], self.others_in(name)
             if wrong and paired and (others[1][0], others[0][0]) == usual:
-                tie = "as many go each way, so check which is right"
-                detail = f"it goes from {usual[1]} to {usual[0]}, and "
-                detail += tie if self.is_tied else "most do not"
+                detail = f"it goes from {usual[1]} to {usual[0]}, and {self._why_swapped()}"
                 yield Finding("swapped", (name,), min(share for _, share in others), detail)
                 continue
             for side, language, share in wrong:
@@ -162,6 +168,19 @@ class Languages:
             if paired and (not usual or usual[0] != usual[1]):
                 same = list(compress(segments, self._untranslated[place].tolist()))
                 yield from _find_untranslated(name, same, self._translated[place])
+
+    def _why_swapped(self) -> str:
+        if self.is_tied:
+            return "as many go each way, so check which is right"
+        is_rare = self._votes[self.usual] > self._votes[self.usual[::-1]]
+        return "most do not" if is_rare else "the tags say otherwise"
+
+
+def _tags_of(segments: list[Segment]) -> tuple[str, str]:
+    """The languages that its file names, or empty strings."""
+    for origin in origins_of(segments):
+        return primary(origin.source_lang or ""), primary(origin.target_lang or "")
+    return "", ""
 
 
 def _find_untranslated(name: str, same: list[Segment], rest: list[Segment]) -> list[Finding]:

@@ -10,6 +10,7 @@ from textflock._core.checks.caching import cached_property
 from textflock._core.checks.inputs import Domains
 from textflock._core.checks.origins import Segment
 from textflock._domains.audit.alignment import shifted_runs
+from textflock._domains.audit.finding import Finding
 from textflock._domains.audit.identifier import load_identifier
 from textflock._domains.audit.languages import Languages, is_phrase, plain_words
 from textflock._domains.audit.segments import SegmentFacts
@@ -36,6 +37,18 @@ def _pieces(segments: list[Segment], side: Side) -> list[str]:
 def _leads(pieces: list[str], language: str, usual: str) -> Floats:
     """By how many nats each reads better as the `language`."""
     return np.array([_TRUST * x for x in load_identifier().odds(pieces, language, usual)], float)
+
+
+def _is_prose(pieces: list[str], language: str) -> bool:
+    """A list of names reads as some language too, but hardly any of them does by itself.
+
+    A word that many of them share, such as "card", must not decide for all.
+    """
+    uses = Counter(word for piece in pieces for word in set(piece.split()))
+    most = max(2, len(pieces) / 4)
+    rest = ["".join(f"{x} " for x in piece.split() if uses[x] <= most) for piece in pieces]
+    guesses = load_identifier().guesses(list(filter(None, rest)) or pieces, lambda _: None)
+    return guesses.count(language) >= _LEAST_AGREEMENT * len(guesses)
 
 
 def copied(segments: list[Segment], holders: list[list[Segment]]) -> Marks:
@@ -68,15 +81,16 @@ class Collection:
         sources, targets = (_pieces(segments, side) for side in SIDES)
         return _likely(_leads(sources, *usual[::-1]) + _leads(targets, *usual))
 
-    def foreign(self, name: str, segments: list[Segment]) -> Marks:
-        marks = np.zeros(len(segments), bool)
-        for side, language, _ in self.languages.others_in(name):
-            pieces = _pieces(segments, SIDES[side])
-            found = _likely(_leads(pieces, language, self.languages.usual[side]) - _DOUBT)
-            # A list of names reads as some language too, but hardly any of them does by itself.
-            guesses = load_identifier().guesses(list(compress(pieces, found)), lambda _: None)
-            if guesses.count(language) >= _LEAST_AGREEMENT * len(guesses):
-                marks |= found
+    def foreign(self, finding: Finding, segments: list[Segment], reviewed: bool) -> Marks:
+        """On the side that the finding names, if it names one."""
+        marks, name, languages = np.zeros(len(segments), bool), finding.domains[0], self.languages
+        named = [side for side in SIDES if f"{side} side" in finding.detail] or SIDES
+        for side, language, _ in languages.others_in(name):
+            is_wanted = SIDES[side] in named and language != languages.tags[name][side]
+            if is_wanted and (reviewed or languages.is_sure(name, side)):
+                pieces = _pieces(segments, SIDES[side])
+                found = _likely(_leads(pieces, language, languages.usual[side]) - _DOUBT)
+                marks |= found & _is_prose(list(compress(pieces, found)), language)
         return marks
 
     def untranslated(self, segments: list[Segment]) -> Marks:

@@ -14,7 +14,7 @@ from textflock._core.checks.arguments import one_of
 from textflock._core.checks.inputs import Domains, DomainsLike, as_domains
 from textflock._core.checks.origins import Segment, with_origins_of
 from textflock._core.files.ledger import StrPath
-from textflock._domains.audit.auditing import audit_with_languages
+from textflock._domains.audit.auditing import audit, audit_with_languages
 from textflock._domains.audit.finding import KINDS, Finding
 from textflock._domains.cleaning.faulty_units import Collection, Marks, copied, shifted
 from textflock._domains.cleaning.result import Cleaning, Edit
@@ -23,6 +23,7 @@ from textflock._readers.reporting import some
 # A memory loses what its holders have before they lose any, and a shift shows only without gaps.
 _ORDER = "contained", "copy", "swapped", "misaligned", "untranslated", "language"
 _MOST_ROUNDS = 3
+_FEW = 0.1  # of a memory's segments, which may look swapped by chance
 
 
 def clean(domains: DomainsLike, findings: Iterable[Finding] | StrPath | None = None) -> Cleaning:
@@ -39,7 +40,11 @@ def clean(domains: DomainsLike, findings: Iterable[Finding] | StrPath | None = N
         if idle := mender.act_on(given, Collection(checked, None), reviewed=True):
             listed = some([f"{finding.domains[0]} ({finding.kind})" for finding in idle])
             warnings.warn(f"found no segment with the fault in {listed}", stacklevel=2)
-        return Cleaning(checked, mender.now(), mender.edits(), idle)
+        now, edits = mender.now(), mender.edits()
+        changed = now.keys() & {edit.domain for edit in edits}
+        known = {(finding.kind, finding.domains) for finding in idle}
+        left = (x for x in (audit(now) if changed else ()) if (x.kind, x.domains) not in known)
+        return Cleaning(checked, now, edits, idle + [x for x in left if changed & {*x.domains}])
     for done in range(_MOST_ROUNDS + 1):
         found, languages = audit_with_languages(now) if (now := mender.now()) else ([], None)
         if (
@@ -133,16 +138,15 @@ class _Mender:
             case "untranslated":
                 return collection.untranslated(segments)
             case "language":
-                return collection.foreign(finding.domains[0], segments)
+                return collection.foreign(finding, segments, reviewed)
             case "swapped":
-                marks, tied = collection.swapped(segments), collection.languages.is_tied
-                if reviewed and not marks.any() and (tied or math.isnan(finding.share)):
+                marks, languages = collection.swapped(segments), collection.languages
+                if not reviewed:
+                    tags = languages.tags[finding.domains[0]]
+                    marks &= not languages.is_tied and tags != languages.usual[::-1]
+                elif marks.mean() < _FEW and (languages.is_tied or math.isnan(finding.share)):
                     marks[:] = True  # a person knows better than the majority
-                return (
-                    marks
-                    & (reviewed or not tied)
-                    & [x[0] != x[1] if type(x) is tuple else False for x in segments]
-                )
+                return marks & [x[0] != x[1] if type(x) is tuple else False for x in segments]
 
     def _note(self, name: str, place: int, finding: Finding, holders: list[str]) -> None:
         edits = self._edits[name]

@@ -16,7 +16,7 @@ from textflock._core.frames import DataFrame, chosen_frame
 from textflock._core.public import public
 from textflock._core.tables import Columns, Tables
 from textflock._domains.audit.finding import Finding, FindingKind
-from textflock._domains.cleaning.writing import write_memories
+from textflock._domains.cleaning.writing import first_original, write_memories
 from textflock._domains.corpus import as_pair
 
 _VERSION = 1
@@ -42,7 +42,8 @@ class Cleaning:
     """What `clean` did.
 
     before, domains: the memories as they were, and as they are. One with nothing left is gone.
-    unmended: the findings that are left, since no segment could be told to have their fault.
+    unmended: the findings that are left. After given findings, only those that changed nothing,
+        and what an audit still finds in the memories that were changed.
     """
 
     before: Domains
@@ -59,7 +60,8 @@ class Cleaning:
         require_empty(folder := Path(folder))
         with stage_folder(folder, lambda: require_empty(folder), CLEANED) as draft:
             write_columns(draft / CHANGES, self._list_changes())
-            mark = to_json({"format": CLEANED_FORMAT, "version": _VERSION})
+            original = first_original(self.before, folder)
+            mark = to_json({"format": CLEANED_FORMAT, "version": _VERSION, "original": original})
             (draft / CLEANED).write_text(mark + "\n", "utf-8")
             turns = defaultdict[str, dict[int, bool]](dict)
             for edit in self.edits:
