@@ -6,7 +6,6 @@ import shutil
 import subprocess
 import sys
 import time
-from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -129,18 +128,26 @@ def test_time(data, table, tmp_path):
         )
 
 
-@pytest.mark.parametrize("size", [200, 2150])
-def test_mixed_arpa(data, table, tmp_path, size):
+@pytest.mark.parametrize(
+    ("size", "documents"), [(200, "held out"), (200, "new"), (2150, "held out")]
+)
+def test_mixed_arpa(data, table, tmp_path, size, documents):
     kenlm = pytest.importorskip("kenlm")
     train, test = tf.hold_out(real(data, size))
+    if documents == "new":
+        test = {name: own[:100] for name, own in real(data, 2150).items() if name not in train}
     tf.export_grouping(train, tf.group_domains(train, 20), tmp_path / "export")
     ratios, times, path = [], [], tmp_path / "mixed.arpa"
-    for pairs in islice((own for own in test.values() if len(own) >= 20), 20):
+    for pairs in shuffled([x for x in test.values() if len(x) >= 20], np.random.default_rng(0))[
+        :100
+    ]:
         router = tf.Router(tmp_path / "export")
         mixture = router.mixture(sources(pairs))
         times.append(best_time(lambda: router.model(mixture).to_arpa(path), rounds=1))  # noqa: B023
         theirs, tokens = kenlm.Model(str(path)), list(map(tf.tokenize, targets(pairs)))
         mean = sum(theirs.score(" ".join(x)) for x in tokens) / sum(len(x) + 1 for x in tokens)
         ratios.append(10**-mean / router.model(mixture).perplexity(targets(pairs)))
-    row = {"memories": f"{size:,}", "kenlm's perplexity / the mixture's": spread(ratios, ".3f")}
-    table("arpa", row | {"time to read, mix and write": duration(np.median(times))})
+    row = {"memories": f"{size:,}", "documents": documents}
+    row |= {"kenlm's perplexity / the mixture's": spread(ratios, ".3f")}
+    row |= {"within 2%": f"{sum(abs(x - 1) <= 0.02 for x in ratios)} of {len(ratios)}"}
+    table("arpa", row | {"time to read, mix and write": duration(np.median(times))}, keys=2)

@@ -1,5 +1,7 @@
 """Next month's run of each command."""
 
+import json
+
 import pytest
 
 from tests.cli.running import EXAMPLES, MEMORIES, read_table, run, strict, write_table
@@ -41,8 +43,7 @@ def test_any_command_goes_on_from_any(last_month, tmp_path, first, second):
         {"health/cream": health},
         {"shop/returns": shop},
     )
-    is_first_export = second == "export" != first
-    assert update["to_train"] == ([0, 1, 2] if is_first_export else sorted([health, shop]))
+    assert update["to_train"] == sorted([health, shop])
 
 
 def test_an_edit_lasts_and_the_summary_says_what_to_train(last_month, tmp_path):
@@ -57,6 +58,66 @@ def test_an_edit_lasts_and_the_summary_says_what_to_train(last_month, tmp_path):
     assert [row["change"] for row in read_table(new / "update.csv")] == ["added", "changed"]
     refusal = run("export", MEMORIES, "--grouping", old, "--out", tmp_path / "g", code=1).stderr
     assert "give it as --previous" in refusal
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_the_id_of_a_cluster_that_has_gone_is_never_used_again(tmp_path, command):
+    kitchen = EXAMPLES / "next-month" / "kitchen"
+    run(command, MEMORIES, "-k", 3, "--out", tmp_path / "0")
+    for month, more in enumerate([[kitchen], [], [], [kitchen]]):
+        folders = "--previous", tmp_path / str(month), "--out", tmp_path / str(month + 1)
+        run(command, MEMORIES, *more, *folders)
+    assert [ids_in(tmp_path / x, command)["recipes"] for x in "14"] == ["3", "4"]
+
+
+def test_an_export_goes_on_with_its_settings(tmp_path):
+    out, tmx = tmp_path / "g", EXAMPLES / "tmx"
+    settings = "--corpus-format tmx --order 2 --tokenizer whitespace --top 0 --source-lang it"
+    run("export", tmx, "-k", 3, *settings.split(), "--out", out)
+    before = {path.name: path.read_bytes() for path in out.iterdir()}
+    assert run("export", tmx, "--previous", out, "--out", out).stdout.count("(kept)") == 3
+    assert {path.name: path.read_bytes() for path in out.iterdir()} == before
+    said = run("export", tmx, "--previous", out, "--out", out, "--order", 3).stdout
+    assert "No cluster needs training again." in said
+    assert "Written again with the same text: 0, 1, 2." in said
+
+
+def test_a_reviewed_month_keeps_the_files_of_the_last_export(last_month, tmp_path):
+    old, reviewed, new = (tmp_path / name for name in ("old", "reviewed", "new"))
+    run("export", last_month, "-k", 3, "--out", old)
+    run("domains", MEMORIES, "--previous", old, "--out", reviewed)
+    said = run("export", MEMORIES, "--grouping", reviewed, "--previous", old, "--out", new).stdout
+    assert said.count("(kept)") == 1
+    assert said.endswith("Train 2 of the 3 clusters again: 0, 1.\n")
+
+
+def test_slips_do_not_spoil_an_export(tmp_path):
+    run("export", MEMORIES, "-k", 3, "--out", out := tmp_path / "g")
+    before, again = ids_in(out, "export"), ["--previous", out, "--out", out]
+    (some := tmp_path / "some.txt").write_text("shop/returns")
+    refusal = run("export", MEMORIES, "--only", some, *again, code=1).stderr
+    assert "8 of the 9 domains" in refusal
+    assert "is an export" in run("domains", MEMORIES, *again, code=1).stderr
+    assert ids_in(out, "export") == before
+    run("domains", MEMORIES, "-k", 2, "--out", out)
+    assert "holds both" in run("domains", MEMORIES, "--previous", out, code=1).stderr
+    said = run("domains", MEMORIES, "--previous", out / "grouping.json").stdout
+    assert "Refined grouping, k = 3" in said
+
+
+@pytest.mark.parametrize("command", ["domains", "evaluate"])
+def test_parts_of_memories_go_on(memories, tmp_path, command):
+    mixed = {"mixed": [x for name in memories if "software" not in name for x in memories[name]]}
+    rest = {name: own for name, own in memories.items() if "software" in name}
+    given, old = table_of(tmp_path / "m.csv", mixed | rest), tmp_path / "old"
+    old.mkdir()
+    parts = {"mixed#1": mixed["mixed"][:30], "mixed#2": mixed["mixed"][30:]} | rest
+    rows = [{"domain": x, "source": s, "target": t} for x in parts for s, t in parts[x]]
+    (old / "parts.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    write_table(old / "assignments.csv", ["domain", "cluster"], zip(parts, "01222", strict=True))
+    run(command, given, "--previous", old, "--out", new := tmp_path / "new")
+    run("export", given, "--grouping", new, "--out", tmp_path / "g")
+    assert ids_in(tmp_path / "g", "export") == dict(zip(parts, "01222", strict=True))
 
 
 def test_the_commands_agree_on_ids_for_real_memories(data, tmp_path):

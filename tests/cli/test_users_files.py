@@ -86,7 +86,8 @@ def test_a_second_run_does_not_read_the_first(command, out):
     out += "/export" * (command.startswith("export") and out == "data")
     first = run(*command.split(), "data", "--out", out, "--json").stdout, snapshot()
     second = run(*command.split(), "data", "--out", out, "--json").stdout, snapshot()
-    assert second == (first[0].replace('"kept":false', '"kept":true'), first[1])
+    fresh, again = '"kept":false,"changed":null', '"kept":true,"changed":false'
+    assert second == (first[0].replace(fresh, again), first[1])
 
 
 def test_results_that_later_runs_did_not_write_are_still_no_input(memories):

@@ -58,7 +58,7 @@ def test_each_new_subject_founds_one_cluster():
 
 
 def test_an_update_lists_what_changed():
-    old = synthetic(0)
+    old = synthetic(0, each=20)
     previous = subjects(old) | {"left": "5"}
     update = update_grouping(old | synthetic(1, 1, 1, first=2), previous)
     assert update.to_frame().to_numpy().tolist() == [

@@ -93,7 +93,7 @@ def test_a_command_calls_only_public_names_of_a_product():
             called |= ours & {ast.unparse(call).partition(".")[0] for call in calls}
     assert {"analyse_domains", "recommend_grouping", "cluster_texts", "NgramModel"} <= called
     early_checks = {"has_pairs", "is_kenlm_binary", "require_empty", "require_replaceable"}
-    assert called - set(textflock.__all__) == early_checks
+    assert called - set(textflock.__all__) == early_checks | {"options_of"}  # for defaults
 
 
 def test_only_public_names_are_marked_public():

@@ -7,7 +7,7 @@ import click
 
 from textflock._cli import domain_options, options
 from textflock._cli.options import FOLDER, option
-from textflock._cli.output import deliver, prepare
+from textflock._cli.output import deliver, prepare_next
 from textflock._cli.reading import domain_reading, read_memories, take_reading
 from textflock._cli.record import RecordedCommand
 from textflock._domains.analysis import analyse_domains
@@ -60,5 +60,5 @@ def command(
     figures.
     """
     domains = read_memories(paths, **take_reading(given))
-    prepare(out)
+    prepare_next(out, given["previous"])
     deliver(DomainsOutcome(analyse_domains(domains, random_state=seed, **given)), out, as_json)

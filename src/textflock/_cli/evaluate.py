@@ -8,7 +8,7 @@ import click
 
 from textflock._cli import domain_options, options
 from textflock._cli.options import AMOUNT, FILE, NOT_NEGATIVE, PATH, POSITIVE, option
-from textflock._cli.output import deliver, prepare
+from textflock._cli.output import deliver, prepare_next
 from textflock._cli.reading import domain_reading, read_memories, take_reading
 from textflock._cli.record import RecordedCommand
 from textflock._core.checks.inputs import Domains
@@ -140,7 +140,7 @@ def command(
     domains = read_memories(paths, **reading)
     if grouping is not None:
         domains, groupings[str(grouping)] = read_grouping(grouping, domains, column=grouping_column)
-    prepare(out)
+    prepare_next(out, given["previous"])
     found = recommend_grouping(
         domains,
         _read_test(test_paths, reading) if test_paths else None,

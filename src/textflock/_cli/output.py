@@ -18,6 +18,7 @@ from textflock._core.files.earlier import (
     EarlierRun,
     checksum,
     earlier_results,
+    export_at,
     results_checksum,
 )
 from textflock._core.files.ledger import refuse_if_input
@@ -38,6 +39,19 @@ def prepare(out: Path | None) -> None:
             if (earlier := earlier_results(out)).results.get("format") == _format():
                 for name in sorted(earlier.checksums.keys() & earlier.files):
                     _refuse_loss(earlier, name)
+
+
+def prepare_next(out: Path | None, previous: Path | None) -> None:
+    """Likewise, for a run that may go on from a `previous` one."""
+    if (
+        out
+        and previous
+        and out.exists()
+        and (export := export_at(previous))
+        and out.samefile(export)
+    ):
+        raise ValueError(f"{out} is an export, which must hold nothing else: choose another --out")
+    prepare(out)
 
 
 def _refuse_losses(out: Path, drafts: list[Path]) -> None:

@@ -50,3 +50,5 @@ def command(
         [route] = routes.values()
         router.model(route.mixture or route.distribution).to_arpa(arpa)
     show(RouteOutcome(documents, routes, router), as_json)
+    if arpa is not None:
+        click.echo(f"Model: {click.format_filename(arpa)}", err=True)

@@ -156,7 +156,7 @@ def group_domains(
         grouped, earlier = read_previous(previous, corpus.domains)
         if list(grouped) != corpus.names:
             raise ValueError("previous groups parts of memories: use update_grouping")
-        return label_array(place_newcomers(corpus, side, earlier.labels, k))
+        return label_array(place_newcomers(corpus, side, earlier, k))
     if k is None:
         k = as_good(validate_k(corpus, side, tolerance, random_state), tolerance)[0]
     return Grouper(corpus, side, tree).labels(whole_number("n_clusters", k, 1, len(corpus)))

@@ -1,5 +1,6 @@
 """Flat groupings, as users give them."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence, Set
 from numbers import Integral
 from typing import Any
@@ -30,6 +31,13 @@ def number_labels(labels: Sequence[Label]) -> tuple[list[Label], Int64s]:
     ids = sorted(set(labels), key=lambda x: (isinstance(x, str), x))
     place = {label: number for number, label in enumerate(ids)}
     return ids, np.array([place[label] for label in labels], np.int64)
+
+
+def as_number(label: Label) -> int | None:
+    """Once one cluster in a table has a name, the others' numbers are read as strings."""
+    if isinstance(label, int):
+        return label
+    return int(label) if re.fullmatch("0|[1-9][0-9]{0,17}", label) else None
 
 
 def members_by_label(labels: NDArray[Any]) -> dict[Label, Int64s]:

@@ -12,7 +12,7 @@ from textflock._domains.labels import Label, number_labels
 from textflock._domains.months.updating import GroupingUpdate
 from textflock._render.naming import describe_members, wrapped
 from textflock._render.outcome import Outcome, strings_of
-from textflock._render.updates import describe_update, training_in_words, update_record
+from textflock._render.updates import describe_update, listed, training_in_words, update_record
 
 _LEAST_SHOWN = 0.005
 
@@ -26,9 +26,11 @@ class ExportOutcome(Outcome):
     def read(self) -> Iterable[Iterable[str]]:
         return strings_of(self.domains)
 
-    def _written(self) -> list[Label]:
-        written = [label for label, one in self.clusters.items() if not one.kept]
-        return number_labels(written)[0]
+    def _changed(self) -> list[Label] | None:
+        """None if no earlier export tells."""
+        if any(one.changed is None for one in self.clusters.values()):
+            return None
+        return number_labels([x for x, one in self.clusters.items() if one.changed])[0]
 
     def summary(self) -> list[str]:
         lines = [
@@ -36,19 +38,25 @@ class ExportOutcome(Outcome):
             + f"{one.segments:,} segments of {describe_members(one.domains, width=60)}"
             for label, one in self.clusters.items()
         ]
+        changed = self._changed()
         if self.update is not None:
-            lines += ["", *describe_update(self.update, self._written())]
-        elif len(self._written()) < len(self.clusters):
-            lines += ["", *wrapped([training_in_words(self._written(), len(self.clusters))])]
+            lines += ["", *describe_update(self.update, changed)]
+        elif changed is not None:
+            lines += ["", *wrapped([training_in_words(changed, len(self.clusters))])]
+        if same := [x for x, one in self.clusters.items() if one.changed is False and not one.kept]:
+            cause = "The settings or the units' notes differ, or the vocabulary has doubled."
+            lines += wrapped([f"Written again with the same text: {listed(same)}. {cause}"])
         return lines
 
     def document(self) -> dict[str, Any]:
-        clusters = [
+        clusters: list[dict[str, Any]] = [
             {"cluster": label, "model": one.model, "segments": one.segments}
-            | {"domains": one.domains, "kept": one.kept}
+            | {"domains": one.domains, "kept": one.kept, "changed": one.changed}
             for label, one in self.clusters.items()
         ]
-        update = self.update and update_record(self.update) | {"to_train": self._written()}
+        update = None if self.update is None else update_record(self.update)
+        if update and (changed := self._changed()) is not None:
+            update["to_train"] = changed
         return {"clusters": clusters, "update": update}
 
 

@@ -9,10 +9,10 @@ import numpy as np
 
 from textflock._core.checks.caching import cached_property
 from textflock._core.files.escaping import printable
-from textflock._core.files.spreadsheets import write_columns, write_texts
+from textflock._core.files.spreadsheets import write_columns
 from textflock._core.tables import Tables, list_records, pick_columns
 from textflock._domains.analysis import DomainClusters
-from textflock._domains.corpus import SIDES, as_pair, digests_of
+from textflock._domains.corpus import digests_of
 from textflock._domains.grouping import REFINED
 from textflock._render.domain_findings import cut_of, explain_clusters, title_of
 from textflock._render.naming import WIDTH, describe_members, shorten, width_of, wrapped
@@ -20,7 +20,7 @@ from textflock._render.outcome import ReportedOutcome, strings_of
 from textflock._render.plots.domains import plot_dendrograms, plot_silhouettes
 from textflock._render.report.blocks import Page
 from textflock._render.report.domains import domains_page
-from textflock._render.updates import describe_update, update_record, write_update
+from textflock._render.updates import describe_update, update_record, write_parts, write_update
 
 _SHOWN_CLUSTERS, _INDENT = 25, 14
 _SHOWN_LOOSE = 3
@@ -59,9 +59,11 @@ class DomainsOutcome(ReportedOutcome):
         for key, *scores in zip(*self._tables["methods"].values(), strict=True):
             line = "{:<40}  {:15.3f} {:5}  {:10}  {:10.3f}  {:7,}".format(titles[key], *scores)
             lines.append(line.replace(" nan ", "   - "))  # one cluster has no silhouette
-        for key, labels in found.groupings.items():
+        # Beside the ids that last, a tree's own would only confuse.
+        shown = {REFINED: found.labels} if found.update else found.groupings
+        for key, labels in shown.items():
             heading = "Refined grouping" if key == REFINED else f"Cut of {titles[key]}"
-            same = next(o for o, other in found.groupings.items() if np.array_equal(other, labels))
+            same = next(o for o, other in shown.items() if np.array_equal(other, labels))
             if same != key:
                 lines += ["", f"{heading}: the same as the cut of {titles[same]}"]
             else:
@@ -128,8 +130,7 @@ class DomainsOutcome(ReportedOutcome):
         write_columns(folder / "clusters.csv", clusters)
         write_update(folder, found.update)
         if found.settings["has_parts"]:
-            rows = [(name, *as_pair(x)) for name, own in found.domains.items() for x in own]
-            write_texts(folder / "parts", ["domain", *SIDES], rows)
+            write_parts(folder, found.domains)
 
     def draw(self, folder: Path) -> None:
         found, titles = self.found, self._titles()

@@ -25,7 +25,13 @@ from textflock._render.outcome import ReportedOutcome, strings_of
 from textflock._render.plots.evaluation import plot_curves, plot_tree
 from textflock._render.report.blocks import Page
 from textflock._render.report.evaluation import evaluation_page
-from textflock._render.updates import describe_update, update_record, with_update, write_update
+from textflock._render.updates import (
+    describe_update,
+    update_record,
+    with_update,
+    write_parts,
+    write_update,
+)
 
 _SHOWN_CUTS, _SHOWN_DOMAINS = 12, 5
 _PAPER_FIGURES = {"delta": "figure-4-delta", "perplexity": "figure-5-perplexity"}
@@ -154,7 +160,9 @@ class EvaluateOutcome(ReportedOutcome):
                 write_texts(folder / name, [*columns], [*zip(*columns.values(), strict=True)])
             else:
                 write_columns(folder / f"{name}.csv", columns)
-        write_update(folder, self.found.update)
+        write_update(folder, update := self.found.update)
+        if update and self.found.settings["has_parts"]:
+            write_parts(folder, update.domains)
 
     def draw(self, folder: Path) -> None:
         plot_curves(folder / "curves.png", self.found.evaluations)

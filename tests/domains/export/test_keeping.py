@@ -46,6 +46,40 @@ def test_other_settings_keep_no_model(memories, tmp_path, options):
     assert contents(tmp_path / "g") == contents(tmp_path / "fresh")
 
 
+def test_a_cluster_keeps_its_files_under_any_name(memories, tmp_path):
+    def export(domains, **ids):
+        clusters = export_grouping(domains, [ids[x.split("/")[0]] for x in domains], tmp_path)
+        return {x: (one.model.stem[8:], one.kept) for x, one in clusters.items()}
+
+    export(memories, health=2, shop=0, software=1)
+    found = export(memories, health="medical", shop="0", software="1")
+    assert found == {"medical": ("2", True), "0": ("0", True), "1": ("1", True)}
+    more = {"kitchen/a": [("Boil it", "Bollilo")]} | memories
+    assert update_grouping(more, tmp_path, 4).founded == ["3"]
+    found = export(more, kitchen="3", health="drugs", shop="sales", software="1")
+    assert found == {
+        "3": ("3", False),
+        "drugs": ("2", True),
+        "sales": ("0", True),
+        "1": ("1", True),
+    }
+    for _ in range(2):
+        found = export(memories, health="1", shop=0, software=1)
+        assert found == {"1": ("2", True), 0: ("0", True), 1: ("1", True)}
+
+
+def test_going_back_changes_what_the_replaced_export_had(memories, tmp_path):
+    export_grouping(memories, topics(memories), tmp_path / "old")
+    export_grouping(
+        memories | NEW, topics(memories | NEW), tmp_path / "new", previous=tmp_path / "old"
+    )
+    clusters = export_grouping(
+        memories, topics(memories), tmp_path / "new", previous=tmp_path / "old"
+    )
+    assert kept(clusters) == ["health", "software"]
+    assert [x for x, one in clusters.items() if one.changed] == ["shop"]
+
+
 def test_an_edited_or_missing_file_is_not_taken_over(memories, tmp_path):
     old = export_grouping(memories, topics(memories), tmp_path / "old")
     expected = contents(tmp_path / "old")

@@ -88,9 +88,12 @@ def test_bad_weights_are_refused(router, mixture, message):
 def test_a_router_mixes_no_models_of_a_later_export(memories, tmp_path):
     export_grouping(memories, topics(memories), tmp_path)
     router = Router(tmp_path)
-    export_grouping(memories, [0] * 9, tmp_path)
-    with pytest.raises(ValueError, match="has been exported again"):
-        router.model({"shop": 1})
+    router.model({"health": 1})
+    grown = memories | {"shop/returns": [*memories["shop/returns"], ("New", "Nuovo")]}
+    for domains, labels in [(grown, topics(grown)), (memories, [0] * 9)]:
+        export_grouping(domains, labels, tmp_path)
+        with pytest.raises(ValueError, match="has been exported again"):
+            router.model({"shop": 1})
 
 
 @pytest.mark.parametrize("name", ["grouping-v1", "grouping-v2"])

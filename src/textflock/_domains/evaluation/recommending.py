@@ -109,6 +109,7 @@ def recommend_grouping(
     domains, earlier = (
         (as_domains(domains), None) if previous is None else read_previous(previous, domains)
     )
+    settings["has_parts"] = bool(earlier and earlier.has_parts)
     train = domains
     if test is None:
         drawn = f"split off with seed {random_state}"
@@ -137,9 +138,7 @@ def recommend_grouping(
     update = None
     if earlier is not None:
         update = update_corpus(whole, main_side, earlier, None, tolerance, random_state)
-        placed = place_newcomers(
-            corpus, main_side, earlier.labels, len(set(update.labels.tolist()))
-        )
+        placed = place_newcomers(corpus, main_side, earlier, len(set(update.labels.tolist())))
         rows = {_UPDATED: named_like(label_array(placed), update.labels)[None]} | rows
     rows |= {f"./{title}" if title in rows else title: labels for title, labels in given.items()}
     evaluations = {title: _judge(evaluator, labels) for title, labels in rows.items()}

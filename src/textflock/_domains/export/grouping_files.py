@@ -97,9 +97,12 @@ class GroupingFile:
         return {**(numbers if len(numbers) == len(cells) else cells)}
 
 
+def tables_in(folder: Path) -> list[str]:
+    return [name for name in ("assignments.csv", "decision.csv") if (folder / name).is_file()]
+
+
 def _table_in(folder: Path) -> Path:
-    tables = [name for name in ("assignments.csv", "decision.csv") if (folder / name).is_file()]
-    if not tables:
+    if not (tables := tables_in(folder)):
         raise ValueError(f"{folder} holds no results of `textflock domains` or `evaluate`")
     if len(tables) > 1:
         raise ValueError(f"{folder} holds both {' and '.join(tables)}: give one of those files")

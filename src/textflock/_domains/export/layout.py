@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -18,6 +19,7 @@ from textflock._domains.context_analyser import (
 from textflock._domains.labels import Label
 
 _KIND, _VERSION = "textflock grouping", 2
+_MODEL = re.compile(r"cluster-(-?[0-9]{1,99})\.arpa")
 
 
 @public
@@ -25,7 +27,8 @@ _KIND, _VERSION = "textflock grouping", 2
 class ExportedCluster:
     """`model` is the cluster's ARPA file, and `corpus` the one or two files of its text.
 
-    `export_grouping` sets `kept` if it left those as an earlier export had them.
+    `export_grouping` sets `kept` if it left those as an earlier export had them, and `changed` if
+    the text is not what it was there. That is None if no earlier export tells.
     """
 
     label: Label
@@ -34,6 +37,7 @@ class ExportedCluster:
     model: Path
     corpus: list[Path]
     kept: bool = field(default=False, compare=False)
+    changed: bool | None = field(default=None, compare=False)
 
 
 class Manifest(NamedTuple):
@@ -44,6 +48,19 @@ class Manifest(NamedTuple):
     digests: dict[str, str]
     vocabulary_sizes: dict[str, int]
     checksums: dict[str, str]
+
+
+def by_number(clusters: list[ExportedCluster]) -> dict[int, ExportedCluster]:
+    """That in the names of their files."""
+    return {int(found[1]): x for x in clusters if (found := _MODEL.fullmatch(x.model.name))}
+
+
+def next_id(manifest: Manifest) -> int:
+    """Above every number that a cluster's files have had, in this export or those before it."""
+    stored = manifest.settings.get("next_id")
+    return max(
+        stored if isinstance(stored, int) else 0, 1 + max([-1, *by_number(manifest.clusters)])
+    )
 
 
 def save_index(folder: Path, clusters: list[ExportedCluster], index: ContextIndex) -> None:
@@ -106,6 +123,17 @@ def load_manifest(folder: Path) -> Manifest:
         raise ValueError(f"{folder / MANIFEST} is damaged") from error
     except ValueError as error:
         raise ValueError(f"cannot open {folder} as a {_KIND}: {error}") from error
+
+
+def options_of(folder: Path) -> dict[str, Any]:
+    """Those that `textflock export` would need to write it again."""
+    clusters, settings, *_ = load_manifest(folder)
+    has_tmx = any(x.suffix == ".tmx" for one in clusters for x in one.corpus)
+    names = "order", "top", "language", "source_lang", "target_lang"
+    return {name: settings[name] for name in names if name in settings} | {
+        "corpus_format": "tmx" if has_tmx else "text",
+        "tokenizer": "whitespace" if settings["tokenizer"] == "whitespace" else None,
+    }
 
 
 def load_index(folder: Path, clusters: list[ExportedCluster]) -> ContextIndex:

@@ -107,7 +107,7 @@ class Router:
 
     def __init__(self, folder: StrPath, *, tokenizer: Tokenizer = None) -> None:
         check_tokenizer(tokenizer)
-        clusters, self.settings, *_ = layout.load_manifest(Path(folder))
+        clusters, self.settings, *_, self._checksums = layout.load_manifest(Path(folder))
         self._index = layout.load_index(Path(folder), clusters)
         self._tokenizer = tokenizer_named(self.settings["tokenizer"], tokenizer, str(folder))
         self.clusters = {cluster.label: cluster for cluster in clusters}
@@ -150,17 +150,19 @@ class Router:
         """
         weights, n_threads = self._weights_by_file(mixture), thread_count(n_jobs)
         if unread := [path for path in weights if path not in self._targets]:
-            folder = self.background.parent
-            if layout.digest(layout.load_manifest(folder).clusters) != layout.digest(
-                [*self.clusters.values()]
-            ):
-                raise ValueError(f"{folder} has been exported again: open it with a new Router")
+            self._require_same_export()
             for path in unread:
                 self._targets[path] = read_arpa(
                     path, n_threads, default_tokens=self._tokenizer is None
                 )[0]
         models = [self._targets[path] for path in weights]
         return NgramModel(Interpolation(models, [*weights.values()]), self._tokenizer)
+
+    def _require_same_export(self) -> None:
+        now = layout.load_manifest(folder := self.background.parent)
+        is_same = [x.domains for x in now.clusters] == [x.domains for x in self.clusters.values()]
+        if not (is_same and self._checksums.items() <= now.checksums.items()):
+            raise ValueError(f"{folder} has been exported again: open it with a new Router")
 
     def _weights_by_file(self, mixture: Mixture | Mapping[Label, float]) -> dict[Path, float]:
         """With the background last."""
@@ -225,7 +227,7 @@ class Router:
         return own | {"_index": self._index.to_parts(), "_sources": sources}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state := upgrade_router_pickle(state))
+        vars(self).update({"_checksums": {}} | (state := upgrade_router_pickle(state)))
         self._targets = {}
         self._index = ContextIndex.from_parts(*state["_index"])
         self._sources = state["_sources"] and SourceModels(*state["_sources"])

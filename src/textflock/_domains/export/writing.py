@@ -79,13 +79,19 @@ def export_grouping(
     clusters = clusters_of(check_labels(labels, corpus.names))
     writer = CorpusWriter(corpus.domains, corpus_format, source_lang, target_lang)
     require_replaceable(Path(folder))
-    earlier = EarlierExport(None if previous is None else Path(previous), Path(folder))
+    earlier = EarlierExport(
+        None if previous is None else Path(previous), Path(folder), corpus.names
+    )
     source, target = corpus.number_side("source"), corpus.number_side("target")
     size = pad_size(vocabulary_size, len(target.words) + 2)
     warn_of_markers(TokenBatch.of(target).words)
     terms, bags = ContextTerms.learn(corpus, "source", language)
     index = ContextIndex(terms, pool_bags(bags, list(clusters.values())), top)
     digests, tokens = digests_of(corpus.domains), corpus.tokens("target")
+    names = {label: [corpus.names[d] for d in members] for label, members in clusters.items()}
+    texts = {label: {x: digests[x] for x in own} for label, own in names.items()}
+    numbers = earlier.numbers(names)
+    stems = {label: f"cluster-{number}" for label, number in numbers.items()}
     settings = {
         "textflock": __version__,
         "order": corpus.order,
@@ -93,9 +99,12 @@ def export_grouping(
         "vocabulary_size": size,
         "background": BACKGROUND,
         "background_share": BACKGROUND_SHARE,
+        "source_lang": source_lang,
+        "target_lang": target_lang,
+        "top": top,
+        "language": language,
+        "next_id": earlier.next_id(numbers.values()),
     }
-    stems = dict(zip(clusters, earlier.stems(list(clusters)), strict=True))
-    names = {label: [corpus.names[d] for d in members] for label, members in clusters.items()}
     files: dict[Label, list[Path]] = {}
 
     with (
@@ -112,8 +121,8 @@ def export_grouping(
             return _model_of(corpus, members, "source", len(source.words) + 2)
 
         def models_of(label: Label) -> tuple[int | None, BackoffModel]:
-            path, own = draft / f"{stems[label]}.arpa", {x: digests[x] for x in names[label]}
-            kept = earlier.keep_model(path, label, own, settings, vocabulary_size is not None)
+            path = draft / f"{stems[label]}.arpa"
+            kept = earlier.keep_model(path, texts[label], settings, vocabulary_size is not None)
             return kept, make_models(path, clusters[label], kept is not None)
 
         def write_corpora() -> None:
@@ -127,15 +136,13 @@ def export_grouping(
         exported, sizes = [], {}
         for (label, own), (kept, _) in zip(names.items(), made, strict=True):
             same = [earlier.keep_if_equal(path) for path in files[label]]
-            model, segments = (
-                draft / f"{stems[label]}.arpa",
-                sum(len(corpus.domains[x]) for x in own),
-            )
+            model = draft / f"{stems[label]}.arpa"
+            segments = sum(len(corpus.domains[x]) for x in own)
             sizes[model.name] = kept or size
+            is_kept = all([kept, *same]) and earlier.is_as_replaced([model, *files[label]])
+            state = is_kept, earlier.has_changed(model, texts[label])
             exported.append(
-                layout.ExportedCluster(
-                    label, own, segments, model, files[label], all([kept, *same])
-                )
+                layout.ExportedCluster(label, own, segments, model, files[label], *state)
             )
         models = [*(model for _, model in made), background]
         save_sources(draft / SOURCES, models, source, layout.digest(exported))

@@ -1,8 +1,6 @@
 """Placing new domains among clusters that stay as they are."""
 
 import math
-from collections.abc import Mapping
-from itertools import count
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +12,7 @@ from textflock._core.execution.threads import stop_if_cancelled
 from textflock._domains.corpus import Corpus, Side
 from textflock._domains.distances.bags import WORD_COST, Information
 from textflock._domains.labels import Label, number_labels
+from textflock._domains.months.previous import Previous
 from textflock._domains.moves import regroup
 from textflock._kernels.arrays import Csr, Floats, Int64s, by_first_use
 from textflock._kernels.closest_pair import ClosestPair
@@ -31,9 +30,10 @@ _KINDRED_SHARE = 0.15
 
 
 def place_newcomers(
-    corpus: Corpus, side: Side, previous: Mapping[str, Label], n_clusters: Whole | None
+    corpus: Corpus, side: Side, earlier: Previous, n_clusters: Whole | None
 ) -> list[Label]:
-    """A label for each domain. Those in `previous` keep theirs."""
+    """A label for each domain. Those of the `earlier` grouping keep theirs."""
+    previous = earlier.labels
     is_old = np.array([name in previous for name in corpus.names])
     ids, old = number_labels([previous[name] for name in corpus.names if name in previous])
     k, n_new = len(ids), len(corpus) - len(old)
@@ -51,7 +51,8 @@ def place_newcomers(
         found = _merge(bags, k, n_clusters, corpus.n_threads)
         regroup(bags, found, k)
         places[~is_old] = by_first_use(found)[0][k:]
-    ids += _unused_ids(list(previous.values()), int(places.max()) + 1 - k)
+    spell, first = str if all(isinstance(x, str) for x in ids) else int, earlier.next_id()
+    ids += map(spell, range(first, first + int(places.max()) + 1 - k))
     return [ids[place] for place in places.tolist()]
 
 
@@ -121,10 +122,3 @@ def _subjects(unknown: Csr) -> NDArray[np.integer]:
     shared = csr_array(unknown @ (unknown > 0).astype(float).T).toarray()
     covered = shared / sizes[:, None] >= _KINDRED_SHARE * known_to_itself
     return np.asarray(connected_components(covered & covered.T)[1])
-
-
-def _unused_ids(used: list[Label], how_many: int) -> list[Label]:
-    """Numbers above all that were used, as strings if the labels are."""
-    highest = max((int(x) for x in used if isinstance(x, int) or x.isdecimal()), default=-1)
-    spell = str if all(isinstance(x, str) for x in used) else int
-    return [spell(number) for number, _ in zip(count(highest + 1), range(how_many))]

@@ -20,7 +20,7 @@ from textflock._domains.moves import regroup
 from textflock._lm.counts import DEFAULT_ORDER
 
 # Held-out text takes as long as grouping anew. So it is asked only once this share of the text is
-# in new or changed domains, or once moving old domains would gain this many nats a bigram.
+# new, changed or gone, or once moving old domains would gain this many nats a bigram.
 _NOTABLE_SHARE, _NOTABLE_GAIN = 0.05, 0.005
 
 
@@ -29,13 +29,15 @@ _NOTABLE_SHARE, _NOTABLE_GAIN = 0.05, 0.005
 class Drift:
     """The held-out perplexity of a grouping that was kept, and of a fresh one of `n_clusters`.
 
-    `regroup` tells whether the first is more than the tolerance above the second.
+    `regroup` tells whether the first is more than the tolerance above the second. `same_k` is the
+    perplexity of a fresh grouping with as many clusters as the kept one.
     """
 
     kept: float
     anew: float
     n_clusters: int
     regroup: bool
+    same_k: float
 
 
 @public
@@ -48,6 +50,7 @@ class GroupingUpdate:
         other text than before. It is None if the previous grouping kept no record of that.
     founded, emptied: the clusters that are new, and those that have no domain left.
     drift: None if too little has changed for grouping anew to be worth measuring.
+    next_id: the number for the next new cluster. That of one which has gone is not reused.
     """
 
     domains: Domains
@@ -58,6 +61,7 @@ class GroupingUpdate:
     founded: list[Label]
     emptied: list[Label]
     drift: Drift | None
+    next_id: int
 
     @property
     def to_train(self) -> list[Label]:
@@ -112,7 +116,7 @@ def update_corpus(
     corpus: Corpus, side: Side, previous: Previous, k: Whole | None, tolerance: float, seed: Seed
 ) -> GroupingUpdate:
     tolerance, before = real_number("tolerance", tolerance, 0), previous.labels
-    labels = dict(zip(corpus.names, place_newcomers(corpus, side, before, k), strict=True))
+    labels = dict(zip(corpus.names, place_newcomers(corpus, side, previous, k), strict=True))
     added, changed = {name: x for name, x in labels.items() if name not in before}, None
     if (then := previous.digests) is not None:
         now = digests_of(corpus.domains)
@@ -125,14 +129,15 @@ def update_corpus(
     touched = [name in added or name in (changed or ()) for name in labels]
     drift = None
     if (
-        tokens[touched].sum() >= _NOTABLE_SHARE * tokens.sum()
+        tokens[touched].sum() / tokens.sum() + len(removed) / len(before) >= _NOTABLE_SHARE
         or regroup(counts, places.copy())[1] >= _NOTABLE_GAIN * counts.sum()
     ):
         drift = _measure_drift(corpus, side, places, tolerance, seed)
     founded = sorted(set(ids).difference(old_ids), key=ids.index)
     emptied = sorted(set(old_ids).difference(ids), key=old_ids.index)
     array = label_array(list(labels.values()))
-    return GroupingUpdate(corpus.domains, array, added, changed, removed, founded, emptied, drift)
+    changes = added, changed, removed, founded, emptied
+    return GroupingUpdate(corpus.domains, array, *changes, drift, previous.next_id() + len(founded))
 
 
 def _measure_drift(
@@ -143,6 +148,6 @@ def _measure_drift(
         return None
     tried, k = validation.search(tolerance), int(places.max()) + 1
     chosen = as_good(tried, tolerance)[0]
-    anew, n_clusters = min((tried[chosen], chosen), (validation.at(k), k))
+    anew, n_clusters = min((tried[chosen], chosen), (same_k := validation.at(k), k))
     kept = validation.held_out.perplexity(places)
-    return Drift(kept, anew, n_clusters, kept > anew * (1 + tolerance))
+    return Drift(kept, anew, n_clusters, kept > anew * (1 + tolerance), same_k)
