@@ -208,6 +208,8 @@ def planted(data, rng):
 
 
 def still_found(faults, findings):
+    """No language is planted in the sources, where a list of names may raise a false alarm."""
+    findings = [x for x in findings if "source side reads" not in x.detail]
     return Counter(
         fault
         for fault, kind, names in faults
