@@ -5,7 +5,7 @@ import random
 import re
 import unicodedata
 import warnings
-from itertools import groupby, takewhile
+from itertools import groupby, permutations, takewhile
 from pathlib import Path
 
 import pytest
@@ -342,6 +342,18 @@ def test_a_delimiter_beyond_ascii(write, delimiter):
             assert read_domains(write("m.csv", text), delimiter=delimiter) == DOMAINS
     plain = write("m.csv", "source,target\né,b\n".replace(",", delimiter))
     assert read_domains(plain, delimiter=delimiter) == {"m": [("é", "b")]}
+
+
+@pytest.mark.parametrize("title", [[], [("Our memory",)]])
+@pytest.mark.parametrize("place", [0, 1, 3])
+@pytest.mark.parametrize(("own", "other"), [x for x in permutations("\t,;|", 2) if x[1] != "\t"])
+def test_a_cell_that_lists_languages_is_no_header(write, own, other, place, title):
+    pairs = [("a day", "un giorno"), ("the hour", "l'ora"), ("next week", "la settimana prossima")]
+    pairs.insert(place, (other.join(["de", "fr", "es", "pt"]), "quattro lingue"))
+    text = "".join(own.join(row) + "\n" for row in [*title, ("source", "target"), *pairs])
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "left out the rows above")
+        assert read_domains(write("m.csv", text)) == {"m": pairs}
 
 
 def test_every_kind_of_white_space_is_collapsed():

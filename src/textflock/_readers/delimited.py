@@ -108,7 +108,10 @@ def _choose_delimiter(
             count, header, merit = 0, head[0][1], (0, True, len(head) - 1)
         else:
             count, header = locate_header(head, recognise, settings)
-            merit = recognise(header), len(header) > 1, widths[count:].count(len(header))
+            known, fitting = recognise(header), widths[count:].count(len(header))
+            if count > 1 and not fitting:  # a cell such as "to|in|as" is no row of languages
+                known = min(known, 1)
+            merit = known, len(header) > 1, fitting
         if merit > best_merit:
             best, best_merit = (delimiter, head, count, header), merit
     assert best is not None
