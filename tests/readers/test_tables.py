@@ -345,11 +345,13 @@ def test_a_delimiter_beyond_ascii(write, delimiter):
 
 
 @pytest.mark.parametrize("title", [[], [("Our memory",)]])
+@pytest.mark.parametrize("n_lists", [1, 2])
 @pytest.mark.parametrize("place", [0, 1, 3])
 @pytest.mark.parametrize(("own", "other"), [x for x in permutations("\t,;|", 2) if x[1] != "\t"])
-def test_a_cell_that_lists_languages_is_no_header(write, own, other, place, title):
+def test_a_cell_that_lists_languages_is_no_header(write, own, other, place, n_lists, title):
     pairs = [("a day", "un giorno"), ("the hour", "l'ora"), ("next week", "la settimana prossima")]
-    pairs.insert(place, (other.join(["de", "fr", "es", "pt"]), "quattro lingue"))
+    lists = [("de fr es pt", "quattro lingue"), ("red green blue grey", "quattro colori")]
+    pairs[place:place] = [(source.replace(" ", other), x) for source, x in lists[:n_lists]]
     text = "".join(own.join(row) + "\n" for row in [*title, ("source", "target"), *pairs])
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "left out the rows above")

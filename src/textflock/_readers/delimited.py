@@ -95,23 +95,24 @@ def _choose_delimiter(
     """
     best, best_merit = None, (-1, False, 0)
     for delimiter in candidates:
-        if best_merit[0] > MOST_FOR_A_CELL and as_bytes(delimiter) not in data:
+        is_sure = best_merit[:2] == (MOST_FOR_A_CELL, True)
+        if is_sure and as_bytes(delimiter) not in data:
             continue  # one cell for a row cannot do better
         if not (head := _head(data, delimiter, settings.quoted is not False)):
             raise broken(
                 path, "its first rows are all blank" if data.strip() else "the file is empty"
             )
         widths = [len(row) for _, row in head]
-        if MOST_FOR_A_CELL * max(widths) < best_merit[0]:
+        if is_sure and max(widths) == 1:
             continue
         if min(widths) > limits.COLUMNS:  # no row could be the header, which spares weighing them
             count, header, merit = 0, head[0][1], (0, True, len(head) - 1)
         else:
             count, header = locate_header(head, recognise, settings)
-            known, fitting = recognise(header), widths[count:].count(len(header))
-            if count > 1 and not fitting:  # a cell such as "to|in|as" is no row of languages
-                known = min(known, 1)
-            merit = known, len(header) > 1, fitting
+            fitting = widths[count:].count(len(header))
+            # More names prove no more, as "to|in|as" is all languages. The rows that fit decide.
+            enough = MOST_FOR_A_CELL if fitting or count == 1 else 1
+            merit = min(recognise(header), enough), len(header) > 1, fitting
         if merit > best_merit:
             best, best_merit = (delimiter, head, count, header), merit
     assert best is not None
